@@ -1,0 +1,33 @@
+//! The plain data that the stages of tilepipe share: formats, memory, image layouts, descriptors and pipeline state.
+//!
+//! This crate is internal to tilepipe and has no stable interface. Programs use `gpu-api`.
+
+pub mod descriptor;
+pub mod format;
+pub mod image;
+pub mod limits;
+pub mod memory;
+pub mod state;
+
+pub use ash::vk;
+
+/// Why the engine refused a request.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Valid Vulkan that tilepipe does not offer. The text names it.
+    #[error("{0} is not supported")]
+    Unsupported(String),
+    /// Input that breaks a rule or a stated limit. The text names the cause.
+    #[error("{0}")]
+    Invalid(String),
+    /// The system refused this many bytes, or they exceed [`limits::MAX_ALLOCATION_BYTES`].
+    #[error("out of memory: cannot allocate {0} bytes")]
+    OutOfMemory(u64),
+    /// Work was abandoned. The text says why.
+    #[error("the device is lost: {0}")]
+    DeviceLost(String),
+}
+
+/// The result of an engine call.
+pub type Result<T> = std::result::Result<T, Error>;

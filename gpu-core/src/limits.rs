@@ -1,0 +1,40 @@
+//! The engine's limits. The driver reports these, and the stages size their tables by them.
+
+/// Invocations in a subgroup, and lanes in a batch, on every host.
+pub const LANES: usize = 8;
+/// The largest allocation, buffer or image. Offsets inside one fit a signed 32-bit lane.
+pub const MAX_ALLOCATION_BYTES: u64 = (1 << 31) - 4096;
+/// The largest width or height of an image, a framebuffer or a viewport.
+pub const MAX_IMAGE_SIZE: u32 = 16384;
+/// The largest side of a 3D image.
+pub const MAX_IMAGE_SIZE_3D: u32 = 2048;
+/// The most layers of an image.
+pub const MAX_LAYERS: u32 = 2048;
+/// The most mip levels of an image.
+pub const MAX_LEVELS: usize = 15;
+/// The sample counts of attachments.
+pub const SAMPLE_COUNTS: [u32; 2] = [1, 4];
+/// The most elements of a texel buffer.
+pub const MAX_TEXEL_BUFFER_ELEMENTS: u32 = 1 << 27;
+/// Colour attachments of a pass.
+pub const MAX_COLOR_ATTACHMENTS: usize = 8;
+/// Vertex buffers bound at once, and vertex attributes.
+pub const MAX_VERTEX_BUFFERS: usize = 32;
+/// Locations, of four components each, between two stages.
+pub const MAX_LOCATIONS: u32 = 32;
+/// Descriptor sets bound at once.
+pub const MAX_DESCRIPTOR_SETS: usize = 8;
+/// Bytes of push constants.
+pub const MAX_PUSH_CONSTANT_BYTES: usize = 256;
+/// Invocations in a workgroup, and along each of its axes.
+pub const MAX_WORKGROUP_INVOCATIONS: u32 = 1024;
+/// Workgroups of a dispatch along each axis.
+pub const MAX_WORKGROUP_COUNT: u32 = 65535;
+/// Bytes of workgroup memory.
+pub const MAX_WORKGROUP_BYTES: u32 = 32768;
+/// Bits of a window coordinate below the pixel.
+pub const SUBPIXEL_BITS: u32 = 8;
+/// The largest point size and line width, in pixels.
+pub const MAX_POINT_SIZE: f32 = 256.0;
+/// The largest magnitude of a sampler's and a shader's level-of-detail bias together.
+pub const MAX_LOD_BIAS: f32 = 16.0;

@@ -1,0 +1,172 @@
+//! Device memory, and unowned ranges of it.
+//!
+//! Every [`Span`] is followed by [`OVERREAD_BYTES`] readable bytes, so that generated code may load a whole vector
+//! where it needs only the start of one.
+
+use crate::limits::MAX_ALLOCATION_BYTES;
+use crate::{Error, Result};
+use memmap2::{MmapOptions, MmapRaw};
+use std::alloc::Layout;
+
+/// Bytes past the end of a span that may be read and ignored.
+pub const OVERREAD_BYTES: usize = 64;
+/// The alignment of every allocation: one cache line.
+pub const ALIGNMENT: usize = 64;
+/// From this size on memory comes straight from the system: untouched pages cost nothing, and freeing returns them.
+const MAPPING_THRESHOLD: usize = 64 << 10;
+
+/// Zeros that stand in for whatever is absent or out of range.
+pub static ZEROS: [u128; 16] = [0; 16];
+
+enum Storage {
+    Heap(Layout),
+    Mapping { _pages: MmapRaw },
+}
+
+/// Zeroed memory that the host and the device share.
+pub struct Allocation {
+    span: Span,
+    storage: Storage,
+}
+
+impl Allocation {
+    /// Allocates `size` bytes.
+    pub fn new(size: u64) -> Result<Self> {
+        let refused = || Error::OutOfMemory(size);
+        if size > MAX_ALLOCATION_BYTES {
+            return Err(refused());
+        }
+        let (len, padded) = (size as usize, size as usize + OVERREAD_BYTES);
+        if padded >= MAPPING_THRESHOLD {
+            let pages = MmapRaw::from(MmapOptions::new().len(padded).map_anon().map_err(|_| refused())?);
+            let span = Span { start: pages.as_mut_ptr(), len };
+            return Ok(Self { span, storage: Storage::Mapping { _pages: pages } });
+        }
+        let layout = Layout::from_size_align(padded, ALIGNMENT).map_err(|_| refused())?;
+        // SAFETY: the padding makes the size non-zero.
+        let start = unsafe { std::alloc::alloc_zeroed(layout) };
+        if start.is_null() {
+            return Err(refused());
+        }
+        Ok(Self { span: Span { start, len }, storage: Storage::Heap(layout) })
+    }
+
+    /// The whole allocation. The span does not keep it alive.
+    pub fn span(&self) -> Span {
+        self.span
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Storage::Heap(layout) = self.storage {
+            // SAFETY: `new` allocated this address with this layout.
+            unsafe { std::alloc::dealloc(self.span.start, layout) };
+        }
+    }
+}
+
+/// A range of device memory. Like a Vulkan handle it owns nothing: whoever reads through it vouches that it is live.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Span {
+    start: *mut u8,
+    len: usize,
+}
+
+// SAFETY: a span is only an address; every access through it is `unsafe`.
+unsafe impl Send for Span {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Span {}
+
+impl Default for Span {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl Span {
+    /// No bytes.
+    pub const EMPTY: Self = Self { start: (&raw const ZEROS).cast_mut().cast(), len: 0 };
+    /// Where generated code finds the address.
+    pub const START_OFFSET: usize = std::mem::offset_of!(Self, start);
+    /// Where generated code finds the length, whose low 32 bits are all of it.
+    pub const LEN_OFFSET: usize = std::mem::offset_of!(Self, len);
+
+    /// A span over memory that the caller manages.
+    ///
+    /// # Safety
+    /// While the span is in use, `len` bytes at `start` are writable and [`OVERREAD_BYTES`] more are readable.
+    /// `len` is at most [`MAX_ALLOCATION_BYTES`].
+    pub unsafe fn from_raw(start: *mut u8, len: usize) -> Self {
+        Self { start, len }
+    }
+
+    /// The first byte.
+    pub fn start(self) -> *mut u8 {
+        self.start
+    }
+
+    /// The size in bytes.
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no bytes.
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// The part of `len` bytes at `offset` that lies inside this span. `vk::WHOLE_SIZE` thus means the rest.
+    pub fn clamped(self, offset: u64, len: u64) -> Self {
+        let offset = offset.min(self.len as u64) as usize;
+        Self { start: self.start.wrapping_add(offset), len: len.min((self.len - offset) as u64) as usize }
+    }
+
+    /// Exactly `len` bytes at `offset`.
+    pub fn range(self, offset: u64, len: u64) -> Result<Self> {
+        match offset.checked_add(len) {
+            Some(end) if end <= self.len as u64 => Ok(self.clamped(offset, len)),
+            _ => Err(Error::Invalid(format!("{len} bytes at offset {offset} run past the end of {} bytes", self.len))),
+        }
+    }
+
+    /// The bytes, to read.
+    ///
+    /// # Safety
+    /// The memory is live and nothing writes it during `'a`.
+    pub unsafe fn bytes<'a>(self) -> &'a [u8] {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts(self.start, self.len) }
+    }
+
+    /// The bytes, to write.
+    ///
+    /// # Safety
+    /// The memory is live and nothing else touches it during `'a`.
+    pub unsafe fn bytes_mut<'a>(self) -> &'a mut [u8] {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts_mut(self.start, self.len) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_stay_inside() {
+        let memory = Allocation::new(100).unwrap();
+        let span = memory.span();
+        assert_eq!(span.clamped(40, u64::MAX).len(), 60);
+        assert_eq!(span.clamped(u64::MAX, 8).len(), 0);
+        assert_eq!(span.range(96, 4).unwrap().len(), 4);
+        assert!(span.range(97, 4).is_err());
+        assert!(span.range(u64::MAX, 2).is_err());
+    }
+
+    #[test]
+    fn a_huge_allocation_is_an_error() {
+        assert_eq!(Allocation::new(u64::MAX).err(), Some(Error::OutOfMemory(u64::MAX)));
+    }
+}

@@ -1,0 +1,157 @@
+//! The fixed-function state of a draw, as plain data.
+//!
+//! [`FixedState`] shapes generated code and keys its variants. [`DynamicValues`] only feeds it.
+
+use crate::format::Format;
+use ash::vk;
+
+/// One vertex attribute, with the stride and rate of its buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct VertexAttribute {
+    /// The shader's location.
+    pub location: u32,
+    /// The vertex buffer.
+    pub binding: u32,
+    /// The format in memory.
+    pub format: Format,
+    /// Bytes from the start of an element.
+    pub offset: u32,
+    /// Bytes from one element to the next.
+    pub stride: u32,
+    /// Whether the instance, rather than the vertex, picks the element.
+    pub per_instance: bool,
+}
+
+/// The stencil test of one face.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct StencilFace {
+    /// The comparison of the reference with the stored value.
+    pub compare: vk::CompareOp,
+    /// Applied where the stencil test fails.
+    pub fail: vk::StencilOp,
+    /// Applied where only the depth test fails.
+    pub depth_fail: vk::StencilOp,
+    /// Applied where both pass.
+    pub pass: vk::StencilOp,
+}
+
+/// The depth and stencil tests. A test whose attachment is absent passes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct DepthStencilState {
+    /// The depth comparison, if the test is on.
+    pub depth_test: Option<vk::CompareOp>,
+    /// Whether a passing sample writes its depth. It has no effect with the test off.
+    pub depth_write: bool,
+    /// The front and back stencil tests, if they are on.
+    pub stencil: Option<[StencilFace; 2]>,
+}
+
+/// `op(source * src, destination * dst)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BlendEquation {
+    /// The factor of the shader's output.
+    pub src: vk::BlendFactor,
+    /// The factor of the attachment's value.
+    pub dst: vk::BlendFactor,
+    /// How the two combine.
+    pub op: vk::BlendOp,
+}
+
+/// How a draw writes one colour attachment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ColorState {
+    /// The equations of colour and of alpha, if blending is on.
+    pub blend: Option<[BlendEquation; 2]>,
+    /// The channels that are written.
+    pub write_mask: vk::ColorComponentFlags,
+}
+
+/// The state that a graphics pipeline fixes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FixedState {
+    /// The vertex attributes.
+    pub attributes: Vec<VertexAttribute>,
+    /// How vertices form primitives.
+    pub topology: vk::PrimitiveTopology,
+    /// Whether the highest index starts a new strip or fan.
+    pub primitive_restart: bool,
+    /// Whether primitives are dropped after the vertex stage.
+    pub rasterizer_discard: bool,
+    /// The faces that are dropped.
+    pub cull_mode: vk::CullModeFlags,
+    /// The winding of a front face.
+    pub front_face: vk::FrontFace,
+    /// Whether depth is clamped rather than clipped.
+    pub depth_clamp: bool,
+    /// Whether [`DynamicValues::depth_bias`] applies.
+    pub depth_bias: bool,
+    /// The samples that may be covered.
+    pub sample_mask: u32,
+    /// Whether the first output's alpha limits coverage.
+    pub alpha_to_coverage: bool,
+    /// The depth and stencil tests.
+    pub depth_stencil: DepthStencilState,
+    /// One for each colour attachment; an attachment past the end is not written.
+    pub colors: Vec<ColorState>,
+}
+
+impl Default for FixedState {
+    fn default() -> Self {
+        Self {
+            attributes: Vec::new(),
+            topology: vk::PrimitiveTopology::TRIANGLE_LIST,
+            primitive_restart: false,
+            rasterizer_discard: false,
+            cull_mode: vk::CullModeFlags::NONE,
+            front_face: vk::FrontFace::COUNTER_CLOCKWISE,
+            depth_clamp: false,
+            depth_bias: false,
+            sample_mask: u32::MAX,
+            alpha_to_coverage: false,
+            depth_stencil: DepthStencilState::default(),
+            colors: Vec::new(),
+        }
+    }
+}
+
+/// The numbers of one face's stencil test.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct StencilValues {
+    /// Compared with the stored value, and written by `REPLACE`.
+    pub reference: u32,
+    /// The bits that are compared.
+    pub compare_mask: u32,
+    /// The bits that are written.
+    pub write_mask: u32,
+}
+
+/// The offset that is added to the depth of a triangle.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+pub struct DepthBias {
+    /// In units of the smallest depth difference.
+    pub constant: f32,
+    /// The largest magnitude; 0 for no limit.
+    pub clamp: f32,
+    /// In units of the triangle's depth slope.
+    pub slope: f32,
+}
+
+/// The numbers that may change from draw to draw with no new code.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct DynamicValues {
+    /// The viewport; its height may be negative.
+    pub viewport: vk::Viewport,
+    /// The scissor.
+    pub scissor: vk::Rect2D,
+    /// The width of lines, in pixels.
+    pub line_width: f32,
+    /// The depth bias.
+    pub depth_bias: DepthBias,
+    /// The constant colour of blending.
+    pub blend_constants: [f32; 4],
+    /// Front and back.
+    pub stencil: [StencilValues; 2],
+}
