@@ -4,3 +4,5 @@
 
 pub mod interface;
 pub mod ir;
+pub mod math;
+pub mod reader;

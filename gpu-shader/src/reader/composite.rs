@@ -1,0 +1,104 @@
+//! Builds composites and takes them apart, which only moves words between lists.
+
+use super::Reader;
+use super::items::{Data, Item, Words};
+use super::limits::MAX_VALUE_WORDS;
+use super::parse::Instruction;
+use super::types::{Shape, TypeId};
+use crate::math::Matrix;
+use gpu_core::Result;
+use spirv::Op;
+
+impl Reader<'_> {
+    pub(super) fn composite(&mut self, inst: Instruction) -> Result<()> {
+        let words = match inst.op {
+            Op::CompositeConstruct => return self.construct(inst),
+            Op::CompositeExtract => return self.extract(inst),
+            Op::CopyObject => return self.copy(inst, inst.word(2)?),
+            Op::CopyLogical => Words::from_slice(self.words_of(inst.word(2)?)?),
+            Op::CompositeInsert => self.insert(inst)?,
+            Op::VectorShuffle => self.shuffle(inst)?,
+            Op::VectorExtractDynamic => self.extract_dynamic(inst)?,
+            Op::VectorInsertDynamic => self.insert_dynamic(inst)?,
+            Op::Transpose => self.matrix(inst, 2)?.transposed().words().into(),
+            other => unsupported!("Op{other:?}"),
+        };
+        self.define(inst, &words)
+    }
+
+    /// What `id` stands for, without the ids of its factors, which a later call may bind anew.
+    pub(super) fn copy_of(&self, id: u32) -> Result<Item> {
+        Ok(match self.item(id)? {
+            &Item::Data(data) => Item::Data(Data { factors: None, ..data }),
+            Item::Type(_) => invalid!("%{id} is a type, not a value"),
+            other => other.clone(),
+        })
+    }
+
+    /// Makes the value `id` the result of the instruction.
+    pub(super) fn copy(&mut self, inst: Instruction, id: u32) -> Result<()> {
+        self.bind(inst, self.copy_of(id)?)
+    }
+
+    pub(super) fn matrix(&self, inst: Instruction, index: usize) -> Result<Matrix> {
+        let id = inst.word(index)?;
+        let Some(matrix) = self.types.sequence(self.data(id)?.ty, Shape::Matrix) else {
+            invalid!("%{id} is no matrix")
+        };
+        Ok(Matrix::new(self.words_of(id)?, self.types[matrix.element].words as usize))
+    }
+
+    pub(super) fn construct(&mut self, inst: Instruction) -> Result<()> {
+        let mut words = Words::new();
+        for &part in inst.rest(2) {
+            words.extend_from_slice(self.words_of(part)?);
+            ensure!(words.len() <= MAX_VALUE_WORDS as usize, "a value passes the limit of {MAX_VALUE_WORDS} words");
+        }
+        self.define(inst, &words)
+    }
+
+    /// The type and the first word of the part that `indices` lead to.
+    fn find_part(&self, whole: TypeId, indices: &[u32]) -> Result<(TypeId, u32)> {
+        indices.iter().try_fold((whole, 0), |(ty, start), &index| {
+            self.types.part(ty, index).map(|(part, first_word)| (part, start + first_word))
+        })
+    }
+
+    fn extract(&mut self, inst: Instruction) -> Result<()> {
+        let whole = self.data(inst.word(2)?)?;
+        let (ty, first_word) = self.find_part(whole.ty, inst.rest(3))?;
+        self.bind(inst, Item::Data(Data { ty, start: whole.start + first_word, factors: None }))
+    }
+
+    fn insert(&self, inst: Instruction) -> Result<Words> {
+        let (part, whole) = (self.words_of(inst.word(2)?)?, inst.word(3)?);
+        let (ty, first_word) = self.find_part(self.data(whole)?.ty, inst.rest(4))?;
+        let expected = self.types[ty].words as usize;
+        ensure!(part.len() == expected, "it inserts {} components where {expected} belong", part.len());
+        let mut words = Words::from_slice(self.words_of(whole)?);
+        words[first_word as usize..][..expected].copy_from_slice(part);
+        Ok(words)
+    }
+
+    fn shuffle(&self, inst: Instruction) -> Result<Words> {
+        const UNDEFINED: u32 = u32::MAX;
+        let (first, second) = (self.operand(inst, 2)?, self.operand(inst, 3)?);
+        let pick = |&index: &u32| match first.iter().chain(&second).nth(index as usize) {
+            Some(&word) => Ok(word),
+            None if index == UNDEFINED => Ok(self.b.word(0)),
+            None => invalid!("the vectors have no component {index}"),
+        };
+        inst.rest(4).iter().map(pick).collect()
+    }
+
+    fn extract_dynamic(&self, inst: Instruction) -> Result<Words> {
+        let (b, vector, index) = (self.b, self.operand(inst, 2)?, self.scalar(inst.word(3)?)?);
+        let picked = (1u32..).zip(&vector[1..]).fold(vector[0], |others, (i, &x)| b.select(b.ieq(index, i), x, others));
+        Ok(Words::from_slice(&[picked]))
+    }
+
+    fn insert_dynamic(&self, inst: Instruction) -> Result<Words> {
+        let (b, component, index) = (self.b, self.scalar(inst.word(3)?)?, self.scalar(inst.word(4)?)?);
+        Ok((0u32..).zip(self.operand(inst, 2)?).map(|(i, x)| b.select(b.ieq(index, i), component, x)).collect())
+    }
+}

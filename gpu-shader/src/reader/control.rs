@@ -1,0 +1,397 @@
+//! Turns structured control flow into nested constructs, and inlines calls.
+//!
+//! A block that several edges lead to gets a `Scope` that ends just before it, and an edge is a `Break`, unless the
+//! block comes next anyway. Phis and return values are variables, set on each edge. What remains to be done is a stack
+//! of tasks on the heap, so nesting costs no native stack.
+
+use super::Reader;
+use super::functions::{Functions, Label};
+use super::items::{Item, Words};
+use super::limits::MAX_CONTROL_DEPTH;
+use super::parse::Instruction;
+use crate::ir::{self, Builder, Value, Var};
+use gpu_core::Result;
+use spirv::Op;
+
+/// A place in the code.
+#[derive(Clone, Copy)]
+struct Cursor {
+    block: Label,
+    /// How much of the block's body is done.
+    done: usize,
+    /// The block that is reached by running off the end of the open constructs. Its scope is open.
+    next: Label,
+}
+
+#[derive(Clone, Copy)]
+enum Task {
+    /// Translates the rest of a block.
+    Run(Cursor),
+    /// Follows an edge.
+    Edge(Cursor, Label),
+    Else,
+    End,
+    /// Closes the scope of `block`, and goes on there if anything leads to it.
+    Join {
+        block: Label,
+        next: Label,
+    },
+    /// Closes the scope that the back edge to this loop header leaves.
+    Repeat(Label),
+    /// Closes the scope around the sides of a selection. They may meet at a block before the merge, which claims it.
+    Rejoin {
+        scope: Value,
+        claimed: Option<Label>,
+        next: Label,
+    },
+    /// Ends the call that the cursor is at.
+    Return {
+        call: Cursor,
+        callee: usize,
+    },
+}
+
+/// What has happened to a block in the present call of its function.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    scope: Option<Value>,
+    is_broken_to: bool,
+    is_reached: bool,
+    is_entered: bool,
+    /// The first of the consecutive variables of its phis, or of the return value, and their number.
+    vars: Option<(Var, usize)>,
+}
+
+struct Inliner<'r, 'a> {
+    reader: &'r mut Reader<'a>,
+    b: &'a Builder,
+    functions: &'r Functions<'a>,
+    progress: Vec<Progress>,
+    tasks: Vec<Task>,
+    depth: usize,
+    /// Where the entry point returns to.
+    exit: Label,
+    /// The value of a function that has just returned from its only return.
+    returned: Option<Item>,
+}
+
+pub(super) fn inline_entry_point<'a>(reader: &mut Reader<'a>, functions: &Functions<'a>) -> Result<()> {
+    let entry = functions.reachable[0];
+    let (b, entry_point, exit) = (reader.b, reader.module.entry_point, functions.all[entry].blocks.end);
+    let progress = vec![Progress::default(); functions.blocks.len()];
+    let mut inliner = Inliner { reader, b, functions, progress, tasks: Vec::new(), depth: 0, exit, returned: None };
+    entry_point.blame(inliner.start_function(entry))?;
+    while let Some(task) = inliner.tasks.pop() {
+        inliner.perform(task)?;
+    }
+    inliner.close_scope_of(exit);
+    Ok(())
+}
+
+fn consecutive((first, count): (Var, usize)) -> impl Iterator<Item = Var> {
+    (first.0..).take(count).map(Var)
+}
+
+impl Inliner<'_, '_> {
+    fn perform(&mut self, task: Task) -> Result<()> {
+        let blocks = &self.functions.blocks;
+        match task {
+            Task::Run(at) => self.run(at)?,
+            Task::Edge(from, to) => blocks[from.block].terminator.blame(self.edge(from, to))?,
+            Task::Else => _ = self.b.emit(ir::Op::Else, &[]),
+            Task::End => self.end(),
+            Task::Join { block, next } => self.join(block, next)?,
+            Task::Repeat(header) => self.close_scope_of(header),
+            Task::Rejoin { claimed: None, .. } => self.dissolve(),
+            Task::Rejoin { claimed: Some(block), next, .. } => {
+                self.break_to(next);
+                self.join(block, next)?;
+            }
+            Task::Return { call, callee } => {
+                let inst = blocks[call.block].body[call.done];
+                inst.blame(self.finish_call(inst, callee))?;
+                self.tasks.push(Task::Run(Cursor { done: call.done + 1, ..call }));
+            }
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, op: ir::Op, args: &[Value]) -> Result<Value> {
+        self.depth += 1;
+        ensure!(self.depth <= MAX_CONTROL_DEPTH, "control flow nests past the limit of {MAX_CONTROL_DEPTH}");
+        Ok(self.b.emit(op, args))
+    }
+
+    fn end(&mut self) {
+        self.depth -= 1;
+        self.b.emit(ir::Op::End, &[]);
+    }
+
+    fn dissolve(&mut self) {
+        self.depth -= 1;
+        self.b.dissolve_scope();
+    }
+
+    fn has_scope(&self, block: Label) -> bool {
+        self.progress[block].scope.is_some()
+    }
+
+    fn open_scope_of(&mut self, block: Label) -> Result<()> {
+        ensure!(!self.has_scope(block), "%{} ends two constructs", self.functions.blocks[block].id);
+        self.progress[block].scope = Some(self.open(ir::Op::Scope, &[])?);
+        Ok(())
+    }
+
+    fn close_scope_of(&mut self, block: Label) {
+        self.progress[block].scope = None;
+        if std::mem::take(&mut self.progress[block].is_broken_to) { self.end() } else { self.dissolve() }
+    }
+
+    /// Arranges for `block` to follow what comes now, and gives the block that comes next inside.
+    fn defer(&mut self, block: Label, next: Label) -> Result<Label> {
+        // Older compilers let one block end several constructs, and then the outermost has it.
+        if self.has_scope(block) {
+            return Ok(next);
+        }
+        self.open_scope_of(block)?;
+        self.tasks.push(Task::Join { block, next });
+        Ok(block)
+    }
+
+    fn break_to(&mut self, block: Label) {
+        let progress = &mut self.progress[block];
+        progress.is_broken_to = true;
+        self.b.emit(ir::Op::Break(progress.scope.expect("only a block with an open scope is broken to")), &[]);
+    }
+
+    fn jump(&mut self, from: Cursor, to: Label) {
+        self.progress[to].is_reached = true;
+        if to != from.next {
+            self.break_to(to);
+        }
+    }
+
+    fn join(&mut self, block: Label, next: Label) -> Result<()> {
+        self.close_scope_of(block);
+        if self.progress[block].is_reached {
+            self.functions.blocks[block].terminator.blame(self.enter(block, next))?;
+        }
+        Ok(())
+    }
+
+    fn enter(&mut self, block: Label, mut next: Label) -> Result<()> {
+        let code = &self.functions.blocks[block];
+        let was_entered = std::mem::replace(&mut self.progress[block].is_entered, true);
+        ensure!(!was_entered, "the control flow into %{} is not structured", code.id);
+        if let Some(merge) = code.merge.filter(|merge| merge.op == Op::LoopMerge) {
+            self.defer(self.functions.target(block, merge.word(0)?)?, next)?;
+            self.open(ir::Op::Loop { watched: true }, &[])?;
+            self.open_scope_of(block)?;
+            self.tasks.extend([Task::End, Task::Repeat(block)]);
+            next = self.defer(self.functions.target(block, merge.word(1)?)?, block)?;
+        }
+        // All phis are read before anything can set them again, so an edge may set them in any order.
+        let mut vars = self.progress[block].vars.into_iter().flat_map(consecutive);
+        for &phi in code.phis {
+            let count = self.reader.types.value_words(self.reader.result_type(phi)?)?;
+            let words: Words = vars.by_ref().take(count).map(|var| self.b.get(var)).collect();
+            self.reader.define(phi, &words)?;
+        }
+        self.tasks.push(Task::Run(Cursor { block, done: 0, next }));
+        Ok(())
+    }
+
+    fn run(&mut self, at: Cursor) -> Result<()> {
+        let block = &self.functions.blocks[at.block];
+        for (done, &inst) in (at.done..).zip(&block.body[at.done..]) {
+            inst.blame(self.reader.charge(1 + inst.operands.len()))?;
+            if inst.op == Op::FunctionCall {
+                return inst.blame(self.call(inst, Cursor { done, ..at }));
+            }
+            inst.blame(self.reader.execute(inst))?;
+        }
+        block.terminator.blame(self.terminate(block.terminator, at))
+    }
+
+    fn terminate(&mut self, inst: Instruction, mut at: Cursor) -> Result<()> {
+        self.reader.charge(1 + inst.operands.len())?;
+        let functions = self.functions;
+        let merge = functions.blocks[at.block].merge.filter(|merge| merge.op == Op::SelectionMerge);
+        if let Some(merge) = merge {
+            at.next = self.defer(functions.target(at.block, merge.word(0)?)?, at.next)?;
+        }
+        let target = |operand: usize| functions.target(at.block, inst.word(operand)?);
+        match inst.op {
+            Op::Branch => self.edge(at, target(0)?)?,
+            Op::BranchConditional => {
+                self.branch(at, self.reader.scalar(inst.word(0)?)?, [target(1)?, target(2)?], merge.is_some())?;
+            }
+            Op::Switch => self.switch(inst, at)?,
+            Op::Return | Op::ReturnValue => self.leave_function(inst, at)?,
+            Op::Kill | Op::TerminateInvocation => {
+                self.reader.discard()?;
+                self.jump(at, self.exit);
+            }
+            Op::Unreachable => self.jump(at, self.exit),
+            _ => invalid!("it cannot end a block"),
+        }
+        Ok(())
+    }
+
+    /// Sets the variables of `block`, which get their number from the first edge.
+    fn pass_words(&mut self, block: Label, words: &[Value]) -> Result<()> {
+        if words.is_empty() {
+            return Ok(());
+        }
+        let vars = *self.progress[block].vars.get_or_insert_with(|| {
+            let first = self.b.fresh_var();
+            (1..words.len()).for_each(|_| _ = self.b.fresh_var());
+            (first, words.len())
+        });
+        ensure!(vars.1 == words.len(), "it passes {} components where another edge passes {}", words.len(), vars.1);
+        consecutive(vars).zip(words).for_each(|(var, &word)| self.b.set(var, word));
+        self.reader.charge(words.len())
+    }
+
+    fn edge(&mut self, from: Cursor, to: Label) -> Result<()> {
+        let (source, target) = (self.functions.blocks[from.block].id, &self.functions.blocks[to]);
+        let mut words = Words::new();
+        for phi in target.phis {
+            let Some(pair) = phi.rest(2).chunks_exact(2).find(|pair| pair[1] == source) else {
+                invalid!("the OpPhi at word {} has no value for %{source}", phi.at)
+            };
+            let before = words.len();
+            words.extend_from_slice(self.reader.words_of(pair[0])?);
+            self.reader.charge(phi.operands.len() / 8 + 1 + words.len() - before)?;
+        }
+        self.pass_words(to, &words)?;
+        if !self.has_scope(to) && target.forward_edges > 1 {
+            self.claim_selection(to);
+        }
+        if !self.has_scope(to) {
+            return self.enter(to, from.next);
+        }
+        self.jump(from, to);
+        Ok(())
+    }
+
+    /// Lets `block` follow the innermost construct, if that is a selection with no such block yet.
+    fn claim_selection(&mut self, block: Label) {
+        // Above its `Rejoin`, a selection has at most an `End`, an edge and an `Else`.
+        let mut pending = self.tasks.iter_mut().rev().take(4);
+        if let Some(Task::Rejoin { scope, claimed: claimed @ None, .. }) =
+            pending.find(|task| !matches!(task, Task::Else | Task::Edge(..) | Task::End))
+        {
+            *claimed = Some(block);
+            self.progress[block].scope = Some(*scope);
+        }
+    }
+
+    /// Follows an edge to a block with an open scope where `condition` holds.
+    fn leave_if(&mut self, condition: Value, from: Cursor, to: Label) -> Result<()> {
+        if self.b.constant(condition) == Some(0) {
+            return Ok(());
+        }
+        self.open(ir::Op::If, &[condition])?;
+        self.edge(Cursor { next: Label::MAX, ..from }, to)?;
+        self.end();
+        Ok(())
+    }
+
+    fn branch(&mut self, at: Cursor, condition: Value, [if_true, if_false]: [Label; 2], merges: bool) -> Result<()> {
+        let known = self.b.constant(condition).map(|word| (word as i32) < 0);
+        if known.is_some() || if_true == if_false {
+            return self.edge(at, if known == Some(false) { if_false } else { if_true });
+        }
+        let leaves = |to: Label| self.has_scope(to) && to != at.next;
+        if leaves(if_true) || (!merges && !leaves(if_false) && self.has_scope(if_true)) {
+            self.leave_if(condition, at, if_true)?;
+            return self.edge(at, if_false);
+        }
+        if leaves(if_false) || (!merges && self.has_scope(if_false)) {
+            self.leave_if(self.b.not(condition), at, if_false)?;
+            return self.edge(at, if_true);
+        }
+        let scope = self.open(ir::Op::Scope, &[])?;
+        self.open(ir::Op::If, &[condition])?;
+        self.tasks.extend([Task::Rejoin { scope, claimed: None, next: at.next }, Task::End]);
+        if if_false == at.next && self.functions.blocks[if_false].phis.is_empty() {
+            self.progress[if_false].is_reached = true;
+        } else {
+            self.tasks.extend([Task::Edge(at, if_false), Task::Else]);
+        }
+        self.edge(at, if_true)
+    }
+
+    fn switch(&mut self, inst: Instruction, mut at: Cursor) -> Result<()> {
+        let (b, functions) = (self.b, self.functions);
+        let selector = self.reader.scalar(inst.word(0)?)?;
+        let default = functions.target(at.block, inst.word(1)?)?;
+        ensure!(inst.operands.len().is_multiple_of(2), "a case has no target");
+        let case = |pair: &[u32]| Ok((functions.target(at.block, pair[1])?, pair[0]));
+        let mut cases = inst.rest(2).chunks_exact(2).map(case).collect::<Result<Vec<_>>>()?;
+        // A case that another falls into comes first in this order, so its scope is further out.
+        let order = |block: Label| functions.blocks[block].post_order;
+        cases.sort_by_key(|&(block, _)| order(block));
+        let mut targets: Vec<Label> = cases.iter().map(|&(block, _)| block).collect();
+        targets.insert(targets.partition_point(|&block| order(block) < order(default)), default);
+        for block in targets {
+            at.next = self.defer(block, at.next)?;
+        }
+        for group in cases.chunk_by(|x, y| x.0 == y.0).filter(|group| group[0].0 != default) {
+            let matches = group.iter().fold(b.word(0), |any, &(_, literal)| b.or(any, b.ieq(selector, literal)));
+            if b.constant(matches) == Some(ir::TRUE) {
+                return self.edge(at, group[0].0);
+            }
+            self.leave_if(matches, at, group[0].0)?;
+        }
+        self.edge(at, default)
+    }
+
+    fn start_function(&mut self, function: usize) -> Result<()> {
+        let blocks = self.functions.all[function].blocks.clone();
+        ensure!(!self.has_scope(blocks.end), "the function calls itself");
+        self.reader.charge(blocks.len())?;
+        self.progress[blocks.start..=blocks.end].fill(Progress::default());
+        self.open_scope_of(blocks.end)?;
+        self.enter(blocks.start, blocks.end)
+    }
+
+    fn call(&mut self, inst: Instruction, call: Cursor) -> Result<()> {
+        let callee = self.functions.named(inst.word(2)?)?;
+        let (parameters, arguments) = (self.functions.all[callee].parameters, inst.rest(3));
+        ensure!(parameters.len() == arguments.len(), "it has {} arguments, not {}", arguments.len(), parameters.len());
+        for (&parameter, &argument) in parameters.iter().zip(arguments) {
+            self.reader.copy(parameter, argument)?;
+        }
+        self.tasks.push(Task::Return { call, callee });
+        self.start_function(callee)
+    }
+
+    fn leave_function(&mut self, inst: Instruction, at: Cursor) -> Result<()> {
+        let exit = self.functions.all[self.functions.blocks[at.block].function].blocks.end;
+        if inst.op == Op::ReturnValue {
+            let is_only_return =
+                !self.progress[exit].is_reached && matches!(self.tasks.last(), Some(Task::Return { .. }));
+            if is_only_return {
+                self.returned = Some(self.reader.copy_of(inst.word(0)?)?);
+            } else {
+                self.pass_words(exit, &Words::from_slice(self.reader.words_of(inst.word(0)?)?))?;
+            }
+        }
+        self.jump(at, exit);
+        Ok(())
+    }
+
+    fn finish_call(&mut self, inst: Instruction, callee: usize) -> Result<()> {
+        let exit = self.functions.all[callee].blocks.end;
+        self.close_scope_of(exit);
+        match (self.returned.take(), self.progress[exit].vars) {
+            (Some(item), _) => self.reader.bind(inst, item),
+            (_, Some(vars)) => {
+                self.reader.define(inst, &consecutive(vars).map(|var| self.b.get(var)).collect::<Words>())
+            }
+            _ => self.reader.define_zero(inst),
+        }
+    }
+}

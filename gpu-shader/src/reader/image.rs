@@ -1,0 +1,281 @@
+//! Image instructions, which become [`ImageOp`]s for linking to expand.
+
+use super::Reader;
+use super::items::{Item, Words};
+use super::parse::Instruction;
+use super::pointer::{Place, Pointer};
+use super::types::{ImageType, Kind, TypeId};
+use crate::interface::Stage;
+use crate::ir::{Builtin, Dim, ImageArgs, ImageKind, ImageOp, Lod, Memory, StageOp, Value};
+use gpu_core::Result;
+use spirv::{ImageOperands, Op};
+
+/// One element of an entry of `Interface::bindings`.
+#[derive(Clone, Copy)]
+pub(super) struct Handle {
+    pub binding: u16,
+    pub element: Value,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Image {
+    handle: Handle,
+    ty: ImageType,
+}
+
+/// An image, a sampler, or both.
+#[derive(Clone, Copy)]
+pub(super) struct Handles {
+    image: Option<Image>,
+    sampler: Option<Handle>,
+}
+
+/// What `OpImageTexelPointer` points at.
+#[derive(Clone, Copy)]
+pub(super) struct Texel {
+    image: Image,
+    coordinates: [Value; 4],
+    sample: Value,
+}
+
+/// An image instruction in the making.
+struct Request {
+    image: Image,
+    sampler: Option<Handle>,
+    kind: ImageKind,
+    compare: bool,
+    args: ImageArgs,
+    /// The id of an offset for each texel of a gather.
+    gather_offsets: Option<u32>,
+}
+
+impl ImageType {
+    fn shape(self) -> Dim {
+        match self.dim {
+            spirv::Dim::Dim1D | spirv::Dim::DimBuffer => Dim::D1,
+            spirv::Dim::Dim3D => Dim::D3,
+            spirv::Dim::DimCube => Dim::Cube,
+            _ => Dim::D2,
+        }
+    }
+
+    fn axes(self) -> usize {
+        match self.shape() {
+            Dim::D1 => 1,
+            Dim::D2 => 2,
+            Dim::D3 | Dim::Cube => 3,
+        }
+    }
+
+    /// The integers that name a texel. A cube's third covers both its face and its layer.
+    fn texel_coordinates(self) -> usize {
+        self.axes() + usize::from(self.arrayed && self.shape() != Dim::Cube)
+    }
+
+    fn allows(self, kind: ImageKind) -> bool {
+        use spirv::Dim::{Dim2D, DimBuffer, DimCube, DimSubpassData};
+        let is_filterable = !self.storage && !self.multisampled && self.dim != DimBuffer;
+        match kind {
+            _ if self.dim == DimSubpassData => kind == ImageKind::Read,
+            ImageKind::Sample(_) | ImageKind::LevelOfDetail => is_filterable,
+            ImageKind::Gather(_) => is_filterable && matches!(self.dim, Dim2D | DimCube),
+            ImageKind::Fetch => !self.storage && self.dim != DimCube,
+            ImageKind::Read | ImageKind::Write | ImageKind::Atomic(_) => self.storage,
+            ImageKind::Size | ImageKind::Levels | ImageKind::Samples => true,
+        }
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn load_handles(&self, ty: TypeId, handle: Handle) -> Result<Handles> {
+        Ok(match self.types[ty].kind {
+            Kind::Sampler => Handles { image: None, sampler: Some(handle) },
+            Kind::Image(ty) => Handles { image: Some(Image { handle, ty }), sampler: None },
+            Kind::SampledImage(ty) => Handles { image: Some(Image { handle, ty }), sampler: Some(handle) },
+            _ => unsupported!("loading a whole array of descriptors"),
+        })
+    }
+
+    fn image(&self, id: u32) -> Result<Image> {
+        let &Item::Handles(Handles { image: Some(image), .. }) = self.item(id)? else { invalid!("%{id} is no image") };
+        Ok(image)
+    }
+
+    fn sampler(&self, id: u32) -> Result<Handle> {
+        let &Item::Handles(Handles { sampler: Some(sampler), .. }) = self.item(id)? else {
+            invalid!("%{id} has no sampler")
+        };
+        Ok(sampler)
+    }
+
+    /// The first `count` words of `id`, then zeros.
+    fn padded<const N: usize>(&self, id: u32, count: usize) -> Result<[Value; N]> {
+        let words = self.words_of(id)?;
+        ensure!(words.len() >= count, "%{id} has {} components, fewer than {count}", words.len());
+        Ok(std::array::from_fn(|i| if i < count { words[i] } else { self.b.word(0) }))
+    }
+
+    fn request(&self, image: Image, kind: ImageKind) -> Request {
+        Request { image, sampler: None, kind, compare: false, args: ImageArgs::zero(self.b), gather_offsets: None }
+    }
+
+    pub(super) fn image_instruction(&mut self, inst: Instruction) -> Result<()> {
+        let request = match inst.op {
+            Op::SampledImage | Op::Image => {
+                let sampler = (inst.op == Op::SampledImage).then(|| self.sampler(inst.word(3)?)).transpose()?;
+                return self.bind(inst, Item::Handles(Handles { image: Some(self.image(inst.word(2)?)?), sampler }));
+            }
+            Op::ImageWrite => return self.submit(self.write_request(inst)?).map(drop),
+            Op::ImageFetch | Op::ImageRead => self.read_request(inst)?,
+            _ if inst.is_in(Op::ImageQueryFormat, Op::ImageQuerySamples) => self.query_request(inst)?,
+            _ => self.sample_request(inst)?,
+        };
+        let results = self.submit(request)?;
+        let count = self.types.value_words(self.result_type(inst)?)?.min(results.len());
+        self.define(inst, &results[..count])
+    }
+
+    fn sample_request(&self, inst: Instruction) -> Result<Request> {
+        use Op::*;
+        let (b, image, coordinates) = (self.b, self.image(inst.word(2)?)?, inst.word(3)?);
+        let projects = inst.is_in(ImageSampleProjImplicitLod, ImageSampleProjDrefExplicitLod);
+        let compare = inst.is_in(ImageSampleDrefImplicitLod, ImageSampleDrefExplicitLod)
+            || matches!(inst.op, ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod | ImageDrefGather);
+        let kind = match inst.op {
+            ImageGather => match self.constant(inst.word(4)?)? {
+                component @ 0..4 => ImageKind::Gather(component as u8),
+                other => invalid!("a texel has no component {other}"),
+            },
+            ImageDrefGather => ImageKind::Gather(0),
+            _ => ImageKind::Sample(Lod::Implicit),
+        };
+        let mut request = Request { sampler: Some(self.sampler(inst.word(2)?)?), compare, ..self.request(image, kind) };
+        let (args, axes) = (&mut request.args, image.ty.axes());
+        args.coordinates = self.padded(coordinates, axes + usize::from(image.ty.arrayed))?;
+        if compare {
+            args.reference = self.scalar(inst.word(4)?)?;
+        }
+        if projects {
+            let divisor = self.padded::<4>(coordinates, axes + 1)?[axes];
+            let divided = args.coordinates[..axes].iter_mut().chain(compare.then_some(&mut args.reference));
+            divided.for_each(|x| *x = b.fdiv(*x, divisor));
+        }
+        self.with_operands(request, inst, 4 + usize::from(compare || inst.op == ImageGather))
+    }
+
+    fn read_request(&self, inst: Instruction) -> Result<Request> {
+        let (b, image) = (self.b, self.image(inst.word(2)?)?);
+        let mut request =
+            self.request(image, if inst.op == Op::ImageRead { ImageKind::Read } else { ImageKind::Fetch });
+        request.args.coordinates = self.padded(inst.word(3)?, image.ty.texel_coordinates())?;
+        if image.ty.dim == spirv::Dim::DimSubpassData {
+            self.require_stage(Stage::Fragment, "an input attachment")?;
+            for (axis, x) in (0..2).zip(&mut request.args.coordinates) {
+                *x = b.iadd(*x, b.trunc_to_int(b.stage(StageOp::Builtin(Builtin::FragCoord(axis)), &[])));
+            }
+        }
+        self.with_operands(request, inst, 4)
+    }
+
+    fn write_request(&self, inst: Instruction) -> Result<Request> {
+        let (image, texel) = (self.image(inst.word(0)?)?, inst.word(2)?);
+        let mut request = self.request(image, ImageKind::Write);
+        request.args.coordinates = self.padded(inst.word(1)?, image.ty.texel_coordinates())?;
+        request.args.texel = self.padded(texel, self.words_of(texel)?.len())?;
+        self.with_operands(request, inst, 3)
+    }
+
+    fn query_request(&self, inst: Instruction) -> Result<Request> {
+        let image = self.image(inst.word(2)?)?;
+        let mut request = self.request(image, ImageKind::Size);
+        match inst.op {
+            Op::ImageQuerySize => {}
+            Op::ImageQuerySizeLod => request.args.lod = self.scalar(inst.word(3)?)?,
+            Op::ImageQueryLevels => request.kind = ImageKind::Levels,
+            Op::ImageQuerySamples => request.kind = ImageKind::Samples,
+            Op::ImageQueryLod => {
+                (request.kind, request.sampler) = (ImageKind::LevelOfDetail, Some(self.sampler(inst.word(2)?)?));
+                request.args.coordinates = self.padded(inst.word(3)?, image.ty.axes())?;
+            }
+            other => unsupported!("Op{other:?}"),
+        }
+        Ok(request)
+    }
+
+    /// Adds the optional image operands, whose mask is operand `index`. Their ids follow in the order of its bits.
+    fn with_operands(&self, mut request: Request, inst: Instruction, mut index: usize) -> Result<Request> {
+        let mask = inst.operands.get(index).copied().unwrap_or(0);
+        let mut next_id = || {
+            index += 1;
+            inst.word(index)
+        };
+        let (args, axes) = (&mut request.args, request.image.ty.axes());
+        let (samples, gathers) =
+            (matches!(request.kind, ImageKind::Sample(_)), matches!(request.kind, ImageKind::Gather(_)));
+        for bit in (0..32).map(|shift| 1 << shift).filter(|bit| mask & bit != 0) {
+            match ImageOperands::from_bits_retain(bit) {
+                ImageOperands::BIAS if samples => args.lod = self.scalar(next_id()?)?,
+                ImageOperands::LOD if samples => {
+                    (request.kind, args.lod) = (ImageKind::Sample(Lod::Explicit), self.scalar(next_id()?)?);
+                }
+                ImageOperands::LOD if request.kind == ImageKind::Fetch => args.lod = self.scalar(next_id()?)?,
+                ImageOperands::GRAD if samples => {
+                    request.kind = ImageKind::Sample(Lod::Gradients);
+                    args.gradients = [self.padded(next_id()?, axes)?, self.padded(next_id()?, axes)?];
+                }
+                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => args.offset = self.padded(next_id()?, axes)?,
+                ImageOperands::CONST_OFFSETS | ImageOperands::OFFSETS if gathers => {
+                    request.gather_offsets = Some(next_id()?);
+                }
+                ImageOperands::SAMPLE => args.sample = self.scalar(next_id()?)?,
+                ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE => _ = next_id()?,
+                // Texels are never cached, and the format says whether they are signed.
+                ImageOperands::NON_PRIVATE_TEXEL | ImageOperands::VOLATILE_TEXEL | ImageOperands::NONTEMPORAL => {}
+                ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND => {}
+                other => unsupported!("Op{:?} with {other:?}", inst.op),
+            }
+        }
+        Ok(request)
+    }
+
+    fn submit(&self, request: Request) -> Result<Words> {
+        let Request { image: Image { handle, ty }, sampler, kind, compare, mut args, gather_offsets } = request;
+        ensure!(ty.allows(kind), "this image of {:?} does not allow {kind:?}", ty.dim);
+        match kind {
+            ImageKind::Sample(Lod::Implicit) | ImageKind::LevelOfDetail => {
+                self.require_stage(Stage::Fragment, "an implicit level of detail")?;
+            }
+            ImageKind::Write | ImageKind::Atomic(_) => args.mask = self.write_mask(Memory::Shared)?,
+            _ => {}
+        }
+        args.image_element = self.uniform(handle.element);
+        args.sampler_element = sampler.map_or(args.sampler_element, |sampler| self.uniform(sampler.element));
+        let sampler = sampler.map(|sampler| sampler.binding);
+        let op = ImageOp { kind, dim: ty.shape(), arrayed: ty.arrayed, compare, image: handle.binding, sampler };
+        let Some(offsets) = gather_offsets else { return Ok(self.b.image(op, &args).into()) };
+        // Each offset names the texel with the lowest coordinates of its footprint, which a gather gives last.
+        let gather = |xy: &[Value]| self.b.image(op, &ImageArgs { offset: [xy[0], xy[1], self.b.word(0)], ..args })[3];
+        Ok(self.vector::<8>(offsets)?.chunks(2).map(gather).collect())
+    }
+
+    pub(super) fn texel_pointer(&mut self, inst: Instruction) -> Result<()> {
+        let source = self.pointer(inst.word(2)?)?;
+        let (Place::Handle(handle), &Kind::Image(ty)) = (source.place, &self.types[source.ty].kind) else {
+            invalid!("%{} points at no image", inst.word(2)?)
+        };
+        let Kind::Pointer(pointee) = self.types[self.result_type(inst)?].kind else {
+            invalid!("its type is no pointer")
+        };
+        let (coordinates, sample) = (self.padded(inst.word(3)?, ty.texel_coordinates())?, self.scalar(inst.word(4)?)?);
+        let place = Place::Texel(Texel { image: Image { handle, ty }, coordinates, sample });
+        self.bind(inst, Item::Pointer(Pointer { ty: pointee, place }))
+    }
+
+    /// An atomic access to the first component of a texel.
+    pub(super) fn access_texel(&self, texel: Texel, kind: ImageKind, operands: [Value; 2]) -> Result<Value> {
+        let mut request = self.request(texel.image, kind);
+        (request.args.coordinates, request.args.sample) = (texel.coordinates, texel.sample);
+        request.args.texel[..2].copy_from_slice(&operands);
+        Ok(self.submit(request)?[0])
+    }
+}

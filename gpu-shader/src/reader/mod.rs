@@ -1,0 +1,157 @@
+//! Reads one entry point of a SPIR-V module into the IR.
+//!
+//! - Composites become lists of words and every call is inlined. Pointers and images stay symbolic until an access.
+//! - Any input gives valid IR or an error. Operands are checked as far as that needs: this is no full validator.
+//! - Only types are walked recursively, and every step counts against a limit.
+
+/// Returns `Error::Invalid` with this cause.
+macro_rules! invalid {
+    ($($cause:tt)+) => { return Err(gpu_core::Error::Invalid(format!($($cause)+))) };
+}
+
+/// Returns `Error::Unsupported` with this name.
+macro_rules! unsupported {
+    ($($name:tt)+) => { return Err(gpu_core::Error::Unsupported(format!($($name)+))) };
+}
+
+/// Returns `Error::Invalid` unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($cause:tt)+) => { if !$condition { invalid!($($cause)+) } };
+}
+
+mod access;
+mod arithmetic;
+mod atomic;
+mod builtins;
+mod composite;
+mod control;
+mod declarations;
+mod decorations;
+mod functions;
+mod glsl;
+mod image;
+mod items;
+mod layout;
+pub mod limits;
+mod module;
+mod parse;
+mod pointer;
+mod subgroup;
+mod types;
+mod usage;
+mod variables;
+mod varyings;
+
+use crate::interface::{Interface, Stage};
+use crate::ir::{Builder, Function, Output, StageOp, TRUE, Value, Var};
+use gpu_core::Result;
+use parse::{IdMap, Instruction};
+use spirv::Op;
+
+/// The IR and the interface of the entry point called `entry`.
+///
+/// `specialization` pairs a `SpecId` with the bits of its value.
+pub fn read(words: &[u32], stage: Stage, entry: &str, specialization: &[(u32, u64)]) -> Result<(Function, Interface)> {
+    let module = module::Module::new(words, stage, entry)?;
+    let builder = Builder::new();
+    let mut reader = Reader::new(&builder, &module, stage);
+    reader.declare_types_and_constants(specialization)?;
+    reader.apply_execution_modes()?;
+    let functions = functions::Functions::new(&module)?;
+    reader.usage = usage::Usage::new(&reader, &functions)?;
+    reader.declare_globals()?;
+    reader.alive = reader.usage.discards.then(|| builder.var(TRUE));
+    control::inline_entry_point(&mut reader, &functions)?;
+    reader.write_outputs();
+    if let Some(alive) = reader.alive {
+        builder.stage(StageOp::Output(Output::Alive), &[builder.get(alive)]);
+    }
+    let interface = reader.interface;
+    Ok((builder.finish(), interface))
+}
+
+/// What is known while a module is translated.
+struct Reader<'a> {
+    b: &'a Builder,
+    module: &'a module::Module<'a>,
+    stage: Stage,
+    interface: Interface,
+    types: types::Types,
+    usage: usage::Usage,
+    /// What each id stands for. An id inside a function is bound again each time that the function is inlined.
+    items: IdMap<items::Item>,
+    /// The words of all data.
+    words: Vec<Value>,
+    /// The words of all variables that are not in memory.
+    cells: Vec<variables::Cell>,
+    /// Where each variable in private memory starts. Without recursion, all calls of a function can share it.
+    private_offsets: rustc_hash::FxHashMap<u32, u32>,
+    /// Whether the fragment is not discarded, if it can be.
+    alive: Option<Var>,
+    steps: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn new(b: &'a Builder, module: &'a module::Module<'a>, stage: Stage) -> Self {
+        Self {
+            b,
+            module,
+            stage,
+            interface: Interface::default(),
+            types: Default::default(),
+            usage: Default::default(),
+            items: IdMap::new(module.bound),
+            words: Vec::new(),
+            cells: Vec::new(),
+            private_offsets: Default::default(),
+            alive: None,
+            steps: 0,
+        }
+    }
+
+    /// Counts work, and refuses a module that takes too much or grows too large.
+    fn charge(&mut self, steps: usize) -> Result<()> {
+        use limits::{MAX_IR_INSTRUCTIONS, MAX_STEPS};
+        self.steps += steps;
+        ensure!(self.steps <= MAX_STEPS, "inlining passes the limit of {MAX_STEPS} steps");
+        ensure!(self.b.size() <= MAX_IR_INSTRUCTIONS, "inlining passes the limit of {MAX_IR_INSTRUCTIONS} operations");
+        Ok(())
+    }
+
+    fn require_stage(&self, stage: Stage, what: impl std::fmt::Display) -> Result<()> {
+        ensure!(self.stage == stage, "{what} belongs to the {stage:?} stage, not to {:?}", self.stage);
+        Ok(())
+    }
+
+    /// Translates an instruction that does not change the flow of control.
+    fn execute(&mut self, inst: Instruction) -> Result<()> {
+        match inst.op {
+            Op::Variable => self.declare_local(inst),
+            Op::Undef => self.define_zero(inst),
+            Op::Load => self.load_instruction(inst),
+            Op::Store => self.store_instruction(inst),
+            Op::CopyMemory => self.copy_memory(inst),
+            Op::AccessChain | Op::InBoundsAccessChain => self.access_chain(inst),
+            Op::ArrayLength => self.array_length(inst),
+            Op::ExtInst => self.extended(inst),
+            Op::ControlBarrier | Op::MemoryBarrier => self.barrier(inst),
+            Op::DemoteToHelperInvocation => self.discard(),
+            Op::IsHelperInvocationEXT => self.define(inst, &[self.b.not(self.is_real())]),
+            Op::ImageTexelPointer => self.texel_pointer(inst),
+            _ if inst.is_in(Op::SampledImage, Op::ImageQuerySamples) => self.image_instruction(inst),
+            _ if inst.is_in(Op::DPdx, Op::FwidthCoarse) => self.derivative(inst),
+            _ if inst.is_in(Op::AtomicLoad, Op::AtomicXor) => self.atomic(inst),
+            _ if inst.is_in(Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap) => self.subgroup(inst),
+            _ => self.evaluate(inst),
+        }
+    }
+
+    /// Translates an instruction whose result depends on its operands alone.
+    fn evaluate(&mut self, inst: Instruction) -> Result<()> {
+        if inst.is_in(Op::VectorExtractDynamic, Op::Transpose) || inst.op == Op::CopyLogical {
+            self.composite(inst)
+        } else {
+            self.arithmetic(inst)
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Sorts a module into its sections, checks its capabilities and finds the entry point.
+
+use super::decorations::DecorationTable;
+use super::parse::{self, IdMap, Instruction};
+use crate::interface::Stage;
+use gpu_core::Result;
+use spirv::{AddressingModel, Capability, ExecutionModel, Op};
+
+pub(super) struct Module<'a> {
+    pub bound: u32,
+    /// The `OpEntryPoint` that was asked for.
+    pub entry_point: Instruction<'a>,
+    /// The function that it names.
+    pub entry_function: u32,
+    /// The variables that it lists.
+    pub entry_variables: &'a [u32],
+    /// The execution modes of all entry points.
+    pub modes: Vec<Instruction<'a>>,
+    pub decorations: DecorationTable,
+    /// Types, constants and global variables.
+    pub declarations: Vec<Instruction<'a>>,
+    /// The instructions of all functions.
+    pub code: Vec<Instruction<'a>>,
+    names: IdMap<Instruction<'a>>,
+    /// The ids of `GLSL.std.450`.
+    glsl_sets: IdMap<()>,
+}
+
+impl<'a> Module<'a> {
+    pub fn new(words: &'a [u32], stage: Stage, entry: &str) -> Result<Self> {
+        let bound = parse::id_bound(words)?;
+        let mut code = parse::instructions(words)?;
+        let first_function = code.iter().position(|inst| inst.op == Op::Function).unwrap_or(code.len());
+        let preamble: Vec<_> = code.drain(..first_function).collect();
+        let (entry_point, entry_variables) = find_entry_point(&preamble, stage, entry)?;
+        let mut module = Self {
+            bound,
+            entry_point,
+            entry_function: entry_point.word(1)?,
+            entry_variables,
+            modes: Vec::new(),
+            decorations: DecorationTable::new(bound),
+            declarations: Vec::with_capacity(preamble.len()),
+            code,
+            names: IdMap::new(bound),
+            glsl_sets: IdMap::new(bound),
+        };
+        preamble.into_iter().try_for_each(|inst| inst.blame(module.sort(inst)))?;
+        Ok(module)
+    }
+
+    fn sort(&mut self, inst: Instruction<'a>) -> Result<()> {
+        match inst.op {
+            Op::Capability => check_capability(inst.word(0)?)?,
+            Op::MemoryModel => match inst.enumerant(0, "addressing model", AddressingModel::from_u32)? {
+                AddressingModel::Logical => {}
+                other => unsupported!("the addressing model {other:?}"),
+            },
+            Op::ExtInstImport => match inst.string(1)?.0.as_str() {
+                "GLSL.std.450" => self.glsl_sets.insert(inst.word(0)?, ())?,
+                other => unsupported!("the instruction set {other:?}"),
+            },
+            Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(inst),
+            Op::Name => self.names.insert(inst.word(0)?, inst)?,
+            Op::Decorate | Op::MemberDecorate | Op::GroupDecorate | Op::GroupMemberDecorate => {
+                self.decorations.add(inst)?;
+            }
+            // An extension matters only through the capabilities and instructions that it brings.
+            Op::Extension | Op::EntryPoint | Op::DecorationGroup | Op::DecorateId => {}
+            Op::DecorateString | Op::MemberDecorateString | Op::MemberName | Op::String | Op::ModuleProcessed => {}
+            Op::Source | Op::SourceContinued | Op::SourceExtension => {}
+            _ => self.declarations.push(inst),
+        }
+        Ok(())
+    }
+
+    /// The debug name of `id`, unless it is empty.
+    pub fn name(&self, id: u32) -> Option<String> {
+        Some(self.names.get(id)?.string(1).ok()?.0).filter(|name| !name.is_empty())
+    }
+
+    pub fn is_glsl_set(&self, id: u32) -> bool {
+        self.glsl_sets.get(id).is_some()
+    }
+}
+
+fn find_entry_point<'a>(
+    preamble: &[Instruction<'a>],
+    stage: Stage,
+    entry: &str,
+) -> Result<(Instruction<'a>, &'a [u32])> {
+    let model = match stage {
+        Stage::Vertex => ExecutionModel::Vertex,
+        Stage::Fragment => ExecutionModel::Fragment,
+        Stage::Compute => ExecutionModel::GLCompute,
+    };
+    for &inst in preamble.iter().filter(|inst| inst.op == Op::EntryPoint) {
+        let (name, variables) = inst.blame(inst.string(2))?;
+        if inst.operands[0] == model as u32 && name == entry {
+            return Ok((inst, variables));
+        }
+    }
+    invalid!("the module has no {stage:?} entry point called {entry:?}")
+}
+
+fn check_capability(number: u32) -> Result<()> {
+    use Capability::*;
+    let Some(capability) = Capability::from_u32(number) else { unsupported!("the capability {number}") };
+    match capability {
+        Matrix | Shader | DerivativeControl | DrawParameters | DeviceGroup | DemoteToHelperInvocation => {}
+        VulkanMemoryModel | VulkanMemoryModelDeviceScope => {}
+        // Compilers declare these with `gl_PerVertex`, so only a use of the builtins is refused.
+        ClipDistance | CullDistance => {}
+        UniformBufferArrayDynamicIndexing | StorageBufferArrayDynamicIndexing => {}
+        SampledImageArrayDynamicIndexing | StorageImageArrayDynamicIndexing => {}
+        Sampled1D | Image1D | SampledBuffer | ImageBuffer | SampledCubeArray | ImageCubeArray | InputAttachment => {}
+        ImageQuery | ImageGatherExtended | StorageImageMultisample | ImageMSArray | StorageImageExtendedFormats => {}
+        StorageImageReadWithoutFormat | StorageImageWriteWithoutFormat => {}
+        GroupNonUniform | GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => {}
+        GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered | GroupNonUniformQuad => {}
+        other => unsupported!("the capability {other:?}"),
+    }
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! Symbolic pointers, and the access chains that move them.
+
+use super::Reader;
+use super::image::{Handle, Texel};
+use super::items::Item;
+use super::layout::Layout;
+use super::parse::Instruction;
+use super::types::{Kind, Sequence, Shape, TypeId};
+use crate::ir::{Memory, Value};
+use crate::math;
+use gpu_core::Result;
+use smallvec::SmallVec;
+
+#[derive(Clone)]
+pub(super) struct Pointer {
+    /// What it points at.
+    pub ty: TypeId,
+    pub place: Place,
+}
+
+/// One of the places in `Reader::cells` that a pointer may mean.
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    pub condition: Value,
+    pub first_cell: u32,
+}
+
+#[derive(Clone)]
+pub(super) enum Place {
+    /// At least one choice. If none holds, a load reads the first and a store does nothing.
+    Cells(SmallVec<[Choice; 1]>),
+    Memory(Location),
+    /// An image or a sampler, or an array of them.
+    Handle(Handle),
+    /// An array of blocks.
+    Buffers(Handle, Memory),
+    Texel(Texel),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Location {
+    pub region: Region,
+    /// Bytes from the start of the region.
+    pub offset: Value,
+    pub layout: Layout,
+    pub memory: Memory,
+}
+
+/// A range of memory. `end` is that of the variable.
+#[derive(Clone, Copy)]
+pub(super) enum Region {
+    Private { end: u32 },
+    Workgroup { end: u32 },
+    PushConstants { end: u32 },
+    Buffer(Handle),
+}
+
+impl Reader<'_> {
+    /// A pointer to one block, or to an array of blocks that starts at `handle`.
+    pub(super) fn buffer_pointer(&self, ty: TypeId, handle: Handle, memory: Memory) -> Pointer {
+        let block = Location { region: Region::Buffer(handle), offset: self.b.word(0), layout: Layout::BLOCK, memory };
+        let is_block = matches!(self.types[ty].kind, Kind::Struct(_));
+        Pointer { ty, place: if is_block { Place::Memory(block) } else { Place::Buffers(handle, memory) } }
+    }
+
+    pub(super) fn access_chain(&mut self, inst: Instruction) -> Result<()> {
+        let mut pointer = self.pointer(inst.word(2)?)?;
+        for &index in inst.rest(3) {
+            pointer = match self.types[pointer.ty].kind {
+                Kind::Struct(_) => self.member_pointer(pointer, self.constant(index)?)?,
+                Kind::Sequence(sequence) => self.element_pointer(pointer.place, sequence, self.scalar(index)?)?,
+                _ => invalid!("%{index} indexes something that is no composite"),
+            };
+            if let Place::Cells(choices) = &pointer.place {
+                self.charge(choices.len())?;
+            }
+        }
+        self.bind(inst, Item::Pointer(pointer))
+    }
+
+    fn member_pointer(&self, pointer: Pointer, index: u32) -> Result<Pointer> {
+        let Kind::Struct(structure) = &self.types[pointer.ty].kind else { invalid!("it points at no struct") };
+        let Some(member) = structure.members.get(index as usize) else { invalid!("the struct has no member {index}") };
+        let place = match pointer.place {
+            Place::Cells(mut choices) => {
+                choices.iter_mut().for_each(|choice| choice.first_cell += member.first_word);
+                Place::Cells(choices)
+            }
+            Place::Memory(at) => {
+                let (offset, layout) = at.layout.member(member)?;
+                Place::Memory(Location { offset: self.b.iadd(at.offset, offset), layout, ..at })
+            }
+            _ => invalid!("a descriptor has no members"),
+        };
+        Ok(Pointer { ty: member.ty, place })
+    }
+
+    fn element_pointer(&self, place: Place, sequence: Sequence, index: Value) -> Result<Pointer> {
+        let (b, ty) = (self.b, sequence.element);
+        let element_of =
+            |handle: Handle| Handle { element: b.iadd(b.imul(handle.element, sequence.count), index), ..handle };
+        let place = match place {
+            Place::Cells(choices) => Place::Cells(self.narrow_choices(&choices, sequence, index)),
+            Place::Memory(at) => {
+                let (stride, layout) = at.layout.elements(&self.types, sequence)?;
+                let is_private = matches!(at.region, Region::Private { .. });
+                let index = if is_private { b.umin(index, sequence.count - 1) } else { index };
+                Place::Memory(Location { offset: b.iadd(at.offset, b.imul(index, stride)), layout, ..at })
+            }
+            Place::Handle(handle) => Place::Handle(element_of(handle)),
+            Place::Buffers(handle, memory) => return Ok(self.buffer_pointer(ty, element_of(handle), memory)),
+            Place::Texel(_) => invalid!("a texel has no elements"),
+        };
+        Ok(Pointer { ty, place })
+    }
+
+    fn narrow_choices(&self, choices: &[Choice], sequence: Sequence, index: Value) -> SmallVec<[Choice; 1]> {
+        let (b, words) = (self.b, self.types[sequence.element].words);
+        let candidates = match b.constant(index) {
+            // Elements without words may be countless, and are all alike.
+            _ if words == 0 => 0..1,
+            Some(known) if known < sequence.count => known..known + 1,
+            Some(_) => 0..1,
+            None => 0..sequence.count,
+        };
+        let narrow = |choice: &Choice, element: u32| Choice {
+            condition: b.and(choice.condition, b.ieq(index, element)),
+            first_cell: choice.first_cell + element * words,
+        };
+        choices.iter().flat_map(|choice| candidates.clone().map(move |element| narrow(choice, element))).collect()
+    }
+
+    pub(super) fn array_length(&mut self, inst: Instruction) -> Result<()> {
+        let b = self.b;
+        let array = self.member_pointer(self.pointer(inst.word(2)?)?, inst.word(3)?)?;
+        let (Place::Memory(at), Some(sequence)) = (array.place, self.types.sequence(array.ty, Shape::RuntimeArray))
+        else {
+            invalid!("the member is no run-time array in a buffer")
+        };
+        let (stride, _) = at.layout.elements(&self.types, sequence)?;
+        let bytes = b.isub(b.umax(self.address(at).limit, at.offset), at.offset);
+        self.define(inst, &[math::udiv(b, bytes, b.word(stride))])
+    }
+}

@@ -1,0 +1,220 @@
+//! Types, and how their values are laid out as lists of words. A matrix is its columns in order.
+
+use super::Reader;
+use super::decorations::Decorations;
+use super::items::Item;
+use super::limits::{MAX_TYPE_DEPTH, MAX_VALUE_WORDS};
+use super::parse::Instruction;
+use crate::interface::Scalar;
+use gpu_core::Result;
+use spirv::{Dim, Op};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct TypeId(u32);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    Vector,
+    Matrix,
+    Array,
+    RuntimeArray,
+}
+
+/// A composite whose elements have one type.
+#[derive(Clone, Copy)]
+pub(super) struct Sequence {
+    pub shape: Shape,
+    pub element: TypeId,
+    /// Zero for a run-time array, and only for that.
+    pub count: u32,
+    pub array_stride: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    pub ty: TypeId,
+    pub first_word: u32,
+    pub decorations: Decorations,
+}
+
+pub(super) struct Struct {
+    pub id: u32,
+    pub members: Vec<Member>,
+    /// The end of the last member in the explicit layout, without a run-time array.
+    pub explicit_bytes: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct ImageType {
+    pub dim: Dim,
+    pub arrayed: bool,
+    pub multisampled: bool,
+    pub storage: bool,
+}
+
+pub(super) enum Kind {
+    Bool,
+    Number(Scalar),
+    Sequence(Sequence),
+    Struct(Struct),
+    Pointer(TypeId),
+    Image(ImageType),
+    SampledImage(ImageType),
+    Sampler,
+    /// Void, or a function.
+    Empty,
+}
+
+pub(super) struct Type {
+    pub kind: Kind,
+    /// The words of a value, saturating.
+    pub words: u32,
+    /// The scalars and composites in a value, saturating: the cost of walking it.
+    pub nodes: u32,
+    /// Whether a value is just words: it has a size, and holds no pointer or descriptor.
+    pub is_data: bool,
+    depth: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Types(Vec<Type>);
+
+impl std::ops::Index<TypeId> for Types {
+    type Output = Type;
+    fn index(&self, ty: TypeId) -> &Type {
+        &self.0[ty.0 as usize]
+    }
+}
+
+impl Types {
+    fn add(&mut self, kind: Kind) -> Result<TypeId> {
+        let is_data = matches!(kind, Kind::Bool | Kind::Number(_) | Kind::Struct(_))
+            || matches!(kind, Kind::Sequence(Sequence { count: 1.., .. }));
+        let (mut words, mut nodes, mut depth, mut parts_are_data) = (0u32, 1u32, 0, true);
+        let mut include = |part: &Type, count: u32| {
+            words = words.saturating_add(part.words.saturating_mul(count));
+            nodes = nodes.saturating_add(part.nodes.saturating_mul(count));
+            depth = depth.max(part.depth + 1);
+            parts_are_data &= part.is_data;
+        };
+        match &kind {
+            Kind::Sequence(sequence) => include(&self[sequence.element], sequence.count),
+            Kind::Struct(structure) => structure.members.iter().for_each(|member| include(&self[member.ty], 1)),
+            Kind::Bool | Kind::Number(_) => words = 1,
+            _ => {}
+        }
+        ensure!(depth <= MAX_TYPE_DEPTH, "types nest past the limit of {MAX_TYPE_DEPTH}");
+        self.0.push(Type { kind, words, nodes, is_data: is_data && parts_are_data, depth });
+        Ok(TypeId(self.0.len() as u32 - 1))
+    }
+
+    /// The words in a value of `ty`, which must be data of a size that we hold.
+    pub fn value_words(&self, ty: TypeId) -> Result<usize> {
+        let Type { words, is_data, .. } = self[ty];
+        ensure!(is_data, "the type holds a pointer, a descriptor or a run-time array where plain data belongs");
+        ensure!(words <= MAX_VALUE_WORDS, "a value passes the limit of {MAX_VALUE_WORDS} words");
+        Ok(words as usize)
+    }
+
+    pub fn sequence(&self, ty: TypeId, shape: Shape) -> Option<Sequence> {
+        match self[ty].kind {
+            Kind::Sequence(sequence) if sequence.shape == shape => Some(sequence),
+            _ => None,
+        }
+    }
+
+    /// The type of part `index` of a composite, and its first word.
+    pub fn part(&self, ty: TypeId, index: u32) -> Result<(TypeId, u32)> {
+        match &self[ty].kind {
+            Kind::Sequence(Sequence { element, count, .. }) if index < *count => {
+                Ok((*element, self[*element].words.saturating_mul(index)))
+            }
+            Kind::Struct(Struct { members, .. }) if (index as usize) < members.len() => {
+                Ok((members[index as usize].ty, members[index as usize].first_word))
+            }
+            _ => invalid!("the type has no part {index}"),
+        }
+    }
+
+    /// Whether `ty` is a float or a vector of floats.
+    pub fn is_float(&self, ty: TypeId) -> bool {
+        let scalar = self.sequence(ty, Shape::Vector).map_or(ty, |vector| vector.element);
+        matches!(self[scalar].kind, Kind::Number(Scalar::Float))
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn declare_type(&mut self, inst: Instruction) -> Result<()> {
+        let kind = match inst.op {
+            Op::TypeVoid | Op::TypeFunction => Kind::Empty,
+            Op::TypeBool => Kind::Bool,
+            Op::TypeInt | Op::TypeFloat if inst.word(1)? != 32 => {
+                unsupported!("Op{:?} of {} bits", inst.op, inst.word(1)?)
+            }
+            Op::TypeInt => Kind::Number(if inst.word(2)? == 0 { Scalar::Uint } else { Scalar::Sint }),
+            Op::TypeFloat => Kind::Number(Scalar::Float),
+            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray => {
+                Kind::Sequence(self.sequence_type(inst)?)
+            }
+            Op::TypeStruct => Kind::Struct(self.struct_type(inst)?),
+            Op::TypePointer => Kind::Pointer(self.type_named(inst.word(2)?)?),
+            Op::TypeImage => Kind::Image(image_type(inst)?),
+            Op::TypeSampler => Kind::Sampler,
+            Op::TypeSampledImage => match self.types[self.type_named(inst.word(1)?)?].kind {
+                Kind::Image(image) => Kind::SampledImage(image),
+                _ => invalid!("%{} is no image type", inst.word(1)?),
+            },
+            other => unsupported!("Op{other:?}"),
+        };
+        let ty = self.types.add(kind)?;
+        self.items.insert(inst.word(0)?, Item::Type(ty))
+    }
+
+    fn sequence_type(&self, inst: Instruction) -> Result<Sequence> {
+        let element = self.type_named(inst.word(1)?)?;
+        let (shape, count) = match inst.op {
+            Op::TypeVector => (Shape::Vector, inst.word(2)?),
+            Op::TypeMatrix => (Shape::Matrix, inst.word(2)?),
+            Op::TypeArray => (Shape::Array, self.constant(inst.word(2)?)?),
+            _ => (Shape::RuntimeArray, 0),
+        };
+        let (fits, counts) = match shape {
+            Shape::Vector => (matches!(self.types[element].kind, Kind::Bool | Kind::Number(_)), 2..=4),
+            Shape::Matrix => (self.types.sequence(element, Shape::Vector).is_some(), 2..=4),
+            Shape::Array => (true, 1..=u32::MAX),
+            Shape::RuntimeArray => (true, 0..=0),
+        };
+        ensure!(fits, "%{} cannot be its element type", inst.word(1)?);
+        ensure!(counts.contains(&count), "it cannot have {count} elements");
+        Ok(Sequence { shape, element, count, array_stride: self.module.decorations.of(inst.word(0)?).array_stride })
+    }
+
+    fn struct_type(&self, inst: Instruction) -> Result<Struct> {
+        let id = inst.word(0)?;
+        let mut structure = Struct { id, members: Vec::with_capacity(inst.rest(1).len()), explicit_bytes: 0 };
+        let mut first_word = 0u32;
+        for (index, &ty) in (0..).zip(inst.rest(1)) {
+            let decorations = self.module.decorations.of_member(id, index);
+            let member = Member { ty: self.type_named(ty)?, first_word, decorations };
+            first_word = first_word.saturating_add(self.types[member.ty].words);
+            structure.explicit_bytes = structure.explicit_bytes.max(self.types.explicit_end(&member));
+            structure.members.push(member);
+        }
+        Ok(structure)
+    }
+}
+
+fn image_type(inst: Instruction) -> Result<ImageType> {
+    let dim = inst.enumerant(2, "dimensionality", Dim::from_u32)?;
+    let (arrayed, multisampled, storage) = (inst.word(4)? != 0, inst.word(5)? != 0, inst.word(6)? == 2);
+    let (may_be_arrayed, may_be_multisampled) = match dim {
+        Dim::Dim1D | Dim::DimCube => (true, false),
+        Dim::Dim2D => (true, true),
+        Dim::Dim3D | Dim::DimBuffer => (false, false),
+        Dim::DimSubpassData => (false, true),
+        other => unsupported!("an image of {other:?}"),
+    };
+    ensure!(may_be_arrayed || !arrayed, "an image of {dim:?} cannot be arrayed");
+    ensure!(may_be_multisampled || !multisampled, "an image of {dim:?} cannot be multisampled");
+    Ok(ImageType { dim, arrayed, multisampled, storage })
+}

@@ -1,0 +1,214 @@
+//! Gives each variable its place: IR variables, private or workgroup memory, or a binding.
+
+use super::Reader;
+use super::image::Handle;
+use super::items::{Item, Words};
+use super::layout::Layout;
+use super::limits::{MAX_BINDINGS, MAX_PRIVATE_BYTES};
+use super::parse::Instruction;
+use super::pointer::{Choice, Location, Place, Pointer, Region};
+use super::types::{ImageType, Kind, Shape, Struct, TypeId};
+use crate::interface::{Resource, ResourceKind, Stage};
+use crate::ir::{Address, LANES, Memory, Output, TRUE, Var};
+use gpu_core::Result;
+use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_WORKGROUP_BYTES};
+use rustc_hash::FxHashSet;
+use smallvec::smallvec;
+use spirv::{BuiltIn, Dim, Op, StorageClass};
+
+/// The largest variable that a dynamic index reaches through a chain of selects.
+const MAX_SELECTED_WORDS: usize = 32;
+/// The largest variable that is kept in IR variables at all.
+const MAX_CELL_WORDS: usize = 1024;
+/// In private memory, the same word of all lanes is one vector.
+const PRIVATE_WORD_STRIDE: u32 = 4 * LANES as u32;
+
+/// One word of a variable that is not in memory.
+#[derive(Clone, Copy)]
+pub(super) enum Cell {
+    Local(Var),
+    Input(u8),
+    /// A component of a built-in input.
+    Builtin(BuiltIn, u32),
+    Output {
+        var: Var,
+        output: Output,
+        is_stored: bool,
+    },
+    /// A built-in output that may be declared but not used.
+    Unsupported(BuiltIn),
+}
+
+impl Reader<'_> {
+    pub(super) fn declare_globals(&mut self) -> Result<()> {
+        let listed: FxHashSet<u32> = self.module.entry_variables.iter().copied().collect();
+        for &inst in self.module.declarations.iter().filter(|inst| inst.op == Op::Variable) {
+            inst.blame(self.declare_global(inst, &listed))?;
+            self.items.seal();
+        }
+        self.module.entry_point.blame(self.sort_varyings())
+    }
+
+    fn declare_global(&mut self, inst: Instruction, listed: &FxHashSet<u32>) -> Result<()> {
+        use StorageClass::*;
+        let (id, class) = (inst.word(1)?, inst.enumerant(2, "storage class", StorageClass::from_u32)?);
+        if !(self.usage.is_used(id) || (matches!(class, Input | Output) && listed.contains(&id))) {
+            return Ok(());
+        }
+        let ty = self.pointee(inst)?;
+        let pointer = match class {
+            Private => return self.declare_local(inst),
+            Input | Output => self.declare_varying(inst, ty, class == Output)?,
+            Workgroup => self.declare_workgroup(ty)?,
+            PushConstant => self.declare_push_constants(ty)?,
+            Uniform | StorageBuffer | UniformConstant => self.declare_resource(id, ty, class)?,
+            other => unsupported!("a global variable of the storage class {other:?}"),
+        };
+        self.bind(inst, Item::Pointer(pointer))
+    }
+
+    fn pointee(&self, inst: Instruction) -> Result<TypeId> {
+        let Kind::Pointer(ty) = self.types[self.result_type(inst)?].kind else { invalid!("its type is no pointer") };
+        Ok(ty)
+    }
+
+    pub(super) fn initializer(&self, inst: Instruction, words: usize) -> Result<Option<Words>> {
+        let Some(&id) = inst.operands.get(3) else { return Ok(None) };
+        let initial = self.words_of(id)?;
+        ensure!(initial.len() == words, "the initializer has {} components, not {words}", initial.len());
+        Ok(Some(Words::from_slice(initial)))
+    }
+
+    pub(super) fn cell_pointer(&self, ty: TypeId, first_cell: usize) -> Pointer {
+        let choice = Choice { condition: self.b.word(TRUE), first_cell: first_cell as u32 };
+        Pointer { ty, place: Place::Cells(smallvec![choice]) }
+    }
+
+    /// A variable of the Function or the Private class.
+    pub(super) fn declare_local(&mut self, inst: Instruction) -> Result<()> {
+        let (b, id, ty) = (self.b, inst.word(1)?, self.pointee(inst)?);
+        if !self.types[ty].is_data {
+            unsupported!("a local variable that holds a pointer or a descriptor");
+        }
+        if !self.usage.is_used(id) {
+            return Ok(());
+        }
+        let words = self.types.value_words(ty)?;
+        let initial = self.initializer(inst, words)?;
+        let pointer = if words > if self.usage.is_indexed(id)? { MAX_SELECTED_WORDS } else { MAX_CELL_WORDS } {
+            self.declare_in_private_memory(id, ty, initial)?
+        } else {
+            self.charge(words)?;
+            let (first_cell, zero) = (self.cells.len(), b.word(0));
+            let initial_word = |word: usize| initial.as_ref().map_or(zero, |initial| initial[word]);
+            self.cells.extend((0..words).map(|word| Cell::Local(b.var(initial_word(word)))));
+            self.cell_pointer(ty, first_cell)
+        };
+        self.bind(inst, Item::Pointer(pointer))
+    }
+
+    fn declare_in_private_memory(&mut self, id: u32, ty: TypeId, initial: Option<Words>) -> Result<Pointer> {
+        let (b, bytes) = (self.b, self.types[ty].words * PRIVATE_WORD_STRIDE);
+        let start = *self.private_offsets.entry(id).or_insert_with(|| b.reserve_private(bytes));
+        let (end, reserved) = (start + bytes, b.function().private_bytes);
+        ensure!(end <= reserved, "%{id} is defined twice");
+        ensure!(
+            reserved <= MAX_PRIVATE_BYTES * LANES as u32,
+            "private memory passes the limit of {MAX_PRIVATE_BYTES} bytes"
+        );
+        let at = Location {
+            region: Region::Private { end },
+            offset: b.lanes(|lane| start + 4 * lane),
+            layout: Layout::Packed { word_stride: PRIVATE_WORD_STRIDE },
+            memory: Memory::Exclusive,
+        };
+        let pointer = Pointer { ty, place: Place::Memory(at) };
+        match initial.filter(|words| words.iter().any(|&word| b.constant(word) != Some(0))) {
+            Some(words) => self.store(&pointer, &words)?,
+            None => self.zero_private_memory(self.address(at), bytes),
+        }
+        Ok(pointer)
+    }
+
+    fn zero_private_memory(&self, start: Address, bytes: u32) {
+        let b = self.b;
+        b.repeat(0, bytes, PRIVATE_WORD_STRIDE, |offset| {
+            b.store(Address { offset: b.iadd(start.offset, offset), ..start }, 4, b.active(), &[b.word(0)]);
+        });
+    }
+
+    /// Workgroup memory starts as zeros, which is the only initializer that it may have.
+    fn declare_workgroup(&mut self, ty: TypeId) -> Result<Pointer> {
+        self.require_stage(Stage::Compute, "workgroup memory")?;
+        ensure!(self.types[ty].is_data, "workgroup memory holds only plain data");
+        let start = self.interface.workgroup_bytes;
+        let end = start.saturating_add(self.types[ty].words.saturating_mul(4));
+        ensure!(end <= MAX_WORKGROUP_BYTES, "workgroup memory passes the limit of {MAX_WORKGROUP_BYTES} bytes");
+        self.interface.workgroup_bytes = end;
+        let (region, layout) = (Region::Workgroup { end }, Layout::Packed { word_stride: 4 });
+        let at = Location { region, offset: self.b.word(start), layout, memory: Memory::Exclusive };
+        Ok(Pointer { ty, place: Place::Memory(at) })
+    }
+
+    fn declare_push_constants(&mut self, ty: TypeId) -> Result<Pointer> {
+        let Kind::Struct(Struct { explicit_bytes: end, .. }) = self.types[ty].kind else {
+            invalid!("push constants are no block")
+        };
+        ensure!(
+            end as usize <= MAX_PUSH_CONSTANT_BYTES,
+            "push constants pass the limit of {MAX_PUSH_CONSTANT_BYTES} bytes"
+        );
+        self.interface.push_constant_bytes = self.interface.push_constant_bytes.max(end);
+        let region = Region::PushConstants { end };
+        let at = Location { region, offset: self.b.word(0), layout: Layout::BLOCK, memory: Memory::Constant };
+        Ok(Pointer { ty, place: Place::Memory(at) })
+    }
+
+    fn declare_resource(&mut self, id: u32, ty: TypeId, class: StorageClass) -> Result<Pointer> {
+        let module = self.module;
+        let decorations = module.decorations.of(id);
+        let (Some(set), Some(binding)) = (decorations.set, decorations.binding) else {
+            invalid!("%{id} has no DescriptorSet or no Binding")
+        };
+        ensure!((set as usize) < MAX_DESCRIPTOR_SETS, "set {set} passes the limit of {MAX_DESCRIPTOR_SETS} sets");
+        ensure!(self.interface.bindings.len() < MAX_BINDINGS, "the bindings pass the limit of {MAX_BINDINGS}");
+        let (mut element, mut count) = (ty, 1u32);
+        while let Some(array) = self.types.sequence(element, Shape::Array) {
+            (element, count) = (array.element, count.saturating_mul(array.count));
+        }
+        let handle = Handle { binding: self.interface.bindings.len() as u16, element: self.b.word(0) };
+        let mut pointer = Pointer { ty, place: Place::Handle(handle) };
+        let (mut name, mut min_bytes, mut steps) = (module.name(id), 0, 0);
+        let kind = match (&self.types[element].kind, class == StorageClass::UniformConstant) {
+            (Kind::Struct(block), false) => {
+                let is_storage = class == StorageClass::StorageBuffer || module.decorations.of(block.id).buffer_block;
+                let mut members = block.members.iter().map(|member| decorations.with(member.decorations));
+                let may_change = is_storage && members.any(|member| !member.non_writable || member.coherent);
+                pointer = self.buffer_pointer(ty, handle, if may_change { Memory::Shared } else { Memory::Constant });
+                (name, min_bytes) = (name.or_else(|| module.name(block.id)), block.explicit_bytes);
+                steps = block.members.len();
+                if is_storage { ResourceKind::StorageBuffer } else { ResourceKind::UniformBuffer }
+            }
+            (Kind::Sampler, true) => ResourceKind::Sampler,
+            (&Kind::Image(image), true) => image_kind(image, ResourceKind::SampledImage),
+            (&Kind::SampledImage(image), true) => image_kind(image, ResourceKind::CombinedImageSampler),
+            (Kind::Sequence(array), _) if array.shape == Shape::RuntimeArray => {
+                unsupported!("a run-time array of descriptors")
+            }
+            _ => invalid!("the type of %{id} does not fit the storage class {class:?}"),
+        };
+        self.charge(steps + name.as_ref().map_or(0, String::len))?;
+        self.interface.bindings.push(Resource { name, set, binding, count, kind, min_bytes });
+        Ok(pointer)
+    }
+}
+
+fn image_kind(image: ImageType, if_sampled: ResourceKind) -> ResourceKind {
+    match (image.dim, image.storage) {
+        (Dim::DimSubpassData, _) => ResourceKind::InputAttachment,
+        (Dim::DimBuffer, true) => ResourceKind::StorageTexelBuffer,
+        (Dim::DimBuffer, false) => ResourceKind::UniformTexelBuffer,
+        (_, true) => ResourceKind::StorageImage,
+        (_, false) => if_sampled,
+    }
+}

@@ -1,0 +1,130 @@
+//! Assigns the words of Input and Output variables to slots and builtins, after Vulkan's "Location Assignment".
+
+use super::Reader;
+use super::builtins::builtin_output;
+use super::decorations::Decorations;
+use super::parse::Instruction;
+use super::pointer::Pointer;
+use super::types::{Kind, Shape, TypeId, Types};
+use super::variables::Cell;
+use crate::interface::{Interpolation, Scalar, Stage, Varying};
+use crate::ir::{Output, StageOp};
+use gpu_core::Result;
+use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_LOCATIONS};
+use spirv::BuiltIn;
+
+/// What one word of a variable is connected to.
+enum Port {
+    Varying(Varying),
+    Builtin(BuiltIn, u32),
+}
+
+struct Assignment<'a> {
+    types: &'a Types,
+    location_limit: u32,
+    next_location: Option<u32>,
+    ports: Vec<Port>,
+}
+
+impl Assignment<'_> {
+    /// `decorations` are those of the variable and of all members around `ty`.
+    fn assign(&mut self, ty: TypeId, decorations: Decorations) -> Result<()> {
+        let types = self.types;
+        if let Some(builtin) = decorations.builtin {
+            self.ports.extend((0..types[ty].words).map(|word| Port::Builtin(builtin, word)));
+            return Ok(());
+        }
+        match &types[ty].kind {
+            Kind::Struct(structure) => structure.members.iter().try_for_each(|member| {
+                self.next_location = member.decorations.location.or(self.next_location);
+                self.assign(member.ty, decorations.with(member.decorations))
+            }),
+            Kind::Sequence(vector) if vector.shape == Shape::Vector => {
+                self.fill_location(vector.element, vector.count, decorations)
+            }
+            Kind::Sequence(array) => (0..array.count).try_for_each(|_| self.assign(array.element, decorations)),
+            _ => self.fill_location(ty, 1, decorations),
+        }
+    }
+
+    fn fill_location(&mut self, element: TypeId, count: u32, decorations: Decorations) -> Result<()> {
+        let Kind::Number(scalar) = self.types[element].kind else { invalid!("a varying is no number") };
+        let Some(location) = self.next_location else { invalid!("a varying has no Location") };
+        let (first, limit) = (decorations.component.unwrap_or(0), self.location_limit);
+        ensure!(location < limit, "location {location} passes the limit of {limit} locations");
+        ensure!(first <= 4 - count, "{count} components from component {first} do not fit a location");
+        let interpolation = match decorations {
+            _ if decorations.flat || scalar != Scalar::Float => Interpolation::Flat,
+            Decorations { no_perspective: true, .. } => Interpolation::Linear,
+            _ => Interpolation::Perspective,
+        };
+        let slots = (first..first + count).map(|component| (location * 4 + component) as u8);
+        let centroid = decorations.centroid;
+        self.ports.extend(slots.map(|slot| Port::Varying(Varying { slot, scalar, interpolation, centroid })));
+        self.next_location = Some(location + 1);
+        Ok(())
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn declare_varying(&mut self, inst: Instruction, ty: TypeId, is_output: bool) -> Result<Pointer> {
+        let (b, first_cell, words) = (self.b, self.cells.len(), self.types.value_words(ty)?);
+        self.charge(self.types[ty].nodes as usize)?;
+        let decorations = self.module.decorations.of(inst.word(1)?);
+        if decorations.index.is_some_and(|index| index != 0) {
+            unsupported!("an output with an Index, for dual-source blending,");
+        }
+        let location_limit = match self.stage {
+            Stage::Compute => 0,
+            Stage::Fragment if is_output => MAX_COLOR_ATTACHMENTS as u32,
+            _ => MAX_LOCATIONS,
+        };
+        let mut assignment =
+            Assignment { types: &self.types, location_limit, next_location: decorations.location, ports: Vec::new() };
+        assignment.assign(ty, decorations)?;
+        let initial = self.initializer(inst, words)?;
+        for (word, port) in assignment.ports.into_iter().enumerate() {
+            let output_cell = |output| {
+                let var = b.var(initial.as_ref().map_or(b.word(0), |initial| initial[word]));
+                Cell::Output { var, output, is_stored: initial.is_some() }
+            };
+            self.cells.push(match port {
+                Port::Varying(varying) if is_output => {
+                    self.interface.outputs.push(varying);
+                    output_cell(Output::Slot(varying.slot))
+                }
+                Port::Varying(varying) => {
+                    self.interface.inputs.push(varying);
+                    Cell::Input(varying.slot)
+                }
+                Port::Builtin(builtin, word) if is_output => {
+                    builtin_output(self.stage, builtin, word).map_or(Cell::Unsupported(builtin), output_cell)
+                }
+                Port::Builtin(builtin, word) => Cell::Builtin(builtin, word),
+            });
+        }
+        Ok(self.cell_pointer(ty, first_cell))
+    }
+
+    pub(super) fn sort_varyings(&mut self) -> Result<()> {
+        self.interface.inputs.sort_by_key(|varying| varying.slot);
+        self.interface.inputs.dedup_by_key(|varying| varying.slot);
+        self.interface.outputs.sort_by_key(|varying| varying.slot);
+        let mut outputs: Vec<Output> = Vec::new();
+        for cell in &self.cells {
+            if let Cell::Output { output, .. } = *cell {
+                ensure!(!outputs.contains(&output), "the output {output:?} is declared twice");
+                outputs.push(output);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_outputs(&self) {
+        for cell in &self.cells {
+            if let Cell::Output { var, output, is_stored: true } = *cell {
+                self.b.stage(StageOp::Output(output), &[self.b.get(var)]);
+            }
+        }
+    }
+}
