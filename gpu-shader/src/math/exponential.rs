@@ -40,12 +40,12 @@ fn log2_of_positive(b: &Builder, x: Value) -> Value {
     b.select(b.flt(x, f32::MIN_POSITIVE), f32::NEG_INFINITY, b.fmax(finite, unbounded))
 }
 
-/// `log2(x)`, within 2^-22 on [0.5, 2] and 1 ULP elsewhere, and exact for powers of two.
+/// `log2(x)`, within 2^-22 on [0.5, 2] and 1.5 ULP elsewhere, and exact for powers of two.
 pub fn log2(b: &Builder, x: Value) -> Value {
     b.or(log2_of_positive(b, x), b.flt(x, 0f32))
 }
 
-/// `ln(x)`, within 2^-22 on [0.5, 2] and 2 ULP elsewhere.
+/// `ln(x)`, within 2^-22 on [0.5, 2] and 2.5 ULP elsewhere.
 pub fn log(b: &Builder, x: Value) -> Value {
     b.fmul(log2(b, x), LN_2)
 }
