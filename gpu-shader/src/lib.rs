@@ -2,7 +2,16 @@
 //!
 //! This crate is internal to tilepipe and has no stable interface. Programs use `gpu-api`.
 
+mod backend;
+pub mod fixed;
 pub mod interface;
 pub mod ir;
 pub mod math;
+mod passes;
 pub mod reader;
+pub mod routine;
+mod shader;
+
+pub use backend::{Backend, Options, Routine, Scratch};
+pub use interface::Stage;
+pub use shader::{Carried, Shader};

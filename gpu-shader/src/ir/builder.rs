@@ -184,6 +184,11 @@ impl Builder {
         self.emit(Op::Permute, &[x, lane.value(self)])
     }
 
+    /// In each quad, what its lane `lane` has of `x`.
+    pub fn quad_lane(&self, x: Value, lane: u32) -> Value {
+        self.permute(x, self.lanes(|own| own & 4 | lane))
+    }
+
     /// A bit for each lane where `condition` holds.
     pub fn ballot(&self, condition: Value) -> Value {
         self.emit(Op::Ballot, &[condition])

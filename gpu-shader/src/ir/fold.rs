@@ -9,6 +9,8 @@ use std::array::from_fn;
 /// What is known of a word in every lane.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Facts {
+    /// It is no less than this, unsigned.
+    pub min: u32,
     /// It is no greater than this, unsigned.
     pub max: u32,
     /// This many low bits are zero.
@@ -18,16 +20,21 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
-    const UNKNOWN: Self = Self { max: u32::MAX, zeros: 0, is_mask: false };
+    const UNKNOWN: Self = Self { min: 0, max: u32::MAX, zeros: 0, is_mask: false };
 
     fn of_lanes(lanes: &[u32]) -> Self {
         let max = lanes.iter().copied().max().unwrap_or(0);
         let zeros = lanes.iter().fold(0, |all, word| all | word).trailing_zeros() as u8;
-        Self { max, zeros, is_mask: lanes.iter().all(|&word| word == 0 || word == TRUE) }
+        Self {
+            min: lanes.iter().copied().min().unwrap_or(0),
+            max,
+            zeros,
+            is_mask: lanes.iter().all(|&word| word == 0 || word == TRUE),
+        }
     }
 
     fn either(x: Self, y: Self) -> Self {
-        Self { max: x.max.max(y.max), zeros: x.zeros.min(y.zeros), is_mask: x.is_mask && y.is_mask }
+        Self { min: 0, max: x.max.max(y.max), zeros: x.zeros.min(y.zeros), is_mask: x.is_mask && y.is_mask }
     }
 
     /// The facts of `inst`, given those of all earlier values.
@@ -46,19 +53,20 @@ impl Facts {
     }
 
     fn of_binary(op: Binary, x: Self, y: Self) -> Self {
-        let number = |max: Option<u32>, zeros: u8| Self { max: max.unwrap_or(u32::MAX), zeros, is_mask: false };
+        let number = |max: Option<u32>, zeros: u8| Self { min: 0, max: max.unwrap_or(u32::MAX), zeros, is_mask: false };
         let (either, is_mask) = (Self::either(x, y), x.is_mask && y.is_mask);
         match op {
             _ if op.compares() => Self { is_mask: true, ..Self::UNKNOWN },
             Binary::IAdd => number(x.max.checked_add(y.max), either.zeros),
             Binary::IMul => number(x.max.checked_mul(y.max), (x.zeros + y.zeros).min(32)),
-            Binary::And => Self { max: x.max.min(y.max), zeros: x.zeros.max(y.zeros), is_mask },
-            Binary::AndNot => Self { is_mask, ..y },
+            Binary::And => Self { min: 0, max: x.max.min(y.max), zeros: x.zeros.max(y.zeros), is_mask },
+            Binary::AndNot => Self { min: 0, is_mask, ..y },
             Binary::Or | Binary::Xor => Self { max: u32::MAX.unbounded_shr(either.max.leading_zeros()), ..either },
             Binary::UMin => Self { max: x.max.min(y.max), ..either },
             Binary::UMax | Binary::SMin | Binary::SMax => either,
             Binary::Shl if y.max < 32 => number(x.max.checked_mul(1 << y.max), x.zeros),
-            Binary::Shr => number(Some(x.max), 0),
+            Binary::Shr => number(Some(if y.max < 32 { x.max >> y.min } else { x.max }), 0),
+            Binary::Sar => Self { is_mask: (y.min, y.max) == (31, 31), ..Self::UNKNOWN },
             _ => Self::UNKNOWN,
         }
     }
@@ -83,6 +91,10 @@ pub(super) fn fold(b: &Builder, inst: &mut Inst) -> Option<Value> {
                 return Some(op.eval(&x, &y, &z).value(b));
             }
             order(b, x, y);
+            // x86 can add a constant from memory only by overwriting the second factor, so the newer one goes there.
+            if lanes(*z).is_some() && lanes(*y).is_none() {
+                std::mem::swap(x, y);
+            }
             (b.constant(*y) == Some(1f32.to_bits())).then(|| match op {
                 Fused::MulAdd => b.fadd(*x, *z),
                 Fused::MulSub => b.fsub(*x, *z),

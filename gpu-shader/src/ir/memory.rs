@@ -106,6 +106,21 @@ impl Builder {
         self.emit(Op::Atomic(op, at.memory), &[at.base, offset, at.limit, mask, operand, comparand])
     }
 
+    /// Four words from each of two uniform addresses, each a pointer and an offset.
+    pub fn load_halves(&self, [low, high]: [(Value, Value); 2], memory: Memory) -> Value {
+        self.emit(Op::LoadHalves(memory), &[low.0, low.1, high.0, high.1])
+    }
+
+    /// Stores lanes 0 to 3 and 4 to 7 of `x` at two uniform addresses.
+    pub fn store_halves(&self, [low, high]: [(Value, Value); 2], x: Value) {
+        self.emit(Op::StoreHalves, &[low.0, low.1, high.0, high.1, x]);
+    }
+
+    /// The address of eight words in a row, from the uniform `offset` on, which our own code keeps in range.
+    pub fn row(&self, base: Value, offset: impl Operand, memory: Memory) -> Address {
+        self.trusted(base, self.iadd(offset, self.lanes(|lane| 4 * lane)), memory)
+    }
+
     /// The word `offset` bytes into a structure of ours that does not change.
     pub fn field(&self, base: Value, offset: usize) -> Value {
         self.load(self.trusted(base, offset as u32, Memory::Constant), 4)[0]

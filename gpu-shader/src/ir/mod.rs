@@ -50,7 +50,8 @@ impl Value {
 pub struct Var(pub(crate) u32);
 
 impl Var {
-    pub(crate) fn index(self) -> usize {
+    /// Its number.
+    pub fn index(self) -> usize {
         self.0 as usize
     }
 }
@@ -82,6 +83,8 @@ pub enum Op {
     FirstLane,
     /// Whether each lane is running.
     Active,
+    /// Which of the call's subgroups this is.
+    Subgroup,
     /// `of`: a later word of an instruction with several results, whose own value is word 0.
     Part(u8),
 
@@ -113,9 +116,9 @@ pub enum Op {
     },
     /// `base, offset, limit, mask, operand, comparand`: the old word, lane by lane; zero where nothing is done.
     Atomic(AtomicOp, Memory),
-    /// `base, low, high`: four words from each uniform offset, unchecked, as lanes 0 to 3 and 4 to 7.
+    /// `base, offset, base, offset`: four words from each uniform address, unchecked, as lanes 0 to 3 and 4 to 7.
     LoadHalves(Memory),
-    /// `base, low, high, x`: the reverse of `LoadHalves`.
+    /// `base, offset, base, offset, x`: the reverse of `LoadHalves`.
     StoreHalves,
     /// Orders this thread's accesses to shared memory.
     Fence,
@@ -152,7 +155,8 @@ impl Op {
         use Op::*;
         match self {
             Const(_) | Lanes(_) | Undefined | Unary(_) | Binary(_) | Fused(_) | Select | Permute | Ballot => true,
-            FirstLane | Part(_) | Argument | Private | Zeros | Offset | SelectPointer | LoadPointer(_) => true,
+            FirstLane | Subgroup | Part(_) => true,
+            Argument | Private | Zeros | Offset | SelectPointer | LoadPointer(_) => true,
             Load { memory, .. } | LoadHalves(memory) => matches!(memory, Memory::Constant | Memory::Guarded),
             Stage(op) => op.is_pure(),
             _ => false,

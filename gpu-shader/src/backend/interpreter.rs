@@ -1,0 +1,206 @@
+//! Runs a prepared function eight lanes at a time. It is the reference for the JIT, and the back end without one.
+//!
+//! Each subgroup has a frame: its position, a register for each value and variable, and its private memory.
+
+use super::{Row, Scratch};
+use crate::ir::{AtomicOp, Function, LANES, Lanes, Op, UNCHECKED, Value, ballot, first_lane};
+use gpu_core::memory::ZEROS;
+use smallvec::SmallVec;
+use std::array::from_fn;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+
+const FINISHED: u32 = u32::MAX;
+
+struct Step {
+    op: Op,
+    /// The register of the result, or where a jump goes.
+    target: u32,
+    args: SmallVec<[u32; 4]>,
+}
+
+pub struct Program {
+    steps: Vec<Step>,
+    /// Row 0 holds the position, and private memory follows the registers.
+    registers: usize,
+    frame_rows: usize,
+}
+
+fn pointer(lanes: &Lanes) -> *mut u8 {
+    std::ptr::with_exposed_provenance_mut((u64::from(lanes[0]) | u64::from(lanes[1]) << 32) as usize)
+}
+
+fn from_pointer(pointer: *const u8) -> Lanes {
+    let address = pointer.expose_provenance() as u64;
+    [address as u32, (address >> 32) as u32, 0, 0, 0, 0, 0, 0]
+}
+
+fn holds(condition: u32) -> bool {
+    (condition as i32) < 0
+}
+
+/// The address of `bytes` bytes in one lane of `base, offset, limit`, if they are in range.
+fn locate([base, offset, limit]: [&Lanes; 3], lane: usize, bytes: u8) -> Option<*mut u8> {
+    let fits = limit[0] == UNCHECKED || u64::from(offset[lane]) + u64::from(bytes) <= limit[0].into();
+    fits.then(|| pointer(base).wrapping_add(offset[lane] as usize))
+}
+
+impl Program {
+    pub fn new(function: &Function) -> Self {
+        let partners = function.partners();
+        let (mut register_of, mut registers) = (Vec::new(), 1 + function.var_count);
+        let (mut steps, mut open_ifs) = (Vec::<Step>::new(), Vec::new());
+        for (Value(at), inst) in function.iter() {
+            let (partner, mut op) = (partners[at as usize], inst.op);
+            let target = match inst.op {
+                Op::Part(word) => register_of[inst.args[0].index()] + u32::from(word),
+                Op::Set(var) => 1 + var.0,
+                Op::If | Op::Else => partner,
+                Op::Break(label) => partners[label.index()],
+                Op::End => partner,
+                _ => {
+                    let count = if let Op::Load { bytes, .. } = op { bytes.div_ceil(4).into() } else { 1 };
+                    registers += count;
+                    registers - count
+                }
+            };
+            match inst.op {
+                Op::If => open_ifs.push(at),
+                Op::Else => steps[open_ifs[open_ifs.len() - 1] as usize].target = at,
+                Op::End if function[Value(partner)].op == Op::If => (op, _) = (Op::Nop, open_ifs.pop()),
+                Op::End if function[Value(partner)].op == Op::Scope => op = Op::Nop,
+                _ => {}
+            }
+            register_of.push(target);
+            steps.push(Step { op, target, args: inst.args.iter().map(|arg| register_of[arg.index()]).collect() });
+        }
+        let registers = registers as usize;
+        Self { steps, registers, frame_rows: registers + function.private_bytes as usize / size_of::<Row>() }
+    }
+
+    /// # Safety
+    /// As for `Routine::call`.
+    pub unsafe fn call(&self, argument: *const u8, subgroups: u32, scratch: &mut Scratch, stop: &AtomicBool) {
+        let rows = scratch.rows(self.frame_rows * subgroups as usize);
+        let starts = (0..subgroups).map(|subgroup| (subgroup, subgroup as usize * self.frame_rows));
+        starts.clone().for_each(|(_, start)| rows[start].0[0] = 0);
+        while starts.clone().any(|(_, start)| rows[start].0[0] != FINISHED) && !stop.load(Ordering::Relaxed) {
+            for (subgroup, start) in starts.clone() {
+                let (registers, private) = rows[start..].split_at_mut(self.registers);
+                let call = Call { argument, private: private.as_mut_ptr().cast(), subgroup, stop };
+                // SAFETY: the caller's promise; `private` has the function's private bytes and padding.
+                registers[0].0[0] = unsafe { self.resume(registers, &call) };
+            }
+        }
+    }
+
+    /// Runs to the next barrier, and gives the position after it.
+    unsafe fn resume(&self, registers: &mut [Row], call: &Call) -> u32 {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+            #[target_feature(enable = "avx2,fma")]
+            unsafe fn wide(program: &Program, registers: &mut [Row], call: &Call) -> u32 {
+                // SAFETY: the caller's promise.
+                unsafe { program.run(registers, call) }
+            }
+            // SAFETY: the CPU has the features, and the rest is the caller's promise.
+            return unsafe { wide(self, registers, call) };
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.run(registers, call) }
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, registers: &mut [Row], call: &Call) -> u32 {
+        let mut next = registers[0].0[0];
+        while let Some(step) = self.steps.get(next as usize) {
+            next += 1;
+            let arg = |i: usize| &registers[step.args[i] as usize].0;
+            let result = match step.op {
+                Op::Const(word) => [word; LANES],
+                Op::Lanes(lanes) => lanes,
+                Op::Undefined => [0; LANES],
+                Op::Unary(op) => op.eval(arg(0)),
+                Op::Binary(op) => op.eval(arg(0), arg(1)),
+                Op::Fused(op) => op.eval(arg(0), arg(1), arg(2)),
+                Op::Select => from_fn(|i| if holds(arg(0)[i]) { arg(1)[i] } else { arg(2)[i] }),
+                Op::Permute => arg(1).map(|lane| arg(0)[lane as usize % LANES]),
+                Op::Ballot => [ballot(arg(0)); LANES],
+                Op::FirstLane => [first_lane(arg(0)); LANES],
+                Op::Subgroup => [call.subgroup; LANES],
+                Op::Argument => from_pointer(call.argument),
+                Op::Private => from_pointer(call.private),
+                Op::Zeros => from_pointer(ZEROS.as_ptr().cast()),
+                Op::Offset => from_pointer(pointer(arg(0)).wrapping_add(arg(1)[0] as usize)),
+                Op::SelectPointer => *arg(if holds(arg(0)[0]) { 1 } else { 2 }),
+                Op::Get(var) => registers[1 + var.index()].0,
+                Op::Set(_) => *arg(0),
+                Op::Barrier => return next,
+                Op::End if call.stop.load(Ordering::Relaxed) => return FINISHED,
+                Op::If if holds(arg(0)[0]) => continue,
+                Op::If | Op::Else | Op::Break(_) | Op::End => {
+                    next = step.target + 1;
+                    continue;
+                }
+                Op::Nop | Op::Part(_) | Op::Scope | Op::Loop { .. } => continue,
+                Op::Active | Op::Stage(_) => unreachable!("{:?} in a prepared function", step.op),
+                _ => {
+                    // SAFETY: the caller's promise.
+                    unsafe { access(step, registers) };
+                    continue;
+                }
+            };
+            registers[step.target as usize].0 = result;
+        }
+        FINISHED
+    }
+}
+
+struct Call<'a> {
+    argument: *const u8,
+    private: *mut u8,
+    subgroup: u32,
+    stop: &'a AtomicBool,
+}
+
+/// # Safety
+/// The step's pointers, limits and unchecked offsets describe live memory, padded as spans are.
+unsafe fn access(step: &Step, registers: &mut [Row]) {
+    let args: SmallVec<[Lanes; 8]> = step.args.iter().map(|&arg| registers[arg as usize].0).collect();
+    let results = &mut registers[step.target as usize..];
+    let located = |lane: usize, bytes: u8| locate([&args[0], &args[1], &args[2]], lane, bytes);
+    let masked = |lane: usize, bytes: u8| located(lane, bytes).filter(|_| holds(args[3][lane]));
+    let half = |i: usize| pointer(&args[2 * i]).wrapping_add(args[2 * i + 1][0] as usize).cast::<[u32; 4]>();
+    // SAFETY: every address is within its limit, or is vouched for by the caller. Atomics are aligned by the builder.
+    unsafe {
+        match step.op {
+            Op::LoadPointer(offset) => {
+                results[0].0 = from_pointer(pointer(&args[0]).add(offset as usize).cast::<*const u8>().read());
+            }
+            Op::Load { bytes, .. } => {
+                for (word, result) in results[..bytes.div_ceil(4).into()].iter_mut().enumerate() {
+                    let read = |at: *mut u8| at.cast::<u32>().add(word).read_unaligned();
+                    result.0 = from_fn(|lane| located(lane, bytes).map_or(0, read));
+                }
+            }
+            Op::Store { bytes, .. } => {
+                for (lane, at) in (0..LANES).filter_map(|lane| Some((lane, masked(lane, bytes)?))) {
+                    let words: [u32; 4] = from_fn(|word| args.get(4 + word).map_or(0, |x| x[lane]));
+                    at.copy_from_nonoverlapping(words.as_ptr().cast(), bytes.into());
+                }
+            }
+            Op::Atomic(op, _) => {
+                let apply =
+                    |lane: usize, at: *mut u8| atomic(op, AtomicU32::from_ptr(at.cast()), args[4][lane], args[5][lane]);
+                results[0].0 = from_fn(|lane| masked(lane, 4).map_or(0, |at| apply(lane, at)));
+            }
+            Op::LoadHalves(_) => results[0].0 = bytemuck::cast([half(0).read_unaligned(), half(1).read_unaligned()]),
+            Op::StoreHalves => (0..2).for_each(|i| half(i).write_unaligned(from_fn(|lane| args[4][4 * i + lane]))),
+            _ => std::sync::atomic::fence(Ordering::SeqCst),
+        }
+    }
+}
+
+fn atomic(op: AtomicOp, word: &AtomicU32, operand: u32, comparand: u32) -> u32 {
+    let update = |old| Some(op.apply(old, operand, comparand));
+    word.fetch_update(Ordering::SeqCst, Ordering::SeqCst, update).unwrap_or_else(|old| old)
+}

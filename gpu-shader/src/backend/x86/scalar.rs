@@ -1,0 +1,179 @@
+//! Uniform integers, pointers and conditions, in general registers.
+
+use super::Header;
+use super::lower::{Lowerer, PRIVATE_OFFSET};
+use super::machine::{Arg, Condition, Place, RAX, RCX, Test, frame};
+use crate::ir::{Binary, Op, TRUE, Value};
+use gpu_core::memory::ZEROS;
+use iced_x86::Code::{self, *};
+use regalloc2::{Operand, VReg};
+use std::mem::offset_of;
+
+/// Whether `op` steps a counter, so that a uniform phi which it feeds belongs in a general register.
+pub fn counts(op: Op) -> bool {
+    use Binary::*;
+    matches!(op, Op::Binary(IAdd | ISub | IMul | Shl | Shr | Sar | SMin | SMax | UMin | UMax))
+}
+
+pub fn is_only_scalar(op: Op) -> bool {
+    op.is_pointer() || matches!(op, Op::Ballot | Op::FirstLane | Op::Subgroup)
+}
+
+pub fn has_scalar_form(op: Op) -> bool {
+    use Binary::*;
+    counts(op) || matches!(op, Op::Select | Op::Binary(And | AndNot | Or | Xor | IEq | SLt | ULt))
+}
+
+impl Lowerer<'_> {
+    fn read_scalar(&mut self, value: Value) -> Place {
+        let vreg = self.scalar(value);
+        self.read(vreg)
+    }
+
+    fn read_scalar_any(&mut self, value: Value) -> Place {
+        let vreg = self.scalar(value);
+        self.operand(Operand::any_use(vreg))
+    }
+
+    /// `target op= y`, by the first code, or by the second if `y` is a constant.
+    fn combine(&mut self, target: Place, (with_register, with_constant): (Code, Code), y: Value) {
+        match self.function.constant(y) {
+            Some(word) => self.step(with_constant, &[Arg::R32(target), Arg::Imm(word as i32)]),
+            None => {
+                let y = self.read_scalar_any(y);
+                self.step(with_register, &[Arg::R32(target), Arg::R32(y)]);
+            }
+        }
+    }
+
+    fn compare(&mut self, op: Binary, x: Value, y: Value) -> Condition {
+        let x = self.read_scalar(x);
+        self.combine(x, (Cmp_r32_rm32, Cmp_rm32_imm32), y);
+        let test = match op {
+            Binary::IEq => Test::Equal,
+            Binary::SLt | Binary::SMin | Binary::SMax => Test::Less,
+            _ => Test::Below,
+        };
+        Condition { test, negated: false }
+    }
+
+    /// Adds the steps that put a uniform condition in the flags.
+    pub fn set_flags(&mut self, condition: Value) -> Condition {
+        let inst = &self.function[condition];
+        match (inst.op, inst.args.as_slice()) {
+            (Op::Binary(Binary::Xor), &[x, y]) if self.function.constant(y) == Some(TRUE) => self.set_flags(x).not(),
+            (Op::Binary(op @ (Binary::IEq | Binary::SLt | Binary::ULt)), &[x, y]) => self.compare(op, x, y),
+            _ => {
+                let word = Arg::R32(self.read_scalar(condition));
+                self.step(Test_rm32_r32, &[word, word]);
+                Condition { test: Test::Sign, negated: false }
+            }
+        }
+    }
+
+    /// Ends an instruction whose flags are set with `result = if condition { if_true } else { if_false }`.
+    fn choose(&mut self, result: VReg, condition: Condition, if_true: Value, if_false: Value) {
+        let (if_true, if_false) = (self.read_scalar_any(if_true), self.read_scalar_any(if_false));
+        let result = Arg::R64(self.write_early(result));
+        self.step(Mov_r64_rm64, &[result, Arg::R64(if_false)]);
+        self.finish(condition.codes().1, &[result, Arg::R64(if_true)]);
+    }
+
+    pub fn define_scalar(&mut self, value: Value, result: VReg) {
+        let inst = &self.function[value];
+        match (inst.op, inst.args.as_slice()) {
+            (Op::Binary(op), &[x, y]) => self.scalar_binary(op, x, y, result),
+            (Op::Select | Op::SelectPointer, &[condition, if_true, if_false]) => {
+                let condition = self.set_flags(condition);
+                self.choose(result, condition, if_true, if_false);
+            }
+            (Op::Ballot | Op::FirstLane, &[x]) => {
+                let x = self.vector(x);
+                let (x, bits) = (self.read_vector(x), Arg::R32(self.write(result)));
+                self.step(VEX_Vmovmskps_r32_ymm, &[bits, Arg::Ymm(x)]);
+                if inst.op == Op::FirstLane {
+                    self.step(Or_rm32_imm32, &[bits, Arg::Imm(0x100)]);
+                    self.step(Tzcnt_r32_rm32, &[bits, bits]);
+                }
+                self.commit();
+            }
+            (Op::Offset, &[base, bytes]) => {
+                let (address, result) = (self.uniform_address(base, bytes), self.write(result));
+                self.finish(Lea_r64_m, &[Arg::R64(result), address]);
+            }
+            (Op::LoadPointer(offset), &[base]) => {
+                let (base, result) = (self.read_scalar(base), self.write(result));
+                self.finish(Mov_r64_rm64, &[Arg::R64(result), Arg::Mem(base, None, offset as i32)]);
+            }
+            (Op::Subgroup, _) => {
+                self.define_from(result, Mov_r32_rm32, Arg::R32, frame(offset_of!(Header, subgroup) as i32))
+            }
+            (Op::Argument, _) => {
+                self.define_from(result, Mov_r64_rm64, Arg::R64, frame(offset_of!(Header, argument) as i32))
+            }
+            (Op::Private, _) => self.define_from(result, Lea_r64_m, Arg::R64, frame(PRIVATE_OFFSET)),
+            (Op::Zeros, _) => {
+                let address = ZEROS.as_ptr().expose_provenance() as u64;
+                let row = self.pool_row(bytemuck::cast([address; 4]));
+                self.define_from(result, Mov_r64_rm64, Arg::R64, row);
+            }
+            (op, _) => unreachable!("{op:?} has no scalar form"),
+        }
+    }
+
+    fn scalar_binary(&mut self, op: Binary, x: Value, y: Value, result: VReg) {
+        use Binary::*;
+        let codes = match (op, self.function.constant(y)) {
+            (SMin | UMin | SMax | UMax, _) => {
+                let less = self.compare(op, x, y);
+                return self.choose(result, if matches!(op, SMin | UMin) { less } else { less.not() }, x, y);
+            }
+            (IEq | SLt | ULt, _) => {
+                self.step(Mov_r32_imm32, &[Arg::R32(RAX), Arg::Imm(0)]);
+                self.step(Mov_r32_imm32, &[Arg::R32(RCX), Arg::Imm(-1)]);
+                let (holds, result) = (self.compare(op, x, y), self.write(result));
+                self.step(holds.codes().1, &[Arg::R64(RAX), Arg::R64(RCX)]);
+                return self.finish(Mov_r32_rm32, &[Arg::R32(result), Arg::R32(RAX)]);
+            }
+            (IAdd, Some(word)) => {
+                let (x, result) = (self.read_scalar(x), self.write(result));
+                return self.finish(Lea_r32_m, &[Arg::R32(result), Arg::Mem(x, None, word as i32)]);
+            }
+            (IMul, Some(word)) if !word.is_power_of_two() => {
+                let (x, result) = (self.read_scalar_any(x), self.write(result));
+                return self.finish(Imul_r32_rm32_imm32, &[Arg::R32(result), Arg::R32(x), Arg::Imm(word as i32)]);
+            }
+            (IMul | Shr | Sar, Some(word)) => {
+                let (code, count) = match op {
+                    IMul => (Shl_rm32_imm8, word.ilog2()),
+                    Shr => (Shr_rm32_imm8, word % 32),
+                    _ => (Sar_rm32_imm8, word % 32),
+                };
+                let x = self.scalar(x);
+                let result = self.overwrite(result, x);
+                return self.finish(code, &[Arg::R32(result), Arg::Imm(count as i32)]);
+            }
+            (Shl | Shr | Sar | AndNot, _) => {
+                let code = match op {
+                    Shl => VEX_Shlx_r32_rm32_r32,
+                    Shr => VEX_Shrx_r32_rm32_r32,
+                    Sar => VEX_Sarx_r32_rm32_r32,
+                    _ => VEX_Andn_r32_r32_rm32,
+                };
+                let (x, y, result) = (self.read_scalar(x), self.read_scalar(y), self.write(result));
+                return self.finish(code, &[result, x, y].map(Arg::R32));
+            }
+            (IAdd, _) => (Add_r32_rm32, Add_rm32_imm32),
+            (ISub, _) => (Sub_r32_rm32, Sub_rm32_imm32),
+            (IMul, _) => (Imul_r32_rm32, INVALID),
+            (And, _) => (And_r32_rm32, And_rm32_imm32),
+            (Or, _) => (Or_r32_rm32, Or_rm32_imm32),
+            (Xor, _) => (Xor_r32_rm32, Xor_rm32_imm32),
+            _ => unreachable!("{op:?} has no scalar form"),
+        };
+        let x = self.scalar(x);
+        let result = self.overwrite(result, x);
+        self.combine(result, codes, y);
+        self.commit();
+    }
+}

@@ -1,0 +1,73 @@
+//! Expands an image instruction for one class of view and sampler. Outside the image, reads give zeros and writes
+//! are dropped.
+
+use super::sample::{Sampling, coordinate_count};
+use super::texel::{self, Color};
+use super::view::View;
+use crate::ir::{Dim, ImageArgs, ImageKind, ImageOp, Memory, Value};
+use gpu_core::descriptor::SamplerClass;
+use gpu_core::format::Numeric;
+
+/// The byte offset of the texel at integer coordinates, or of the first texel, and whether the coordinates are inside.
+fn locate(view: &View, op: ImageOp, args: &ImageArgs) -> (Value, Value) {
+    let b = view.b;
+    let axes = if op.dim == Dim::Cube { 2 } else { coordinate_count(op.dim) };
+    let level = view.level(args.lod);
+    let mut inside = b.and(b.ult(args.lod, view.levels()), b.ult(args.sample, view.samples()));
+    let mut at = [b.word(0); 3];
+    for (axis, at) in at.iter_mut().enumerate().take(axes) {
+        *at = b.iadd(args.coordinates[axis], args.offset[axis]);
+        inside = b.and(inside, b.ult(*at, level.extent[axis]));
+    }
+    if axes < 3 && (op.arrayed || op.dim == Dim::Cube) {
+        at[2] = b.imul(args.coordinates[axes], view.samples());
+        inside = b.and(inside, b.ult(args.coordinates[axes], view.layers()));
+    }
+    let row = view.row_offset(&level, at[1], b.iadd(at[2], args.sample));
+    (b.and(view.texel_offset(row, at[0]), inside), inside)
+}
+
+fn size(view: &View, op: ImageOp, level: Value) -> Color {
+    let (b, axes) = (view.b, if op.dim == Dim::Cube { 2 } else { coordinate_count(op.dim) });
+    let mut size = [b.word(0); 4];
+    size[..axes].copy_from_slice(&view.level(level).extent[..axes]);
+    if op.arrayed {
+        // A sixth of up to 2,048 layers.
+        size[axes] = if op.dim == Dim::Cube { b.shr(b.imul(view.layers(), 10923), 16) } else { view.layers() };
+    }
+    size
+}
+
+/// The results of `op`. `sampler` points at the `Sampler` of class `class`.
+pub fn expand(view: View, class: SamplerClass, sampler: Value, op: ImageOp, args: &ImageArgs) -> Color {
+    let (b, format, sampling) = (view.b, view.format, Sampling { view, class, sampler, op, args });
+    let one_result = |x| [x, b.word(0), b.word(0), b.word(0)];
+    match op.kind {
+        ImageKind::Sample(lod) => sampling.sample(lod),
+        ImageKind::Gather(component) => sampling.gather(component.into()),
+        ImageKind::LevelOfDetail => sampling.query(),
+        ImageKind::Size => size(&view, op, args.lod),
+        ImageKind::Levels => one_result(view.levels()),
+        ImageKind::Samples => one_result(view.samples()),
+        ImageKind::Fetch | ImageKind::Read => {
+            let (offset, inside) = locate(&view, op, args);
+            let memory = if op.kind == ImageKind::Fetch { Memory::Guarded } else { Memory::Shared };
+            let mut words = b.load(view.address(offset, memory), format.bytes());
+            words.iter_mut().for_each(|word| *word = b.and(*word, inside));
+            view.swizzle(texel::decode(b, format, &words))
+        }
+        ImageKind::Write => {
+            let ((offset, inside), words) = (locate(&view, op, args), texel::encode(b, format, args.texel, false));
+            b.store(view.address(offset, Memory::Shared), format.bytes(), b.and(args.mask, inside), &words);
+            one_result(b.word(0))
+        }
+        ImageKind::Atomic(atomic) => {
+            let (offset, inside) = locate(&view, op, args);
+            // An atomic on a narrower texel would reach past it.
+            let fits =
+                format.bytes() == 4 && matches!(format.numeric(), Numeric::Uint | Numeric::Sint | Numeric::Float);
+            let mask = if fits { b.and(args.mask, inside) } else { b.word(0) };
+            one_result(b.atomic(atomic, view.address(offset, Memory::Shared), mask, args.texel[0], args.texel[1]))
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Chooses the innermost loops whose few trips are known. Unrolled, their indices fold and their checks go.
+
+use super::Phis;
+use crate::ir::{Function, Inst, LANES, Op, StageOp, Value};
+
+const MAX_TRIPS: usize = 32;
+/// The most instructions that one loop may become.
+const LOOP_BUDGET: usize = 1200;
+/// Nothing unrolls in a function that has grown to this.
+const FUNCTION_BUDGET: usize = 12_000;
+/// About what an image instruction expands to.
+const IMAGE_COST: usize = 100;
+
+/// About how many instructions these become.
+pub fn cost(insts: &[Inst]) -> usize {
+    let cost = |op| if matches!(op, Op::Stage(StageOp::Image(_))) { IMAGE_COST } else { 1 };
+    insts.iter().map(|inst| cost(inst.op)).sum()
+}
+
+/// The word of `value` while the loop's phis have the words in `known`.
+fn evaluate(function: &Function, value: Value, known: &[(Value, u32)], depth: u32) -> Option<u32> {
+    let inst = &function[value];
+    let arg = |i: usize| Some([evaluate(function, inst.args[i], known, depth.checked_sub(1)?)?; LANES]);
+    match inst.op {
+        Op::Const(word) => Some(word),
+        Op::Get(_) => known.iter().find(|(phi, _)| *phi == value).map(|&(_, word)| word),
+        Op::Unary(op) => Some(op.eval(&arg(0)?)[0]),
+        Op::Binary(op) => Some(op.eval(&arg(0)?, &arg(1)?)[0]),
+        _ => None,
+    }
+}
+
+/// The conditions that every trip tests, each with the truth value on which it leaves the loop at once.
+fn exits(function: &Function, partners: &[u32], start: usize) -> Vec<(Value, bool)> {
+    let leaves = |side: usize| {
+        let first_control = function.insts[side + 1..].iter().find(|inst| inst.op.is_control());
+        first_control.is_some_and(|inst| matches!(inst.op, Op::Break(label) if label.index() < start))
+    };
+    let (mut exits, mut at) = (Vec::new(), start + 1);
+    while at < partners[start] as usize {
+        let inst = &function.insts[at];
+        if inst.op == Op::If {
+            let next =
+                (at + 1..).find(|&i| function.insts[i].op.is_control()).filter(|&i| function.insts[i].op == Op::Else);
+            exits.extend(leaves(at).then_some((inst.args[0], true)));
+            exits.extend(next.is_some_and(leaves).then_some((inst.args[0], false)));
+        }
+        at = 1 + if inst.op.opens() { partners[at] as usize } else { at };
+    }
+    exits
+}
+
+fn trips(function: &Function, phis: &Phis, partners: &[u32], start: usize) -> Option<usize> {
+    let exits = exits(function, partners, start);
+    let incoming = |phi: Value, edge: usize| match function[phi].op {
+        Op::Get(var) => phis.sets[var.index()].get(edge).map(|&set| function[set].args[0]),
+        _ => None,
+    };
+    let header = (start as u32 + 1..).map(Value).map_while(|phi| Some((phi, incoming(phi, 0)?)));
+    let counters = header.filter_map(|(phi, first)| Some((phi, function.constant(first)?)));
+    let mut known: Vec<_> = counters.take(64).collect();
+    for trip in 0..=MAX_TRIPS {
+        let word = |value| evaluate(function, value, &known, 4);
+        if exits.iter().any(|&(condition, leaves_on)| word(condition).is_some_and(|c| ((c as i32) < 0) == leaves_on)) {
+            return Some(trip.max(1));
+        }
+        known = known.iter().filter_map(|&(phi, _)| Some((phi, word(incoming(phi, 1)?)?))).collect();
+    }
+    None
+}
+
+/// The `Loop` instructions of a function in phi form that are worth unrolling.
+pub fn choose_loops(function: &Function) -> Vec<Value> {
+    let (partners, phis) = (function.partners(), Phis::of(function));
+    let mut size = cost(&function.insts);
+    let mut chosen = Vec::new();
+    for (start, _) in function.iter().filter(|(_, inst)| matches!(inst.op, Op::Loop { .. })) {
+        let body = start.index() + 1..partners[start.index()] as usize;
+        if function.insts[body.clone()].iter().any(|inst| matches!(inst.op, Op::Loop { .. } | Op::Barrier)) {
+            continue;
+        }
+        let Some(trips) = trips(function, &phis, &partners, start.index()) else { continue };
+        let unrolled = trips * cost(&function.insts[body]);
+        if unrolled <= LOOP_BUDGET && size + unrolled <= FUNCTION_BUDGET {
+            size += unrolled;
+            chosen.push(start);
+        }
+    }
+    chosen
+}

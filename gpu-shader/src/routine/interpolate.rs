@@ -1,0 +1,104 @@
+//! Interpolates across the two triangles of a batch, one for each quad.
+//!
+//! Planes are derived here from the shaded vertices, so a binned triangle needs no set-up of its own. All that does
+//! not depend on the pixel is hoisted to the start of the run.
+
+use super::vertex::SUBPIXELS;
+use crate::interface::Interpolation;
+use crate::ir::{Builder, Memory, Value};
+
+/// A position relative to each triangle's first vertex, in pixels.
+pub type Position = [Value; 2];
+
+/// The change of a quantity along x and along y.
+pub type Gradient = [Value; 2];
+
+pub struct Triangles<'a> {
+    b: &'a Builder,
+    /// For each corner, pointers to the shaded vertices of both triangles.
+    corners: [[Value; 2]; 3],
+    /// The gradients of the screen-space weights of corners 1 and 2.
+    weights: [Gradient; 2],
+}
+
+impl<'a> Triangles<'a> {
+    pub fn new(b: &'a Builder, corners: [[Value; 2]; 3]) -> Self {
+        let mut triangles = Self { b, corners, weights: [[b.word(0); 2]; 2] };
+        let [[x1, y1], [x2, y2]] = [1, 2].map(|corner| {
+            let edge = b.int_to_float(b.isub(triangles.group(corner, 0), triangles.group(0, 0)));
+            [0, 1].map(|axis| b.quad_lane(edge, axis))
+        });
+        // The second product's rounding error is taken back, or a sliver's area would be mostly noise.
+        let product = b.fmul(x2, y1);
+        let scale = b.fdiv(SUBPIXELS as f32, b.fsub(b.mul_sub(x1, y2, product), b.mul_sub(x2, y1, product)));
+        let opposite = b.fneg(scale);
+        triangles.weights = [[b.fmul(y2, scale), b.fmul(x2, opposite)], [b.fmul(y1, opposite), b.fmul(x1, scale)]];
+        triangles
+    }
+
+    /// The four words around word `word` of a corner, in the lanes of each triangle's quad.
+    fn group(&self, corner: usize, word: usize) -> Value {
+        self.b.load_halves(
+            self.corners[corner].map(|vertex| (vertex, self.b.word(word as u32 / 4 * 16))),
+            Memory::Constant,
+        )
+    }
+
+    fn word(&self, corner: usize, word: usize) -> Value {
+        self.b.quad_lane(self.group(corner, word), word as u32 % 4)
+    }
+
+    /// How much more corners 1 and 2 have of the float at `word` than corner 0.
+    fn rises(&self, word: usize) -> [Value; 2] {
+        let b = self.b;
+        [1, 2].map(|corner| b.quad_lane(b.fsub(self.group(corner, word), self.group(0, word)), word as u32 % 4))
+    }
+
+    /// The centre of the pixel at `pixel` in a tile whose corner is the pixel `origin`. It is exact.
+    pub fn position(&self, origin: [Value; 2], pixel: [Value; 2]) -> Position {
+        let b = self.b;
+        [0, 1].map(|axis| {
+            let first = b.isub(b.iadd(b.imul(origin[axis], SUBPIXELS), SUBPIXELS / 2), self.word(0, axis));
+            b.fadd(b.int_to_float(pixel[axis]), b.fmul(b.int_to_float(first), 1.0 / SUBPIXELS as f32))
+        })
+    }
+
+    /// The gradient of the depth.
+    pub fn depth_gradient(&self) -> Gradient {
+        let (b, [to_1, to_2]) = (self.b, self.rises(2));
+        [0, 1].map(|axis| b.mul_add(self.weights[0][axis], to_1, b.fmul(self.weights[1][axis], to_2)))
+    }
+
+    /// The depth of a corner.
+    pub fn corner_depth(&self, corner: usize) -> Value {
+        self.word(corner, 2)
+    }
+
+    fn along(&self, gradient: Gradient, at: Position) -> Value {
+        self.b.mul_add(at[0], gradient[0], self.b.fmul(at[1], gradient[1]))
+    }
+
+    /// 1/w.
+    pub fn inverse_w(&self, at: Position) -> Value {
+        let (b, [to_1, to_2]) = (self.b, self.rises(3));
+        let [x, y] = [0, 1].map(|axis| b.mul_add(self.weights[0][axis], to_1, b.fmul(self.weights[1][axis], to_2)));
+        b.mul_add(at[0], x, b.mul_add(at[1], y, self.word(0, 3)))
+    }
+
+    /// Carried word number `carried`. One that is the same at all corners comes out exactly.
+    pub fn varying(&self, carried: usize, interpolation: Interpolation, at: Position) -> Value {
+        let (b, word) = (self.b, 4 + carried);
+        let weight = |i: usize| match interpolation {
+            Interpolation::Perspective => {
+                let over_w = self.along(self.weights[i].map(|slope| b.fmul(slope, self.word(1 + i, 3))), at);
+                b.fmul(over_w, b.fdiv(1.0, self.inverse_w(at)))
+            }
+            _ => self.along(self.weights[i], at),
+        };
+        if interpolation == Interpolation::Flat {
+            return self.word(0, word);
+        }
+        let [to_1, to_2] = self.rises(word);
+        b.mul_add(weight(1), to_2, b.mul_add(weight(0), to_1, self.word(0, word)))
+    }
+}

@@ -1,0 +1,84 @@
+//! Copies a shader into a routine, and answers what it asks of its pipeline.
+
+use super::resources::TextureClasses;
+use crate::Shader;
+use crate::fixed::{image, view::View};
+use crate::ir::{Builder, ImageArgs, ImageOp, Op, Output, StageOp, Value};
+use crate::passes::Copier;
+use crate::shader::TextureUse;
+use gpu_core::descriptor::{Descriptor, Sampler};
+use rustc_hash::FxHashMap;
+use std::mem::offset_of;
+
+/// What a shader wrote.
+pub type Outputs = FxHashMap<Output, Value>;
+
+/// A shader with its resources.
+pub struct Linker<'a> {
+    pub b: &'a Builder,
+    pub shader: &'a Shader,
+    /// A pointer to the shader's table.
+    pub table: Value,
+    pub classes: &'a TextureClasses,
+}
+
+impl Linker<'_> {
+    /// `provide` answers inputs, built-ins and workgroup memory, at the point where the shader asks.
+    pub fn inline(&self, provide: impl Fn(StageOp) -> Value) -> Outputs {
+        let (b, function) = (self.b, &self.shader.0.function);
+        let (mut copier, mut outputs, mut images) =
+            (Copier::new(b, function), Outputs::default(), FxHashMap::default());
+        for (at, inst) in function.iter() {
+            let value = match inst.op {
+                Op::Stage(StageOp::Output(output)) => *outputs.entry(output).or_insert(copier.value(inst.args[0])),
+                Op::Stage(StageOp::Descriptor(binding)) => self.descriptor(binding, copier.value(inst.args[0])),
+                Op::Stage(StageOp::PushConstants) => b.offset(self.table, self.shader.push_constant_offset() as u32),
+                Op::Stage(StageOp::Image(op)) => {
+                    let texture = TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args));
+                    images.entry(at).or_insert(self.image(texture, op, &ImageArgs::from_slice(&copier.args(inst))))[0]
+                }
+                Op::Stage(op) => provide(op),
+                Op::Part(word) if images.contains_key(&inst.args[0]) => images[&inst.args[0]][usize::from(word)],
+                _ => {
+                    copier.copy(at, inst);
+                    continue;
+                }
+            };
+            copier.replace(at, value);
+        }
+        outputs
+    }
+
+    fn descriptor(&self, binding: u16, element: Value) -> Value {
+        let (b, binding) = (self.b, usize::from(binding));
+        // Lane 0 speaks for all, so that even an element that is not uniform gives one valid descriptor.
+        let element = b.umin(b.permute(element, 0), self.shader.interface().bindings[binding].count - 1);
+        let first = b.pointer_field(self.table, binding * size_of::<*const Descriptor>());
+        b.offset(first, b.imul(element, size_of::<Descriptor>() as u32))
+    }
+
+    fn image(&self, texture: TextureUse, op: ImageOp, args: &ImageArgs) -> [Value; 4] {
+        let (b, index) = (self.b, self.shader.0.textures.binary_search(&texture).expect("every use was listed"));
+        let image = self.descriptor(op.image, args.image_element);
+        let sampler = op.sampler.map_or(image, |binding| self.descriptor(binding, args.sampler_element));
+        let sampler = b.offset(sampler, offset_of!(Descriptor, sampler) as u32);
+        let candidates: Vec<_> = self.classes.0.iter().filter(|class| usize::from(class.0) == index).collect();
+        let results = [(); 4].map(|()| b.var(0));
+        for &&(_, class, sampler_class) in &candidates {
+            let Some(format) = class.format() else { continue };
+            let mut matches = b.word(crate::ir::TRUE);
+            if candidates.len() > 1 {
+                matches = b.ieq(b.field(image, Descriptor::VIEW_OFFSET), class.bits());
+            }
+            if candidates.len() > 1 && op.sampler.is_some() {
+                matches = b.and(matches, b.ieq(b.field(sampler, offset_of!(Sampler, class)), sampler_class.bits()));
+            }
+            b.when(matches, || {
+                let view = View { b, texture: b.pointer_field(image, Descriptor::TEXTURE_OFFSET), class, format };
+                let color = image::expand(view, sampler_class, sampler, op, args);
+                results.iter().zip(color).for_each(|(&result, x)| b.set(result, x));
+            });
+        }
+        results.map(|result| b.get(result))
+    }
+}

@@ -1,0 +1,114 @@
+//! What a batch of fragments does to its tile: the depth and stencil tests, and the colour writes.
+
+use super::fragment::FragmentKey;
+use super::link::Outputs;
+use super::tile::PLANE_QUADS;
+use crate::fixed::depth_stencil::Stencil;
+use crate::fixed::{blend, compare, texel};
+use crate::ir::{Builder, Memory, Output, TRUE, Value};
+use gpu_core::format::Numeric;
+use gpu_core::state::DynamicValues;
+use smallvec::SmallVec;
+use std::array::from_fn;
+use std::mem::offset_of;
+
+/// A value for each sample.
+pub type PerSample = SmallVec<[Value; 4]>;
+
+/// The two quads of a batch, in the tile.
+pub struct Target<'a> {
+    pub b: &'a Builder,
+    pub key: &'a FragmentKey,
+    pub tile: Value,
+    /// The byte offset of each quad in a plane.
+    pub quads: [Value; 2],
+    /// A pointer to the draw's `DynamicValues`.
+    pub values: Value,
+    pub is_front: Value,
+}
+
+/// The outcome of one sample's tests, before anything is written.
+pub struct Tested {
+    /// Old and new.
+    depth: Option<[Value; 2]>,
+    stencil: Option<[Value; 2]>,
+    pub passed: Value,
+}
+
+impl Target<'_> {
+    fn halves(&self, plane: usize) -> [(Value, Value); 2] {
+        self.quads.map(|quad| (self.tile, self.b.iadd(quad, (plane * PLANE_QUADS * 16) as u32)))
+    }
+
+    fn load(&self, plane: usize) -> Value {
+        self.b.load_halves(self.halves(plane), Memory::Exclusive)
+    }
+
+    fn store(&self, plane: usize, x: Value) {
+        self.b.store_halves(self.halves(plane), x);
+    }
+
+    /// Tests one sample whose depth, from 0 to 1, is `z`.
+    pub fn test(&self, sample: usize, z: Value) -> Tested {
+        let (b, tile, state) = (self.b, &self.key.tile, &self.key.depth_stencil);
+        let mut tested = Tested { depth: None, stencil: None, passed: b.word(TRUE) };
+        if let (Some(op), Some(format)) = (state.depth_test, tile.depth) {
+            let (old, new) =
+                (self.load(tile.depth_planes().plane(0, sample)), texel::encode(b, format, [z; 4], true)[0]);
+            tested.passed = compare(b, op, new, old, format.numeric() == Numeric::Float);
+            tested.depth = state.depth_write.then_some([old, new]);
+        }
+        if let Some(faces) = state.stencil.filter(|_| tile.stencil) {
+            let (stencil, old) =
+                (Stencil::new(b, faces, self.values, self.is_front), self.load(tile.stencil_planes().plane(0, sample)));
+            let passed = stencil.test(old);
+            tested.stencil = Some([old, stencil.update(old, passed, tested.passed)]);
+            tested.passed = b.and(tested.passed, passed);
+        }
+        tested
+    }
+
+    /// Writes what the tests leave in the lanes that are `covered`, and gives the lanes that passed.
+    pub fn commit(&self, sample: usize, tested: &Tested, covered: Value) -> Value {
+        let (b, tile, passed) = (self.b, &self.key.tile, self.b.and(covered, tested.passed));
+        if let Some([old, new]) = tested.depth {
+            self.store(tile.depth_planes().plane(0, sample), b.select(passed, new, old));
+        }
+        if let Some([old, new]) = tested.stencil {
+            self.store(tile.stencil_planes().plane(0, sample), b.select(covered, new, old));
+        }
+        passed
+    }
+
+    pub fn write_ids(&self, ids: Value, covered: &[Value]) {
+        for (sample, &covered) in covered.iter().enumerate() {
+            let plane = self.key.tile.ids().plane(0, sample);
+            self.store(plane, self.b.select(covered, ids, self.load(plane)));
+        }
+    }
+
+    pub fn write_colors(&self, outputs: &Outputs, covered: &[Value]) {
+        let (b, tile) = (self.b, &self.key.tile);
+        let constant = from_fn(|i| b.field(self.values, offset_of!(DynamicValues, blend_constants) + 4 * i));
+        for (location, (format, state)) in tile.colors.into_iter().zip(self.key.colors).enumerate() {
+            let Some(format) = format.filter(|_| !state.write_mask.is_empty()) else { continue };
+            let output = |i: usize| outputs.get(&Output::Slot((4 * location + i) as u8)).copied();
+            let color = from_fn(|i| output(i).unwrap_or_else(|| texel::missing(b, format, i)));
+            let (written, all) =
+                (texel::channel_bits(format, state.write_mask.as_raw()), texel::channel_bits(format, 0xf));
+            for (sample, &covered) in covered.iter().enumerate() {
+                let plane = |word| tile.color_planes(location).plane(word, sample);
+                let old: texel::Words = (0..format.words()).map(|word| self.load(plane(word))).collect();
+                let new = match state.blend.filter(|_| !format.is_integer()) {
+                    Some(equations) => blend::blend(b, format, equations, color, constant, &old),
+                    None => texel::encode(b, format, color, false),
+                };
+                for word in (0..format.words()).filter(|&word| written[word] != 0) {
+                    let kept = if written[word] == all[word] { 0 } else { !written[word] };
+                    let merged = b.or(b.and(new[word], !kept), b.and(old[word], kept));
+                    self.store(plane(word), b.select(covered, merged, old[word]));
+                }
+            }
+        }
+    }
+}

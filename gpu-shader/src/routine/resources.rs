@@ -1,0 +1,56 @@
+//! What a shader finds its resources through.
+//!
+//! A shader's *table* is a pointer to the first descriptor of each of its bindings, and then its push constants.
+//! Each pointer has as many descriptors behind it as the shader declares.
+
+use crate::Shader;
+use gpu_core::descriptor::{Descriptor, SamplerClass, ViewClass};
+use gpu_core::memory::OVERREAD_BYTES;
+use smallvec::SmallVec;
+
+/// How many bytes past the end of a table must be readable.
+pub const TABLE_PADDING: usize = OVERREAD_BYTES;
+
+/// The classes of view and sampler that each of a shader's image instructions can meet.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TextureClasses(pub(super) SmallVec<[(u16, ViewClass, SamplerClass); 4]>);
+
+impl Shader {
+    /// Where the push constants start in the table.
+    pub fn push_constant_offset(&self) -> usize {
+        self.interface().bindings.len() * size_of::<*const Descriptor>()
+    }
+
+    /// Whether the code depends on the classes of any texture.
+    pub fn uses_textures(&self) -> bool {
+        !self.0.textures.is_empty()
+    }
+
+    /// `descriptors` gives the declared number of elements of an entry of `Interface::bindings`.
+    pub fn texture_classes<'a>(&self, descriptors: impl Fn(usize) -> &'a [Descriptor]) -> TextureClasses {
+        let elements = |(binding, element): (u16, Option<u32>)| {
+            let all = descriptors(binding.into());
+            element.map_or(all, |element| &all[(element as usize).min(all.len() - 1)..][..1])
+        };
+        let mut classes = SmallVec::<[_; 4]>::new();
+        for (i, texture) in (0..).zip(&self.0.textures) {
+            let Some(sampler) = texture.sampler.filter(|&sampler| sampler != texture.image) else {
+                let sampler = |d: &Descriptor| texture.sampler.map(|_| d.sampler.class).unwrap_or_default();
+                classes.extend(elements(texture.image).iter().map(|d| (i, d.view(), sampler(d))));
+                continue;
+            };
+            let views = distinct(elements(texture.image).iter().map(Descriptor::view));
+            for sampler in distinct(elements(sampler).iter().map(|d| d.sampler.class)) {
+                classes.extend(views.iter().map(|&view| (i, view, sampler)));
+            }
+        }
+        TextureClasses(distinct(classes.into_iter()))
+    }
+}
+
+fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> SmallVec<[T; 4]> {
+    let mut items: SmallVec<[T; 4]> = items.collect();
+    items.sort_unstable();
+    items.dedup();
+    items
+}

@@ -1,0 +1,105 @@
+//! The tile buffer, as generated code and the rasterizer both see it.
+//!
+//! It is a row of *planes*, each with one word for every pixel: one plane for each word and sample of each attachment,
+//! at the attachment's own precision. A plane is in quad order, so a quad is 16 bytes in a row.
+
+use gpu_core::format::Format;
+use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
+
+/// The side of a tile, in pixels.
+pub const TILE_SIZE: u32 = 64;
+/// The quads in a row of a tile.
+pub const QUADS_ACROSS: usize = TILE_SIZE as usize / 2;
+/// The quads of a tile.
+pub const TILE_QUADS: usize = QUADS_ACROSS * QUADS_ACROSS;
+/// The quads of a plane. The spare ones take the writes of padding, and keep planes apart in the cache's sets.
+pub const PLANE_QUADS: usize = TILE_QUADS + 12;
+
+/// Where samples lie in a pixel, in sixteenths: the standard locations.
+pub fn sample_positions(samples: u32) -> &'static [[i32; 2]] {
+    if samples == 4 { &[[6, 2], [14, 6], [2, 10], [10, 14]] } else { &[[8, 8]] }
+}
+
+/// The attachments of a pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TileFormat {
+    /// Samples in a pixel.
+    pub samples: u32,
+    /// The depth plane.
+    pub depth: Option<Format>,
+    /// Whether there is a stencil plane.
+    pub stencil: bool,
+    /// The colours, by location.
+    pub colors: [Option<Format>; MAX_COLOR_ATTACHMENTS],
+}
+
+/// The planes of one attachment.
+#[derive(Clone, Copy, Debug)]
+pub struct Planes {
+    first: usize,
+    samples: usize,
+}
+
+impl Planes {
+    /// The plane of one word of one sample.
+    pub fn plane(self, word: usize, sample: usize) -> usize {
+        self.first + word * self.samples + sample
+    }
+}
+
+impl TileFormat {
+    fn planes(&self, words_before: usize) -> Planes {
+        Planes { first: words_before * self.samples as usize, samples: self.samples as usize }
+    }
+
+    /// The triangle that each sample shows, while shading is put off.
+    pub fn ids(&self) -> Planes {
+        self.planes(0)
+    }
+
+    /// The depth.
+    pub fn depth_planes(&self) -> Planes {
+        self.planes(1)
+    }
+
+    /// The stencil.
+    pub fn stencil_planes(&self) -> Planes {
+        self.planes(2)
+    }
+
+    /// The colour at `location`.
+    pub fn color_planes(&self, location: usize) -> Planes {
+        self.planes(3 + self.colors[..location].iter().flatten().map(|format| format.words()).sum::<usize>())
+    }
+
+    /// How many planes there are.
+    pub fn plane_count(&self) -> usize {
+        self.color_planes(MAX_COLOR_ATTACHMENTS).first
+    }
+}
+
+/// Two by two pixels of one triangle. Lanes 0 and 1 are on top.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(8))]
+pub struct Quad {
+    /// Bytes from the start of a plane.
+    pub offset: u16,
+    /// The column of lane 0 in the tile.
+    pub x: u8,
+    /// The row of lane 0 in the tile.
+    pub y: u8,
+    /// Bit `4 * sample + lane` is set where the triangle covers that sample.
+    pub coverage: u32,
+}
+
+impl Quad {
+    /// The quad at even coordinates.
+    pub const fn at(x: u32, y: u32, coverage: u32) -> Self {
+        Self { offset: ((y * QUADS_ACROSS as u32 + x) * 8) as u16, x: x as u8, y: y as u8, coverage }
+    }
+
+    /// What fills a batch beside this quad: it computes the same, and changes nothing.
+    pub fn padding(self) -> Self {
+        Self { offset: TILE_QUADS as u16 * 16, coverage: 0, ..self }
+    }
+}

@@ -1,0 +1,121 @@
+//! A shader that is read and optimised, and what its pipeline needs to know about it.
+
+use crate::interface::{Interface, Interpolation, Stage};
+use crate::ir::{Builtin, Function, ImageArgs, ImageOp, Memory, Op, Output, StageOp};
+use crate::passes;
+use std::sync::Arc;
+
+/// An image and a sampler that are used together, as entries of `Interface::bindings`, each with its array element
+/// if that is constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TextureUse {
+    pub image: (u16, Option<u32>),
+    pub sampler: Option<(u16, Option<u32>)>,
+}
+
+impl TextureUse {
+    pub fn of(function: &Function, op: ImageOp, args: &ImageArgs) -> Self {
+        let sampler = op.sampler.map(|binding| (binding, function.constant(args.sampler_element)));
+        Self { image: (op.image, function.constant(args.image_element)), sampler }
+    }
+}
+
+/// A word that each vertex carries to the fragment shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Carried {
+    /// The vertex shader's output in this slot.
+    Slot(u8),
+    /// This component of the position inside a point.
+    PointCoord(u8),
+}
+
+#[derive(Debug)]
+pub(crate) struct Data {
+    pub stage: Stage,
+    pub name: String,
+    pub function: Function,
+    pub interface: Interface,
+    pub textures: Vec<TextureUse>,
+    inputs: Vec<Carried>,
+    outputs: Vec<Output>,
+    has_effects: bool,
+    crosses_quads: bool,
+}
+
+/// One entry point, read, checked and specialized. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Shader(pub(crate) Arc<Data>);
+
+impl Shader {
+    /// Takes a function as the reader gives it.
+    pub fn from_ir(stage: Stage, name: &str, function: &Function, interface: Interface) -> Self {
+        let function = passes::optimize_shader(function);
+        let (mut textures, mut inputs, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut has_effects, mut crosses_quads) = (false, false);
+        for inst in &function.insts {
+            match inst.op {
+                Op::Stage(StageOp::Input(slot)) => inputs.push(Carried::Slot(slot)),
+                Op::Stage(StageOp::Builtin(Builtin::PointCoord(axis))) => inputs.push(Carried::PointCoord(axis)),
+                Op::Stage(StageOp::Output(output)) => outputs.push(output),
+                Op::Stage(StageOp::Image(op)) => {
+                    textures.push(TextureUse::of(&function, op, &ImageArgs::from_slice(&inst.args)));
+                    has_effects |= inst.op.has_effect();
+                }
+                Op::Store { memory: Memory::Shared, .. } | Op::Atomic(_, Memory::Shared) => has_effects = true,
+                Op::Ballot | Op::FirstLane => crosses_quads = true,
+                Op::Permute => {
+                    let stays = |lanes: [u32; 8]| (0..).zip(lanes).all(|(own, lane)| (own ^ lane) & 4 == 0);
+                    crosses_quads |= !function.constant_lanes(inst.args[1]).is_some_and(stays);
+                }
+                _ => {}
+            }
+        }
+        textures.sort_unstable();
+        textures.dedup();
+        inputs.sort_unstable();
+        inputs.dedup();
+        let name = name.into();
+        Self(Arc::new(Data { stage, name, function, interface, textures, inputs, outputs, has_effects, crosses_quads }))
+    }
+
+    /// The stage.
+    pub fn stage(&self) -> Stage {
+        self.0.stage
+    }
+
+    /// The declared inputs and outputs, and the resources.
+    pub fn interface(&self) -> &Interface {
+        &self.0.interface
+    }
+
+    /// The inputs that are really read, in the order in which vertices carry them.
+    pub fn used_inputs(&self) -> &[Carried] {
+        &self.0.inputs
+    }
+
+    /// How an input of a fragment shader is interpolated, and whether at the centroid.
+    pub fn interpolation(&self, input: Carried) -> (Interpolation, bool) {
+        let declared = self.0.interface.inputs.iter().find(|varying| Carried::Slot(varying.slot) == input);
+        declared.map_or((Interpolation::Linear, false), |varying| (varying.interpolation, varying.centroid))
+    }
+
+    /// Whether the shader writes this output.
+    pub fn writes(&self, output: Output) -> bool {
+        self.0.outputs.contains(&output)
+    }
+
+    /// Whether it writes buffers or images.
+    pub fn has_effects(&self) -> bool {
+        self.0.has_effects
+    }
+
+    /// Whether a lane's result may depend on the other quad of its batch.
+    pub fn crosses_quads(&self) -> bool {
+        self.0.crosses_quads
+    }
+
+    /// A rough count of the instructions that a batch runs.
+    pub fn cost(&self) -> usize {
+        passes::cost(&self.0.function.insts)
+    }
+}
