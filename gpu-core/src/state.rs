@@ -155,3 +155,12 @@ pub struct DynamicValues {
     /// Front and back.
     pub stencil: [StencilValues; 2],
 }
+
+impl PartialEq for DynamicValues {
+    /// Compares bits, so that a value always equals its copy.
+    fn eq(&self, other: &Self) -> bool {
+        // SAFETY: every field is made of 32-bit numbers, so there is no padding; `transmute` checks the size.
+        let words = |values: &Self| unsafe { std::mem::transmute::<Self, [u32; 24]>(*values) };
+        words(self) == words(other)
+    }
+}

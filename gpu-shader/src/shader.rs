@@ -2,7 +2,9 @@
 
 use crate::interface::{Interface, Interpolation, Stage};
 use crate::ir::{Builtin, Function, ImageArgs, ImageOp, Memory, Op, Output, StageOp};
-use crate::passes;
+use crate::{passes, reader};
+use gpu_core::Result;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 /// An image and a sampler that are used together, as entries of `Interface::bindings`, each with its array element
@@ -40,22 +42,47 @@ pub(crate) struct Data {
     outputs: Vec<Output>,
     has_effects: bool,
     crosses_quads: bool,
+    reads_coverage: bool,
+    hash: u64,
 }
 
 /// One entry point, read, checked and specialized. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Shader(pub(crate) Arc<Data>);
 
+/// Shaders are equal if they compile to the same code.
+impl PartialEq for Shader {
+    fn eq(&self, Self(other): &Self) -> bool {
+        Arc::ptr_eq(&self.0, other) || (self.0.function == other.function && self.0.interface == other.interface)
+    }
+}
+
+impl Eq for Shader {}
+
+impl Hash for Shader {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash.hash(state);
+    }
+}
+
 impl Shader {
+    /// Reads the entry point `entry`. `specialization` pairs a constant's id with its value.
+    pub fn from_spirv(words: &[u32], stage: Stage, entry: &str, specialization: &[(u32, u64)]) -> Result<Self> {
+        let (function, interface) = reader::read(words, stage, entry, specialization)?;
+        Ok(Self::from_ir(stage, entry, &function, interface))
+    }
+
     /// Takes a function as the reader gives it.
     pub fn from_ir(stage: Stage, name: &str, function: &Function, interface: Interface) -> Self {
         let function = passes::optimize_shader(function);
         let (mut textures, mut inputs, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
         let (mut has_effects, mut crosses_quads) = (false, false);
+        let mut reads_coverage = interface.inputs.iter().any(|varying| varying.centroid);
         for inst in &function.insts {
             match inst.op {
                 Op::Stage(StageOp::Input(slot)) => inputs.push(Carried::Slot(slot)),
                 Op::Stage(StageOp::Builtin(Builtin::PointCoord(axis))) => inputs.push(Carried::PointCoord(axis)),
+                Op::Stage(StageOp::Builtin(Builtin::Real | Builtin::SampleMask)) => reads_coverage = true,
                 Op::Stage(StageOp::Output(output)) => outputs.push(output),
                 Op::Stage(StageOp::Image(op)) => {
                     textures.push(TextureUse::of(&function, op, &ImageArgs::from_slice(&inst.args)));
@@ -74,8 +101,20 @@ impl Shader {
         textures.dedup();
         inputs.sort_unstable();
         inputs.dedup();
-        let name = name.into();
-        Self(Arc::new(Data { stage, name, function, interface, textures, inputs, outputs, has_effects, crosses_quads }))
+        let (name, hash) = (name.into(), rustc_hash::FxBuildHasher.hash_one(&function.insts));
+        Self(Arc::new(Data {
+            stage,
+            name,
+            function,
+            interface,
+            textures,
+            inputs,
+            outputs,
+            has_effects,
+            crosses_quads,
+            reads_coverage,
+            hash,
+        }))
     }
 
     /// The stage.
@@ -112,6 +151,16 @@ impl Shader {
     /// Whether a lane's result may depend on the other quad of its batch.
     pub fn crosses_quads(&self) -> bool {
         self.0.crosses_quads
+    }
+
+    /// Whether a result may depend on which samples are covered.
+    pub fn reads_coverage(&self) -> bool {
+        self.0.reads_coverage
+    }
+
+    /// Whether it has a loop, so that [`Self::cost`] says little.
+    pub fn has_loops(&self) -> bool {
+        self.0.function.insts.iter().any(|inst| matches!(inst.op, Op::Loop { .. }))
     }
 
     /// A rough count of the instructions that a batch runs.

@@ -102,7 +102,7 @@ pub struct VertexBatch {
 }
 
 /// What shapes a vertex routine, besides its shader and textures.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct VertexKey {
     /// The attributes that are fetched.
     pub attributes: Vec<VertexAttribute>,
