@@ -1,0 +1,112 @@
+//! The engine's settings, and the environment variables that override them.
+
+use gpu_core::{Error, Result};
+use gpu_shader::{Backend, Options};
+
+const MAX_THREADS: usize = 1024;
+
+/// How an engine runs. None of it changes a pixel.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// The threads that work at once, the queue's own among them.
+    pub threads: usize,
+    /// What runs shaders.
+    pub backend: Backend,
+    /// Whether to take the fast paths, or their plain twins.
+    pub fast_paths: bool,
+    /// Once the binned triangles and their vertices take this many bytes, they are drawn and the pass goes on.
+    pub bin_cap_bytes: usize,
+    /// Prints each routine's IR on stderr.
+    pub print_ir: bool,
+    /// Prints each routine's machine code on stderr.
+    pub print_code: bool,
+    /// Prints each pass's counters on stderr.
+    pub print_counters: bool,
+    /// Names generated code for `perf`.
+    pub perf_map: bool,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            threads: std::thread::available_parallelism().map_or(1, usize::from),
+            backend: Backend::best(),
+            fast_paths: true,
+            bin_cap_bytes: 24 << 20,
+            print_ir: false,
+            print_code: false,
+            print_counters: false,
+            perf_map: false,
+        }
+    }
+}
+
+impl Config {
+    /// The defaults, overridden by `TILEPIPE_THREADS`, `TILEPIPE_BACKEND` and `TILEPIPE_DEBUG`.
+    pub fn from_env() -> Result<Self> {
+        Self::from_variables(|name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()))
+    }
+
+    fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Result<Self> {
+        let variable = |name| lookup(name).map(|value| value.trim().to_lowercase()).filter(|value| !value.is_empty());
+        let bad =
+            |name: &str, value: &str, wanted: &str| Error::Invalid(format!("{name} has {value:?}; it takes {wanted}"));
+        let mut config = Self::default();
+        if let Some(value) = variable("TILEPIPE_THREADS") {
+            let threads = value.parse().ok().filter(|threads| (1..=MAX_THREADS).contains(threads));
+            config.threads = threads.ok_or_else(|| bad("TILEPIPE_THREADS", &value, &format!("1 to {MAX_THREADS}")))?;
+        }
+        match variable("TILEPIPE_BACKEND").as_deref() {
+            None => {}
+            Some("interpreter") => config.backend = Backend::Interpreter,
+            Some("jit") if Backend::best() == Backend::Jit => {}
+            Some("jit") => return Err(Error::Unsupported("TILEPIPE_BACKEND=jit on a CPU without AVX2".into())),
+            Some(other) => return Err(bad("TILEPIPE_BACKEND", other, "jit or interpreter")),
+        }
+        for word in variable("TILEPIPE_DEBUG").iter().flat_map(|list| list.split(',')).map(str::trim) {
+            match word {
+                "ir" => config.print_ir = true,
+                "code" => config.print_code = true,
+                "counters" => config.print_counters = true,
+                "all" | "1" => (config.print_ir, config.print_code, config.print_counters) = (true, true, true),
+                "perf" => config.perf_map = true,
+                "plain" => config.fast_paths = false,
+                "" | "0" => {}
+                other => return Err(bad("TILEPIPE_DEBUG", other, "a list of ir, code, counters, all, perf and plain")),
+            }
+        }
+        Ok(config)
+    }
+
+    pub(crate) fn shader_options(&self) -> Options {
+        let Self { backend, fast_paths: optimize, print_ir, print_code, perf_map, .. } = *self;
+        Options { backend, optimize, print_ir, print_code, perf_map }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(name: &str, value: &str) -> Result<Config> {
+        Config::from_variables(|asked| (asked == name).then(|| value.into()))
+    }
+
+    #[test]
+    fn variables_override_the_defaults() {
+        assert_eq!(with("TILEPIPE_THREADS", " 7\r").unwrap().threads, 7);
+        assert_eq!(with("TILEPIPE_THREADS", "").unwrap().threads, Config::default().threads);
+        assert_eq!(with("TILEPIPE_BACKEND", "Interpreter").unwrap().backend, Backend::Interpreter);
+        let config = with("TILEPIPE_DEBUG", "ir, counters").unwrap();
+        assert_eq!((config.print_ir, config.print_code, config.print_counters), (true, false, true));
+    }
+
+    #[test]
+    fn a_bad_value_is_named() {
+        let error = with("TILEPIPE_THREADS", "0").unwrap_err().to_string();
+        assert_eq!(error, "TILEPIPE_THREADS has \"0\"; it takes 1 to 1024");
+        assert!(with("TILEPIPE_BACKEND", "llvm").unwrap_err().to_string().contains("\"llvm\""));
+        assert!(with("TILEPIPE_DEBUG", "ir,asm").unwrap_err().to_string().contains("\"asm\""));
+    }
+}

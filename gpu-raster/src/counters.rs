@@ -1,0 +1,47 @@
+//! What `TILEPIPE_DEBUG=counters` prints for each pass.
+
+use std::fmt::{Display, Formatter, Result};
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counters {
+    pub draws: u64,
+    pub vertices: u64,
+    pub primitives: u64,
+    pub clipped: u64,
+    pub binned: u64,
+    pub tested_quads: u64,
+    pub shaded_quads: u64,
+    pub rounds: u64,
+    pub peak_bin_bytes: usize,
+    pub geometry_time: Duration,
+    pub tile_time: Duration,
+}
+
+impl Counters {
+    /// Moves a worker's counts into these.
+    pub fn absorb(&mut self, worker: &mut Self) {
+        let worker = std::mem::take(worker);
+        self.vertices += worker.vertices;
+        self.primitives += worker.primitives;
+        self.clipped += worker.clipped;
+        self.binned += worker.binned;
+        self.tested_quads += worker.tested_quads;
+        self.shaded_quads += worker.shaded_quads;
+    }
+}
+
+impl Display for Counters {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        let Self { draws, vertices, primitives, clipped, binned, tested_quads, shaded_quads, rounds, .. } = self;
+        write!(f, "{draws} draws, {vertices} vertices, {primitives} primitives, {clipped} clipped, {binned} binned, ")?;
+        write!(f, "{tested_quads} quads only tested, {shaded_quads} sent to shaders, {rounds} rounds, ")?;
+        write!(
+            f,
+            "{} KiB of bins, geometry {:.2?}, tiles {:.2?}",
+            self.peak_bin_bytes >> 10,
+            self.geometry_time,
+            self.tile_time
+        )
+    }
+}

@@ -1,0 +1,168 @@
+//! The draws of a pass that wait to be drawn: a small record each, pointing at state that runs of them share.
+
+use crate::arena::{Arena, Cursor};
+use crate::pipeline::FragmentStage;
+use crate::rect::Rect;
+use crate::table::Table;
+use crate::{Bindings, Draw, Engine, GraphicsPipeline, Indices};
+use gpu_core::Result;
+use gpu_core::memory::Span;
+use gpu_core::state::DynamicValues;
+use gpu_shader::routine::resources::TextureClasses;
+use gpu_shader::routine::tile::TileFormat;
+use gpu_shader::routine::vertex::{Projection, VertexRoutine};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+/// Past either of these the waiting draws are drawn.
+const MAX_DRAWS: usize = 1 << 16;
+const MAX_TABLE_BYTES: usize = 8 << 20;
+
+pub struct DrawState {
+    pipeline: *const GraphicsPipeline,
+    occlusion: *const AtomicU64,
+    classes: [TextureClasses; 2],
+    pub values: DynamicValues,
+    pub projection: Projection,
+    /// The pixels inside the scissor, the viewport and the render area.
+    pub scissor: Rect,
+    pub vertex: Arc<VertexRoutine>,
+    /// `None` where nothing is rasterized.
+    pub fragment: Option<Arc<FragmentStage>>,
+}
+
+impl DrawState {
+    pub fn pipeline(&self) -> &GraphicsPipeline {
+        // SAFETY: the caller of `DrawList::push` keeps it alive until the list is cleared.
+        unsafe { &*self.pipeline }
+    }
+
+    pub fn occlusion(&self) -> Option<&AtomicU64> {
+        // SAFETY: as for `pipeline`.
+        unsafe { self.occlusion.as_ref() }
+    }
+}
+
+/// Which vertices a draw takes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Elements {
+    pub indices: Option<Indices>,
+    pub first: u32,
+    pub vertex_offset: i32,
+}
+
+pub struct DrawRecord {
+    pub state: u32,
+    pub elements: Elements,
+    /// Primitives in an instance, counting those that a restart breaks.
+    pub primitives: u32,
+    pub first_instance: u32,
+    pub instances: u32,
+    pub draw_index: u32,
+    pub buffers: *const Span,
+    pub vertex_table: Table,
+    pub fragment_table: Table,
+}
+
+#[derive(Default)]
+pub struct DrawList {
+    pub records: Vec<DrawRecord>,
+    pub states: Vec<DrawState>,
+    /// The primitives of all instances of all records.
+    pub primitives: u64,
+    arena: Arena,
+    cursor: Cursor,
+}
+
+// SAFETY: the pointers lead to shared, unchanging data, which the caller of `push` keeps alive.
+unsafe impl Send for DrawList {}
+// SAFETY: as for `Send`; the cursor is used only through `&mut self`.
+unsafe impl Sync for DrawList {}
+
+impl DrawList {
+    pub fn is_full(&self) -> bool {
+        let count = self.records.len();
+        count >= MAX_DRAWS || (count.is_multiple_of(16) && self.arena.used_bytes() >= MAX_TABLE_BYTES)
+    }
+
+    pub fn clear(&mut self) {
+        self.records.clear();
+        self.states.clear();
+        self.arena.reset();
+        (self.cursor, self.primitives) = (Cursor::default(), 0);
+    }
+
+    pub fn state_of(&self, draw: u32) -> &DrawState {
+        &self.states[self.records[draw as usize].state as usize]
+    }
+
+    /// # Safety
+    /// The pipeline, the counter, the buffers and the bound resources stay alive and unchanged until `clear`.
+    #[inline]
+    pub unsafe fn push(
+        &mut self,
+        engine: &Engine,
+        (tile, area): (&TileFormat, &Rect),
+        draw: &Draw,
+        bindings: &impl Bindings,
+    ) -> Result<()> {
+        let Draw { pipeline, values, indices, first, vertex_offset, first_instance, instances, draw_index, .. } = *draw;
+        let primitives = pipeline.topology.primitives(draw.count);
+        if primitives == 0 || instances == 0 {
+            return Ok(());
+        }
+        let mut table = |shader| Table::new(shader, bindings, &self.arena, &mut self.cursor);
+        let vertex_table = table(&pipeline.vertex)?;
+        let fragment_table = pipeline.fragment.as_ref().map_or(Ok(vertex_table), table)?;
+        // SAFETY: the tables were just made for these shaders.
+        let classes = unsafe {
+            let fragment = pipeline.fragment.as_ref().map(|shader| fragment_table.texture_classes(shader));
+            [vertex_table.texture_classes(&pipeline.vertex), fragment.unwrap_or_default()]
+        };
+        let occlusion = draw.occlusion.map_or(std::ptr::null(), std::ptr::from_ref);
+        let is_current = |state: &DrawState| {
+            std::ptr::eq(state.pipeline, pipeline)
+                && state.occlusion == occlusion
+                && state.values == *values
+                && state.classes == classes
+        };
+        if !self.states.last().is_some_and(is_current) {
+            let scissor = Rect::from_vk(values.scissor).intersect(&Rect::of_viewport(&values.viewport)).intersect(area);
+            let rasterizes = !pipeline.state.rasterizer_discard && !scissor.is_empty();
+            let vertex = pipeline.vertex_routine(engine, classes[0].clone());
+            let fragment =
+                rasterizes.then(|| pipeline.fragment_stage(engine, *tile, !occlusion.is_null(), classes[1].clone()));
+            let projection = Projection::new(&values.viewport);
+            self.states.push(DrawState {
+                pipeline,
+                occlusion,
+                classes,
+                values: *values,
+                projection,
+                scissor,
+                vertex,
+                fragment,
+            });
+        }
+        let attributes = &pipeline.vertex_key.attributes;
+        let buffers = self.cursor.reserve::<Span>(&self.arena, attributes.len())?;
+        for (i, attribute) in attributes.iter().enumerate() {
+            // SAFETY: there is room for one span for each attribute.
+            unsafe { buffers.add(i).write(draw.vertex_buffers[attribute.binding as usize]) };
+        }
+        self.primitives = self.primitives.saturating_add(u64::from(primitives) * u64::from(instances));
+        let (state, elements) = (self.states.len() as u32 - 1, Elements { indices, first, vertex_offset });
+        self.records.push(DrawRecord {
+            state,
+            elements,
+            primitives,
+            first_instance,
+            instances,
+            draw_index,
+            buffers,
+            vertex_table,
+            fragment_table,
+        });
+        Ok(())
+    }
+}

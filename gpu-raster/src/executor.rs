@@ -1,0 +1,134 @@
+//! Runs one queue's work. Draws wait in a list until their pass ends, or has to be flushed.
+
+use crate::arena::Arena;
+use crate::counters::Counters;
+use crate::draws::DrawList;
+use crate::geometry::{self, Chunker, GeometryWorker};
+use crate::rect::Rect;
+use crate::tiles::{self, Finish, Targets, TileWorker};
+use crate::{Bindings, ClearValue, Draw, Engine, Pass, Target};
+use gpu_core::memory::Allocation;
+use gpu_core::{Error, Result, vk};
+use gpu_shader::Scratch;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// One thread's memory, kept from job to job. The alignment keeps threads off each other's cache lines.
+#[derive(Default)]
+#[repr(align(128))]
+pub(crate) struct Worker {
+    pub scratch: Scratch,
+    pub counters: Counters,
+    pub geometry: GeometryWorker,
+    pub tiles: TileWorker,
+    pub workgroup_memory: Option<Allocation>,
+}
+
+/// Runs work on the calling thread and the engine's pool.
+///
+/// The calling thread has the default floating-point control word: see [`reset_float_mode`](crate::reset_float_mode).
+///
+/// # Safety
+/// Its `unsafe` methods all ask the same. Whatever a call names is alive, and nothing else writes it or reads what the
+/// call writes, until the call returns; for a pass and its draws, until `flush` or `end_pass` returns. A draw's
+/// `values`, `vertex_buffers` and push constants are copied at once.
+pub struct Executor {
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) workers: Vec<Worker>,
+    /// The binned triangles, and a dispatch's table.
+    pub(crate) arena: Arena,
+    targets: Option<Targets>,
+    draws: DrawList,
+    counters: Counters,
+}
+
+fn outside_pass() -> Error {
+    Error::Invalid("a command that needs a render pass is outside one".into())
+}
+
+#[expect(clippy::missing_safety_doc, reason = "the type documents it once")]
+impl Executor {
+    /// Allocates next to nothing until there is work.
+    pub fn new(engine: Arc<Engine>) -> Self {
+        let workers = (0..engine.config.threads).map(|_| Worker::default()).collect();
+        Self {
+            engine,
+            workers,
+            arena: Arena::default(),
+            targets: None,
+            draws: DrawList::default(),
+            counters: Counters::default(),
+        }
+    }
+
+    /// Begins one subpass. Input attachments are read from memory, through their descriptors.
+    pub unsafe fn begin_pass(&mut self, pass: &Pass) -> Result<()> {
+        self.draws.clear();
+        self.targets = Some(Targets::new(&self.engine, pass)?);
+        self.engine.check()
+    }
+
+    /// Adds a draw to the pass.
+    pub unsafe fn draw(&mut self, draw: &Draw, bindings: &impl Bindings) -> Result<()> {
+        let targets = self.targets.as_ref().ok_or_else(outside_pass)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.draws.push(&self.engine, (&targets.format, &targets.area), draw, bindings)? };
+        if self.draws.is_full() { self.render(Finish::Touched) } else { Ok(()) }
+    }
+
+    /// Clears part of an attachment of the pass, if the pass has it.
+    pub unsafe fn clear_attachment(&mut self, target: Target, value: ClearValue, rect: vk::ClearRect) -> Result<()> {
+        let targets = self.targets.as_mut().ok_or_else(outside_pass)?;
+        let (pixels, layers) =
+            (Rect::from_vk(rect.rect).intersect(&targets.area), [rect.base_array_layer, rect.layer_count]);
+        let Some(surface) = targets.surface(target).filter(|_| !pixels.is_empty()) else { return Ok(()) };
+        if self.draws.records.is_empty() && targets.clear_on_load(target, value, &pixels, layers) {
+            return Ok(());
+        }
+        let ([x, y], [width, height]) = (pixels.min.map(|c| c as u32), pixels.size().map(|side| side as u32));
+        let region = surface.region([x, y, layers[0]], [width, height, layers[1]])?;
+        self.render(Finish::All)?;
+        // SAFETY: the caller's promise for the pass.
+        unsafe { self.clear_texels(&region, value) }
+    }
+
+    /// Finishes the draws so far and stores all attachments; the pass goes on. Does nothing outside a pass.
+    pub unsafe fn flush(&mut self) -> Result<()> {
+        if self.targets.is_some() { self.render(Finish::All) } else { Ok(()) }
+    }
+
+    /// Finishes the pass.
+    pub unsafe fn end_pass(&mut self) -> Result<()> {
+        let result = self.render(Finish::Pass);
+        let (targets, mut counters) = (self.targets.take(), std::mem::take(&mut self.counters));
+        self.workers.iter_mut().for_each(|worker| counters.absorb(&mut worker.counters));
+        if let Some([width, height]) = targets.filter(|_| self.engine.config.print_counters).map(|t| t.area.size()) {
+            eprintln!("tilepipe: pass of {width}x{height}: {counters}");
+        }
+        result
+    }
+
+    /// Draws what waits, in as many rounds as the bin cap makes necessary.
+    fn render(&mut self, finish: Finish) -> Result<()> {
+        let targets = self.targets.as_ref().ok_or_else(outside_pass)?;
+        let mut chunker = Chunker::new(&self.draws);
+        self.counters.draws += self.draws.records.len() as u64;
+        loop {
+            let start = Instant::now();
+            self.arena.reset();
+            let chunks =
+                geometry::bin(&self.engine, &mut self.workers, &self.arena, &mut chunker, targets.format.samples)?;
+            let (binned, is_last) = (Instant::now(), chunker.is_done());
+            let finish = if is_last { finish } else { Finish::Touched };
+            tiles::draw(&self.engine, &mut self.workers, targets, &self.draws, &chunks, finish);
+            self.counters.rounds += 1;
+            self.counters.peak_bin_bytes = self.counters.peak_bin_bytes.max(self.arena.used_bytes());
+            self.counters.geometry_time += binned - start;
+            self.counters.tile_time += binned.elapsed();
+            if is_last || self.engine.is_stopped() {
+                self.draws.clear();
+                return self.engine.check();
+            }
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Runs draws, dispatches and transfers on a pool of threads.
+//!
+//! A pass is drawn in two parallel phases. `geometry` shades, culls, clips and bins chunks of primitives; `tiles`
+//! then gives each tile to one worker, which reads the chunks in order. No result depends on who did what, or when.
+//!
+//! This crate is internal to tilepipe and has no stable interface. Programs use `gpu-api`.
+
+mod arena;
+mod cache;
+mod commands;
+mod compute;
+mod config;
+mod counters;
+mod draws;
+mod engine;
+mod executor;
+mod geometry;
+mod pipeline;
+mod rect;
+mod table;
+mod tiles;
+mod transfer;
+
+pub use commands::*;
+pub use config::Config;
+pub use engine::{Engine, reset_float_mode};
+pub use executor::Executor;
+pub use gpu_shader::Backend;
+pub use pipeline::{ComputePipeline, GraphicsPipeline};

@@ -1,0 +1,69 @@
+//! Gathers what a shader uses of the bound resources into its table.
+
+use crate::Bindings;
+use crate::arena::{Arena, BLOCK_BYTES, Cursor};
+use gpu_core::descriptor::Descriptor;
+use gpu_core::{Error, Result};
+use gpu_shader::Shader;
+use gpu_shader::routine::resources::TextureClasses;
+
+/// A shader's table, in an arena.
+#[derive(Clone, Copy)]
+pub struct Table(pub *const u8);
+
+// SAFETY: a table does not change once it is built.
+unsafe impl Send for Table {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Table {}
+
+impl Table {
+    /// Whatever the shader declares but is not bound reads as an empty resource.
+    #[inline]
+    pub fn new(shader: &Shader, bindings: &impl Bindings, arena: &Arena, cursor: &mut Cursor) -> Result<Self> {
+        let interface = shader.interface();
+        let push_constants = &bindings.push_constants()[..interface.push_constant_bytes as usize];
+        let table = cursor.reserve::<u8>(arena, shader.push_constant_offset() + push_constants.len())?;
+        for (i, resource) in interface.bindings.iter().enumerate() {
+            let (bound, count) = (bindings.binding(resource.set, resource.binding), resource.count as usize);
+            let mut descriptors = bound.descriptors.as_ptr();
+            if bound.transient || bound.descriptors.len() < count {
+                if count * size_of::<Descriptor>() > BLOCK_BYTES {
+                    let (set, binding, found) = (resource.set, resource.binding, bound.descriptors.len());
+                    return Err(Error::Invalid(format!(
+                        "set {set}, binding {binding} has {found} of {count} descriptors"
+                    )));
+                }
+                let copy = cursor.reserve::<Descriptor>(arena, count)?;
+                // SAFETY: there is room for `count`.
+                (0..count)
+                    .for_each(|i| unsafe { copy.add(i).write(bound.descriptors.get(i).copied().unwrap_or_default()) });
+                descriptors = copy;
+            }
+            // SAFETY: the table starts with a pointer for each binding.
+            unsafe { table.cast::<*const Descriptor>().add(i).write(descriptors) };
+        }
+        // SAFETY: the rest of the table is for these bytes.
+        unsafe {
+            table
+                .add(shader.push_constant_offset())
+                .copy_from_nonoverlapping(push_constants.as_ptr(), push_constants.len())
+        };
+        Ok(Self(table))
+    }
+
+    /// # Safety
+    /// The table is this shader's, and it and its descriptors are still alive.
+    #[inline]
+    pub unsafe fn texture_classes(self, shader: &Shader) -> TextureClasses {
+        if !shader.uses_textures() {
+            return TextureClasses::default();
+        }
+        // SAFETY: the caller's promise; each pointer has the declared number of descriptors.
+        shader.texture_classes(|i| unsafe {
+            std::slice::from_raw_parts(
+                *self.0.cast::<*const Descriptor>().add(i),
+                shader.interface().bindings[i].count as usize,
+            )
+        })
+    }
+}

@@ -1,0 +1,205 @@
+//! The attachments of a pass, and what has to be loaded, cleared, stored and resolved for each tile.
+//!
+//! A clear reaches memory only with the pixels drawn over it, and an attachment that is not stored never does, unless
+//! the pass has to be flushed.
+
+use super::buffer::{TileBuffer, Window};
+use crate::rect::Rect;
+use crate::{Attachment, ClearValue, Engine, Load, Pass, Target};
+use gpu_core::image::Surface;
+use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
+use gpu_core::{Error, Result, vk};
+use gpu_shader::Scratch;
+use gpu_shader::fixed::texel::encode_constant;
+use gpu_shader::routine::tile::{Planes, TileFormat};
+use gpu_shader::routine::transfer::TileResolveRoutine;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// The number of an attachment's bit.
+pub fn slot(target: Target) -> usize {
+    match target {
+        Target::Color(location) => location,
+        Target::Depth => MAX_COLOR_ATTACHMENTS,
+        Target::Stencil => MAX_COLOR_ATTACHMENTS + 1,
+    }
+}
+
+/// What memory must hold after a round of drawing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finish {
+    /// Enough for the pass to go on: the tiles that were drawn to.
+    Touched,
+    /// Every attachment, whole.
+    All,
+    /// What the pass stores and resolves.
+    Pass,
+}
+
+/// One worker's turn at one tile.
+pub struct Visit {
+    pub index: usize,
+    pub layer: u32,
+    pub pixels: Rect,
+    /// The attachments that its draws touch, and those that they write.
+    pub uses: u32,
+    pub writes: u32,
+    pub finish: Finish,
+}
+
+struct Bound {
+    target: Target,
+    planes: Planes,
+    surface: Surface,
+    /// The words of the texel that it starts with.
+    clear: Option<[u32; 4]>,
+    store: bool,
+    resolve: Option<(Surface, Arc<TileResolveRoutine>)>,
+}
+
+pub struct Targets {
+    pub format: TileFormat,
+    pub area: Rect,
+    pub layers: u32,
+    attachments: Vec<Bound>,
+    /// For each tile, whether its clears have reached memory.
+    is_stored: Vec<AtomicBool>,
+}
+
+fn check(target: Target, attachment: &Attachment, area: &Rect, layers: u32, samples: u32) -> Result<()> {
+    let Attachment { surface, resolve, .. } = attachment;
+    let (feature, aspect) = match target {
+        Target::Color(_) => (vk::FormatFeatureFlags::COLOR_ATTACHMENT, vk::ImageAspectFlags::COLOR),
+        Target::Depth => (vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT, vk::ImageAspectFlags::DEPTH),
+        Target::Stencil => (vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT, vk::ImageAspectFlags::STENCIL),
+    };
+    if !surface.format().image_features().contains(feature) || surface.format().aspects() != aspect {
+        return Err(Error::Unsupported(format!("{:?} as the attachment {target:?}", surface.format())));
+    }
+    if surface.samples() != samples || resolve.is_some_and(|to| (to.format(), to.samples()) != (surface.format(), 1)) {
+        return Err(Error::Invalid(format!(
+            "the attachment {target:?} does not match the samples or format of the others"
+        )));
+    }
+    let needed = [area.max[0] + 1, area.max[1] + 1].map(|side| side.max(1) as u32);
+    resolve
+        .iter()
+        .chain([surface])
+        .try_for_each(|surface| surface.region([0; 3], [needed[0], needed[1], layers]).map(drop))
+}
+
+impl Targets {
+    pub fn new(engine: &Engine, pass: &Pass) -> Result<Self> {
+        if pass.colors.len() > MAX_COLOR_ATTACHMENTS {
+            return Err(Error::Invalid(format!(
+                "{} colour attachments; the limit is {MAX_COLOR_ATTACHMENTS}",
+                pass.colors.len()
+            )));
+        }
+        let colors = pass.colors.iter().enumerate().map(|(location, attachment)| (Target::Color(location), attachment));
+        let all = colors.chain([(Target::Depth, &pass.depth), (Target::Stencil, &pass.stencil)]);
+        let all = all.filter_map(|(target, attachment)| Some((target, attachment.as_ref()?)));
+        let format = TileFormat {
+            samples: all.clone().next().map_or(1, |(_, attachment)| attachment.surface.samples()),
+            depth: pass.depth.map(|attachment| attachment.surface.format()),
+            stencil: pass.stencil.is_some(),
+            colors: std::array::from_fn(|i| pass.colors.get(i).copied().flatten().map(|color| color.surface.format())),
+        };
+        let (area, layers) =
+            (Rect::from_vk(pass.area), if all.clone().next().is_some() { pass.layers.max(1) } else { 1 });
+        let bind = |(target, attachment): (Target, &Attachment)| {
+            check(target, attachment, &area, layers, format.samples)?;
+            let Attachment { surface, load, store, resolve } = *attachment;
+            let planes = match target {
+                Target::Color(location) => format.color_planes(location),
+                Target::Depth => format.depth_planes(),
+                Target::Stencil => format.stencil_planes(),
+            };
+            let compile = |&(format, samples): &_| {
+                Arc::new(TileResolveRoutine::new(format, samples, &engine.config.shader_options()))
+            };
+            let resolve =
+                resolve.map(|to| (to, engine.routines.tile_resolves.get((to.format(), format.samples), compile)));
+            let clear =
+                if let Load::Clear(value) = load { Some(encode_constant(surface.format(), value)) } else { None };
+            Ok(Bound { target, planes, surface, clear, store, resolve })
+        };
+        let attachments = all.map(bind).collect::<Result<_>>()?;
+        let is_stored = (0..area.tiles().area() * layers as usize).map(|_| AtomicBool::new(false)).collect();
+        Ok(Self { format, area, layers, attachments, is_stored })
+    }
+
+    pub fn surface(&self, target: Target) -> Option<Surface> {
+        self.attachments.iter().find(|bound| bound.target == target).map(|bound| bound.surface)
+    }
+
+    /// Makes a clear of these pixels and layers the attachment's first contents, if it is whole and nothing is drawn yet.
+    pub fn clear_on_load(&mut self, target: Target, value: ClearValue, pixels: &Rect, layers: [u32; 2]) -> bool {
+        let is_possible = *pixels == self.area
+            && layers == [0, self.layers]
+            && self.is_stored.iter_mut().all(|tile| !*tile.get_mut());
+        for bound in self.attachments.iter_mut().filter(|bound| is_possible && bound.target == target) {
+            bound.clear = Some(encode_constant(bound.surface.format(), value));
+        }
+        is_possible
+    }
+
+    fn window(&self, visit: &Visit, surface: &Surface) -> Window {
+        Window {
+            surface: *surface,
+            layer: visit.layer,
+            origin: visit.pixels.min,
+            pixels: visit.pixels.intersect(&self.area),
+        }
+    }
+
+    fn pending_clear(&self, visit: &Visit, bound: &Bound) -> Option<[u32; 4]> {
+        bound.clear.filter(|_| !self.is_stored[visit.index].load(Ordering::Relaxed))
+    }
+
+    /// Fills the buffer with what the visit needs.
+    pub fn open(&self, visit: &Visit, buffer: &mut TileBuffer) {
+        buffer.reserve(self.format.plane_count());
+        for bound in &self.attachments {
+            let (clear, is_used) = (self.pending_clear(visit, bound), visit.uses >> slot(bound.target) & 1 == 1);
+            let is_resolved = visit.finish == Finish::Pass && bound.resolve.is_some();
+            match clear {
+                Some(words) if is_used => buffer.clear(bound.planes, &bound.surface, words),
+                // SAFETY: the caller of `begin_pass` keeps the surface alive, and this worker owns the tile.
+                None if is_used || is_resolved => unsafe {
+                    buffer.load(bound.planes, &self.window(visit, &bound.surface))
+                },
+                _ => {}
+            }
+        }
+    }
+
+    /// Puts in memory what the visit has to leave there.
+    pub fn close(&self, visit: &Visit, buffer: &mut TileBuffer, scratch: &mut Scratch, stop: &AtomicBool) {
+        if visit.finish == Finish::Touched && visit.writes == 0 {
+            return;
+        }
+        for bound in &self.attachments {
+            let (clear, is_written) = (self.pending_clear(visit, bound), visit.writes >> slot(bound.target) & 1 == 1);
+            let (only_cleared, is_last) = (clear.filter(|_| !is_written), visit.finish == Finish::Pass);
+            // SAFETY: as in `open`.
+            unsafe {
+                match only_cleared {
+                    _ if is_last && !bound.store => {}
+                    Some(words) => self.window(visit, &bound.surface).fill(words),
+                    None if is_written => buffer.store(bound.planes, &self.window(visit, &bound.surface)),
+                    None => {}
+                }
+                match (bound.resolve.as_ref().filter(|_| is_last), only_cleared) {
+                    (Some((to, _)), Some(words)) => self.window(visit, to).fill(words),
+                    (Some((to, routine)), None) => {
+                        routine.run(buffer.from_plane(bound.planes.plane(0, 0)), scratch, stop);
+                        buffer.store(bound.planes, &self.window(visit, to));
+                    }
+                    (None, _) => {}
+                }
+            }
+        }
+        self.is_stored[visit.index].store(true, Ordering::Relaxed);
+    }
+}
