@@ -87,6 +87,9 @@ impl Reader<'_> {
     }
 
     pub(super) fn store_instruction(&mut self, inst: Instruction) -> Result<()> {
+        if self.tables.contains(&inst.word(0)?) {
+            return Ok(());
+        }
         let words = Words::from_slice(self.words_of(inst.word(1)?)?);
         self.store(&self.pointer(inst.word(0)?)?, &words)
     }

@@ -58,6 +58,10 @@ impl<'a> Functions<'a> {
         Ok(position)
     }
 
+    pub fn reachable_code(&self) -> impl Iterator<Item = Instruction<'a>> {
+        self.reachable.iter().flat_map(|&function| self.all[function].code).copied()
+    }
+
     /// The block `id`, which must be in the same function as `from`.
     pub fn target(&self, from: Label, id: u32) -> Result<Label> {
         match self.labels.get(id) {

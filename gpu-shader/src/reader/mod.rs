@@ -46,6 +46,7 @@ use crate::interface::{Interface, Stage};
 use crate::ir::{Builder, Function, Output, StageOp, TRUE, Value, Var};
 use gpu_core::Result;
 use parse::{IdMap, Instruction};
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
 /// The IR and the interface of the entry point called `entry`.
@@ -60,6 +61,7 @@ pub fn read(words: &[u32], stage: Stage, entry: &str, specialization: &[(u32, u6
     let functions = functions::Functions::new(&module)?;
     reader.usage = usage::Usage::new(&reader, &functions)?;
     reader.declare_globals()?;
+    reader.declare_tables(&functions)?;
     reader.alive = reader.usage.discards.then(|| builder.var(TRUE));
     control::inline_entry_point(&mut reader, &functions)?;
     reader.write_outputs();
@@ -85,7 +87,9 @@ struct Reader<'a> {
     /// The words of all variables that are not in memory.
     cells: Vec<variables::Cell>,
     /// Where each variable in private memory starts. Without recursion, all calls of a function can share it.
-    private_offsets: rustc_hash::FxHashMap<u32, u32>,
+    private_offsets: FxHashMap<u32, u32>,
+    /// The local variables that got their only value before the entry point.
+    tables: FxHashSet<u32>,
     /// Whether the fragment is not discarded, if it can be.
     alive: Option<Var>,
     steps: usize,
@@ -104,6 +108,7 @@ impl<'a> Reader<'a> {
             words: Vec::new(),
             cells: Vec::new(),
             private_offsets: Default::default(),
+            tables: Default::default(),
             alive: None,
             steps: 0,
         }

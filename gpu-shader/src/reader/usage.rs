@@ -4,6 +4,7 @@ use super::Reader;
 use super::functions::Functions;
 use super::parse::Instruction;
 use gpu_core::Result;
+use rustc_hash::FxHashMap;
 use spirv::{GlslStd450Op, Op};
 
 #[derive(Default)]
@@ -17,6 +18,10 @@ pub(super) struct Usage {
     parents: Vec<u32>,
     /// For each root, whether a pointer of its tree takes an index that is not constant.
     indexed: Vec<bool>,
+    /// The target of each write, with the constant that it stores, if it does.
+    writes: Vec<(u32, Option<u32>)>,
+    /// The constant behind each pointer that nothing else writes through.
+    only_constants: FxHashMap<u32, u32>,
 }
 
 impl Usage {
@@ -24,10 +29,26 @@ impl Usage {
         let bound = reader.module.bound as usize;
         let mut usage =
             Self { used: vec![false; bound], parents: vec![0; bound], indexed: vec![false; bound], ..Self::default() };
-        for &inst in functions.reachable.iter().flat_map(|&function| functions.all[function].code) {
+        for inst in functions.reachable_code() {
             inst.blame(usage.note(reader, functions, inst))?;
         }
+        usage.find_only_constants()?;
         Ok(usage)
+    }
+
+    fn find_only_constants(&mut self) -> Result<()> {
+        let mut only_writes = FxHashMap::default();
+        for (target, constant) in std::mem::take(&mut self.writes) {
+            let write = constant.map(|constant| (target, constant));
+            only_writes.entry(self.root(target)?).and_modify(|earlier| *earlier = None).or_insert(write);
+        }
+        self.only_constants = only_writes.into_values().flatten().collect();
+        Ok(())
+    }
+
+    /// The constant that is stored to the whole variable, if that is the only write to it.
+    pub fn only_constant(&self, id: u32) -> Option<u32> {
+        self.only_constants.get(&id).copied()
     }
 
     /// Whether the entry point statically uses the variable.
@@ -42,16 +63,21 @@ impl Usage {
     }
 
     fn note(&mut self, reader: &Reader, functions: &Functions, inst: Instruction) -> Result<()> {
+        // Only constants are bound so far.
+        let is_constant = |id: u32| reader.items.get(id).is_some();
         match inst.op {
             Op::Kill | Op::TerminateInvocation => self.discards = true,
             Op::DemoteToHelperInvocation => (self.discards, self.demotes) = (true, true),
-            Op::Store | Op::AtomicStore => self.mark(inst.word(0)?),
-            Op::CopyMemory => [inst.word(0)?, inst.word(1)?].into_iter().for_each(|id| self.mark(id)),
+            Op::Store => self.write(inst.word(0)?, Some(inst.word(1)?).filter(|&id| is_constant(id)))?,
+            Op::AtomicStore => self.write(inst.word(0)?, None)?,
+            Op::CopyMemory => {
+                self.write(inst.word(0)?, None)?;
+                self.mark(inst.word(1)?);
+            }
             Op::Load | Op::ArrayLength | Op::ImageTexelPointer => self.mark(inst.word(2)?),
             Op::CopyObject => self.derive(inst.word(1)?, inst.word(2)?, false)?,
             Op::AccessChain | Op::InBoundsAccessChain => {
-                // Only constants are bound so far.
-                let is_dynamic = inst.rest(3).iter().any(|&index| reader.items.get(index).is_none());
+                let is_dynamic = !inst.rest(3).iter().all(|&index| is_constant(index));
                 self.derive(inst.word(1)?, inst.word(2)?, is_dynamic)?;
             }
             Op::FunctionCall => {
@@ -62,10 +88,10 @@ impl Usage {
             }
             Op::ExtInst => {
                 if let Some(GlslStd450Op::Modf | GlslStd450Op::Frexp) = GlslStd450Op::from_u32(inst.word(3)?) {
-                    self.mark(inst.word(5)?);
+                    self.write(inst.word(5)?, None)?;
                 }
             }
-            _ if inst.is_in(Op::AtomicLoad, Op::AtomicXor) => self.mark(inst.word(2)?),
+            _ if inst.is_in(Op::AtomicLoad, Op::AtomicXor) => self.write(inst.word(2)?, None)?,
             _ => {}
         }
         Ok(())
@@ -75,6 +101,13 @@ impl Usage {
         if let Some(used) = self.used.get_mut(id as usize) {
             *used = true;
         }
+    }
+
+    fn write(&mut self, target: u32, constant: Option<u32>) -> Result<()> {
+        self.root(target)?;
+        self.used[target as usize] = true;
+        self.writes.push((target, constant));
+        Ok(())
     }
 
     fn derive(&mut self, derived: u32, base: u32, is_dynamic: bool) -> Result<()> {

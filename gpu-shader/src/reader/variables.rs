@@ -1,6 +1,7 @@
 //! Gives each variable its place: IR variables, private or workgroup memory, or a binding.
 
 use super::Reader;
+use super::functions::Functions;
 use super::image::Handle;
 use super::items::{Item, Words};
 use super::layout::Layout;
@@ -84,14 +85,33 @@ impl Reader<'_> {
         Pointer { ty, place: Place::Cells(smallvec![choice]) }
     }
 
+    /// To index a constant array, glslang copies it to a variable at each access. We fill such a table once, at the top.
+    pub(super) fn declare_tables(&mut self, functions: &Functions) -> Result<()> {
+        for inst in functions.reachable_code().filter(|inst| inst.op == Op::Variable) {
+            inst.blame(self.declare_if_table(inst))?;
+        }
+        Ok(())
+    }
+
+    fn declare_if_table(&mut self, inst: Instruction) -> Result<()> {
+        let &[ty, id, class] = inst.operands else { return Ok(()) };
+        if let Some(constant) = self.usage.only_constant(id)
+            && self.words_of(constant)?.len() > MAX_SELECTED_WORDS
+        {
+            self.declare_local(Instruction { operands: &[ty, id, class, constant], ..inst })?;
+            self.tables.insert(id);
+        }
+        Ok(())
+    }
+
     /// A variable of the Function or the Private class.
     pub(super) fn declare_local(&mut self, inst: Instruction) -> Result<()> {
         let (b, id, ty) = (self.b, inst.word(1)?, self.pointee(inst)?);
+        if !self.usage.is_used(id) || self.tables.contains(&id) {
+            return Ok(());
+        }
         if !self.types[ty].is_data {
             unsupported!("a local variable that holds a pointer or a descriptor");
-        }
-        if !self.usage.is_used(id) {
-            return Ok(());
         }
         let words = self.types.value_words(ty)?;
         let initial = self.initializer(inst, words)?;
