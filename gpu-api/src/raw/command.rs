@@ -1,0 +1,169 @@
+//! Recorded commands, as plain data.
+//!
+//! A [`Command`] is 32 bytes, so that a frame of many draws stays in cache. What does not fit lies in the side arrays
+//! of its [`Stream`].
+
+use super::query::Query;
+use super::{ClearValue, ComputePipeline, DescriptorSet, DynamicValue, Event, Framebuffer, GraphicsPipeline};
+use super::{QueryPool, Ref, RenderPass, invalid, reserve};
+use gpu_core::image::Surface;
+use gpu_core::memory::Span;
+use gpu_core::{Result, vk};
+use gpu_raster::{Blit, Target};
+
+/// The kind of pipeline that descriptor sets are bound for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BindPoint {
+    /// Draws.
+    Graphics,
+    /// Dispatches.
+    Compute,
+}
+
+/// A run of [`Stream::words`].
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Words {
+    start: u32,
+    len: u32,
+}
+
+/// The numbers of one draw.
+#[derive(Clone, Copy)]
+pub(crate) struct DrawArgs {
+    pub first: u32,
+    pub count: u32,
+    pub vertex_offset: i32,
+    pub first_instance: u32,
+    pub instances: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Command {
+    BindGraphics(Ref<GraphicsPipeline>),
+    BindCompute(Ref<ComputePipeline>),
+    BindSet {
+        point: BindPoint,
+        index: u8,
+        set: Ref<DescriptorSet>,
+        offsets: Words,
+    },
+    PushConstants {
+        first_word: u32,
+        words: Words,
+    },
+    BindVertexBuffer {
+        binding: u8,
+        memory: Span,
+    },
+    BindIndexBuffer {
+        index_bytes: u8,
+        memory: Span,
+    },
+    Set(DynamicValue),
+    Draw {
+        indexed: bool,
+        args: DrawArgs,
+    },
+    DrawIndirect {
+        indexed: bool,
+        memory: Span,
+        count: u32,
+        stride: u32,
+    },
+    Dispatch {
+        base: [u32; 3],
+        count: [u32; 3],
+    },
+    DispatchIndirect(Span),
+    EndPass,
+    Flush,
+    SetEvent(Ref<Event>, bool),
+    WaitEvent(Ref<Event>),
+    BeginOcclusion(Ref<Query>),
+    EndOcclusion(Ref<Query>),
+    Timestamp(Ref<Query>),
+    ResetQueries {
+        pool: Ref<QueryPool>,
+        first: u32,
+        count: u32,
+    },
+    Execute(Ref<Stream>),
+    /// An index into [`Stream::large`].
+    Large(usize),
+}
+
+const _: () = assert!(size_of::<Command>() <= 32);
+
+/// One subpass of a render pass that has begun.
+#[derive(Clone, Copy)]
+pub(crate) struct SubpassStart {
+    pub render_pass: Ref<RenderPass>,
+    pub framebuffer: Ref<Framebuffer>,
+    pub area: vk::Rect2D,
+    pub clears: Words,
+    pub index: u32,
+}
+
+/// The commands whose work dwarfs their size.
+#[derive(Clone, Copy)]
+pub(crate) enum LargeCommand {
+    BeginPass(SubpassStart),
+    ClearAttachment(Target, ClearValue, vk::ClearRect),
+    CopyBuffer { from: Span, to: Span },
+    FillBuffer(Span, u32),
+    UpdateBuffer(Span, Words),
+    CopyTexels { from: Surface, to: Surface },
+    ClearTexels(Surface, ClearValue),
+    Blit(Blit),
+    Resolve { from: Surface, to: Surface },
+    CopyQueries { pool: Ref<QueryPool>, first: u32, count: u32, to: Span, stride: u64, flags: vk::QueryResultFlags },
+}
+
+/// The contents of a command buffer.
+#[derive(Default)]
+pub(crate) struct Stream {
+    pub commands: Vec<Command>,
+    pub large: Vec<LargeCommand>,
+    words: Vec<u32>,
+}
+
+impl Stream {
+    pub fn clear(&mut self) {
+        self.commands.clear();
+        self.large.clear();
+        self.words.clear();
+    }
+
+    #[inline]
+    pub fn push(&mut self, command: Command) -> Result<()> {
+        reserve(&mut self.commands, 1)?;
+        self.commands.push(command);
+        Ok(())
+    }
+
+    pub fn push_large(&mut self, command: LargeCommand) -> Result<()> {
+        reserve(&mut self.large, 1)?;
+        self.large.push(command);
+        self.push(Command::Large(self.large.len() - 1))
+    }
+
+    /// Keeps `bytes`, which need no alignment but must be whole words.
+    #[inline]
+    pub fn store(&mut self, bytes: &[u8]) -> Result<Words> {
+        let (words, rest) = bytes.as_chunks();
+        if !rest.is_empty() {
+            return invalid(format!("a command carries {} bytes, which is not a multiple of 4", bytes.len()));
+        }
+        let Ok(end) = u32::try_from(self.words.len() + words.len()) else {
+            return invalid("a command buffer carries more than 16 GiB of data");
+        };
+        reserve(&mut self.words, words.len())?;
+        self.words.extend(words.iter().map(|word| u32::from_ne_bytes(*word)));
+        Ok(Words { start: end - words.len() as u32, len: words.len() as u32 })
+    }
+
+    #[inline]
+    pub fn words(&self, run: Words) -> &[u32] {
+        &self.words[run.start as usize..][..run.len as usize]
+    }
+}

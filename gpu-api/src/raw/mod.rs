@@ -1,0 +1,99 @@
+//! The layer that, like Vulkan, retains nothing. The driver and the safe API both stand on it.
+//!
+//! Objects name each other by address. Creating and recording are safe, since they only note addresses and check
+//! ranges; [`Device::submit`] is where the caller vouches that all of them are still in place.
+
+mod command;
+mod descriptor;
+mod device;
+mod pipeline;
+mod query;
+mod queue;
+mod record;
+mod render_pass;
+mod replay;
+mod resource;
+mod sync;
+
+pub use command::BindPoint;
+pub use descriptor::{BindingDesc, DescriptorSet, Element, Resource, SetLayout};
+pub use device::Device;
+pub use gpu_core::descriptor::Sampler;
+pub use gpu_core::memory::Allocation as Memory;
+pub use gpu_raster::{Backend, ClearValue, ComputePipeline, Config};
+pub use gpu_shader::{Shader, Stage};
+pub use pipeline::{DynamicStates, DynamicValue, GraphicsPipeline};
+pub use query::{QueryKind, QueryPool};
+pub use queue::Submission;
+pub use record::{CommandBuffer, Level};
+pub use render_pass::{AttachmentDesc, Framebuffer, RenderPass, SubpassDesc};
+pub use resource::{Buffer, BufferView, Image, ImageView};
+pub use sync::{Event, Fence, Semaphore};
+
+use gpu_core::{Error, Result};
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
+
+/// The address of an object, which owns nothing.
+pub(crate) struct Ref<T>(NonNull<T>);
+
+// SAFETY: a `Ref` only ever yields `&T`.
+unsafe impl<T: Sync> Send for Ref<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T: Sync> Sync for Ref<T> {}
+
+impl<T> Clone for Ref<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Ref<T> {}
+
+impl<T> From<&T> for Ref<T> {
+    fn from(object: &T) -> Self {
+        Self(object.into())
+    }
+}
+
+impl<T> Ref<T> {
+    /// # Safety
+    /// The object has not moved, and lives through `'a`.
+    pub(crate) unsafe fn get<'a>(self) -> &'a T {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+/// Writes one line to stderr. Unlike `eprintln!`, it does not panic where stderr is closed.
+pub fn report(message: &dyn std::fmt::Display) {
+    let _ = std::io::stderr().write_all(format!("tilepipe: {message}\n").as_bytes());
+}
+
+/// Runs `work`, and gives the text of its panic if it has one.
+#[inline]
+pub fn catch_panic<T>(work: impl FnOnce() -> T) -> std::result::Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        format!("internal error: {}", text.unwrap_or("a panic"))
+    })
+}
+
+/// Collects `items`. A refused allocation is an error, so this serves wherever the application picks the length.
+pub fn try_collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    reserve(&mut all, items.len())?;
+    all.extend(items);
+    Ok(all)
+}
+
+#[inline]
+fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
+    items.try_reserve(more).map_err(|_| Error::OutOfMemory(((items.len() + more) * size_of::<T>()) as u64))
+}
+
+#[cold]
+fn invalid<T>(cause: impl Into<String>) -> Result<T> {
+    Err(Error::Invalid(cause.into()))
+}

@@ -1,0 +1,206 @@
+//! Command buffers: checks each command once, and appends it to a [`Stream`].
+//!
+//! A command that fails may be partly recorded. The buffer is then fit only to be begun again.
+
+mod transfer;
+mod work;
+
+use super::command::{Command, LargeCommand, Stream, SubpassStart};
+use super::{Buffer, ClearValue, Event, Framebuffer, QueryKind, QueryPool, RenderPass, invalid};
+use gpu_core::{Result, vk};
+
+/// Where a command buffer runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Level {
+    /// On the queue.
+    #[default]
+    Primary,
+    /// In a primary buffer, outside render passes.
+    Secondary,
+    /// In a primary buffer, inside a subpass.
+    SecondaryInPass,
+}
+
+/// A list of commands. It notes the addresses of the objects that they name, and keeps none alive.
+#[derive(Default)]
+pub struct CommandBuffer {
+    pub(super) stream: Stream,
+    level: Level,
+    is_finished: bool,
+    /// The current subpass, and how many its render pass has.
+    subpass: Option<(SubpassStart, u32)>,
+}
+
+impl CommandBuffer {
+    /// Forgets all commands and starts anew, keeping the storage.
+    pub fn begin(&mut self, level: Level) {
+        self.stream.clear();
+        (self.level, self.is_finished, self.subpass) = (level, false, None);
+    }
+
+    /// Ends the recording.
+    pub fn end(&mut self) -> Result<()> {
+        if self.subpass.is_some() {
+            return invalid("a command buffer ends inside a render pass");
+        }
+        self.is_finished = true;
+        Ok(())
+    }
+
+    /// Whether running it would do nothing.
+    pub fn is_empty(&self) -> bool {
+        self.stream.commands.is_empty()
+    }
+
+    pub(super) fn finished_level(&self) -> Option<Level> {
+        self.is_finished.then_some(self.level)
+    }
+
+    #[inline]
+    fn is_in_pass(&self) -> bool {
+        self.subpass.is_some() || self.level == Level::SecondaryInPass
+    }
+
+    #[inline]
+    fn inside_pass(&self, what: &str) -> Result<()> {
+        if self.is_in_pass() { Ok(()) } else { invalid(format!("{what} is recorded outside a render pass")) }
+    }
+
+    #[inline]
+    fn outside_pass(&self, what: &str) -> Result<()> {
+        if self.is_in_pass() { invalid(format!("{what} is recorded inside a render pass")) } else { Ok(()) }
+    }
+
+    /// Begins the first subpass. A depth and stencil attachment's clear value holds the two in its first two words.
+    pub fn begin_render_pass(
+        &mut self,
+        render_pass: &RenderPass,
+        framebuffer: &Framebuffer,
+        area: vk::Rect2D,
+        clears: &[ClearValue],
+    ) -> Result<()> {
+        self.outside_pass("the start of a render pass")?;
+        render_pass.check(framebuffer, area, clears.len())?;
+        let clears = self.stream.store(bytemuck::cast_slice(clears))?;
+        let start =
+            SubpassStart { render_pass: render_pass.into(), framebuffer: framebuffer.into(), area, clears, index: 0 };
+        self.subpass = Some((start, render_pass.subpass_count()));
+        self.stream.push_large(LargeCommand::BeginPass(start))
+    }
+
+    /// Moves on to the next subpass.
+    pub fn next_subpass(&mut self) -> Result<()> {
+        let Some((start, _)) = self.subpass.as_mut().filter(|(start, count)| start.index + 1 < *count) else {
+            return invalid("there is no next subpass");
+        };
+        start.index += 1;
+        self.stream.push(Command::EndPass)?;
+        self.stream.push_large(LargeCommand::BeginPass(*start))
+    }
+
+    /// Ends the last subpass.
+    pub fn end_render_pass(&mut self) -> Result<()> {
+        match self.subpass.take() {
+            Some((start, count)) if start.index + 1 == count => self.stream.push(Command::EndPass),
+            _ => invalid("a render pass is ended outside its last subpass"),
+        }
+    }
+
+    /// Runs a finished secondary buffer.
+    pub fn execute(&mut self, secondary: &Self) -> Result<()> {
+        let needed = if self.is_in_pass() { Level::SecondaryInPass } else { Level::Secondary };
+        if self.level != Level::Primary || secondary.finished_level() != Some(needed) {
+            return invalid(format!("only a finished {needed:?} command buffer can run here, from a primary one"));
+        }
+        if secondary.is_empty() { Ok(()) } else { self.stream.push(Command::Execute((&secondary.stream).into())) }
+    }
+
+    /// Orders earlier commands before later ones. Outside a pass they already are.
+    pub fn barrier(&mut self) -> Result<()> {
+        if self.is_in_pass() { self.stream.push(Command::Flush) } else { Ok(()) }
+    }
+
+    /// Raises or lowers an event.
+    pub fn set_event(&mut self, event: &Event, signaled: bool) -> Result<()> {
+        self.outside_pass("a change of an event")?;
+        self.stream.push(Command::SetEvent(event.into(), signaled))
+    }
+
+    /// Waits until an event is raised.
+    pub fn wait_event(&mut self, event: &Event) -> Result<()> {
+        self.barrier()?;
+        self.stream.push(Command::WaitEvent(event.into()))
+    }
+
+    /// Starts to count samples.
+    pub fn begin_query(&mut self, pool: &QueryPool, index: u32) -> Result<()> {
+        self.stream.push(Command::BeginOcclusion(pool.query(QueryKind::Occlusion, index)?.into()))
+    }
+
+    /// Stops counting samples.
+    pub fn end_query(&mut self, pool: &QueryPool, index: u32) -> Result<()> {
+        self.stream.push(Command::EndOcclusion(pool.query(QueryKind::Occlusion, index)?.into()))
+    }
+
+    /// Notes the time at which all earlier commands are done.
+    pub fn write_timestamp(&mut self, pool: &QueryPool, index: u32) -> Result<()> {
+        self.stream.push(Command::Timestamp(pool.query(QueryKind::Timestamp, index)?.into()))
+    }
+
+    /// Makes queries unavailable.
+    pub fn reset_queries(&mut self, pool: &QueryPool, first: u32, count: u32) -> Result<()> {
+        self.outside_pass("a reset of queries")?;
+        pool.range(first, count)?;
+        self.stream.push(Command::ResetQueries { pool: pool.into(), first, count })
+    }
+
+    /// Writes the results of `queries` to a buffer, `stride` bytes apart.
+    pub fn copy_query_results(
+        &mut self,
+        pool: &QueryPool,
+        queries: std::ops::Range<u32>,
+        buffer: &Buffer,
+        offset: u64,
+        stride: u64,
+        flags: vk::QueryResultFlags,
+    ) -> Result<()> {
+        self.outside_pass("a copy of query results")?;
+        let (first, count) = (queries.start, queries.len() as u32);
+        pool.range(first, count)?;
+        let to = buffer.memory().range(offset, QueryPool::results_size(count, stride, flags))?;
+        self.stream.push_large(LargeCommand::CopyQueries { pool: pool.into(), first, count, to, stride, flags })
+    }
+}
+
+/// The part of a clear value that one plane takes.
+fn plane_value(aspect: vk::ImageAspectFlags, value: ClearValue) -> ClearValue {
+    if aspect == vk::ImageAspectFlags::STENCIL { [value[1], 0, 0, 0] } else { value }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn beginning_again_keeps_the_storage() {
+        let mut commands = CommandBuffer::default();
+        (0..100).for_each(|_| commands.push_constants(0, &[0; 16]).unwrap());
+        let storage = commands.stream.commands.as_ptr();
+        commands.begin(Level::Primary);
+        commands.barrier().unwrap();
+        assert!(commands.is_empty());
+        (0..100).for_each(|_| commands.push_constants(0, &[0; 16]).unwrap());
+        assert_eq!(commands.stream.commands.as_ptr(), storage);
+    }
+
+    #[test]
+    fn misplaced_commands_are_refused() {
+        let mut commands = CommandBuffer::default();
+        assert_eq!(commands.draw(3, 1, 0, 0).unwrap_err().to_string(), "a draw is recorded outside a render pass");
+        assert!(commands.next_subpass().is_err() && commands.end_render_pass().is_err());
+        assert!(commands.push_constants(252, &[0; 8]).is_err());
+        assert!(commands.execute(&CommandBuffer::default()).is_err());
+        commands.begin(Level::SecondaryInPass);
+        assert!(commands.dispatch([0; 3], [1; 3]).is_err());
+    }
+}

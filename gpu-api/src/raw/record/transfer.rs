@@ -1,0 +1,121 @@
+//! Records copies, clears, blits and resolves. Regions become checked spans and surfaces here, one for each plane.
+
+use super::plane_value;
+use crate::raw::command::LargeCommand;
+use crate::raw::{Buffer, ClearValue, CommandBuffer, Image, invalid};
+use gpu_core::image::{Surface, each_aspect};
+use gpu_core::{Error, Result, vk};
+use gpu_raster::Blit;
+
+/// The two sides of a copy between an image and a buffer.
+fn image_and_buffer(image: &Image, buffer: &Buffer, region: &vk::BufferImageCopy) -> Result<(Surface, Surface)> {
+    let at = region.image_subresource;
+    let texels = image.region(at.aspect_mask, at, region.image_offset, region.image_extent)?;
+    let (memory, length, height) =
+        (buffer.tail(region.buffer_offset), region.buffer_row_length, region.buffer_image_height);
+    Ok((texels, Surface::in_buffer(memory, texels.format(), texels.extent(), length, height)?))
+}
+
+impl CommandBuffer {
+    fn transfer(&mut self, command: LargeCommand) -> Result<()> {
+        self.outside_pass("a transfer")?;
+        self.stream.push_large(command)
+    }
+
+    fn copy_texels(&mut self, from: Surface, to: Surface) -> Result<()> {
+        let shape = |surface: Surface| (surface.extent(), surface.samples(), surface.format().bytes());
+        if shape(from) != shape(to) {
+            let (from, to) = (shape(from), shape(to));
+            return invalid(format!("the sides of a copy differ in extent, samples or texel size: {from:?}, {to:?}"));
+        }
+        self.transfer(LargeCommand::CopyTexels { from, to })
+    }
+
+    /// Copies bytes.
+    pub fn copy_buffer(&mut self, from: &Buffer, to: &Buffer, region: &vk::BufferCopy) -> Result<()> {
+        let from = from.memory().range(region.src_offset, region.size)?;
+        self.transfer(LargeCommand::CopyBuffer { from, to: to.memory().range(region.dst_offset, region.size)? })
+    }
+
+    /// Repeats `word` over the whole words of `size` bytes, which may be `vk::WHOLE_SIZE`.
+    pub fn fill_buffer(&mut self, buffer: &Buffer, offset: u64, size: u64, word: u32) -> Result<()> {
+        let size = if size == vk::WHOLE_SIZE { buffer.size().saturating_sub(offset) } else { size };
+        self.transfer(LargeCommand::FillBuffer(buffer.memory().range(offset, size & !3)?, word))
+    }
+
+    /// Writes whole words that the command buffer carries.
+    pub fn update_buffer(&mut self, buffer: &Buffer, offset: u64, bytes: &[u8]) -> Result<()> {
+        let to = buffer.memory().range(offset, bytes.len() as u64)?;
+        let words = self.stream.store(bytes)?;
+        self.transfer(LargeCommand::UpdateBuffer(to, words))
+    }
+
+    /// Copies texels from a buffer to an image.
+    pub fn copy_buffer_to_image(&mut self, from: &Buffer, to: &Image, region: &vk::BufferImageCopy) -> Result<()> {
+        let (image, buffer) = image_and_buffer(to, from, region)?;
+        self.copy_texels(buffer, image)
+    }
+
+    /// Copies texels from an image to a buffer.
+    pub fn copy_image_to_buffer(&mut self, from: &Image, to: &Buffer, region: &vk::BufferImageCopy) -> Result<()> {
+        let (image, buffer) = image_and_buffer(from, to, region)?;
+        self.copy_texels(image, buffer)
+    }
+
+    /// Copies texels between images whose texels have the same size.
+    pub fn copy_image(&mut self, from: &Image, to: &Image, region: &vk::ImageCopy) -> Result<()> {
+        each_aspect(region.src_subresource.aspect_mask).try_for_each(|aspect| {
+            let from = from.region(aspect, region.src_subresource, region.src_offset, region.extent)?;
+            // The source decides the third axis, which may be layers on one side and depth on the other.
+            let extent = region.extent.depth(from.extent()[2]);
+            self.copy_texels(from, to.region(aspect, region.dst_subresource, region.dst_offset, extent)?)
+        })
+    }
+
+    /// Clears whole levels. Depth and stencil are the first two words of `value`.
+    pub fn clear_image(&mut self, image: &Image, value: ClearValue, range: vk::ImageSubresourceRange) -> Result<()> {
+        for level in image.levels(range) {
+            for aspect in each_aspect(range.aspect_mask) {
+                self.transfer(LargeCommand::ClearTexels(image.level(aspect, level)?, plane_value(aspect, value)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies texels with scaling and conversion.
+    pub fn blit_image(&mut self, from: &Image, to: &Image, region: &vk::ImageBlit, filter: vk::Filter) -> Result<()> {
+        if !matches!(filter, vk::Filter::NEAREST | vk::Filter::LINEAR) {
+            return Err(Error::Unsupported(format!("a blit with the filter {filter:?}")));
+        }
+        for aspect in each_aspect(region.src_subresource.aspect_mask) {
+            let side = |image: &Image, at, offsets: [vk::Offset3D; 2]| {
+                let level = image.level(aspect, at)?;
+                let mut corners = offsets.map(|corner| [corner.x, corner.y, corner.z]);
+                let extent = level.extent().map(|side| side as i32);
+                if !image.is_3d() {
+                    (corners[0][2], corners[1][2]) = (0, extent[2]);
+                }
+                if !corners.iter().all(|corner| (0..3).all(|axis| (0..=extent[axis]).contains(&corner[axis]))) {
+                    return invalid(format!("the blit corners {corners:?} are not inside an image of {extent:?}"));
+                }
+                Ok((level, corners))
+            };
+            let (from, from_corners) = side(from, region.src_subresource, region.src_offsets)?;
+            let (to, to_corners) = side(to, region.dst_subresource, region.dst_offsets)?;
+            let linear = filter == vk::Filter::LINEAR;
+            self.transfer(LargeCommand::Blit(Blit { from, from_corners, to, to_corners, linear }))?;
+        }
+        Ok(())
+    }
+
+    /// Averages the samples of a colour image.
+    pub fn resolve_image(&mut self, from: &Image, to: &Image, region: &vk::ImageResolve) -> Result<()> {
+        let color = vk::ImageAspectFlags::COLOR;
+        let from = from.region(color, region.src_subresource, region.src_offset, region.extent)?;
+        let to = to.region(color, region.dst_subresource, region.dst_offset, region.extent)?;
+        if (from.extent(), from.format(), 1) != (to.extent(), to.format(), to.samples()) {
+            return invalid("a resolve needs a target of one sample, with the format and layers of its source");
+        }
+        self.transfer(LargeCommand::Resolve { from, to })
+    }
+}

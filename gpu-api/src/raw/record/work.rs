@@ -1,0 +1,152 @@
+//! Records draws, dispatches and the state that they use.
+
+use crate::raw::command::{BindPoint, Command, DrawArgs, LargeCommand};
+use crate::raw::{Buffer, ClearValue, CommandBuffer, ComputePipeline, DescriptorSet, DynamicValue};
+use crate::raw::{GraphicsPipeline, invalid};
+use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
+use gpu_core::{Error, Result, vk};
+use gpu_raster::Target;
+
+#[inline]
+fn slot(what: &str, index: u32, count: usize) -> Result<u8> {
+    if (index as usize) < count { Ok(index as u8) } else { invalid(format!("{what} {index}; there are {count}")) }
+}
+
+impl CommandBuffer {
+    /// Picks the pipeline of later draws.
+    #[inline]
+    pub fn bind_graphics_pipeline(&mut self, pipeline: &GraphicsPipeline) -> Result<()> {
+        self.stream.push(Command::BindGraphics(pipeline.into()))
+    }
+
+    /// Picks the pipeline of later dispatches.
+    #[inline]
+    pub fn bind_compute_pipeline(&mut self, pipeline: &ComputePipeline) -> Result<()> {
+        self.stream.push(Command::BindCompute(pipeline.into()))
+    }
+
+    /// Binds `set` as set number `index`, with one offset for each of its dynamic buffers.
+    #[inline]
+    pub fn bind_set(&mut self, point: BindPoint, index: u32, set: &DescriptorSet, offsets: &[u32]) -> Result<()> {
+        let index = slot("descriptor set", index, MAX_DESCRIPTOR_SETS)?;
+        if offsets.len() != set.dynamic_count() {
+            return invalid(format!(
+                "set {index} needs {} dynamic offsets, not {}",
+                set.dynamic_count(),
+                offsets.len()
+            ));
+        }
+        let offsets = self.stream.store(bytemuck::cast_slice(offsets))?;
+        self.stream.push(Command::BindSet { point, index, set: set.into(), offsets })
+    }
+
+    /// Sets whole words of the push constants.
+    #[inline]
+    pub fn push_constants(&mut self, offset: u32, bytes: &[u8]) -> Result<()> {
+        if !offset.is_multiple_of(4) || u64::from(offset) + bytes.len() as u64 > MAX_PUSH_CONSTANT_BYTES as u64 {
+            let len = bytes.len();
+            return invalid(format!("{len} bytes at {offset} are not words of the push constants"));
+        }
+        let words = self.stream.store(bytes)?;
+        self.stream.push(Command::PushConstants { first_word: offset / 4, words })
+    }
+
+    /// Binds a vertex buffer from `offset` on.
+    #[inline]
+    pub fn bind_vertex_buffer(&mut self, binding: u32, buffer: &Buffer, offset: u64) -> Result<()> {
+        let binding = slot("vertex buffer", binding, MAX_VERTEX_BUFFERS)?;
+        self.stream.push(Command::BindVertexBuffer { binding, memory: buffer.tail(offset) })
+    }
+
+    /// Binds the index buffer from `offset` on.
+    #[inline]
+    pub fn bind_index_buffer(&mut self, buffer: &Buffer, offset: u64, index_type: vk::IndexType) -> Result<()> {
+        let index_bytes = match index_type {
+            vk::IndexType::UINT8_KHR => 1,
+            vk::IndexType::UINT16 => 2,
+            vk::IndexType::UINT32 => 4,
+            other => return Err(Error::Unsupported(format!("the index type {other:?}"))),
+        };
+        self.stream.push(Command::BindIndexBuffer { index_bytes, memory: buffer.tail(offset) })
+    }
+
+    /// Sets a value for the pipelines that leave it dynamic.
+    #[inline]
+    pub fn set(&mut self, value: DynamicValue) -> Result<()> {
+        self.stream.push(Command::Set(value))
+    }
+
+    /// Draws `count` vertices.
+    #[inline]
+    pub fn draw(&mut self, count: u32, instances: u32, first: u32, first_instance: u32) -> Result<()> {
+        self.inside_pass("a draw")?;
+        let args = DrawArgs { first, count, vertex_offset: 0, first_instance, instances };
+        self.stream.push(Command::Draw { indexed: false, args })
+    }
+
+    /// Draws `count` indices.
+    #[inline]
+    pub fn draw_indexed(
+        &mut self,
+        count: u32,
+        instances: u32,
+        first: u32,
+        vertex_offset: i32,
+        first_instance: u32,
+    ) -> Result<()> {
+        self.inside_pass("a draw")?;
+        let args = DrawArgs { first, count, vertex_offset, first_instance, instances };
+        self.stream.push(Command::Draw { indexed: true, args })
+    }
+
+    /// Makes `count` draws whose numbers lie `stride` bytes apart in `buffer`.
+    pub fn draw_indirect(
+        &mut self,
+        indexed: bool,
+        buffer: &Buffer,
+        offset: u64,
+        count: u32,
+        stride: u32,
+    ) -> Result<()> {
+        self.inside_pass("a draw")?;
+        let Some(last) = count.checked_sub(1) else { return Ok(()) };
+        let size =
+            if indexed { size_of::<vk::DrawIndexedIndirectCommand>() } else { size_of::<vk::DrawIndirectCommand>() };
+        let memory = buffer.memory().range(offset, u64::from(last) * u64::from(stride) + size as u64)?;
+        self.stream.push(Command::DrawIndirect { indexed, memory, count, stride })
+    }
+
+    /// Runs `count` workgroups, numbered from `base`.
+    pub fn dispatch(&mut self, base: [u32; 3], count: [u32; 3]) -> Result<()> {
+        self.outside_pass("a dispatch")?;
+        self.stream.push(Command::Dispatch { base, count })
+    }
+
+    /// Runs as many workgroups as three words of `buffer` say.
+    pub fn dispatch_indirect(&mut self, buffer: &Buffer, offset: u64) -> Result<()> {
+        self.outside_pass("a dispatch")?;
+        let memory = buffer.memory().range(offset, size_of::<vk::DispatchIndirectCommand>() as u64)?;
+        self.stream.push(Command::DispatchIndirect(memory))
+    }
+
+    /// Clears a rectangle of the colour attachment at `location`, or of depth and stencil, from the first two words.
+    pub fn clear_attachment(
+        &mut self,
+        aspects: vk::ImageAspectFlags,
+        location: u32,
+        value: ClearValue,
+        rect: vk::ClearRect,
+    ) -> Result<()> {
+        self.inside_pass("a clear of attachments")?;
+        for aspect in gpu_core::image::each_aspect(aspects) {
+            let target = match aspect {
+                vk::ImageAspectFlags::DEPTH => Target::Depth,
+                vk::ImageAspectFlags::STENCIL => Target::Stencil,
+                _ if location == vk::ATTACHMENT_UNUSED => continue,
+                _ => Target::Color(slot("colour attachment", location, MAX_COLOR_ATTACHMENTS)?.into()),
+            };
+            self.stream.push_large(LargeCommand::ClearAttachment(target, super::plane_value(aspect, value), rect))?;
+        }
+        Ok(())
+    }
+}
