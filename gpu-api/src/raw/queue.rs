@@ -163,7 +163,10 @@ impl Queue {
             Ok(Err(Error::DeviceLost(cause))) | Err(cause) => self.lose(cause),
             Ok(Err(error)) => self.lose(error.to_string()),
         }
-        let abandoned = std::mem::take(&mut self.state.lock().pending);
+        let abandoned = self.change(|state| {
+            state.running = true;
+            std::mem::take(&mut state.pending)
+        });
         drop(abandoned);
         self.change(|state| state.running = false);
     }
@@ -247,7 +250,7 @@ impl Queue {
         let (mut state, mut deadline, mut expired) = (self.state.lock(), None, timeout.is_zero());
         loop {
             // A loss is told only once the thread has let go, since the caller may free the memory next.
-            if state.lost.is_some() && !state.running {
+            if state.is_idle() {
                 state.health()?;
             }
             let done = state.lost.is_none() && is_done(&state);
