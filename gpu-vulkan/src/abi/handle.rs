@@ -1,0 +1,146 @@
+//! Handles. Each is the address of a boxed object, whose type one table gives.
+
+use super::Allocator;
+use super::shim::Arg;
+use crate::error::Result;
+use crate::{commands, descriptor, device, instance, pipeline, wsi};
+use ash::vk;
+use gpu_api::raw;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+/// The first field of a dispatchable object, which the loader overwrites with its dispatch table.
+#[repr(transparent)]
+pub struct LoaderWord(AtomicUsize);
+
+impl Default for LoaderWord {
+    fn default() -> Self {
+        const ICD_LOADER_MAGIC: usize = 0x01CD_C0DE;
+        Self(ICD_LOADER_MAGIC.into())
+    }
+}
+
+/// A Vulkan handle type of this driver.
+pub trait Handle: vk::Handle + Copy {
+    /// What it points to.
+    type Target;
+
+    /// Moves `object` to the heap.
+    fn create(object: Self::Target) -> Result<Self> {
+        // Unlike `Box::new`, a vector can report a refused allocation.
+        let mut place = Vec::new();
+        place.try_reserve_exact(1).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
+        place.push(object);
+        Ok(Self::from_raw(Box::into_raw(place.into_boxed_slice()).expose_provenance() as u64))
+    }
+
+    #[inline]
+    fn address(self) -> *mut Self::Target {
+        std::ptr::with_exposed_provenance_mut(self.as_raw() as usize)
+    }
+
+    /// # Safety
+    /// The handle is live through `'a`.
+    #[inline]
+    unsafe fn get<'a>(self) -> &'a Self::Target {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.address() }
+    }
+
+    /// # Safety
+    /// The handle is null, or live through `'a`.
+    unsafe fn optional<'a>(self) -> Option<&'a Self::Target> {
+        // SAFETY: the caller's promise.
+        unsafe { self.address().as_ref() }
+    }
+
+    /// # Safety
+    /// The handle is live, and nothing else uses it during `'a`.
+    #[inline]
+    unsafe fn get_mut<'a>(self) -> &'a mut Self::Target {
+        // SAFETY: the caller's promise.
+        unsafe { &mut *self.address() }
+    }
+
+    /// # Safety
+    /// The handle is null, or live and never used again.
+    unsafe fn destroy(self) {
+        if !self.is_null() {
+            // SAFETY: `create` boxed one object here, and the caller gives it up.
+            drop(unsafe { Box::from_raw(self.address()) });
+        }
+    }
+}
+
+macro_rules! handles {
+    ($($handle:ident: $target:ty,)*) => {$(impl Handle for vk::$handle { type Target = $target; })*};
+}
+
+handles! {
+    Instance: instance::Instance,
+    PhysicalDevice: LoaderWord,
+    Device: device::Device,
+    Queue: device::Queue,
+    CommandPool: commands::pool::CommandPool,
+    CommandBuffer: commands::CommandBuffer,
+    DeviceMemory: raw::Memory,
+    Buffer: raw::Buffer,
+    BufferView: raw::BufferView,
+    Image: raw::Image,
+    ImageView: raw::ImageView,
+    Sampler: raw::Sampler,
+    DescriptorSetLayout: Arc<raw::SetLayout>,
+    DescriptorPool: descriptor::DescriptorPool,
+    DescriptorSet: raw::DescriptorSet,
+    DescriptorUpdateTemplate: Vec<vk::DescriptorUpdateTemplateEntry>,
+    ShaderModule: Vec<u32>,
+    // These two hold nothing, and the byte gives each an address of its own.
+    PipelineCache: u8,
+    PipelineLayout: u8,
+    Pipeline: pipeline::Pipeline,
+    RenderPass: raw::RenderPass,
+    Framebuffer: raw::Framebuffer,
+    Fence: raw::Fence,
+    Semaphore: raw::Semaphore,
+    Event: raw::Event,
+    QueryPool: raw::QueryPool,
+    SurfaceKHR: wsi::surface::Surface,
+    SwapchainKHR: wsi::swapchain::Swapchain,
+}
+
+/// A handle that is a parameter of the current call, and so is live. Only a shim makes one.
+pub struct Object<H>(H);
+
+impl<H: Handle> Arg for Object<H> {
+    type Abi = H;
+
+    #[inline]
+    unsafe fn from_abi(handle: H) -> Self {
+        Self(handle)
+    }
+}
+
+impl<H: Handle> Deref for Object<H> {
+    type Target = H::Target;
+
+    #[inline]
+    fn deref(&self) -> &H::Target {
+        // SAFETY: valid usage keeps a parameter live for the call.
+        unsafe { self.0.get() }
+    }
+}
+
+impl<H: Handle> DerefMut for Object<H> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut H::Target {
+        // SAFETY: handlers change only the parameters that the specification calls externally synchronized.
+        unsafe { self.0.get_mut() }
+    }
+}
+
+/// The handler of every `vkDestroy*` that has a parent.
+pub fn destroy<Parent, H: Handle>(_: Parent, object: Object<H>, _: Allocator) {
+    // SAFETY: valid usage.
+    unsafe { object.0.destroy() }
+}

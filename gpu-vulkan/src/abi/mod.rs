@@ -1,0 +1,12 @@
+//! The C boundary: handles, pointers, and the shim that stands between the application and each handler.
+
+mod handle;
+mod pointer;
+mod shim;
+
+pub use handle::{Handle, LoaderWord, Object, destroy};
+pub use pointer::{Out, array, enumerate, enumerate_with, extension, fill_extension, out_array};
+pub use shim::EntryPoint;
+
+/// Host allocation callbacks, which a driver is free to leave unused.
+pub type Allocator<'a> = *const ash::vk::AllocationCallbacks<'a>;

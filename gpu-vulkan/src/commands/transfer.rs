@@ -1,0 +1,134 @@
+//! Copies, blits, resolves and clears.
+
+use super::{Commands, clear_words};
+use crate::abi::{Object, array};
+use ash::vk::{self, ImageLayout as Layout};
+use std::ffi::c_void;
+
+type Buffer = Object<vk::Buffer>;
+type Image = Object<vk::Image>;
+
+pub fn copy_buffer(mut commands: Commands, from: Buffer, to: Buffer, count: u32, regions: *const vk::BufferCopy) {
+    // SAFETY: valid usage.
+    unsafe { commands.record_each(count, regions, |raw, region| raw.copy_buffer(&from, &to, region)) }
+}
+
+pub fn fill_buffer(mut commands: Commands, buffer: Buffer, offset: u64, size: u64, word: u32) {
+    commands.record(|raw| raw.fill_buffer(&buffer, offset, size, word));
+}
+
+pub fn update_buffer(mut commands: Commands, buffer: Buffer, offset: u64, size: u64, data: *const c_void) {
+    // SAFETY: valid usage. A size too large for 32 bits fits no buffer, and is refused before a byte is read.
+    let bytes = unsafe { array(data.cast(), size.try_into().unwrap_or(u32::MAX)) };
+    commands.record(|raw| raw.update_buffer(&buffer, offset, bytes));
+}
+
+pub fn copy_buffer_to_image(
+    mut commands: Commands,
+    from: Buffer,
+    to: Image,
+    _: Layout,
+    count: u32,
+    regions: *const vk::BufferImageCopy,
+) {
+    // SAFETY: valid usage.
+    unsafe { commands.record_each(count, regions, |raw, region| raw.copy_buffer_to_image(&from, &to, region)) }
+}
+
+pub fn copy_image_to_buffer(
+    mut commands: Commands,
+    from: Image,
+    _: Layout,
+    to: Buffer,
+    count: u32,
+    regions: *const vk::BufferImageCopy,
+) {
+    // SAFETY: valid usage.
+    unsafe { commands.record_each(count, regions, |raw, region| raw.copy_image_to_buffer(&from, &to, region)) }
+}
+
+pub fn copy_image(
+    mut commands: Commands,
+    from: Image,
+    _: Layout,
+    to: Image,
+    _: Layout,
+    count: u32,
+    regions: *const vk::ImageCopy,
+) {
+    // SAFETY: valid usage.
+    unsafe { commands.record_each(count, regions, |raw, region| raw.copy_image(&from, &to, region)) }
+}
+
+#[expect(clippy::too_many_arguments, reason = "Vulkan's signature")]
+pub fn blit_image(
+    mut commands: Commands,
+    from: Image,
+    _: Layout,
+    to: Image,
+    _: Layout,
+    count: u32,
+    regions: *const vk::ImageBlit,
+    filter: vk::Filter,
+) {
+    // SAFETY: valid usage.
+    unsafe { commands.record_each(count, regions, |raw, region| raw.blit_image(&from, &to, region, filter)) }
+}
+
+pub fn resolve_image(
+    mut commands: Commands,
+    from: Image,
+    _: Layout,
+    to: Image,
+    _: Layout,
+    count: u32,
+    regions: *const vk::ImageResolve,
+) {
+    // SAFETY: valid usage.
+    unsafe { commands.record_each(count, regions, |raw, region| raw.resolve_image(&from, &to, region)) }
+}
+
+pub fn clear_color_image(
+    mut commands: Commands,
+    image: Image,
+    _: Layout,
+    color: &vk::ClearColorValue,
+    count: u32,
+    ranges: *const vk::ImageSubresourceRange,
+) {
+    let value = clear_words(&vk::ClearValue { color: *color });
+    // SAFETY: valid usage.
+    unsafe { commands.record_each(count, ranges, |raw, range| raw.clear_image(&image, value, *range)) }
+}
+
+pub fn clear_depth_stencil_image(
+    mut commands: Commands,
+    image: Image,
+    _: Layout,
+    value: &vk::ClearDepthStencilValue,
+    count: u32,
+    ranges: *const vk::ImageSubresourceRange,
+) {
+    let value = [value.depth.to_bits(), value.stencil, 0, 0];
+    // SAFETY: valid usage.
+    unsafe { commands.record_each(count, ranges, |raw, range| raw.clear_image(&image, value, *range)) }
+}
+
+pub fn clear_attachments(
+    mut commands: Commands,
+    count: u32,
+    attachments: *const vk::ClearAttachment,
+    rect_count: u32,
+    rects: *const vk::ClearRect,
+) {
+    // SAFETY: valid usage.
+    for vk::ClearAttachment { aspect_mask, color_attachment, clear_value } in unsafe { array(attachments, count) } {
+        let value = clear_words(clear_value);
+        // SAFETY: valid usage.
+        unsafe {
+            commands.record_each(rect_count, rects, |raw, rect| {
+                raw.clear_attachment(*aspect_mask, *color_attachment, value, *rect)
+            });
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Instances. Each has one physical device.
+
+use crate::abi::{Allocator, Handle, LoaderWord, Object, Out, enumerate, enumerate_with};
+use crate::error::Result;
+use crate::{extensions, physical};
+use ash::vk;
+use std::ffi::c_char;
+
+#[repr(C)]
+pub struct Instance {
+    loader: LoaderWord,
+    physical_device: LoaderWord,
+}
+
+impl Instance {
+    fn physical_device(&self) -> vk::PhysicalDevice {
+        vk::Handle::from_raw((&raw const self.physical_device).expose_provenance() as u64)
+    }
+}
+
+pub fn create(info: &vk::InstanceCreateInfo, _: Allocator, out: Out<vk::Instance>) -> Result {
+    // SAFETY: valid usage.
+    unsafe { extensions::enable(extensions::INSTANCE, info.pp_enabled_extension_names, info.enabled_extension_count)? };
+    out.create(Instance { loader: Default::default(), physical_device: Default::default() })
+}
+
+pub fn destroy(instance: vk::Instance, _: Allocator) {
+    // SAFETY: valid usage.
+    unsafe { instance.destroy() }
+}
+
+pub fn version(out: Out<u32>) -> Result {
+    out.set(physical::API_VERSION);
+    Ok(())
+}
+
+pub fn extensions(layer: *const c_char, count: &mut u32, out: *mut vk::ExtensionProperties) -> Result<vk::Result> {
+    physical::list_extensions(extensions::INSTANCE, layer, count, out)
+}
+
+pub fn layers(count: Out<u32>, _: *mut vk::LayerProperties) -> Result {
+    count.set(0);
+    Ok(())
+}
+
+pub fn physical_devices(
+    instance: Object<vk::Instance>,
+    count: &mut u32,
+    out: *mut vk::PhysicalDevice,
+) -> Result<vk::Result> {
+    // SAFETY: valid usage.
+    Ok(unsafe { enumerate(&[instance.physical_device()], count, out) })
+}
+
+pub fn physical_device_groups(
+    instance: Object<vk::Instance>,
+    count: &mut u32,
+    out: *mut vk::PhysicalDeviceGroupProperties,
+) -> Result<vk::Result> {
+    let fill = |group: &mut vk::PhysicalDeviceGroupProperties, device| {
+        group.physical_devices = Default::default();
+        (group.physical_device_count, group.physical_devices[0], group.subset_allocation) = (1, device, vk::FALSE);
+    };
+    // SAFETY: valid usage.
+    Ok(unsafe { enumerate_with(&[instance.physical_device()], count, out, fill) })
+}

@@ -1,0 +1,129 @@
+//! Answers queries about formats from the format table. "Not supported" is an ordinary answer here, and prints nothing.
+
+use crate::abi::{Out, extension, fill_extension};
+use crate::error::Result;
+use ash::vk::{self, FormatFeatureFlags as Feature, ImageCreateFlags as Flags, ImageUsageFlags as Usage};
+use gpu_core::format::Format;
+use gpu_core::limits::{MAX_ALLOCATION_BYTES, MAX_IMAGE_SIZE, MAX_IMAGE_SIZE_3D, MAX_LAYERS};
+
+const ATTACHMENT: Feature =
+    Feature::from_raw(Feature::COLOR_ATTACHMENT.as_raw() | Feature::DEPTH_STENCIL_ATTACHMENT.as_raw());
+
+/// Each usage, with the features of which it needs one.
+const USAGES: [(Usage, Feature); 8] = [
+    (Usage::TRANSFER_SRC, Feature::TRANSFER_SRC),
+    (Usage::TRANSFER_DST, Feature::TRANSFER_DST),
+    (Usage::SAMPLED, Feature::SAMPLED_IMAGE),
+    (Usage::STORAGE, Feature::STORAGE_IMAGE),
+    (Usage::COLOR_ATTACHMENT, Feature::COLOR_ATTACHMENT),
+    (Usage::DEPTH_STENCIL_ATTACHMENT, Feature::DEPTH_STENCIL_ATTACHMENT),
+    (Usage::TRANSIENT_ATTACHMENT, ATTACHMENT),
+    (Usage::INPUT_ATTACHMENT, ATTACHMENT),
+];
+
+/// The usages that `features` allow.
+pub fn usages(features: Feature) -> Usage {
+    USAGES.iter().filter(|row| features.intersects(row.1)).fold(Usage::empty(), |all, row| all | row.0)
+}
+
+/// Those of `flags` that are not supported.
+pub fn unsupported_flags(flags: Flags) -> Flags {
+    let views = Flags::MUTABLE_FORMAT | Flags::CUBE_COMPATIBLE | Flags::TYPE_2D_ARRAY_COMPATIBLE;
+    flags & !(views | Flags::ALIAS | Flags::EXTENDED_USAGE)
+}
+
+pub fn get(physical: vk::PhysicalDevice, format: vk::Format, out: Out<vk::FormatProperties>) {
+    let mut all = Default::default();
+    get2(physical, format, &mut all);
+    out.set(all.format_properties);
+}
+
+pub fn get2(_: vk::PhysicalDevice, format: vk::Format, out: &mut vk::FormatProperties2) {
+    let describe = |format: Format| vk::FormatProperties {
+        linear_tiling_features: format.image_features(),
+        optimal_tiling_features: format.image_features(),
+        buffer_features: format.buffer_features(),
+    };
+    out.format_properties = Format::new(format).map(describe).unwrap_or_default();
+}
+
+fn image_limits(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk::ImageFormatProperties> {
+    let features = Format::new(info.format).ok()?.image_features();
+    // With extended usage, the formats of the views decide.
+    let allowed = usages(if info.flags.contains(Flags::EXTENDED_USAGE) { !Feature::empty() } else { features });
+    if features.is_empty() || !allowed.contains(info.usage) || !unsupported_flags(info.flags).is_empty() {
+        return None;
+    }
+    let ([width, height, depth], max_array_layers) = match info.ty {
+        vk::ImageType::TYPE_1D => ([MAX_IMAGE_SIZE, 1, 1], MAX_LAYERS),
+        vk::ImageType::TYPE_2D => ([MAX_IMAGE_SIZE, MAX_IMAGE_SIZE, 1], MAX_LAYERS),
+        vk::ImageType::TYPE_3D if !features.contains(Feature::DEPTH_STENCIL_ATTACHMENT) => ([MAX_IMAGE_SIZE_3D; 3], 1),
+        _ => return None,
+    };
+    let multisampled = (info.ty, info.tiling) == (vk::ImageType::TYPE_2D, vk::ImageTiling::OPTIMAL)
+        && features.intersects(ATTACHMENT)
+        && !info.flags.contains(Flags::CUBE_COMPATIBLE)
+        && !info.usage.contains(Usage::STORAGE);
+    Some(vk::ImageFormatProperties {
+        max_extent: vk::Extent3D { width, height, depth },
+        max_mip_levels: width.ilog2() + 1,
+        max_array_layers,
+        sample_counts: if multisampled { super::properties::sample_counts() } else { vk::SampleCountFlags::TYPE_1 },
+        // The specification's least value is 2 GiB, and it lets creation fail below that for lack of memory.
+        max_resource_size: MAX_ALLOCATION_BYTES.next_power_of_two(),
+    })
+}
+
+pub fn image(
+    physical: vk::PhysicalDevice,
+    format: vk::Format,
+    ty: vk::ImageType,
+    tiling: vk::ImageTiling,
+    usage: Usage,
+    flags: Flags,
+    out: Out<vk::ImageFormatProperties>,
+) -> Result {
+    let info = vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() };
+    let mut all = Default::default();
+    let result = image2(physical, &info, &mut all);
+    out.set(all.image_format_properties);
+    result
+}
+
+pub fn image2(
+    _: vk::PhysicalDevice,
+    info: &vk::PhysicalDeviceImageFormatInfo2,
+    out: &mut vk::ImageFormatProperties2,
+) -> Result {
+    // SAFETY: valid usage.
+    let external = unsafe {
+        fill_extension(out.p_next, vk::ExternalImageFormatProperties::default());
+        extension::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next)
+    };
+    let limits = image_limits(info).filter(|_| external.is_none_or(|external| external.handle_type.is_empty()));
+    out.image_format_properties = limits.unwrap_or_default();
+    limits.map(drop).ok_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED.into())
+}
+
+#[expect(clippy::too_many_arguments, reason = "Vulkan's signature")]
+pub fn sparse(
+    _: vk::PhysicalDevice,
+    _: vk::Format,
+    _: vk::ImageType,
+    _: vk::SampleCountFlags,
+    _: Usage,
+    _: vk::ImageTiling,
+    count: Out<u32>,
+    _: *mut vk::SparseImageFormatProperties,
+) {
+    count.set(0);
+}
+
+pub fn sparse2(
+    _: vk::PhysicalDevice,
+    _: &vk::PhysicalDeviceSparseImageFormatInfo2,
+    count: Out<u32>,
+    _: *mut vk::SparseImageFormatProperties2,
+) {
+    count.set(0);
+}

@@ -1,0 +1,105 @@
+//! What the physical device says of itself: one queue, one kind of memory, and no external handles.
+
+pub mod features;
+pub mod formats;
+pub mod properties;
+
+use crate::abi::{Out, enumerate, enumerate_with};
+use crate::error::Result;
+use crate::extensions;
+use ash::vk;
+use gpu_core::limits::MAX_ALLOCATION_BYTES;
+use std::ffi::c_char;
+
+/// The manifest states the same version.
+pub const API_VERSION: u32 = vk::make_api_version(0, 1, 1, vk::HEADER_VERSION);
+
+const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
+    queue_flags: vk::QueueFlags::from_raw(
+        vk::QueueFlags::GRAPHICS.as_raw() | vk::QueueFlags::COMPUTE.as_raw() | vk::QueueFlags::TRANSFER.as_raw(),
+    ),
+    queue_count: 1,
+    timestamp_valid_bits: 64,
+    min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
+};
+
+pub fn list_extensions(
+    table: extensions::Table,
+    layer: *const c_char,
+    count: &mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> Result<vk::Result> {
+    if !layer.is_null() {
+        return Err(vk::Result::ERROR_LAYER_NOT_PRESENT.into());
+    }
+    // SAFETY: valid usage.
+    Ok(unsafe { enumerate(&extensions::properties(table), count, out) })
+}
+
+pub fn extensions(
+    _: vk::PhysicalDevice,
+    layer: *const c_char,
+    count: &mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> Result<vk::Result> {
+    list_extensions(extensions::DEVICE, layer, count, out)
+}
+
+pub fn layers(_: vk::PhysicalDevice, count: Out<u32>, out: *mut vk::LayerProperties) -> Result {
+    crate::instance::layers(count, out)
+}
+
+pub fn queue_families(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::QueueFamilyProperties) {
+    // SAFETY: valid usage.
+    let _ = unsafe { enumerate(&[QUEUE_FAMILY], count, out) };
+}
+
+pub fn queue_families2(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::QueueFamilyProperties2) {
+    // SAFETY: valid usage.
+    let _ = unsafe { enumerate_with(&[QUEUE_FAMILY], count, out, |out, family| out.queue_family_properties = family) };
+}
+
+fn host_memory_bytes() -> Option<u64> {
+    // SAFETY: `sysconf` has no preconditions.
+    let [pages, page_bytes] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
+    u64::try_from(pages).ok()?.checked_mul(page_bytes.try_into().ok()?)
+}
+
+pub fn memory(physical: vk::PhysicalDevice, out: Out<vk::PhysicalDeviceMemoryProperties>) {
+    let mut properties = Default::default();
+    memory2(physical, &mut properties);
+    out.set(properties.memory_properties);
+}
+
+pub fn memory2(_: vk::PhysicalDevice, out: &mut vk::PhysicalDeviceMemoryProperties2) {
+    use vk::MemoryPropertyFlags as Flags;
+    let property_flags = Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
+    let size = host_memory_bytes().unwrap_or(MAX_ALLOCATION_BYTES);
+    out.memory_properties = vk::PhysicalDeviceMemoryProperties::default()
+        .memory_types(&[vk::MemoryType { property_flags, heap_index: 0 }])
+        .memory_heaps(&[vk::MemoryHeap { size, flags: vk::MemoryHeapFlags::DEVICE_LOCAL }]);
+}
+
+pub fn external_buffer(
+    _: vk::PhysicalDevice,
+    info: &vk::PhysicalDeviceExternalBufferInfo,
+    out: &mut vk::ExternalBufferProperties,
+) {
+    out.external_memory_properties = vk::ExternalMemoryProperties::default().compatible_handle_types(info.handle_type);
+}
+
+pub fn external_fence(
+    _: vk::PhysicalDevice,
+    _: &vk::PhysicalDeviceExternalFenceInfo,
+    out: &mut vk::ExternalFenceProperties,
+) {
+    *out = vk::ExternalFenceProperties { p_next: out.p_next, ..Default::default() };
+}
+
+pub fn external_semaphore(
+    _: vk::PhysicalDevice,
+    _: &vk::PhysicalDeviceExternalSemaphoreInfo,
+    out: &mut vk::ExternalSemaphoreProperties,
+) {
+    *out = vk::ExternalSemaphoreProperties { p_next: out.p_next, ..Default::default() };
+}

@@ -1,0 +1,157 @@
+//! Shader modules, pipelines, and the layouts and caches that the engine has no use for.
+//!
+//! Shaders find descriptors by set and binding, so a pipeline layout holds nothing. Code is generated at the first
+//! draw, so a cache holds only its header.
+
+mod graphics;
+
+use crate::abi::{Allocator, Handle, Out, array, out_array};
+use crate::error::{Error, Result};
+use crate::physical::properties::{DEVICE_ID, VENDOR_ID, driver_uuid};
+use ash::vk;
+use gpu_api::raw::{ComputePipeline, GraphicsPipeline, Shader, Stage, try_collect};
+use gpu_core::limits::MAX_DESCRIPTOR_SETS;
+use std::ffi::{CStr, c_void};
+
+#[allow(clippy::large_enum_variant, reason = "each lives alone behind its handle")]
+pub enum Pipeline {
+    Graphics(GraphicsPipeline),
+    Compute(ComputePipeline),
+}
+
+pub fn create_shader_module(
+    _: vk::Device,
+    info: &vk::ShaderModuleCreateInfo,
+    _: Allocator,
+    out: Out<vk::ShaderModule>,
+) -> Result {
+    if !info.code_size.is_multiple_of(4) {
+        return Err(Error::invalid(format!("a shader module of {} bytes is not whole words", info.code_size)));
+    }
+    // SAFETY: valid usage, but for alignment, which programs that embed their shaders as bytes often miss.
+    let words = (0..info.code_size / 4).map(|index| unsafe { info.p_code.add(index).read_unaligned() });
+    out.create(try_collect(words)?)
+}
+
+/// # Safety
+/// `info` follows valid usage.
+unsafe fn specialization(info: &vk::SpecializationInfo) -> Result<Vec<(u32, u64)>> {
+    // SAFETY: the caller's promise.
+    let (entries, data) = unsafe {
+        (array(info.p_map_entries, info.map_entry_count), array(info.p_data.cast::<u8>(), info.data_size as u32))
+    };
+    let constant = |&vk::SpecializationMapEntry { constant_id, offset, size }| {
+        let bytes = data.get(offset as usize..).and_then(|rest| rest.get(..size));
+        let outside = || Error::invalid(format!("specialization constant {constant_id} lies outside its data"));
+        Ok((constant_id, bytes.ok_or_else(outside)?.iter().rfold(0, |value, byte| value << 8 | u64::from(*byte))))
+    };
+    entries.iter().map(constant).collect()
+}
+
+/// # Safety
+/// `info` follows valid usage.
+unsafe fn shader(info: &vk::PipelineShaderStageCreateInfo, stage: Stage) -> Result<Shader> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let words = info.module.optional().ok_or_else(|| Error::unsupported("a shader stage without a module"))?;
+        let constants = info.p_specialization_info.as_ref().map(|info| specialization(info)).transpose()?;
+        let entry = CStr::from_ptr(info.p_name).to_string_lossy();
+        Ok(Shader::from_spirv(words, stage, &entry, &constants.unwrap_or_default())?)
+    }
+}
+
+/// Tries every pipeline. Those that fail are null, and the first of them gives the code.
+///
+/// # Safety
+/// `infos` and `out` lead to `count` values each.
+unsafe fn create_each<Info>(
+    count: u32,
+    infos: *const Info,
+    out: *mut vk::Pipeline,
+    create: impl Fn(&Info) -> Result<Pipeline>,
+) -> Result {
+    // SAFETY: the caller's promise.
+    let (infos, out) = unsafe { (array(infos, count), out_array(out, count)) };
+    let mut result = Ok(());
+    for (info, out) in infos.iter().zip(out) {
+        match create(info).and_then(Handle::create) {
+            Ok(pipeline) => *out = pipeline,
+            Err(error) => result = result.and(Err(error.report().into())),
+        }
+    }
+    result
+}
+
+pub fn create_graphics(
+    _: vk::Device,
+    _: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::GraphicsPipelineCreateInfo,
+    _: Allocator,
+    out: *mut vk::Pipeline,
+) -> Result {
+    // SAFETY: valid usage.
+    unsafe { create_each(count, infos, out, |info| graphics::create(info).map(Pipeline::Graphics)) }
+}
+
+pub fn create_compute(
+    _: vk::Device,
+    _: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::ComputePipelineCreateInfo,
+    _: Allocator,
+    out: *mut vk::Pipeline,
+) -> Result {
+    // SAFETY: valid usage.
+    unsafe {
+        create_each(count, infos, out, |info| {
+            Ok(Pipeline::Compute(ComputePipeline::new(shader(&info.stage, Stage::Compute)?)?))
+        })
+    }
+}
+
+pub fn create_layout(
+    _: vk::Device,
+    info: &vk::PipelineLayoutCreateInfo,
+    _: Allocator,
+    out: Out<vk::PipelineLayout>,
+) -> Result {
+    let count = info.set_layout_count;
+    if count as usize > MAX_DESCRIPTOR_SETS {
+        return Err(Error::invalid(format!("a pipeline layout of {count} sets; the limit is {MAX_DESCRIPTOR_SETS}")));
+    }
+    out.create(0)
+}
+
+pub fn create_cache(
+    _: vk::Device,
+    _: &vk::PipelineCacheCreateInfo,
+    _: Allocator,
+    out: Out<vk::PipelineCache>,
+) -> Result {
+    out.create(0)
+}
+
+pub fn cache_data(_: vk::Device, _: vk::PipelineCache, size: &mut usize, out: *mut c_void) -> Result<vk::Result> {
+    let header = vk::PipelineCacheHeaderVersionOne {
+        header_size: size_of::<vk::PipelineCacheHeaderVersionOne>() as u32,
+        header_version: vk::PipelineCacheHeaderVersion::ONE,
+        vendor_id: VENDOR_ID,
+        device_id: DEVICE_ID,
+        pipeline_cache_uuid: driver_uuid(),
+    };
+    if !out.is_null() {
+        if *size < size_of_val(&header) {
+            *size = 0;
+            return Ok(vk::Result::INCOMPLETE);
+        }
+        // SAFETY: by valid usage `out` has `size` bytes.
+        unsafe { std::ptr::write_unaligned(out.cast(), header) };
+    }
+    *size = size_of_val(&header);
+    Ok(vk::Result::SUCCESS)
+}
+
+pub fn merge_caches(_: vk::Device, _: vk::PipelineCache, _: u32, _: *const vk::PipelineCache) -> Result {
+    Ok(())
+}

@@ -1,0 +1,33 @@
+//! Query pools, as the host sees them.
+
+use crate::abi::{Allocator, Object, Out};
+use crate::error::{Error, Result};
+use ash::vk;
+use gpu_api::raw::{QueryKind, QueryPool};
+use std::ffi::c_void;
+
+pub fn create_pool(_: vk::Device, info: &vk::QueryPoolCreateInfo, _: Allocator, out: Out<vk::QueryPool>) -> Result {
+    let kind = match info.query_type {
+        vk::QueryType::OCCLUSION => QueryKind::Occlusion,
+        vk::QueryType::TIMESTAMP => QueryKind::Timestamp,
+        other => return Err(Error::unsupported(format!("the query type {other:?}"))),
+    };
+    out.create(QueryPool::new(kind, info.query_count)?)
+}
+
+#[expect(clippy::too_many_arguments, reason = "Vulkan's signature")]
+pub fn results(
+    device: Object<vk::Device>,
+    pool: Object<vk::QueryPool>,
+    first: u32,
+    count: u32,
+    size: usize,
+    data: *mut c_void,
+    stride: u64,
+    flags: vk::QueryResultFlags,
+) -> Result<vk::Result> {
+    // SAFETY: valid usage.
+    let out = if size == 0 { &mut [] } else { unsafe { std::slice::from_raw_parts_mut(data.cast(), size) } };
+    let available = device.raw().query_results(&pool, first..first.saturating_add(count), out, stride, flags)?;
+    Ok(if available { vk::Result::SUCCESS } else { vk::Result::NOT_READY })
+}

@@ -1,0 +1,67 @@
+//! Fences, semaphores and events, as the host sees them.
+
+use crate::abi::{Allocator, Handle, Object, Out, array, extension};
+use crate::error::{Result, refuse};
+use ash::vk;
+use gpu_api::raw::{Event, Fence, Semaphore};
+use std::time::Duration;
+
+pub fn create_fence(_: vk::Device, info: &vk::FenceCreateInfo, _: Allocator, out: Out<vk::Fence>) -> Result {
+    out.create(Fence::new(info.flags.contains(vk::FenceCreateFlags::SIGNALED)))
+}
+
+pub fn reset_fences(_: vk::Device, count: u32, fences: *const vk::Fence) -> Result {
+    // SAFETY: valid usage.
+    unsafe { array(fences, count).iter().for_each(|fence| fence.get().reset()) };
+    Ok(())
+}
+
+pub fn fence_status(device: Object<vk::Device>, fence: Object<vk::Fence>) -> Result<vk::Result> {
+    let signaled = device.raw().wait_until(Duration::ZERO, || fence.is_signaled())?;
+    Ok(if signaled { vk::Result::SUCCESS } else { vk::Result::NOT_READY })
+}
+
+pub fn wait_for_fences(
+    device: Object<vk::Device>,
+    count: u32,
+    fences: *const vk::Fence,
+    wait_all: vk::Bool32,
+    timeout_ns: u64,
+) -> Result<vk::Result> {
+    // SAFETY: valid usage.
+    let states = || unsafe { array(fences, count).iter().map(|fence| fence.get().is_signaled()) };
+    let is_done = || if wait_all == vk::FALSE { states().any(|up| up) } else { states().all(|up| up) };
+    let done = device.raw().wait_until(Duration::from_nanos(timeout_ns), is_done)?;
+    Ok(if done { vk::Result::SUCCESS } else { vk::Result::TIMEOUT })
+}
+
+pub fn create_semaphore(
+    _: vk::Device,
+    info: &vk::SemaphoreCreateInfo,
+    _: Allocator,
+    out: Out<vk::Semaphore>,
+) -> Result {
+    // SAFETY: valid usage.
+    let kind = unsafe { extension::<vk::SemaphoreTypeCreateInfo>(info.p_next) };
+    refuse(&[(kind.is_some_and(|kind| kind.semaphore_type != vk::SemaphoreType::BINARY), "a timeline semaphore")])?;
+    out.create(Semaphore::binary())
+}
+
+pub fn create_event(_: vk::Device, _: &vk::EventCreateInfo, _: Allocator, out: Out<vk::Event>) -> Result {
+    out.create(Event::new(false))
+}
+
+pub fn event_status(device: Object<vk::Device>, event: Object<vk::Event>) -> Result<vk::Result> {
+    let signaled = device.raw().wait_until(Duration::ZERO, || event.is_signaled())?;
+    Ok(if signaled { vk::Result::EVENT_SET } else { vk::Result::EVENT_RESET })
+}
+
+pub fn set_event(device: Object<vk::Device>, event: Object<vk::Event>) -> Result {
+    device.raw().signal(&event);
+    Ok(())
+}
+
+pub fn reset_event(_: vk::Device, event: Object<vk::Event>) -> Result {
+    event.reset();
+    Ok(())
+}
