@@ -1,0 +1,67 @@
+//! Dispatches and the descriptors that they read.
+
+use crate::gpu::*;
+use ash::prelude::VkResult;
+use ash::vk;
+
+const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
+const ADD: &str = "
+    @group(0) @binding(0) var<storage, read_write> words: array<u32>;
+    var<immediate> amount: u32;
+    @compute @workgroup_size(2) fn main(@builtin(global_invocation_id) id: vec3u) { words[id.x] += amount + id.x; }";
+
+fn pipeline(gpu: &Gpu, module: vk::ShaderModule, layout: vk::PipelineLayout) -> VkResult<vk::Pipeline> {
+    let stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).name(c"main");
+    let infos = [vk::ComputePipelineCreateInfo::default().stage(stage.module(module)).layout(layout)];
+    let pipeline = unsafe { gpu.vk.create_compute_pipelines(Default::default(), &infos, None) }.map_err(|e| e.1)?[0];
+    gpu.at_end(move |vk| unsafe { vk.destroy_pipeline(pipeline, None) });
+    Ok(pipeline)
+}
+
+#[test]
+fn dynamic_offsets_move_a_buffer_between_dispatches() {
+    let (gpu, kind) = (Gpu::new(), vk::DescriptorType::STORAGE_BUFFER_DYNAMIC);
+    let ((layout, set), buffer) = (gpu.set(&[kind]), gpu.buffer(&[0; 12]));
+    let pipeline = pipeline(&gpu, gpu.shader(ADD), layout).unwrap();
+    let range = [vk::DescriptorBufferInfo { buffer: buffer.vk, offset: 16, range: 16 }];
+    let write = vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(kind).buffer_info(&range);
+    gpu.run(|vk, commands| unsafe {
+        vk.update_descriptor_sets(&[write], &[]);
+        vk.cmd_bind_pipeline(commands, COMPUTE, pipeline);
+        for (offset, amount) in [(0, 10u32), (16, 20)] {
+            vk.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[offset]);
+            vk.cmd_push_constants(commands, layout, vk::ShaderStageFlags::ALL, 0, &amount.to_ne_bytes());
+            vk.cmd_dispatch(commands, 2, 1, 1);
+        }
+    });
+    assert_eq!(buffer.read(), [0, 0, 0, 0, 10, 11, 12, 13, 20, 21, 22, 23]);
+}
+
+#[test]
+fn an_indirect_dispatch_reads_a_set_written_by_template() {
+    let (gpu, kind) = (Gpu::new(), vk::DescriptorType::STORAGE_BUFFER);
+    let ((layout, set), buffer, groups) = (gpu.set(&[kind]), gpu.buffer(&[0; 8]), gpu.buffer(&[0; 4]));
+    let pipeline = pipeline(&gpu, gpu.shader(ADD), layout).unwrap();
+    let data = [Default::default(), vk::DescriptorBufferInfo::default().buffer(buffer.vk).range(vk::WHOLE_SIZE)];
+    let entry = vk::DescriptorUpdateTemplateEntry::default().descriptor_count(1).descriptor_type(kind);
+    let entries = [entry.offset(size_of_val(&data[0]))];
+    let info = vk::DescriptorUpdateTemplateCreateInfo::default().descriptor_update_entries(&entries);
+    gpu.run(|vk, commands| unsafe {
+        let template = make!(gpu, create_descriptor_update_template, destroy_descriptor_update_template, info);
+        vk.update_descriptor_set_with_template(set, template, data.as_ptr().cast());
+        vk.cmd_update_buffer(commands, groups.vk, 4, bytemuck::cast_slice(&[3u32, 1, 1]));
+        vk.cmd_bind_pipeline(commands, COMPUTE, pipeline);
+        vk.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
+        vk.cmd_push_constants(commands, layout, vk::ShaderStageFlags::ALL, 0, &1u32.to_ne_bytes());
+        vk.cmd_dispatch_indirect(commands, groups.vk, 4);
+    });
+    assert_eq!(buffer.read(), [1, 2, 3, 4, 5, 6, 0, 0]);
+}
+
+#[test]
+fn words_that_are_not_spirv_make_no_pipeline() {
+    let gpu = Gpu::new();
+    let info = vk::ShaderModuleCreateInfo::default().code(&[1, 2, 3, 4, 5, 6]);
+    let module = unsafe { make!(gpu, create_shader_module, destroy_shader_module, info) };
+    assert!(pipeline(&gpu, module, gpu.set(&[]).0).is_err());
+}

@@ -1,0 +1,206 @@
+//! Render passes and draws.
+
+use crate::gpu::*;
+use ash::prelude::VkResult;
+use ash::vk;
+
+const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
+const BLUE: u32 = 0xffff_0000;
+const RED: u32 = 0xff00_00ff;
+const GREEN: u32 = 0xff00_ff00;
+const SHADERS: &str = "
+    var<immediate> color: vec4f;
+    @vertex fn vertex(@location(0) at: vec2f) -> @builtin(position) vec4f { return vec4f(at, 0.0, 1.0); }
+    @fragment fn fragment() -> @location(0) vec4f { return color; }";
+
+/// Cleared attachments, and a triangle that covers them.
+struct Scene {
+    gpu: Gpu,
+    images: Vec<Image>,
+    pass: vk::RenderPass,
+    framebuffer: vk::Framebuffer,
+    layout: vk::PipelineLayout,
+    vertices: Buffer,
+}
+
+fn reference(attachment: u32) -> [vk::AttachmentReference; 1] {
+    [vk::AttachmentReference { attachment, layout: GENERAL }]
+}
+
+/// `left` in the columns before `split`, and `right` in the rest.
+fn columns(split: u32, left: u32, right: u32) -> Vec<u32> {
+    (0..SIDE * SIDE).map(|pixel| if pixel % SIDE < split { left } else { right }).collect()
+}
+
+impl Scene {
+    /// Only the last attachment is stored.
+    fn new(samples: &[u32], subpasses: &[vk::SubpassDescription]) -> Self {
+        let gpu = Gpu::new();
+        let images: Vec<_> = samples.iter().map(|samples| gpu.image(RGBA8, *samples)).collect();
+        let describe = |image: &Image| {
+            let info = vk::AttachmentDescription::default().format(image.format).samples(image.samples);
+            info.load_op(vk::AttachmentLoadOp::CLEAR).store_op(vk::AttachmentStoreOp::DONT_CARE).final_layout(GENERAL)
+        };
+        let mut attachments: Vec<_> = images.iter().map(describe).collect();
+        attachments.last_mut().unwrap().store_op = vk::AttachmentStoreOp::STORE;
+        let views: Vec<_> = images.iter().map(|image| image.view).collect();
+        let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(subpasses);
+        let pass = unsafe { make!(gpu, create_render_pass, destroy_render_pass, info) };
+        let info = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views);
+        let framebuffer =
+            unsafe { make!(gpu, create_framebuffer, destroy_framebuffer, info.width(SIDE).height(SIDE).layers(1)) };
+        let vertices = gpu.buffer(&[9.0, 9.0, -1.0, -1.0, 3.0, -1.0, -1.0, 3.0].map(f32::to_bits));
+        Self { layout: gpu.set(&[]).0, gpu, images, pass, framebuffer, vertices }
+    }
+
+    fn simple() -> Self {
+        Self::new(&[1], &[vk::SubpassDescription::default().color_attachments(&reference(0))])
+    }
+
+    fn pipeline(&self, subpass: u32, polygon_mode: vk::PolygonMode) -> VkResult<vk::Pipeline> {
+        let stage = vk::PipelineShaderStageCreateInfo::default().module(self.gpu.shader(SHADERS));
+        let stages = [
+            stage.stage(vk::ShaderStageFlags::VERTEX).name(c"vertex"),
+            stage.stage(vk::ShaderStageFlags::FRAGMENT).name(c"fragment"),
+        ];
+        let buffers = [vk::VertexInputBindingDescription::default().stride(8)];
+        let attributes = [vk::VertexInputAttributeDescription::default().format(vk::Format::R32G32_SFLOAT)];
+        let input = vk::PipelineVertexInputStateCreateInfo::default().vertex_binding_descriptions(&buffers);
+        let input = input.vertex_attribute_descriptions(&attributes);
+        let assembly =
+            vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+        let viewports = [vk::Viewport::default().width(SIDE as f32).height(SIDE as f32).max_depth(1.0)];
+        let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissor_count(1);
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[vk::DynamicState::SCISSOR]);
+        let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0).polygon_mode(polygon_mode);
+        let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(self.images[0].samples);
+        let colors = [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)];
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&colors);
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .stages(&stages)
+            .vertex_input_state(&input)
+            .input_assembly_state(&assembly)
+            .viewport_state(&viewport)
+            .dynamic_state(&dynamic)
+            .rasterization_state(&raster)
+            .multisample_state(&samples)
+            .color_blend_state(&blend)
+            .layout(self.layout)
+            .render_pass(self.pass)
+            .subpass(subpass);
+        let made = unsafe { self.gpu.vk.create_graphics_pipelines(Default::default(), &[info], None) };
+        let pipeline = made.map_err(|error| error.1)?[0];
+        self.gpu.at_end(move |vk| unsafe { vk.destroy_pipeline(pipeline, None) });
+        Ok(pipeline)
+    }
+
+    /// Binds all that a draw of vertices 1 to 3 needs to paint the first `width` columns.
+    fn bind(&self, commands: vk::CommandBuffer, subpass: u32, width: u32, color: u32) {
+        let (vk, color) = (&self.gpu.vk, color.to_le_bytes().map(|byte| f32::from(byte) / 255.0));
+        unsafe {
+            vk.cmd_set_scissor(commands, 0, &[EXTENT.width(width).into()]);
+            vk.cmd_bind_pipeline(commands, GRAPHICS, self.pipeline(subpass, vk::PolygonMode::FILL).unwrap());
+            vk.cmd_bind_vertex_buffers(commands, 0, &[self.vertices.vk], &[0]);
+            vk.cmd_push_constants(commands, self.layout, vk::ShaderStageFlags::ALL, 0, bytemuck::cast_slice(&color));
+        }
+    }
+
+    fn paint(&self, commands: vk::CommandBuffer, subpass: u32, width: u32, color: u32) {
+        self.bind(commands, subpass, width, color);
+        unsafe { self.gpu.vk.cmd_draw(commands, 3, 1, 1, 0) };
+    }
+
+    /// Runs the render pass, cleared to blue, and reads the last attachment.
+    fn render(&self, contents: vk::SubpassContents, record: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Vec<u32> {
+        let clears =
+            vec![vk::ClearValue { color: vk::ClearColorValue { float32: [0.0, 0.0, 1.0, 1.0] } }; self.images.len()];
+        let info = vk::RenderPassBeginInfo::default().render_pass(self.pass).framebuffer(self.framebuffer);
+        self.gpu.run(|vk, commands| unsafe {
+            vk.cmd_begin_render_pass(commands, &info.render_area(EXTENT.into()).clear_values(&clears), contents);
+            record(vk, commands);
+            vk.cmd_end_render_pass(commands);
+        });
+        self.gpu.read(*self.images.last().unwrap())
+    }
+}
+
+const INLINE: vk::SubpassContents = vk::SubpassContents::INLINE;
+
+#[test]
+fn each_draw_keeps_its_own_scissor_and_constants() {
+    let scene = Scene::simple();
+    let pixels = scene.render(INLINE, |_, commands| {
+        scene.paint(commands, 0, SIDE, RED);
+        scene.paint(commands, 0, 3, GREEN);
+    });
+    assert_eq!(pixels, columns(3, GREEN, RED));
+}
+
+#[test]
+fn indexed_indirect_draws_follow_their_stride() {
+    let scene = Scene::simple();
+    let indices = scene.gpu.buffer(&[0, 0x0002_0000, 0x0004_0003]);
+    let draws = scene.gpu.buffer(&[0, 0, 0, 0, 0, 99, 3, 1, 1, -1i32 as u32, 0]);
+    let pixels = scene.render(INLINE, |vk, commands| unsafe {
+        scene.bind(commands, 0, 5, RED);
+        vk.cmd_bind_index_buffer(commands, indices.vk, 4, vk::IndexType::UINT16);
+        vk.cmd_draw_indexed_indirect(commands, draws.vk, 0, 2, 24);
+    });
+    assert_eq!(pixels, columns(5, RED, BLUE));
+}
+
+#[test]
+fn a_second_subpass_keeps_the_samples_of_the_first_and_resolves_them() {
+    let (color, resolve) = (reference(0), reference(1));
+    let first = vk::SubpassDescription::default().color_attachments(&color);
+    let scene = Scene::new(&[4, 1], &[first, first.resolve_attachments(&resolve)]);
+    let pixels = scene.render(INLINE, |vk, commands| unsafe {
+        scene.paint(commands, 0, SIDE, RED);
+        vk.cmd_next_subpass(commands, INLINE);
+        scene.paint(commands, 1, 2, GREEN);
+    });
+    assert_eq!(pixels, columns(2, GREEN, RED));
+}
+
+#[test]
+fn a_secondary_buffer_draws_and_clears_in_its_callers_pass() {
+    let scene = Scene::simple();
+    let inherited = vk::CommandBufferInheritanceInfo::default().render_pass(scene.pass);
+    let secondary = scene.gpu.record(Some(inherited), |vk, commands| unsafe {
+        scene.paint(commands, 0, SIDE, RED);
+        let clear = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+        vk.cmd_clear_attachments(
+            commands,
+            &[clear],
+            &[vk::ClearRect::default().rect(EXTENT.width(6).into()).layer_count(1)],
+        );
+    });
+    let pixels = scene.render(vk::SubpassContents::SECONDARY_COMMAND_BUFFERS, |vk, commands| unsafe {
+        vk.cmd_execute_commands(commands, &[secondary.unwrap()]);
+    });
+    assert_eq!(pixels, columns(6, 0, RED));
+}
+
+#[test]
+fn occlusion_queries_count_their_own_draws() {
+    let scene = Scene::simple();
+    let (pool, mut counts) = (scene.gpu.queries(vk::QueryType::OCCLUSION, 2), [0u32; 2]);
+    unsafe {
+        scene.gpu.run(|vk, commands| vk.cmd_reset_query_pool(commands, pool, 0, 2));
+        scene.render(INLINE, |vk, commands| {
+            for (query, width) in [(0, 3), (1, 5)] {
+                vk.cmd_begin_query(commands, pool, query, vk::QueryControlFlags::PRECISE);
+                scene.paint(commands, 0, width, RED);
+                vk.cmd_end_query(commands, pool, query);
+                scene.paint(commands, 0, SIDE, GREEN);
+            }
+        });
+        scene.gpu.vk.get_query_pool_results(pool, 0, &mut counts, Default::default()).unwrap();
+    }
+    assert_eq!(counts, [3 * SIDE, 5 * SIDE]);
+}
+
+#[test]
+fn a_wireframe_pipeline_is_refused() {
+    assert_eq!(Scene::simple().pipeline(0, vk::PolygonMode::LINE), Err(vk::Result::ERROR_FEATURE_NOT_PRESENT));
+}

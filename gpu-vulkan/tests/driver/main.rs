@@ -1,0 +1,10 @@
+//! Drives the driver as an application does, with `ash` on `vk_icdGetInstanceProcAddr` and no loader between.
+#![expect(clippy::undocumented_unsafe_blocks, reason = "each block is Vulkan calls on objects that its test has made")]
+
+mod compute;
+mod draw;
+mod gpu;
+mod refusals;
+mod sync;
+mod transfer;
+mod window;
