@@ -78,16 +78,20 @@ entry_points! {
         PFN_vkGetPhysicalDeviceMemoryProperties: physical::memory;
         PFN_vkGetPhysicalDeviceMemoryProperties2: physical::memory2, Promoted(get_physical_device_properties2);
         PFN_vkGetPhysicalDeviceQueueFamilyProperties: physical::queue_families;
-        PFN_vkGetPhysicalDeviceQueueFamilyProperties2: physical::queue_families2, Promoted(get_physical_device_properties2);
+        PFN_vkGetPhysicalDeviceQueueFamilyProperties2:
+            physical::queue_families2, Promoted(get_physical_device_properties2);
         PFN_vkGetPhysicalDeviceFormatProperties: formats::get;
         PFN_vkGetPhysicalDeviceFormatProperties2: formats::get2, Promoted(get_physical_device_properties2);
         PFN_vkGetPhysicalDeviceImageFormatProperties: formats::image;
         PFN_vkGetPhysicalDeviceImageFormatProperties2: formats::image2, Promoted(get_physical_device_properties2);
         PFN_vkGetPhysicalDeviceSparseImageFormatProperties: formats::sparse;
-        PFN_vkGetPhysicalDeviceSparseImageFormatProperties2: formats::sparse2, Promoted(get_physical_device_properties2);
-        PFN_vkGetPhysicalDeviceExternalBufferProperties: physical::external_buffer, Promoted(external_memory_capabilities);
+        PFN_vkGetPhysicalDeviceSparseImageFormatProperties2:
+            formats::sparse2, Promoted(get_physical_device_properties2);
+        PFN_vkGetPhysicalDeviceExternalBufferProperties:
+            physical::external_buffer, Promoted(external_memory_capabilities);
         PFN_vkGetPhysicalDeviceExternalFenceProperties: physical::external_fence, Promoted(external_fence_capabilities);
-        PFN_vkGetPhysicalDeviceExternalSemaphoreProperties: physical::external_semaphore, Promoted(external_semaphore_capabilities);
+        PFN_vkGetPhysicalDeviceExternalSemaphoreProperties:
+            physical::external_semaphore, Promoted(external_semaphore_capabilities);
         PFN_vkGetPhysicalDeviceSurfaceSupportKHR: surface::support, Extension(surface);
         PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR: surface::capabilities, Extension(surface);
         PFN_vkGetPhysicalDeviceSurfaceFormatsKHR: surface::formats, Extension(surface);
@@ -173,7 +177,8 @@ entry_points! {
         PFN_vkFreeDescriptorSets: descriptor::free_sets;
         PFN_vkUpdateDescriptorSets: descriptor::update_sets;
         PFN_vkCreateDescriptorUpdateTemplate: descriptor::create_template, Promoted(descriptor_update_template);
-        PFN_vkDestroyDescriptorUpdateTemplate: destroy::<vk::Device, vk::DescriptorUpdateTemplate>, Promoted(descriptor_update_template);
+        PFN_vkDestroyDescriptorUpdateTemplate:
+            destroy::<vk::Device, vk::DescriptorUpdateTemplate>, Promoted(descriptor_update_template);
         PFN_vkUpdateDescriptorSetWithTemplate: descriptor::update_with_template, Promoted(descriptor_update_template);
         PFN_vkCreateRenderPass: render_pass::create;
         PFN_vkDestroyRenderPass: destroy::<vk::Device, vk::RenderPass>;

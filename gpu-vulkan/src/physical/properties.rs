@@ -36,7 +36,8 @@ pub fn sample_counts() -> vk::SampleCountFlags {
 }
 
 fn limits() -> vk::PhysicalDeviceLimits {
-    // Descriptors are plain memory, with no table to run out of. Some programs size arrays by these, so they are modest.
+    // Descriptors are plain memory, with no table to run out of. These are modest because programs size
+    // arrays by them.
     const DESCRIPTORS: u32 = 1 << 16;
     const DYNAMIC_BUFFERS: u32 = 256;
     let (samples, colors, components) = (sample_counts(), MAX_COLOR_ATTACHMENTS as u32, MAX_LOCATIONS * 4);
