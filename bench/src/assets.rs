@@ -1,0 +1,118 @@
+//! The data of a scene, made from formulas so that every run sees the same bytes.
+
+use crate::scene::{Mesh, Pattern, Scene, Shape};
+use anyhow::{Context, Result, ensure};
+use glam::{Mat4, Vec3, Vec4, vec3};
+use std::collections::BTreeMap;
+use std::f32::consts::TAU;
+use std::process::Command;
+
+/// Position, normal, texture coordinate.
+pub type Vertex = [f32; 8];
+
+/// Shaders, texels, floats and meshes, by their names in the scene.
+#[derive(Default)]
+pub struct Assets {
+    pub spirv: BTreeMap<String, Vec<u32>>,
+    pub texels: BTreeMap<String, Vec<[u8; 4]>>,
+    pub floats: BTreeMap<String, Vec<f32>>,
+    pub meshes: BTreeMap<String, (Vec<Vertex>, Vec<u32>)>,
+}
+
+impl Assets {
+    /// Compiles and generates everything, so that none of it is timed.
+    pub fn new(scene: &Scene) -> Result<Self> {
+        let mut assets = Self::default();
+        for name in scene.pass.iter().flat_map(|p| &p.work).flat_map(|w| &w.shaders) {
+            assets.spirv.insert(name.clone(), compile(scene, name)?);
+        }
+        for (name, image) in &scene.image {
+            let (Some(pattern), [w, h]) = (image.pattern, image.size) else { continue };
+            let at = |i: u32| texel(pattern, (i % w) as f32 / w as f32, (i / w) as f32 / h as f32);
+            assets.texels.insert(name.clone(), (0..w * h).map(at).collect());
+        }
+        for (seed, (name, buffer)) in (1u32..).zip(&scene.buffer).filter(|(_, b)| b.1.random) {
+            let floats = (0..buffer.words).map(|i| random(i ^ (seed << 27)));
+            assets.floats.insert(name.clone(), floats.collect());
+        }
+        for (name, shape) in &scene.mesh {
+            assets.meshes.insert(name.clone(), mesh(shape));
+        }
+        Ok(assets)
+    }
+}
+
+/// The `Frame` block of `common.glsl`.
+pub fn uniforms(frame: u32) -> Vec<Vec4> {
+    let angle = 0.6 + frame as f32 * 0.01;
+    let eye = vec3(16.0 * angle.cos(), 7.0, 16.0 * angle.sin());
+    let flip = Mat4::from_scale(vec3(1.0, -1.0, 1.0));
+    let camera =
+        flip * Mat4::perspective_rh(0.9, 16.0 / 9.0, 0.5, 100.0) * Mat4::look_at_rh(eye, vec3(0.0, 0.5, 0.0), Vec3::Y);
+    let light = flip
+        * Mat4::orthographic_rh(-16.0, 16.0, -16.0, 16.0, 1.0, 60.0)
+        * Mat4::look_at_rh(vec3(12.0, 24.0, -6.0), Vec3::ZERO, Vec3::Y);
+    let columns = [camera, light].into_iter().flat_map(|m| (0..4).map(move |i| m.col(i)));
+    columns.chain([eye.extend(frame as f32 * 0.01)]).collect()
+}
+
+fn compile(scene: &Scene, name: &str) -> Result<Vec<u32>> {
+    let out = std::env::temp_dir().join(format!("tilepipe-bench-{}.spv", std::process::id()));
+    let run = Command::new("glslangValidator")
+        .args(["--target-env", "vulkan1.1", "-o"])
+        .args([&out, &scene.folder.join(name)])
+        .output()
+        .context("glslangValidator, from glslang-tools, is needed")?;
+    ensure!(run.status.success(), "{}", String::from_utf8_lossy(&run.stdout));
+    let words = ash::util::read_spv(&mut std::fs::File::open(&out)?)?;
+    std::fs::remove_file(out)?;
+    Ok(words)
+}
+
+fn random(seed: u32) -> f32 {
+    let mix = |x: u32| (x ^ (x >> 16)).wrapping_mul(0x045d_9f3b);
+    (mix(mix(mix(seed))) >> 8) as f32 / (1 << 24) as f32
+}
+
+fn texel(pattern: Pattern, u: f32, v: f32) -> [u8; 4] {
+    let wave = |x: f32| (x * TAU).sin();
+    let color = match pattern {
+        Pattern::Bricks => {
+            let (x, y) = (u * 8.0 + (v * 16.0).floor() * 0.5, v * 16.0);
+            let tone = 0.6 + 0.3 * random(x as u32 % 8 + 8 * y as u32) + 0.05 * wave(u * 90.0);
+            let mortar = x.fract() < 0.05 || y.fract() < 0.1;
+            if mortar { Vec3::splat(0.6) } else { vec3(1.0, 0.75, 0.6) * tone }.extend(1.0)
+        }
+        Pattern::Bumps => {
+            let normal = vec3(0.3 * wave(u * 12.0), 0.3 * wave(v * 12.0), 1.0).normalize();
+            (normal * 0.5 + 0.5).extend(0.6 + 0.3 * wave(u * 3.0) * wave(v * 2.0))
+        }
+        Pattern::Blobs => {
+            vec3(0.5 + 0.4 * wave(u), 0.8, 0.5 + 0.4 * wave(v)).extend(0.5 + 1.5 * wave(u * 4.0) * wave(v * 4.0))
+        }
+    };
+    color.to_array().map(|c| (c.clamp(0.0, 1.0) * 255.0).round() as u8)
+}
+
+fn mesh(mesh: &Mesh) -> (Vec<Vertex>, Vec<u32>) {
+    let [columns, rows] = mesh.grid;
+    let vertex = |x: u32, y: u32| {
+        let (u, v) = (x as f32 / columns as f32, y as f32 / rows as f32);
+        let (p, n) = match mesh.shape {
+            Shape::Plane => (vec3(u * 2.0 - 1.0, 0.0, v * 2.0 - 1.0), Vec3::Y),
+            Shape::Torus => {
+                let ring = vec3((u * TAU).cos(), 0.0, (u * TAU).sin());
+                let normal = ring * (v * TAU).cos() + Vec3::Y * (v * TAU).sin();
+                (ring * 0.7 + normal * 0.3, normal)
+            }
+        };
+        [p.x, p.y, p.z, n.x, n.y, n.z, u, v]
+    };
+    let cells = |w: u32, h: u32| (0..h).flat_map(move |y| (0..w).map(move |x| (x, y)));
+    let quad = |(x, y): (u32, u32)| {
+        let (a, b) = (y * (columns + 1) + x, (y + 1) * (columns + 1) + x);
+        [a, b, a + 1, a + 1, b, b + 1]
+    };
+    let vertices = cells(columns + 1, rows + 1).map(|(x, y)| vertex(x, y));
+    (vertices.collect(), cells(columns, rows).flat_map(quad).collect())
+}

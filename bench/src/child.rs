@@ -1,0 +1,55 @@
+//! Runs this program again on one driver, so that no measurement inherits another's threads, caches or memory.
+
+use anyhow::{Context, Result, ensure};
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+
+/// The names and manifests of the driver under test, which comes first, and of its `NAME=MANIFEST` peers.
+pub fn drivers<'a>(driver: &'a Path, peers: &'a [String]) -> Result<Vec<(&'a str, &'a Path)>> {
+    let mut drivers = vec![("driver", driver)];
+    for peer in peers {
+        let (name, manifest) = peer.split_once('=').context("--peer takes NAME=MANIFEST")?;
+        drivers.push((name, Path::new(manifest)));
+    }
+    Ok(drivers)
+}
+
+/// A run that ends by printing two figures.
+pub struct Child<'a> {
+    manifest: &'a Path,
+    args: Vec<OsString>,
+    threads: Option<u32>,
+}
+
+impl<'a> Child<'a> {
+    /// `measure`, whose figures are milliseconds and MiB.
+    pub fn measure(manifest: &'a Path, scene: &Path, out: &Path, seconds: f64, cold: bool) -> Self {
+        let mut args = vec!["measure".into(), scene.into(), out.into(), format!("--seconds={seconds}").into()];
+        args.extend(cold.then(|| "--cold".into()));
+        Self { manifest, args, threads: None }
+    }
+
+    /// `round-trips`, whose figures are the microseconds of an empty submit and of a frame.
+    pub fn round_trips(manifest: &'a Path, scene: &Path, count: u32) -> Self {
+        let args = vec!["round-trips".into(), scene.into(), format!("--count={count}").into()];
+        Self { manifest, args, threads: None }
+    }
+
+    /// Sets tilepipe's thread count; `None` leaves it to the environment.
+    pub fn threads(self, threads: Option<u32>) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Runs to the end and reads the figures.
+    pub fn figures(self) -> Result<(f64, f64)> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(self.args).env("VK_DRIVER_FILES", self.manifest).env("MESA_SHADER_CACHE_DISABLE", "true");
+        command.envs(self.threads.map(|threads| ("TILEPIPE_THREADS", threads.to_string())));
+        let run = command.output()?;
+        ensure!(run.status.success(), "{}: {}", run.status, String::from_utf8_lossy(&run.stderr).trim());
+        let text = String::from_utf8(run.stdout)?;
+        let (first, second) = text.lines().last().and_then(|line| line.split_once(' ')).context("no figures")?;
+        Ok((first.parse()?, second.parse()?))
+    }
+}

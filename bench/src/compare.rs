@@ -1,0 +1,118 @@
+//! Scenes on a driver and its peers, taking turns, each run in a process of its own.
+
+use crate::child::{self, Child};
+use crate::scene::Scene;
+use crate::statistics::{geometric_mean, median};
+use anyhow::{Context, Result, ensure};
+use std::path::{Path, PathBuf};
+
+/// The command line of `compare`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The manifest of the driver under test.
+    driver: PathBuf,
+    #[arg(required = true)]
+    scenes: Vec<PathBuf>,
+    /// NAME=MANIFEST. The peers' outputs are the reference.
+    #[arg(long, required = true)]
+    peer: Vec<String>,
+    /// Time start-up (driver load, device, pipelines, a tiny first frame) instead of frames.
+    #[arg(long)]
+    cold: bool,
+    /// Runs of each driver; the median counts.
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    #[arg(long, default_value_t = 0.6)]
+    seconds: f64,
+    /// Fail below this geometric mean of the speed-up over each scene's fastest peer.
+    #[arg(long, default_value_t = 0.0)]
+    mean: f64,
+    /// Fail where any one scene's speed-up is below this.
+    #[arg(long, default_value_t = 0.0)]
+    worst: f64,
+    #[arg(long, default_value_os_t = std::env::temp_dir().join("tilepipe-bench"))]
+    out: PathBuf,
+}
+
+/// The share of pixels or floats that may be clearly off: room for edges and for the choice of mip level.
+const TOLERANCE: f64 = 0.002;
+
+/// Prints a row for each scene; fails on wrong output or a missed target.
+pub fn run(args: &Args) -> Result<()> {
+    let drivers = child::drivers(&args.driver, &args.peer)?;
+    std::fs::create_dir_all(&args.out)?;
+    print!("{:12}", "ms (MiB)");
+    drivers.iter().for_each(|(name, _)| print!("{name:>18}"));
+    println!("{:>10}{:>9}", "speed-up", "off");
+
+    let (mut ratios, mut failed) = (Vec::new(), Vec::new());
+    for path in &args.scenes {
+        let name = path.file_stem().context("a scene is a file")?.to_string_lossy();
+        match row(args, &drivers, path, &name) {
+            Ok(ratio) => ratios.push(ratio),
+            Err(error) => {
+                println!("{name:12}FAILED: {error:#}");
+                failed.push(name);
+            }
+        }
+    }
+    ensure!(failed.is_empty(), "{} of {} scenes failed: {}", failed.len(), args.scenes.len(), failed.join(", "));
+    let mean = geometric_mean(&ratios);
+    let worst = ratios.iter().copied().fold(f64::INFINITY, f64::min);
+    let figure = format!("speed-up over the fastest peer: mean {mean:.2}x, worst {worst:.2}x");
+    ensure!(mean >= args.mean && worst >= args.worst, "{figure}; wanted {}x and {}x", args.mean, args.worst);
+    println!("{figure}");
+    Ok(())
+}
+
+fn row(args: &Args, drivers: &[(&str, &Path)], path: &Path, name: &str) -> Result<f64> {
+    let scene = Scene::load(path)?;
+    let ending = if scene.image.contains_key(&scene.output) { "png" } else { "bin" };
+    let out = |driver: usize| args.out.join(format!("{name}.{}.{ending}", drivers[driver].0));
+    let mut runs: Vec<Vec<(f64, f64)>> = vec![Vec::new(); drivers.len()];
+    for round in 0..args.rounds {
+        for (i, (driver, manifest)) in drivers.iter().enumerate() {
+            // A peer that took twice as long as another is not the one to beat, and is timed only once.
+            if round == 0 || i == 0 || runs[1..].iter().all(|other| runs[i][0].0 < 2.0 * other[0].0) {
+                let child = Child::measure(manifest, path, &out(i), args.seconds, args.cold);
+                runs[i].push(child.figures().context(driver.to_string())?);
+            }
+        }
+    }
+    let medians: Vec<_> = runs.into_iter().map(median).collect();
+    let ratio = medians[1..].iter().map(|m| m.0).fold(f64::INFINITY, f64::min) / medians[0].0;
+    let off = if args.cold { 0.0 } else { difference(&scene, (0..drivers.len()).map(out))? };
+    print!("{name:12}");
+    medians.iter().for_each(|(ms, mib)| print!("{:>18}", format!("{ms:.1} ({mib})")));
+    println!("{ratio:>9.2}x{:>8.2}%", off * 100.0);
+    ensure!(off <= TOLERANCE, "the output differs: see {}", out(0).display());
+    Ok(ratio)
+}
+
+/// The share of words that are close to no peer's; all of them where an exact buffer matches no peer's.
+fn difference(scene: &Scene, outputs: impl Iterator<Item = PathBuf>) -> Result<f64> {
+    let buffer = scene.buffer.get(&scene.output);
+    let read = |path: PathBuf| -> Result<Vec<[u8; 4]>> {
+        if buffer.is_some() {
+            return Ok(std::fs::read(path)?.as_chunks().0.to_vec());
+        }
+        let mut png = png::Decoder::new(std::fs::File::open(path)?).read_info()?;
+        let mut pixels = vec![[0; 4]; png.output_buffer_size() / 4];
+        png.next_frame(pixels.as_flattened_mut())?;
+        Ok(pixels)
+    };
+    let outputs = outputs.map(read).collect::<Result<Vec<_>>>()?;
+    let (ours, peers) = (&outputs[0], &outputs[1..]);
+    if buffer.is_some_and(|b| b.exact) {
+        return Ok(f64::from(!peers.contains(ours)));
+    }
+    let close = |a: [u8; 4], b: [u8; 4]| match buffer {
+        Some(_) => {
+            let (a, b) = (f32::from_ne_bytes(a), f32::from_ne_bytes(b));
+            (a - b).abs() <= 1e-3 * b.abs().max(1.0)
+        }
+        None => a.into_iter().zip(b).all(|(a, b)| a.abs_diff(b) <= 8),
+    };
+    let off = (0..ours.len()).filter(|&i| !peers.iter().any(|peer| close(ours[i], peer[i])));
+    Ok(off.count() as f64 / ours.len() as f64)
+}

@@ -1,0 +1,45 @@
+//! An ordinary Vulkan 1.1 client that times scenes on several drivers and compares their output.
+
+mod assets;
+mod check;
+mod child;
+mod compare;
+mod device;
+mod latency;
+mod measure;
+mod pipeline;
+mod renderer;
+mod scaling;
+mod scene;
+mod statistics;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+#[derive(Parser)]
+enum Cli {
+    /// Run scenes on a driver and its peers, and print the speed-ups.
+    Compare(compare::Args),
+    /// Run one scene on the driver named by VK_DRIVER_FILES: the command to profile.
+    Measure(measure::Args),
+    /// Run one probe on the driver named by VK_DRIVER_FILES, and compare with what it expects.
+    Check { probe: std::path::PathBuf },
+    /// Time an empty submit and a tiny frame on a driver and its peers.
+    Latency(latency::Args),
+    /// The same on the driver named by VK_DRIVER_FILES: the command to profile.
+    RoundTrips(latency::RoundTrips),
+    /// Print how the time changes with a second thread, and with ten times the work.
+    Scaling(scaling::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse() {
+        Cli::Compare(args) => compare::run(&args),
+        Cli::Measure(args) => measure::run(&args),
+        Cli::Check { probe } => check::run(&probe),
+        Cli::Latency(args) => latency::run(&args),
+        Cli::RoundTrips(args) => latency::round_trips(&args),
+        Cli::Scaling(args) => scaling::run(&args),
+    };
+    result.inspect_err(|error| eprintln!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,213 @@
+//! Sets a scene up on a device and renders its frames.
+
+use crate::assets::{self, Assets};
+use crate::device::{Buffer, Device, Image};
+use crate::pipeline::{self, Target};
+use crate::scene::{Scene, Work};
+use anyhow::{Context, Result};
+use ash::vk::{self, BufferUsageFlags as Usage};
+use bytemuck::cast_slice;
+use std::collections::BTreeMap;
+
+const STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
+
+/// A scene on a device.
+pub struct Renderer<'a> {
+    scene: &'a Scene,
+    gpu: Device,
+    uniforms: Buffer,
+    readback: Option<Buffer>,
+    images: BTreeMap<&'a str, Image>,
+    buffers: BTreeMap<&'a str, Buffer>,
+    meshes: BTreeMap<&'a str, (Buffer, Buffer)>,
+    passes: Vec<(Option<Target>, Vec<Bound<'a>>)>,
+}
+
+/// Work with the objects that its calls bind.
+struct Bound<'a> {
+    work: &'a Work,
+    pipeline: vk::Pipeline,
+    layout: vk::PipelineLayout,
+    set: vk::DescriptorSet,
+}
+
+impl<'a> Renderer<'a> {
+    /// Opens a device, and creates and fills everything that the scene names.
+    ///
+    /// # Safety
+    /// The scene describes valid Vulkan usage: like its shaders, it is trusted.
+    pub unsafe fn new(scene: &'a Scene, assets: &'a Assets) -> Result<Self> {
+        // SAFETY: every object is made on `gpu`, from parameters that the caller vouches for.
+        unsafe {
+            let gpu = Device::open(scene.robust)?;
+            let (mut images, mut buffers, mut meshes) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+            for (name, image) in &scene.image {
+                let image = gpu.image(image)?;
+                if let Some(texels) = assets.texels.get(name) {
+                    gpu.upload(&image, cast_slice(texels))?;
+                }
+                images.insert(name.as_str(), image);
+            }
+            for (name, buffer) in &scene.buffer {
+                let buffer = gpu.buffer(buffer.words as usize * 4, Usage::STORAGE_BUFFER | Usage::TRANSFER_DST)?;
+                if let Some(floats) = assets.floats.get(name) {
+                    buffer.bytes.copy_from_slice(cast_slice(floats));
+                }
+                buffers.insert(name.as_str(), buffer);
+            }
+            for (name, (vertices, indices)) in &assets.meshes {
+                let vertices = gpu.buffer_of(cast_slice(vertices), Usage::VERTEX_BUFFER)?;
+                meshes.insert(name.as_str(), (vertices, gpu.buffer_of(cast_slice(indices), Usage::INDEX_BUFFER)?));
+            }
+            let uniforms = gpu.buffer_of(cast_slice(&assets::uniforms(0)), Usage::UNIFORM_BUFFER)?;
+            let output_size = scene.image.get(&scene.output).map(|i| (i.size[0] * i.size[1] * 4) as usize);
+            let readback = output_size.map(|size| gpu.buffer(size, Usage::TRANSFER_DST)).transpose()?;
+            let mut this = Self { scene, gpu, uniforms, readback, images, buffers, meshes, passes: Vec::new() };
+
+            let binds = || scene.pass.iter().flat_map(|p| &p.work).flat_map(|w| &w.bind);
+            let is_read = |name: &String| *name == scene.output || binds().any(|b| b.split(':').next() == Some(name));
+            for pass in &scene.pass {
+                let images: Vec<_> = pass.attachments().map(|name| this.images[name.as_str()]).collect();
+                let kept: Vec<_> = pass.attachments().map(is_read).collect();
+                let target =
+                    (!images.is_empty()).then(|| pipeline::target(&this.gpu, pass, &images, &kept)).transpose()?;
+                let mut bound = Vec::new();
+                for work in &pass.work {
+                    let (layout, set) = this.descriptors(work)?;
+                    let pipeline = pipeline::pipeline(&this.gpu, assets, (pass, work), layout, target.as_ref())
+                        .with_context(|| format!("pipeline of {:?}", work.shaders))?;
+                    bound.push(Bound { work, pipeline, layout, set });
+                }
+                this.passes.push((target, bound));
+            }
+            Ok(this)
+        }
+    }
+
+    /// The pipeline layout of `work`, and its one descriptor set, written.
+    fn descriptors(&self, work: &Work) -> Result<(vk::PipelineLayout, vk::DescriptorSet)> {
+        // SAFETY: the pool is sized for this set, and each write has the type of its binding.
+        unsafe {
+            use vk::DescriptorType as Type;
+            let vk = &self.gpu.vk;
+            let whole = |b: &Buffer| [vk::DescriptorBufferInfo { buffer: b.vk, offset: 0, range: vk::WHOLE_SIZE }];
+            let mut entries = vec![(Type::UNIFORM_BUFFER, whole(&self.uniforms), Default::default())];
+            for bind in &work.bind {
+                entries.push(match bind.split_once(':') {
+                    None => (Type::STORAGE_BUFFER, whole(&self.buffers[bind.as_str()]), Default::default()),
+                    Some((image, sampler)) => {
+                        let info = vk::DescriptorImageInfo {
+                            sampler: self.gpu.sampler(sampler)?,
+                            image_view: self.images[image].view,
+                            image_layout: vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
+                        };
+                        (Type::COMBINED_IMAGE_SAMPLER, Default::default(), [info])
+                    }
+                });
+            }
+            let binding = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(STAGES);
+            let bindings: Vec<_> = (0..).zip(&entries).map(|(i, e)| binding.binding(i).descriptor_type(e.0)).collect();
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            let sets = [vk.create_descriptor_set_layout(&info, None)?];
+            let sizes: Vec<_> =
+                entries.iter().map(|e| vk::DescriptorPoolSize { ty: e.0, descriptor_count: 1 }).collect();
+            let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
+            let info =
+                vk::DescriptorSetAllocateInfo::default().descriptor_pool(vk.create_descriptor_pool(&info, None)?);
+            let set = vk.allocate_descriptor_sets(&info.set_layouts(&sets))?[0];
+            for (i, (ty, buffer, image)) in (0..).zip(&entries) {
+                let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(i).descriptor_type(*ty);
+                let write = if *ty == Type::COMBINED_IMAGE_SAMPLER {
+                    write.image_info(image)
+                } else {
+                    write.buffer_info(buffer)
+                };
+                vk.update_descriptor_sets(&[write], &[]);
+            }
+            let push = [vk::PushConstantRange { stage_flags: STAGES, offset: 0, size: 4 }];
+            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&push);
+            Ok((vk.create_pipeline_layout(&info, None)?, set))
+        }
+    }
+
+    /// Submits a command buffer with nothing in it, and waits.
+    pub fn empty_submit(&self) -> Result<()> {
+        // SAFETY: nothing is recorded.
+        unsafe { self.gpu.submit(|| ()) }
+    }
+
+    /// Records a frame anew, runs it, and returns its output as the host sees it.
+    pub fn frame(&mut self, index: u32) -> Result<&[u8]> {
+        // SAFETY: `new` vouched for the scene, and the device is idle whenever the host touches a buffer.
+        unsafe {
+            self.uniforms.bytes.copy_from_slice(cast_slice(&assets::uniforms(index)));
+            self.gpu.submit(|| self.record())?;
+            Ok(self.readback.as_ref().unwrap_or_else(|| &self.buffers[self.scene.output.as_str()]).bytes)
+        }
+    }
+
+    /// The commands of one frame.
+    ///
+    /// # Safety
+    /// Called inside [`Device::submit`].
+    unsafe fn record(&self) {
+        // SAFETY: the command buffer is recording, and `new` vouched for the scene.
+        unsafe {
+            let (vk, cmd) = (&self.gpu.vk, self.gpu.commands);
+            for (name, _) in self.scene.buffer.iter().filter(|(_, buffer)| !buffer.random) {
+                vk.cmd_fill_buffer(cmd, self.buffers[name.as_str()].vk, 0, vk::WHOLE_SIZE, 0);
+            }
+            for (target, bound) in &self.passes {
+                self.gpu.barrier(None);
+                let Some(target) = target else {
+                    bound.iter().for_each(|b| self.calls(b, vk::PipelineBindPoint::COMPUTE));
+                    continue;
+                };
+                let info = vk::RenderPassBeginInfo::default().render_pass(target.pass).framebuffer(target.framebuffer);
+                let info = info.render_area(target.area).clear_values(&target.clears);
+                let (width, height) = (target.area.extent.width as f32, target.area.extent.height as f32);
+                vk.cmd_begin_render_pass(cmd, &info, vk::SubpassContents::INLINE);
+                vk.cmd_set_viewport(cmd, 0, &[vk::Viewport { width, height, max_depth: 1.0, ..Default::default() }]);
+                vk.cmd_set_scissor(cmd, 0, &[target.area]);
+                bound.iter().for_each(|b| self.calls(b, vk::PipelineBindPoint::GRAPHICS));
+                vk.cmd_end_render_pass(cmd);
+            }
+            if let Some(readback) = &self.readback {
+                let (image, source) = (&self.images[self.scene.output.as_str()], vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
+                self.gpu.barrier(Some((image, vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL, source)));
+                vk.cmd_copy_image_to_buffer(cmd, image.vk, source, readback.vk, &[image.whole()]);
+            }
+            let to_host = vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::MEMORY_WRITE);
+            let (all, host) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::PipelineStageFlags::HOST);
+            let to_host = [to_host.dst_access_mask(vk::AccessFlags::HOST_READ)];
+            vk.cmd_pipeline_barrier(cmd, all, host, Default::default(), &to_host, &[], &[]);
+        }
+    }
+
+    /// The draws or dispatches of one pipeline.
+    ///
+    /// # Safety
+    /// Called while recording: inside its render pass for draws, outside any for dispatches.
+    unsafe fn calls(&self, bound: &Bound, point: vk::PipelineBindPoint) {
+        // SAFETY: the caller vouches for the state of the command buffer, and `new` for the scene.
+        unsafe {
+            let (vk, cmd, work) = (&self.gpu.vk, self.gpu.commands, bound.work);
+            let mesh = work.mesh.as_ref().map(|name| &self.meshes[name.as_str()]);
+            vk.cmd_bind_pipeline(cmd, point, bound.pipeline);
+            for call in 0..work.calls {
+                vk.cmd_bind_descriptor_sets(cmd, point, bound.layout, 0, &[bound.set], &[]);
+                vk.cmd_push_constants(cmd, bound.layout, STAGES, 0, &call.to_ne_bytes());
+                if point == vk::PipelineBindPoint::COMPUTE {
+                    vk.cmd_dispatch(cmd, work.groups[0], work.groups[1], work.groups[2]);
+                    self.gpu.barrier(None);
+                } else if let Some((vertices, indices)) = mesh {
+                    vk.cmd_bind_vertex_buffers(cmd, 0, &[vertices.vk], &[0]);
+                    vk.cmd_bind_index_buffer(cmd, indices.vk, 0, vk::IndexType::UINT32);
+                    vk.cmd_draw_indexed(cmd, indices.bytes.len() as u32 / 4, work.instances, 0, 0, 0);
+                } else {
+                    vk.cmd_draw(cmd, 3, work.instances, 0, 0);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! A scene file: the resources of one workload and the passes that make one frame of it.
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// A workload.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Scene {
+    /// The RGBA8 image or the buffer that is read back after every frame.
+    pub output: String,
+    /// Turns `robustBufferAccess` on, as wgpu and ANGLE do.
+    #[serde(default)]
+    pub robust: bool,
+    /// For `check`: the first words of the output, or the error that must come instead.
+    pub expect: Option<Expect>,
+    #[serde(default)]
+    pub image: BTreeMap<String, Image>,
+    #[serde(default)]
+    pub buffer: BTreeMap<String, Buffer>,
+    #[serde(default)]
+    pub mesh: BTreeMap<String, Mesh>,
+    pub pass: Vec<Pass>,
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+/// The known result of a probe.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Expect {
+    Words(Vec<u32>),
+    Error(String),
+}
+
+/// A texture or an attachment.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Image {
+    pub format: Format,
+    #[serde(default = "full_hd")]
+    pub size: [u32; 2],
+    #[serde(default = "one")]
+    pub samples: u32,
+    /// With a pattern the image is a mipmapped texture; without, an attachment.
+    pub pattern: Option<Pattern>,
+}
+
+/// The formats that an image can have.
+#[derive(Deserialize, Clone, Copy, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Rgba8,
+    Srgb8,
+    Rgba16f,
+    Depth32,
+}
+
+/// The formula that fills a texture.
+#[derive(Deserialize, Clone, Copy)]
+#[serde(rename_all = "snake_case")]
+pub enum Pattern {
+    Bricks,
+    Bumps,
+    Blobs,
+}
+
+/// A storage buffer.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Buffer {
+    pub words: u32,
+    /// Floats in [0, 1). Other buffers are zeroed at the start of every frame.
+    #[serde(default)]
+    pub random: bool,
+    /// Compared bit for bit rather than as floats.
+    #[serde(default)]
+    pub exact: bool,
+}
+
+/// An indexed grid of quads.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mesh {
+    pub shape: Shape,
+    pub grid: [u32; 2],
+}
+
+/// What the grid of a mesh is bent into.
+#[derive(Deserialize, Clone, Copy)]
+#[serde(rename_all = "snake_case")]
+pub enum Shape {
+    Plane,
+    Torus,
+}
+
+/// A render pass, or compute dispatches where it has no attachment.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pass {
+    #[serde(default)]
+    pub color: Vec<String>,
+    pub depth: Option<String>,
+    pub resolve: Option<String>,
+    pub work: Vec<Work>,
+}
+
+/// One pipeline and its draws or dispatches.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Work {
+    /// GLSL files; the ending names the stage.
+    pub shaders: Vec<String>,
+    /// Bindings 1 and up: `buffer` or `image:sampler`. Binding 0 is the frame's uniforms.
+    #[serde(default)]
+    pub bind: Vec<String>,
+    /// Without a mesh a draw is three vertices with no attributes.
+    pub mesh: Option<String>,
+    #[serde(default = "one")]
+    pub instances: u32,
+    /// Separate calls, each with its index as a push constant.
+    #[serde(default = "one")]
+    pub calls: u32,
+    #[serde(default)]
+    pub groups: [u32; 3],
+    #[serde(default)]
+    pub blend: bool,
+    #[serde(default)]
+    pub cull: bool,
+}
+
+fn one() -> u32 {
+    1
+}
+
+fn full_hd() -> [u32; 2] {
+    [1920, 1080]
+}
+
+impl Scene {
+    /// Reads a scene file; its shaders are named relative to it.
+    pub fn load(path: &Path) -> Result<Self> {
+        let name = || path.display().to_string();
+        let text = std::fs::read_to_string(path).with_context(name)?;
+        let mut scene: Self = toml::from_str(&text).with_context(name)?;
+        scene.folder = path.with_file_name("");
+        Ok(scene)
+    }
+
+    /// Keeps every pipeline but almost none of the work, so that a run measures start-up.
+    pub fn shrink(&mut self) {
+        self.image.values_mut().for_each(|i| i.size = [32, 32]);
+        self.mesh.values_mut().for_each(|m| m.grid = [4, 4]);
+        for work in self.pass.iter_mut().flat_map(|p| &mut p.work) {
+            (work.instances, work.calls, work.groups) = (work.instances.min(4), 1, [1; 3]);
+        }
+    }
+}
+
+impl Pass {
+    /// Colour, depth and resolve attachments, in that order.
+    pub fn attachments(&self) -> impl Iterator<Item = &String> {
+        self.color.iter().chain(&self.depth).chain(&self.resolve)
+    }
+}
