@@ -23,19 +23,43 @@ struct Point {
     position: [f64; 4],
     /// The share of each of the primitive's vertices.
     weights: [f64; 3],
+    /// The shaded vertex that it is, unless it is a crossing.
+    unmoved: Option<u32>,
 }
 
-/// A point is inside where its product with each of these is not negative.
-fn planes(state: &DrawState) -> impl Iterator<Item = [f64; 4]> {
+/// The half-space `sign * (position[axis] - limit * w) >= 0`.
+#[derive(Clone, Copy)]
+struct Plane {
+    axis: usize,
+    limit: f64,
+    sign: f64,
+}
+
+impl Plane {
+    fn distance(&self, point: &Point) -> f64 {
+        self.sign * (point.position[self.axis] - self.limit * point.position[3])
+    }
+
+    fn crossing(&self, inside: &Point, outside: &Point) -> Point {
+        let (near, far) = (self.distance(inside), -self.distance(outside));
+        // Each share is a quotient of its own: one minus the other would lose it next to a very distant end.
+        let shares = [far, near].map(|distance| distance / (near + far));
+        let mix = |from: f64, to: f64| from * shares[0] + to * shares[1];
+        let mut position: [f64; 4] = from_fn(|i| mix(inside.position[i], outside.position[i]));
+        // Between two distant ends, rounding alone could leave the point on the other side of the screen.
+        position[self.axis] = self.limit * position[3];
+        Point { position, weights: from_fn(|i| mix(inside.weights[i], outside.weights[i])), unmoved: None }
+    }
+}
+
+fn planes(state: &DrawState) -> impl Iterator<Item = Plane> {
     let projection = state.projection;
     let band = move |axis: usize, side: usize| {
-        let (mut plane, sign) = ([0.0; 4], [1.0, -1.0][side]);
-        plane[axis] = sign * f64::from(projection.scale[axis]);
-        plane[3] = sign * (f64::from(projection.offset[axis]) - f64::from(GUARD_BAND[side]));
-        plane
+        let (scale, offset) = (f64::from(projection.scale[axis]), f64::from(projection.offset[axis]));
+        Plane { axis, limit: (f64::from(GUARD_BAND[side]) - offset) / scale, sign: [1.0, -1.0][side] * scale.signum() }
     };
-    let depth =
-        [[0.0, 0.0, 1.0, 0.0], [0.0, 0.0, -1.0, 1.0]].into_iter().filter(|_| state.pipeline().vertex_key.clips_depth);
+    let depth = [Plane { axis: 2, limit: 0.0, sign: 1.0 }, Plane { axis: 2, limit: 1.0, sign: -1.0 }];
+    let depth = depth.into_iter().filter(|_| state.pipeline().vertex_key.clips_depth);
     depth.chain((0..4).map(move |i| band(i / 2, i % 2)))
 }
 
@@ -43,26 +67,20 @@ fn clip(state: &DrawState, shaded: &Shaded, indices: &[u32]) -> SmallVec<[Point;
     let corner = |(i, &index): (usize, &u32)| Point {
         position: shaded.positions[index as usize].map(f64::from),
         weights: from_fn(|corner| f64::from(corner == i)),
+        unmoved: Some(index),
     };
     let mut points: SmallVec<[Point; MAX_CORNERS]> = indices.iter().enumerate().map(corner).collect();
     if points.iter().flat_map(|point| point.position).any(|c| !c.is_finite()) {
         points.clear();
     }
     for plane in planes(state) {
-        let distance = |point: &Point| (0..4).map(|i| plane[i] * point.position[i]).sum::<f64>();
-        let crossing = |inside: &Point, outside: &Point| {
-            let t = distance(inside) / (distance(inside) - distance(outside));
-            let mix = |from: f64, to: f64| from + (to - from) * t;
-            let position = from_fn(|i| mix(inside.position[i], outside.position[i]));
-            Point { position, weights: from_fn(|i| mix(inside.weights[i], outside.weights[i])) }
-        };
         let mut kept = SmallVec::new();
         for (i, here) in points.iter().enumerate() {
             let (next, is_edge) = (&points[(i + 1) % points.len()], indices.len() == 3 || i == 0);
-            match (distance(here) >= 0.0, distance(next) >= 0.0) {
-                (true, false) if is_edge => kept.extend([*here, crossing(here, next)]),
+            match (plane.distance(here) >= 0.0, plane.distance(next) >= 0.0) {
+                (true, false) if is_edge => kept.extend([*here, plane.crossing(here, next)]),
                 (true, _) => kept.push(*here),
-                (false, true) if is_edge => kept.push(crossing(next, here)),
+                (false, true) if is_edge => kept.push(plane.crossing(next, here)),
                 (false, _) => {}
             }
         }
@@ -84,11 +102,9 @@ fn vertex(state: &DrawState, shaded: &Shaded, indices: &[u32], point: &Point) ->
     let screen = ScreenVertex { x, y, z: window(2) as f32, inverse_w: w.recip() as f32 };
     let shares = || indices.iter().zip(point.weights).filter(|&(_, weight)| weight != 0.0);
     // A vertex that was not moved keeps its bits, so that it still meets its unclipped neighbours.
-    let unmoved = shares()
-        .find(|&(&index, weight)| weight == 1.0 && shaded.vertex(index)[0] as i32 != ScreenVertex::NEEDS_CLIPPING);
-    words[..4].copy_from_slice(
-        unmoved.map_or(bytemuck::cast_ref::<_, [u32; 4]>(&screen), |(&index, _)| &shaded.vertex(index)[..4]),
-    );
+    let unmoved = point.unmoved.map(|index| &shaded.vertex(index)[..4]);
+    let unmoved = unmoved.filter(|screen| screen[0] as i32 != ScreenVertex::NEEDS_CLIPPING);
+    words[..4].copy_from_slice(unmoved.unwrap_or(bytemuck::cast_ref::<_, [u32; 4]>(&screen)));
     for (word, &interpolation) in
         (4..).zip(&state.pipeline().interpolation).filter(|&(_, &how)| how != Interpolation::Flat)
     {
@@ -110,7 +126,12 @@ pub fn vertices<'a>(state: &'a DrawState, shaded: &'a Shaded, indices: &'a [u32]
 
 pub fn triangle(sink: &mut Sink, shaded: &Shaded, indices: [u32; 3]) -> Result<()> {
     let polygon = vertices(sink.state, shaded, &indices).map(|vertex| sink.keep(&vertex));
-    let polygon = polygon.collect::<Result<SmallVec<[Kept; MAX_CORNERS]>>>()?;
+    let mut polygon = polygon.collect::<Result<SmallVec<[Kept; MAX_CORNERS]>>>()?;
+    // Varyings are interpolated from a triangle's first corner, and lose precision with the distance from it.
+    let centre = sink.state.projection.offset;
+    let distance = |&i: &usize| [0, 1].map(|axis| polygon[i].1[axis].abs_diff(centre[axis] as i32)).into_iter().max();
+    let nearest = (0..polygon.len()).min_by_key(distance);
+    polygon.rotate_left(nearest.unwrap_or(0));
     (2..polygon.len()).for_each(|i| sink.triangle([polygon[0], polygon[i - 1], polygon[i]]));
     Ok(())
 }
