@@ -29,6 +29,10 @@ enum Task {
     Run(Cursor),
     /// Follows an edge.
     Edge(Cursor, Label),
+    /// Follows an edge of a switch where the condition holds, to a block that nothing else leads to.
+    Case(Cursor, Value, Label),
+    /// Ends a side of an `If` with a jump to this block.
+    Leave(Label),
     Else,
     End,
     /// Closes the scope of `block`, and goes on there if anything leads to it.
@@ -98,6 +102,11 @@ impl Inliner<'_, '_> {
         match task {
             Task::Run(at) => self.run(at)?,
             Task::Edge(from, to) => blocks[from.block].terminator.blame(self.edge(from, to))?,
+            Task::Case(from, matches, to) => {
+                blocks[from.block].terminator.blame(self.open(ir::Op::If, &[matches]))?;
+                self.tasks.extend([Task::End, Task::Leave(from.next), Task::Edge(from, to)]);
+            }
+            Task::Leave(block) => self.break_to(block),
             Task::Else => _ = self.b.emit(ir::Op::Else, &[]),
             Task::End => self.end(),
             Task::Join { block, next } => self.join(block, next)?,
@@ -333,19 +342,27 @@ impl Inliner<'_, '_> {
         // A case that another falls into comes first in this order, so its scope is further out.
         let order = |block: Label| functions.blocks[block].post_order;
         cases.sort_by_key(|&(block, _)| order(block));
-        let mut targets: Vec<Label> = cases.iter().map(|&(block, _)| block).collect();
+        let groups: Vec<_> = cases.chunk_by(|x, y| x.0 == y.0).filter(|group| group[0].0 != default).collect();
+        // Only a block with another way in needs a scope. Nested scopes for all would make every later pass quadratic.
+        let is_shared = |group: &[(Label, u32)]| functions.blocks[group[0].0].forward_edges as usize > group.len();
+        let mut targets: Vec<Label> = groups.iter().filter(|group| is_shared(group)).map(|group| group[0].0).collect();
         targets.insert(targets.partition_point(|&block| order(block) < order(default)), default);
         for block in targets {
             at.next = self.defer(block, at.next)?;
         }
-        for group in cases.chunk_by(|x, y| x.0 == y.0).filter(|group| group[0].0 != default) {
+        let mut inline_cases = Vec::new();
+        for group in groups {
             let matches = group.iter().fold(b.word(0), |any, &(_, literal)| b.or(any, b.ieq(selector, literal)));
-            if b.constant(matches) == Some(ir::TRUE) {
-                return self.edge(at, group[0].0);
+            match b.constant(matches) {
+                Some(ir::TRUE) => return self.edge(at, group[0].0),
+                Some(_) => {}
+                None if self.has_scope(group[0].0) => self.leave_if(matches, at, group[0].0)?,
+                None => inline_cases.push(Task::Case(at, matches, group[0].0)),
             }
-            self.leave_if(matches, at, group[0].0)?;
         }
-        self.edge(at, default)
+        self.tasks.push(Task::Edge(at, default));
+        self.tasks.extend(inline_cases);
+        Ok(())
     }
 
     fn start_function(&mut self, function: usize) -> Result<()> {

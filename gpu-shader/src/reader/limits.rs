@@ -6,7 +6,8 @@ pub const MAX_MODULE_WORDS: usize = 1 << 22;
 pub const MAX_ID_BOUND: u32 = (1 << 22) - 1;
 /// Types inside one another.
 pub const MAX_TYPE_DEPTH: u32 = 64;
-/// IR constructs open at once. A call takes one, a selection three, a loop four and a switch one for each target.
+/// IR constructs open at once. A call takes one, a selection three, a loop four and a switch three
+/// and one for each case that another falls into.
 pub const MAX_CONTROL_DEPTH: usize = 4096;
 /// Words in one value.
 pub const MAX_VALUE_WORDS: u32 = 1 << 14;
