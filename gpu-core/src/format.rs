@@ -153,6 +153,7 @@ impl Format {
         (usize::from(index) < TABLE.len()).then_some(Self(index))
     }
 
+    #[inline]
     fn row(self) -> &'static Row {
         &TABLE[usize::from(self.0)]
     }
@@ -163,11 +164,13 @@ impl Format {
     }
 
     /// Bytes of a texel; of its depth where the format has both depth and stencil.
+    #[inline]
     pub fn bytes(self) -> u32 {
         self.row().bytes
     }
 
     /// The 32-bit words that hold a texel.
+    #[inline]
     pub fn words(self) -> usize {
         self.bytes().div_ceil(4) as usize
     }

@@ -192,12 +192,14 @@ impl Surface {
         Ok(Self { format, ..*self })
     }
 
+    #[inline]
     fn byte_offset(&self, x: u32, y: u32, slice: u32) -> u64 {
         let steps = [(x, self.format.bytes()), (y, self.row_pitch), (slice, self.slice_pitch)];
         steps.into_iter().map(|(count, pitch)| u64::from(count) * u64::from(pitch)).sum()
     }
 
     /// Row `y` of slice `layer * samples + sample`.
+    #[inline]
     pub fn row(&self, y: u32, slice: u32) -> Span {
         self.memory.clamped(self.byte_offset(0, y, slice), u64::from(self.extent[0] * self.format.bytes()))
     }
@@ -208,6 +210,7 @@ impl Surface {
     }
 
     /// The format of the plane.
+    #[inline]
     pub fn format(&self) -> Format {
         self.format
     }
@@ -218,6 +221,7 @@ impl Surface {
     }
 
     /// Samples in a texel.
+    #[inline]
     pub fn samples(&self) -> u32 {
         self.samples
     }

@@ -15,6 +15,9 @@ pub const ALIGNMENT: usize = 64;
 /// From this size on memory comes straight from the system: untouched pages cost nothing, and freeing returns them.
 const MAPPING_THRESHOLD: usize = 64 << 10;
 
+/// Allocations of this size or more ask for huge pages.
+pub const HUGE_PAGE_BYTES: usize = 2 << 20;
+
 /// Zeros that stand in for whatever is absent or out of range.
 pub static ZEROS: [u128; 16] = [0; 16];
 
@@ -38,9 +41,7 @@ impl Allocation {
         }
         let (len, padded) = (size as usize, size as usize + OVERREAD_BYTES);
         if padded >= MAPPING_THRESHOLD {
-            let pages = MmapRaw::from(MmapOptions::new().len(padded).map_anon().map_err(|_| refused())?);
-            let span = Span { start: pages.as_mut_ptr(), len };
-            return Ok(Self { span, storage: Storage::Mapping { _pages: pages } });
+            return Self::map(len).map_err(|_| refused());
         }
         let layout = Layout::from_size_align(padded, ALIGNMENT).map_err(|_| refused())?;
         // SAFETY: the padding makes the size non-zero.
@@ -49,6 +50,20 @@ impl Allocation {
             return Err(refused());
         }
         Ok(Self { span: Span { start, len }, storage: Storage::Heap(layout) })
+    }
+
+    fn map(len: usize) -> std::io::Result<Self> {
+        // A tile touches a page for each of its rows, which small pages turn into as many misses of the TLB.
+        let alignment = if len >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { 1 };
+        let pages = MmapRaw::from(MmapOptions::new().len(len + OVERREAD_BYTES + alignment - 1).map_anon()?);
+        let skip = pages.as_ptr().align_offset(alignment);
+        #[cfg(target_os = "linux")]
+        if alignment > 1 {
+            // Only a hint: a system without huge pages refuses it.
+            _ = pages.advise_range(memmap2::Advice::HugePage, skip, len);
+        }
+        let span = Span { start: pages.as_mut_ptr().wrapping_add(skip), len };
+        Ok(Self { span, storage: Storage::Mapping { _pages: pages } })
     }
 
     /// The whole allocation. The span does not keep it alive.
@@ -103,11 +118,13 @@ impl Span {
     }
 
     /// The first byte.
+    #[inline]
     pub fn start(self) -> *mut u8 {
         self.start
     }
 
     /// The size in bytes.
+    #[inline]
     pub fn len(self) -> usize {
         self.len
     }
@@ -118,6 +135,7 @@ impl Span {
     }
 
     /// The part of `len` bytes at `offset` that lies inside this span. `vk::WHOLE_SIZE` thus means the rest.
+    #[inline]
     pub fn clamped(self, offset: u64, len: u64) -> Self {
         let offset = offset.min(self.len as u64) as usize;
         Self { start: self.start.wrapping_add(offset), len: len.min((self.len - offset) as u64) as usize }

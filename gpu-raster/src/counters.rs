@@ -10,6 +10,7 @@ pub struct Counters {
     pub primitives: u64,
     pub clipped: u64,
     pub binned: u64,
+    pub hidden: u64,
     pub tested_quads: u64,
     pub shaded_quads: u64,
     pub rounds: u64,
@@ -26,6 +27,7 @@ impl Counters {
         self.primitives += worker.primitives;
         self.clipped += worker.clipped;
         self.binned += worker.binned;
+        self.hidden += worker.hidden;
         self.tested_quads += worker.tested_quads;
         self.shaded_quads += worker.shaded_quads;
     }
@@ -33,9 +35,13 @@ impl Counters {
 
 impl Display for Counters {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        let Self { draws, vertices, primitives, clipped, binned, tested_quads, shaded_quads, rounds, .. } = self;
+        let Self { draws, vertices, primitives, clipped, binned, hidden, tested_quads, shaded_quads, rounds, .. } =
+            self;
         write!(f, "{draws} draws, {vertices} vertices, {primitives} primitives, {clipped} clipped, {binned} binned, ")?;
-        write!(f, "{tested_quads} quads only tested, {shaded_quads} sent to shaders, {rounds} rounds, ")?;
+        write!(
+            f,
+            "{hidden} hidden in a tile, {tested_quads} quads only tested, {shaded_quads} sent to shaders, {rounds} rounds, "
+        )?;
         write!(
             f,
             "{} KiB of bins, geometry {:.2?}, tiles {:.2?}",

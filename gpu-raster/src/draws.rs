@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 /// Past either of these the waiting draws are drawn.
-const MAX_DRAWS: usize = 1 << 16;
+pub const MAX_DRAWS: usize = 1 << 16;
 const MAX_TABLE_BYTES: usize = 8 << 20;
 
 pub struct DrawState {
@@ -51,8 +51,14 @@ pub struct Elements {
     pub vertex_offset: i32,
 }
 
-pub struct DrawRecord {
+/// What tile workers need of a draw, kept apart so that it stays in the cache.
+#[derive(Clone, Copy)]
+pub struct FragmentSide {
     pub state: u32,
+    pub table: Table,
+}
+
+pub struct DrawRecord {
     pub elements: Elements,
     /// Primitives in an instance, counting those that a restart breaks.
     pub primitives: u32,
@@ -61,12 +67,13 @@ pub struct DrawRecord {
     pub draw_index: u32,
     pub buffers: *const Span,
     pub vertex_table: Table,
-    pub fragment_table: Table,
 }
 
 #[derive(Default)]
 pub struct DrawList {
     pub records: Vec<DrawRecord>,
+    /// One for each record.
+    pub fragment_sides: Vec<FragmentSide>,
     pub states: Vec<DrawState>,
     /// The primitives of all instances of all records.
     pub primitives: u64,
@@ -87,13 +94,14 @@ impl DrawList {
 
     pub fn clear(&mut self) {
         self.records.clear();
+        self.fragment_sides.clear();
         self.states.clear();
         self.arena.reset();
         (self.cursor, self.primitives) = (Cursor::default(), 0);
     }
 
     pub fn state_of(&self, draw: u32) -> &DrawState {
-        &self.states[self.records[draw as usize].state as usize]
+        &self.states[self.fragment_sides[draw as usize].state as usize]
     }
 
     /// # Safety
@@ -151,9 +159,9 @@ impl DrawList {
             unsafe { buffers.add(i).write(draw.vertex_buffers[attribute.binding as usize]) };
         }
         self.primitives = self.primitives.saturating_add(u64::from(primitives) * u64::from(instances));
-        let (state, elements) = (self.states.len() as u32 - 1, Elements { indices, first, vertex_offset });
+        self.fragment_sides.push(FragmentSide { state: self.states.len() as u32 - 1, table: fragment_table });
+        let elements = Elements { indices, first, vertex_offset };
         self.records.push(DrawRecord {
-            state,
             elements,
             primitives,
             first_instance,
@@ -161,7 +169,6 @@ impl DrawList {
             draw_index,
             buffers,
             vertex_table,
-            fragment_table,
         });
         Ok(())
     }

@@ -17,7 +17,9 @@ mod executor;
 mod geometry;
 mod pipeline;
 mod rect;
+mod simd;
 mod table;
+mod tiers;
 mod tiles;
 mod transfer;
 

@@ -3,6 +3,8 @@
 use crate::Engine;
 use crate::cache::Cache;
 use crate::geometry::Topology;
+use crate::tiers::Tiers;
+use crate::tiles::DepthOrder;
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BUFFERS};
 use gpu_core::state::{ColorState, FixedState};
 use gpu_core::{Error, Result, vk};
@@ -25,9 +27,9 @@ pub(crate) enum Shading {
     /// Tests them; no colour is written.
     Tests(Arc<FragmentRoutine>),
     /// Tests and shades them in order.
-    InOrder(Arc<FragmentRoutine>),
+    InOrder(Tiers),
     /// Tests them now, and later shades those that are still visible.
-    Deferred { tests: Arc<FragmentRoutine>, shader: Arc<FragmentRoutine> },
+    Deferred { tests: Arc<FragmentRoutine>, shader: Tiers },
 }
 
 /// The fragment stage of a pipeline, for one pass and one set of textures.
@@ -36,6 +38,10 @@ pub(crate) struct FragmentStage {
     /// The attachments that it reads or writes, and those that it writes, as bits numbered by `tiles::slot`.
     pub uses: u32,
     pub writes: u32,
+    /// The way in which its depth test lets depth move, if it has one.
+    pub depth_order: Option<DepthOrder>,
+    /// Whether a triangle whose corners all fail the depth test can be skipped.
+    pub skips_hidden: bool,
 }
 
 /// A vertex shader, perhaps a fragment shader, and their state.
@@ -146,7 +152,23 @@ impl GraphicsPipeline {
                 (key.depth_stencil, colors | bit(crate::Target::Stencil, key.depth_stencil.stencil.is_some()));
             let uses = always | bit(crate::Target::Depth, state.depth_test.is_some());
             let writes = always | bit(crate::Target::Depth, state.depth_write);
-            Arc::new(FragmentStage { shading: self.shading(engine, &key, classes), uses, writes })
+            let depth_order = state.depth_test.zip(tile.depth).and_then(|(op, format)| DepthOrder::new(op, format));
+            let runs_anyway = self
+                .fragment
+                .as_ref()
+                .is_some_and(|shader| shader.writes(Output::Depth) || shader.has_effects() || shader.crosses_quads());
+            let skips_hidden = engine.config.fast_paths
+                && !runs_anyway
+                && state.stencil.is_none()
+                && !key.depth_bias
+                && !key.depth_clamp;
+            Arc::new(FragmentStage {
+                shading: self.shading(engine, &key, classes),
+                uses,
+                writes,
+                depth_order,
+                skips_hidden,
+            })
         })
     }
 
@@ -172,6 +194,7 @@ impl GraphicsPipeline {
             alpha_to_coverage: state.alpha_to_coverage,
             counts_samples,
             writes_ids: false,
+            interleaved: false,
         }
     }
 
@@ -183,10 +206,7 @@ impl GraphicsPipeline {
             engine.routines.tests.get(key, |key| Arc::new(FragmentRoutine::new(None, key, &options)))
         };
         let Some(shader) = &self.fragment else { return Shading::Tests(tests(false)) };
-        let shaded = |key: FragmentKey| {
-            let compile = || FragmentRoutine::new(Some((shader, classes)), &key, &options);
-            engine.routines.fragment.get((shader.clone(), key, classes.clone()), compile)
-        };
+        let shaded = |key| Tiers::new(engine, shader, key, classes);
         let decides_coverage =
             [Output::Alive, Output::SampleMask, Output::Depth].into_iter().any(|output| shader.writes(output));
         if decides_coverage || key.alpha_to_coverage || shader.has_effects() || !engine.config.fast_paths {

@@ -27,6 +27,7 @@ impl Rect {
     }
 
     /// The pixels of a tile.
+    #[inline]
     pub fn of_tile(tile: [i32; 2]) -> Self {
         let min = tile.map(|c| c * TILE_SIZE as i32);
         Self { min, max: min.map(|c| c + TILE_SIZE as i32 - 1) }

@@ -153,6 +153,11 @@ impl Shader {
         self.0.crosses_quads
     }
 
+    /// Whether two batches can share one pass through the code.
+    pub fn can_interleave(&self) -> bool {
+        !self.0.crosses_quads && self.0.function.private_bytes == 0
+    }
+
     /// Whether a result may depend on which samples are covered.
     pub fn reads_coverage(&self) -> bool {
         self.0.reads_coverage

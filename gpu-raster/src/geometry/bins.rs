@@ -8,6 +8,7 @@ use super::clip::MAX_CORNERS;
 use super::sink::Places;
 use crate::arena::{Arena, BLOCK_BYTES, Cursor};
 use crate::rect::Rect;
+use crate::simd::prefetch;
 use gpu_core::Result;
 use gpu_shader::routine::fragment::Triangle;
 
@@ -50,24 +51,42 @@ unsafe impl Send for Chunk {}
 unsafe impl Sync for Chunk {}
 
 impl Chunk {
-    /// The triangles that may touch a tile inside `tiles`, in order.
-    #[inline(always)]
-    pub fn triangles_of(&self, tile: [i32; 2]) -> impl Iterator<Item = &Triangle> {
+    /// The first of two hints that a tile inside `tiles` is about to be drawn.
+    #[inline]
+    pub fn prefetch_range(&self, tile: [i32; 2]) {
+        prefetch(self.starts.cast::<u32>().wrapping_add(self.tiles.index_of(tile)));
+    }
+
+    /// The second hint. False if the tile has no triangle here.
+    #[inline]
+    pub fn prefetch_list(&self, tile: [i32; 2]) -> bool {
+        let listed = self.listed(tile);
+        prefetch(listed.as_ptr());
+        !listed.is_empty() || !self.large.is_empty()
+    }
+
+    #[inline]
+    fn listed(&self, tile: [i32; 2]) -> &[u16] {
         // SAFETY: the arena still holds them.
-        let (triangles, starts, listed, large) =
-            unsafe { (&*self.triangles, &*self.starts, &*self.listed, &*self.large) };
-        let index = self.tiles.index_of(tile);
-        let mut listed = listed[starts[index] as usize..starts[index + 1] as usize].iter().copied();
-        let mut large =
-            large.iter().filter(move |(_, tiles)| tiles.rect().contains(tile)).map(|&(triangle, _)| triangle);
-        let (mut next_listed, mut next_large) = (listed.next().unwrap_or(u16::MAX), large.next().unwrap_or(u16::MAX));
-        std::iter::from_fn(move || {
-            let triangle = match next_listed < next_large {
-                true => std::mem::replace(&mut next_listed, listed.next().unwrap_or(u16::MAX)),
-                false => std::mem::replace(&mut next_large, large.next().unwrap_or(u16::MAX)),
-            };
-            triangles.get(usize::from(triangle))
-        })
+        let (starts, listed, index) = unsafe { (&*self.starts, &*self.listed, self.tiles.index_of(tile)) };
+        &listed[starts[index] as usize..starts[index + 1] as usize]
+    }
+
+    /// Appends the triangles that may touch a tile, in order, and starts fetching them.
+    #[inline]
+    pub fn append_triangles(&self, tile: [i32; 2], out: &mut Vec<*const Triangle>) {
+        let fetch = |&index: &u16| {
+            let triangle = self.triangles.cast::<Triangle>().wrapping_add(index.into());
+            prefetch(triangle);
+            triangle
+        };
+        let mut listed = self.listed(tile);
+        // SAFETY: the arena still holds them.
+        for (large, _) in unsafe { &*self.large }.iter().filter(|(_, tiles)| tiles.rect().contains(tile)) {
+            let earlier = listed.split_off(..listed.partition_point(|index| index < large)).unwrap_or_default();
+            out.extend(earlier.iter().chain([large]).map(fetch));
+        }
+        out.extend(listed.iter().map(fetch));
     }
 }
 

@@ -7,7 +7,8 @@ use super::bins::TileBox;
 use super::{MIRRORED, Shaded, grow};
 use crate::draws::DrawState;
 use crate::rect::Rect;
-use fearless_simd::{Level, Simd, dispatch, i32x8, mask32x8, prelude::*, u64x4};
+use crate::simd::with_simd;
+use fearless_simd::{Simd, i32x8, mask32x8, prelude::*, u64x4};
 use gpu_core::limits::{LANES, SUBPIXEL_BITS};
 use gpu_core::vk;
 use gpu_shader::routine::fragment::Triangle;
@@ -84,7 +85,7 @@ impl Culler {
     ) -> &'a [Survivor] {
         grow(room, assembly.primitives);
         if fast {
-            let count = dispatch!(Level::new(), simd => self.cull(simd, assembly, shaded, room));
+            let count = with_simd!(simd => self.cull(simd, assembly, shaded, room));
             return &room[..count];
         }
         (0..).zip(&mut room[..assembly.primitives]).for_each(|(i, s)| (s.primitive, s.flags) = (i, Survivor::UNJUDGED));

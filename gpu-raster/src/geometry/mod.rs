@@ -16,7 +16,7 @@ pub use assemble::Topology;
 pub use bins::Chunk;
 pub use chunker::Chunker;
 pub use cull::{pixel_bounds, sample_reach};
-pub use sink::{DRAW_BITS, MIRRORED, position};
+pub use sink::{DRAW_BITS, MIRRORED, SOURCE_BITS};
 
 use crate::Engine;
 use crate::arena::{Arena, Cursor};
@@ -32,7 +32,7 @@ use gpu_core::limits::LANES;
 use gpu_shader::Scratch;
 use gpu_shader::routine::vertex::{VertexBatch, VertexInputs};
 use parking_lot::Mutex;
-use sink::Sink;
+use sink::{CHUNK_SHIFT, Sink};
 
 /// The vertices of one piece, as the vertex routine leaves them.
 #[derive(Default)]
@@ -77,20 +77,21 @@ pub fn bin(
     samples: u32,
 ) -> Result<Vec<Chunk>> {
     let (job, threads) = (Job { engine, draws: chunker.draws, arena, samples }, chunker.estimated_chunks());
-    let (chunker, results) = (Mutex::new((chunker, 0usize)), Mutex::new(Vec::new()));
+    let (chunker, results) = (Mutex::new((chunker, 0u32)), Mutex::new(Vec::new()));
     engine.share(workers, threads, |Worker { geometry, scratch, counters, .. }| {
         geometry.cursor = Cursor::default();
         geometry.assembly.forget();
         loop {
             let order = {
                 let (chunker, claimed) = &mut *chunker.lock();
-                let is_full = *claimed > 0 && arena.used_bytes() >= engine.config.bin_cap_bytes;
+                let is_full = *claimed > SOURCE_BITS >> CHUNK_SHIFT
+                    || (*claimed > 0 && arena.used_bytes() >= engine.config.bin_cap_bytes);
                 if is_full || engine.is_stopped() || !chunker.next_chunk(&mut geometry.pieces) {
                     return;
                 }
                 std::mem::replace(claimed, *claimed + 1)
             };
-            if let Some(result) = geometry.chunk(&job, scratch, counters).transpose() {
+            if let Some(result) = geometry.chunk(&job, order, scratch, counters).transpose() {
                 results.lock().push((order, result));
             }
         }
@@ -101,7 +102,13 @@ pub fn bin(
 }
 
 impl GeometryWorker {
-    fn chunk(&mut self, job: &Job, scratch: &mut Scratch, counters: &mut Counters) -> Result<Option<Chunk>> {
+    fn chunk(
+        &mut self,
+        job: &Job,
+        order: u32,
+        scratch: &mut Scratch,
+        counters: &mut Counters,
+    ) -> Result<Option<Chunk>> {
         self.binner.clear();
         for i in 0..self.pieces.len() {
             let piece = self.pieces[i];
@@ -112,7 +119,7 @@ impl GeometryWorker {
                 self.shade(job, &piece, scratch);
                 // A routine that was stopped has left its vertices unwritten.
                 job.engine.check()?;
-                self.emit(job, &piece, counters)?;
+                self.emit(job, &piece, order, counters)?;
             }
         }
         counters.binned += self.binner.count() as u64;
@@ -149,7 +156,7 @@ impl GeometryWorker {
         unsafe { state.vertex.run(&batch, scratch, &job.engine.stop) };
     }
 
-    fn emit(&mut self, job: &Job, piece: &Piece, counters: &mut Counters) -> Result<()> {
+    fn emit(&mut self, job: &Job, piece: &Piece, order: u32, counters: &mut Counters) -> Result<()> {
         let (state, assembly, shaded) = (job.draws.state_of(piece.draw), &self.assembly, &self.shaded);
         if state.fragment.is_none() {
             return Ok(());
@@ -157,7 +164,7 @@ impl GeometryWorker {
         let culler = Culler::new(state, job.samples);
         let mut sink = Sink {
             state,
-            draw: piece.draw,
+            source: order << CHUNK_SHIFT | piece.draw,
             culler: &culler,
             arena: job.arena,
             cursor: &mut self.cursor,

@@ -6,7 +6,8 @@ use super::cull::{Culler, Survivor};
 use super::{Shaded, clip, grow};
 use crate::arena::{Arena, Cursor};
 use crate::counters::Counters;
-use crate::draws::DrawState;
+use crate::draws::{DrawState, MAX_DRAWS};
+use crate::simd::prefetch;
 use gpu_core::Result;
 use gpu_shader::routine::fragment::Triangle;
 use gpu_shader::routine::vertex::ScreenVertex;
@@ -14,25 +15,23 @@ use gpu_shader::routine::vertex::ScreenVertex;
 /// The bit of a binned triangle's `id` that says that its area is negative.
 pub const MIRRORED: u32 = 1 << 30;
 /// The bits of a binned triangle's `id` that hold its draw.
-pub const DRAW_BITS: u32 = MIRRORED - 1;
+pub const DRAW_BITS: u32 = (1 << CHUNK_SHIFT) - 1;
+/// Where a binned triangle's `id` holds its chunk's place in the round.
+pub const CHUNK_SHIFT: u32 = MAX_DRAWS.ilog2();
+/// The bits of a binned triangle's `id` that hold its draw and its chunk.
+pub const SOURCE_BITS: u32 = MIRRORED - 1;
+
+/// The arena is cold, so its lines are asked for this far ahead of the writes.
+const WRITE_AHEAD_BYTES: usize = 1024;
 
 /// A vertex in the arena, and where it is on the screen.
 pub type Kept = (*const u32, [i32; 2]);
 
-/// The x and y of a vertex in the arena.
-///
-/// # Safety
-/// The arena has not been reset since.
-#[inline(always)]
-pub unsafe fn position(vertex: *const u32) -> [i32; 2] {
-    // SAFETY: the caller's promise; a vertex starts with a `ScreenVertex`.
-    unsafe { vertex.cast::<[i32; 2]>().read() }
-}
-
 /// Where the triangles of one piece go.
 pub struct Sink<'a> {
     pub state: &'a DrawState,
-    pub draw: u32,
+    /// The draw and the chunk, as an `id` holds them.
+    pub source: u32,
     pub culler: &'a Culler,
     pub arena: &'a Arena,
     pub cursor: &'a mut Cursor,
@@ -45,17 +44,24 @@ impl Sink<'_> {
     pub fn keep(&mut self, vertex: &[u32]) -> Result<Kept> {
         let groups: &[[u32; 4]] = vertex.as_chunks().0;
         let copy = self.cursor.reserve::<[u32; 4]>(self.arena, groups.len())?;
-        for (i, &group) in groups.iter().enumerate() {
-            // SAFETY: there is room for every group. Volatile keeps this short loop from becoming a call.
-            unsafe { copy.add(i).cast::<u128>().write_volatile(bytemuck::cast(group)) };
+        // SAFETY: there is room for every group, in new memory.
+        let to = unsafe { std::slice::from_raw_parts_mut(copy, groups.len()) };
+        // Fixed sizes are copied in line, where a call would cost more than the copy.
+        match groups.len() {
+            1 => to[..1].copy_from_slice(&groups[..1]),
+            2 => to[..2].copy_from_slice(&groups[..2]),
+            3 => to[..3].copy_from_slice(&groups[..3]),
+            4 => to[..4].copy_from_slice(&groups[..4]),
+            _ => to.copy_from_slice(groups),
         }
+        prefetch(copy.wrapping_byte_add(WRITE_AHEAD_BYTES));
         Ok((copy.cast(), [vertex[0] as i32, vertex[1] as i32]))
     }
 
     /// Bins a triangle, unless it is culled.
     pub fn triangle(&mut self, corners: [Kept; 3]) {
         if let Some((flags, tiles)) = self.culler.judge(corners.map(|(_, position)| position)) {
-            self.binner.push(Triangle { corners: corners.map(|(vertex, _)| vertex), id: self.draw | flags }, tiles);
+            self.binner.push(Triangle { corners: corners.map(|(vertex, _)| vertex), id: self.source | flags }, tiles);
         }
     }
 
@@ -72,7 +78,7 @@ impl Sink<'_> {
             let indices = assembly.corners(survivor.primitive as usize);
             let corners = indices.map(|index| places.addresses[index as usize]);
             if survivor.flags != Survivor::UNJUDGED {
-                self.binner.push(Triangle { corners, id: self.draw | survivor.flags }, survivor.tiles);
+                self.binner.push(Triangle { corners, id: self.source | survivor.flags }, survivor.tiles);
                 continue;
             }
             let positions = indices.map(|index| [0, 1].map(|axis| shaded.vertex(index)[axis] as i32));
@@ -91,7 +97,7 @@ impl Sink<'_> {
 /// Where in the arena each used vertex of a piece went.
 #[derive(Default)]
 pub struct Places {
-    is_used: Vec<bool>,
+    is_used: Vec<u8>,
     used: Vec<u32>,
     addresses: Vec<*const u32>,
 }
@@ -106,19 +112,25 @@ impl Places {
         shaded: &Shaded,
     ) -> Result<()> {
         let count = assembly.vertex_count;
-        grow(&mut self.is_used, count);
-        grow(&mut self.used, count + 1);
+        grow(&mut self.is_used, count + 8);
+        grow(&mut self.used, count + 8);
         grow(&mut self.addresses, count);
         for survivor in survivors {
             assembly
                 .corners(survivor.primitive as usize)
                 .into_iter()
-                .for_each(|index| self.is_used[index as usize] = true);
+                .for_each(|index| self.is_used[index as usize] = 1);
         }
         let mut used = 0;
-        for (index, is_used) in (0..).zip(&mut self.is_used[..count]) {
-            self.used[used] = index;
-            used += usize::from(std::mem::take(is_used));
+        for (first, flags) in (0..).step_by(8).zip(self.is_used[..count.next_multiple_of(8)].as_chunks_mut::<8>().0) {
+            let flags = u64::from_le_bytes(std::mem::take(flags));
+            let slots = &mut self.used[used..][..8];
+            let mut kept = 0;
+            for i in 0..8 {
+                slots[kept % 8] = first + i;
+                kept += (flags >> (8 * i)) as usize & 1;
+            }
+            used += kept;
         }
         for &index in &self.used[..used] {
             self.addresses[index as usize] = sink.keep(shaded.vertex(index))?.0;

@@ -1,9 +1,15 @@
 //! The tile buffer, and the copies between its quad order and the rows of an image.
 
 use crate::rect::Rect;
+use crate::simd::{prefetch, with_simd};
 use crate::transfer::fill;
+use fearless_simd::{Simd, prelude::*, u32x8, u64x4};
 use gpu_core::image::Surface;
-use gpu_shader::routine::tile::{PLANE_QUADS, Planes, QUADS_ACROSS, TILE_QUADS};
+use gpu_core::memory::Span;
+use gpu_shader::routine::tile::{PLANE_QUADS, Planes, QUADS_ACROSS, TILE_SIZE};
+
+/// Rows of an image are too far apart for the hardware to see them coming, so they are asked for this far ahead.
+const ROWS_AHEAD: usize = 8;
 
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
@@ -22,19 +28,26 @@ pub struct Window {
 }
 
 impl Window {
+    /// The bytes of the window's row `y`, counted from its first.
+    #[inline(always)]
+    fn row(&self, sample: usize, y: usize) -> Span {
+        let (surface, bytes) = (&self.surface, u64::from(self.surface.format().bytes()));
+        let row = surface.row(self.pixels.min[1] as u32 + y as u32, self.layer * surface.samples() + sample as u32);
+        row.clamped(self.pixels.min[0] as u64 * bytes, self.pixels.size()[0] as u64 * bytes)
+    }
+
     /// Calls `visit` with the sample, the row in the tile and the bytes of each row.
     ///
     /// # Safety
     /// The surface is alive, and nothing else touches these pixels.
     #[inline(always)]
     unsafe fn for_each_row(&self, mut visit: impl FnMut(usize, usize, &mut [u8])) {
-        let (surface, bytes) = (&self.surface, u64::from(self.surface.format().bytes()));
-        let (skip, length) = (self.pixels.min[0] as u64 * bytes, self.pixels.size()[0] as u64 * bytes);
-        for sample in 0..surface.samples() {
-            for y in self.pixels.min[1]..=self.pixels.max[1] {
-                let row = surface.row(y as u32, self.layer * surface.samples() + sample).clamped(skip, length);
+        for sample in 0..self.surface.samples() as usize {
+            for y in 0..self.pixels.size()[1] {
+                let (row, ahead) = (self.row(sample, y), self.row(sample, y + ROWS_AHEAD));
+                (0..ahead.len()).step_by(64).for_each(|line| prefetch(ahead.start().wrapping_add(line)));
                 // SAFETY: the caller's promise.
-                visit(sample as usize, (y - self.origin[1]) as usize, unsafe { row.bytes_mut() });
+                visit(sample, y + (self.pixels.min[1] - self.origin[1]) as usize, unsafe { row.bytes_mut() });
             }
         }
     }
@@ -77,6 +90,30 @@ fn copy_row<const BYTES: usize, const STORE: bool>(
     tail.iter_mut().for_each(|texel| copy(texel, &mut quads[pairs.len()][left]));
 }
 
+/// Eight texels from a vector for each of their one or two words.
+#[inline(always)]
+fn store_texels<S: Simd, const WORDS: usize>(mut words: [u32x8<S>; WORDS], texels: &mut [[u8; 32]; WORDS]) {
+    if let [low, high] = &mut words[..] {
+        (*low, *high) = low.interleave(*high);
+    }
+    for (bytes, words) in texels.iter_mut().zip(words) {
+        *bytes = bytemuck::cast(words.to_array());
+    }
+}
+
+/// The reverse of `store_texels`.
+#[inline(always)]
+fn load_texels<S: Simd, const WORDS: usize>(simd: S, texels: &[[u8; 32]; WORDS]) -> [u32x8<S>; WORDS] {
+    let mut words = [u32x8::splat(simd, 0); WORDS];
+    for (words, &bytes) in words.iter_mut().zip(texels) {
+        *words = u32x8::load_array(simd, bytemuck::cast(bytes));
+    }
+    if let [low, high] = &mut words[..] {
+        (*low, *high) = low.deinterleave(*high);
+    }
+    words
+}
+
 impl TileBuffer {
     pub fn reserve(&mut self, planes: usize) {
         let lines = planes * PLANE_QUADS / 4;
@@ -93,8 +130,8 @@ impl TileBuffer {
 
     pub fn clear(&mut self, planes: Planes, surface: &Surface, words: [u32; 4]) {
         for (word, &x) in words[..surface.format().words()].iter().enumerate() {
-            (0..surface.samples() as usize)
-                .for_each(|sample| self.from_plane(planes.plane(word, sample))[..TILE_QUADS].fill([x; 4]));
+            let quads = &mut self.from_plane(planes.plane(word, 0))[..surface.samples() as usize * PLANE_QUADS];
+            with_simd!(_simd => quads.as_flattened_mut().fill(x));
         }
     }
 
@@ -123,14 +160,68 @@ impl TileBuffer {
     }
 
     unsafe fn copy<const STORE: bool>(&mut self, planes: Planes, window: &Window) {
+        let Rect { min, max } = window.pixels.relative_to(window.origin);
+        let is_regular = (min, max[0], max[1] % 2) == ([0, 0], TILE_SIZE as i32 - 1, 1);
         // SAFETY: the caller's promise.
         unsafe {
             match window.surface.format().bytes() {
+                4 if is_regular => {
+                    with_simd!(simd => self.copy_regular::<_, 1, STORE>(simd, planes, window))
+                }
+                8 if is_regular => {
+                    with_simd!(simd => self.copy_regular::<_, 2, STORE>(simd, planes, window))
+                }
                 1 => self.copy_sized::<1, STORE>(planes, window),
                 2 => self.copy_sized::<2, STORE>(planes, window),
                 4 => self.copy_sized::<4, STORE>(planes, window),
                 8 => self.copy_sized::<8, STORE>(planes, window),
                 _ => self.copy_sized::<16, STORE>(planes, window),
+            }
+        }
+    }
+
+    /// Copies whole rows of quads, of texels of one or two words.
+    #[inline(always)]
+    unsafe fn copy_regular<S: Simd, const WORDS: usize, const STORE: bool>(
+        &mut self,
+        simd: S,
+        planes: Planes,
+        window: &Window,
+    ) {
+        let (height, quads) = (window.pixels.size()[1], self.from_plane(0));
+        for sample in 0..window.surface.samples() as usize {
+            let row = |y: usize| window.row(sample, y).start().cast::<[[u8; 32]; WORDS]>();
+            for y in (0..height).step_by(2) {
+                for ahead in (y + ROWS_AHEAD..height).take(2).map(row) {
+                    (0..4 * WORDS).for_each(|line| prefetch(ahead.wrapping_byte_add(64 * line)));
+                }
+                // SAFETY: the caller's promise; these rows span the tile.
+                let [upper, lower] =
+                    [y, y + 1].map(|y| unsafe { std::slice::from_raw_parts_mut(row(y), TILE_SIZE as usize / 8) });
+                for (x, rows) in upper.iter_mut().zip(lower).enumerate() {
+                    let first = |word: usize| planes.plane(word, sample) * PLANE_QUADS + y / 2 * QUADS_ACROSS + 4 * x;
+                    if STORE {
+                        let mut words = [[u32x8::splat(simd, 0); WORDS]; 2];
+                        for word in 0..WORDS {
+                            let [left, right] = bytemuck::cast::<_, [[u64; 4]; 2]>(
+                                *quads[first(word)..].first_chunk::<4>().expect("a plane"),
+                            );
+                            let (upper, lower) =
+                                u64x4::load_array(simd, left).deinterleave(u64x4::load_array(simd, right));
+                            (words[0][word], words[1][word]) = (upper.bitcast(), lower.bitcast());
+                        }
+                        store_texels(words[0], rows.0);
+                        store_texels(words[1], rows.1);
+                    } else {
+                        let (upper, lower) = (load_texels(simd, rows.0), load_texels(simd, rows.1));
+                        for word in 0..WORDS {
+                            let (left, right) =
+                                upper[word].bitcast::<u64x4<S>>().interleave(lower[word].bitcast::<u64x4<S>>());
+                            quads[first(word)..][..4]
+                                .copy_from_slice(bytemuck::cast_slice(&[left.to_array(), right.to_array()]));
+                        }
+                    }
+                }
             }
         }
     }

@@ -4,7 +4,7 @@
 //! subpixels loses no sign, and inside the guard band everything then fits 32 bits. Large triangles go cell by cell,
 //! skipping the cells outside and filling those inside.
 
-use super::quads::Room;
+use super::quads::{ROOM, Room};
 use crate::rect::Rect;
 use fearless_simd::{Simd, i32x8, prelude::*};
 use gpu_core::limits::SUBPIXEL_BITS;
@@ -60,7 +60,7 @@ fn packed(x: i32, y: i32, coverage: u32) -> u64 {
 }
 
 impl<const SAMPLES: usize> Edges<SAMPLES> {
-    const WHOLE: u32 = u32::MAX >> (32 - 4 * SAMPLES);
+    const WHOLE: u32 = 0x0f0f_0f0f >> (32 - 8 * SAMPLES);
 
     /// The corners are in subpixels from the tile's corner, in the order that makes the area positive.
     #[inline(always)]
@@ -71,7 +71,7 @@ impl<const SAMPLES: usize> Edges<SAMPLES> {
     /// Writes the covered quads that touch `pixels`, and perhaps covered ones beside them, and gives their number.
     #[inline(always)]
     pub fn quads<S: Simd>(&self, simd: S, pixels: &Rect, room: &mut Room) -> usize {
-        let room: &mut [u64] = bytemuck::cast_slice_mut(room);
+        let room: &mut [u64; ROOM] = bytemuck::cast_mut(room);
         let pixels = Rect { min: pixels.min.map(|c| c & !1), max: pixels.max.map(|c| c | 1) };
         if pixels.area() <= (CELL * CELL) as usize {
             // Blocks are two quads wide, and the last must not pass the tile's side.
@@ -99,7 +99,7 @@ impl<const SAMPLES: usize> Edges<SAMPLES> {
     }
 
     #[inline(always)]
-    fn fill(pixels: &Rect, room: &mut [u64], mut count: usize) -> usize {
+    fn fill(pixels: &Rect, room: &mut [u64; ROOM], mut count: usize) -> usize {
         let across = pixels.size()[0] / 2;
         for y in (pixels.min[1]..=pixels.max[1]).step_by(2) {
             let mut quad = packed(pixels.min[0], y, Self::WHOLE);
@@ -113,22 +113,24 @@ impl<const SAMPLES: usize> Edges<SAMPLES> {
 
     /// Tests blocks of four by two pixels. Every quad is written, and only a covered one is counted: no branch.
     #[inline(always)]
-    fn test<S: Simd>(&self, simd: S, pixels: &Rect, room: &mut [u64], mut count: usize) -> usize {
+    fn test<S: Simd>(&self, simd: S, pixels: &Rect, room: &mut [u64; ROOM], mut count: usize) -> usize {
         let (x, y) = (i32x8::load_array(simd, LANE_X) + pixels.min[0], i32x8::load_array(simd, LANE_Y) + pixels.min[1]);
         let [e0, e1, e2] = &self.0;
-        let mut row = [x * e0.a + y * e0.b, x * e1.a + y * e1.b, x * e2.a + y * e2.b];
+        let mut row = [x * e0.a + y * e0.b + e0.c[0], x * e1.a + y * e1.b + e1.c[0], x * e2.a + y * e2.b + e2.c[0]];
         let (blocks, mut row_quad) = (pixels.size()[0].div_ceil(4), packed(pixels.min[0], pixels.min[1], 0));
         for _ in 0..pixels.size()[1] / 2 {
             let (mut at, mut quad) = (row, row_quad);
             for _ in 0..blocks {
-                let (mut first, mut second) = (0, 0);
+                let mut outside = 0;
                 for s in 0..SAMPLES {
-                    let inside = !((at[0] + e0.c[s]) | (at[1] + e1.c[s]) | (at[2] + e2.c[s])).simd_lt(0).to_bitmask();
-                    (first, second) = (first | (inside & 15) << (4 * s), second | (inside >> 4 & 15) << (4 * s));
+                    let signs =
+                        (at[0] + (e0.c[s] - e0.c[0])) | (at[1] + (e1.c[s] - e1.c[0])) | (at[2] + (e2.c[s] - e2.c[0]));
+                    outside |= signs.simd_lt(0).to_bitmask() << (8 * s);
                 }
-                room[count] = quad | first << 32;
+                let (first, second) = (!outside & u64::from(Self::WHOLE), !outside >> 4 & u64::from(Self::WHOLE));
+                room[count % ROOM] = quad | first << 32;
                 count += usize::from(first != 0);
-                room[count] = (quad + packed(2, 0, 0)) | second << 32;
+                room[count % ROOM] = (quad + packed(2, 0, 0)) | second << 32;
                 count += usize::from(second != 0);
                 (at, quad) = ([at[0] + 4 * e0.a, at[1] + 4 * e1.a, at[2] + 4 * e2.a], quad + packed(4, 0, 0));
             }
@@ -145,7 +147,7 @@ pub fn cut(quads: &mut [Quad], scissor: &Rect) -> usize {
         let inside = |lane: i32| {
             u32::from(scissor.contains([i32::from(quads[i].x) + lane % 2, i32::from(quads[i].y) + lane / 2])) << lane
         };
-        let coverage = quads[i].coverage & ((0..4).map(inside).sum::<u32>() * 0x1111_1111);
+        let coverage = quads[i].coverage & ((0..4).map(inside).sum::<u32>() * 0x0101_0101);
         quads[count] = Quad { coverage, ..quads[i] };
         count += usize::from(coverage != 0);
     }
@@ -156,7 +158,7 @@ pub fn cut(quads: &mut [Quad], scissor: &Rect) -> usize {
 mod tests {
     use super::*;
     use crate::geometry::{pixel_bounds, sample_reach};
-    use fearless_simd::{Level, dispatch};
+    use crate::simd::with_simd;
     use gpu_shader::routine::vertex::GUARD_BAND;
     use rand::rngs::SmallRng;
     use rand::{Rng, SeedableRng};
@@ -190,7 +192,7 @@ mod tests {
             let count = if pixels.is_empty() {
                 0
             } else {
-                dispatch!(Level::new(), simd => Edges::<SAMPLES>::new(corners).quads(simd, &pixels, &mut room))
+                with_simd!(simd => Edges::<SAMPLES>::new(corners).quads(simd, &pixels, &mut room))
             };
             let mut found = BTreeSet::new();
             for quad in &room[..count] {
@@ -199,7 +201,7 @@ mod tests {
                     assert!(found.insert((
                         i32::from(quad.x) + bit % 2,
                         i32::from(quad.y) + bit / 2 % 2,
-                        bit as usize / 4
+                        bit as usize / 8
                     )));
                 }
             }

@@ -2,7 +2,8 @@
 //! here. When something else has to be drawn, or the tile is done, only the samples that still show an id are shaded.
 
 use super::buffer::TileBuffer;
-use super::quads::Room;
+use super::quads::{ROOM, Room};
+use crate::geometry::DRAW_BITS;
 use fearless_simd::{Simd, prelude::*, u32x4};
 use gpu_shader::routine::fragment::Triangle;
 use gpu_shader::routine::tile::{PLANE_QUADS, Quad, TileFormat};
@@ -14,9 +15,10 @@ const MAX_QUADS: usize = 1 << 15;
 const MAX_ID: u32 = 1 << 30;
 
 pub struct Waiting {
-    pub triangle: Triangle,
+    pub triangle: *const Triangle,
+    pub id: u32,
     pub draw: u32,
-    quads: Range<usize>,
+    quads: Range<u32>,
 }
 
 #[derive(Default)]
@@ -39,25 +41,20 @@ impl Deferred {
 
     /// Keeps a triangle's quads, and gives it its id.
     #[inline(always)]
-    pub fn push(
-        &mut self,
-        triangle: &mut Triangle,
-        draw: u32,
-        quads: &[Quad],
-        format: &TileFormat,
-        buffer: &mut TileBuffer,
-    ) {
+    pub fn push(&mut self, triangle: &Triangle, quads: &[Quad], format: &TileFormat, buffer: &mut TileBuffer) -> u32 {
         if self.next_id == 0 {
             buffer.from_plane(format.ids().plane(0, 0))[..format.samples as usize * PLANE_QUADS].fill([0; 4]);
         }
         self.next_id += 1;
-        triangle.id = triangle.id & Triangle::FRONT | self.next_id;
+        let (id, start) = (triangle.id & Triangle::FRONT | self.next_id, self.quads.len() as u32);
         self.triangles.push(Waiting {
-            triangle: *triangle,
-            draw,
-            quads: self.quads.len()..self.quads.len() + quads.len(),
+            triangle,
+            id,
+            draw: triangle.id & DRAW_BITS,
+            quads: start..start + quads.len() as u32,
         });
         self.quads.extend_from_slice(quads);
+        id
     }
 
     /// Writes the quads of a waiting triangle that are still visible, and gives their number.
@@ -70,13 +67,13 @@ impl Deferred {
         room: &mut Room,
     ) -> usize {
         let mut count = 0;
-        for quad in &self.quads[waiting.quads.clone()] {
+        for quad in &self.quads[waiting.quads.start as usize..waiting.quads.end as usize] {
             let mut coverage = 0;
             for sample in 0..SAMPLES {
                 let shown = u32x4::load_array_ref(simd, &ids[sample * PLANE_QUADS + usize::from(quad.offset / 16)]);
-                coverage |= (shown.simd_eq(waiting.triangle.id).to_bitmask() as u32) << (4 * sample);
+                coverage |= (shown.simd_eq(waiting.id).to_bitmask() as u32) << (8 * sample);
             }
-            room[count] = Quad { coverage, ..*quad };
+            room[count % ROOM] = Quad { coverage, ..*quad };
             count += usize::from(coverage != 0);
         }
         count

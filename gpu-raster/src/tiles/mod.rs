@@ -4,12 +4,15 @@
 //! quads, has the draw's routines test and shade those, and stores the attachments.
 
 mod buffer;
+mod coarse_depth;
 mod coverage;
 mod deferred;
 mod painter;
 mod quads;
 mod targets;
+mod worklist;
 
+pub use coarse_depth::DepthOrder;
 pub use targets::{Finish, Targets, slot};
 
 use crate::Engine;
@@ -22,6 +25,7 @@ use deferred::Deferred;
 use painter::Painter;
 use quads::QuadList;
 use targets::Visit;
+use worklist::Worklist;
 
 /// Up to this many tiles with nothing drawn in them are not worth another thread.
 const SMALL_CLEAR: usize = 32;
@@ -32,6 +36,7 @@ pub struct TileWorker {
     buffer: TileBuffer,
     list: QuadList,
     deferred: Deferred,
+    worklist: Worklist,
 }
 
 // SAFETY: the pointers in its lists are used up before a tile is finished.
@@ -53,17 +58,18 @@ pub fn draw(
     workers.iter_mut().for_each(|worker| worker.tiles.deferred.forget_ids());
     engine.for_each(workers, count as u64, chunks.is_empty() && count <= SMALL_CLEAR, |worker, index| {
         let (layer, tile) = (index as usize / grid.area(), grid.point_at(index as usize % grid.area()));
-        let mut chunks = chunks.iter().filter(|chunk| layer == 0 && chunk.tiles.contains(tile));
-        let first = chunks.find(|chunk| chunk.triangles_of(tile).next().is_some());
-        let (uses, writes) = if first.is_some() { (uses, writes) } else { (0, 0) };
+        let Worker { tiles, scratch, counters, .. } = worker;
+        let mut worklist = std::mem::take(&mut tiles.worklist);
+        worklist.collect(if layer == 0 { chunks } else { &[] }, tile);
+        let (uses, writes) = if worklist.triangles.is_empty() { (0, 0) } else { (uses, writes) };
         let visit =
             Visit { index: index as usize, layer: layer as u32, pixels: Rect::of_tile(tile), uses, writes, finish };
-        let Worker { tiles, scratch, counters, .. } = worker;
         targets.open(&visit, &mut tiles.buffer);
-        if first.is_some() {
-            Painter::new(engine, draws, &targets.format, tile, tiles, scratch, counters)
-                .paint(first.into_iter().chain(chunks));
-        }
+        // SAFETY: the chunks are borrowed, so their arena is as it was.
+        unsafe {
+            Painter::new(engine, draws, &targets.format, tile, tiles, scratch, counters).paint(&worklist.triangles)
+        };
+        tiles.worklist = worklist;
         targets.close(&visit, &mut tiles.buffer, scratch, &engine.stop);
     });
 }

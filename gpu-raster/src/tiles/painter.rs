@@ -1,29 +1,42 @@
 //! Draws the triangles of one tile, in order.
 
-use super::TileWorker;
+use super::coarse_depth::{CoarseDepth, DepthOrder};
 use super::coverage::{self, Edges};
-use crate::Engine;
+use super::{TileWorker, slot};
 use crate::counters::Counters;
 use crate::draws::{DrawList, DrawState};
-use crate::geometry::{Chunk, DRAW_BITS, MIRRORED, pixel_bounds, position, sample_reach};
-use crate::pipeline::Shading;
+use crate::geometry::{DRAW_BITS, MIRRORED, SOURCE_BITS, pixel_bounds, sample_reach};
+use crate::pipeline::{FragmentStage, Shading};
 use crate::rect::Rect;
-use fearless_simd::{Level, Simd, dispatch};
+use crate::simd::{prefetch, with_simd};
+use crate::table::Table;
+use crate::tiers::Tiers;
+use crate::{Engine, Target};
+use fearless_simd::Simd;
 use gpu_shader::Scratch;
 use gpu_shader::routine::fragment::{FragmentCall, FragmentRoutine, Triangle};
-use gpu_shader::routine::tile::TileFormat;
-use gpu_shader::routine::vertex::SUBPIXELS;
+use gpu_shader::routine::tile::{PLANE_QUADS, TileFormat};
+use gpu_shader::routine::vertex::{SUBPIXELS, ScreenVertex};
 use std::sync::atomic::Ordering;
+
+/// How many triangles ahead vertices are fetched, and how many of their words.
+const LOOKAHEAD: usize = 8;
+const PREFETCHED_WORDS: usize = 12;
 
 /// Whose quads are in the list, and what is to be done with them.
 #[derive(Clone, Copy)]
 struct Current<'a> {
-    draw: u32,
+    /// The draw and the chunk.
+    source: u32,
+    table: Table,
     state: &'a DrawState,
+    /// What the list is being filled for.
     routine: &'a FragmentRoutine,
-    /// Whether the routine has a shader. One without serves all draws of a state at once.
-    shades: bool,
+    /// The shader, if there is one. A routine without serves all draws of a state at once.
+    shader: Option<&'a Tiers>,
     defers: bool,
+    /// The order of the depth test, if hidden triangles can be skipped.
+    skips: Option<DepthOrder>,
     /// In the tile's pixels.
     scissor: Rect,
 }
@@ -34,13 +47,16 @@ pub struct Painter<'a> {
     format: &'a TileFormat,
     tile: [i32; 2],
     origin: [i32; 2],
+    /// A running mean of the quads in a shaded triangle.
+    quads_each: usize,
+    coarse_depth: CoarseDepth,
     worker: &'a mut TileWorker,
     scratch: &'a mut Scratch,
     counters: &'a mut Counters,
 }
 
-fn shading(state: &DrawState) -> &Shading {
-    &state.fragment.as_ref().expect("a draw with triangles has a fragment stage").shading
+fn stage(state: &DrawState) -> &FragmentStage {
+    state.fragment.as_ref().expect("a draw with triangles has a fragment stage")
 }
 
 impl<'a> Painter<'a> {
@@ -54,77 +70,122 @@ impl<'a> Painter<'a> {
         counters: &'a mut Counters,
     ) -> Self {
         worker.list.prepare();
-        Self { engine, draws, format, tile, origin: Rect::of_tile(tile).min, worker, scratch, counters }
+        Self {
+            engine,
+            draws,
+            format,
+            tile,
+            origin: Rect::of_tile(tile).min,
+            quads_each: 0,
+            coarse_depth: CoarseDepth::unknown(),
+            worker,
+            scratch,
+            counters,
+        }
     }
 
-    pub fn paint<'c>(&mut self, chunks: impl Iterator<Item = &'c Chunk>) {
+    /// # Safety
+    /// The triangles and their vertices are alive.
+    pub unsafe fn paint(&mut self, triangles: &[*const Triangle]) {
+        // SAFETY: the caller's promise; a reference and a pointer have the same layout.
+        let triangles = unsafe { std::mem::transmute::<&[*const Triangle], &[&Triangle]>(triangles) };
         match self.format.samples {
-            1 => dispatch!(Level::new(), simd => self.paint_with::<_, 1>(simd, chunks)),
-            _ => dispatch!(Level::new(), simd => self.paint_with::<_, 4>(simd, chunks)),
+            1 => with_simd!(simd => self.paint_with::<_, 1>(simd, triangles)),
+            _ => with_simd!(simd => self.paint_with::<_, 4>(simd, triangles)),
         }
     }
 
     #[inline(always)]
-    fn paint_with<'c, S: Simd, const SAMPLES: usize>(&mut self, simd: S, chunks: impl Iterator<Item = &'c Chunk>) {
-        let (mut current, reach) = (None::<Current>, sample_reach(SAMPLES as u32));
-        for chunk in chunks {
-            for triangle in chunk.triangles_of(self.tile) {
-                let draw = triangle.id & DRAW_BITS;
-                if current.is_none_or(|current| current.draw != draw) {
-                    current = Some(self.switch(current, draw));
-                }
-                let current = current.as_ref().expect("it was just set");
-                self.triangle::<S, SAMPLES>(simd, current, *triangle, reach);
+    fn paint_with<S: Simd, const SAMPLES: usize>(&mut self, simd: S, triangles: &[&Triangle]) {
+        let Some(first) = triangles.first() else { return };
+        let (mut current, reach) = (self.begin(first.id & SOURCE_BITS), sample_reach(SAMPLES as u32));
+        triangles.iter().take(LOOKAHEAD).for_each(|triangle| self.prefetch_vertices(triangle));
+        for (i, triangle) in triangles.iter().enumerate() {
+            if let Some(later) = triangles.get(i + LOOKAHEAD) {
+                self.prefetch_vertices(later);
             }
-            // Where a round ends depends on the threads, so no batch that a shader can see spans two chunks.
-            if let Some(current) =
-                current.as_ref().filter(|c| c.state.pipeline().fragment.as_ref().is_some_and(|s| s.crosses_quads()))
-            {
-                self.run(current);
+            if triangle.id & SOURCE_BITS != current.source {
+                self.switch(&mut current, triangle.id & SOURCE_BITS);
             }
+            self.triangle::<S, SAMPLES>(simd, &mut current, triangle, reach);
         }
-        current.inspect(|current| self.run(current));
+        self.run(&current);
         self.shade_deferred();
     }
 
-    fn switch(&mut self, previous: Option<Current<'a>>, draw: u32) -> Current<'a> {
-        let state = self.draws.state_of(draw);
-        match previous {
-            Some(previous) if !previous.shades && std::ptr::eq(previous.state, state) => {
-                return Current { draw, ..previous };
-            }
-            Some(previous) => self.run(&previous),
-            None => {}
+    #[inline(always)]
+    fn prefetch_vertices(&self, triangle: &Triangle) {
+        for vertex in triangle.corners {
+            prefetch(vertex);
+            prefetch(vertex.wrapping_add(PREFETCHED_WORDS - 1));
         }
-        let (routine, shades, defers) = match shading(state) {
-            Shading::Tests(routine) => (routine, false, false),
-            Shading::Deferred { tests, .. } => (tests, false, true),
-            Shading::InOrder(routine) => {
+        prefetch(self.draws.fragment_sides.as_ptr().wrapping_add((triangle.id & DRAW_BITS) as usize));
+    }
+
+    /// Where a round ends depends on the threads, so no batch that a shader sees spans two chunks.
+    fn switch(&mut self, current: &mut Current<'a>, source: u32) {
+        let side = self.draws.fragment_sides[(source & DRAW_BITS) as usize];
+        let keeps_state = std::ptr::eq(current.state, &self.draws.states[side.state as usize]);
+        if current.shader.is_some() || !keeps_state {
+            self.run(current);
+        }
+        if keeps_state {
+            (current.source, current.table) = (source, side.table);
+            prefetch(side.table.0);
+        } else {
+            *current = self.begin(source);
+        }
+    }
+
+    fn begin(&mut self, source: u32) -> Current<'a> {
+        let (state, table) =
+            (self.draws.state_of(source & DRAW_BITS), self.draws.fragment_sides[(source & DRAW_BITS) as usize].table);
+        let (routine, shader, defers) = match &stage(state).shading {
+            Shading::Tests(routine) => (&**routine, None, false),
+            Shading::Deferred { tests, .. } => (&**tests, None, true),
+            Shading::InOrder(shader) => {
                 self.shade_deferred();
-                (routine, true, false)
+                (shader.choose(self.engine, 0), Some(shader), false)
             }
         };
         let scissor = state.scissor.intersect(&Rect::of_tile(self.tile)).relative_to(self.origin);
-        Current { draw, state, routine, shades, defers, scissor }
+        let stage = stage(state);
+        if stage.writes >> slot(Target::Depth) & 1 == 1 {
+            self.coarse_depth.before_writes(stage.depth_order);
+        }
+        Current {
+            source,
+            table,
+            state,
+            routine,
+            shader,
+            defers,
+            skips: stage.depth_order.filter(|_| stage.skips_hidden),
+            scissor,
+        }
     }
 
     #[inline(always)]
     fn triangle<S: Simd, const SAMPLES: usize>(
         &mut self,
         simd: S,
-        current: &Current,
-        mut triangle: Triangle,
+        current: &mut Current<'a>,
+        triangle: &Triangle,
         reach: [i32; 2],
     ) {
         let second = 1 + usize::from(triangle.id & MIRRORED != 0);
-        let corners = [0, second, 3 - second].map(|corner| {
-            // SAFETY: the arena holds the vertices for as long as their chunk is in use.
-            let at = unsafe { position(triangle.corners[corner]) };
-            [at[0] - self.origin[0] * SUBPIXELS, at[1] - self.origin[1] * SUBPIXELS]
-        });
+        // SAFETY: the arena holds the vertices for as long as their chunk is in use.
+        let [a, b, c] =
+            unsafe { [0, second, 3 - second].map(|corner| *triangle.corners[corner].cast::<ScreenVertex>()) };
+        let [x, y] = [self.origin[0] * SUBPIXELS, self.origin[1] * SUBPIXELS];
+        let corners = [[a.x - x, a.y - y], [b.x - x, b.y - y], [c.x - x, c.y - y]];
         let bounds = pixel_bounds(corners, reach).intersect(&Rect::of_tile([0, 0]));
         let pixels = bounds.intersect(&current.scissor);
-        let TileWorker { list, deferred, buffer } = &mut *self.worker;
+        if current.skips.is_some_and(|order| self.coarse_depth.hides(order, [a.z, b.z, c.z], &pixels)) {
+            self.counters.hidden += 1;
+            return;
+        }
+        let TileWorker { list, deferred, buffer, .. } = &mut *self.worker;
         let room = list.room();
         let mut count = Edges::<SAMPLES>::new(corners).quads(simd, &pixels, room);
         if pixels != bounds {
@@ -133,31 +194,43 @@ impl<'a> Painter<'a> {
         if count == 0 {
             return;
         }
-        if current.defers {
-            deferred.push(&mut triangle, current.draw, &room[..count], self.format, buffer);
+        let id =
+            if current.defers { deferred.push(triangle, &room[..count], self.format, buffer) } else { triangle.id };
+        self.commit(current, triangle, id, count);
+        if self.worker.list.is_empty() && self.worker.deferred.is_full() {
+            self.shade_deferred();
         }
-        list.commit(triangle, count);
-        if list.is_full() {
-            self.run(current);
-            if self.worker.deferred.is_full() {
-                self.shade_deferred();
+    }
+
+    /// Keeps the quads in the list's room, and runs the list if it is full.
+    #[inline(always)]
+    fn commit(&mut self, current: &mut Current<'a>, triangle: *const Triangle, id: u32, count: usize) {
+        if let Some(shader) = current.shader {
+            self.quads_each = (self.quads_each + count) / 2;
+            if self.worker.list.is_empty() {
+                current.routine = shader.choose(self.engine, self.quads_each);
             }
+        }
+        self.worker.list.commit(triangle, id, count, current.routine.group());
+        if self.worker.list.is_full() {
+            self.run(current);
         }
     }
 
     /// Runs the list through the current routine, and empties it.
     fn run(&mut self, current: &Current) {
         let TileWorker { list, buffer, .. } = &mut *self.worker;
-        let quads = list.seal() as u64;
+        let quads = list.seal(current.routine.group()) as u64;
         if quads == 0 {
             return;
         }
-        *if current.shades { &mut self.counters.shaded_quads } else { &mut self.counters.tested_quads } += quads;
+        *if current.shader.is_some() { &mut self.counters.shaded_quads } else { &mut self.counters.tested_quads } +=
+            quads;
         let mut call = FragmentCall {
             tile: buffer.from_plane(0).as_mut_ptr(),
             runs: list.runs.as_ptr(),
             quads: list.quads.as_ptr(),
-            table: self.draws.records[current.draw as usize].fragment_table.0,
+            table: current.table.0,
             values: &current.state.values,
             run_count: list.runs.len() as u32,
             origin: self.origin.map(|c| c as u32),
@@ -169,14 +242,19 @@ impl<'a> Painter<'a> {
             counter.fetch_add(call.passed.into_iter().map(u64::from).sum(), Ordering::Relaxed);
         }
         list.clear();
+        if let Some(order) = current.skips {
+            let planes = &buffer.from_plane(self.format.depth_planes().plane(0, 0))
+                [..self.format.samples as usize * PLANE_QUADS];
+            self.coarse_depth.after_tests(order, quads as usize, planes);
+        }
     }
 
     /// The list is empty before and after.
     fn shade_deferred(&mut self) {
         match self.format.samples {
             _ if self.worker.deferred.triangles.is_empty() => {}
-            1 => dispatch!(Level::new(), simd => self.shade_visible::<_, 1>(simd)),
-            _ => dispatch!(Level::new(), simd => self.shade_visible::<_, 4>(simd)),
+            1 => with_simd!(simd => self.shade_visible::<_, 1>(simd)),
+            _ => with_simd!(simd => self.shade_visible::<_, 4>(simd)),
         }
     }
 
@@ -184,20 +262,18 @@ impl<'a> Painter<'a> {
     fn shade_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S) {
         let mut deferred = std::mem::take(&mut self.worker.deferred);
         for waiting in deferred.triangles.chunk_by(|a, b| a.draw == b.draw) {
-            let (draw, state) = (waiting[0].draw, self.draws.state_of(waiting[0].draw));
-            let Shading::Deferred { shader: routine, .. } = shading(state) else {
-                unreachable!("only these draws wait")
-            };
-            let current = Current { draw, state, routine, shades: true, defers: false, scissor: state.scissor };
+            let (source, state) = (waiting[0].draw, self.draws.state_of(waiting[0].draw));
+            let table = self.draws.fragment_sides[source as usize].table;
+            let Shading::Deferred { shader, .. } = &stage(state).shading else { unreachable!("only these draws wait") };
+            let (routine, shader) = (shader.choose(self.engine, 0), Some(shader));
+            let mut current =
+                Current { source, table, state, routine, shader, defers: false, skips: None, scissor: state.scissor };
             for waiting in waiting {
                 let TileWorker { list, buffer, .. } = &mut *self.worker;
                 let ids = buffer.from_plane(self.format.ids().plane(0, 0));
                 let count = deferred.visible::<S, SAMPLES>(simd, waiting, ids, list.room());
                 if count > 0 {
-                    list.commit(waiting.triangle, count);
-                }
-                if list.is_full() {
-                    self.run(&current);
+                    self.commit(&mut current, waiting.triangle, waiting.id, count);
                 }
             }
             self.run(&current);

@@ -1,30 +1,36 @@
 //! The list of quads that one call of a fragment routine takes, cut into runs.
 //!
-//! A triangle's odd quad waits for the next triangle's first, so small triangles fill batches too.
+//! A routine takes quads in groups. A triangle's last few wait for the next triangle's first, so small triangles fill
+//! groups too.
 
-use gpu_shader::routine::fragment::{Run, Triangle};
+use gpu_shader::routine::fragment::{MAX_GROUP, Run, Triangle};
 use gpu_shader::routine::tile::{Quad, TILE_QUADS};
 
 /// A list this long is run before more is added, while it is still in the nearest cache.
 const FULL: usize = 512;
-/// A triangle may write this many entries past those that it keeps.
-pub const SPARE: usize = 8;
+/// More than a triangle has in a tile, since it may write past the quads that it keeps. As a power of two it makes
+/// a mask of every bounds check.
+pub const ROOM: usize = 2 * TILE_QUADS;
 
 /// Room for the quads of one triangle in one tile.
-pub type Room = [Quad; TILE_QUADS + SPARE];
+pub type Room = [Quad; ROOM];
 
 #[derive(Default)]
 pub struct QuadList {
     pub quads: Vec<Quad>,
+    /// While the last group is not full, the last run is that group alone.
     pub runs: Vec<Run>,
     len: usize,
-    /// The triangle of the last quad.
-    last: Option<Triangle>,
 }
 
 impl QuadList {
     pub fn prepare(&mut self) {
-        self.quads.resize(FULL + TILE_QUADS + 2 * SPARE, Quad::default());
+        self.quads.resize(FULL + ROOM, Quad::default());
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
     }
 
     #[inline]
@@ -38,32 +44,46 @@ impl QuadList {
         self.quads[self.len..].first_chunk_mut().expect("a full list is run first")
     }
 
-    /// Keeps the first `count` quads of the room, which is not zero.
+    /// Keeps the first `count` quads of the room, which is not zero. `group` is the routine's, a power of two.
     #[inline(always)]
-    pub fn commit(&mut self, triangle: Triangle, count: usize) {
-        let (mut start, mut end) = (self.len, self.len + count);
-        if let Some(last) = self.last.filter(|_| start % 2 == 1) {
-            // A batch reads its pixels before it writes them, so it cannot hold the same ones twice.
-            if self.quads[start].offset == self.quads[start - 1].offset {
-                self.quads[end] = self.quads[start];
-                self.quads[start] = self.quads[start - 1].padding();
-                end += 1;
+    pub fn commit(&mut self, triangle: *const Triangle, id: u32, count: usize, group: usize) {
+        let (first, mut end) = (self.len & !(group - 1), self.len + count);
+        let mut start = first;
+        if let Some(open) = self.runs.last_mut().filter(|_| first < self.len) {
+            start += group;
+            for at in self.len..start.min(end) {
+                // A group reads its pixels before it writes them, so it cannot hold the same ones twice.
+                if self.quads[first..self.len].iter().any(|earlier| earlier.offset == self.quads[at].offset) {
+                    let place = end.max(start);
+                    (end..place).for_each(|gap| self.quads[gap] = self.quads[at].padding());
+                    (self.quads[place], self.quads[at], end) = (self.quads[at], self.quads[at].padding(), place + 1);
+                }
             }
-            self.runs.push(Run { triangles: [last, triangle], start: start as u32 - 1, end: start as u32 + 1 });
-            start += 1;
+            for slot in self.len - first..group {
+                (open.triangles[slot], open.ids[slot]) = (triangle, id);
+            }
         }
-        if end & !1 > start {
-            self.runs.push(Run { triangles: [triangle; 2], start: start as u32, end: end as u32 & !1 });
+        let run = |start: usize, end: usize| Run {
+            triangles: [triangle; MAX_GROUP],
+            ids: [id; MAX_GROUP],
+            start: start as u32,
+            end: end as u32,
+        };
+        let whole = end & !(group - 1);
+        if whole > start {
+            self.runs.push(run(start, whole));
         }
-        (self.len, self.last) = (end, Some(triangle));
+        if end > whole && whole >= start {
+            self.runs.push(run(whole, whole + group));
+        }
+        self.len = end;
     }
 
-    /// Completes the last batch, and gives the number of quads. The caller runs them, and then calls `clear`.
-    pub fn seal(&mut self) -> usize {
-        if let Some(last) = self.last.filter(|_| self.len % 2 == 1) {
+    /// Completes the last group, and gives the number of quads. The caller runs them, and then calls `clear`.
+    pub fn seal(&mut self, group: usize) -> usize {
+        while self.len & (group - 1) != 0 {
             self.quads[self.len] = self.quads[self.len - 1].padding();
             self.len += 1;
-            self.runs.push(Run { triangles: [last; 2], start: self.len as u32 - 2, end: self.len as u32 });
         }
         self.len
     }

@@ -3,7 +3,7 @@
 //! Integer constants float to the outside of sums, so an address that is affine in the lane ends up as
 //! `uniform + lanes`, where back ends can see it.
 
-use super::{Binary, Builder, Fused, Inst, LANES, Lanes, Op, Operand, TRUE, Value};
+use super::{Binary, Builder, Fused, Inst, LANES, Lanes, Op, Operand, TRUE, UNCHECKED, Value};
 use std::array::from_fn;
 
 /// What is known of a word in every lane.
@@ -110,10 +110,35 @@ pub(super) fn fold(b: &Builder, inst: &mut Inst) -> Option<Value> {
         (Op::Ballot, &mut [x]) => lanes(x).map(|x| b.word(ballot(&x))),
         (Op::FirstLane, &mut [x]) => lanes(x).map(|x| b.word(first_lane(&x))),
         (Op::Offset, &mut [base, bytes]) => (b.constant(bytes) == Some(0)).then_some(base),
+        (Op::LoadPointer(offset), [base]) => {
+            let (inner, bytes) = constant_offset(b, *base)?;
+            Some(b.emit(Op::LoadPointer(offset + bytes), &[inner]))
+        }
+        (Op::Load { .. }, [base, offset, limit]) if b.constant(*limit) == Some(UNCHECKED) => {
+            absorb_offset(b, base, offset);
+            None
+        }
+        (Op::LoadHalves(_), [low_base, low, high_base, high]) => {
+            absorb_offset(b, low_base, low);
+            absorb_offset(b, high_base, high);
+            None
+        }
         (Op::SelectPointer, &mut [condition, if_true, if_false]) => {
             b.constant(condition).map(|known| if (known as i32) < 0 { if_true } else { if_false })
         }
         _ => None,
+    }
+}
+
+fn constant_offset(b: &Builder, pointer: Value) -> Option<(Value, u32)> {
+    let inst = b.inst(pointer);
+    (inst.op == Op::Offset).then(|| Some((inst.args[0], b.constant(inst.args[1])?)))?
+}
+
+/// Moves a constant from an unchecked access's base to its offset, which saves a register.
+fn absorb_offset(b: &Builder, base: &mut Value, offset: &mut Value) {
+    if let Some((inner, bytes)) = constant_offset(b, *base) {
+        (*base, *offset) = (inner, b.iadd(*offset, bytes));
     }
 }
 

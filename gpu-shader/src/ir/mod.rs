@@ -85,6 +85,8 @@ pub enum Op {
     Active,
     /// Which of the call's subgroups this is.
     Subgroup,
+    /// Which of two interleaved batches this is. A routine that asks runs both.
+    Batch,
     /// `of`: a later word of an instruction with several results, whose own value is word 0.
     Part(u8),
 
@@ -155,7 +157,7 @@ impl Op {
         use Op::*;
         match self {
             Const(_) | Lanes(_) | Undefined | Unary(_) | Binary(_) | Fused(_) | Select | Permute | Ballot => true,
-            FirstLane | Subgroup | Part(_) => true,
+            FirstLane | Subgroup | Batch | Part(_) => true,
             Argument | Private | Zeros | Offset | SelectPointer | LoadPointer(_) => true,
             Load { memory, .. } | LoadHalves(memory) => matches!(memory, Memory::Constant | Memory::Guarded),
             Stage(op) => op.is_pure(),

@@ -8,7 +8,7 @@
 //! | any other | a mask |
 
 use super::{Copier, Uniformity};
-use crate::ir::{Address, Builder, Function, Inst, LANES, Lanes, Memory, Op, TRUE, UNCHECKED, Value};
+use crate::ir::{Address, AtomicOp, Builder, Function, Inst, LANES, Lanes, Memory, Op, TRUE, UNCHECKED, Value};
 use smallvec::SmallVec;
 
 /// The widest spread of an affine offset's lanes, in bytes.
@@ -45,11 +45,13 @@ pub fn lower_memory(old: &Function, optimize: bool) -> Function {
             }
             Op::Part(word) => copier.replace(value, loaded[inst.args[0].index()][usize::from(word)]),
             Op::Store { bytes, memory } => access(bytes, memory).store(copier.args(inst)[3], &copier.args(inst)[4..]),
-            Op::Atomic(_, memory) => {
+            Op::Atomic(op, memory) => {
                 let (access, args) = (access(4, memory), copier.args(inst));
                 let mask = b.and(args[3], access.lanes_in_range());
-                let atomic = b.emit(inst.op, &[args[0], args[1], b.word(UNCHECKED), mask, args[4], args[5]]);
-                copier.replace(value, atomic);
+                let atomic = |mask| [b.emit(inst.op, &[args[0], args[1], b.word(UNCHECKED), mask, args[4], args[5]])];
+                // Counting is common, and a whole batch of it needs no loop.
+                let is_whole = if optimize && op == AtomicOp::Add { b.all(mask) } else { b.word(0) };
+                copier.replace(value, b.branch(is_whole, || atomic(b.word(TRUE)), || atomic(mask))[0]);
             }
             _ => copier.copy(value, inst),
         }

@@ -1,6 +1,7 @@
 //! The passes, and the order in which they run.
 
 mod dead_code;
+mod interleave;
 mod lower_memory;
 mod place;
 mod predicate;
@@ -55,6 +56,9 @@ pub fn optimize_shader(function: &Function) -> Function {
 /// Takes a linked routine to what back ends run: phi form, explicit masks, uniform branches, constants first.
 pub fn prepare_routine(function: &Function, optimize: bool) -> Function {
     let mut function = settle(&predicate::predicate(&settle(function), optimize));
+    if function.insts.iter().any(|inst| inst.op == Op::Batch) {
+        function = settle(&interleave::interleave(&function));
+    }
     if optimize {
         function = checked(place::hoist(&function), "hoist");
     }

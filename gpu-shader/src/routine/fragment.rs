@@ -8,12 +8,14 @@ use super::link::{Linker, Outputs};
 use super::output::{PerSample, Target, Tested};
 use super::resources::TextureClasses;
 use super::tile::{Quad, TileFormat, sample_positions};
-use crate::ir::{Builder, Builtin, Lanes, Memory, Op, Output, StageOp, TRUE, Value, Var};
+use crate::interface::Interpolation;
+use crate::ir::{Builder, Builtin, Memory, Op, Output, StageOp, TRUE, Value, Var};
 use crate::{Carried, Options, Routine, Scratch, Shader};
 use gpu_core::format::Numeric;
 use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
 use gpu_core::state::{ColorState, DepthBias, DepthStencilState, DynamicValues};
 use gpu_core::vk;
+use rustc_hash::FxHashMap;
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
 
@@ -38,6 +40,8 @@ pub struct FragmentKey {
     pub counts_samples: bool,
     /// Whether samples that pass get their triangle's id.
     pub writes_ids: bool,
+    /// Whether to run two batches at a time, if the shader allows it. That is quicker on long runs only.
+    pub interleaved: bool,
 }
 
 /// A triangle in a run.
@@ -46,7 +50,7 @@ pub struct FragmentKey {
 pub struct Triangle {
     /// The shaded vertices, the provoking one first.
     pub corners: [*const u32; 3],
-    /// What `writes_ids` writes. The top bit is set on a front face.
+    /// [`Self::FRONT`], and what else the binner knows of it.
     pub id: u32,
 }
 
@@ -55,19 +59,24 @@ impl Triangle {
     pub const FRONT: u32 = 1 << 31;
 }
 
-/// One or more batches that follow each other in the list of quads.
+/// The most quads that a routine takes at a time: two batches.
+pub const MAX_GROUP: usize = 4;
+
+/// One or more groups that follow each other in the list of quads.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Run {
-    /// The triangle of each batch's first and second quad.
-    pub triangles: [Triangle; 2],
-    /// The first quad, which is even.
+    /// The triangle of each quad of a group.
+    pub triangles: [*const Triangle; MAX_GROUP],
+    /// What `writes_ids` writes for each, with [`Triangle::FRONT`] set on a front face.
+    pub ids: [u32; MAX_GROUP],
+    /// The first quad of the first group.
     pub start: u32,
-    /// The quad after the last, which is even.
+    /// The quad after the last group.
     pub end: u32,
 }
 
-/// The fragments of one draw in one tile. The quads of a batch are never the same pixels.
+/// The fragments of one draw in one tile. The quads of a group are never the same pixels.
 #[repr(C)]
 pub struct FragmentCall {
     /// The planes.
@@ -85,11 +94,14 @@ pub struct FragmentCall {
     /// The pixel at the tile's corner.
     pub origin: [u32; 2],
     /// Takes the number of samples that passed in each lane.
-    pub passed: Lanes,
+    pub passed: [u32; 4 * MAX_GROUP],
 }
 
 /// A compiled fragment stage.
-pub struct FragmentRoutine(Routine);
+pub struct FragmentRoutine {
+    routine: Routine,
+    group: usize,
+}
 
 struct Batch<'a> {
     b: &'a Builder,
@@ -143,8 +155,13 @@ impl Batch<'_> {
         let viewport = |offset| self.value(offset_of!(DynamicValues, viewport) + offset);
         let (near, far) =
             (viewport(offset_of!(vk::Viewport, min_depth)), viewport(offset_of!(vk::Viewport, max_depth)));
-        let range =
-            if self.key.depth_clamp { [b.fmin(near, far), b.fmax(near, far)] } else { [b.float(0.0), b.float(1.0)] };
+        let [z0, z1, z2] = [0, 1, 2].map(|corner| self.triangles.corner_depth(corner));
+        let range = match (self.key.depth_clamp, self.key.depth_bias || exported_depth.is_some()) {
+            (true, _) => [b.fmin(near, far), b.fmax(near, far)],
+            (false, true) => [b.float(0.0), b.float(1.0)],
+            // Rounding never takes a fragment past its corners, so that they alone can prove a triangle hidden.
+            (false, false) => [b.fmin(b.fmin(z0, z1), z2), b.fmax(b.fmax(z0, z1), z2)],
+        };
         let [low, high] = range.map(|bound| b.fclamp(bound, 0.0, 1.0));
         let depth = |offset| b.fclamp(exported_depth.unwrap_or_else(|| self.depth(offset)), low, high);
         sample_offsets(self.key).enumerate().map(|(sample, offset)| self.target.test(sample, depth(offset))).collect()
@@ -170,14 +187,31 @@ impl Batch<'_> {
         })
     }
 
+    /// The shares of the corners in each input. They are made once, ahead of the shader's own branches.
+    fn shares(&self, shader: &Shader, rasterized: &[Value]) -> Vec<Option<[Value; 2]>> {
+        let mut made = FxHashMap::default();
+        let of_input = |&input: &Carried| {
+            let (interpolation, centroid) = shader.interpolation(input);
+            let at = if centroid && rasterized.len() > 1 { self.centroid(rasterized) } else { self.centre };
+            let shares =
+                || *made.entry((interpolation, at)).or_insert_with(|| self.triangles.shares(interpolation, at));
+            (interpolation != Interpolation::Flat).then(shares)
+        };
+        shader.used_inputs().iter().map(of_input).collect()
+    }
+
     /// `rasterized` is the triangle's coverage, and `live` what is left of it.
-    fn provide(&self, shader: &Shader, op: StageOp, rasterized: &[Value], live: &[Value]) -> Value {
+    fn provide(
+        &self,
+        shader: &Shader,
+        op: StageOp,
+        shares: &[Option<[Value; 2]>],
+        [rasterized, live]: [&[Value]; 2],
+    ) -> Value {
         let b = self.b;
         let carried = |input: Carried| {
-            let (interpolation, centroid) = shader.interpolation(input);
-            let at = if centroid && live.len() > 1 { self.centroid(rasterized) } else { self.centre };
             let index = shader.used_inputs().binary_search(&input).expect("every input that is read is carried");
-            self.triangles.varying(index, interpolation, at)
+            self.triangles.varying(index, shares[index])
         };
         match op {
             StageOp::Input(slot) => carried(Carried::Slot(slot)),
@@ -231,7 +265,8 @@ impl Batch<'_> {
         };
         let may_be_empty = live[..] != *rasterized || self.key.masked_samples != 0;
         b.when(if may_be_empty { b.any(any_sample(b, &live)) } else { b.word(TRUE) }, || {
-            let outputs = linker.inline(|op| self.provide(shader, op, rasterized, &live));
+            let shares = self.shares(shader, rasterized);
+            let outputs = linker.inline(|op| self.provide(shader, op, &shares, [rasterized, &live]));
             let mut covered = self.narrow(&outputs, &live);
             if !commits_first {
                 covered =
@@ -246,23 +281,26 @@ fn any_sample(b: &Builder, covered: &[Value]) -> Value {
     covered.iter().fold(b.word(0), |any, &one| b.or(any, one))
 }
 
-fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &FragmentKey) {
+fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &FragmentKey, group: usize) {
     let call = b.emit(Op::Argument, &[]);
+    let batch = if group == MAX_GROUP { b.emit(Op::Batch, &[]) } else { b.word(0) };
+    // Skips what belongs to the other batch, in an array with `size` bytes for each quad.
+    let own = |structure: Value, size: u32| b.offset(structure, b.imul(batch, 2 * size));
     let pointer = |offset| b.pointer_field(call, offset);
     let origin = [0, 4].map(|axis| b.field(call, offset_of!(FragmentCall, origin) + axis));
     let (run_bytes, quad_bytes) = (size_of::<Run>() as u32, size_of::<Quad>() as u32);
     let passed = b.var(0);
     b.repeat(0, b.imul(b.field(call, offset_of!(FragmentCall, run_count)), run_bytes), run_bytes, |run| {
         let run = b.offset(pointer(offset_of!(FragmentCall, runs)), run);
-        let halves = [0, 1].map(|half| offset_of!(Run, triangles) + half * size_of::<Triangle>());
-        let corner = |i: usize| halves.map(|half| b.pointer_field(run, half + offset_of!(Triangle, corners) + 8 * i));
+        let halves = [0, 8].map(|half| b.pointer_field(own(run, 8), offset_of!(Run, triangles) + half));
+        let corner = |i: usize| halves.map(|triangle| b.pointer_field(triangle, offset_of!(Triangle, corners) + 8 * i));
         let triangles = &Triangles::new(b, [0, 1, 2].map(corner));
-        let [low, high] = halves.map(|half| b.field(run, half + offset_of!(Triangle, id)));
+        let [low, high] = [0, 4].map(|half| b.field(own(run, 4), offset_of!(Run, ids) + half));
         let ids = b.select(b.lanes(|lane| lane << 29), high, low);
         let [start, end] =
             [offset_of!(Run, start), offset_of!(Run, end)].map(|at| b.imul(b.field(run, at), quad_bytes));
-        b.repeat(start, end, 2 * quad_bytes, |at| {
-            let pair = b.offset(pointer(offset_of!(FragmentCall, quads)), at);
+        b.repeat(start, end, group as u32 * quad_bytes, |at| {
+            let pair = own(b.offset(pointer(offset_of!(FragmentCall, quads)), at), quad_bytes);
             let quads =
                 [0, size_of::<Quad>()].map(|quad| b.and(b.field(pair, quad + offset_of!(Quad, offset)), 0xffff));
             let records = b.load_halves([0, quad_bytes].map(|quad| (pair, b.word(quad))), Memory::Constant);
@@ -270,10 +308,10 @@ fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &Fragment
             let local = [b.pick_bytes(corners, 0x8080_8002u32), b.shr(corners, 24)];
             let coverage = b.and(
                 b.quad_lane(records, 1),
-                !(0..8).map(|s| (key.masked_samples >> s & 1) * (0xf << (4 * s))).sum::<u32>(),
+                !(0..4).map(|s| (key.masked_samples >> s & 1) * (0xf << (8 * s))).sum::<u32>(),
             );
             let rasterized: PerSample =
-                (0..key.tile.samples).map(|s| b.shl(coverage, b.lanes(|lane| 31 - 4 * s - lane % 4))).collect();
+                (0..key.tile.samples).map(|s| b.shl(coverage, b.lanes(|lane| 31 - 8 * s - lane % 4))).collect();
             let (tile, values) = (pointer(offset_of!(FragmentCall, tile)), pointer(offset_of!(FragmentCall, values)));
             let target = Target { b, key, tile, quads, values, is_front: ids };
             let (pixel, centre) =
@@ -292,7 +330,12 @@ fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &Fragment
         });
     });
     if key.counts_samples {
-        b.store(b.row(call, offset_of!(FragmentCall, passed) as u32, Memory::Exclusive), 4, TRUE, &[b.get(passed)]);
+        b.store(
+            b.row(own(call, 16), offset_of!(FragmentCall, passed) as u32, Memory::Exclusive),
+            4,
+            TRUE,
+            &[b.get(passed)],
+        );
     }
 }
 
@@ -300,10 +343,18 @@ impl FragmentRoutine {
     /// Compiles a shader for these textures and this key; with no shader, only the tests.
     pub fn new(shader: Option<(&Shader, &TextureClasses)>, key: &FragmentKey, options: &Options) -> Self {
         let b = Builder::new();
-        build(&b, shader, key);
+        let group =
+            if key.interleaved && shader.is_none_or(|(shader, _)| shader.can_interleave()) { MAX_GROUP } else { 2 };
+        build(&b, shader, key, group);
         let name =
             shader.map_or("depth and stencil tests".into(), |(shader, _)| format!("fragment shader {}", shader.0.name));
-        Self(Routine::new(&b.finish(), &name, options))
+        Self { routine: Routine::new(&b.finish(), &name, options), group }
+    }
+
+    /// How many quads it takes at a time: those of one batch, or of two that are interleaved.
+    #[inline]
+    pub fn group(&self) -> usize {
+        self.group
     }
 
     /// Runs every batch of the call, eight lanes at a time.
@@ -313,6 +364,6 @@ impl FragmentRoutine {
     /// The resources are live, and the textures have the compiled classes.
     pub unsafe fn execute_lanes(&self, call: &mut FragmentCall, scratch: &mut Scratch, stop: &AtomicBool) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.call(std::ptr::from_mut(call).cast(), 1, scratch, stop) }
+        unsafe { self.routine.call(std::ptr::from_mut(call).cast(), 1, scratch, stop) }
     }
 }

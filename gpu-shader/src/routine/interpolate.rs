@@ -5,7 +5,7 @@
 
 use super::vertex::SUBPIXELS;
 use crate::interface::Interpolation;
-use crate::ir::{Builder, Memory, Value};
+use crate::ir::{Builder, Memory, TRUE, Value};
 
 /// A position relative to each triangle's first vertex, in pixels.
 pub type Position = [Value; 2];
@@ -85,20 +85,27 @@ impl<'a> Triangles<'a> {
         b.mul_add(at[0], x, b.mul_add(at[1], y, self.word(0, 3)))
     }
 
-    /// Carried word number `carried`. One that is the same at all corners comes out exactly.
-    pub fn varying(&self, carried: usize, interpolation: Interpolation, at: Position) -> Value {
-        let (b, word) = (self.b, 4 + carried);
-        let weight = |i: usize| match interpolation {
-            Interpolation::Perspective => {
-                let over_w = self.along(self.weights[i].map(|slope| b.fmul(slope, self.word(1 + i, 3))), at);
-                b.fmul(over_w, b.fdiv(1.0, self.inverse_w(at)))
-            }
-            _ => self.along(self.weights[i], at),
-        };
-        if interpolation == Interpolation::Flat {
-            return self.word(0, word);
+    /// The shares of corners 1 and 2 in a varying that is not flat.
+    pub fn shares(&self, interpolation: Interpolation, at: Position) -> [Value; 2] {
+        let b = self.b;
+        let on_screen = || self.weights.map(|gradient| self.along(gradient, at));
+        if interpolation != Interpolation::Perspective {
+            return on_screen();
         }
+        let corrected = || {
+            let over_w = |i: usize| self.along(self.weights[i].map(|slope| b.fmul(slope, self.word(1 + i, 3))), at);
+            [0, 1].map(|i| b.fmul(over_w(i), b.fdiv(1.0, self.inverse_w(at))))
+        };
+        // Where w is 1, as in all flat drawing, the correction changes no bit.
+        let is_one = (0..3).fold(b.word(TRUE), |all, corner| b.and(all, b.feq(self.group(corner, 3), 1.0)));
+        b.branch(b.not(b.all(b.quad_lane(is_one, 3))), corrected, on_screen)
+    }
+
+    /// Carried word number `carried`, flat without `shares`. One that is the same at all corners comes out exactly.
+    pub fn varying(&self, carried: usize, shares: Option<[Value; 2]>) -> Value {
+        let (b, word) = (self.b, 4 + carried);
+        let Some(shares) = shares else { return self.word(0, word) };
         let [to_1, to_2] = self.rises(word);
-        b.mul_add(weight(1), to_2, b.mul_add(weight(0), to_1, self.word(0, word)))
+        b.mul_add(shares[1], to_2, b.mul_add(shares[0], to_1, self.word(0, word)))
     }
 }

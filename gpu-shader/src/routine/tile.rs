@@ -16,6 +16,7 @@ pub const TILE_QUADS: usize = QUADS_ACROSS * QUADS_ACROSS;
 pub const PLANE_QUADS: usize = TILE_QUADS + 12;
 
 /// Where samples lie in a pixel, in sixteenths: the standard locations.
+#[inline]
 pub fn sample_positions(samples: u32) -> &'static [[i32; 2]] {
     if samples == 4 { &[[6, 2], [14, 6], [2, 10], [10, 14]] } else { &[[8, 8]] }
 }
@@ -42,37 +43,44 @@ pub struct Planes {
 
 impl Planes {
     /// The plane of one word of one sample.
+    #[inline]
     pub fn plane(self, word: usize, sample: usize) -> usize {
         self.first + word * self.samples + sample
     }
 }
 
 impl TileFormat {
+    #[inline]
     fn planes(&self, words_before: usize) -> Planes {
         Planes { first: words_before * self.samples as usize, samples: self.samples as usize }
     }
 
     /// The triangle that each sample shows, while shading is put off.
+    #[inline]
     pub fn ids(&self) -> Planes {
         self.planes(0)
     }
 
     /// The depth.
+    #[inline]
     pub fn depth_planes(&self) -> Planes {
         self.planes(1)
     }
 
     /// The stencil.
+    #[inline]
     pub fn stencil_planes(&self) -> Planes {
         self.planes(2)
     }
 
     /// The colour at `location`.
+    #[inline]
     pub fn color_planes(&self, location: usize) -> Planes {
         self.planes(3 + self.colors[..location].iter().flatten().map(|format| format.words()).sum::<usize>())
     }
 
     /// How many planes there are.
+    #[inline]
     pub fn plane_count(&self) -> usize {
         self.color_planes(MAX_COLOR_ATTACHMENTS).first
     }
@@ -88,17 +96,19 @@ pub struct Quad {
     pub x: u8,
     /// The row of lane 0 in the tile.
     pub y: u8,
-    /// Bit `4 * sample + lane` is set where the triangle covers that sample.
+    /// Bit `8 * sample + lane` is set where the triangle covers that sample.
     pub coverage: u32,
 }
 
 impl Quad {
     /// The quad at even coordinates.
+    #[inline]
     pub const fn at(x: u32, y: u32, coverage: u32) -> Self {
         Self { offset: ((y * QUADS_ACROSS as u32 + x) * 8) as u16, x: x as u8, y: y as u8, coverage }
     }
 
     /// What fills a batch beside this quad: it computes the same, and changes nothing.
+    #[inline]
     pub fn padding(self) -> Self {
         Self { offset: TILE_QUADS as u16 * 16, coverage: 0, ..self }
     }

@@ -189,16 +189,21 @@ impl VertexRoutine {
             let indices = b.pointer_field(call, offset_of!(VertexBatch, indices));
             let index = b.load(b.row(indices, b.imul(first, 4), Memory::Constant), 4)[0];
             let linker = Linker { b, shader, table: b.pointer_field(inputs, offset_of!(VertexInputs, table)), classes };
-            let outputs = linker.inline(|op| match op {
+            let provide = |op| match op {
                 StageOp::Input(slot) => fetch(b, key, inputs, [index, instance], slot),
-                StageOp::Builtin(Builtin::Real) => b.slt(b.iadd(first, b.lanes(|lane| lane)), count),
+                StageOp::Builtin(Builtin::Real) => b.word(TRUE),
                 StageOp::Builtin(Builtin::VertexIndex) => index,
                 StageOp::Builtin(Builtin::InstanceIndex) => instance,
                 StageOp::Builtin(Builtin::BaseVertex) => b.field(inputs, offset_of!(VertexInputs, base_vertex)),
                 StageOp::Builtin(Builtin::BaseInstance) => b.field(inputs, offset_of!(VertexInputs, base_instance)),
                 StageOp::Builtin(Builtin::DrawIndex) => b.field(inputs, offset_of!(VertexInputs, draw_index)),
                 _ => b.word(0),
-            });
+            };
+            // The padding repeats a real vertex, and runs too unless the shader could tell.
+            let can_tell = shader.has_effects() || shader.crosses_quads();
+            let runs = if can_tell { b.slt(b.iadd(first, b.lanes(|lane| lane)), count) } else { b.word(TRUE) };
+            let mut outputs = Outputs::default();
+            b.when(runs, || outputs = linker.inline(provide));
             store(b, key, call, first, &outputs);
         });
         Self(Routine::new(&b.function(), &format!("vertex shader {}", shader.0.name), options))

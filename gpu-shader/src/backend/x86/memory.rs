@@ -255,11 +255,38 @@ impl Lowerer<'_> {
         self.commit();
     }
 
+    /// The offsets come straight from their register: a load between the updates would wait for each one's address.
+    fn add_in_all_lanes(&mut self, args: &[Value], memory: Memory) {
+        let (base, offsets, constant) = (self.scalar(args[0]), self.vector(args[1]), self.function.constant(args[4]));
+        let operands = if constant.is_none() { self.row(args[4]) } else { 0 };
+        let (base, offsets, upper) = (self.read(base), self.read_vector(offsets), self.temp(RegClass::Float));
+        self.step(VEX_Vextractf128_xmmm128_ymm_imm8, &[Arg::Xmm(upper), Arg::Ymm(offsets), Arg::Imm(1)]);
+        constant.into_iter().for_each(|word| self.step(Mov_r32_imm32, &[Arg::R32(RDX), Arg::Imm(word as i32)]));
+        let step = if memory == Memory::Shared { Step::Locked } else { Step::Plain };
+        for pair in 0..4 {
+            let half = Arg::Xmm(if pair < 2 { offsets } else { upper });
+            self.step(VEX_Vpextrq_rm64_xmm_imm8, &[Arg::R64(RCX), half, Arg::Imm(pair % 2)]);
+            self.step(Mov_r32_rm32, &[Arg::R32(RAX), Arg::R32(RCX)]);
+            self.step(Shr_rm64_imm8, &[Arg::R64(RCX), Arg::Imm(32)]);
+            for (lane, offset) in [(2 * pair, RAX), (2 * pair + 1, RCX)] {
+                if constant.is_none() {
+                    self.step(Mov_r32_rm32, &[Arg::R32(RDX), frame(operands + 4 * lane)]);
+                }
+                self.push_step(step(Add_rm32_r32, [Arg::Mem(base, Some((offset, 1)), 0), Arg::R32(RDX)][..].into()));
+            }
+        }
+        self.commit();
+    }
+
     pub fn atomic(&mut self, atomic: Value, op: AtomicOp, memory: Memory) {
         let (args, forms) = (&self.function[atomic].args, self.forms[atomic.index()]);
+        let is_unused = !forms.wants_scalar() && !forms.wants_vector();
+        if is_unused && op == AtomicOp::Add && self.function.constant(args[3]) == Some(TRUE) {
+            return self.add_in_all_lanes(args, memory);
+        }
         let operand = lane_of(self.row(args[4]));
         let comparand = (op == AtomicOp::CompareExchange).then(|| lane_of(self.row(args[5])));
-        let olds = (forms.wants_scalar() || forms.wants_vector()).then(|| self.new_row());
+        let olds = (!is_unused).then(|| self.new_row());
         if let Some(olds) = olds {
             let zeros = self.pooled([0; LANES]);
             let zeros = self.read_vector(zeros);

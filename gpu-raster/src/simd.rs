@@ -1,0 +1,40 @@
+//! Picks the host's vector instructions at run time.
+
+/// Evaluates `$body` with `$simd` bound to AVX2 where the CPU has it, and to the target's baseline elsewhere.
+/// Two versions are enough: the loops are eight lanes wide, and each further one costs build time and size.
+macro_rules! with_simd {
+    ($simd:ident => $body:expr) => {{
+        use fearless_simd::{Level, Simd};
+        #[cfg(target_arch = "x86_64")]
+        let result = match Level::new().as_avx2() {
+            Some($simd) => $simd.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
+            None => {
+                let $simd = Level::baseline().as_sse2().expect("x86-64 has SSE2");
+                $simd.vectorize(
+                    #[inline(always)]
+                    || $body,
+                )
+            }
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = fearless_simd::dispatch!(Level::new(), $simd => $body);
+        result
+    }};
+}
+
+pub(crate) use with_simd;
+
+/// Starts fetching the line at `address`, which need not be valid.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and SSE is part of x86-64.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

@@ -1,0 +1,71 @@
+//! A fragment shader's two routines, which give the same bits.
+//!
+//! The first runs one batch at a time. The second interleaves two, which is up to 1.4 times as fast on large triangles
+//! but slower on small ones, and takes twice as long to compile. So it is made only once large triangles add up.
+
+use crate::Engine;
+use gpu_shader::Shader;
+use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine};
+use gpu_shader::routine::resources::TextureClasses;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+/// Triangles with at least this many quads in a tile count as large.
+const LARGE_TRIANGLE_QUADS: usize = 16;
+/// After this many lists of large triangles, the second routine has earned its compile time.
+const WARM_UP_LISTS: usize = 64;
+/// A longer shader, doubled, no longer fits the CPU's cache of decoded instructions.
+const MAX_INTERLEAVED_COST: usize = 1500;
+
+pub struct Tiers {
+    shader: Shader,
+    key: FragmentKey,
+    classes: TextureClasses,
+    single: Arc<FragmentRoutine>,
+    /// `None` where there is never to be a second routine.
+    interleaved: Option<OnceLock<Arc<FragmentRoutine>>>,
+    large_lists: AtomicUsize,
+}
+
+fn compile(engine: &Engine, shader: &Shader, key: FragmentKey, classes: &TextureClasses) -> Arc<FragmentRoutine> {
+    let compile = || FragmentRoutine::new(Some((shader, classes)), &key, &engine.config.shader_options());
+    engine.routines.fragment.get((shader.clone(), key, classes.clone()), compile)
+}
+
+impl Tiers {
+    pub fn new(engine: &Engine, shader: &Shader, key: FragmentKey, classes: &TextureClasses) -> Self {
+        let may_interleave =
+            engine.config.fast_paths && shader.can_interleave() && shader.cost() <= MAX_INTERLEAVED_COST;
+        let (single, interleaved) = (compile(engine, shader, key, classes), may_interleave.then(OnceLock::new));
+        Self {
+            shader: shader.clone(),
+            key,
+            classes: classes.clone(),
+            single,
+            interleaved,
+            large_lists: AtomicUsize::new(0),
+        }
+    }
+
+    /// The routine for a list whose triangles have about this many quads each.
+    #[inline]
+    pub fn choose(&self, engine: &Engine, quads_each: usize) -> &FragmentRoutine {
+        match &self.interleaved {
+            Some(routine) if quads_each >= LARGE_TRIANGLE_QUADS => {
+                routine.get().map_or_else(|| self.warm_up(engine, routine), Arc::as_ref)
+            }
+            _ => &self.single,
+        }
+    }
+
+    /// One thread compiles, while the others go on with the first routine.
+    #[cold]
+    fn warm_up<'a>(&'a self, engine: &Engine, routine: &'a OnceLock<Arc<FragmentRoutine>>) -> &'a FragmentRoutine {
+        match self.large_lists.fetch_add(1, Ordering::Relaxed) {
+            WARM_UP_LISTS => routine.get_or_init(|| {
+                compile(engine, &self.shader, FragmentKey { interleaved: true, ..self.key }, &self.classes)
+            }),
+            _ => &self.single,
+        }
+    }
+}
