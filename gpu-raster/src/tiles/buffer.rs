@@ -124,13 +124,13 @@ impl TileBuffer {
 
     /// The quads of this plane and all later ones.
     #[inline]
-    pub fn from_plane(&mut self, plane: usize) -> &mut [[u32; 4]] {
+    pub fn quads_from(&mut self, plane: usize) -> &mut [[u32; 4]] {
         &mut bytemuck::cast_slice_mut(&mut self.0)[plane * PLANE_QUADS..]
     }
 
     pub fn clear(&mut self, planes: Planes, surface: &Surface, words: [u32; 4]) {
         for (word, &x) in words[..surface.format().words()].iter().enumerate() {
-            let quads = &mut self.from_plane(planes.plane(word, 0))[..surface.samples() as usize * PLANE_QUADS];
+            let quads = &mut self.quads_from(planes.plane(word, 0))[..surface.samples() as usize * PLANE_QUADS];
             with_simd!(_simd => quads.as_flattened_mut().fill(x));
         }
     }
@@ -143,7 +143,7 @@ impl TileBuffer {
         // Copies may leave anything in the unused byte of a 24-bit depth, and the depth test compares whole words.
         if window.surface.format().vk() == gpu_core::vk::Format::X8_D24_UNORM_PACK32 {
             let samples = window.surface.samples() as usize;
-            self.from_plane(planes.plane(0, 0))[..samples * PLANE_QUADS]
+            self.quads_from(planes.plane(0, 0))[..samples * PLANE_QUADS]
                 .as_flattened_mut()
                 .iter_mut()
                 .for_each(|z| *z &= 0xff_ffff);
@@ -188,7 +188,7 @@ impl TileBuffer {
         planes: Planes,
         window: &Window,
     ) {
-        let (height, quads) = (window.pixels.size()[1], self.from_plane(0));
+        let (height, quads) = (window.pixels.size()[1], self.quads_from(0));
         for sample in 0..window.surface.samples() as usize {
             let row = |y: usize| window.row(sample, y).start().cast::<[[u8; 32]; WORDS]>();
             for y in (0..height).step_by(2) {
@@ -230,7 +230,7 @@ impl TileBuffer {
         let x = (window.pixels.min[0] - window.origin[0]) as usize;
         let copy = |sample, y, row: &mut [u8]| {
             for word in 0..BYTES.div_ceil(4) {
-                let quads = &mut self.from_plane(planes.plane(word, sample))[y / 2 * QUADS_ACROSS..][..QUADS_ACROSS];
+                let quads = &mut self.quads_from(planes.plane(word, sample))[y / 2 * QUADS_ACROSS..][..QUADS_ACROSS];
                 copy_row::<BYTES, STORE>(row, word, quads, x, y);
             }
         };

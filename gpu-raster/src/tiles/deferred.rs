@@ -43,7 +43,7 @@ impl Deferred {
     #[inline(always)]
     pub fn push(&mut self, triangle: &Triangle, quads: &[Quad], format: &TileFormat, buffer: &mut TileBuffer) -> u32 {
         if self.next_id == 0 {
-            buffer.from_plane(format.ids().plane(0, 0))[..format.samples as usize * PLANE_QUADS].fill([0; 4]);
+            buffer.quads_from(format.ids().plane(0, 0))[..format.samples as usize * PLANE_QUADS].fill([0; 4]);
         }
         self.next_id += 1;
         let (id, start) = (triangle.id & Triangle::FRONT | self.next_id, self.quads.len() as u32);

@@ -227,7 +227,7 @@ impl<'a> Painter<'a> {
         *if current.shader.is_some() { &mut self.counters.shaded_quads } else { &mut self.counters.tested_quads } +=
             quads;
         let mut call = FragmentCall {
-            tile: buffer.from_plane(0).as_mut_ptr(),
+            tile: buffer.quads_from(0).as_mut_ptr(),
             runs: list.runs.as_ptr(),
             quads: list.quads.as_ptr(),
             table: current.table.0,
@@ -243,7 +243,7 @@ impl<'a> Painter<'a> {
         }
         list.clear();
         if let Some(order) = current.skips {
-            let planes = &buffer.from_plane(self.format.depth_planes().plane(0, 0))
+            let planes = &buffer.quads_from(self.format.depth_planes().plane(0, 0))
                 [..self.format.samples as usize * PLANE_QUADS];
             self.coarse_depth.after_tests(order, quads as usize, planes);
         }
@@ -270,7 +270,7 @@ impl<'a> Painter<'a> {
                 Current { source, table, state, routine, shader, defers: false, skips: None, scissor: state.scissor };
             for waiting in waiting {
                 let TileWorker { list, buffer, .. } = &mut *self.worker;
-                let ids = buffer.from_plane(self.format.ids().plane(0, 0));
+                let ids = buffer.quads_from(self.format.ids().plane(0, 0));
                 let count = deferred.visible::<S, SAMPLES>(simd, waiting, ids, list.room());
                 if count > 0 {
                     self.commit(&mut current, waiting.triangle, waiting.id, count);

@@ -193,7 +193,7 @@ impl Targets {
                 match (bound.resolve.as_ref().filter(|_| is_last), only_cleared) {
                     (Some((to, _)), Some(words)) => self.window(visit, to).fill(words),
                     (Some((to, routine)), None) => {
-                        routine.run(buffer.from_plane(bound.planes.plane(0, 0)), scratch, stop);
+                        routine.run(buffer.quads_from(bound.planes.plane(0, 0)), scratch, stop);
                         buffer.store(bound.planes, &self.window(visit, to));
                     }
                     (None, _) => {}

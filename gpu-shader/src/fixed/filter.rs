@@ -129,7 +129,7 @@ impl Filter<'_> {
         let (s, is_plain) =
             (point.coordinates[axis], b.constant(point.offset[axis]) == Some(0) && point.face.is_none());
         match mode {
-            Mode::REPEAT if is_plain && !self.sampler.linear_min() == !self.sampler.linear_mag() => {
+            Mode::REPEAT if is_plain => {
                 let (x, weight) = split(b.round_to_int(scaled(b.fsub(s, b.floor(s)))));
                 let first = b.umin(x, last);
                 let texels = [first, b.and_not(b.ieq(first, last), b.iadd(first, 1))];

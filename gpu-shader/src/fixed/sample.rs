@@ -11,7 +11,7 @@ use std::array::from_fn;
 use std::mem::offset_of;
 
 /// `log2(1 + x) / x` on 0..1: the logarithm is within 0.0011, and exact at both ends.
-const LOG2: [f32; 3] = [1.420_864_5, -0.577_250_65, 0.156_386_11];
+const LOG2: [f32; 3] = [1.420_864_5, -0.577_250_65, 0.156_386_1];
 
 /// One image instruction that takes a sampler.
 pub struct Sampling<'a> {

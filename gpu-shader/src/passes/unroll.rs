@@ -1,4 +1,4 @@
-//! Chooses the innermost loops whose few trips are known. Unrolled, their indices fold and their checks go.
+//! Chooses the loops whose few trips are known, inner ones first. Unrolled, their indices fold and their checks go.
 
 use super::Phis;
 use crate::ir::{Function, Inst, LANES, Op, StageOp, Value};
@@ -74,9 +74,13 @@ pub fn choose_loops(function: &Function) -> Vec<Value> {
     let (partners, phis) = (function.partners(), Phis::of(function));
     let mut size = cost(&function.insts);
     let mut chosen = Vec::new();
-    for (start, _) in function.iter().filter(|(_, inst)| matches!(inst.op, Op::Loop { .. })) {
+    for (start, _) in function.iter().rev().filter(|(_, inst)| matches!(inst.op, Op::Loop { .. })) {
         let body = start.index() + 1..partners[start.index()] as usize;
-        if function.insts[body.clone()].iter().any(|inst| matches!(inst.op, Op::Loop { .. } | Op::Barrier)) {
+        let holds_chosen = chosen.last().is_some_and(|inner: &Value| body.contains(&inner.index()));
+        if holds_chosen
+            || body.len() > LOOP_BUDGET
+            || function.insts[body.clone()].iter().any(|inst| inst.op == Op::Barrier)
+        {
             continue;
         }
         let Some(trips) = trips(function, &phis, &partners, start.index()) else { continue };
