@@ -1,14 +1,15 @@
-//! Hierarchical Z: the farthest depth in each block of a tile, against which whole triangles are rejected.
+//! Hierarchical Z: the farthest depth in each block of a tile, against which whole triangles are rejected,
+//! and the same test for single quads.
 //!
 //! The bounds are read back from the depth planes now and then. In between they stay true, because depth only comes
 //! nearer; a draw that could move it the other way throws them away.
 
 use crate::rect::Rect;
 use crate::simd::with_simd;
-use fearless_simd::{Simd, i32x8, prelude::*};
+use fearless_simd::{Simd, i32x4, i32x8, prelude::*};
 use gpu_core::format::{Format, Numeric};
 use gpu_core::vk::CompareOp;
-use gpu_shader::routine::tile::{PLANE_QUADS, QUADS_ACROSS, TILE_QUADS, TILE_SIZE};
+use gpu_shader::routine::tile::{PLANE_QUADS, QUADS_ACROSS, Quad, TILE_QUADS, TILE_SIZE};
 
 const BLOCK: usize = 8;
 const BLOCKS_ACROSS: usize = TILE_SIZE as usize / BLOCK;
@@ -37,12 +38,38 @@ impl DepthOrder {
 
     /// No fragment of a triangle with these corners is nearer than this.
     #[inline(always)]
-    fn nearest(self, depths: [f32; 3]) -> i32 {
+    pub fn nearest(self, depths: [f32; 3]) -> i32 {
         // The bits of floats from 0 to 1 are in order, and all others are clamped.
         let [a, b, c] = depths.map(|z| (z.to_bits() as i32).clamp(0, 1f32.to_bits() as i32) ^ self.flip);
         let nearest = a.min(b).min(c);
         self.scale
             .map_or(nearest, |scale| (((f32::from_bits((nearest ^ self.flip) as u32) * scale) as i32) ^ self.flip) - 2)
+    }
+
+    /// Drops the quads whose covered samples are all nearer than `nearest`, and gives the number of the rest.
+    /// This has no branch, where the routine's own test would take one that cannot be predicted.
+    #[inline(always)]
+    pub fn drop_hidden<S: Simd, const SAMPLES: usize>(
+        self,
+        simd: S,
+        nearest: i32,
+        planes: &[[u32; 4]],
+        quads: &mut [Quad],
+    ) -> usize {
+        let mut count = 0;
+        for i in 0..quads.len() {
+            let (quad, mut open) = (quads[i], 0);
+            for sample in 0..SAMPLES {
+                let stored = i32x4::load_array(
+                    simd,
+                    bytemuck::cast(planes[sample * PLANE_QUADS + usize::from(quad.offset / 16)]),
+                );
+                open |= ((stored ^ self.flip).simd_ge(nearest).to_bitmask() as u32) << (8 * sample);
+            }
+            quads[count] = quad;
+            count += usize::from(open & quad.coverage != 0);
+        }
+        count
     }
 }
 
@@ -65,12 +92,11 @@ impl CoarseDepth {
 
     /// Whether every fragment of a triangle inside these pixels of the tile fails the test.
     #[inline(always)]
-    pub fn hides(&self, order: DepthOrder, depths: [f32; 3], pixels: &Rect) -> bool {
+    pub fn hides(&self, order: DepthOrder, nearest: i32, pixels: &Rect) -> bool {
         if self.order != Some(order) {
             return false;
         }
-        let (nearest, [left, top], [right, bottom]) =
-            (order.nearest(depths), pixels.min.map(block_of), pixels.max.map(block_of));
+        let ([left, top], [right, bottom]) = (pixels.min.map(block_of), pixels.max.map(block_of));
         let at = |x: usize, y: usize| self.farthest[y * BLOCKS_ACROSS + x];
         // The corners are all the blocks of a small triangle, and take no loop.
         let corners = at(left, top).max(at(right, top)).max(at(left, bottom).max(at(right, bottom)));
@@ -78,10 +104,15 @@ impl CoarseDepth {
         nearest > corners && (is_small || (top..=bottom).all(|y| (left..=right).all(|x| nearest > at(x, y))))
     }
 
-    /// Notes that `quads` more were tested, and perhaps reads the bounds from `planes`, one for each sample.
-    #[inline]
-    pub fn after_tests(&mut self, order: DepthOrder, quads: usize, planes: &[[u32; 4]]) {
+    /// Notes the quads of a triangle that the bounds did not reject.
+    #[inline(always)]
+    pub fn missed(&mut self, quads: usize) {
         self.quads_since_refresh += quads;
+    }
+
+    /// Reads the bounds from `planes`, one for each sample, if enough has been drawn since the last time.
+    #[inline]
+    pub fn refresh_if_due(&mut self, order: DepthOrder, planes: &[[u32; 4]]) {
         if self.quads_since_refresh >= QUADS_PER_REFRESH {
             with_simd!(simd => self.refresh(simd, order.flip, planes));
             (self.order, self.quads_since_refresh) = (Some(order), 0);

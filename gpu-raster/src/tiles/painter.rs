@@ -181,15 +181,21 @@ impl<'a> Painter<'a> {
         let corners = [[a.x - x, a.y - y], [b.x - x, b.y - y], [c.x - x, c.y - y]];
         let bounds = pixel_bounds(corners, reach).intersect(&Rect::of_tile([0, 0]));
         let pixels = bounds.intersect(&current.scissor);
-        if current.skips.is_some_and(|order| self.coarse_depth.hides(order, [a.z, b.z, c.z], &pixels)) {
+        let nearest = current.skips.map(|order| (order, order.nearest([a.z, b.z, c.z])));
+        if nearest.is_some_and(|(order, nearest)| self.coarse_depth.hides(order, nearest, &pixels)) {
             self.counters.hidden += 1;
             return;
         }
         let TileWorker { list, deferred, buffer, .. } = &mut *self.worker;
         let room = list.room();
         let mut count = Edges::<SAMPLES>::new(corners).quads(simd, &pixels, room);
+        self.coarse_depth.missed(count);
         if pixels != bounds {
             count = coverage::cut(&mut room[..count], &current.scissor);
+        }
+        if let Some((order, nearest)) = nearest.filter(|_| current.shader.is_some() || current.defers) {
+            let planes = buffer.quads_from(self.format.depth_planes().plane(0, 0));
+            count = order.drop_hidden::<S, SAMPLES>(simd, nearest, planes, &mut room[..count]);
         }
         if count == 0 {
             return;
@@ -245,7 +251,7 @@ impl<'a> Painter<'a> {
         if let Some(order) = current.skips {
             let planes = &buffer.quads_from(self.format.depth_planes().plane(0, 0))
                 [..self.format.samples as usize * PLANE_QUADS];
-            self.coarse_depth.after_tests(order, quads as usize, planes);
+            self.coarse_depth.refresh_if_due(order, planes);
         }
     }
 

@@ -13,7 +13,7 @@ pub const SLOT_BYTES: usize = 8;
 #[derive(Default)]
 pub struct BasicBlock {
     insts: std::ops::Range<usize>,
-    preds: SmallVec<[Block; 2]>,
+    pub preds: SmallVec<[Block; 2]>,
     /// After a branch, the side on which its condition holds is first.
     pub succs: SmallVec<[Block; 2]>,
     phis: Vec<Var>,

@@ -31,6 +31,9 @@ struct Assembler<'a> {
     /// The position of each block, of the exit, and then of each instruction's labels.
     labels: Vec<usize>,
     first_local: usize,
+    /// The spill slot that each vector register is known to equal. The allocator often reloads what it has just
+    /// spilled, which would put a store and a load in the middle of a chain.
+    mirrors: [Option<Allocation>; 16],
     /// Instructions that end in a 32-bit distance to a label, by their end.
     jumps: Vec<(usize, usize)>,
     listing: Option<Vec<(usize, Instruction, Option<usize>)>>,
@@ -41,7 +44,16 @@ pub fn encode(graph: &Graph, allocation: &Output, list: bool) -> Encoded {
     encoder.set_buffer(bytemuck::cast_slice(&graph.pool).to_vec());
     let (entry, exit) = (graph.pool.len() * size_of::<Lanes>(), graph.blocks.len());
     let (labels, listing) = (vec![0; exit + 1], list.then(Vec::new));
-    let mut a = Assembler { graph, encoder, position: entry, labels, first_local: 0, jumps: Vec::new(), listing };
+    let mut a = Assembler {
+        graph,
+        encoder,
+        position: entry,
+        labels,
+        first_local: 0,
+        mirrors: [None; 16],
+        jumps: Vec::new(),
+        listing,
+    };
 
     CALLEE_SAVED.iter().for_each(|&number| a.plain(Push_r64, &[Arg::R64(Place::Fixed(number))]));
     // The number of subgroups that have not finished stays on top of the stack.
@@ -83,6 +95,9 @@ impl Assembler<'_> {
         order.sort_by_key(|block| graph.blocks[block.index()].is_exit);
         for (i, &block) in order.iter().enumerate() {
             self.labels[block.index()] = self.position;
+            if i == 0 || graph.blocks[block.index()].preds[..] != [order[i - 1]] {
+                self.mirrors = [None; 16];
+            }
             let succs = &graph.blocks[block.index()].succs;
             let (target, next) = (|side: usize| targets[succs[side].index()], order.get(i + 1).copied());
             for item in allocation.block_insts_and_edits(graph, block) {
@@ -95,7 +110,11 @@ impl Assembler<'_> {
                 };
                 self.steps(&graph.insts[inst.index()].steps, allocation.inst_allocs(inst));
                 let onward = match graph.insts[inst.index()].role {
-                    Role::Plain | Role::Barrier => continue,
+                    Role::Plain => continue,
+                    Role::Barrier => {
+                        self.mirrors = [None; 16];
+                        continue;
+                    }
                     Role::Return => {
                         self.finish_subgroup();
                         continue;
@@ -129,7 +148,20 @@ impl Assembler<'_> {
             (_, true) => (VEX_Vmovaps_ymm_ymmm256, Arg::Ymm),
             (_, false) => (VEX_Vmovaps_ymmm256_ymm, Arg::Ymm),
         };
+        let (register, slot) = if to.is_reg() { (to, from) } else { (from, to) };
+        let mirror =
+            register.as_reg().filter(|_| class == RegClass::Float && slot.is_stack()).map(|register| register.hw_enc());
+        if mirror.is_some_and(|register| self.mirrors[register] == Some(slot)) {
+            return;
+        }
+        self.forget(to);
         self.instruction(code, &[view(Place::Operand(0)), view(Place::Operand(1))], &[to, from], false);
+        mirror.into_iter().for_each(|register| self.mirrors[register] = Some(slot));
+    }
+
+    /// A slot is about to change.
+    fn forget(&mut self, slot: Allocation) {
+        self.mirrors.iter_mut().filter(|mirror| **mirror == Some(slot)).for_each(|mirror| *mirror = None);
     }
 
     fn steps(&mut self, steps: &[Step], allocations: &[Allocation]) {
@@ -201,15 +233,24 @@ impl Assembler<'_> {
                 Arg::Ymm(place) => instruction.set_op_register(i, Register::YMM0 + number(place)),
             }
         }
+        if let Some(&(Arg::Xmm(place) | Arg::Ymm(place))) =
+            args.first().filter(|_| instruction.op0_kind() == OpKind::Register)
+        {
+            self.mirrors[number(place) as usize] = None;
+        }
         self.push(instruction, target);
     }
 
-    /// The stack slot that stands for a register argument.
+    /// What stands for a register argument that was left on the stack: its slot, or a register with a copy.
     fn spilled(&self, arg: Arg, allocations: &[Allocation]) -> Option<Arg> {
         let (Arg::R32(Place::Operand(i)) | Arg::R64(Place::Operand(i)) | Arg::Ymm(Place::Operand(i))) = arg else {
             return None;
         };
-        let slot = allocations[usize::from(i)].as_stack()?;
+        let allocation = allocations[usize::from(i)];
+        let slot = allocation.as_stack()?;
+        if let Some(register) = self.mirrors.iter().position(|&mirror| mirror == Some(allocation)) {
+            return Some(Arg::Ymm(Place::Fixed(register as u8)));
+        }
         Some(frame(self.graph.frame_bytes + (slot.index() * SLOT_BYTES) as i32))
     }
 
