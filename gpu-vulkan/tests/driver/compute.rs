@@ -59,6 +59,45 @@ fn an_indirect_dispatch_reads_a_set_written_by_template() {
 }
 
 #[test]
+#[ignore = "needs glslang-tools"]
+fn texel_buffers_convert_and_stay_inside_their_views() {
+    let source = "
+        layout(local_size_x = 4) in;
+        layout(binding = 0) uniform samplerBuffer colors;
+        layout(binding = 1, rg16ui) uniform uimageBuffer pairs;
+        layout(binding = 2, r32ui) uniform uimageBuffer total;
+        void main() {
+            int i = int(gl_GlobalInvocationID.x);
+            uvec4 color = uvec4(round(texelFetch(colors, i) * 255.0));
+            imageStore(pairs, i, imageLoad(pairs, i) + color.rbga);
+            imageAtomicAdd(total, 0, uint(textureSize(colors) + 10 * imageSize(pairs)));
+        }";
+    use vk::DescriptorType as Kind;
+    let (gpu, kinds) =
+        (Gpu::new(), [Kind::UNIFORM_TEXEL_BUFFER, Kind::STORAGE_TEXEL_BUFFER, Kind::STORAGE_TEXEL_BUFFER]);
+    let (layout, set) = gpu.set(&kinds);
+    let buffer = gpu.buffer(&[9, 9, 9, 9, 0x0001_0002, 0x0003_0004, 9, 9, 0x10, 0x20, 0x30, 9, 0]);
+    let views = [
+        (vk::Format::B8G8R8A8_UNORM, 16, 8),
+        (vk::Format::R16G16_UINT, 32, 12),
+        (vk::Format::R32_UINT, 48, vk::WHOLE_SIZE),
+    ];
+    let pipeline = pipeline(&gpu, gpu.glsl("comp", source), layout).unwrap();
+    gpu.run(|vk, commands| unsafe {
+        for (binding, ((format, offset, range), kind)) in (0..).zip(views.into_iter().zip(kinds)) {
+            let info = vk::BufferViewCreateInfo::default().buffer(buffer.vk).format(format).offset(offset).range(range);
+            let view = [make!(gpu, create_buffer_view, destroy_buffer_view, info)];
+            let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(kind);
+            vk.update_descriptor_sets(&[write.texel_buffer_view(&view)], &[]);
+        }
+        vk.cmd_bind_pipeline(commands, COMPUTE, pipeline);
+        vk.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
+        vk.cmd_dispatch(commands, 1, 1, 1);
+    });
+    assert_eq!(buffer.read()[8..], [0x0002_0011, 0x0004_0023, 0x30, 9, 4 * 32]);
+}
+
+#[test]
 fn words_that_are_not_spirv_make_no_pipeline() {
     let gpu = Gpu::new();
     let info = vk::ShaderModuleCreateInfo::default().code(&[1, 2, 3, 4, 5, 6]);

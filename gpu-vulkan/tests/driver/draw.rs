@@ -58,10 +58,20 @@ impl Scene {
     }
 
     fn pipeline(&self, subpass: u32, polygon_mode: vk::PolygonMode) -> VkResult<vk::Pipeline> {
+        self.pipeline_with(subpass, polygon_mode, (self.gpu.shader(SHADERS), c"fragment"), self.layout)
+    }
+
+    fn pipeline_with(
+        &self,
+        subpass: u32,
+        polygon_mode: vk::PolygonMode,
+        (fragment, entry): (vk::ShaderModule, &std::ffi::CStr),
+        layout: vk::PipelineLayout,
+    ) -> VkResult<vk::Pipeline> {
         let stage = vk::PipelineShaderStageCreateInfo::default().module(self.gpu.shader(SHADERS));
         let stages = [
             stage.stage(vk::ShaderStageFlags::VERTEX).name(c"vertex"),
-            stage.stage(vk::ShaderStageFlags::FRAGMENT).name(c"fragment"),
+            stage.stage(vk::ShaderStageFlags::FRAGMENT).module(fragment).name(entry),
         ];
         let buffers = [vk::VertexInputBindingDescription::default().stride(8)];
         let attributes = [vk::VertexInputAttributeDescription::default().format(vk::Format::R32G32_SFLOAT)];
@@ -85,7 +95,7 @@ impl Scene {
             .rasterization_state(&raster)
             .multisample_state(&samples)
             .color_blend_state(&blend)
-            .layout(self.layout)
+            .layout(layout)
             .render_pass(self.pass)
             .subpass(subpass);
         let made = unsafe { self.gpu.vk.create_graphics_pipelines(Default::default(), &[info], None) };
@@ -108,6 +118,27 @@ impl Scene {
     fn paint(&self, commands: vk::CommandBuffer, subpass: u32, width: u32, color: u32) {
         self.bind(commands, subpass, width, color);
         unsafe { self.gpu.vk.cmd_draw(commands, 3, 1, 1, 0) };
+    }
+
+    /// Covers the subpass with a shader whose `color` is `expression`, of the first attachment as the input `first`.
+    fn paint_from_input(&self, commands: vk::CommandBuffer, subpass: u32, input_type: &str, expression: &str) {
+        let source = format!(
+            "layout(input_attachment_index = 0, binding = 0) uniform {input_type} first;
+            layout(location = 0) out vec4 color;
+            void main() {{ color = {expression}; }}"
+        );
+        let (vk, kind) = (&self.gpu.vk, vk::DescriptorType::INPUT_ATTACHMENT);
+        let ((layout, set), fragment) = (self.gpu.set(&[kind]), self.gpu.glsl("frag", &source));
+        let pipeline = self.pipeline_with(subpass, vk::PolygonMode::FILL, (fragment, c"main"), layout).unwrap();
+        let image = [vk::DescriptorImageInfo::default().image_view(self.images[0].view).image_layout(GENERAL)];
+        let write = vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(kind).image_info(&image);
+        self.bind(commands, subpass, SIDE, 0);
+        unsafe {
+            vk.update_descriptor_sets(&[write], &[]);
+            vk.cmd_bind_pipeline(commands, GRAPHICS, pipeline);
+            vk.cmd_bind_descriptor_sets(commands, GRAPHICS, layout, 0, &[set], &[]);
+            vk.cmd_draw(commands, 3, 1, 1, 0);
+        }
     }
 
     /// Runs the render pass, cleared to blue, and reads the last attachment.
@@ -160,6 +191,46 @@ fn a_second_subpass_keeps_the_samples_of_the_first_and_resolves_them() {
         scene.paint(commands, 1, 2, GREEN);
     });
     assert_eq!(pixels, columns(2, GREEN, RED));
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn a_second_subpass_reads_the_unstored_output_of_the_first() {
+    let [first, second, resolve] = [0, 1, 2].map(reference);
+    let writing = vk::SubpassDescription::default().color_attachments(&first);
+    let reading = writing.color_attachments(&second).input_attachments(&first);
+    let cases = [
+        (&[1, 1][..], reading, "subpassInput", "subpassLoad(first).gbra"),
+        (&[4, 4, 1], reading.resolve_attachments(&resolve), "subpassInputMS", "subpassLoad(first, 3).gbra"),
+    ];
+    for (samples, reading, input_type, expression) in cases {
+        let scene = Scene::new(samples, &[writing, reading]);
+        let pixels = scene.render(INLINE, |vk, commands| unsafe {
+            scene.paint(commands, 0, 3, GREEN);
+            vk.cmd_next_subpass(commands, INLINE);
+            scene.paint_from_input(commands, 1, input_type, expression);
+        });
+        assert_eq!(pixels, columns(3, RED, GREEN), "{input_type}");
+    }
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn a_subpass_reads_its_own_clear_and_after_a_barrier_its_own_draws() {
+    let own = reference(0);
+    let scene = Scene::new(&[1], &[vk::SubpassDescription::default().color_attachments(&own).input_attachments(&own)]);
+    let barrier = vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::COLOR_ATTACHMENT_WRITE);
+    let barriers = [barrier.dst_access_mask(vk::AccessFlags::INPUT_ATTACHMENT_READ)];
+    let (from, to) = (vk::PipelineStageFlags::COLOR_ATTACHMENT_OUTPUT, vk::PipelineStageFlags::FRAGMENT_SHADER);
+    let pixels = scene.render(INLINE, |vk, commands| unsafe {
+        let wait = || vk.cmd_pipeline_barrier(commands, from, to, vk::DependencyFlags::BY_REGION, &barriers, &[], &[]);
+        scene.paint_from_input(commands, 0, "subpassInput", "subpassLoad(first).gbra");
+        wait();
+        scene.paint(commands, 0, 3, RED);
+        wait();
+        scene.paint_from_input(commands, 0, "subpassInput", "subpassLoad(first).gbra");
+    });
+    assert_eq!(pixels, columns(3, BLUE, RED));
 }
 
 #[test]

@@ -108,7 +108,7 @@ impl Gpu {
         use vk::{ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
         let (aspect, usage) = match format {
             vk::Format::D32_SFLOAT_S8_UINT => (Aspect::DEPTH | Aspect::STENCIL, Usage::DEPTH_STENCIL_ATTACHMENT),
-            _ => (Aspect::COLOR, Usage::COLOR_ATTACHMENT),
+            _ => (Aspect::COLOR, Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT),
         };
         let samples = vk::SampleCountFlags::from_raw(samples);
         let info = vk::ImageCreateInfo::default().image_type(vk::ImageType::TYPE_2D).format(format).samples(samples);
@@ -145,8 +145,25 @@ impl Gpu {
         let mut validator = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all());
         let options = naga::back::spv::Options { flags: naga::back::spv::WriterFlags::empty(), ..Default::default() };
         let words = naga::back::spv::write_vec(&module, &validator.validate(&module).unwrap(), &options, None).unwrap();
-        let info = vk::ShaderModuleCreateInfo::default().code(&words);
-        unsafe { make!(self, create_shader_module, destroy_shader_module, info) }
+        self.module(&words)
+    }
+
+    /// For what WGSL cannot say. `stage` is `frag` or `comp`.
+    pub fn glsl(&self, stage: &str, source: &str) -> vk::ShaderModule {
+        let name = format!("{}-{:?}", std::process::id(), std::thread::current().id());
+        let [from, to] = [stage, "spv"].map(|ending| format!("{}/{name}.{ending}", env!("CARGO_TARGET_TMPDIR")));
+        std::fs::write(&from, format!("#version 450\n{source}")).unwrap();
+        let run = std::process::Command::new("glslangValidator").args(["-V", &from, "-o", &to]).output().unwrap();
+        assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stdout));
+        let words = ash::util::read_spv(&mut std::fs::File::open(&to).unwrap()).unwrap();
+        [from, to].into_iter().for_each(|path| std::fs::remove_file(path).unwrap());
+        self.module(&words)
+    }
+
+    fn module(&self, words: &[u32]) -> vk::ShaderModule {
+        unsafe {
+            make!(self, create_shader_module, destroy_shader_module, vk::ShaderModuleCreateInfo::default().code(words))
+        }
     }
 
     /// A set with one descriptor for each of `kinds`, and a layout of that set and 16 bytes of push constants.
