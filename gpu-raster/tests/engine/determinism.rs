@@ -1,0 +1,138 @@
+//! One image everywhere: random scenes give the same bits whatever the threads, the back end and the fast paths.
+
+use crate::harness::*;
+use crate::reference::texture::Texture;
+use gpu_core::state::{DepthBias, StencilFace, StencilValues};
+use gpu_raster::{Attachment, Backend, Config, Target};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+const SIZE: [u32; 2] = [139, 75];
+/// Long and opaque, which hides surfaces before it shades them; then short, discarding, looping, and with derivatives.
+const BODIES: [&str; 6] = [
+    "let c = textureSample(t, s, in.color.xy * 3.0) + sin(in.linear_color * 9.0) * pow(abs(in.color), in.flat_color);",
+    "let c = normalize(exp(in.color) + cos(in.position * 0.1) * log(in.flat_color + 2.0)) * in.position.w;",
+    "let c = in.color;",
+    "let c = textureSample(t, s, in.color.zw); if c.a < 0.4 { discard; }",
+    "var c = in.color; for (var i = 0.0; i < in.color.x * 6.0; i += 1.0) { c = fract(c.yzwx * 1.7 + 0.1); }",
+    "let c = fract(fwidth(in.color) * 40.0 + atan(in.position.z) + tanh(in.flat_color));",
+];
+
+fn shaders() -> [Shaders; 6] {
+    BODIES.map(|body| {
+        Shaders::fragment(&format!(
+            "@group(0) @binding(0) var t: texture_2d<f32>;
+            @group(0) @binding(1) var s: sampler;
+            struct Out {{ @location(0) first: vec4f, @location(1) second: vec4f }}
+            @fragment fn fragment(in: In) -> Out {{ {body} return Out(c, c.wzyx); }}"
+        ))
+    })
+}
+
+fn random_vertices(rng: &mut SmallRng) -> Vec<Vertex> {
+    let (triangles, reach) = *[(2, 2.5), (2, 400.0), (12, 0.5), (150, 0.08), (2500, 0.015)].choose(rng).unwrap();
+    let mut triangle = |_| {
+        let centre: [f32; 3] = [rng.random_range(-1.0..1.0), rng.random_range(-1.0..1.0), rng.random()];
+        from_fn::<_, 3, _>(|_| {
+            let ([x, y], w) = (from_fn(|i| centre[i] + rng.random_range(-reach..reach)), rng.random_range(0.5..2.0));
+            [[x * w, y * w, (centre[2] + rng.random_range(-0.2..0.2)) * w, w], rng.random()]
+        })
+    };
+    (0..triangles).flat_map(&mut triangle).collect()
+}
+
+fn random_call(rng: &mut SmallRng, shaders: &[Shaders], counter: &Arc<AtomicU64>) -> Call {
+    use vk::CompareOp as Op;
+    let kind = *[0, 0, 1, 1, 2, 3, 4, 5].choose(rng).unwrap();
+    let op = *[Op::LESS, Op::LESS, Op::LESS, Op::LESS_OR_EQUAL, Op::GREATER, Op::ALWAYS].choose(rng).unwrap();
+    let mut call = Call::new(&shaders[kind], SIZE, &random_vertices(rng)).depth_tested(op);
+    let state = &mut call.state;
+    state.colors = vec![OVERWRITE; 2];
+    match rng.random_range(0..20) {
+        0..3 => state.colors.fill(blended(vk::BlendFactor::SRC_ALPHA, vk::BlendFactor::ONE_MINUS_SRC_ALPHA)),
+        3 => state.colors[0].write_mask = vk::ColorComponentFlags::G,
+        4 => state.depth_stencil.depth_write = false,
+        5 => state.depth_stencil.depth_test = None,
+        6 => state.alpha_to_coverage = true,
+        7 => state.sample_mask = 0b1011,
+        8 => (state.depth_bias, state.depth_clamp) = (true, true),
+        9 => state.cull_mode = vk::CullModeFlags::BACK,
+        10 => state.topology = vk::PrimitiveTopology::LINE_LIST,
+        11 | 12 => {
+            let face = StencilFace {
+                compare: Op::GREATER,
+                pass: vk::StencilOp::INCREMENT_AND_WRAP,
+                fail: vk::StencilOp::ZERO,
+                depth_fail: vk::StencilOp::INVERT,
+            };
+            state.depth_stencil.stencil = Some([face; 2]);
+        }
+        13 => call.values.scissor = rect(rng.random_range(0..70), rng.random_range(0..30), 67, 41),
+        14 => call.occlusion = Some(counter.clone()),
+        _ => {}
+    }
+    call.values.stencil = [StencilValues { reference: 2, compare_mask: 3, write_mask: 0xff }; 2];
+    call.values.depth_bias = DepthBias { constant: 300.0, clamp: 0.0, slope: -1.5 };
+    call
+}
+
+/// Every byte of every attachment, and the occlusion count.
+fn render(gpu: &mut Gpu, shaders: &[Shaders], seed: u64) -> Vec<Vec<u8>> {
+    use vk::Format as F;
+    let (rng, samples, counter) = (&mut seeded(seed), [1, 4][seed as usize % 2], Arc::new(AtomicU64::new(0)));
+    let first = [RGBA8, F::B8G8R8A8_SRGB, RGBA32F][seed as usize % 3];
+    let formats = [first, F::R16G16_SFLOAT, *[F::D16_UNORM, F::X8_D24_UNORM_PACK32, D32].choose(rng).unwrap(), S8];
+    let ([color, second, depth, stencil], resolved) =
+        (formats.map(|format| Image::new(format, SIZE, samples)), Image::new(first, SIZE, 1));
+    let info =
+        sampler_info(vk::Filter::LINEAR, vk::SamplerAddressMode::REPEAT).mipmap_mode(vk::SamplerMipmapMode::LINEAR);
+    let descriptors = [Texture::random(rng, first, [32, 20, 1], 5, 1).image.view(), sampler(&info)];
+    let mut steps: Vec<Step> =
+        (0..16).map(|_| random_call(rng, shaders, &counter).binding(&descriptors).into()).collect();
+    let cleared = vk::ClearRect { rect: rect(31, 9, 70, 33), base_array_layer: 0, layer_count: 1 };
+    steps.insert(rng.random_range(0..16), Step::Clear(Target::Depth, [0.7f32.to_bits(); 4], cleared));
+    let main = Attachment { resolve: (samples > 1).then(|| resolved.surface()), ..color.cleared([0.2; 4]) };
+    let colors = [main, second.cleared([0.0; 4])];
+    gpu.render(&pass(&colors[..1 + seed as usize / 2 % 2], Some(depth.cleared([1.0; 4])), Some(stencil.kept())), steps);
+    let mut outputs: Vec<Vec<u8>> = [color, second, depth, stencil, resolved].iter().map(Image::read).collect();
+    outputs.push(counter.load(Ordering::Relaxed).to_le_bytes().into());
+    outputs
+}
+
+fn assert_same_bits(seeds: std::ops::Range<u64>, changes: &[fn(&mut Config)]) {
+    let (shaders, mut plain) = (shaders(), Gpu::with(|config| (*config, config.threads) = (Config::default(), 1)));
+    let with = |change: &fn(&mut Config)| {
+        Gpu::with(|config| {
+            *config = Config::default();
+            change(config);
+        })
+    };
+    let mut others: Vec<_> = changes.iter().map(with).collect();
+    for seed in seeds {
+        let expected = render(&mut plain, &shaders, seed);
+        assert!(expected[0].chunks(4).collect::<std::collections::HashSet<_>>().len() > 500, "scene {seed} is empty");
+        for (change, gpu) in others.iter_mut().enumerate() {
+            for (output, (found, expected)) in render(gpu, &shaders, seed).iter().zip(&expected).enumerate() {
+                assert_same(found, expected, format!("scene {seed}, setting {change}, output {output}"));
+            }
+        }
+    }
+}
+
+#[test]
+fn threads_and_the_bin_cap_change_no_bit() {
+    assert_same_bits(0..6, &[|c| c.threads = 2, |c| c.threads = 7, |c| (c.threads, c.bin_cap_bytes) = (3, 1)]);
+}
+
+#[test]
+fn fast_paths_change_no_bit() {
+    assert_same_bits(6..30, &[|c| c.fast_paths = false]);
+}
+
+#[test]
+fn the_back_end_changes_no_bit() {
+    assert_same_bits(
+        30..34,
+        &[|c| c.backend = Backend::Interpreter, |c| (c.backend, c.fast_paths) = (Backend::Interpreter, false)],
+    );
+}

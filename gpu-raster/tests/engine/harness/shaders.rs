@@ -1,0 +1,81 @@
+//! Shaders from WGSL, and from GLSL for what WGSL cannot say.
+
+use gpu_shader::{Shader, Stage};
+use naga::back::spv;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+/// With none of naga's own checks, clamps or flips, which would hide the engine's.
+pub fn spirv(wgsl: &str) -> Vec<u32> {
+    let enable = if wgsl.contains("binding_array") { "enable wgpu_binding_array;\n" } else { "" };
+    let wgsl = &format!("{enable}{wgsl}");
+    let module = naga::front::wgsl::parse_str(wgsl).unwrap_or_else(|e| panic!("{}", e.emit_to_string(wgsl)));
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
+    let info = info.unwrap_or_else(|e| panic!("{}", e.emit_to_string(wgsl)));
+    let flags = spv::WriterFlags::empty();
+    let options = spv::Options { lang_version: (1, 3), flags, force_loop_bounding: false, ..Default::default() };
+    spv::write_vec(&module, &info, &options, None).unwrap()
+}
+
+/// A fragment shader, by way of `glslangValidator`.
+pub fn glsl_fragment(source: &str) -> Shader {
+    let name = format!("{}-{:?}", std::process::id(), std::thread::current().id());
+    let [from, to] = ["frag", "spv"].map(|ending| format!("{}/{name}.{ending}", env!("CARGO_TARGET_TMPDIR")));
+    std::fs::write(&from, format!("#version 450\n{source}")).unwrap();
+    let arguments = ["--target-env", "vulkan1.1", &from, "-o", &to];
+    let run = std::process::Command::new("glslangValidator").args(arguments).output().unwrap();
+    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stdout));
+    let words: Vec<u32> = std::fs::read(&to).unwrap().chunks(4).map(bytemuck::pod_read_unaligned).collect();
+    [from, to].into_iter().for_each(|path| std::fs::remove_file(path).unwrap());
+    shader(&words, Stage::Fragment, "main")
+}
+
+pub fn shader(spirv: &[u32], stage: Stage, entry: &str) -> Shader {
+    Shader::from_spirv(spirv, stage, entry, &[]).unwrap()
+}
+
+/// Hands a [`Vertex`](super::Vertex)'s colour on in each of the ways that it can be interpolated.
+const PASS_THROUGH: &str = "
+    struct In {
+        @builtin(position) position: vec4f,
+        @location(0) color: vec4f,
+        @location(1) @interpolate(flat) flat_color: vec4f,
+        @location(2) @interpolate(linear) linear_color: vec4f,
+    }
+    @vertex fn vertex(@location(0) position: vec4f, @location(1) color: vec4f) -> In {
+        return In(position, color, color, color);
+    }";
+
+#[derive(Clone, PartialEq)]
+pub struct Shaders {
+    pub vertex: Shader,
+    pub fragment: Option<Shader>,
+}
+
+impl Shaders {
+    /// The entry points `vertex` and `fragment`.
+    pub fn new(wgsl: &str) -> Self {
+        let spirv = spirv(wgsl);
+        let fragment = Some(shader(&spirv, Stage::Fragment, "fragment"));
+        Self { vertex: shader(&spirv, Stage::Vertex, "vertex"), fragment }
+    }
+
+    /// The entry point `fragment`, which takes an `In`.
+    pub fn fragment(wgsl: &str) -> Self {
+        Self::new(&format!("{PASS_THROUGH}\n{wgsl}"))
+    }
+
+    /// A fragment shader that writes one expression of `in`.
+    pub fn color(expression: &str) -> Self {
+        Self::fragment(&format!("@fragment fn fragment(in: In) -> @location(0) vec4f {{ return {expression}; }}"))
+    }
+
+    /// Writes the provoking vertex's colour.
+    pub fn flat() -> Self {
+        Self::color("in.flat_color")
+    }
+
+    /// Also writes the provoking vertex's colour, but is long enough that hidden pixels are worth skipping.
+    pub fn costly_flat() -> Self {
+        Self::color("in.flat_color + max(sin(in.position) * cos(in.color) + exp(sin(in.color)) - 9.0, vec4f())")
+    }
+}
