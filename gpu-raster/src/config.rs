@@ -17,6 +17,8 @@ pub struct Config {
     pub fast_paths: bool,
     /// Once the binned triangles and their vertices take this many bytes, they are drawn and the pass goes on.
     pub bin_cap_bytes: usize,
+    /// After this many lists of large triangles, a fragment shader has earned a second, interleaved routine.
+    pub warm_up_lists: usize,
     /// Prints each routine's IR on stderr.
     pub print_ir: bool,
     /// Prints each routine's machine code on stderr.
@@ -34,6 +36,7 @@ impl Default for Config {
             backend: Backend::best(),
             fast_paths: true,
             bin_cap_bytes: 24 << 20,
+            warm_up_lists: 64,
             print_ir: false,
             print_code: false,
             print_counters: false,

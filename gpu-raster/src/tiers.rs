@@ -12,8 +12,6 @@ use std::sync::{Arc, OnceLock};
 
 /// Triangles with at least this many quads in a tile count as large.
 const LARGE_TRIANGLE_QUADS: usize = 16;
-/// After this many lists of large triangles, the second routine has earned its compile time.
-const WARM_UP_LISTS: usize = 64;
 /// A longer shader, doubled, no longer fits the CPU's cache of decoded instructions.
 const MAX_INTERLEAVED_COST: usize = 1500;
 
@@ -61,11 +59,10 @@ impl Tiers {
     /// One thread compiles, while the others go on with the first routine.
     #[cold]
     fn warm_up<'a>(&'a self, engine: &Engine, routine: &'a OnceLock<Arc<FragmentRoutine>>) -> &'a FragmentRoutine {
-        match self.large_lists.fetch_add(1, Ordering::Relaxed) {
-            WARM_UP_LISTS => routine.get_or_init(|| {
-                compile(engine, &self.shader, FragmentKey { interleaved: true, ..self.key }, &self.classes)
-            }),
-            _ => &self.single,
+        if self.large_lists.fetch_add(1, Ordering::Relaxed) != engine.config.warm_up_lists {
+            return &self.single;
         }
+        routine
+            .get_or_init(|| compile(engine, &self.shader, FragmentKey { interleaved: true, ..self.key }, &self.classes))
     }
 }

@@ -126,13 +126,47 @@ fn threads_and_the_bin_cap_change_no_bit() {
 
 #[test]
 fn fast_paths_change_no_bit() {
-    assert_same_bits(6..30, &[|c| c.fast_paths = false]);
+    assert_same_bits(6..30, &[|c| c.fast_paths = false, |c| c.warm_up_lists = 0]);
 }
 
 #[test]
 fn the_back_end_changes_no_bit() {
     assert_same_bits(
         30..34,
-        &[|c| c.backend = Backend::Interpreter, |c| (c.backend, c.fast_paths) = (Backend::Interpreter, false)],
+        &[
+            |c| (c.backend, c.warm_up_lists) = (Backend::Interpreter, 0),
+            |c| (c.backend, c.fast_paths) = (Backend::Interpreter, false),
+        ],
     );
+}
+
+/// Deep overdraw in one direction, where whole triangles and quads are rejected before any routine sees them.
+#[test]
+fn rejecting_hidden_triangles_early_changes_no_bit() {
+    use vk::CompareOp as Op;
+    let (shaders, mut gpus) = (shaders(), [true, false].map(|fast| Gpu::with(|config| config.fast_paths = fast)));
+    for seed in 0..12 {
+        let format = [vk::Format::D16_UNORM, vk::Format::X8_D24_UNORM_PACK32, D32][seed % 3];
+        let (op, farthest) =
+            [(Op::LESS, 1.0), (Op::LESS_OR_EQUAL, 1.0), (Op::GREATER, 0.0), (Op::GREATER_OR_EQUAL, 0.0)][seed % 4];
+        let [fast, plain] = gpus.each_mut().map(|gpu| {
+            let (rng, samples) = (&mut seeded(seed as u64), [1, 4][seed / 6]);
+            let [color, depth] = [RGBA8, format].map(|format| Image::new(format, SIZE, samples));
+            let call = |i: usize| {
+                let mut vertices = random_vertices(rng);
+                // Flat triangles on a few depths make ties, which only the right comparison gets right.
+                for triangle in vertices.chunks_mut(3).step_by(2) {
+                    let z = rng.random_range(3..6) as f32 / 8.0;
+                    triangle.iter_mut().for_each(|[position, _]| position[2] = z * position[3]);
+                }
+                Call::new(&shaders[1 + i % 2], SIZE, &vertices)
+                    .depth_tested(if i == 20 { Op::ALWAYS } else { op })
+                    .into()
+            };
+            let steps: Vec<Step> = (0..30).map(call).collect();
+            gpu.render(&pass(&[color.cleared([0.2; 4])], Some(depth.cleared([farthest; 4])), None), steps);
+            [color.read::<u8>(), depth.read()].concat()
+        });
+        assert_same(&fast, &plain, format!("scene {seed}"));
+    }
 }
