@@ -31,11 +31,12 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
-            threads: std::thread::available_parallelism().map_or(1, usize::from),
+            threads,
             backend: Backend::best(),
             fast_paths: true,
-            bin_cap_bytes: 24 << 20,
+            bin_cap_bytes: (2 * threads).max(24) << 20,
             warm_up_lists: 64,
             print_ir: false,
             print_code: false,

@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 /// Triangles with at least this many quads in a tile count as large.
 const LARGE_TRIANGLE_QUADS: usize = 16;
-/// A longer shader, doubled, no longer fits the CPU's cache of decoded instructions.
+/// Compiling a longer shader twice over would stall a frame.
 const MAX_INTERLEAVED_COST: usize = 1500;
 
 pub struct Tiers {

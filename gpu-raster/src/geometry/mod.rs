@@ -19,7 +19,7 @@ pub use cull::{pixel_bounds, sample_reach};
 pub use sink::{DRAW_BITS, MIRRORED, SOURCE_BITS};
 
 use crate::Engine;
-use crate::arena::{Arena, Cursor};
+use crate::arena::{Arena, BLOCK_BYTES, Cursor};
 use crate::counters::Counters;
 use crate::draws::DrawList;
 use crate::executor::Worker;
@@ -77,6 +77,9 @@ pub fn bin(
     samples: u32,
 ) -> Result<Vec<Chunk>> {
     let (job, threads) = (Job { engine, draws: chunker.draws, arena, samples }, chunker.estimated_chunks());
+    // Each thread may open another block for the chunk that it holds.
+    let cap =
+        engine.config.bin_cap_bytes.saturating_sub(workers.len() * BLOCK_BYTES).max(engine.config.bin_cap_bytes / 2);
     let (chunker, results) = (Mutex::new((chunker, 0u32)), Mutex::new(Vec::new()));
     engine.share(workers, threads, |Worker { geometry, scratch, counters, .. }| {
         geometry.cursor = Cursor::default();
@@ -84,8 +87,7 @@ pub fn bin(
         loop {
             let order = {
                 let (chunker, claimed) = &mut *chunker.lock();
-                let is_full = *claimed > SOURCE_BITS >> CHUNK_SHIFT
-                    || (*claimed > 0 && arena.used_bytes() >= engine.config.bin_cap_bytes);
+                let is_full = *claimed > SOURCE_BITS >> CHUNK_SHIFT || (*claimed > 0 && arena.used_bytes() >= cap);
                 if is_full || engine.is_stopped() || !chunker.next_chunk(&mut geometry.pieces) {
                     return;
                 }
