@@ -1,7 +1,7 @@
 //! The draws of a pass that wait to be drawn: a small record each, pointing at state that runs of them share.
 
 use crate::arena::{Arena, Cursor};
-use crate::pipeline::FragmentStage;
+use crate::fragment_stage::FragmentStage;
 use crate::rect::Rect;
 use crate::table::Table;
 use crate::{Bindings, Draw, Engine, GraphicsPipeline, Indices};

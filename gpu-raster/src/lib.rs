@@ -14,6 +14,7 @@ mod counters;
 mod draws;
 mod engine;
 mod executor;
+mod fragment_stage;
 mod geometry;
 mod pipeline;
 mod rect;

@@ -2,47 +2,19 @@
 
 use crate::Engine;
 use crate::cache::Cache;
+use crate::fragment_stage::FragmentStage;
 use crate::geometry::Topology;
-use crate::tiers::Tiers;
-use crate::tiles::DepthOrder;
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BUFFERS};
-use gpu_core::state::{ColorState, FixedState};
+use gpu_core::state::FixedState;
 use gpu_core::{Error, Result, vk};
-use gpu_shader::fixed::{blend, texel};
+use gpu_shader::fixed::blend;
 use gpu_shader::interface::Interpolation;
-use gpu_shader::ir::Output;
 use gpu_shader::routine::compute::ComputeRoutine;
-use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine};
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::tile::TileFormat;
 use gpu_shader::routine::vertex::{VertexKey, VertexRoutine, vertex_words};
 use gpu_shader::{Carried, Shader, Stage};
 use std::sync::Arc;
-
-/// A shader with fewer instructions than this is quicker to run on hidden pixels than to put off.
-const MIN_DEFERRED_COST: usize = 40;
-
-/// What a draw does with its quads.
-pub(crate) enum Shading {
-    /// Tests them; no colour is written.
-    Tests(Arc<FragmentRoutine>),
-    /// Tests and shades them in order.
-    InOrder(Tiers),
-    /// Tests them now, and later shades those that are still visible.
-    Deferred { tests: Arc<FragmentRoutine>, shader: Tiers },
-}
-
-/// The fragment stage of a pipeline, for one pass and one set of textures.
-pub(crate) struct FragmentStage {
-    pub shading: Shading,
-    /// The attachments that it reads or writes, and those that it writes, as bits numbered by `tiles::slot`.
-    pub uses: u32,
-    pub writes: u32,
-    /// The way in which its depth test lets depth move, if it has one.
-    pub depth_order: Option<DepthOrder>,
-    /// Whether a triangle whose corners all fail the depth test can be skipped.
-    pub skips_hidden: bool,
-}
 
 /// A vertex shader, perhaps a fragment shader, and their state.
 pub struct GraphicsPipeline {
@@ -141,97 +113,8 @@ impl GraphicsPipeline {
         classes: TextureClasses,
     ) -> Arc<FragmentStage> {
         self.fragment_stages.get((tile, counts_samples, classes), |(_, _, classes)| {
-            let key = self.fragment_key(tile, counts_samples);
-            let colors = (0..)
-                .zip(key.colors)
-                .filter(|(_, color)| !color.write_mask.is_empty())
-                .map(|(i, _)| 1 << i)
-                .sum::<u32>();
-            let bit = |target, holds: bool| u32::from(holds) << crate::tiles::slot(target);
-            let (state, always) =
-                (key.depth_stencil, colors | bit(crate::Target::Stencil, key.depth_stencil.stencil.is_some()));
-            let uses = always | bit(crate::Target::Depth, state.depth_test.is_some());
-            let writes = always | bit(crate::Target::Depth, state.depth_write);
-            let depth_order = state.depth_test.zip(tile.depth).and_then(|(op, format)| DepthOrder::new(op, format));
-            let runs_anyway = self
-                .fragment
-                .as_ref()
-                .is_some_and(|shader| shader.writes(Output::Depth) || shader.has_effects() || shader.crosses_quads());
-            let skips_hidden = engine.config.fast_paths
-                && !runs_anyway
-                && state.stencil.is_none()
-                && !key.depth_bias
-                && !key.depth_clamp;
-            Arc::new(FragmentStage {
-                shading: self.shading(engine, &key, classes),
-                uses,
-                writes,
-                depth_order,
-                skips_hidden,
-            })
+            Arc::new(FragmentStage::new(engine, self, tile, counts_samples, classes))
         })
-    }
-
-    /// The state, without what has no effect on these attachments, so that equal work gets equal keys.
-    fn fragment_key(&self, tile: TileFormat, counts_samples: bool) -> FragmentKey {
-        let (state, mut depth_stencil) = (&self.state, self.state.depth_stencil);
-        depth_stencil.depth_test = depth_stencil.depth_test.filter(|_| tile.depth.is_some());
-        depth_stencil.depth_write &= depth_stencil.depth_test.is_some();
-        depth_stencil.stencil = depth_stencil.stencil.filter(|_| tile.stencil);
-        let is_output = |location: usize| {
-            self.fragment
-                .as_ref()
-                .is_some_and(|shader| (0..4).any(|i| shader.writes(Output::Slot(4 * location as u8 + i))))
-        };
-        let color = |i: usize| state.colors.get(i).copied().filter(|_| tile.colors[i].is_some() && is_output(i));
-        FragmentKey {
-            tile,
-            depth_stencil,
-            colors: std::array::from_fn(|i| color(i).unwrap_or_default()),
-            depth_clamp: state.depth_clamp,
-            depth_bias: state.depth_bias && self.topology.corners() == 3,
-            masked_samples: !state.sample_mask & ((1 << tile.samples) - 1),
-            alpha_to_coverage: state.alpha_to_coverage,
-            counts_samples,
-            writes_ids: false,
-            interleaved: false,
-        }
-    }
-
-    fn shading(&self, engine: &Engine, key: &FragmentKey, classes: &TextureClasses) -> Shading {
-        let options = engine.config.shader_options();
-        let tests = |writes_ids| {
-            let tile = TileFormat { colors: Default::default(), ..key.tile };
-            let key = FragmentKey { tile, colors: Default::default(), alpha_to_coverage: false, writes_ids, ..*key };
-            engine.routines.tests.get(key, |key| Arc::new(FragmentRoutine::new(None, key, &options)))
-        };
-        let Some(shader) = &self.fragment else { return Shading::Tests(tests(false)) };
-        let shaded = |key| Tiers::new(engine, shader, key, classes);
-        let decides_coverage =
-            [Output::Alive, Output::SampleMask, Output::Depth].into_iter().any(|output| shader.writes(output));
-        if decides_coverage || key.alpha_to_coverage || shader.has_effects() || !engine.config.fast_paths {
-            return Shading::InOrder(shaded(*key));
-        }
-        if key.colors.iter().all(|color| color.write_mask.is_empty()) {
-            return Shading::Tests(tests(false));
-        }
-        let overwrites = |(format, color): (Option<_>, ColorState)| {
-            let written = |mask| format.map(|format| texel::channel_bits(format, mask));
-            color.blend.is_none() && written(color.write_mask.as_raw()) == written(0xf)
-        };
-        let is_opaque = key.tile.colors.into_iter().zip(key.colors).all(overwrites);
-        let is_costly = shader.cost() >= MIN_DEFERRED_COST || shader.has_loops();
-        if is_opaque
-            && is_costly
-            && key.depth_stencil.depth_write
-            && !shader.crosses_quads()
-            && !shader.reads_coverage()
-        {
-            let untested =
-                FragmentKey { depth_stencil: Default::default(), masked_samples: 0, counts_samples: false, ..*key };
-            return Shading::Deferred { tests: tests(true), shader: shaded(untested) };
-        }
-        Shading::InOrder(shaded(*key))
     }
 }
 

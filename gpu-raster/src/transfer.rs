@@ -16,12 +16,21 @@ const MIN_SHARED_BANDS: usize = 4;
 /// Converting a texel takes about this many times as long as copying it.
 const CONVERSION_COST: usize = 8;
 
-/// Repeats `texel`, whose size divides 16, through `bytes`.
-pub(crate) fn fill(bytes: &mut [u8], texel: &[u8]) {
-    let pattern: [u8; 64] = std::array::from_fn(|i| texel[i & (texel.len() - 1)]);
-    let (blocks, rest) = bytes.as_chunks_mut();
-    blocks.fill(pattern);
-    rest.copy_from_slice(&pattern[..rest.len()]);
+/// A texel, repeated through a cache line.
+pub(crate) struct Pattern([u8; 64]);
+
+impl Pattern {
+    /// From the first `bytes` bytes of `words`, a power of two.
+    pub fn new(words: [u32; 4], bytes: u32) -> Self {
+        Self(std::array::from_fn(|i| bytemuck::bytes_of(&words)[i & (bytes as usize - 1)]))
+    }
+
+    #[inline]
+    pub fn fill(&self, bytes: &mut [u8]) {
+        let (lines, rest) = bytes.as_chunks_mut();
+        lines.fill(self.0);
+        rest.copy_from_slice(&self.0[..rest.len()]);
+    }
 }
 
 /// # Safety
@@ -73,8 +82,9 @@ impl Executor {
 
     /// Repeats a word.
     pub unsafe fn fill_buffer(&mut self, to: Span, word: u32) -> Result<()> {
+        let pattern = Pattern::new([word; 4], 4);
         // SAFETY: the caller's promise; bands are disjoint.
-        self.for_each_band(to, |_, band| fill(unsafe { band.bytes_mut() }, &word.to_le_bytes()))
+        self.for_each_band(to, |_, band| pattern.fill(unsafe { band.bytes_mut() }))
     }
 
     /// Copies between surfaces, in images or buffers, of the same extent, samples and texel size.
@@ -88,10 +98,9 @@ impl Executor {
     /// Sets every texel.
     pub unsafe fn clear_texels(&mut self, to: &Surface, value: ClearValue) -> Result<()> {
         require(!to.format().image_features().is_empty(), "clear", to, to)?;
-        let words = encode_constant(to.format(), value);
-        let texel = &bytemuck::bytes_of(&words)[..to.format().bytes() as usize];
+        let pattern = Pattern::new(encode_constant(to.format(), value), to.format().bytes());
         // SAFETY: the caller's promise; rows are disjoint.
-        self.for_each_row(to, 1, |_, y, slice| fill(unsafe { to.row(y, slice).bytes_mut() }, texel))
+        self.for_each_row(to, 1, |_, y, slice| pattern.fill(unsafe { to.row(y, slice).bytes_mut() }))
     }
 
     /// Fills each row of `to` by a routine. `place` gives a row's start in `from` and its step.

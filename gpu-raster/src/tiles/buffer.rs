@@ -2,7 +2,7 @@
 
 use crate::rect::Rect;
 use crate::simd::{prefetch, with_simd};
-use crate::transfer::fill;
+use crate::transfer::Pattern;
 use fearless_simd::{Simd, prelude::*, u32x8, u64x4};
 use gpu_core::image::Surface;
 use gpu_core::memory::Span;
@@ -55,9 +55,9 @@ impl Window {
     /// # Safety
     /// As for `for_each_row`.
     pub unsafe fn fill(&self, words: [u32; 4]) {
-        let texel = &bytemuck::bytes_of(&words)[..self.surface.format().bytes() as usize];
+        let pattern = Pattern::new(words, self.surface.format().bytes());
         // SAFETY: the caller's promise.
-        unsafe { self.for_each_row(|_, _, row| fill(row, texel)) }
+        unsafe { self.for_each_row(|_, _, row| pattern.fill(row)) }
     }
 }
 

@@ -1,0 +1,120 @@
+//! Decides how a pipeline's fragments are treated in one kind of pass: which fast paths hold, and which routines run.
+
+use crate::tiers::Tiers;
+use crate::tiles::{DepthOrder, slot};
+use crate::{Engine, GraphicsPipeline, Target};
+use gpu_core::state::ColorState;
+use gpu_shader::Shader;
+use gpu_shader::fixed::texel::channel_bits;
+use gpu_shader::ir::Output;
+use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine};
+use gpu_shader::routine::resources::TextureClasses;
+use gpu_shader::routine::tile::TileFormat;
+use std::sync::Arc;
+
+/// A shader with fewer instructions than this is quicker to run on hidden pixels than to put off.
+const MIN_DEFERRED_COST: usize = 40;
+
+/// What a draw does with its quads.
+pub enum Shading {
+    /// Tests them; no colour is written.
+    Tests(Arc<FragmentRoutine>),
+    /// Tests and shades them in order.
+    InOrder(Tiers),
+    /// Tests them now, and later shades those that are still visible.
+    Deferred { tests: Arc<FragmentRoutine>, shader: Tiers },
+}
+
+/// The fragment stage of a pipeline, for one pass and one set of textures.
+pub struct FragmentStage {
+    pub shading: Shading,
+    /// The attachments that it reads or writes, and those that it writes, as bits numbered by `slot`.
+    pub uses: u32,
+    pub writes: u32,
+    /// The way in which its depth test lets depth move, if it has one.
+    pub depth_order: Option<DepthOrder>,
+    /// Whether what lies behind a triangle's nearest corner can be skipped with no routine's help.
+    pub skips_hidden: bool,
+}
+
+impl FragmentStage {
+    pub fn new(
+        engine: &Engine,
+        pipeline: &GraphicsPipeline,
+        tile: TileFormat,
+        counts_samples: bool,
+        classes: &TextureClasses,
+    ) -> Self {
+        let (key, shader) = (key(pipeline, tile, counts_samples), pipeline.fragment.as_ref());
+        let (tests, bit) = (key.depth_stencil, |target, holds: bool| u32::from(holds) << slot(target));
+        let colors =
+            key.colors.iter().enumerate().map(|(i, color)| bit(Target::Color(i), !color.write_mask.is_empty()));
+        let without_depth = colors.sum::<u32>() | bit(Target::Stencil, tests.stencil.is_some());
+        let needs_every_quad = shader.is_some_and(|s| s.writes(Output::Depth) || s.has_effects() || s.crosses_quads());
+        let moves_depth = key.depth_bias || key.depth_clamp;
+        Self {
+            shading: shading(engine, shader, key, classes),
+            uses: without_depth | bit(Target::Depth, tests.depth_test.is_some()),
+            writes: without_depth | bit(Target::Depth, tests.depth_write),
+            depth_order: tests.depth_test.zip(tile.depth).and_then(|(op, format)| DepthOrder::new(op, format)),
+            skips_hidden: engine.config.fast_paths && !needs_every_quad && !moves_depth && tests.stencil.is_none(),
+        }
+    }
+}
+
+/// The pipeline's state, without what has no effect on these attachments, so that equal work gets equal keys.
+fn key(pipeline: &GraphicsPipeline, tile: TileFormat, counts_samples: bool) -> FragmentKey {
+    let (state, mut depth_stencil) = (&pipeline.state, pipeline.state.depth_stencil);
+    depth_stencil.depth_test = depth_stencil.depth_test.filter(|_| tile.depth.is_some());
+    depth_stencil.depth_write &= depth_stencil.depth_test.is_some();
+    depth_stencil.stencil = depth_stencil.stencil.filter(|_| tile.stencil);
+    let is_output = |location: usize| {
+        pipeline
+            .fragment
+            .as_ref()
+            .is_some_and(|shader| (0..4).any(|i| shader.writes(Output::Slot(4 * location as u8 + i))))
+    };
+    let color = |i: usize| state.colors.get(i).copied().filter(|_| tile.colors[i].is_some() && is_output(i));
+    FragmentKey {
+        tile,
+        depth_stencil,
+        colors: std::array::from_fn(|i| color(i).unwrap_or_default()),
+        depth_clamp: state.depth_clamp,
+        depth_bias: state.depth_bias && pipeline.topology.corners() == 3,
+        masked_samples: !state.sample_mask & ((1 << tile.samples) - 1),
+        alpha_to_coverage: state.alpha_to_coverage,
+        counts_samples,
+        ..FragmentKey::default()
+    }
+}
+
+fn overwrites_every_color(key: &FragmentKey) -> bool {
+    key.tile.colors.into_iter().zip(key.colors).all(|(format, ColorState { blend, write_mask })| {
+        format.is_none_or(|format| {
+            blend.is_none() && channel_bits(format, write_mask.as_raw()) == channel_bits(format, 0xf)
+        })
+    })
+}
+
+fn shading(engine: &Engine, shader: Option<&Shader>, key: FragmentKey, classes: &TextureClasses) -> Shading {
+    let tests = |writes_ids| {
+        let tile = TileFormat { colors: Default::default(), ..key.tile };
+        let key = FragmentKey { tile, colors: Default::default(), alpha_to_coverage: false, writes_ids, ..key };
+        engine.routines.tests.get(key, |key| Arc::new(FragmentRoutine::new(None, key, &engine.config.shader_options())))
+    };
+    let Some(shader) = shader else { return Shading::Tests(tests(false)) };
+    let affects_tests =
+        [Output::Alive, Output::SampleMask, Output::Depth].into_iter().any(|output| shader.writes(output));
+    let only_colors = engine.config.fast_paths && !affects_tests && !key.alpha_to_coverage && !shader.has_effects();
+    if only_colors && key.colors.iter().all(|color| color.write_mask.is_empty()) {
+        return Shading::Tests(tests(false));
+    }
+    let can_defer = only_colors && overwrites_every_color(&key) && !shader.crosses_quads() && !shader.reads_coverage();
+    let is_worth_it = key.depth_stencil.depth_write && (shader.cost() >= MIN_DEFERRED_COST || shader.has_loops());
+    if can_defer && is_worth_it {
+        let untested =
+            FragmentKey { depth_stencil: Default::default(), masked_samples: 0, counts_samples: false, ..key };
+        return Shading::Deferred { tests: tests(true), shader: Tiers::new(engine, shader, untested, classes) };
+    }
+    Shading::InOrder(Tiers::new(engine, shader, key, classes))
+}
