@@ -42,8 +42,12 @@ impl DepthOrder {
         // The bits of floats from 0 to 1 are in order, and all others are clamped.
         let [a, b, c] = depths.map(|z| (z.to_bits() as i32).clamp(0, 1f32.to_bits() as i32) ^ self.flip);
         let nearest = a.min(b).min(c);
-        self.scale
-            .map_or(nearest, |scale| (((f32::from_bits((nearest ^ self.flip) as u32) * scale) as i32) ^ self.flip) - 2)
+        match self.scale {
+            Some(scale) => (((f32::from_bits((nearest ^ self.flip) as u32) * scale) as i32) ^ self.flip) - 2,
+            // A stored -0.0 is the least of all integers, but no nearer than 0.
+            None if nearest == 0 => i32::MIN,
+            None => nearest,
+        }
     }
 
     /// Drops the quads whose covered samples are all nearer than `nearest`, and gives the number of the rest.
