@@ -10,7 +10,8 @@ use gpu_shader::routine::vertex::{GUARD_BAND, SUBPIXELS, ScreenVertex};
 
 /// Half a point's size or a line's width, in subpixels.
 fn half_size(pixels: f32) -> i32 {
-    (pixels.min(MAX_POINT_SIZE).max(1.0) * (SUBPIXELS / 2) as f32).round_ties_even() as i32
+    let pixels = if pixels.is_nan() { 1.0 } else { pixels.clamp(1.0, MAX_POINT_SIZE) };
+    (pixels * (SUBPIXELS / 2) as f32).round_ties_even() as i32
 }
 
 /// `corner(i)` gives a vertex and its shift. Corners 0 and 3 are opposite.
