@@ -72,6 +72,22 @@ fn every_depth_comparison_holds_in_every_format() {
     }
 }
 
+#[test]
+fn many_layers_at_the_stored_depth_all_pass_an_inclusive_test() {
+    let (mut gpu, shaders, size) = (Gpu::new(), Shaders::flat(), [64, 64]);
+    for (format, op) in
+        DEPTH_FORMATS.into_iter().flat_map(|f| [(f, CompareOp::LESS_OR_EQUAL), (f, CompareOp::GREATER_OR_EQUAL)])
+    {
+        for z in [0.0, -0.0, 1e-9, 0.3, 0.7, 0.999_999_94, 1.0] {
+            let (color, depth) = (Image::new(R32F, size, 1), Image::new(format, size, 1));
+            let mut call = Call::new(&shaders, size, &whole_screen(z, [1.0; 4])).adding().depth_tested(op);
+            (call.instances, call.state.depth_stencil.depth_write) = (20, false);
+            gpu.render(&pass(&[color.cleared([0.0; 4])], Some(depth.cleared([z; 4])), None), [call]);
+            assert_same(&color.read(), &[20f32; 64 * 64], format!("{format:?}, {op:?}, {z}"));
+        }
+    }
+}
+
 fn apply(op: StencilOp, old: u8, reference: u8) -> u8 {
     match op {
         StencilOp::KEEP => old,

@@ -31,6 +31,10 @@ fn shaders() -> [Shaders; 6] {
 
 fn random_vertices(rng: &mut SmallRng) -> Vec<Vertex> {
     let (triangles, reach) = *[(2, 2.5), (2, 400.0), (12, 0.5), (150, 0.08), (2500, 0.015)].choose(rng).unwrap();
+    random_triangles(rng, triangles, reach)
+}
+
+fn random_triangles(rng: &mut SmallRng, triangles: u32, reach: f32) -> Vec<Vertex> {
     let mut triangle = |_| {
         let centre: [f32; 3] = [rng.random_range(-1.0..1.0), rng.random_range(-1.0..1.0), rng.random()];
         from_fn::<_, 3, _>(|_| {
@@ -76,8 +80,30 @@ fn random_call(rng: &mut SmallRng, shaders: &[Shaders], counter: &Arc<AtomicU64>
     call
 }
 
+/// Makes the draws of a scene.
+type Scene = fn(&mut SmallRng, &[Shaders], &Arc<AtomicU64>) -> Vec<Call>;
+
+/// Few draws, each with a state of its own.
+fn varied(rng: &mut SmallRng, shaders: &[Shaders], counter: &Arc<AtomicU64>) -> Vec<Call> {
+    (0..16).map(|_| random_call(rng, shaders, counter)).collect()
+}
+
+/// A few states that each draw many layers of large triangles, and some small ones. Such a scene makes the engine
+/// reject whole triangles by coarse depth, and change to its interleaved routines in the middle of a pass.
+fn layered(rng: &mut SmallRng, shaders: &[Shaders], counter: &Arc<AtomicU64>) -> Vec<Call> {
+    let states: Vec<_> = (0..3).map(|_| random_call(rng, shaders, counter)).collect();
+    let layer = |i: usize| {
+        let (triangles, reach) = *[(2, 2.5), (2, 2.5), (6, 0.6), (30, 0.1)].choose(rng).unwrap();
+        let vertices = random_triangles(rng, triangles, reach);
+        let mut call = Call { count: vertices.len() as u32, ..states[i / 10 % 3].clone() };
+        call.buffers[0] = buffer(&vertices);
+        call
+    };
+    (0..120).map(layer).collect()
+}
+
 /// Every byte of every attachment, and the occlusion count.
-fn render(gpu: &mut Gpu, shaders: &[Shaders], seed: u64) -> Vec<Vec<u8>> {
+fn render(gpu: &mut Gpu, shaders: &[Shaders], scene: Scene, seed: u64) -> Vec<Vec<u8>> {
     use vk::Format as F;
     let (rng, samples, counter) = (&mut seeded(seed), [1, 4][seed as usize % 2], Arc::new(AtomicU64::new(0)));
     let first = [RGBA8, F::B8G8R8A8_SRGB, RGBA32F][seed as usize % 3];
@@ -88,7 +114,7 @@ fn render(gpu: &mut Gpu, shaders: &[Shaders], seed: u64) -> Vec<Vec<u8>> {
         sampler_info(vk::Filter::LINEAR, vk::SamplerAddressMode::REPEAT).mipmap_mode(vk::SamplerMipmapMode::LINEAR);
     let descriptors = [Texture::random(rng, first, [32, 20, 1], 5, 1).image.view(), sampler(&info)];
     let mut steps: Vec<Step> =
-        (0..16).map(|_| random_call(rng, shaders, &counter).binding(&descriptors).into()).collect();
+        scene(rng, shaders, &counter).into_iter().map(|call| call.binding(&descriptors).into()).collect();
     let cleared = vk::ClearRect { rect: rect(31, 9, 70, 33), base_array_layer: 0, layer_count: 1 };
     steps.insert(rng.random_range(0..16), Step::Clear(Target::Depth, [0.7f32.to_bits(); 4], cleared));
     let main = Attachment { resolve: (samples > 1).then(|| resolved.surface()), ..color.cleared([0.2; 4]) };
@@ -99,7 +125,7 @@ fn render(gpu: &mut Gpu, shaders: &[Shaders], seed: u64) -> Vec<Vec<u8>> {
     outputs
 }
 
-fn assert_same_bits(seeds: std::ops::Range<u64>, changes: &[fn(&mut Config)]) {
+fn assert_same_bits(scene: Scene, seeds: std::ops::Range<u64>, changes: &[fn(&mut Config)]) {
     let (shaders, mut plain) = (shaders(), Gpu::with(|config| (*config, config.threads) = (Config::default(), 1)));
     let with = |change: &fn(&mut Config)| {
         Gpu::with(|config| {
@@ -109,10 +135,10 @@ fn assert_same_bits(seeds: std::ops::Range<u64>, changes: &[fn(&mut Config)]) {
     };
     let mut others: Vec<_> = changes.iter().map(with).collect();
     for seed in seeds {
-        let expected = render(&mut plain, &shaders, seed);
+        let expected = render(&mut plain, &shaders, scene, seed);
         assert!(expected[0].chunks(4).collect::<std::collections::HashSet<_>>().len() > 500, "scene {seed} is empty");
         for (change, gpu) in others.iter_mut().enumerate() {
-            for (output, (found, expected)) in render(gpu, &shaders, seed).iter().zip(&expected).enumerate() {
+            for (output, (found, expected)) in render(gpu, &shaders, scene, seed).iter().zip(&expected).enumerate() {
                 assert_same(found, expected, format!("scene {seed}, setting {change}, output {output}"));
             }
         }
@@ -121,17 +147,23 @@ fn assert_same_bits(seeds: std::ops::Range<u64>, changes: &[fn(&mut Config)]) {
 
 #[test]
 fn threads_and_the_bin_cap_change_no_bit() {
-    assert_same_bits(0..6, &[|c| c.threads = 2, |c| c.threads = 7, |c| (c.threads, c.bin_cap_bytes) = (3, 1)]);
+    assert_same_bits(varied, 0..6, &[|c| c.threads = 2, |c| c.threads = 7, |c| (c.threads, c.bin_cap_bytes) = (3, 1)]);
 }
 
 #[test]
 fn fast_paths_change_no_bit() {
-    assert_same_bits(6..30, &[|c| c.fast_paths = false, |c| c.warm_up_lists = 0]);
+    assert_same_bits(varied, 6..24, &[|c| c.fast_paths = false, |c| c.warm_up_lists = 0]);
+}
+
+#[test]
+fn the_paths_that_a_heavy_scene_earns_change_no_bit() {
+    assert_same_bits(layered, 40..52, &[|c| c.fast_paths = false, |c| c.threads = 7]);
 }
 
 #[test]
 fn the_back_end_changes_no_bit() {
     assert_same_bits(
+        varied,
         30..34,
         &[
             |c| (c.backend, c.warm_up_lists) = (Backend::Interpreter, 0),
@@ -168,5 +200,22 @@ fn rejecting_hidden_triangles_early_changes_no_bit() {
             [color.read::<u8>(), depth.read()].concat()
         });
         assert_same(&fast, &plain, format!("scene {seed}"));
+    }
+}
+
+#[test]
+fn subgroups_of_fragments_do_not_depend_on_the_threads_or_the_bin_cap() {
+    let shaders = Shaders::color("in.color + subgroupAdd(in.color) + subgroupShuffleXor(in.flat_color, 4u)");
+    let call =
+        Call::new(&shaders, SIZE, &random_triangles(&mut seeded(1), 9000, 0.03)).depth_tested(vk::CompareOp::LESS);
+    let drawn = |(threads, cap)| {
+        let (color, depth) = (Image::new(RGBA32F, SIZE, 1), Image::new(D32, SIZE, 1));
+        let pass = pass(&[color.cleared([0.0; 4])], Some(depth.cleared([1.0; 4])), None);
+        Gpu::with(|config| (config.threads, config.bin_cap_bytes) = (threads, cap)).render(&pass, [call.clone()]);
+        color.read::<u32>()
+    };
+    let expected = drawn((1, usize::MAX));
+    for setting in [(7, usize::MAX), (1, 1), (3, 200_000)] {
+        assert_same(&drawn(setting), &expected, format!("{setting:?}"));
     }
 }
