@@ -250,3 +250,24 @@ fn cases_fall_through_whatever_the_order_of_their_blocks() {
         _ => 8,
     });
 }
+
+/// A scope for each case would make the passes quadratic.
+#[test]
+fn a_long_switch_does_not_nest() {
+    let cases: String = (0..600).map(|i| format!("case {i}u: {{ s = x * {i}u + 1u; }}")).collect();
+    let module = wgsl(&format!(
+        "@group(0) @binding(0) var<storage, read_write> w: array<u32>;
+        @compute @workgroup_size(32) fn main(@builtin(local_invocation_index) i: u32) {{
+            let x = w[i] * 20u; var s = 0u;
+            switch x {{ {cases} default: {{ s = 7u; }} }}
+            w[i] = s;
+        }}"
+    ));
+    let (function, _) = gpu_shader::reader::read(&module, gpu_shader::Stage::Compute, "main", &[]).unwrap();
+    let depths = function.insts.iter().scan(0, |depth, inst| {
+        *depth += i32::from(inst.op.opens()) - i32::from(inst.op == gpu_shader::ir::Op::End);
+        Some(*depth)
+    });
+    assert!(depths.max() < Some(8));
+    maps(&module, |i| if i < 30 { 400 * i * i + 1 } else { 7 });
+}
