@@ -1,6 +1,70 @@
-//! The Vulkan-like Rust API of tilepipe: device, resources, pipelines, command buffers, queue and synchronization.
+//! The safe, Vulkan-like Rust API of tilepipe, a software GPU.
+//!
+//! A [`Device`] makes [`Buffer`]s, [`Image`]s, pipelines and [`DescriptorSet`]s. A [`Recorder`] turns commands into a
+//! [`CommandBuffer`], and the device runs those in order on its own threads.
+//!
+//! - Objects are cheap to clone, and any of them may be dropped at any time: work keeps what it needs.
+//! - There are no barriers, layouts or usage flags. Each command sees all that earlier ones did.
+//! - Reading or writing a resource first waits for the submitted work that uses it.
+//! - Misuse is an [`Error`] that names the cause, from the call that shows it.
+//!
+//! ```
+//! use gpu_api::{Device, ShaderModule};
+//!
+//! let device = Device::new()?;
+//! let module = ShaderModule::from_wgsl(
+//!     "@group(0) @binding(0) var<storage, read_write> numbers: array<u32>;
+//!      @compute @workgroup_size(4)
+//!      fn square(@builtin(global_invocation_id) id: vec3u) { numbers[id.x] *= numbers[id.x]; }",
+//! )?;
+//! let pipeline = device.create_compute_pipeline(&module.compute("square")?)?;
+//! let numbers = device.create_buffer_from(&[1u32, 2, 3, 4])?;
+//! let set = device.descriptor_set().buffer(0, &numbers).build()?;
+//!
+//! let mut recorder = device.record();
+//! recorder.bind_set(0, &set)?;
+//! recorder.dispatch(&pipeline, [1, 1, 1])?;
+//! device.submit(&recorder.finish()?)?;
+//! assert_eq!(numbers.read::<u32>()?, [1, 4, 9, 16]);
+//! # Ok::<(), gpu_api::Error>(())
+//! ```
 
 #[doc(hidden)]
 pub mod raw;
 
+mod buffer;
+mod descriptor;
+mod device;
+mod hazard;
+mod image;
+mod pipeline;
+#[cfg(feature = "png")]
+mod png_file;
+mod query;
+mod record;
+mod sampler;
+mod shader;
+#[cfg(feature = "wgsl")]
+mod wgsl;
+
+pub use buffer::Buffer;
+pub use descriptor::{DescriptorSet, DescriptorSetBuilder};
+pub use device::{Backend, Device, DeviceDesc, Fence};
 pub use gpu_core::{Error, Result, vk};
+pub use image::{Image, ImageDesc};
+pub use pipeline::{Blend, ComputePipeline, GraphicsPipeline, GraphicsPipelineDesc, VertexLayout};
+pub use query::Query;
+pub use record::{Attachment, CommandBuffer, Recorder, RenderPass, RenderPassDesc};
+pub use sampler::{Sampler, SamplerDesc};
+pub use shader::{Constant, Shader, ShaderBinding, ShaderModule};
+
+/// Returns an [`Error::Invalid`] with a formatted cause, unless the condition holds.
+macro_rules! ensure {
+    ($holds:expr, $($cause:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err($crate::Error::Invalid(format!($($cause)+)));
+        }
+    };
+}
+use ensure;

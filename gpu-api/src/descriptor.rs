@@ -1,0 +1,185 @@
+//! Descriptor sets. A set never changes and has no layout: it is checked against the shaders at each use.
+
+use crate::device::Guarded;
+use crate::hazard::{Region, Role, Scope};
+use crate::{Buffer, Device, Error, Image, Result, Sampler, ensure, raw, shader, vk};
+use gpu_core::format::Format;
+use gpu_shader::interface::{Resource, ResourceKind};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+const BUFFER_ALIGNMENT: u64 = 16;
+
+#[derive(Clone, Debug)]
+enum Given {
+    Buffer(Buffer),
+    Image(Image, Option<Sampler>),
+    Sampler(Sampler),
+}
+
+/// What a set knows of one descriptor.
+enum Held {
+    Buffer { region: Region, size: u64 },
+    Image { region: Region, format: Format, has_sampler: bool, _view: Arc<raw::ImageView> },
+    Sampler,
+}
+
+/// Gathers the resources of a [`DescriptorSet`]. Naming a binding again adds the next element of its array.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct DescriptorSetBuilder {
+    device: Device,
+    bindings: BTreeMap<u32, Vec<Given>>,
+}
+
+impl Device {
+    /// Starts a descriptor set.
+    pub fn descriptor_set(&self) -> DescriptorSetBuilder {
+        DescriptorSetBuilder { device: self.clone(), bindings: BTreeMap::new() }
+    }
+}
+
+impl DescriptorSetBuilder {
+    fn with(mut self, binding: u32, given: Given) -> Self {
+        self.bindings.entry(binding).or_default().push(given);
+        self
+    }
+
+    /// A uniform or storage buffer.
+    pub fn buffer(self, binding: u32, buffer: &Buffer) -> Self {
+        self.with(binding, Given::Buffer(buffer.clone()))
+    }
+
+    /// A sampled or storage image.
+    pub fn image(self, binding: u32, image: &Image) -> Self {
+        self.with(binding, Given::Image(image.clone(), None))
+    }
+
+    /// A sampler.
+    pub fn sampler(self, binding: u32, sampler: &Sampler) -> Self {
+        self.with(binding, Given::Sampler(sampler.clone()))
+    }
+
+    /// An image with its sampler, as GLSL's `sampler2D` takes.
+    pub fn image_sampler(self, binding: u32, image: &Image, sampler: &Sampler) -> Self {
+        self.with(binding, Given::Image(image.clone(), Some(sampler.clone())))
+    }
+
+    /// Makes the set.
+    pub fn build(self) -> Result<DescriptorSet> {
+        // The raw layer tells kinds apart only for dynamic offsets.
+        let describe = |(&binding, elements): (&u32, &Vec<Given>)| raw::BindingDesc {
+            binding,
+            kind: vk::DescriptorType::STORAGE_BUFFER,
+            count: elements.len().try_into().unwrap_or(u32::MAX),
+            immutable_samplers: Vec::new(),
+        };
+        let raw = raw::DescriptorSet::new(&raw::SetLayout::new(self.bindings.iter().map(describe).collect())?)?;
+        let mut contents = Contents { raw, bindings: BTreeMap::new(), memories: Vec::new() };
+        for (&binding, elements) in &self.bindings {
+            for (index, given) in (0..).zip(elements) {
+                let held = contents.write(&self.device, raw::Element { binding, index }, given)?;
+                contents.bindings.entry(binding).or_default().push(held);
+            }
+        }
+        Ok(DescriptorSet { device: self.device, contents: contents.into() })
+    }
+}
+
+/// The resources behind a shader's bindings. It fits every shader that finds in it what it uses.
+#[derive(Clone)]
+pub struct DescriptorSet {
+    pub(crate) device: Device,
+    pub(crate) contents: Arc<Contents>,
+}
+
+impl fmt::Debug for DescriptorSet {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("DescriptorSet").field("bindings", &self.contents.bindings.keys()).finish()
+    }
+}
+
+pub(crate) struct Contents {
+    pub raw: raw::DescriptorSet,
+    pub memories: Vec<Arc<Guarded<raw::Memory>>>,
+    bindings: BTreeMap<u32, Vec<Held>>,
+}
+
+impl Contents {
+    fn write(&mut self, device: &Device, at: raw::Element, given: &Given) -> Result<Held> {
+        match given {
+            Given::Buffer(buffer) => {
+                device.check_owns(&buffer.device, "a buffer of the set")?;
+                ensure!(
+                    buffer.offset.is_multiple_of(BUFFER_ALIGNMENT),
+                    "binding {} is a slice from byte {}, which is not a multiple of {BUFFER_ALIGNMENT}",
+                    at.binding,
+                    buffer.offset
+                );
+                self.memories.push(buffer.memory.clone());
+                self.raw.write(at, raw::Resource::Buffer { buffer: &buffer.raw, offset: 0, range: vk::WHOLE_SIZE })?;
+                Ok(Held::Buffer { region: buffer.region(), size: buffer.size() })
+            }
+            Given::Image(image, sampler) => {
+                device.check_owns(&image.device, "an image of the set")?;
+                let (format, view) = (image.plane_format()?, Arc::new(image.raw_view()?));
+                self.memories.push(image.memory.clone());
+                self.raw.write(at, raw::Resource::Image(Some(&view), sampler.as_ref().map(|sampler| &sampler.0)))?;
+                Ok(Held::Image { region: image.region(), format, has_sampler: sampler.is_some(), _view: view })
+            }
+            Given::Sampler(sampler) => {
+                self.raw.write(at, raw::Resource::Image(None, Some(&sampler.0)))?;
+                Ok(Held::Sampler)
+            }
+        }
+    }
+}
+
+impl Held {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Buffer { .. } => "a buffer",
+            Self::Image { has_sampler: true, .. } => "an image with a sampler",
+            Self::Image { .. } => "an image",
+            Self::Sampler => "a sampler",
+        }
+    }
+}
+
+/// Checks that `set` holds what a shader needs at one binding, and notes the use in `scope`.
+pub(crate) fn check_binding(set: Option<&Contents>, need: &Resource, storage: Role, scope: &mut Scope) -> Result<()> {
+    use ResourceKind as Kind;
+    let refuse = |found: String| {
+        let name = need.name.as_ref().map_or(String::new(), |name| format!(" ({name:?})"));
+        let (set, binding, kind) = (need.set, need.binding, shader::descriptor_type(need.kind));
+        Err(Error::Invalid(format!("the shader needs a {kind:?} at set {set}, binding {binding}{name}, but {found}")))
+    };
+    let Some(set) = set else { return refuse("no set is bound there".into()) };
+    let Some(elements) = set.bindings.get(&need.binding) else { return refuse("the set has no such binding".into()) };
+    let Some(elements) = elements.get(..need.count as usize) else {
+        return refuse(format!("the set has {} of its {} elements", elements.len(), need.count));
+    };
+    elements.iter().try_for_each(|held| match (need.kind, held) {
+        (Kind::UniformBuffer | Kind::StorageBuffer, Held::Buffer { size, .. }) if *size < need.min_bytes.into() => {
+            refuse(format!("the buffer has {size} of its {} bytes", need.min_bytes))
+        }
+        (Kind::UniformBuffer, Held::Buffer { region, .. }) => scope.add(region.clone(), Role::Input("uniforms")),
+        (Kind::StorageBuffer, Held::Buffer { region, .. }) => scope.add(region.clone(), storage),
+        (Kind::StorageImage, Held::Image { region, format, .. }) => {
+            match format.image_features().contains(vk::FormatFeatureFlags::STORAGE_IMAGE) {
+                true => scope.add(region.clone(), storage),
+                false => refuse(format!("the format {format:?} cannot be one")),
+            }
+        }
+        (Kind::SampledImage, Held::Image { region, .. })
+        | (Kind::CombinedImageSampler, Held::Image { region, has_sampler: true, .. }) => {
+            scope.add(region.clone(), Role::Input("a sampled image"))
+        }
+        (Kind::Sampler, Held::Sampler | Held::Image { has_sampler: true, .. }) => Ok(()),
+        (Kind::UniformTexelBuffer | Kind::StorageTexelBuffer | Kind::InputAttachment, _) => {
+            refuse("only the Vulkan driver has those".into())
+        }
+        _ => refuse(format!("the set has {}", held.name())),
+    })
+}

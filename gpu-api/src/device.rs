@@ -1,0 +1,206 @@
+//! The device, its queue, and the rule that keeps the host off memory in use.
+//!
+//! Submissions are numbered from 1 and finish in order. Each [`Guarded`] object notes the last one that names it, under
+//! a lock that the host holds from the start of its wait to the end of its access.
+//!
+//! Only the handles that programs hold refer to the device. What a submission retains does not, so there is no cycle.
+
+use crate::record::Recording;
+use crate::{CommandBuffer, Error, Result, ensure, raw};
+use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+const MAX_THREADS: usize = 1024;
+
+/// What runs shaders. Both give the same bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Backend {
+    /// Machine code, on x86-64 with AVX2.
+    Jit,
+    /// An interpreter, on any CPU.
+    Interpreter,
+}
+
+/// The settings of a [`Device`]. What is not set here comes from `TILEPIPE_THREADS`, `TILEPIPE_BACKEND` and the CPU.
+#[derive(Clone, Debug, Default)]
+pub struct DeviceDesc {
+    threads: Option<usize>,
+    backend: Option<Backend>,
+}
+
+impl DeviceDesc {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How many threads work at once, from 1 to 1024.
+    #[must_use]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// What runs shaders.
+    #[must_use]
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend: Some(backend), ..self }
+    }
+}
+
+/// Something that both the host and the device touch.
+pub(crate) struct Guarded<T: ?Sized> {
+    /// The last submission that names it; 0 for none.
+    last_use: Mutex<u64>,
+    pub value: T,
+}
+
+impl<T> Guarded<T> {
+    pub fn new(value: T) -> Arc<Self> {
+        Arc::new(Self { last_use: Mutex::new(0), value })
+    }
+}
+
+struct Shared {
+    /// First, so that its threads are joined before what they use is dropped.
+    raw: raw::Device,
+    /// The number of the last finished submission.
+    finished: raw::Semaphore,
+    /// The number of the last submission. Its lock makes numbers and queue order agree.
+    submitted: Mutex<u64>,
+    in_flight: Mutex<VecDeque<(u64, Arc<Recording>)>>,
+    threads: usize,
+    backend: Backend,
+}
+
+/// A software GPU with one queue.
+///
+/// It starts no thread before its first work. Once it and all its objects are dropped, unfinished work is abandoned,
+/// even an endless loop, and its threads are joined.
+#[derive(Clone)]
+pub struct Device(Arc<Shared>);
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Device").field("threads", &self.0.threads).field("backend", &self.0.backend).finish()
+    }
+}
+
+impl Device {
+    /// A device with the default settings.
+    pub fn new() -> Result<Self> {
+        Self::with_desc(&DeviceDesc::new())
+    }
+
+    /// A device with these settings.
+    pub fn with_desc(desc: &DeviceDesc) -> Result<Self> {
+        let mut config = raw::Config::from_env()?;
+        if let Some(threads) = desc.threads {
+            ensure!((1..=MAX_THREADS).contains(&threads), "a device takes 1 to {MAX_THREADS} threads, not {threads}");
+            config.threads = threads;
+        }
+        config.backend = match desc.backend {
+            None => config.backend,
+            Some(Backend::Interpreter) => raw::Backend::Interpreter,
+            Some(Backend::Jit) if raw::Backend::best() == raw::Backend::Jit => raw::Backend::Jit,
+            Some(Backend::Jit) => return Err(Error::Unsupported("the JIT on a CPU without AVX2".into())),
+        };
+        Ok(Self(Arc::new(Shared {
+            threads: config.threads,
+            backend: if config.backend == raw::Backend::Jit { Backend::Jit } else { Backend::Interpreter },
+            raw: raw::Device::new(config),
+            finished: raw::Semaphore::timeline(0),
+            submitted: Mutex::new(0),
+            in_flight: Mutex::default(),
+        })))
+    }
+
+    /// How many threads work at once.
+    pub fn threads(&self) -> usize {
+        self.0.threads
+    }
+
+    /// What runs shaders.
+    pub fn backend(&self) -> Backend {
+        self.0.backend
+    }
+
+    /// Queues `commands` behind all earlier work, and returns without waiting for them.
+    pub fn submit(&self, commands: &CommandBuffer) -> Result<Fence> {
+        self.check_owns(&commands.device, "the command buffer")?;
+        self.release_finished();
+        let (shared, recording) = (&*self.0, &commands.recording);
+        let mut submission = raw::Submission::default();
+        submission.execute(&recording.query_resets)?;
+        submission.execute(&recording.commands)?;
+
+        let mut submitted = shared.submitted.lock();
+        *submitted += 1;
+        let number = *submitted;
+        submission.signal(&shared.finished, number);
+        recording.guarded.values().for_each(|guarded| *guarded.last_use.lock() = number);
+        shared.in_flight.lock().push_back((number, recording.clone()));
+        // SAFETY: the recording owns all that it names, in place and unchanging, and `in_flight` keeps it until it has
+        // signalled or the threads are joined. The host reaches its memory only through `access`, which now waits.
+        let queued = unsafe { shared.raw.submit(submission) };
+        // The number is taken and will never be signalled, so only a loss can end the waits for it.
+        queued.inspect_err(|error| shared.raw.lose(error.to_string()))?;
+        Ok(Fence { device: self.clone(), number })
+    }
+
+    /// Sleeps until all submitted work is done.
+    pub fn wait_idle(&self) -> Result<()> {
+        let last = *self.0.submitted.lock();
+        self.wait_for(last, Duration::MAX).map(drop)
+    }
+
+    fn wait_for(&self, number: u64, timeout: Duration) -> Result<bool> {
+        let is_done = self.0.raw.wait_until(timeout, || self.0.finished.has_reached(number))?;
+        self.release_finished();
+        Ok(is_done)
+    }
+
+    fn release_finished(&self) {
+        let mut in_flight = self.0.in_flight.lock();
+        let finished = in_flight.partition_point(|(number, _)| self.0.finished.has_reached(*number));
+        in_flight.drain(..finished);
+    }
+
+    /// Runs `work` while neither the device nor another thread uses `guarded`, which is this device's.
+    pub(crate) fn access<T, R>(&self, guarded: &Guarded<T>, work: impl FnOnce(&T) -> R) -> Result<R> {
+        let last_use = guarded.last_use.lock();
+        while !self.wait_for(*last_use, Duration::MAX)? {}
+        Ok(work(&guarded.value))
+    }
+
+    pub(crate) fn raw(&self) -> &raw::Device {
+        &self.0.raw
+    }
+
+    pub(crate) fn check_owns(&self, owner: &Self, what: &str) -> Result<()> {
+        ensure!(Arc::ptr_eq(&self.0, &owner.0), "{what} belongs to another device");
+        Ok(())
+    }
+}
+
+/// Tells when one submission, and so every earlier one, is done.
+#[derive(Clone, Debug)]
+pub struct Fence {
+    device: Device,
+    number: u64,
+}
+
+impl Fence {
+    /// Sleeps until the work is done.
+    pub fn wait(&self) -> Result<()> {
+        self.wait_timeout(Duration::MAX).map(drop)
+    }
+
+    /// Says whether the work is done within `timeout`, which may be zero.
+    pub fn wait_timeout(&self, timeout: Duration) -> Result<bool> {
+        self.device.wait_for(self.number, timeout)
+    }
+}

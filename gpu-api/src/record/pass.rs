@@ -1,0 +1,218 @@
+//! Records the draws of a render pass.
+
+use super::attachment::Targets;
+use super::{Recorder, RenderPassDesc};
+use crate::hazard::{Role, Scope};
+use crate::pipeline::{Graphics, scalar_of};
+use crate::{Buffer, DescriptorSet, Error, GraphicsPipeline, Query, Result, ensure, raw, vk};
+use bytemuck::NoUninit;
+use gpu_core::limits::{MAX_IMAGE_SIZE, MAX_VERTEX_BUFFERS};
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A render pass that is being recorded. The viewport and the scissor start as the whole of its attachments.
+pub struct RenderPass<'a> {
+    recorder: &'a mut Recorder,
+    targets: Targets,
+    scope: Scope,
+    pipeline: Option<Arc<Graphics>>,
+    /// Whether the bound sets are known to fit the pipeline.
+    is_checked: bool,
+    vertex_bytes: [Option<u64>; MAX_VERTEX_BUFFERS],
+    index_count: Option<u64>,
+    is_counting: bool,
+}
+
+impl fmt::Debug for RenderPass<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("RenderPass").field("extent", &self.targets.extent).finish_non_exhaustive()
+    }
+}
+
+impl Recorder {
+    /// Records a render pass with the draws that `draws` makes, and returns its result.
+    pub fn render_pass<T>(
+        &mut self,
+        desc: &RenderPassDesc,
+        draws: impl FnOnce(&mut RenderPass) -> Result<T>,
+    ) -> Result<T> {
+        let mut scope = Scope::default();
+        let targets = self.begin_pass(desc, &mut scope)?;
+        let vk::Extent2D { width, height } = targets.extent;
+        let (pipeline, is_checked, vertex_bytes, index_count, is_counting) = Default::default();
+        let mut pass =
+            RenderPass { recorder: self, targets, scope, pipeline, is_checked, vertex_bytes, index_count, is_counting };
+        pass.set_viewport(vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0))?;
+        pass.set_scissor(pass.targets.extent.into())?;
+        let result = draws(&mut pass);
+        self.recording.commands.end_render_pass()?;
+        result
+    }
+}
+
+fn count(what: &str, range: &Range<u32>) -> Result<u32> {
+    ensure!(range.start <= range.end, "the {what} {range:?} run backwards");
+    Ok(range.end - range.start)
+}
+
+impl RenderPass<'_> {
+    fn commands(&mut self) -> &mut raw::CommandBuffer {
+        &mut self.recorder.recording.commands
+    }
+
+    /// Picks the pipeline of later draws, if it fits the attachments.
+    pub fn bind_pipeline(&mut self, pipeline: &GraphicsPipeline) -> Result<()> {
+        self.recorder.device.check_owns(&pipeline.device, "the pipeline")?;
+        self.check_targets(&pipeline.inner)?;
+        self.recorder.recording.retain(&pipeline.inner);
+        self.commands().bind_graphics_pipeline(&pipeline.inner.raw)?;
+        (self.pipeline, self.is_checked) = (Some(pipeline.inner.clone()), false);
+        Ok(())
+    }
+
+    /// As [`Recorder::bind_set`].
+    pub fn bind_set(&mut self, index: u32, set: &DescriptorSet) -> Result<()> {
+        self.is_checked = false;
+        self.recorder.bind_set(index, set)
+    }
+
+    /// As [`Recorder::push_constants`].
+    pub fn push_constants<T: NoUninit>(&mut self, offset: u32, value: &T) -> Result<()> {
+        self.recorder.push_constants(offset, value)
+    }
+
+    /// Binds vertex buffer number `index`.
+    pub fn bind_vertex_buffer(&mut self, index: u32, buffer: &Buffer) -> Result<()> {
+        self.read_buffer(buffer, "vertices")?;
+        self.commands().bind_vertex_buffer(index, &buffer.raw, 0)?;
+        self.vertex_bytes[index as usize] = Some(buffer.size());
+        Ok(())
+    }
+
+    /// Binds indices of type `UINT16` or `UINT32`.
+    pub fn bind_index_buffer(&mut self, buffer: &Buffer, index_type: vk::IndexType) -> Result<()> {
+        let index_bytes = match index_type {
+            vk::IndexType::UINT16 => 2,
+            vk::IndexType::UINT32 => 4,
+            other => return Err(Error::Unsupported(format!("the index type {other:?}"))),
+        };
+        self.read_buffer(buffer, "indices")?;
+        self.commands().bind_index_buffer(&buffer.raw, 0, index_type)?;
+        self.index_count = Some(buffer.size() / index_bytes);
+        Ok(())
+    }
+
+    /// Maps clip space to this rectangle. A negative height turns it upside down.
+    pub fn set_viewport(&mut self, viewport: vk::Viewport) -> Result<()> {
+        let (vk::Viewport { x, y, width, height, min_depth, max_depth }, max) = (viewport, MAX_IMAGE_SIZE as f32);
+        let is_in_range = width > 0.0
+            && [x, y, width, height].iter().all(|number| number.abs() <= max)
+            && [min_depth, max_depth].iter().all(|depth| (0.0..=1.0).contains(depth));
+        ensure!(is_in_range, "{viewport:?} needs a positive width, numbers within {max} and depths from 0 to 1");
+        self.commands().set(raw::DynamicValue::Viewport(viewport))
+    }
+
+    /// Limits drawing to this rectangle.
+    pub fn set_scissor(&mut self, scissor: vk::Rect2D) -> Result<()> {
+        let fits = |offset: i32, size| offset >= 0 && offset.checked_add_unsigned(size).is_some();
+        let vk::Rect2D { offset, extent } = scissor;
+        ensure!(
+            fits(offset.x, extent.width) && fits(offset.y, extent.height),
+            "the scissor {scissor:?} is out of range"
+        );
+        self.commands().set(raw::DynamicValue::Scissor(scissor))
+    }
+
+    /// Draws these vertices of these instances.
+    pub fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) -> Result<()> {
+        let counts = (count("vertices", &vertices)?, count("instances", &instances)?);
+        self.check_draw(vertices.end, instances.end)?;
+        self.commands().draw(counts.0, counts.1, vertices.start, instances.start)
+    }
+
+    /// Draws these indices, each plus `vertex_offset`. A vertex that lies outside its buffer reads as zero.
+    pub fn draw_indexed(&mut self, indices: Range<u32>, vertex_offset: i32, instances: Range<u32>) -> Result<()> {
+        let (counts, bound) = ((count("indices", &indices)?, count("instances", &instances)?), self.bound_indices()?);
+        ensure!(u64::from(indices.end) <= bound, "the indices {indices:?} run past the end of a buffer of {bound}");
+        self.check_draw(0, instances.end)?;
+        self.commands().draw_indexed(counts.0, counts.1, indices.start, vertex_offset, instances.start)
+    }
+
+    /// Makes `count` draws from `arguments`, each four words as in [`vk::DrawIndirectCommand`].
+    pub fn draw_indirect(&mut self, arguments: &Buffer, count: u32) -> Result<()> {
+        self.indirect(false, arguments, count, size_of::<vk::DrawIndirectCommand>())
+    }
+
+    /// Makes `count` draws from `arguments`, each five words as in [`vk::DrawIndexedIndirectCommand`].
+    pub fn draw_indexed_indirect(&mut self, arguments: &Buffer, count: u32) -> Result<()> {
+        self.bound_indices()?;
+        self.indirect(true, arguments, count, size_of::<vk::DrawIndexedIndirectCommand>())
+    }
+
+    /// Counts the samples of `draws` that pass the depth and stencil tests.
+    pub fn count_samples(&mut self, draws: impl FnOnce(&mut Self) -> Result<()>) -> Result<Query> {
+        ensure!(!self.is_counting, "samples are already being counted");
+        let query = self.recorder.new_query(raw::QueryKind::Occlusion)?;
+        self.commands().begin_query(&query.pool.value, 0)?;
+        self.is_counting = true;
+        let result = draws(self);
+        self.is_counting = false;
+        self.commands().end_query(&query.pool.value, 0)?;
+        result.map(|()| query)
+    }
+
+    fn indirect(&mut self, indexed: bool, arguments: &Buffer, count: u32, stride: usize) -> Result<()> {
+        self.read_buffer(arguments, "indirect arguments")?;
+        self.check_draw(0, 0)?;
+        self.commands().draw_indirect(indexed, &arguments.raw, 0, count, stride as u32)
+    }
+
+    fn read_buffer(&mut self, buffer: &Buffer, role: &'static str) -> Result<()> {
+        self.recorder.use_buffer(buffer)?;
+        self.scope.add(buffer.region(), Role::Input(role))
+    }
+
+    fn bound_indices(&self) -> Result<u64> {
+        self.index_count.ok_or_else(|| Error::Invalid("an indexed draw has no index buffer bound".into()))
+    }
+
+    fn check_targets(&self, pipeline: &Graphics) -> Result<()> {
+        let (tests, has) = (pipeline.state.depth_stencil, |aspect| self.targets.depth_stencil.contains(aspect));
+        let (depth, stencil) = (has(vk::ImageAspectFlags::DEPTH), has(vk::ImageAspectFlags::STENCIL));
+        ensure!(depth || tests.depth_test.is_none(), "the pipeline tests depth, but the pass has none");
+        ensure!(stencil || tests.stencil.is_none(), "the pipeline tests stencil, but the pass has none");
+        for output in pipeline.fragment.iter().flat_map(|shader| &shader.interface().outputs) {
+            let (location, scalar) = (usize::from(output.slot / 4), output.scalar);
+            let Some(&format) = self.targets.colors.get(location) else { continue };
+            ensure!(
+                scalar_of(format) == scalar,
+                "colour attachment {location} is {format:?}, but the shader writes {scalar:?}"
+            );
+            let blends = pipeline.state.colors[location].blend.is_some();
+            ensure!(!(blends && format.is_integer()), "colour attachment {location} is {format:?}, which cannot blend");
+        }
+        Ok(())
+    }
+
+    /// Takes the numbers of vertices and of instances that are known to be read.
+    fn check_draw(&mut self, vertices: u32, instances: u32) -> Result<()> {
+        let Some(pipeline) = &self.pipeline else { return Err(Error::Invalid("a draw has no pipeline bound".into())) };
+        if !self.is_checked {
+            let mut shaders = pipeline.fragment.iter().chain([&pipeline.vertex]);
+            shaders.try_for_each(|shader| self.recorder.check_resources(shader, &mut self.scope))?;
+            self.is_checked = true;
+        }
+        for attribute in &pipeline.state.attributes {
+            let (binding, count) = (attribute.binding, if attribute.per_instance { instances } else { vertices });
+            let Some(size) = self.vertex_bytes[binding as usize] else {
+                return Err(Error::Invalid(format!("a draw has no vertex buffer {binding} bound")));
+            };
+            let Some(last) = count.checked_sub(1) else { continue };
+            let end =
+                u64::from(last) * u64::from(attribute.stride) + u64::from(attribute.offset + attribute.format.bytes());
+            ensure!(end <= size, "{count} elements need {end} bytes of vertex buffer {binding}, which has {size}");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,170 @@
+//! Shader modules, their entry points, and what those need from a pipeline.
+
+use crate::raw::{self, Stage};
+use crate::{Result, ensure, vk};
+use gpu_shader::interface::{Resource, ResourceKind};
+use std::fmt;
+use std::sync::Arc;
+
+enum Source {
+    Spirv(Vec<u32>),
+    #[cfg(feature = "wgsl")]
+    Wgsl(Box<crate::wgsl::Wgsl>),
+}
+
+/// The value of a specialization constant: a `bool`, `u32`, `i32` or `f32`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Constant {
+    bits: u32,
+    pub(crate) number: f64,
+}
+
+macro_rules! constants {
+    ($($type:ty => $bits:expr),+) => {$(
+        impl From<$type> for Constant {
+            fn from(value: $type) -> Self {
+                Self { bits: $bits(value), number: value.into() }
+            }
+        }
+    )+};
+}
+constants!(bool => u32::from, u32 => u32::from, i32 => i32::cast_unsigned, f32 => f32::to_bits);
+
+/// Shader code with any number of entry points. It serves every device.
+///
+/// Each language keeps its own clip space: y points up in WGSL, and down in SPIR-V.
+#[derive(Clone)]
+pub struct ShaderModule {
+    source: Arc<Source>,
+    constants: Vec<(u32, Constant)>,
+}
+
+impl fmt::Debug for ShaderModule {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("ShaderModule").field("constants", &self.constants).finish_non_exhaustive()
+    }
+}
+
+impl ShaderModule {
+    /// Takes the bytes of a `.spv` file. The code is checked as each entry point is picked.
+    pub fn from_spirv(bytes: &[u8]) -> Result<Self> {
+        let (words, rest) = bytes.as_chunks();
+        ensure!(bytes.starts_with(&0x0723_0203u32.to_le_bytes()), "the module lacks the magic number of SPIR-V");
+        ensure!(rest.is_empty(), "a SPIR-V module of {} bytes is not whole words", bytes.len());
+        let words = raw::try_collect(words.iter().map(|word| u32::from_le_bytes(*word)))?;
+        Ok(Self { source: Source::Spirv(words).into(), constants: Vec::new() })
+    }
+
+    /// Reads and checks WGSL. An error quotes the source line.
+    ///
+    /// `@group` is the descriptor set, and `var<immediate>` holds the push constants.
+    #[cfg(feature = "wgsl")]
+    pub fn from_wgsl(source: &str) -> Result<Self> {
+        let wgsl = crate::wgsl::Wgsl::parse(source.trim_start_matches('\u{feff}'))?;
+        Ok(Self { source: Source::Wgsl(wgsl.into()).into(), constants: Vec::new() })
+    }
+
+    /// The same code with a value for `constant_id = id`, or for `@id(id) override`.
+    #[must_use]
+    pub fn specialize(&self, id: u32, value: impl Into<Constant>) -> Self {
+        let others = self.constants.iter().copied().filter(|constant| constant.0 != id);
+        Self { source: self.source.clone(), constants: others.chain([(id, value.into())]).collect() }
+    }
+
+    /// The vertex shader called `entry`.
+    pub fn vertex(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::Vertex, entry)
+    }
+
+    /// The fragment shader called `entry`.
+    pub fn fragment(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::Fragment, entry)
+    }
+
+    /// The compute shader called `entry`.
+    pub fn compute(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::Compute, entry)
+    }
+
+    fn shader(&self, stage: Stage, entry: &str) -> Result<Shader> {
+        let shader = match &*self.source {
+            Source::Spirv(words) => {
+                let constants: Vec<_> = self.constants.iter().map(|(id, value)| (*id, value.bits.into())).collect();
+                raw::Shader::from_spirv(words, stage, entry, &constants)
+            }
+            #[cfg(feature = "wgsl")]
+            Source::Wgsl(wgsl) => {
+                raw::Shader::from_spirv(&wgsl.to_spirv(stage, entry, &self.constants)?, stage, entry, &[])
+            }
+        };
+        shader.map(Shader)
+    }
+}
+
+/// One entry point, read and checked.
+#[derive(Clone)]
+pub struct Shader(pub(crate) raw::Shader);
+
+impl fmt::Debug for Shader {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Shader").field("stage", &self.0.stage()).finish_non_exhaustive()
+    }
+}
+
+impl Shader {
+    /// The bindings that it uses.
+    pub fn bindings(&self) -> Vec<ShaderBinding> {
+        let describe = |resource: &Resource| ShaderBinding {
+            name: resource.name.clone(),
+            set: resource.set,
+            binding: resource.binding,
+            count: resource.count,
+            descriptor_type: descriptor_type(resource.kind),
+            min_size: resource.min_bytes.into(),
+        };
+        self.0.interface().bindings.iter().map(describe).collect()
+    }
+
+    /// The bytes of push constants that it uses, counted from offset 0.
+    pub fn push_constant_size(&self) -> u32 {
+        self.0.interface().push_constant_bytes
+    }
+
+    /// The size of a workgroup, if it is a compute shader.
+    pub fn workgroup_size(&self) -> Option<[u32; 3]> {
+        (self.0.stage() == Stage::Compute).then_some(self.0.interface().workgroup_size)
+    }
+}
+
+/// A resource that a [`Shader`] uses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ShaderBinding {
+    /// The name in the source, if the module has it.
+    pub name: Option<String>,
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding in that set.
+    pub binding: u32,
+    /// The number of array elements.
+    pub count: u32,
+    /// What it must hold.
+    pub descriptor_type: vk::DescriptorType,
+    /// The bytes that a buffer needs, not counting an array of run-time length.
+    pub min_size: u64,
+}
+
+pub(crate) fn descriptor_type(kind: ResourceKind) -> vk::DescriptorType {
+    use vk::DescriptorType as Type;
+    match kind {
+        ResourceKind::UniformBuffer => Type::UNIFORM_BUFFER,
+        ResourceKind::StorageBuffer => Type::STORAGE_BUFFER,
+        ResourceKind::Sampler => Type::SAMPLER,
+        ResourceKind::SampledImage => Type::SAMPLED_IMAGE,
+        ResourceKind::CombinedImageSampler => Type::COMBINED_IMAGE_SAMPLER,
+        ResourceKind::StorageImage => Type::STORAGE_IMAGE,
+        ResourceKind::UniformTexelBuffer => Type::UNIFORM_TEXEL_BUFFER,
+        ResourceKind::StorageTexelBuffer => Type::STORAGE_TEXEL_BUFFER,
+        ResourceKind::InputAttachment => Type::INPUT_ATTACHMENT,
+    }
+}

@@ -1,0 +1,50 @@
+//! WGSL, translated to SPIR-V by naga one entry point at a time.
+
+use crate::raw::Stage;
+use crate::{Constant, Error, Result, ensure};
+use naga::back::spv;
+use naga::valid::{Capabilities, ModuleInfo, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
+
+#[derive(Debug)]
+pub(crate) struct Wgsl {
+    module: naga::Module,
+    info: ModuleInfo,
+}
+
+impl Wgsl {
+    pub fn parse(source: &str) -> Result<Self> {
+        let module = naga::front::wgsl::parse_str(source);
+        let module = module.map_err(|error| Error::Invalid(error.emit_to_string(source).trim_end().into()))?;
+        // What the engine lacks is refused by name when the SPIR-V is read.
+        let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
+        validator.subgroup_stages(ShaderStages::all()).subgroup_operations(SubgroupOperationSet::all());
+        let info = validator.validate(&module);
+        let info = info.map_err(|error| Error::Invalid(error.emit_to_string(source).trim_end().into()))?;
+        Ok(Self { module, info })
+    }
+
+    pub fn to_spirv(&self, stage: Stage, entry: &str, constants: &[(u32, Constant)]) -> Result<Vec<u32>> {
+        let shader_stage = match stage {
+            Stage::Vertex => naga::ShaderStage::Vertex,
+            Stage::Fragment => naga::ShaderStage::Fragment,
+            Stage::Compute => naga::ShaderStage::Compute,
+        };
+        let exists = self.module.entry_points.iter().any(|point| point.stage == shader_stage && point.name == entry);
+        ensure!(exists, "the module has no {stage:?} entry point called {entry:?}");
+        let failed = |error: &dyn std::error::Error| Error::Invalid(format!("the entry point {entry:?}: {error}"));
+        let overrides = constants.iter().map(|(id, constant)| (id.to_string(), constant.number)).collect();
+        let point = Some((shader_stage, entry));
+        let resolved = naga::back::pipeline_constants::process_overrides(&self.module, &self.info, point, &overrides);
+        let (module, info) = resolved.map_err(|error| failed(&error))?;
+        let options = spv::Options {
+            lang_version: (1, 3),
+            // The names are for error messages.
+            flags: spv::Options::default().flags | spv::WriterFlags::DEBUG,
+            // The engine checks every access, and can stop any loop.
+            force_loop_bounding: false,
+            ..Default::default()
+        };
+        let pipeline = spv::PipelineOptions { shader_stage, entry_point: entry.into() };
+        spv::write_vec(&module, &info, &options, Some(&pipeline)).map_err(|error| failed(&error))
+    }
+}

@@ -1,0 +1,87 @@
+//! Render passes.
+
+use super::*;
+
+const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
+const GREEN: [f32; 4] = [0.0, 1.0, 0.0, 1.0];
+
+#[test]
+fn wgsl_points_up_and_winds_as_seen() -> Result<()> {
+    let device = Device::new()?;
+    let (target, desc) = (image(&device, RGBA8), placed("fill"));
+    let pipeline = device.create_graphics_pipeline(&desc.cull(vk::CullModeFlags::BACK, Default::default()))?;
+    let corners = [[-3.0f32, 0.0], [3.0, 0.0], [0.0, 3.0], [0.0, -3.0]].map(glam::Vec2::from);
+    run(&device, |recorder| {
+        recorder.render_pass(&onto(&target), |pass| {
+            pass.bind_pipeline(&pipeline)?;
+            pass.bind_vertex_buffer(0, &device.create_buffer_from(&corners)?)?;
+            pass.bind_index_buffer(&device.create_buffer_from(&[0u16, 1, 2, 0, 1, 3])?, vk::IndexType::UINT16)?;
+            paint(pass, RED, 0.0)?;
+            pass.draw_indexed(0..6, 0, 0..1)
+        })
+    })?;
+    assert_eq!(target.read::<[u8; 4]>()?, [[[255, 0, 0, 255]; PIXELS / 2], [[0; 4]; PIXELS / 2]].concat());
+    Ok(())
+}
+
+#[test]
+fn depth_hides_and_samples_are_counted_afresh_on_each_run() -> Result<()> {
+    let device = Device::new()?;
+    let (color, depth) = (image(&device, RGBA8), image(&device, vk::Format::D32_SFLOAT_S8_UINT));
+    let pipeline = device.create_graphics_pipeline(&stages("cover", "fill").depth_test(vk::CompareOp::LESS, true))?;
+    let (mut recorder, targets) =
+        (device.record(), onto(&color).depth_stencil(Attachment::new(&depth).clear_depth_stencil(1.0, 3)));
+    let (near, far) = recorder.render_pass(&targets, |pass| {
+        pass.bind_pipeline(&pipeline)?;
+        paint(pass, GREEN, 0.25)?;
+        let near = pass.count_samples(|pass| pass.draw_indirect(&device.create_buffer_from(&[3u32, 1, 0, 0])?, 1))?;
+        paint(pass, RED, 0.5)?;
+        Ok((near, pass.count_samples(|pass| pass.draw(0..3, 0..1))?))
+    })?;
+    refused(near.read(), "before its command buffer is submitted");
+    let commands = recorder.finish()?;
+    device.submit(&commands)?;
+    device.submit(&commands)?;
+    assert_eq!((near.read()?, far.read()?), (PIXELS as u64, 0));
+    assert_eq!(color.read::<[u8; 4]>()?, [[0, 255, 0, 255]; PIXELS]);
+    assert_eq!(depth.aspect(vk::ImageAspectFlags::DEPTH)?.read::<f32>()?, [0.25; PIXELS]);
+    assert_eq!(depth.aspect(vk::ImageAspectFlags::STENCIL)?.read::<u8>()?, [3; PIXELS]);
+    Ok(())
+}
+
+#[test]
+fn a_blend_inside_a_scissor_is_resolved() -> Result<()> {
+    let device = Device::new()?;
+    let samples = device.create_image(&ImageDesc::new_2d(RGBA8, SIDE, SIDE).samples(4))?;
+    let (resolved, desc) = (image(&device, RGBA8), stages("cover", "fill").blend(0, Blend::ALPHA));
+    let targets = RenderPassDesc::new().color(Attachment::new(&samples).clear(GREEN).discard().resolve_to(&resolved));
+    run(&device, |recorder| {
+        recorder.render_pass(&targets, |pass| {
+            pass.bind_pipeline(&device.create_graphics_pipeline(&desc)?)?;
+            pass.set_scissor(vk::Extent2D { width: 1, height: 1 }.into())?;
+            paint(pass, [1.0, 0.0, 0.0, 0.2], 0.0)?;
+            pass.draw(0..3, 0..1)
+        })
+    })?;
+    assert_eq!(resolved.read::<[u8; 4]>()?[..2], [[51, 204, 0, 255], [0, 255, 0, 255]]);
+    Ok(())
+}
+
+#[test]
+fn one_layer_is_sampled_while_another_is_drawn() -> Result<()> {
+    let device = Device::new()?;
+    let both = device.create_image(&ImageDesc::new_2d(RGBA8, SIDE, SIDE).layers(2))?;
+    let (source, target, texels) = (both.layers(1..2)?, both.layers(0..1)?, Vec::from_iter(0..=255u8));
+    source.write(&texels)?;
+    let set = device.descriptor_set().image(0, &source).sampler(1, &device.create_sampler(&SamplerDesc::nearest())?);
+    run(&device, |recorder| {
+        recorder.render_pass(&onto(&target), |pass| {
+            pass.bind_pipeline(&device.create_graphics_pipeline(&stages("cover", "copy"))?)?;
+            pass.bind_set(0, &set.build()?)?;
+            paint(pass, RED, 0.0)?;
+            pass.draw(0..3, 0..1)
+        })
+    })?;
+    assert_eq!(target.read::<u8>()?, texels);
+    Ok(())
+}
