@@ -12,6 +12,7 @@ mod entry_points;
 mod error;
 mod extensions;
 mod instance;
+mod linked;
 mod physical;
 mod pipeline;
 mod query;
@@ -19,6 +20,9 @@ mod render_pass;
 mod resource;
 mod sync;
 mod wsi;
+
+pub use linked::entry;
+pub use physical::API_VERSION;
 
 use abi::EntryPoint;
 use ash::vk;
