@@ -1,0 +1,89 @@
+//! The driver library that the command carries, and running programs on it.
+//!
+//! `cargo install` installs no library, and the Vulkan loader needs a file. So the library is part of this executable,
+//! and is unpacked into the user's cache, in a folder named after its contents.
+
+use anyhow::{Context, Result, ensure};
+use std::ffi::{OsStr, OsString};
+use std::hash::{DefaultHasher, Hasher};
+use std::io::{ErrorKind, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+pub const LIBRARY_NAME: &str = "libvulkan_tilepipe.so";
+const MANIFEST_NAME: &str = "tilepipe_icd.json";
+
+// Unlike `include_bytes!`, the assembler needs the file only for a real build, and `cargo check` makes none.
+std::arch::global_asm!(
+    ".pushsection .rodata.tilepipe_library, \"a\"",
+    ".globl TILEPIPE_LIBRARY_START, TILEPIPE_LIBRARY_END",
+    "TILEPIPE_LIBRARY_START:",
+    concat!(".incbin \"", env!("TILEPIPE_LIBRARY_ESCAPED"), "\""),
+    "TILEPIPE_LIBRARY_END:",
+    ".popsection",
+);
+
+fn library() -> &'static [u8] {
+    unsafe extern "C" {
+        static TILEPIPE_LIBRARY_START: [u8; 0];
+        static TILEPIPE_LIBRARY_END: [u8; 0];
+    }
+    let (start, end) = (&raw const TILEPIPE_LIBRARY_START, &raw const TILEPIPE_LIBRARY_END);
+    // SAFETY: the two labels enclose the included file, which is read-only data of this executable.
+    unsafe { std::slice::from_raw_parts(start.cast(), end.addr() - start.addr()) }
+}
+
+/// The Vulkan version, such as `1.1.281`.
+pub fn api_version() -> String {
+    use gpu_api::vk::{api_version_major, api_version_minor, api_version_patch};
+    let parts = [api_version_major, api_version_minor, api_version_patch];
+    parts.map(|part| part(vulkan_tilepipe::API_VERSION).to_string()).join(".")
+}
+
+/// It names the library by a relative path, so the two may be moved together.
+fn manifest_text() -> String {
+    let driver = format!(r#"{{ "library_path": "./{LIBRARY_NAME}", "api_version": "{}" }}"#, api_version());
+    format!("{{\n    \"file_format_version\": \"1.0.0\",\n    \"ICD\": {driver}\n}}\n")
+}
+
+fn cache() -> Result<PathBuf> {
+    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let folder = named.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    Ok(std::path::absolute(folder.context("there is no home folder for the driver; set XDG_CACHE_HOME")?)?)
+}
+
+/// Makes `folder/name` hold `bytes`. Programs that start at the same time never see half a file.
+fn place(folder: &Path, name: &str, bytes: &[u8]) -> std::io::Result<()> {
+    if std::fs::read(folder.join(name)).is_ok_and(|found| found == bytes) {
+        return Ok(());
+    }
+    std::fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(folder.join(name))?;
+    Ok(())
+}
+
+/// Unpacks the driver if need be, and gives the path of its manifest.
+pub fn manifest() -> Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(library());
+    let folder = cache()?.join("tilepipe").join(format!("{}-{:016x}", env!("CARGO_PKG_VERSION"), hasher.finish()));
+    let is_one_path = !folder.as_os_str().as_encoded_bytes().contains(&b':');
+    ensure!(is_one_path, "the Vulkan loader would split {} at its colon; set XDG_CACHE_HOME", folder.display());
+    place(&folder, LIBRARY_NAME, library())
+        .and_then(|()| place(&folder, MANIFEST_NAME, manifest_text().as_bytes()))
+        .with_context(|| format!("cannot unpack the driver to {} (XDG_CACHE_HOME moves it)", folder.display()))?;
+    Ok(folder.join(MANIFEST_NAME))
+}
+
+/// Becomes `program`, so that signals and the exit status are its own. A failure has the status that a shell gives.
+pub fn run(program: &OsStr, arguments: &[OsString]) -> Result<ExitCode> {
+    let (manifest, mut command) = (manifest()?, Command::new(program));
+    // Loaders before 1.3.207 know only the second name.
+    command.args(arguments).env("VK_DRIVER_FILES", &manifest).env("VK_ICD_FILENAMES", &manifest);
+    let error = command.env_remove("VK_LOADER_DRIVERS_SELECT").env_remove("VK_LOADER_DRIVERS_DISABLE").exec();
+    eprintln!("tilepipe: cannot run {program:?}: {error}");
+    Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
+}

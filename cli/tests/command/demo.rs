@@ -1,0 +1,38 @@
+//! The demos, with no window.
+
+use super::*;
+
+#[test]
+fn every_demo_moves_and_is_the_same_on_any_thread_count() {
+    let folder = Folder::new();
+    let list = output_of(&mut folder.tilepipe(&["demo", "--list"]));
+    assert_eq!(list.lines().count(), 4);
+    for name in list.lines().map(|line| line.split(' ').next().unwrap()) {
+        let draw = |frames, threads| {
+            let mut command = folder.tilepipe(&["demo", name, "--out", "a.png", "--size", "160x90"]);
+            output_of(command.args(["--frames", frames, "--threads", threads]));
+            folder.picture("a.png")
+        };
+        let picture = draw("2", "1");
+        assert!(picture.size == (160, 90) && picture.color_count() > 100, "{name} is blank");
+        assert!(picture == draw("2", "3"), "{name} depends on the threads");
+        assert!(picture != draw("1", "2"), "{name} stands still");
+    }
+}
+
+#[test]
+fn with_no_display_it_says_where_the_picture_went() {
+    let folder = Folder::new();
+    assert!(output_of(&mut folder.tilepipe(&[])).ends_with("/tilepipe.png\n"));
+    assert_eq!(folder.picture("tilepipe.png").size, (1280, 720));
+}
+
+#[test]
+fn bad_options_are_named() {
+    let folder = Folder::new();
+    assert_fails(&mut folder.tilepipe(&["demo", "teapot"]), 2, "showcase");
+    assert_fails(&mut folder.tilepipe(&["demo", "--size", "big"]), 2, "1280x720");
+    assert_fails(&mut folder.tilepipe(&["demo", "--size", "99999x1"]), 1, "width is 99999");
+    assert_fails(&mut folder.tilepipe(&["demo", "--threads", "0"]), 1, "1 to 1024 threads");
+    assert_fails(&mut folder.tilepipe(&["demo", "--size", "8x8", "--out", "no/a.png"]), 1, "cannot write no/a.png");
+}
