@@ -10,6 +10,7 @@ use clap::{Parser, Subcommand};
 use demos::DEMOS;
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// A software GPU. With no command, it shows its first demo.
@@ -31,6 +32,14 @@ enum Command {
         /// List the scenes
         #[arg(long)]
         list: bool,
+        #[command(flatten)]
+        options: show::Options,
+    },
+    /// Show a glTF 2.0 model
+    #[command(after_help = show::CONTROLS)]
+    View {
+        /// A .gltf or .glb file
+        model: PathBuf,
         #[command(flatten)]
         options: show::Options,
     },
@@ -59,6 +68,10 @@ fn execute(command: Option<Command>) -> Result<ExitCode> {
             DEMOS.iter().try_for_each(|demo| writeln!(out, "{:<11}{}", demo.name, demo.about))?;
         }
         Some(Command::Demo { name, options, .. }) => demo(&name, &options)?,
+        Some(Command::View { model, options }) => {
+            let title = model.file_name().unwrap_or_default().to_string_lossy();
+            show::show(&title, &options, |device| demos::load_model(device, &model))?;
+        }
         Some(Command::Run { command }) => return driver::run(&command[0], &command[1..]),
         Some(Command::Manifest) => {
             out.write_all(&[driver::manifest()?.as_os_str().as_encoded_bytes(), b"\n"].concat())?

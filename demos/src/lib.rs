@@ -1,16 +1,18 @@
-//! The demos of tilepipe: scenes and a window to show them in, on `gpu-api` alone.
+//! The demos of tilepipe: scenes, a glTF viewer and a window to show them in, on `gpu-api` alone.
 //!
 //! This crate serves the `tilepipe` command and has no stable interface.
 
 mod camera;
 mod caption;
 mod mesh;
+mod model;
 mod player;
 mod scene;
 mod scenes;
 mod sun;
 mod window;
 
+pub use model::load_model;
 pub use player::Player;
 pub use scene::Scene;
 pub use scenes::{DEMOS, Demo};

@@ -2,6 +2,7 @@
 
 mod demo;
 mod driver;
+mod view;
 mod window;
 
 use std::path::Path;

@@ -91,7 +91,7 @@ impl Showcase {
 
 impl Scene for Showcase {
     fn camera(&self) -> Camera {
-        Camera::new(Vec3::Y * 1.05, 7.0, 0.45, 0.2).above_ground()
+        Camera::new(Vec3::Y * 1.05, 7.2, 0.45, 0.25).above_ground()
     }
 
     fn samples(&self) -> u32 {

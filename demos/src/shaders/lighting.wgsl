@@ -7,7 +7,7 @@ struct Sun { to_clip: mat4x4f, direction: vec3f, texel: f32 }
 
 const SUNLIGHT = vec3f(1.55, 1.3, 1.0);
 const HORIZON = vec3f(0.80, 0.68, 0.58);
-const ZENITH = vec3f(0.13, 0.21, 0.44);
+const ZENITH = vec3f(0.26, 0.34, 0.58);
 
 struct Surface { albedo: vec3f, metallic: f32, normal: vec3f, roughness: f32, occlusion: f32 }
 
