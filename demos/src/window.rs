@@ -1,7 +1,7 @@
 //! Shows a player in a window, and turns input into camera moves.
 
 use crate::{Player, caption};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use glam::Vec2;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
@@ -26,6 +26,8 @@ pub struct Display(EventLoop<()>);
 impl Display {
     /// Connects, if there is a display.
     pub fn open() -> Result<Self> {
+        // winit says the same, but behind a path into its own sources.
+        ensure!(std::env::var_os("DISPLAY").is_some_and(|name| !name.is_empty()), "DISPLAY is not set");
         Ok(Self(EventLoop::new()?))
     }
 

@@ -1,4 +1,4 @@
-// Sums a million numbers with subgroup operations and one atomic.
+//! Sums a million numbers with subgroup operations and one atomic.
 
 use gpu_api::{Device, ShaderModule};
 

@@ -1,6 +1,6 @@
-// A golden-image test of a fragment shader. tilepipe draws the same bits everywhere, so it needs no tolerance.
-//
-// `UPDATE_GOLDEN=1` rewrites the picture.
+//! A golden-image test of a fragment shader. tilepipe draws the same bits everywhere, so it needs no tolerance.
+//!
+//! `UPDATE_GOLDEN=1` rewrites the picture.
 
 use gpu_api::{Attachment, Device, GraphicsPipelineDesc, ImageDesc, RenderPassDesc, ShaderModule, vk};
 

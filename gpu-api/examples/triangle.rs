@@ -1,4 +1,4 @@
-// Draws a triangle and saves it as `triangle.png`.
+//! A triangle, with no window.
 
 use gpu_api::{Attachment, Device, GraphicsPipelineDesc, ImageDesc, RenderPassDesc, ShaderModule, vk};
 
@@ -13,7 +13,8 @@ const SHADERS: &str = "
 
     @fragment fn paint(corner: Corner) -> @location(0) vec4f { return vec4f(corner.color, 1); }";
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// Draws it to `triangle.png`.
+pub fn main() -> Result<(), Box<dyn std::error::Error>> {
     let device = Device::new()?;
     let module = ShaderModule::from_wgsl(SHADERS)?;
     let stages = GraphicsPipelineDesc::new(&module.vertex("corner")?).fragment(&module.fragment("paint")?);

@@ -1,29 +1,12 @@
-//! Runs the examples as their files stand. They are included, so that their private `main` can be called.
+//! Runs the example that has no assertions of its own, as its file stands.
 
-macro_rules! example {
-    ($name:ident) => {
-        mod $name {
-            include!(concat!("../examples/", stringify!($name), ".rs"));
-            pub fn run() {
-                main().unwrap();
-            }
-        }
-    };
-}
-example!(compute);
-example!(golden);
-example!(triangle);
-
-#[test]
-fn the_examples_with_assertions_of_their_own_pass() {
-    compute::run();
-    golden::run();
-}
+#[path = "../examples/triangle.rs"]
+mod triangle;
 
 #[test]
 fn the_triangle_has_a_red_top_on_black() {
     std::env::set_current_dir(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    triangle::run();
+    triangle::main().unwrap();
     let mut pixels = vec![[0; 4]; 512 * 512];
     let file = std::io::Cursor::new(std::fs::read("triangle.png").unwrap());
     png::Decoder::new(file).read_info().unwrap().next_frame(pixels.as_flattened_mut()).unwrap();

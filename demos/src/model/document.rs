@@ -27,14 +27,14 @@ pub fn known<T: Copy>(value: Checked<T>, what: &str) -> Result<T> {
 }
 
 /// The JSON and the binary chunk.
-fn split(bytes: &[u8]) -> Result<(Cow<'_, [u8]>, Option<Vec<u8>>)> {
+fn split(bytes: &[u8]) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
     if !bytes.starts_with(b"glTF") {
         return Ok((bytes.into(), None));
     }
     let stated = bytes.get(8..GLB_HEADER_BYTES).map(|word| bytemuck::pod_read_unaligned::<u32>(word) as usize);
     let stated = stated.filter(|stated| (GLB_HEADER_BYTES..=bytes.len()).contains(stated));
     let glb = gltf::Glb::from_slice(&bytes[..stated.context("the file is cut short")?])?;
-    Ok((glb.json, glb.bin.map(Cow::into_owned)))
+    Ok((glb.json.into_owned(), glb.bin.map(Cow::into_owned)))
 }
 
 impl Document {
