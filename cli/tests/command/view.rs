@@ -61,6 +61,35 @@ fn alpha_modes_cut_and_blend() {
 }
 
 #[test]
+fn a_sparse_accessor_moves_one_corner() {
+    // The first corner moves onto the second, which leaves one triangle of the two.
+    let sparse = r#""count": 4, "sparse": {"count": 1, "indices": {"bufferView": 0, "componentType": 5125},
+        "values": {"bufferView": 0, "byteOffset": 12}}"#;
+    let (half, whole) = (red_pixels(MODEL.replace(r#""count": 4"#, sparse), "1"), red_pixels(MODEL, "1"));
+    assert!((whole / 3..whole * 2 / 3).contains(&half), "{half} of {whole} pixels");
+}
+
+#[test]
+fn a_normal_map_that_leans_towards_the_sun_is_brighter() {
+    // The square's u runs right and its v up, so red leans right and green down. The sun is up on the left.
+    let model = MODEL
+        .replace(r#""POSITION": 0"#, r#""POSITION": 0, "TEXCOORD_0": 0"#)
+        .replace(r#""baseColorFactor""#, r#""metallicFactor": 0, "baseColorFactor""#)
+        .replace(r#""extensions": {"KHR_materials_unlit": {}}"#, r#""normalTexture": {"index": 0}"#)
+        .replace(r#""scenes""#, r#""textures": [{"source": 0}], "images": [{"uri": "n.png"}], "scenes""#);
+    let brightness = |texel: [u8; 3]| {
+        let folder = Folder::new();
+        let mut encoder = png::Encoder::new(std::fs::File::create(folder.path().join("n.png")).unwrap(), 1, 1);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.write_header().unwrap().write_image_data(&texel).unwrap();
+        output_of(&mut view(&folder, &model));
+        folder.picture("a.png").pixels[32 * 64 + 32][0]
+    };
+    let [flat, left, up] = [[128, 128, 255], [64, 128, 238], [128, 64, 238]].map(brightness);
+    assert!(left > flat && up > flat, "{left} and {up} against {flat}");
+}
+
+#[test]
 fn an_animation_moves_a_parent() {
     let shrinking = MODEL.replace(
         r#""scenes""#,
