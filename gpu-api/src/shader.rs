@@ -1,7 +1,7 @@
 //! Shader modules, their entry points, and what those need from a pipeline.
 
 use crate::raw::{self, Stage};
-use crate::{Result, ensure, vk};
+use crate::{PixelShader, ProgramShader, Result, ensure, vk};
 use gpu_shader::interface::{Resource, ResourceKind};
 use std::fmt;
 use std::sync::Arc;
@@ -112,6 +112,16 @@ impl fmt::Debug for Shader {
 }
 
 impl Shader {
+    /// A fragment shader that is written in Rust. An error or a panic in it loses the device.
+    pub fn from_pixel_shader(shader: impl PixelShader + Send + 'static) -> Result<Self> {
+        raw::Shader::from_pixel_shader(Box::new(shader)).map(Self)
+    }
+
+    /// This fragment shader, ready to run with no pipeline.
+    pub fn to_program(&self) -> Result<ProgramShader> {
+        ProgramShader::from_shader(&self.0)
+    }
+
     /// The bindings that it uses.
     pub fn bindings(&self) -> Vec<ShaderBinding> {
         let describe = |resource: &Resource| ShaderBinding {

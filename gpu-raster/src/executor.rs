@@ -126,8 +126,11 @@ impl Executor {
             self.counters.geometry_time += binned - start;
             self.counters.tile_time += binned.elapsed();
             if is_last || self.engine.is_stopped() {
+                let failure =
+                    self.draws.states.iter().find_map(|state| state.pipeline().fragment.as_ref()?.take_failure());
                 self.draws.clear();
-                return self.engine.check();
+                return failure
+                    .map_or(self.engine.check(), |why| Err(Error::DeviceLost(format!("a pixel shader {why}"))));
             }
         }
     }

@@ -13,6 +13,7 @@ pub enum Stage {
 
 /// The type of a component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Scalar {
     /// A 32-bit float.
     Float,
@@ -24,6 +25,7 @@ pub enum Scalar {
 
 /// How a varying changes across a primitive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Interpolation {
     /// Linearly in clip space.
     Perspective,

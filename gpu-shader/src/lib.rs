@@ -1,6 +1,7 @@
 //! The shader compiler of tilepipe.
 //!
-//! This crate is internal to tilepipe and has no stable interface. Programs use `gpu-api`.
+//! Apart from [`pixel`], which `gpu-api` exports, this crate is internal to tilepipe and has no stable interface.
+//! Programs use `gpu-api`.
 
 mod backend;
 pub mod fixed;
@@ -8,10 +9,12 @@ pub mod interface;
 pub mod ir;
 pub mod math;
 mod passes;
+pub mod pixel;
 pub mod reader;
 pub mod routine;
 mod shader;
 
 pub use backend::{Backend, Options, Routine, Scratch};
 pub use interface::Stage;
+pub use pixel::{PixelShader, ProgramShader};
 pub use shader::{Carried, Shader};

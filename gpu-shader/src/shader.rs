@@ -2,6 +2,7 @@
 
 use crate::interface::{Interface, Interpolation, Stage};
 use crate::ir::{Builtin, Function, ImageArgs, ImageOp, Memory, Op, Output, StageOp};
+use crate::pixel::Host;
 use crate::{passes, reader};
 use gpu_core::Result;
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -38,6 +39,8 @@ pub(crate) struct Data {
     pub function: Function,
     pub interface: Interface,
     pub textures: Vec<TextureUse>,
+    /// The Rust that the function calls.
+    pub host: Option<Arc<Host>>,
     inputs: Vec<Carried>,
     outputs: Vec<Output>,
     has_effects: bool,
@@ -74,6 +77,16 @@ impl Shader {
 
     /// Takes a function as the reader gives it.
     pub fn from_ir(stage: Stage, name: &str, function: &Function, interface: Interface) -> Self {
+        Self::assemble(stage, name, function, interface, None)
+    }
+
+    pub(crate) fn assemble(
+        stage: Stage,
+        name: &str,
+        function: &Function,
+        interface: Interface,
+        host: Option<Arc<Host>>,
+    ) -> Self {
         let function = passes::optimize_shader(function);
         let (mut textures, mut inputs, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
         let (mut has_effects, mut crosses_quads) = (false, false);
@@ -108,6 +121,7 @@ impl Shader {
             function,
             interface,
             textures,
+            host,
             inputs,
             outputs,
             has_effects,

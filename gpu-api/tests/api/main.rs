@@ -4,6 +4,8 @@ mod compute;
 mod draw;
 mod lifetime;
 mod misuse;
+mod pixel_pipeline;
+mod program_shader;
 
 use gpu_api::*;
 

@@ -3,7 +3,7 @@
 //! Each subgroup has a frame: its position, a register for each value and variable, and its private memory.
 
 use super::{Row, Scratch};
-use crate::ir::{AtomicOp, Function, LANES, Lanes, Op, UNCHECKED, Value, ballot, first_lane};
+use crate::ir::{AtomicOp, Function, HostFunction, LANES, Lanes, Op, UNCHECKED, Value, ballot, first_lane};
 use gpu_core::memory::ZEROS;
 use smallvec::SmallVec;
 use std::array::from_fn;
@@ -195,6 +195,11 @@ unsafe fn access(step: &Step, registers: &mut [Row]) {
             }
             Op::LoadHalves(_) => results[0].0 = bytemuck::cast([half(0).read_unaligned(), half(1).read_unaligned()]),
             Op::StoreHalves => (0..2).for_each(|i| half(i).write_unaligned(from_fn(|lane| args[4][4 * i + lane]))),
+            Op::Host([function, context]) => {
+                let function =
+                    std::mem::transmute::<*const (), HostFunction>(std::ptr::with_exposed_provenance(function));
+                function(context, pointer(&args[0]), pointer(&args[1]), false);
+            }
             _ => std::sync::atomic::fence(Ordering::SeqCst),
         }
     }

@@ -3,7 +3,7 @@
 //! Methods take `&self`, which lets calls nest like the formula that they emit.
 
 use super::fold::{self, Facts};
-use super::{Function, Inst, LANES, Lanes, Op, TRUE, Value, Var};
+use super::{Function, HostFunction, Inst, LANES, Lanes, Op, TRUE, Value, Var};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cell::{Ref, RefCell};
@@ -276,6 +276,11 @@ impl Builder {
     /// Changes `var` in the active lanes.
     pub fn set(&self, var: Var, x: impl Operand) {
         self.emit(Op::Set(var), &[x.value(self)]);
+    }
+
+    /// Calls Rust, once for all lanes.
+    pub fn host(&self, function: HostFunction, context: usize, pointers: [Value; 2]) {
+        self.emit(Op::Host([(function as *const ()).expose_provenance(), context]), &pointers);
     }
 
     /// Runs `body` where `condition` holds.

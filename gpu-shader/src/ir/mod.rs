@@ -33,6 +33,9 @@ pub type Lanes = [u32; LANES];
 /// The value of a true comparison.
 pub const TRUE: u32 = u32::MAX;
 
+/// Rust that a routine calls, with a context, two pointers, and whether the caller is machine code. It never unwinds.
+pub type HostFunction = unsafe extern "C" fn(usize, *mut u8, *mut u8, bool);
+
 /// The result of an instruction, named by its position.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
@@ -127,6 +130,9 @@ pub enum Op {
     /// Lets every other subgroup of the call run to its next barrier or its end.
     Barrier,
 
+    /// `pointer, pointer`: calls the [`HostFunction`] at the first address, with the second as its context.
+    Host([usize; 2]),
+
     /// The variable's word.
     Get(Var),
     /// `x`.
@@ -168,7 +174,7 @@ impl Op {
     /// Whether it must run even if nothing uses its result.
     pub fn has_effect(self) -> bool {
         match self {
-            Op::Store { .. } | Op::Atomic(..) | Op::StoreHalves | Op::Fence | Op::Barrier => true,
+            Op::Store { .. } | Op::Atomic(..) | Op::StoreHalves | Op::Fence | Op::Barrier | Op::Host(_) => true,
             Op::Stage(op) => op.has_effect(),
             _ => false,
         }

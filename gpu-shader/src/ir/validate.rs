@@ -16,6 +16,7 @@ fn signature(op: Op) -> (usize, u32) {
         Op::Fused(_) | Op::Select => (3, 0),
         Op::LoadPointer(_) => (1, 1),
         Op::Offset => (2, 1),
+        Op::Host(_) => (2, 0b11),
         Op::SelectPointer => (3, 0b110),
         Op::Load { .. } => (3, 1),
         Op::LoadHalves(_) => (4, 0b101),

@@ -217,7 +217,7 @@ impl regalloc2::Function for Graph {
 
     fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
         match self.insts[inst.index()].role {
-            Role::Barrier => allocatable()[0] | allocatable()[1],
+            Role::Clobber => allocatable()[0] | allocatable()[1],
             _ => PRegSet::empty(),
         }
     }

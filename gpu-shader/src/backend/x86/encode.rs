@@ -111,7 +111,7 @@ impl Assembler<'_> {
                 self.steps(&graph.insts[inst.index()].steps, allocation.inst_allocs(inst));
                 let onward = match graph.insts[inst.index()].role {
                     Role::Plain => continue,
-                    Role::Barrier => {
+                    Role::Clobber => {
                         self.mirrors = [None; 16];
                         continue;
                     }

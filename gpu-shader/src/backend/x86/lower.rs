@@ -4,7 +4,7 @@
 //! Constants, and values from outside one of our own loops, are memory operands: the allocator never sees them.
 
 use super::Header;
-use super::machine::{Arg, Inst, Item, Lowered, Place, RAX, RBP, Role, Step, frame};
+use super::machine::{Arg, Inst, Item, Lowered, Place, RAX, RBP, RCX, RDX, Role, Step, frame};
 use crate::ir::{Function, LANES, Lanes, Op, Value, Var};
 use crate::passes::{Phis, Uniformity};
 use iced_x86::Code::{self, *};
@@ -76,6 +76,7 @@ pub fn lower(function: &Function) -> Lowered {
             Op::Set(var) => l.set(var, inst.args[0]),
             Op::Get(var) => l.get(var),
             Op::Barrier => l.barrier(),
+            Op::Host(target) => l.call_host(target, &inst.args),
             Op::Load { .. } => l.load(at),
             Op::Store { bytes, .. } => l.store(&inst.args, bytes),
             Op::StoreHalves => l.store_halves(&inst.args),
@@ -392,8 +393,22 @@ impl<'a> Lowerer<'a> {
         self.items.push(Item::End);
     }
 
+    /// The prologue leaves the stack aligned for a call, and `rbp` survives one.
+    fn call_host(&mut self, [function, context]: [usize; 2], pointers: &[Value]) {
+        let (first, second) = (self.scalar(pointers[0]), self.scalar(pointers[1]));
+        let (first, second, [rsi, rdi]) = (self.read(first), self.read(second), [6, 7].map(Place::Fixed));
+        let [function, context] = [function, context].map(|word| self.pool_row(bytemuck::cast([word as u64; 4])));
+        self.current.role = Role::Clobber;
+        self.step(Mov_r64_rm64, &[Arg::R64(RDX), Arg::R64(second)]);
+        self.step(Mov_r64_rm64, &[Arg::R64(rsi), Arg::R64(first)]);
+        self.step(Mov_r64_rm64, &[Arg::R64(rdi), context]);
+        self.step(Mov_r32_imm32, &[Arg::R32(RCX), Arg::Imm(1)]);
+        self.step(VEX_Vzeroupper, &[]);
+        self.finish(Call_rm64, &[function]);
+    }
+
     fn barrier(&mut self) {
-        self.current.role = Role::Barrier;
+        self.current.role = Role::Clobber;
         self.current.steps.extend(switch_subgroup(1));
         self.push_step(Step::Label(1));
         self.commit();

@@ -94,8 +94,8 @@ impl Condition {
 pub enum Role {
     #[default]
     Plain,
-    /// Clobbers every register.
-    Barrier,
+    /// Leaves every register changed: a barrier or a call.
+    Clobber,
     /// Ends a block after its steps have set the flags.
     Branch(Condition),
     Jump,

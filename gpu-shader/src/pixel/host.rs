@@ -1,0 +1,358 @@
+//! A user's [`PixelShader`] as the fragment stage of a pipeline.
+//!
+//! The stage is a few lines of IR that put the inputs in rows and call Rust, so interpolation, tests and blending are
+//! those of every other shader. Its texture requests run the same sampling code too, one at a time.
+
+use super::exchange::{IMAGE_ROWS, VIEW_TYPES, image_rows, load_row, panic_text, store_row};
+use super::{
+    Derivative, Input, Interpolation, Output, PUSH_CONSTANTS, PixelShader, Register, SampleKind, SampleRequest,
+    Sampler, Scalar,
+};
+use crate::fixed::{image, view::View};
+use crate::interface::{Interface, Resource, ResourceKind, Varying};
+use crate::ir::{self, Builder, Builtin, ImageArgs, ImageKind, ImageOp, LANES, Lanes, Lod, Op, StageOp, TRUE, Value};
+use crate::{Backend, Options, Routine, Scratch, Shader, Stage};
+use gpu_core::descriptor::{Descriptor, SamplerClass, ViewClass};
+use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_DESCRIPTOR_SETS, MAX_LOCATIONS, MAX_PUSH_CONSTANT_BYTES};
+use gpu_core::{Error, Result};
+use rustc_hash::FxHashMap;
+use std::array::from_fn;
+use std::mem::offset_of;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+
+/// The most input or output registers.
+const MAX_REGISTERS: usize = 64;
+
+type SampleKey = (ImageOp, ViewClass, SamplerClass, Backend);
+
+/// A user's shader, with what it declared when the stage was made.
+pub struct Host {
+    shader: Box<dyn PixelShader + Send>,
+    inputs: Vec<Input>,
+    output_count: usize,
+    /// The slot and the kind of each binding in the shader's table.
+    bindings: Vec<(u32, ResourceKind)>,
+    push_constant_rows: usize,
+    routines: RwLock<FxHashMap<SampleKey, Arc<Routine>>>,
+    failure: Mutex<Option<String>>,
+}
+
+impl std::fmt::Debug for Host {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.shader.fmt(f)
+    }
+}
+
+fn declare(shader: &dyn PixelShader) -> Result<Interface> {
+    let (own, mut interface) = (shader.interface(), Interface::default());
+    let require = |holds: bool, what: String| {
+        if holds { Ok(()) } else { Err(Error::Invalid(format!("the pixel shader has {what}"))) }
+    };
+    require(
+        own.inputs().len().max(own.outputs().len()) <= MAX_REGISTERS,
+        format!("more than {MAX_REGISTERS} registers"),
+    )?;
+    let varyings = |location: u32, components, scalar, interpolation| {
+        (0..components).map(move |i| Varying { slot: (4 * location + i) as u8, scalar, interpolation, centroid: false })
+    };
+    for &input in own.inputs() {
+        let Input::Varying { location, components, scalar, interpolation } = input else { continue };
+        let is_valid = location < MAX_LOCATIONS
+            && (1..=4).contains(&components)
+            && (scalar == Scalar::Float || interpolation == Interpolation::Flat);
+        require(
+            is_valid,
+            format!(
+                "{input:?}; it needs a location below {MAX_LOCATIONS}, 1 to 4 components, and to be flat unless it is floats"
+            ),
+        )?;
+        interface.inputs.extend(varyings(location, components, scalar, interpolation));
+    }
+    for &output in own.outputs() {
+        let Output::Color { location, scalar } = output else { continue };
+        require(
+            (location as usize) < MAX_COLOR_ATTACHMENTS,
+            format!("{output:?}; there are {MAX_COLOR_ATTACHMENTS} attachments"),
+        )?;
+        interface.outputs.extend(varyings(location, 4, scalar, Interpolation::Flat));
+    }
+    let buffers = shader
+        .constant_buffers()
+        .iter()
+        .map(|&(slot, rows)| (slot, ResourceKind::UniformBuffer, rows.saturating_mul(16)));
+    let textures = shader.textures().iter().map(|&slot| (slot, ResourceKind::SampledImage, 0));
+    for (slot, kind, min_bytes) in
+        buffers.chain(textures).chain(shader.samplers().iter().map(|&slot| (slot, ResourceKind::Sampler, 0)))
+    {
+        if (slot, kind) == (PUSH_CONSTANTS, ResourceKind::UniformBuffer) {
+            require(
+                min_bytes as usize <= MAX_PUSH_CONSTANT_BYTES,
+                format!("more than {MAX_PUSH_CONSTANT_BYTES} bytes of push constants"),
+            )?;
+            interface.push_constant_bytes = min_bytes;
+            continue;
+        }
+        require(
+            ((slot >> 16) as usize) < MAX_DESCRIPTOR_SETS,
+            format!("the slot {slot}, past the last of {MAX_DESCRIPTOR_SETS} sets"),
+        )?;
+        interface.bindings.push(Resource {
+            name: None,
+            set: slot >> 16,
+            binding: slot & 0xffff,
+            count: 1,
+            kind,
+            min_bytes,
+        });
+    }
+    require(interface.bindings.len() <= 4096, "more than 4096 resources".into())?;
+    Ok(interface)
+}
+
+impl Shader {
+    /// A fragment stage that calls `shader` with the covered pixels of each quad.
+    pub fn from_pixel_shader(shader: Box<dyn PixelShader + Send>) -> Result<Self> {
+        let (interface, own) = (declare(&*shader)?, shader.interface().clone());
+        let bindings = interface
+            .bindings
+            .iter()
+            .map(|resource| (super::slot(resource.set, resource.binding), resource.kind))
+            .collect();
+        let (inputs, output_count, push_constant_rows) =
+            (own.inputs().to_vec(), own.outputs().len(), interface.push_constant_bytes as usize / 16);
+        let host = Arc::new(Host {
+            shader,
+            inputs,
+            output_count,
+            bindings,
+            push_constant_rows,
+            routines: RwLock::default(),
+            failure: Mutex::default(),
+        });
+        let b = Builder::new();
+        let rows =
+            b.offset(b.emit(Op::Private, &[]), b.reserve_private((host.row_count() * size_of::<Lanes>()) as u32));
+        store_row(&b, rows, 0, b.stage(StageOp::Builtin(Builtin::Real), &[]));
+        for (register, input) in own.inputs().iter().enumerate() {
+            let words = input.components().into_iter().map(|op| b.stage(op, &[])).chain([b.word(0); 4]);
+            words.take(4).enumerate().for_each(|(i, x)| store_row(&b, rows, 1 + 4 * register + i, x));
+        }
+        b.host(shade, Arc::as_ptr(&host).expose_provenance(), [rows, b.stage(StageOp::PushConstants, &[])]);
+        let outputs = (host.inputs.len()..)
+            .zip(own.outputs())
+            .flat_map(|(register, output)| output.components().into_iter().zip(1 + 4 * register..));
+        outputs
+            .chain([(ir::Output::Alive, 0)])
+            .for_each(|(output, row)| _ = b.stage(StageOp::Output(output), &[load_row(&b, rows, row)]));
+        Ok(Self::assemble(Stage::Fragment, "in Rust", &b.finish(), interface, Some(host)))
+    }
+
+    /// Why a shader written in Rust has failed since the last call, if it has.
+    pub fn take_failure(&self) -> Option<String> {
+        self.0.host.as_ref()?.failure.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
+
+/// # Safety
+/// `host` is a live `Host`, `rows` are as many as it needs, and `push_constants` are in its table.
+unsafe extern "C" fn shade(host: usize, rows: *mut u8, push_constants: *mut u8, is_jit: bool) {
+    // SAFETY: the caller's promise. The table has a descriptor for each binding, whose resources are alive.
+    let (host, rows, descriptors, push_constants) = unsafe {
+        let host = &*std::ptr::with_exposed_provenance::<Host>(host);
+        let descriptors = std::slice::from_raw_parts(
+            push_constants.cast::<&Descriptor>().sub(host.bindings.len()),
+            host.bindings.len(),
+        );
+        let rows = std::slice::from_raw_parts_mut(rows.cast::<Lanes>(), host.row_count());
+        (
+            host,
+            rows,
+            descriptors,
+            std::slice::from_raw_parts(push_constants.cast::<Register>(), host.push_constant_rows),
+        )
+    };
+    let mut textures = Textures {
+        host,
+        descriptors,
+        backend: if is_jit { Backend::Jit } else { Backend::Interpreter },
+        scratch: Scratch::default(),
+    };
+    let failure = match catch_unwind(AssertUnwindSafe(|| host.shade(rows, push_constants, &mut textures))) {
+        Ok(Ok(())) => return,
+        Ok(Err(error)) => format!("failed: {error}"),
+        Err(panic) => format!("panicked: {}", panic_text(&*panic)),
+    };
+    rows[0] = [0; LANES];
+    host.failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(failure);
+}
+
+impl Host {
+    /// The covered lanes, which become those that were not discarded; then four rows for each register.
+    fn row_count(&self) -> usize {
+        1 + 4 * (self.inputs.len() + self.output_count)
+    }
+
+    fn shade(&self, rows: &mut [Lanes], push_constants: &[Register], textures: &mut Textures) -> Result<()> {
+        let bound = self
+            .bindings
+            .iter()
+            .zip(textures.descriptors)
+            .filter(|((_, kind), _)| *kind == ResourceKind::UniformBuffer);
+        let whole_rows = |descriptor: &Descriptor| {
+            // SAFETY: a draw's buffers are alive, and no shader of the pass writes a uniform buffer.
+            let bytes = unsafe { descriptor.buffer.bytes() };
+            bytemuck::try_cast_slice(&bytes[..bytes.len() / 16 * 16]).unwrap_or_default()
+        };
+        let buffers: Vec<_> = bound
+            .map(|(&(slot, _), descriptor)| (slot, whole_rows(descriptor)))
+            .chain([(PUSH_CONSTANTS, push_constants)])
+            .collect();
+        for first in [0, 4] {
+            let registers = |lane: usize| {
+                (0..self.inputs.len())
+                    .map(|r| from_fn(|i| rows[1 + 4 * r + i][first + lane]))
+                    .collect::<Vec<Register>>()
+            };
+            let quad: [_; 4] = from_fn(registers);
+            let change = |r: usize, lane: usize| {
+                from_fn(|i| (f32::from_bits(quad[lane][r][i]) - f32::from_bits(quad[0][r][i])).to_bits())
+            };
+            let derivative = |r: usize| {
+                if self.inputs[r].has_derivative() { [change(r, 1), change(r, 2)] } else { Derivative::default() }
+            };
+            let derivatives: Vec<_> = (0..self.inputs.len()).map(derivative).collect();
+            let covered: Vec<usize> =
+                (first..first + 4).filter(|&lane| std::mem::take(&mut rows[0][lane]) != 0).collect();
+            let inputs: Vec<&[Register]> = covered.iter().map(|lane| &quad[lane - first][..]).collect();
+            let mut fewest_outputs = self.output_count;
+            let mut write = |index: usize, execution: &super::Execution| {
+                let Some(&lane) = covered.get(index).filter(|_| !execution.discarded) else { return };
+                (rows[0][lane], fewest_outputs) = (TRUE, fewest_outputs.min(execution.outputs.len()));
+                rows[1 + 4 * self.inputs.len()..]
+                    .iter_mut()
+                    .zip(execution.outputs.as_flattened())
+                    .for_each(|(row, &word)| row[lane] = word);
+            };
+            if !inputs.is_empty() {
+                self.shader
+                    .execute_lanes(&inputs, &derivatives, &buffers, textures, &mut write)
+                    .map_err(|(_, error)| error)?;
+            }
+            if fewest_outputs < self.output_count {
+                return Err(Error::Invalid(format!("it gave {fewest_outputs} of its {} outputs", self.output_count)));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The textures that are bound to a draw.
+struct Textures<'a> {
+    host: &'a Host,
+    descriptors: &'a [&'a Descriptor],
+    backend: Backend,
+    scratch: Scratch,
+}
+
+#[repr(C)]
+struct SampleCall {
+    /// The arguments, and then the results in the first four.
+    rows: [Lanes; IMAGE_ROWS],
+    image: *const Descriptor,
+    sampler: *const Descriptor,
+}
+
+fn compile((op, class, sampler_class, backend): SampleKey) -> Routine {
+    let b = &Builder::new();
+    let call = b.emit(Op::Argument, &[]);
+    let args = ImageArgs::from_slice(&from_fn::<_, IMAGE_ROWS, _>(|row| load_row(b, call, row)));
+    let texture = b.pointer_field(b.pointer_field(call, offset_of!(SampleCall, image)), Descriptor::TEXTURE_OFFSET);
+    let sampler =
+        b.offset(b.pointer_field(call, offset_of!(SampleCall, sampler)), offset_of!(Descriptor, sampler) as u32);
+    let color = class.format().map_or([b.word(0); 4], |format| {
+        image::expand(View { b, texture, class, format }, sampler_class, sampler, op, &args)
+    });
+    color.into_iter().enumerate().for_each(|(row, x)| store_row(b, call, row, x));
+    Routine::new(&b.function(), "texture request", &Options::new(backend))
+}
+
+/// The kind of a request, and its arguments.
+fn lay_out(request: &SampleRequest) -> (ImageKind, [Lanes; IMAGE_ROWS]) {
+    let (at, mut rows) = (image_rows(), [[0; LANES]; IMAGE_ROWS]);
+    let mut put =
+        |to: &[Value], words: &[u32]| to.iter().zip(words).for_each(|(row, &word)| rows[row.index()] = [word; LANES]);
+    put(&at.coordinates, &request.coordinates.map(f32::to_bits));
+    put(&at.offset, &request.offset.map(i32::cast_unsigned));
+    put(&[at.reference], &[request.reference.unwrap_or(0.0).to_bits()]);
+    let (kind, lod) = match request.kind {
+        SampleKind::Level(lod) => (ImageKind::Sample(Lod::Explicit), lod.to_bits()),
+        SampleKind::Gradients(gradients) => {
+            put(at.gradients.as_flattened(), bytemuck::cast_slice(&gradients));
+            (ImageKind::Sample(Lod::Gradients), 0)
+        }
+        SampleKind::Gather(component) => (ImageKind::Gather(component as u8 % 4), 0),
+        SampleKind::Fetch { texel, level, sample } => {
+            put(&at.coordinates, &texel.map(i32::cast_unsigned));
+            put(&[at.sample], &[sample]);
+            (ImageKind::Fetch, level)
+        }
+        SampleKind::Size(level) => (ImageKind::Size, level),
+        SampleKind::LevelOfDetail(_) => (ImageKind::LevelOfDetail, 0),
+        SampleKind::LevelCount => (ImageKind::Levels, 0),
+        SampleKind::SampleCount => (ImageKind::Samples, 0),
+    };
+    put(&[at.lod], &[lod]);
+    // This query takes its gradients from the lanes beside and below.
+    if let SampleKind::LevelOfDetail(gradients) = request.kind {
+        for (lane, axis) in [1, 2].into_iter().flat_map(|lane| (0..3).map(move |axis| (lane, axis))) {
+            rows[at.coordinates[axis].index()][lane] =
+                (request.coordinates[axis] + gradients[lane - 1][axis]).to_bits();
+        }
+    }
+    (kind, rows)
+}
+
+impl Sampler for Textures<'_> {
+    fn sample(&mut self, request: &SampleRequest) -> Result<Register> {
+        let find = |what: &str, slot: u32, kind: ResourceKind| {
+            let index = self
+                .host
+                .bindings
+                .iter()
+                .position(|&binding| binding == (slot, kind))
+                .filter(|_| request.elements == [0; 2]);
+            index
+                .map(|i| self.descriptors[i])
+                .ok_or_else(|| Error::Invalid(format!("it asks for a {what} in slot {slot} that it does not declare")))
+        };
+        let ((kind, rows), image) = (lay_out(request), find("texture", request.texture, ResourceKind::SampledImage)?);
+        let sampler = match (
+            request.sampler,
+            matches!(kind, ImageKind::Sample(_) | ImageKind::Gather(_) | ImageKind::LevelOfDetail),
+        ) {
+            (Some(slot), _) => find("sampler", slot, ResourceKind::Sampler)?,
+            (None, true) => return Err(Error::Invalid(format!("it asks for {:?} with no sampler", request.kind))),
+            (None, false) => image,
+        };
+        let shape = VIEW_TYPES.into_iter().find(|shape| shape.0 == request.view_type);
+        let (_, dim, arrayed) =
+            shape.ok_or_else(|| Error::Unsupported(format!("the view type {:?}", request.view_type)))?;
+        let op = ImageOp { kind, dim, arrayed, compare: request.reference.is_some(), image: 0, sampler: None };
+        let (key, routines) = ((op, image.view(), sampler.sampler.class, self.backend), &self.host.routines);
+        let known = routines.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
+        let routine = known.unwrap_or_else(|| {
+            routines
+                .write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(key)
+                .or_insert_with(|| Arc::new(compile(key)))
+                .clone()
+        });
+        let mut call = SampleCall { rows, image, sampler };
+        // SAFETY: the routine was made for the classes of these descriptors, whose resources the draw keeps alive.
+        unsafe { routine.call((&raw mut call).cast(), 1, &mut self.scratch, &AtomicBool::new(false)) };
+        Ok(from_fn(|i| call.rows[i][0]))
+    }
+}
