@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub const CONTROLS: &str =
-    "In the window: drag to orbit, scroll to zoom, Space pauses, S saves a picture, Escape quits.";
+    "In the window: drag to orbit, scroll to zoom, Space pauses, T shows the tiles, S saves a picture, Escape quits.";
 const DEFAULT_SIZE: [u32; 2] = [1280, 720];
 const DEFAULT_FILE: &str = "tilepipe.png";
 const FRAME_SECONDS: f32 = 1.0 / 60.0;

@@ -4,6 +4,7 @@
 
 mod camera;
 mod caption;
+mod heat;
 mod mesh;
 mod model;
 mod player;

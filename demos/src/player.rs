@@ -3,7 +3,7 @@
 use crate::camera::Camera;
 use crate::scene::{Frame, Scene};
 use glam::Vec4;
-use gpu_api::{Attachment, Buffer, DescriptorSet, Device, Image, ImageDesc, RenderPassDesc, Result, vk};
+use gpu_api::{Attachment, Buffer, DescriptorSet, Device, Image, ImageDesc, RenderPassDesc, Result, TileCost, vk};
 use std::path::Path;
 
 /// The byte order of a window's pixels. Shaders apply the display curve themselves.
@@ -38,6 +38,8 @@ pub struct Player {
     device: Device,
     scene: Box<dyn Scene>,
     pub(crate) camera: Camera,
+    /// The last frame's tiles, while they are shown.
+    pub(crate) tile_costs: Option<Vec<TileCost>>,
     seconds: f64,
     canvas: Canvas,
     view: Buffer,
@@ -49,7 +51,16 @@ impl Player {
     pub fn new(device: &Device, scene: Box<dyn Scene>, size: [u32; 2]) -> Result<Self> {
         let (canvas, view) = (Canvas::new(device, size, scene.samples())?, device.create_buffer(VIEW_BYTES)?);
         let view_set = device.descriptor_set().buffer(0, &view).build()?;
-        Ok(Self { device: device.clone(), camera: scene.camera(), scene, seconds: 0.0, canvas, view, view_set })
+        Ok(Self {
+            device: device.clone(),
+            camera: scene.camera(),
+            tile_costs: None,
+            scene,
+            seconds: 0.0,
+            canvas,
+            view,
+            view_set,
+        })
     }
 
     pub(crate) fn size(&self) -> [u32; 2] {
@@ -77,7 +88,11 @@ impl Player {
         recorder.bind_set(0, &self.view_set)?;
         self.scene.record(&mut recorder, &Frame { targets: &self.canvas.targets, eye, seconds, step })?;
         recorder.copy_image_to_buffer(&self.canvas.color, &self.canvas.pixels)?;
-        self.device.submit(&recorder.finish()?)?.wait()
+        let commands = recorder.finish()?;
+        match &mut self.tile_costs {
+            Some(costs) => self.device.profile_tiles(&commands).map(|new| *costs = new),
+            None => self.device.submit(&commands)?.wait(),
+        }
     }
 
     /// The last frame, as `0xAARRGGBB`.

@@ -1,6 +1,6 @@
 //! Shows a player in a window, and turns input into camera moves.
 
-use crate::{Player, caption};
+use crate::{Player, caption, heat};
 use anyhow::{Context, Result, anyhow, ensure};
 use glam::Vec2;
 use std::num::NonZeroU32;
@@ -98,6 +98,9 @@ impl Viewer {
         surface.resize(width, height).map_err(surface_error)?;
         let mut pixels = surface.buffer_mut().map_err(surface_error)?;
         self.player.read_pixels(&mut pixels)?;
+        if let Some(costs) = &self.player.tile_costs {
+            heat::draw_tiles(&mut pixels, size.into(), costs);
+        }
         caption::draw_milliseconds(&mut pixels, size.width as usize, (3.0 * scale).ceil() as usize, mean);
         self.frames_left = self.frames_left.map(|frames| frames.saturating_sub(1));
         pixels.present().map_err(surface_error)
@@ -126,6 +129,10 @@ impl Viewer {
                 Key::Named(NamedKey::Escape) => event_loop.exit(),
                 Key::Named(NamedKey::Space) => self.is_paused = !self.is_paused,
                 Key::Character("s" | "S") => self.screenshot(),
+                Key::Character("t" | "T") => {
+                    self.player.tile_costs = self.player.tile_costs.is_none().then(Vec::new);
+                    window.request_redraw();
+                }
                 _ => {}
             },
             WindowEvent::MouseInput { button: MouseButton::Left, state, .. } => self.is_dragging = state.is_pressed(),

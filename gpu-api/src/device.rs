@@ -6,7 +6,7 @@
 //! Only the handles that programs hold refer to the device. What a submission retains does not, so there is no cycle.
 
 use crate::record::Recording;
-use crate::{CommandBuffer, Error, Result, ensure, raw};
+use crate::{CommandBuffer, Error, Result, TileCost, ensure, raw};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::fmt;
@@ -126,6 +126,15 @@ impl Device {
     /// What runs shaders.
     pub fn backend(&self) -> Backend {
         self.0.backend
+    }
+
+    /// Runs `commands` to their end, and gives the time of every tile that the device drew meanwhile.
+    pub fn profile_tiles(&self, commands: &CommandBuffer) -> Result<Vec<TileCost>> {
+        self.wait_idle()?;
+        self.0.raw.tile_costs().start();
+        let result = self.submit(commands).and_then(|fence| fence.wait());
+        let costs = self.0.raw.tile_costs().finish();
+        result.map(|()| costs)
     }
 
     /// Queues `commands` behind all earlier work, and returns without waiting for them.

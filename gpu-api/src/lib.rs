@@ -51,6 +51,7 @@ pub use buffer::Buffer;
 pub use descriptor::{DescriptorSet, DescriptorSetBuilder};
 pub use device::{Backend, Device, DeviceDesc, Fence};
 pub use gpu_core::{Error, Result, vk};
+pub use gpu_raster::TileCost;
 pub use gpu_shader::pixel::{self, PixelShader, ProgramShader};
 pub use image::{Image, ImageDesc};
 pub use pipeline::{Blend, ComputePipeline, GraphicsPipeline, GraphicsPipelineDesc, VertexLayout};

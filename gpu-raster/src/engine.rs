@@ -1,7 +1,7 @@
 //! What the executors of one device share: the settings, the pool and the compiled routines.
 
-use crate::Config;
 use crate::cache::Routines;
+use crate::{Config, TileCosts};
 use gpu_core::{Error, Result};
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -11,6 +11,8 @@ use std::thread::JoinHandle;
 
 /// One device's engine. Its threads start with the first job that is worth sharing, and end with it.
 pub struct Engine {
+    /// The time that each tile takes, while that is asked for.
+    pub tile_costs: TileCosts,
     pub(crate) config: Config,
     pub(crate) routines: Routines,
     pub(crate) stop: AtomicBool,
@@ -23,8 +25,8 @@ impl Engine {
     /// Starts no thread.
     pub fn new(mut config: Config) -> Arc<Self> {
         config.threads = config.threads.max(1);
-        let (routines, stop, pool, threads) = Default::default();
-        Arc::new(Self { config, routines, stop, pool, threads })
+        let (tile_costs, routines, stop, pool, threads) = Default::default();
+        Arc::new(Self { tile_costs, config, routines, stop, pool, threads })
     }
 
     /// The settings.

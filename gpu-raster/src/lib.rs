@@ -21,6 +21,7 @@ mod rect;
 mod simd;
 mod table;
 mod tiers;
+mod tile_costs;
 mod tiles;
 mod transfer;
 
@@ -30,3 +31,4 @@ pub use engine::{Engine, reset_float_mode};
 pub use executor::Executor;
 pub use gpu_shader::Backend;
 pub use pipeline::{ComputePipeline, GraphicsPipeline};
+pub use tile_costs::{TileCost, TileCosts};

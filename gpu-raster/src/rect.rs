@@ -19,6 +19,11 @@ impl Rect {
         Self { min: start.map(|c| c.max(0)), max: end.map(|c| c - 1) }
     }
 
+    pub fn to_vk(self) -> vk::Rect2D {
+        let ([x, y], [width, height]) = (self.min, self.size().map(|side| side as u32));
+        vk::Rect2D { offset: vk::Offset2D { x, y }, extent: vk::Extent2D { width, height } }
+    }
+
     /// The pixels whose centres are in the viewport.
     pub fn of_viewport(v: &vk::Viewport) -> Self {
         let ends = [[v.x, v.x + v.width], [v.y, v.y + v.height]];

@@ -37,6 +37,11 @@ impl Device {
         self.queue.wait_until(timeout, is_done)
     }
 
+    /// The timer of tiles.
+    pub fn tile_costs(&self) -> &gpu_raster::TileCosts {
+        &self.queue.engine.tile_costs
+    }
+
     /// Sleeps until all submitted work is done.
     pub fn wait_idle(&self) -> Result<()> {
         self.queue.wait_idle()

@@ -85,3 +85,18 @@ fn one_layer_is_sampled_while_another_is_drawn() -> Result<()> {
     assert_eq!(target.read::<u8>()?, texels);
     Ok(())
 }
+
+#[test]
+fn profiled_tiles_cover_their_pass_once() {
+    let device = Device::new().unwrap();
+    let target = device.create_image(&ImageDesc::new_2d(RGBA8, 100, 70)).unwrap();
+    let mut recorder = device.record();
+    recorder.render_pass(&onto(&target), |_| Ok(())).unwrap();
+    let commands = recorder.finish().unwrap();
+    device.submit(&commands).unwrap();
+    let costs = device.profile_tiles(&commands).unwrap();
+    let mut tiles: Vec<_> =
+        costs.iter().map(|cost| (cost.pixels.offset.x, cost.pixels.offset.y, cost.pixels.extent.width)).collect();
+    tiles.sort();
+    assert_eq!(tiles, [(0, 0, 64), (0, 64, 64), (64, 0, 36), (64, 64, 36)]);
+}

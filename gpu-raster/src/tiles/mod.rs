@@ -59,7 +59,7 @@ pub fn draw(
     engine.for_each(workers, count as u64, chunks.is_empty() && count <= SMALL_CLEAR, |worker, index| {
         let (layer, tile) = (index as usize / grid.area(), grid.point_at(index as usize % grid.area()));
         let Worker { tiles, scratch, counters, .. } = worker;
-        let mut worklist = std::mem::take(&mut tiles.worklist);
+        let (start, mut worklist) = (engine.tile_costs.begin_tile(), std::mem::take(&mut tiles.worklist));
         worklist.collect(if layer == 0 { chunks } else { &[] }, tile);
         let (uses, writes) = if worklist.triangles.is_empty() { (0, 0) } else { (uses, writes) };
         let visit =
@@ -71,5 +71,6 @@ pub fn draw(
         };
         tiles.worklist = worklist;
         targets.close(&visit, &mut tiles.buffer, scratch, &engine.stop);
+        engine.tile_costs.end_tile(start, &targets.area, &visit.pixels);
     });
 }
