@@ -13,10 +13,8 @@ pub const OVERREAD_BYTES: usize = 64;
 /// The alignment of every allocation: one cache line.
 pub const ALIGNMENT: usize = 64;
 /// From this size on memory comes straight from the system: untouched pages cost nothing, and freeing returns them.
+/// Huge pages are not asked for: they made no frame faster, and a first frame up to twice as slow.
 const MAPPING_THRESHOLD: usize = 64 << 10;
-
-/// Allocations of this size or more ask for huge pages.
-pub const HUGE_PAGE_BYTES: usize = 2 << 20;
 
 /// Zeros that stand in for whatever is absent or out of range.
 pub static ZEROS: [u128; 16] = [0; 16];
@@ -41,7 +39,9 @@ impl Allocation {
         }
         let (len, padded) = (size as usize, size as usize + OVERREAD_BYTES);
         if padded >= MAPPING_THRESHOLD {
-            return Self::map(len).map_err(|_| refused());
+            let pages = MmapRaw::from(MmapOptions::new().len(padded).map_anon().map_err(|_| refused())?);
+            let span = Span { start: pages.as_mut_ptr(), len };
+            return Ok(Self { span, storage: Storage::Mapping { _pages: pages } });
         }
         let layout = Layout::from_size_align(padded, ALIGNMENT).map_err(|_| refused())?;
         // SAFETY: the padding makes the size non-zero.
@@ -50,20 +50,6 @@ impl Allocation {
             return Err(refused());
         }
         Ok(Self { span: Span { start, len }, storage: Storage::Heap(layout) })
-    }
-
-    fn map(len: usize) -> std::io::Result<Self> {
-        // A tile touches a page for each of its rows, which small pages turn into as many misses of the TLB.
-        let alignment = if len >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { 1 };
-        let pages = MmapRaw::from(MmapOptions::new().len(len + OVERREAD_BYTES + alignment - 1).map_anon()?);
-        let skip = pages.as_ptr().align_offset(alignment);
-        #[cfg(target_os = "linux")]
-        if alignment > 1 {
-            // Only a hint: a system without huge pages refuses it.
-            _ = pages.advise_range(memmap2::Advice::HugePage, skip, len);
-        }
-        let span = Span { start: pages.as_mut_ptr().wrapping_add(skip), len };
-        Ok(Self { span, storage: Storage::Mapping { _pages: pages } })
     }
 
     /// The whole allocation. The span does not keep it alive.

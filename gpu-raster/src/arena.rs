@@ -1,12 +1,11 @@
 //! Memory for one round of drawing: blocks that are handed out piece by piece, taken back together, and used again.
 
 use gpu_core::Result;
-use gpu_core::memory::{Allocation, HUGE_PAGE_BYTES, Span};
+use gpu_core::memory::Allocation;
 use parking_lot::Mutex;
 
 /// The size of a block, and of the largest piece.
 pub const BLOCK_BYTES: usize = 512 << 10;
-const SMALL_PAGE_BLOCKS: usize = 2;
 const PIECE_ALIGNMENT: usize = 16;
 
 /// The blocks, shared by all threads.
@@ -15,8 +14,7 @@ pub struct Arena(Mutex<Blocks>);
 
 #[derive(Default)]
 struct Blocks {
-    memory: Vec<Allocation>,
-    all: Vec<Span>,
+    all: Vec<Allocation>,
     used: usize,
 }
 
@@ -32,18 +30,12 @@ impl Arena {
 
     #[cold]
     fn take_block(&self) -> Result<*mut u8> {
-        let Blocks { memory, all, used } = &mut *self.0.lock();
+        let Blocks { all, used } = &mut *self.0.lock();
         if *used == all.len() {
-            // Small passes need only a block or two, and should not wait for a huge page to be cleared.
-            let size = if all.len() < SMALL_PAGE_BLOCKS { BLOCK_BYTES } else { HUGE_PAGE_BYTES };
-            let more = Allocation::new(size as u64)?;
-            all.extend(
-                (0..size as u64).step_by(BLOCK_BYTES).map(|offset| more.span().clamped(offset, BLOCK_BYTES as u64)),
-            );
-            memory.push(more);
+            all.push(Allocation::new(BLOCK_BYTES as u64)?);
         }
         *used += 1;
-        Ok(all[*used - 1].start())
+        Ok(all[*used - 1].span().start())
     }
 }
 
