@@ -17,6 +17,19 @@ use std::time::{Duration, Instant};
 /// Shaders are compiled and run on the queue's thread.
 const STACK_BYTES: usize = 8 << 20;
 
+/// A thread polls for this long before it sleeps. Waking one takes about as long as a tiny job, and test suites make
+/// thousands of those in a row.
+const LINGER: Duration = Duration::from_micros(100);
+
+/// Lets other threads run for a moment, unless the polling that began at `since` has gone on long enough.
+fn linger(state: &mut MutexGuard<State>, since: &mut Option<Instant>) -> bool {
+    let goes_on = since.get_or_insert_with(Instant::now).elapsed() < LINGER;
+    if goes_on {
+        MutexGuard::unlocked(state, std::thread::yield_now);
+    }
+    goes_on
+}
+
 /// One batch of work: waits, then command buffers, then a call, then signals.
 #[derive(Default)]
 pub struct Submission {
@@ -173,13 +186,15 @@ impl Queue {
 
     fn run_batches(&self) -> Result<()> {
         let mut replayer = Replayer::new(self);
-        let mut state = self.state.lock();
+        let (mut state, mut idle_since) = (self.state.lock(), None);
         while state.lost.is_none() {
             let Some(mut batch) = state.pending.pop_front() else {
-                self.submitted.wait(&mut state);
+                if !linger(&mut state, &mut idle_since) {
+                    self.submitted.wait(&mut state);
+                }
                 continue;
             };
-            state.running = true;
+            (state.running, idle_since) = (true, None);
             while !batch.try_start() {
                 self.progressed.wait(&mut state);
                 state.health()?;
@@ -248,6 +263,7 @@ impl Queue {
 
     fn wait_for_state(&self, timeout: Duration, mut is_done: impl FnMut(&State) -> bool) -> Result<bool> {
         let (mut state, mut deadline, mut expired) = (self.state.lock(), None, timeout.is_zero());
+        let mut waiting_since = None;
         loop {
             // A loss is told only once the thread has let go, since the caller may free the memory next.
             if state.is_idle() {
@@ -258,6 +274,7 @@ impl Queue {
                 return Ok(done);
             }
             match *deadline.get_or_insert_with(|| Instant::now().checked_add(timeout)) {
+                _ if timeout > LINGER && linger(&mut state, &mut waiting_since) => {}
                 Some(deadline) => expired = self.progressed.wait_until(&mut state, deadline).timed_out(),
                 None => self.progressed.wait(&mut state),
             }
