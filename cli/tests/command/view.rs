@@ -120,5 +120,7 @@ fn a_bad_file_gets_one_line_with_its_name_and_the_cause() {
     ] {
         refuse(MODEL.replace(right, wrong).as_bytes(), cause);
     }
+    let chain: String = (2..5000).map(|child| format!(r#"{{"children": [{child}]}},"#)).collect();
+    refuse(MODEL.replace(r#"{"mesh": 0}"#, &format!(r#"{chain} {{"mesh": 0}}"#)).as_bytes(), "4096 levels");
     assert_fails(&mut folder.tilepipe(&["view", "absent.glb"]), 1, "absent.glb");
 }

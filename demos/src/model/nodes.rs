@@ -4,6 +4,9 @@ use super::document::{Document, item};
 use anyhow::{Result, ensure};
 use glam::{Mat4, Quat, Vec3, Vec4};
 
+/// The most nodes from a root to a leaf. Skeletons have some dozens.
+const MAX_DEPTH: u32 = 4096;
+
 /// A node's own transform. A file gives the matrix or the other three.
 #[derive(Clone, Copy)]
 pub struct Pose {
@@ -15,7 +18,7 @@ pub struct Pose {
 
 pub struct Tree {
     pub rest: Vec<Pose>,
-    /// The nodes of the scene with their parents, which come first. It is walked without recursion, so any depth works.
+    /// The nodes of the scene with their parents, which come first.
     pub order: Vec<(usize, Option<usize>)>,
 }
 
@@ -23,13 +26,14 @@ impl Tree {
     pub fn new(document: &Document) -> Result<Self> {
         let root = &document.root;
         let scene = root.scene.map(|index| item(&root.scenes, index, "scene")).transpose()?.or(root.scenes.first());
-        let mut waiting: Vec<_> = scene.iter().flat_map(|scene| &scene.nodes).map(|&node| (node, None)).collect();
+        let mut waiting: Vec<_> = scene.iter().flat_map(|scene| &scene.nodes).map(|&node| (node, None, 1)).collect();
         let (mut order, mut is_seen) = (Vec::new(), vec![false; root.nodes.len()]);
-        while let Some((index, parent)) = waiting.pop() {
+        while let Some((index, parent, depth)) = waiting.pop() {
             let children = item(&root.nodes, index, "node")?.children.iter().flatten();
             ensure!(!is_seen[index.value()], "node {index} has two parents, or is its own ancestor");
+            ensure!(depth <= MAX_DEPTH, "node {index} nests past the limit of {MAX_DEPTH} levels");
             is_seen[index.value()] = true;
-            waiting.extend(children.map(|&child| (child, Some(index.value()))));
+            waiting.extend(children.map(|&child| (child, Some(index.value()), depth + 1)));
             order.push((index.value(), parent));
         }
         let pose = |node: &gltf::json::Node| Pose {
