@@ -14,7 +14,7 @@ pub fn draw_tiles(pixels: &mut [u32], [width, height]: [u32; 2], costs: &[TileCo
     let slowest = seconds.values().copied().fold(f32::MIN_POSITIVE, f32::max);
     for ([left, top, across, down], seconds) in seconds {
         let heat = (127.0 * seconds / slowest) as u32;
-        let tint = heat << 16 | (127 - heat) / 2;
+        let tint = (heat << 16) | ((127 - heat) / 2);
         for (x, y) in (0..down).flat_map(|y| (0..across).map(move |x| (x, y))) {
             let pixel = &mut pixels[((top + y) * width + left + x) as usize];
             *pixel = if x == 0 || y == 0 { 0 } else { (*pixel >> 1 & 0x7f7f7f) + tint };

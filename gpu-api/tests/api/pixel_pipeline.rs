@@ -44,7 +44,8 @@ fn a_program_shader_draws_what_its_compiled_form_does() {
             assert!(expected.iter().filter(|&&pixel| pixel != [0.0; 4]).count() >= 10, "{body} draws too little");
             // Only the top left pixel of a quad sees the same neighbours both ways.
             let has_derivatives = body.contains("textureSample(");
-            let compared = (0..PIXELS).filter(|i| !has_derivatives || (i % 2 == 0 && i / SIDE as usize % 2 == 0));
+            let compared =
+                (0..PIXELS).filter(|i| !has_derivatives || (i % 2 == 0 && (i / SIDE as usize).is_multiple_of(2)));
             compared.for_each(|i| assert_eq!(found[i], expected[i], "pixel {i} of {body}"));
         }
     }
