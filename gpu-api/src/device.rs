@@ -7,13 +7,12 @@
 
 use crate::record::Recording;
 use crate::{CommandBuffer, Error, Result, TileCost, ensure, raw};
+use gpu_core::limits::MAX_THREADS;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
-
-const MAX_THREADS: usize = 1024;
 
 /// What runs shaders. Both give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

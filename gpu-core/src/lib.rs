@@ -31,3 +31,8 @@ pub enum Error {
 
 /// The result of an engine call.
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// The message of a caught panic, if it has one.
+pub fn panic_text(payload: &(dyn std::any::Any + Send)) -> Option<&str> {
+    payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied())
+}

@@ -38,3 +38,5 @@ pub const SUBPIXEL_BITS: u32 = 8;
 pub const MAX_POINT_SIZE: f32 = 256.0;
 /// The largest magnitude of a sampler's and a shader's level-of-detail bias together.
 pub const MAX_LOD_BIAS: f32 = 16.0;
+/// The most threads that one device works with.
+pub const MAX_THREADS: usize = 1024;

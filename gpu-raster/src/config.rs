@@ -1,9 +1,8 @@
 //! The engine's settings, and the environment variables that override them.
 
+use gpu_core::limits::MAX_THREADS;
 use gpu_core::{Error, Result};
 use gpu_shader::{Backend, Options};
-
-const MAX_THREADS: usize = 1024;
 
 /// How an engine runs. None of it changes a pixel.
 #[derive(Clone, Debug)]

@@ -75,7 +75,7 @@ pub fn report(message: &dyn std::fmt::Display) {
 #[inline]
 pub fn catch_panic<T>(work: impl FnOnce() -> T) -> std::result::Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let text = gpu_core::panic_text(&*panic);
         format!("internal error: {}", text.unwrap_or("a panic"))
     })
 }

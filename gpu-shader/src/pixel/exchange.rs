@@ -29,12 +29,3 @@ pub fn load_row(b: &Builder, rows: Value, row: usize) -> Value {
 pub fn store_row(b: &Builder, rows: Value, row: usize, x: Value) {
     b.store(b.row(rows, (row * size_of::<Lanes>()) as u32, Memory::Exclusive), 4, TRUE, &[x]);
 }
-
-/// The text of a panic, which must not unwind through generated code.
-pub fn panic_text(payload: &(dyn std::any::Any + Send)) -> &str {
-    payload
-        .downcast_ref::<&str>()
-        .copied()
-        .or(payload.downcast_ref::<String>().map(String::as_str))
-        .unwrap_or("no message")
-}

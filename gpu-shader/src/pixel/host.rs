@@ -3,7 +3,7 @@
 //! The stage is a few lines of IR that put the inputs in rows and call Rust, so interpolation, tests and blending are
 //! those of every other shader. Its texture requests run the same sampling code too, one at a time.
 
-use super::exchange::{IMAGE_ROWS, VIEW_TYPES, image_rows, load_row, panic_text, store_row};
+use super::exchange::{IMAGE_ROWS, VIEW_TYPES, image_rows, load_row, store_row};
 use super::{
     Derivative, Input, Interpolation, Output, PUSH_CONSTANTS, PixelShader, Register, SampleKind, SampleRequest,
     Sampler, Scalar,
@@ -182,7 +182,7 @@ unsafe extern "C" fn shade(host: usize, rows: *mut u8, push_constants: *mut u8, 
     let failure = match catch_unwind(AssertUnwindSafe(|| host.shade(rows, push_constants, &mut textures))) {
         Ok(Ok(())) => return,
         Ok(Err(error)) => format!("failed: {error}"),
-        Err(panic) => format!("panicked: {}", panic_text(&*panic)),
+        Err(panic) => format!("panicked: {}", gpu_core::panic_text(&*panic).unwrap_or("no message")),
     };
     rows[0] = [0; LANES];
     host.failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(failure);
