@@ -1,52 +1,15 @@
 //! Buffers, images and their views: shapes laid over memory that they do not own.
 
+mod buffer;
+
+pub use buffer::Buffer;
+
 use super::invalid;
 use gpu_core::descriptor::Texture;
 use gpu_core::format::Format;
 use gpu_core::image::{ImageDesc, ImageLayout, Surface, each_aspect};
-use gpu_core::limits::MAX_ALLOCATION_BYTES;
 use gpu_core::memory::Span;
-use gpu_core::{Error, Result, vk};
-
-/// A range of bytes. It is empty until it is bound.
-#[derive(Clone, Copy, Debug)]
-pub struct Buffer {
-    size: u64,
-    memory: Span,
-}
-
-impl Buffer {
-    /// An unbound buffer of `size` bytes.
-    pub fn new(size: u64) -> Result<Self> {
-        if size > MAX_ALLOCATION_BYTES {
-            return Err(Error::OutOfMemory(size));
-        }
-        Ok(Self { size, memory: Span::EMPTY })
-    }
-
-    /// The bytes that it needs.
-    pub fn size(&self) -> u64 {
-        self.size
-    }
-
-    /// Places it at `offset` in `memory`.
-    pub fn bind(&mut self, memory: Span, offset: u64) -> Result<()> {
-        self.memory = memory.range(offset, self.size)?;
-        Ok(())
-    }
-
-    /// Its bytes.
-    #[inline]
-    pub fn memory(&self) -> Span {
-        self.memory
-    }
-
-    /// Its bytes from `offset` on.
-    #[inline]
-    pub(crate) fn tail(&self, offset: u64) -> Span {
-        self.memory.clamped(offset, vk::WHOLE_SIZE)
-    }
-}
+use gpu_core::{Result, vk};
 
 /// A buffer read as texels. Descriptors hold its address.
 #[derive(Debug)]
@@ -55,7 +18,7 @@ pub struct BufferView(pub(crate) Texture);
 impl BufferView {
     /// A view of `range` bytes, which may be `vk::WHOLE_SIZE`, at `offset`.
     pub fn new(buffer: &Buffer, format: Format, offset: u64, range: u64) -> Result<Self> {
-        Texture::of_buffer(buffer.memory.clamped(offset, range), format).map(Self)
+        Texture::of_buffer(buffer.memory().clamped(offset, range), format).map(Self)
     }
 }
 
@@ -220,12 +183,5 @@ mod tests {
         let color = view.planes.color.unwrap();
         assert_eq!(color.extent(), [4, 4, 4]);
         assert_eq!(color.memory().start(), memory.span().start().wrapping_add(32));
-    }
-
-    #[test]
-    fn a_buffer_must_fit_its_memory() {
-        let (memory, mut buffer) = (Memory::new(64).unwrap(), Buffer::new(32).unwrap());
-        assert!(buffer.bind(memory.span(), 33).is_err());
-        assert_eq!(buffer.bind(memory.span(), 32), Ok(()));
     }
 }

@@ -12,6 +12,7 @@
 mod alu;
 mod builder;
 mod fold;
+mod image;
 mod memory;
 mod print;
 mod stage;
@@ -20,8 +21,9 @@ mod validate;
 pub use alu::{Binary, Fused, Unary};
 pub use builder::{Builder, Operand};
 pub(crate) use fold::{Facts, ballot, first_lane};
+pub use image::{Dim, ImageArgs, ImageKind, ImageOp, Lod};
 pub use memory::{Address, AtomicOp, Memory, UNCHECKED};
-pub use stage::{Builtin, Dim, ImageArgs, ImageKind, ImageOp, Lod, Output, StageOp};
+pub use stage::{Builtin, Output, StageOp};
 pub use validate::validate;
 
 pub use gpu_core::limits::LANES;

@@ -1,0 +1,101 @@
+//! Memory and buffers. All memory is mapped and coherent, always.
+
+use crate::abi::{Allocator, Handle, Object, Out, array, fill_extension};
+use crate::error::{Error, Result};
+use ash::vk;
+use gpu_api::raw::{Buffer, Memory};
+use gpu_core::memory::ALIGNMENT;
+use std::ffi::c_void;
+
+pub fn allocate_memory(
+    _: vk::Device,
+    info: &vk::MemoryAllocateInfo,
+    _: Allocator,
+    out: Out<vk::DeviceMemory>,
+) -> Result {
+    if info.memory_type_index != 0 {
+        return Err(Error::invalid(format!("memory type {}; there is only type 0", info.memory_type_index)));
+    }
+    out.create(Memory::new(info.allocation_size)?)
+}
+
+pub fn map_memory(
+    _: vk::Device,
+    memory: Object<vk::DeviceMemory>,
+    offset: u64,
+    size: u64,
+    _: vk::MemoryMapFlags,
+    out: Out<*mut c_void>,
+) -> Result {
+    let range = memory.span().range(offset, if size == vk::WHOLE_SIZE { 0 } else { size });
+    out.set(range.map_err(|error| Error::new(vk::Result::ERROR_MEMORY_MAP_FAILED, error))?.start().cast());
+    Ok(())
+}
+
+pub fn unmap_memory(_: vk::Device, _: vk::DeviceMemory) {}
+
+pub fn synchronize_mapped_ranges(_: vk::Device, _: u32, _: *const vk::MappedMemoryRange) -> Result {
+    Ok(())
+}
+
+pub fn memory_commitment(_: vk::Device, memory: Object<vk::DeviceMemory>, out: Out<u64>) {
+    out.set(memory.span().len() as u64);
+}
+
+pub fn requirements(size: u64) -> vk::MemoryRequirements {
+    vk::MemoryRequirements { size, alignment: ALIGNMENT as u64, memory_type_bits: 1 }
+}
+
+pub fn create_buffer(_: vk::Device, info: &vk::BufferCreateInfo, _: Allocator, out: Out<vk::Buffer>) -> Result {
+    if !info.flags.is_empty() {
+        return Err(Error::unsupported(format!("a buffer with the flags {:?}", info.flags)));
+    }
+    out.create(Buffer::new(info.size)?)
+}
+
+pub fn buffer_requirements(_: vk::Device, buffer: Object<vk::Buffer>, out: Out<vk::MemoryRequirements>) {
+    out.set(requirements(buffer.size()));
+}
+
+pub fn buffer_requirements2(
+    _: vk::Device,
+    info: &vk::BufferMemoryRequirementsInfo2,
+    out: &mut vk::MemoryRequirements2,
+) {
+    // SAFETY: valid usage.
+    unsafe {
+        out.memory_requirements = requirements(info.buffer.get().size());
+        fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default());
+    }
+}
+
+pub fn bind_buffer(
+    _: vk::Device,
+    mut buffer: Object<vk::Buffer>,
+    memory: Object<vk::DeviceMemory>,
+    offset: u64,
+) -> Result {
+    Ok(buffer.bind(memory.span(), offset)?)
+}
+
+pub fn bind_buffers(_: vk::Device, count: u32, infos: *const vk::BindBufferMemoryInfo) -> Result {
+    // SAFETY: valid usage.
+    unsafe {
+        for info in array(infos, count) {
+            info.buffer.get_mut().bind(info.memory.get().span(), info.memory_offset)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn device_buffer_requirements(
+    _: vk::Device,
+    info: &vk::DeviceBufferMemoryRequirements,
+    out: &mut vk::MemoryRequirements2,
+) {
+    // SAFETY: valid usage.
+    unsafe {
+        out.memory_requirements = requirements((*info.p_create_info).size);
+        fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default());
+    }
+}
