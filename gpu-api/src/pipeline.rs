@@ -182,7 +182,7 @@ impl GraphicsPipelineDesc {
                 );
                 ensure!(all.iter().all(|other| other.location != location), "attribute {location} is given twice");
                 let (offset, stride) = (offset as u32, stride as u32);
-                all.push(VertexAttribute { location, binding, format, offset, stride, per_instance });
+                all.push(VertexAttribute { location, binding, format, offset, stride, per_instance, divisor: 1 });
             }
         }
         for input in &self.vertex.0.interface().inputs {

@@ -18,6 +18,8 @@ pub const SAMPLE_COUNTS: [u32; 2] = [1, 4];
 pub const MAX_TEXEL_BUFFER_ELEMENTS: u32 = 1 << 27;
 /// Colour attachments of a pass.
 pub const MAX_COLOR_ATTACHMENTS: usize = 8;
+/// Viewports, each with its scissor.
+pub const MAX_VIEWPORTS: usize = 16;
 /// Vertex buffers bound at once, and vertex attributes.
 pub const MAX_VERTEX_BUFFERS: usize = 32;
 /// Locations, of four components each, between two stages.

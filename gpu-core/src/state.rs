@@ -20,6 +20,8 @@ pub struct VertexAttribute {
     pub stride: u32,
     /// Whether the instance, rather than the vertex, picks the element.
     pub per_instance: bool,
+    /// How many instances share an element. With 0 all do; without `per_instance` it is 1.
+    pub divisor: u32,
 }
 
 /// The stencil test of one face.
@@ -42,6 +44,8 @@ pub struct DepthStencilState {
     pub depth_test: Option<vk::CompareOp>,
     /// Whether a passing sample writes its depth. It has no effect with the test off.
     pub depth_write: bool,
+    /// Whether the stored depth must lie within [`DynamicValues::depth_bounds`].
+    pub depth_bounds: bool,
     /// The front and back stencil tests, if they are on.
     pub stencil: Option<[StencilFace; 2]>,
 }
@@ -81,14 +85,34 @@ pub struct FixedState {
     pub cull_mode: vk::CullModeFlags,
     /// The winding of a front face.
     pub front_face: vk::FrontFace,
-    /// Whether depth is clamped rather than clipped.
+    /// Whether triangles are filled, or drawn as their edges or corners.
+    pub polygon_mode: vk::PolygonMode,
+    /// Whether the last vertex of a primitive, rather than the first, gives its flat values.
+    pub provoking_last: bool,
+    /// How lines cover samples.
+    pub line_mode: vk::LineRasterizationModeKHR,
+    /// Whether [`DynamicValues::line_stipple`] applies.
+    pub line_stipple: bool,
+    /// Whether depth is clamped to the viewport's range.
     pub depth_clamp: bool,
+    /// Whether primitives are clipped in depth. By default they are where depth is not clamped.
+    pub depth_clip: Option<bool>,
+    /// Whether clip-space depth starts at -w, as in OpenGL, rather than at 0.
+    pub negative_one_to_one: bool,
     /// Whether [`DynamicValues::depth_bias`] applies.
     pub depth_bias: bool,
+    /// The samples of a pixel, in a pass with no attachments.
+    pub samples: u32,
+    /// The fewest invocations for a fully covered pixel, if sample shading is on.
+    pub shaded_samples: Option<u32>,
     /// The samples that may be covered.
     pub sample_mask: u32,
     /// Whether the first output's alpha limits coverage.
     pub alpha_to_coverage: bool,
+    /// Whether alpha is then replaced by one.
+    pub alpha_to_one: bool,
+    /// Combines bits in place of blending, which it turns off.
+    pub logic_op: Option<vk::LogicOp>,
     /// The depth and stencil tests.
     pub depth_stencil: DepthStencilState,
     /// One for each colour attachment; an attachment past the end is not written.
@@ -104,10 +128,20 @@ impl Default for FixedState {
             rasterizer_discard: false,
             cull_mode: vk::CullModeFlags::NONE,
             front_face: vk::FrontFace::COUNTER_CLOCKWISE,
+            polygon_mode: vk::PolygonMode::FILL,
+            provoking_last: false,
+            line_mode: vk::LineRasterizationModeKHR::DEFAULT,
+            line_stipple: false,
             depth_clamp: false,
+            depth_clip: None,
+            negative_one_to_one: false,
             depth_bias: false,
+            samples: 1,
+            shaded_samples: None,
             sample_mask: u32::MAX,
             alpha_to_coverage: false,
+            alpha_to_one: false,
+            logic_op: None,
             depth_stencil: DepthStencilState::default(),
             colors: Vec::new(),
         }
@@ -142,9 +176,9 @@ pub struct DepthBias {
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct DynamicValues {
-    /// The viewport; its height may be negative.
+    /// The first viewport; its height may be negative.
     pub viewport: vk::Viewport,
-    /// The scissor.
+    /// The first scissor.
     pub scissor: vk::Rect2D,
     /// The width of lines, in pixels.
     pub line_width: f32,
@@ -154,13 +188,17 @@ pub struct DynamicValues {
     pub blend_constants: [f32; 4],
     /// Front and back.
     pub stencil: [StencilValues; 2],
+    /// The least and the greatest stored depth that pass.
+    pub depth_bounds: [f32; 2],
+    /// The pixels for each bit of the pattern, and the 16-bit pattern.
+    pub line_stipple: [u32; 2],
 }
 
 impl PartialEq for DynamicValues {
     /// Compares bits, so that a value always equals its copy.
     fn eq(&self, other: &Self) -> bool {
         // SAFETY: every field is made of 32-bit numbers, so there is no padding; `transmute` checks the size.
-        let words = |values: &Self| unsafe { std::mem::transmute::<Self, [u32; 24]>(*values) };
+        let words = |values: &Self| unsafe { std::mem::transmute::<Self, [u32; 28]>(*values) };
         words(self) == words(other)
     }
 }

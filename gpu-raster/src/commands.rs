@@ -30,8 +30,10 @@ pub struct Attachment {
     pub load: Load,
     /// Whether its last contents are needed.
     pub store: bool,
-    /// Where its samples are averaged to at the end.
+    /// Where its samples are combined to at the end.
     pub resolve: Option<Surface>,
+    /// How they are combined. An integer format has no average, and takes its first sample instead.
+    pub resolve_mode: vk::ResolveModeFlags,
 }
 
 /// One subpass.
@@ -39,8 +41,10 @@ pub struct Attachment {
 pub struct Pass {
     /// The pixels that may change.
     pub area: vk::Rect2D,
-    /// The layers that are cleared and resolved.
+    /// The layers that are drawn to, cleared and resolved, unless there are views.
     pub layers: u32,
+    /// The views, if any: each draw and clear goes to every layer whose bit is set, and no other layer is touched.
+    pub view_mask: u32,
     /// The colour attachments, by location.
     pub colors: Vec<Option<Attachment>>,
     /// The depth plane.
@@ -76,6 +80,8 @@ pub struct Draw<'a> {
     pub pipeline: &'a GraphicsPipeline,
     /// The viewport and the other numbers, whether the pipeline or a command set them.
     pub values: &'a DynamicValues,
+    /// The viewports after the first, each with its scissor. They are copied at once, like `values`.
+    pub more_viewports: &'a [(vk::Viewport, vk::Rect2D)],
     /// Each from its bound offset to the end of its buffer.
     pub vertex_buffers: &'a [Span; MAX_VERTEX_BUFFERS],
     /// The index buffer of an indexed draw.

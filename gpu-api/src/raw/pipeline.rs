@@ -78,6 +78,7 @@ impl DynamicStates {
                 compare_mask: source(State::STENCIL_COMPARE_MASK).stencil[face].compare_mask,
                 write_mask: source(State::STENCIL_WRITE_MASK).stencil[face].write_mask,
             }),
+            ..*fixed
         }
     }
 }

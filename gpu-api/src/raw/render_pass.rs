@@ -160,7 +160,13 @@ impl RenderPass {
                 load = Load::Clear(value);
             }
             let resolve = resolve.and_then(|index| pick(&framebuffer.attachments[index]));
-            Some(Attachment { surface: pick(&framebuffer.attachments[attachment])?, load, store, resolve })
+            Some(Attachment {
+                surface: pick(&framebuffer.attachments[attachment])?,
+                load,
+                store,
+                resolve,
+                resolve_mode: vk::ResolveModeFlags::AVERAGE,
+            })
         };
         let Subpass { colors, depth, stencil, .. } = &self.subpasses[subpass as usize];
         pass.layers = framebuffer.layers;

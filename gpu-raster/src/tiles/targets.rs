@@ -109,7 +109,7 @@ impl Targets {
             (Rect::from_vk(pass.area), if all.clone().next().is_some() { pass.layers.max(1) } else { 1 });
         let bind = |(target, attachment): (Target, &Attachment)| {
             check(target, attachment, &area, layers, format.samples)?;
-            let Attachment { surface, load, store, resolve } = *attachment;
+            let Attachment { surface, load, store, resolve, .. } = *attachment;
             let planes = match target {
                 Target::Color(location) => format.color_planes(location),
                 Target::Depth => format.depth_planes(),

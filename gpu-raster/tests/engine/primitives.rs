@@ -81,8 +81,15 @@ fn indices_offsets_and_instances_reach_the_vertex_shader() {
         @fragment fn fragment(in: In) -> @location(0) vec4f { return in.color; }",
     );
     let mut call = Call::new(&shaders, SIZE, &[]).adding();
-    let attribute =
-        VertexAttribute { location: 0, binding: 5, format: format(R32F), offset: 4, stride: 12, per_instance: false };
+    let attribute = VertexAttribute {
+        location: 0,
+        binding: 5,
+        format: format(R32F),
+        offset: 4,
+        stride: 12,
+        per_instance: false,
+        divisor: 1,
+    };
     call.state.attributes =
         vec![attribute, VertexAttribute { location: 1, binding: 31, stride: 4, per_instance: true, ..attribute }];
     let numbers = buffer(&from_fn::<f32, 400, _>(|i| i as f32));

@@ -31,7 +31,7 @@ fn attribute(
     let buffer =
         buffer.ok_or_else(|| Error::invalid(format!("attribute {location} has no vertex buffer {binding}")))?;
     let per_instance = buffer.input_rate == vk::VertexInputRate::INSTANCE;
-    Ok(VertexAttribute { location, binding, format, offset, stride: buffer.stride, per_instance })
+    Ok(VertexAttribute { location, binding, format, offset, stride: buffer.stride, per_instance, divisor: 1 })
 }
 
 fn color(info: &vk::PipelineColorBlendAttachmentState) -> Result<ColorState> {
@@ -58,6 +58,7 @@ fn depth_stencil(info: &vk::PipelineDepthStencilStateCreateInfo, aspects: Aspect
     let tests_stencil = info.stencil_test_enable != vk::FALSE && aspects.contains(Aspect::STENCIL);
     Ok(DepthStencilState {
         depth_test: tests_depth.then_some(info.depth_compare_op),
+        depth_bounds: false,
         depth_write: tests_depth && info.depth_write_enable != vk::FALSE,
         stencil: tests_stencil.then(|| [info.front, info.back].map(face)),
     })

@@ -190,6 +190,7 @@ impl<'a> Replayer<'a> {
         let draw = Draw {
             pipeline: &pipeline.stages,
             values: state.values.get_or_insert_with(|| pipeline.values(&state.commanded)),
+            more_viewports: &[],
             vertex_buffers: &state.vertex_buffers,
             indices: indexed.then_some(state.indices),
             first,

@@ -89,6 +89,7 @@ impl Call {
             offset: 16 * location,
             stride,
             per_instance: false,
+            divisor: 1,
         };
         let viewport = vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0);
         let mut buffers = [Span::EMPTY; MAX_VERTEX_BUFFERS];
@@ -148,6 +149,7 @@ impl Call {
         Draw {
             pipeline: pipelines.find(self).unwrap(),
             values: &self.values,
+            more_viewports: &[],
             vertex_buffers: &self.buffers,
             indices: self.indices,
             first: self.first,

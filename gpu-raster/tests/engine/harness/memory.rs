@@ -136,7 +136,13 @@ impl Image {
     }
 
     pub fn kept(&self) -> Attachment {
-        Attachment { surface: self.surface(), load: Load::Keep, store: true, resolve: None }
+        Attachment {
+            surface: self.surface(),
+            load: Load::Keep,
+            store: true,
+            resolve: None,
+            resolve_mode: vk::ResolveModeFlags::AVERAGE,
+        }
     }
 
     pub fn cleared(&self, value: [f32; 4]) -> Attachment {

@@ -50,7 +50,14 @@ pub fn assert_same<T: PartialEq + std::fmt::Debug>(found: &[T], expected: &[T], 
 /// A pass over the whole of its attachments.
 pub fn pass(colors: &[Attachment], depth: Option<Attachment>, stencil: Option<Attachment>) -> Pass {
     let [width, height, layers] = colors.iter().chain(&depth).chain(&stencil).next().unwrap().surface.extent();
-    Pass { area: rect(0, 0, width, height), layers, colors: colors.iter().copied().map(Some).collect(), depth, stencil }
+    Pass {
+        area: rect(0, 0, width, height),
+        layers,
+        view_mask: 0,
+        colors: colors.iter().copied().map(Some).collect(),
+        depth,
+        stencil,
+    }
 }
 
 /// One command inside a pass.
