@@ -2,7 +2,7 @@
 
 use crate::abi::{Allocator, Handle, LoaderWord, Object, Out, array};
 use crate::error::{Error, Result};
-use crate::{extensions, physical};
+use crate::{extensions, offer, physical};
 use ash::vk;
 use gpu_api::raw::{self, Submission};
 use std::ffi::CStr;
@@ -36,9 +36,12 @@ pub fn create(_: vk::PhysicalDevice, info: &vk::DeviceCreateInfo, _: Allocator, 
     let failed = |cause: String| Error::new(vk::Result::ERROR_INITIALIZATION_FAILED, cause);
     // SAFETY: valid usage.
     let (extensions, queues) = unsafe {
-        physical::features::check(info)?;
-        let names =
-            extensions::enable(extensions::DEVICE, info.pp_enabled_extension_names, info.enabled_extension_count);
+        physical::features::enable(info)?;
+        let names = extensions::enable(
+            offer::device_extensions(),
+            info.pp_enabled_extension_names,
+            info.enabled_extension_count,
+        );
         (names?, array(info.p_queue_create_infos, info.queue_create_info_count))
     };
     if let Some(asked) = queues.iter().find(|asked| asked.queue_family_index > 0 || asked.queue_count > 1) {

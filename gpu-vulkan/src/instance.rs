@@ -2,7 +2,7 @@
 
 use crate::abi::{Allocator, Handle, LoaderWord, Object, Out, enumerate, enumerate_with};
 use crate::error::Result;
-use crate::{extensions, physical};
+use crate::{extensions, offer, physical};
 use ash::vk;
 use std::ffi::c_char;
 
@@ -20,7 +20,9 @@ impl Instance {
 
 pub fn create(info: &vk::InstanceCreateInfo, _: Allocator, out: Out<vk::Instance>) -> Result {
     // SAFETY: valid usage.
-    unsafe { extensions::enable(extensions::INSTANCE, info.pp_enabled_extension_names, info.enabled_extension_count)? };
+    unsafe {
+        extensions::enable(offer::instance_extensions(), info.pp_enabled_extension_names, info.enabled_extension_count)?
+    };
     out.create(Instance { loader: Default::default(), physical_device: Default::default() })
 }
 
@@ -35,7 +37,8 @@ pub fn version(out: Out<u32>) -> Result {
 }
 
 pub fn extensions(layer: *const c_char, count: &mut u32, out: *mut vk::ExtensionProperties) -> Result<vk::Result> {
-    physical::list_extensions(extensions::INSTANCE, layer, count, out)
+    // SAFETY: valid usage.
+    unsafe { extensions::list(offer::instance_extensions(), layer, count, out) }
 }
 
 pub fn layers(count: Out<u32>, _: *mut vk::LayerProperties) -> Result {

@@ -13,6 +13,7 @@ mod error;
 mod extensions;
 mod instance;
 mod linked;
+mod offer;
 mod physical;
 mod pipeline;
 mod query;

@@ -5,7 +5,7 @@ mod pointer;
 mod shim;
 
 pub use handle::{Handle, LoaderWord, Object, destroy};
-pub use pointer::{Out, array, enumerate, enumerate_with, extension, fill_extension, out_array};
+pub use pointer::{Out, array, chain, enumerate, enumerate_with, extension, fill_extension, out_array};
 pub use shim::EntryPoint;
 
 /// Host allocation callbacks, which a driver is free to leave unused.

@@ -84,15 +84,23 @@ pub unsafe fn enumerate_with<T: Copy, U: Copy>(
     if (*count as usize) < items.len() { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
 }
 
+/// The type and the address of each structure of a chain.
+///
+/// # Safety
+/// `next` is null or starts a chain that stays valid while the result is used.
+pub unsafe fn chain(mut next: *const c_void) -> impl Iterator<Item = (vk::StructureType, *const c_void)> {
+    std::iter::from_fn(move || {
+        // SAFETY: every structure of a chain starts with this header.
+        let header = unsafe { next.cast::<vk::BaseInStructure>().as_ref() }?;
+        Some((header.s_type, std::mem::replace(&mut next, header.p_next.cast())))
+    })
+}
+
 /// # Safety
 /// `next` is null or starts a valid chain.
 unsafe fn find<T: vk::TaggedStructure>(next: *const c_void) -> *const T {
-    let mut link = next.cast::<vk::BaseInStructure>();
-    // SAFETY: every structure of a chain starts with this header.
-    while let Some(header) = unsafe { link.as_ref() }.filter(|header| header.s_type != T::STRUCTURE_TYPE) {
-        link = header.p_next;
-    }
-    link.cast()
+    // SAFETY: the caller's promise.
+    unsafe { chain(next) }.find(|link| link.0 == T::STRUCTURE_TYPE).map_or(std::ptr::null(), |link| link.1.cast())
 }
 
 /// The structure of type `T` in an input chain.

@@ -48,7 +48,8 @@ args! {
     vk::PipelineBindPoint, vk::SubpassContents, vk::ImageUsageFlags, vk::ImageCreateFlags, vk::SampleCountFlags,
     vk::MemoryMapFlags, vk::QueryResultFlags, vk::QueryControlFlags, vk::DescriptorPoolResetFlags,
     vk::CommandPoolResetFlags, vk::CommandPoolTrimFlags, vk::CommandBufferResetFlags, vk::StencilFaceFlags,
-    vk::PipelineStageFlags, vk::DependencyFlags, vk::ShaderStageFlags
+    vk::PipelineStageFlags, vk::DependencyFlags, vk::ShaderStageFlags, vk::PipelineStageFlags2, vk::CullModeFlags,
+    vk::FrontFace, vk::PrimitiveTopology, vk::CompareOp, vk::StencilOp, vk::LogicOp, vk::ObjectType, vk::Buffer, u16
 }
 
 /// What a handler returns.
@@ -77,6 +78,7 @@ macro_rules! replies {
 
 replies! {
     (): () = std::convert::identity, ();
+    u64: u64 = std::convert::identity, 0;
     bool: vk::Bool32 = vk::Bool32::from, vk::FALSE;
     vk::PFN_vkVoidFunction: vk::PFN_vkVoidFunction = std::convert::identity, None;
     Result<vk::Result>: vk::Result = |reply: Self| reply.unwrap_or_else(Error::report), vk::Result::ERROR_UNKNOWN;

@@ -1,12 +1,14 @@
 //! What the physical device says of itself: one queue, one kind of memory, and no external handles.
 
+mod feature_structs;
 pub mod features;
 pub mod formats;
+mod promoted;
 pub mod properties;
 
 use crate::abi::{Out, enumerate, enumerate_with};
 use crate::error::Result;
-use crate::extensions;
+use crate::{extensions, offer};
 use ash::vk;
 use gpu_core::limits::MAX_ALLOCATION_BYTES;
 use std::ffi::c_char;
@@ -23,26 +25,14 @@ const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
     min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
 };
 
-pub fn list_extensions(
-    table: extensions::Table,
-    layer: *const c_char,
-    count: &mut u32,
-    out: *mut vk::ExtensionProperties,
-) -> Result<vk::Result> {
-    if !layer.is_null() {
-        return Err(vk::Result::ERROR_LAYER_NOT_PRESENT.into());
-    }
-    // SAFETY: valid usage.
-    Ok(unsafe { enumerate(&extensions::properties(table), count, out) })
-}
-
 pub fn extensions(
     _: vk::PhysicalDevice,
     layer: *const c_char,
     count: &mut u32,
     out: *mut vk::ExtensionProperties,
 ) -> Result<vk::Result> {
-    list_extensions(extensions::DEVICE, layer, count, out)
+    // SAFETY: valid usage.
+    unsafe { extensions::list(offer::device_extensions(), layer, count, out) }
 }
 
 pub fn layers(_: vk::PhysicalDevice, count: Out<u32>, out: *mut vk::LayerProperties) -> Result {

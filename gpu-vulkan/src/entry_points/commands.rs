@@ -1,0 +1,157 @@
+//! The entry points of objects, descriptors and commands.
+
+use super::{for_device, for_instance};
+use crate::abi::destroy;
+use crate::commands::{self, order, pool, transfer, work};
+use crate::physical::{self, features, properties};
+use crate::{descriptor, device, instance, pipeline, query, render_pass, resource, sync};
+use ash::vk;
+
+super::entry_points! {
+    Global {
+        PFN_vkCreateInstance: instance::create;
+        PFN_vkEnumerateInstanceVersion: instance::version, Since(1);
+        PFN_vkEnumerateInstanceExtensionProperties: instance::extensions;
+        PFN_vkEnumerateInstanceLayerProperties: instance::layers;
+        PFN_vkGetInstanceProcAddr: for_instance;
+    }
+    Instance {
+        PFN_vkDestroyInstance: instance::destroy;
+        PFN_vkEnumeratePhysicalDevices: instance::physical_devices;
+        PFN_vkEnumeratePhysicalDeviceGroups: instance::physical_device_groups, Since(1, khr::device_group_creation);
+    }
+    PhysicalDevice {
+        PFN_vkCreateDevice: device::create;
+        PFN_vkEnumerateDeviceExtensionProperties: physical::extensions;
+        PFN_vkEnumerateDeviceLayerProperties: physical::layers;
+        PFN_vkGetPhysicalDeviceFeatures: features::get;
+        PFN_vkGetPhysicalDeviceFeatures2: features::get2, Since(1, khr::get_physical_device_properties2);
+        PFN_vkGetPhysicalDeviceProperties: properties::get;
+        PFN_vkGetPhysicalDeviceProperties2: properties::get2, Since(1, khr::get_physical_device_properties2);
+        PFN_vkGetPhysicalDeviceMemoryProperties: physical::memory;
+        PFN_vkGetPhysicalDeviceMemoryProperties2: physical::memory2, Since(1, khr::get_physical_device_properties2);
+        PFN_vkGetPhysicalDeviceQueueFamilyProperties: physical::queue_families;
+        PFN_vkGetPhysicalDeviceQueueFamilyProperties2:
+            physical::queue_families2, Since(1, khr::get_physical_device_properties2);
+        PFN_vkGetPhysicalDeviceExternalBufferProperties:
+            physical::external_buffer, Since(1, khr::external_memory_capabilities);
+        PFN_vkGetPhysicalDeviceExternalFenceProperties:
+            physical::external_fence, Since(1, khr::external_fence_capabilities);
+        PFN_vkGetPhysicalDeviceExternalSemaphoreProperties:
+            physical::external_semaphore, Since(1, khr::external_semaphore_capabilities);
+    }
+    Device {
+        PFN_vkGetDeviceProcAddr: for_device;
+        PFN_vkDestroyDevice: device::destroy;
+        PFN_vkGetDeviceQueue: device::queue;
+        PFN_vkGetDeviceQueue2: device::queue2, Since(1);
+        PFN_vkGetDeviceGroupPeerMemoryFeatures: device::peer_memory_features, Since(1, khr::device_group);
+        PFN_vkDeviceWaitIdle: device::wait_idle;
+        PFN_vkQueueWaitIdle: device::queue_wait_idle;
+        PFN_vkQueueSubmit: device::submit;
+        PFN_vkQueueBindSparse: device::bind_sparse;
+        PFN_vkAllocateMemory: resource::allocate_memory;
+        PFN_vkFreeMemory: destroy::<vk::Device, vk::DeviceMemory>;
+        PFN_vkMapMemory: resource::map_memory;
+        PFN_vkUnmapMemory: resource::unmap_memory;
+        PFN_vkFlushMappedMemoryRanges: resource::synchronize_mapped_ranges;
+        PFN_vkInvalidateMappedMemoryRanges: resource::synchronize_mapped_ranges;
+        PFN_vkGetDeviceMemoryCommitment: resource::memory_commitment;
+        PFN_vkCreateBuffer: resource::create_buffer;
+        PFN_vkDestroyBuffer: destroy::<vk::Device, vk::Buffer>;
+        PFN_vkGetBufferMemoryRequirements: resource::buffer_requirements;
+        PFN_vkGetBufferMemoryRequirements2: resource::buffer_requirements2, Since(1, khr::get_memory_requirements2);
+        PFN_vkBindBufferMemory: resource::bind_buffer;
+        PFN_vkBindBufferMemory2: resource::bind_buffers, Since(1, khr::bind_memory2);
+        PFN_vkCreateFence: sync::create_fence;
+        PFN_vkDestroyFence: destroy::<vk::Device, vk::Fence>;
+        PFN_vkResetFences: sync::reset_fences;
+        PFN_vkGetFenceStatus: sync::fence_status;
+        PFN_vkWaitForFences: sync::wait_for_fences;
+        PFN_vkCreateSemaphore: sync::create_semaphore;
+        PFN_vkDestroySemaphore: destroy::<vk::Device, vk::Semaphore>;
+        PFN_vkCreateEvent: sync::create_event;
+        PFN_vkDestroyEvent: destroy::<vk::Device, vk::Event>;
+        PFN_vkGetEventStatus: sync::event_status;
+        PFN_vkSetEvent: sync::set_event;
+        PFN_vkResetEvent: sync::reset_event;
+        PFN_vkCreateQueryPool: query::create_pool;
+        PFN_vkDestroyQueryPool: destroy::<vk::Device, vk::QueryPool>;
+        PFN_vkGetQueryPoolResults: query::results;
+        PFN_vkCreateShaderModule: pipeline::create_shader_module;
+        PFN_vkDestroyShaderModule: destroy::<vk::Device, vk::ShaderModule>;
+        PFN_vkCreatePipelineCache: pipeline::create_cache;
+        PFN_vkDestroyPipelineCache: destroy::<vk::Device, vk::PipelineCache>;
+        PFN_vkGetPipelineCacheData: pipeline::cache_data;
+        PFN_vkMergePipelineCaches: pipeline::merge_caches;
+        PFN_vkCreatePipelineLayout: pipeline::create_layout;
+        PFN_vkDestroyPipelineLayout: destroy::<vk::Device, vk::PipelineLayout>;
+        PFN_vkCreateGraphicsPipelines: pipeline::create_graphics;
+        PFN_vkCreateComputePipelines: pipeline::create_compute;
+        PFN_vkDestroyPipeline: destroy::<vk::Device, vk::Pipeline>;
+        PFN_vkCreateDescriptorSetLayout: descriptor::create_layout;
+        PFN_vkDestroyDescriptorSetLayout: destroy::<vk::Device, vk::DescriptorSetLayout>;
+        PFN_vkGetDescriptorSetLayoutSupport: descriptor::layout_support, Since(1, khr::maintenance3);
+        PFN_vkCreateDescriptorPool: descriptor::create_pool;
+        PFN_vkDestroyDescriptorPool: destroy::<vk::Device, vk::DescriptorPool>;
+        PFN_vkResetDescriptorPool: descriptor::reset_pool;
+        PFN_vkAllocateDescriptorSets: descriptor::allocate_sets;
+        PFN_vkFreeDescriptorSets: descriptor::free_sets;
+        PFN_vkUpdateDescriptorSets: descriptor::update_sets;
+        PFN_vkCreateDescriptorUpdateTemplate: descriptor::create_template, Since(1, khr::descriptor_update_template);
+        PFN_vkDestroyDescriptorUpdateTemplate:
+            destroy::<vk::Device, vk::DescriptorUpdateTemplate>, Since(1, khr::descriptor_update_template);
+        PFN_vkUpdateDescriptorSetWithTemplate:
+            descriptor::update_with_template, Since(1, khr::descriptor_update_template);
+        PFN_vkCreateRenderPass: render_pass::create;
+        PFN_vkDestroyRenderPass: destroy::<vk::Device, vk::RenderPass>;
+        PFN_vkCreateFramebuffer: render_pass::create_framebuffer;
+        PFN_vkDestroyFramebuffer: destroy::<vk::Device, vk::Framebuffer>;
+        PFN_vkGetRenderAreaGranularity: render_pass::granularity;
+        PFN_vkCreateCommandPool: pool::create;
+        PFN_vkDestroyCommandPool: destroy::<vk::Device, vk::CommandPool>;
+        PFN_vkResetCommandPool: pool::reset;
+        PFN_vkTrimCommandPool: pool::trim, Since(1, khr::maintenance1);
+        PFN_vkAllocateCommandBuffers: pool::allocate;
+        PFN_vkFreeCommandBuffers: pool::free;
+        PFN_vkBeginCommandBuffer: commands::begin;
+        PFN_vkEndCommandBuffer: commands::end;
+        PFN_vkResetCommandBuffer: commands::reset;
+        PFN_vkCmdBeginRenderPass: order::begin_render_pass;
+        PFN_vkCmdNextSubpass: order::next_subpass;
+        PFN_vkCmdEndRenderPass: order::end_render_pass;
+        PFN_vkCmdExecuteCommands: order::execute_commands;
+        PFN_vkCmdPipelineBarrier: order::pipeline_barrier;
+        PFN_vkCmdSetEvent: order::set_event;
+        PFN_vkCmdResetEvent: order::reset_event;
+        PFN_vkCmdWaitEvents: order::wait_events;
+        PFN_vkCmdBeginQuery: order::begin_query;
+        PFN_vkCmdEndQuery: order::end_query;
+        PFN_vkCmdWriteTimestamp: order::write_timestamp;
+        PFN_vkCmdResetQueryPool: order::reset_query_pool;
+        PFN_vkCmdCopyQueryPoolResults: order::copy_query_pool_results;
+        PFN_vkCmdSetDeviceMask: order::set_device_mask, Since(1, khr::device_group);
+        PFN_vkCmdBindPipeline: work::bind_pipeline;
+        PFN_vkCmdBindDescriptorSets: work::bind_descriptor_sets;
+        PFN_vkCmdPushConstants: work::push_constants;
+        PFN_vkCmdBindVertexBuffers: work::bind_vertex_buffers;
+        PFN_vkCmdBindIndexBuffer: work::bind_index_buffer;
+        PFN_vkCmdSetViewport: work::set_viewport;
+        PFN_vkCmdSetScissor: work::set_scissor;
+        PFN_vkCmdSetLineWidth: work::set_line_width;
+        PFN_vkCmdSetDepthBias: work::set_depth_bias;
+        PFN_vkCmdSetBlendConstants: work::set_blend_constants;
+        PFN_vkCmdSetDepthBounds: work::set_depth_bounds;
+        PFN_vkCmdSetStencilCompareMask: work::set_stencil_compare_mask;
+        PFN_vkCmdSetStencilWriteMask: work::set_stencil_write_mask;
+        PFN_vkCmdSetStencilReference: work::set_stencil_reference;
+        PFN_vkCmdDraw: work::draw;
+        PFN_vkCmdDrawIndexed: work::draw_indexed;
+        PFN_vkCmdDrawIndirect: work::draw_indirect;
+        PFN_vkCmdDrawIndexedIndirect: work::draw_indexed_indirect;
+        PFN_vkCmdDispatch: work::dispatch;
+        PFN_vkCmdDispatchBase: work::dispatch_base, Since(1, khr::device_group);
+        PFN_vkCmdDispatchIndirect: work::dispatch_indirect;
+        PFN_vkCmdClearAttachments: transfer::clear_attachments;
+    }
+}

@@ -1,0 +1,49 @@
+//! The entry points of formats, images, samplers and transfers.
+
+use crate::abi::destroy;
+use crate::commands::transfer;
+use crate::physical::formats;
+use crate::resource;
+use ash::vk;
+
+super::entry_points! {
+    PhysicalDevice {
+        PFN_vkGetPhysicalDeviceFormatProperties: formats::get;
+        PFN_vkGetPhysicalDeviceFormatProperties2: formats::get2, Since(1, khr::get_physical_device_properties2);
+        PFN_vkGetPhysicalDeviceImageFormatProperties: formats::image;
+        PFN_vkGetPhysicalDeviceImageFormatProperties2: formats::image2, Since(1, khr::get_physical_device_properties2);
+        PFN_vkGetPhysicalDeviceSparseImageFormatProperties: formats::sparse;
+        PFN_vkGetPhysicalDeviceSparseImageFormatProperties2:
+            formats::sparse2, Since(1, khr::get_physical_device_properties2);
+    }
+    Device {
+        PFN_vkCreateBufferView: resource::create_buffer_view;
+        PFN_vkDestroyBufferView: destroy::<vk::Device, vk::BufferView>;
+        PFN_vkCreateImage: resource::create_image;
+        PFN_vkDestroyImage: destroy::<vk::Device, vk::Image>;
+        PFN_vkCreateImageView: resource::create_image_view;
+        PFN_vkDestroyImageView: destroy::<vk::Device, vk::ImageView>;
+        PFN_vkGetImageMemoryRequirements: resource::image_requirements;
+        PFN_vkGetImageMemoryRequirements2: resource::image_requirements2, Since(1, khr::get_memory_requirements2);
+        PFN_vkGetImageSparseMemoryRequirements: resource::sparse_requirements;
+        PFN_vkGetImageSparseMemoryRequirements2:
+            resource::sparse_requirements2, Since(1, khr::get_memory_requirements2);
+        PFN_vkGetImageSubresourceLayout: resource::subresource_layout;
+        PFN_vkBindImageMemory: resource::bind_image;
+        PFN_vkBindImageMemory2: resource::bind_images, Since(1, khr::bind_memory2);
+        PFN_vkCreateSampler: resource::create_sampler;
+        PFN_vkDestroySampler: destroy::<vk::Device, vk::Sampler>;
+        PFN_vkCreateSamplerYcbcrConversion: resource::create_ycbcr_conversion, Since(1);
+        PFN_vkDestroySamplerYcbcrConversion: resource::destroy_ycbcr_conversion, Since(1);
+        PFN_vkCmdCopyBuffer: transfer::copy_buffer;
+        PFN_vkCmdFillBuffer: transfer::fill_buffer;
+        PFN_vkCmdUpdateBuffer: transfer::update_buffer;
+        PFN_vkCmdCopyBufferToImage: transfer::copy_buffer_to_image;
+        PFN_vkCmdCopyImageToBuffer: transfer::copy_image_to_buffer;
+        PFN_vkCmdCopyImage: transfer::copy_image;
+        PFN_vkCmdBlitImage: transfer::blit_image;
+        PFN_vkCmdResolveImage: transfer::resolve_image;
+        PFN_vkCmdClearColorImage: transfer::clear_color_image;
+        PFN_vkCmdClearDepthStencilImage: transfer::clear_depth_stencil_image;
+    }
+}

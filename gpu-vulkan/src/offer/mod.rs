@@ -1,0 +1,54 @@
+//! The tables of what the driver advertises, one for each area.
+
+mod commands;
+mod images;
+mod raster;
+mod shaders;
+mod windows;
+
+use crate::physical::properties::Properties;
+use std::ffi::{CStr, c_void};
+
+/// A name with its revision.
+pub type Extension = (&'static CStr, u32);
+
+macro_rules! extensions {
+    ($($vendor:ident::$name:ident),* $(,)?) => { &[$((ash::$vendor::$name::NAME, ash::$vendor::$name::SPEC_VERSION)),*] };
+}
+use extensions;
+
+/// What one area offers.
+pub struct Offer {
+    pub instance_extensions: &'static [Extension],
+    pub device_extensions: &'static [Extension],
+    /// The names of fields of `feature_structs`, with white space between.
+    pub features: &'static str,
+    /// Sets the area's core limits and properties. Promoted extensions get theirs from these.
+    pub properties: fn(&mut Properties),
+    /// Fills the structures of the area's other extensions, in a valid and writable chain.
+    pub extension_properties: unsafe fn(*mut c_void),
+}
+
+impl Offer {
+    const NOTHING: Self = Self {
+        instance_extensions: &[],
+        device_extensions: &[],
+        features: "",
+        properties: |_| {},
+        extension_properties: |_| {},
+    };
+}
+
+pub const ALL: [&Offer; 5] = [&commands::OFFER, &shaders::OFFER, &images::OFFER, &raster::OFFER, &windows::OFFER];
+
+pub fn instance_extensions() -> impl Iterator<Item = Extension> + Clone {
+    ALL.into_iter().flat_map(|offer| offer.instance_extensions).copied()
+}
+
+pub fn device_extensions() -> impl Iterator<Item = Extension> + Clone {
+    ALL.into_iter().flat_map(|offer| offer.device_extensions).copied()
+}
+
+pub fn features() -> impl Iterator<Item = &'static str> {
+    ALL.into_iter().flat_map(|offer| offer.features.split_ascii_whitespace())
+}
