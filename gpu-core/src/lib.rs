@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to tilepipe and has no stable interface. Programs use `gpu-api`.
 
+pub mod address;
 pub mod descriptor;
 pub mod format;
 pub mod image;

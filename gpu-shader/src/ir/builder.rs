@@ -321,6 +321,38 @@ impl Builder {
         self.when(condition, || _ = self.emit(Op::Break(label), &[]));
     }
 
+    /// Runs `body` once for each distinct list of `keys` among the active lanes. It gets that list as uniform values
+    /// and the active lanes that have it, and gives at least `results` words, which count in the lanes that have it.
+    ///
+    /// `body` runs on all active lanes each time, so its effects must keep to the lanes that it is given.
+    pub fn for_each_distinct(
+        &self,
+        keys: &[Value],
+        results: usize,
+        body: impl FnOnce(&[Value], Value) -> SmallVec<[Value; 4]>,
+    ) -> SmallVec<[Value; 4]> {
+        if keys.iter().all(|&key| self.constant(key).is_some()) {
+            return body(keys, self.active()).into_iter().take(results).collect();
+        }
+        let waiting = self.var(self.active());
+        let vars: SmallVec<[Var; 4]> = (0..results).map(|_| self.var(0)).collect();
+        self.scope(|exit| {
+            self.emit(Op::Loop { watched: false }, &[]);
+            let lanes = self.get(waiting);
+            let firsts: SmallVec<[Value; 2]> = keys.iter().map(|&key| self.first_of(key, lanes)).collect();
+            let agrees = |all, (&key, &first)| self.and(all, self.ieq(key, first));
+            let matches = keys.iter().zip(&firsts).fold(self.word(TRUE), agrees);
+            for (&var, word) in vars.iter().zip(body(&firsts, self.and(lanes, matches))) {
+                self.set(var, self.select(matches, word, self.get(var)));
+            }
+            let others = self.and_not(matches, lanes);
+            self.break_if(self.none(others), exit);
+            self.set(waiting, others);
+            self.emit(Op::End, &[]);
+        });
+        vars.iter().map(|&var| self.get(var)).collect()
+    }
+
     /// Runs `body` with a counter from `start`, in steps of `step`, once and then while it is below `end`.
     pub fn repeat(&self, start: impl Operand, end: impl Operand, step: u32, body: impl FnOnce(Value)) {
         let counter = self.var(start);

@@ -6,6 +6,7 @@ mod lower_memory;
 mod place;
 mod predicate;
 mod simplify;
+mod uniform_reads;
 mod uniformity;
 mod unroll;
 
@@ -55,7 +56,11 @@ pub fn optimize_shader(function: &Function) -> Function {
 
 /// Takes a linked routine to what back ends run: phi form, explicit masks, uniform branches, constants first.
 pub fn prepare_routine(function: &Function, optimize: bool) -> Function {
-    let mut function = settle(&predicate::predicate(&settle(function), optimize));
+    let mut function = settle(function);
+    if let Some(shorter) = uniform_reads::drop_uniform_reads(&function) {
+        function = settle(&shorter);
+    }
+    function = settle(&predicate::predicate(&function, optimize));
     if function.insts.iter().any(|inst| inst.op == Op::Batch) {
         function = settle(&interleave::interleave(&function));
     }

@@ -32,18 +32,41 @@ impl Pointer {
 }
 
 impl Reader<'_> {
-    pub(super) fn address(&self, at: Location) -> Address {
+    /// `keys` are the region's, made uniform.
+    pub(super) fn address(&self, at: Location, keys: &[Value]) -> Address {
         let b = self.b;
         let (base, limit) = match at.region {
             Region::Private { end } => (b.emit(Op::Private, &[]), b.word(end)),
             Region::Workgroup { end } => (b.stage(StageOp::Workgroup, &[]), b.word(end)),
             Region::PushConstants { end } => (b.stage(StageOp::PushConstants, &[]), b.word(end)),
             Region::Buffer(handle) => {
-                let descriptor = b.stage(StageOp::Descriptor(handle.binding), &[self.uniform(handle.element)]);
-                b.span_field(descriptor, offset_of!(Descriptor, buffer))
+                b.span_field(b.stage(StageOp::Descriptor(handle.binding), keys), offset_of!(Descriptor, buffer))
             }
         };
         Address { base, offset: at.offset, limit, memory: at.memory }
+    }
+
+    /// Runs `body` for each range of memory that the active lanes mean, as [`Self::for_each_element`] does.
+    pub(super) fn access(&self, at: Location, results: usize, body: impl FnOnce(Address, Value) -> Words) -> Words {
+        let body = |keys: &[Value], lanes| body(self.address(at, keys), lanes);
+        match at.region {
+            Region::Buffer(handle) => self.for_each_element(&[handle.element], results, body),
+            _ => body(&[], self.b.active()),
+        }
+    }
+
+    /// [`Builder::for_each_distinct`](crate::ir::Builder::for_each_distinct) for elements of arrays of descriptors.
+    /// It needs no loop in a module whose indices must be uniform.
+    pub(super) fn for_each_element(
+        &self,
+        elements: &[Value],
+        results: usize,
+        body: impl FnOnce(&[Value], Value) -> Words,
+    ) -> Words {
+        if self.module.has_non_uniform_indices {
+            return self.b.for_each_distinct(elements, results, body);
+        }
+        body(&elements.iter().map(|&element| self.uniform(element)).collect::<Words>(), self.b.active())
     }
 
     /// A value that the shader promises to be the same in all active lanes, in a form that shows it.
@@ -71,6 +94,12 @@ impl Reader<'_> {
             Memory::Shared => Ok(self.b.and(self.b.active(), self.is_real())),
             Memory::Constant | Memory::Guarded => invalid!("it writes to memory that is read-only"),
         }
+    }
+
+    /// The lanes of a write's `mask` that take part in one round of [`Self::access`].
+    pub(super) fn among(&self, at: Location, mask: Value, lanes: Value) -> Value {
+        let has_rounds = self.module.has_non_uniform_indices && matches!(at.region, Region::Buffer(_));
+        if has_rounds { self.b.and(mask, lanes) } else { mask }
     }
 
     pub(super) fn load_instruction(&mut self, inst: Instruction) -> Result<()> {
@@ -107,13 +136,16 @@ impl Reader<'_> {
                 (0..count).map(|word| self.read_choices(choices, word)).collect()
             }
             &Place::Memory(at) => {
-                let (address, mut words): (_, Words) = (self.address(at), smallvec![at.offset; count]);
-                for run in self.runs(pointer.ty, at)? {
-                    let start = Address { offset: b.iadd(at.offset, run.offset), ..address };
-                    let loaded = b.load(start, 4 * run.words.len() as u32);
-                    run.words.iter().zip(loaded).for_each(|(&position, word)| words[position as usize] = word);
-                }
-                Ok(words)
+                let runs = self.runs(pointer.ty, at)?;
+                Ok(self.access(at, count, |address, _| {
+                    let mut words: Words = smallvec![at.offset; count];
+                    for run in runs {
+                        let start = Address { offset: b.iadd(at.offset, run.offset), ..address };
+                        let loaded = b.load(start, 4 * run.words.len() as u32);
+                        run.words.iter().zip(loaded).for_each(|(&position, word)| words[position as usize] = word);
+                    }
+                    words
+                }))
             }
             _ => invalid!("the pointer cannot be loaded from"),
         }
@@ -132,12 +164,15 @@ impl Reader<'_> {
                 }
             }
             &Place::Memory(at) => {
-                let (address, mask) = (self.address(at), self.write_mask(at.memory)?);
-                for run in self.runs(pointer.ty, at)? {
-                    let stored: Words = run.words.iter().map(|&position| words[position as usize]).collect();
-                    let start = Address { offset: b.iadd(at.offset, run.offset), ..address };
-                    b.store(start, 4 * stored.len() as u32, mask, &stored);
-                }
+                let (runs, mask) = (self.runs(pointer.ty, at)?, self.write_mask(at.memory)?);
+                self.access(at, 0, |address, lanes| {
+                    for run in runs {
+                        let stored: Words = run.words.iter().map(|&position| words[position as usize]).collect();
+                        let start = Address { offset: b.iadd(at.offset, run.offset), ..address };
+                        b.store(start, 4 * stored.len() as u32, self.among(at, mask, lanes), &stored);
+                    }
+                    Words::new()
+                });
             }
             _ => invalid!("the pointer cannot be stored to"),
         }

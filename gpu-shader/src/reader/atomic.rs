@@ -28,7 +28,10 @@ impl Reader<'_> {
             }
             (_, &Place::Memory(at)) => {
                 let (op, [operand, comparand]) = self.atomic_operation(inst)?;
-                b.atomic(op, self.address(at), self.write_mask(at.memory)?, operand, comparand)
+                let mask = self.write_mask(at.memory)?;
+                self.access(at, 1, |address, lanes| {
+                    smallvec::smallvec![b.atomic(op, address, self.among(at, mask, lanes), operand, comparand)]
+                })[0]
             }
             _ => invalid!("the pointer is not to a buffer, an image or workgroup memory"),
         };

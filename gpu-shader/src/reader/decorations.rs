@@ -49,7 +49,7 @@ decorations! {
         no_perspective: NoPerspective,
         centroid: Centroid,
         non_writable: NonWritable,
-        coherent: Coherent | Volatile,
+        coherent: Coherent | Volatile | Aliased,
         no_contraction: NoContraction,
     }
     numbers {

@@ -21,6 +21,8 @@ pub(super) struct Module<'a> {
     pub declarations: Vec<Instruction<'a>>,
     /// The instructions of all functions.
     pub code: Vec<Instruction<'a>>,
+    /// Whether the lanes of a subgroup may pick different elements of an array of descriptors.
+    pub has_non_uniform_indices: bool,
     names: IdMap<Instruction<'a>>,
     /// The ids of `GLSL.std.450`.
     glsl_sets: IdMap<()>,
@@ -42,6 +44,7 @@ impl<'a> Module<'a> {
             decorations: DecorationTable::new(bound),
             declarations: Vec::with_capacity(preamble.len()),
             code,
+            has_non_uniform_indices: false,
             names: IdMap::new(bound),
             glsl_sets: IdMap::new(bound),
         };
@@ -51,7 +54,7 @@ impl<'a> Module<'a> {
 
     fn sort(&mut self, inst: Instruction<'a>) -> Result<()> {
         match inst.op {
-            Op::Capability => check_capability(inst.word(0)?)?,
+            Op::Capability => self.add_capability(inst.word(0)?)?,
             Op::MemoryModel => match inst.enumerant(0, "addressing model", AddressingModel::from_u32)? {
                 AddressingModel::Logical => {}
                 other => unsupported!("the addressing model {other:?}"),
@@ -72,6 +75,12 @@ impl<'a> Module<'a> {
             _ => self.declarations.push(inst),
         }
         Ok(())
+    }
+
+    fn add_capability(&mut self, number: u32) -> Result<()> {
+        let Some(capability) = Capability::from_u32(number) else { unsupported!("the capability {number}") };
+        self.has_non_uniform_indices |= capability == Capability::ShaderNonUniform;
+        check_capability(capability)
     }
 
     /// The debug name of `id`, unless it is empty.
@@ -103,14 +112,21 @@ fn find_entry_point<'a>(
     invalid!("the module has no {stage:?} entry point called {entry:?}")
 }
 
-fn check_capability(number: u32) -> Result<()> {
+fn check_capability(capability: Capability) -> Result<()> {
     use Capability::*;
-    let Some(capability) = Capability::from_u32(number) else { unsupported!("the capability {number}") };
     match capability {
         Matrix | Shader | DerivativeControl | DrawParameters | DeviceGroup | DemoteToHelperInvocation => {}
         VulkanMemoryModel | VulkanMemoryModelDeviceScope => {}
-        // Compilers declare these with `gl_PerVertex`, so only a use of the builtins is refused.
-        ClipDistance | CullDistance => {}
+        ClipDistance | CullDistance | SampleRateShading | InterpolationFunction | SampleMaskPostDepthCoverage => {}
+        MultiView | MultiViewport | ShaderLayer | ShaderViewportIndex | ShaderViewportIndexLayerEXT => {}
+        // A fragment shader declares one of these to read its layer or its primitive.
+        Geometry | Tessellation => {}
+        MinLod | StencilExportEXT | ShaderNonUniform | RuntimeDescriptorArray => {}
+        InputAttachmentArrayDynamicIndexing | InputAttachmentArrayNonUniformIndexing => {}
+        UniformTexelBufferArrayDynamicIndexing | UniformTexelBufferArrayNonUniformIndexing => {}
+        StorageTexelBufferArrayDynamicIndexing | StorageTexelBufferArrayNonUniformIndexing => {}
+        UniformBufferArrayNonUniformIndexing | StorageBufferArrayNonUniformIndexing => {}
+        SampledImageArrayNonUniformIndexing | StorageImageArrayNonUniformIndexing => {}
         UniformBufferArrayDynamicIndexing | StorageBufferArrayDynamicIndexing => {}
         SampledImageArrayDynamicIndexing | StorageImageArrayDynamicIndexing => {}
         Sampled1D | Image1D | SampledBuffer | ImageBuffer | SampledCubeArray | ImageCubeArray | InputAttachment => {}

@@ -138,7 +138,8 @@ impl Reader<'_> {
             invalid!("the member is no run-time array in a buffer")
         };
         let (stride, _) = at.layout.elements(&self.types, sequence)?;
-        let bytes = b.isub(b.umax(self.address(at).limit, at.offset), at.offset);
+        let limit = self.access(at, 1, |address, _| smallvec::smallvec![address.limit])[0];
+        let bytes = b.isub(b.umax(limit, at.offset), at.offset);
         self.define(inst, &[math::udiv(b, bytes, b.word(stride))])
     }
 }

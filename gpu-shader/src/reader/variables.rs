@@ -8,7 +8,7 @@ use super::layout::Layout;
 use super::limits::{MAX_BINDINGS, MAX_PRIVATE_BYTES};
 use super::parse::Instruction;
 use super::pointer::{Choice, Location, Place, Pointer, Region};
-use super::types::{ImageType, Kind, Shape, Struct, TypeId};
+use super::types::{ImageType, Kind, Sequence, Shape, Struct, TypeId};
 use crate::interface::{Resource, ResourceKind, Stage};
 use crate::ir::{Address, LANES, Memory, Output, TRUE, Var};
 use gpu_core::Result;
@@ -145,7 +145,7 @@ impl Reader<'_> {
         let pointer = Pointer { ty, place: Place::Memory(at) };
         match initial.filter(|words| words.iter().any(|&word| b.constant(word) != Some(0))) {
             Some(words) => self.store(&pointer, &words)?,
-            None => self.zero_private_memory(self.address(at), bytes),
+            None => self.zero_private_memory(self.address(at, &[]), bytes),
         }
         Ok(pointer)
     }
@@ -193,7 +193,9 @@ impl Reader<'_> {
         ensure!((set as usize) < MAX_DESCRIPTOR_SETS, "set {set} passes the limit of {MAX_DESCRIPTOR_SETS} sets");
         ensure!(self.interface.bindings.len() < MAX_BINDINGS, "the bindings pass the limit of {MAX_BINDINGS}");
         let (mut element, mut count) = (ty, 1u32);
-        while let Some(array) = self.types.sequence(element, Shape::Array) {
+        while let Kind::Sequence(array @ Sequence { shape: Shape::Array | Shape::RuntimeArray, .. }) =
+            self.types[element].kind
+        {
             (element, count) = (array.element, count.saturating_mul(array.count));
         }
         let handle = Handle { binding: self.interface.bindings.len() as u16, element: self.b.word(0) };
@@ -212,9 +214,6 @@ impl Reader<'_> {
             (Kind::Sampler, true) => ResourceKind::Sampler,
             (&Kind::Image(image), true) => image_kind(image, ResourceKind::SampledImage),
             (&Kind::SampledImage(image), true) => image_kind(image, ResourceKind::CombinedImageSampler),
-            (Kind::Sequence(array), _) if array.shape == Shape::RuntimeArray => {
-                unsupported!("a run-time array of descriptors")
-            }
             _ => invalid!("the type of %{id} does not fit the storage class {class:?}"),
         };
         self.charge(steps + name.as_ref().map_or(0, String::len))?;
