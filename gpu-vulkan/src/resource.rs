@@ -23,7 +23,7 @@ pub fn create_buffer_view(
     out.create(BufferView::new(buffer, Format::new(info.format)?, info.offset, info.range)?)
 }
 
-pub fn create_image(_: vk::Device, info: &vk::ImageCreateInfo, _: Allocator, out: Out<vk::Image>) -> Result {
+fn new_image(info: &vk::ImageCreateInfo) -> Result<Image> {
     let (format, flags) = (Format::new(info.format)?, formats::unsupported_flags(info.flags));
     if !flags.is_empty() {
         return Err(Error::unsupported(format!("an image with the flags {flags:?}")));
@@ -40,7 +40,43 @@ pub fn create_image(_: vk::Device, info: &vk::ImageCreateInfo, _: Allocator, out
         samples: info.samples.as_raw(),
         linear: info.tiling == vk::ImageTiling::LINEAR,
     };
-    out.create(Image::new(info.image_type, desc)?)
+    Ok(Image::new(info.image_type, desc)?)
+}
+
+pub fn create_image(_: vk::Device, info: &vk::ImageCreateInfo, _: Allocator, out: Out<vk::Image>) -> Result {
+    out.create(new_image(info)?)
+}
+
+pub fn device_image_requirements(
+    _: vk::Device,
+    info: &vk::DeviceImageMemoryRequirements,
+    out: &mut vk::MemoryRequirements2,
+) {
+    // SAFETY: valid usage.
+    unsafe {
+        let image = new_image(&*info.p_create_info).map_err(Error::report);
+        out.memory_requirements = requirements(image.map_or(0, |image| image.layout().size()));
+        fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default());
+    }
+}
+
+pub fn subresource_layout2(
+    _: vk::Device,
+    image: Object<vk::Image>,
+    at: &vk::ImageSubresource2KHR,
+    out: &mut vk::SubresourceLayout2KHR,
+) {
+    out.subresource_layout = image.subresource_layout(at.image_subresource).unwrap_or_default();
+}
+
+pub fn device_subresource_layout(
+    _: vk::Device,
+    info: &vk::DeviceImageSubresourceInfoKHR,
+    out: &mut vk::SubresourceLayout2KHR,
+) {
+    // SAFETY: valid usage.
+    let (image, at) = unsafe { (new_image(&*info.p_create_info), (*info.p_subresource).image_subresource) };
+    out.subresource_layout = image.ok().and_then(|image| image.subresource_layout(at).ok()).unwrap_or_default();
 }
 
 pub fn image_requirements(_: vk::Device, image: Object<vk::Image>, out: Out<vk::MemoryRequirements>) {
@@ -59,9 +95,9 @@ pub fn sparse_requirements(_: vk::Device, _: vk::Image, count: Out<u32>, _: *mut
     count.set(0);
 }
 
-pub fn sparse_requirements2(
+pub fn sparse_requirements2<Info>(
     _: vk::Device,
-    _: &vk::ImageSparseMemoryRequirementsInfo2,
+    _: *const Info,
     count: Out<u32>,
     _: *mut vk::SparseImageMemoryRequirements2,
 ) {

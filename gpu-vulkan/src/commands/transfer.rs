@@ -1,7 +1,7 @@
 //! Copies, blits, resolves and clears.
 
 use super::{Commands, clear_words};
-use crate::abi::{Object, array};
+use crate::abi::{Handle, Object, array};
 use ash::vk::{self, ImageLayout as Layout};
 use std::ffi::c_void;
 
@@ -131,4 +131,39 @@ pub fn clear_attachments(
             });
         }
     }
+}
+
+/// Defines the handler of a command of `VK_KHR_copy_commands2`, whose regions have the fields of the first version's.
+macro_rules! second_versions {
+    ($($name:ident($info:ident): $method:ident($from:ident, $to:ident, $region:ident $fields:tt $(, $more:ident)?);)*) => {$(
+        pub fn $name(mut commands: Commands, info: &vk::$info) {
+            // SAFETY: valid usage.
+            unsafe {
+                commands.record_each(info.region_count, info.p_regions, |raw, region| {
+                    let region = second_versions!(@copy region $region $fields);
+                    raw.$method(info.$from.get(), info.$to.get(), &region $(, info.$more)?)
+                });
+            }
+        }
+    )*};
+    (@copy $from:ident $region:ident { $($field:ident),* }) => { vk::$region { $($field: $from.$field),* } };
+}
+
+second_versions! {
+    copy_buffer2(CopyBufferInfo2): copy_buffer(src_buffer, dst_buffer, BufferCopy { src_offset, dst_offset, size });
+    copy_buffer_to_image2(CopyBufferToImageInfo2): copy_buffer_to_image(src_buffer, dst_image, BufferImageCopy {
+        buffer_offset, buffer_row_length, buffer_image_height, image_subresource, image_offset, image_extent
+    });
+    copy_image_to_buffer2(CopyImageToBufferInfo2): copy_image_to_buffer(src_image, dst_buffer, BufferImageCopy {
+        buffer_offset, buffer_row_length, buffer_image_height, image_subresource, image_offset, image_extent
+    });
+    copy_image2(CopyImageInfo2): copy_image(src_image, dst_image, ImageCopy {
+        src_subresource, src_offset, dst_subresource, dst_offset, extent
+    });
+    blit_image2(BlitImageInfo2): blit_image(src_image, dst_image, ImageBlit {
+        src_subresource, src_offsets, dst_subresource, dst_offsets
+    }, filter);
+    resolve_image2(ResolveImageInfo2): resolve_image(src_image, dst_image, ImageResolve {
+        src_subresource, src_offset, dst_subresource, dst_offset, extent
+    });
 }

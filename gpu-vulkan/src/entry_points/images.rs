@@ -27,8 +27,14 @@ super::entry_points! {
         PFN_vkGetImageMemoryRequirements2: resource::image_requirements2, Since(1, khr::get_memory_requirements2);
         PFN_vkGetImageSparseMemoryRequirements: resource::sparse_requirements;
         PFN_vkGetImageSparseMemoryRequirements2:
-            resource::sparse_requirements2, Since(1, khr::get_memory_requirements2);
+            resource::sparse_requirements2::<vk::ImageSparseMemoryRequirementsInfo2>,
+            Since(1, khr::get_memory_requirements2);
         PFN_vkGetImageSubresourceLayout: resource::subresource_layout;
+        PFN_vkGetImageSubresourceLayout2KHR: resource::subresource_layout2, Only(khr::maintenance5);
+        PFN_vkGetDeviceImageSubresourceLayoutKHR: resource::device_subresource_layout, Only(khr::maintenance5);
+        PFN_vkGetDeviceImageMemoryRequirements: resource::device_image_requirements, Since(3, khr::maintenance4);
+        PFN_vkGetDeviceImageSparseMemoryRequirements:
+            resource::sparse_requirements2::<vk::DeviceImageMemoryRequirements>, Since(3, khr::maintenance4);
         PFN_vkBindImageMemory: resource::bind_image;
         PFN_vkBindImageMemory2: resource::bind_images, Since(1, khr::bind_memory2);
         PFN_vkCreateSampler: resource::create_sampler;
@@ -36,13 +42,19 @@ super::entry_points! {
         PFN_vkCreateSamplerYcbcrConversion: resource::create_ycbcr_conversion, Since(1);
         PFN_vkDestroySamplerYcbcrConversion: resource::destroy_ycbcr_conversion, Since(1);
         PFN_vkCmdCopyBuffer: transfer::copy_buffer;
+        PFN_vkCmdCopyBuffer2: transfer::copy_buffer2, Since(3, khr::copy_commands2);
         PFN_vkCmdFillBuffer: transfer::fill_buffer;
         PFN_vkCmdUpdateBuffer: transfer::update_buffer;
         PFN_vkCmdCopyBufferToImage: transfer::copy_buffer_to_image;
+        PFN_vkCmdCopyBufferToImage2: transfer::copy_buffer_to_image2, Since(3, khr::copy_commands2);
         PFN_vkCmdCopyImageToBuffer: transfer::copy_image_to_buffer;
+        PFN_vkCmdCopyImageToBuffer2: transfer::copy_image_to_buffer2, Since(3, khr::copy_commands2);
         PFN_vkCmdCopyImage: transfer::copy_image;
+        PFN_vkCmdCopyImage2: transfer::copy_image2, Since(3, khr::copy_commands2);
         PFN_vkCmdBlitImage: transfer::blit_image;
+        PFN_vkCmdBlitImage2: transfer::blit_image2, Since(3, khr::copy_commands2);
         PFN_vkCmdResolveImage: transfer::resolve_image;
+        PFN_vkCmdResolveImage2: transfer::resolve_image2, Since(3, khr::copy_commands2);
         PFN_vkCmdClearColorImage: transfer::clear_color_image;
         PFN_vkCmdClearDepthStencilImage: transfer::clear_depth_stencil_image;
     }

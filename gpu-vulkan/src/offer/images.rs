@@ -7,7 +7,7 @@ use gpu_core::limits::*;
 use gpu_core::memory::ALIGNMENT;
 
 pub const OFFER: Offer = Offer {
-    device_extensions: extensions![khr::image_format_list, khr::sampler_mirror_clamp_to_edge],
+    device_extensions: extensions![khr::copy_commands2, khr::image_format_list, khr::sampler_mirror_clamp_to_edge],
     features: "image_cube_array shader_image_gather_extended shader_storage_image_extended_formats
         shader_storage_image_read_without_format shader_storage_image_write_without_format",
     properties,
