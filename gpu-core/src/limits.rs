@@ -20,6 +20,8 @@ pub const MAX_TEXEL_BUFFER_ELEMENTS: u32 = 1 << 27;
 pub const MAX_COLOR_ATTACHMENTS: usize = 8;
 /// Viewports, each with its scissor.
 pub const MAX_VIEWPORTS: usize = 16;
+/// Clip distances of a vertex, and cull distances.
+pub const MAX_CLIP_DISTANCES: u32 = 8;
 /// Vertex buffers bound at once, and vertex attributes.
 pub const MAX_VERTEX_BUFFERS: usize = 32;
 /// Locations, of four components each, between two stages.

@@ -35,6 +35,17 @@ pub enum Interpolation {
     Flat,
 }
 
+/// Where in its pixel a varying is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Placement {
+    /// At the centre, covered or not.
+    Centre,
+    /// At a place that the primitive covers.
+    Centroid,
+    /// At the sample that is shaded.
+    Sample,
+}
+
 /// One component of an input or an output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Varying {
@@ -44,8 +55,8 @@ pub struct Varying {
     pub scalar: Scalar,
     /// How a fragment input is interpolated.
     pub interpolation: Interpolation,
-    /// Whether a fragment input is taken at a covered sample rather than at the pixel's centre.
-    pub centroid: bool,
+    /// Where a fragment input is taken.
+    pub placement: Placement,
 }
 
 /// The kind of descriptor that a binding needs.
@@ -105,4 +116,8 @@ pub struct Interface {
     pub workgroup_bytes: u32,
     /// Whether depth and stencil are tested and written before the shader runs.
     pub early_fragment_tests: bool,
+    /// Whether the shader's sample mask leaves out the samples that fail those tests.
+    pub post_depth_coverage: bool,
+    /// Whether the shader has an input that makes it run for each sample.
+    pub sample_shading: bool,
 }

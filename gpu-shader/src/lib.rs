@@ -16,5 +16,6 @@ mod shader;
 
 pub use backend::{Backend, Options, Routine, Scratch};
 pub use interface::Stage;
+pub use ir::Carried;
 pub use pixel::{PixelShader, ProgramShader};
-pub use shader::{Carried, Shader};
+pub use shader::Shader;

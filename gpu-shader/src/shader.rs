@@ -1,7 +1,7 @@
 //! A shader that is read and optimised, and what its pipeline needs to know about it.
 
-use crate::interface::{Interface, Interpolation, Stage};
-use crate::ir::{Builtin, Function, ImageArgs, ImageOp, Memory, Op, Output, StageOp};
+use crate::interface::{Interface, Interpolation, Placement, Stage};
+use crate::ir::{Builtin, Carried, Function, ImageArgs, ImageOp, Memory, Op, Output, StageOp};
 use crate::pixel::Host;
 use crate::{passes, reader};
 use gpu_core::Result;
@@ -21,15 +21,6 @@ impl TextureUse {
         let sampler = op.sampler.map(|binding| (binding, function.constant(args.sampler_element)));
         Self { image: (op.image, function.constant(args.image_element)), sampler }
     }
-}
-
-/// A word that each vertex carries to the fragment shader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Carried {
-    /// The vertex shader's output in this slot.
-    Slot(u8),
-    /// This component of the position inside a point.
-    PointCoord(u8),
 }
 
 #[derive(Debug)]
@@ -90,17 +81,18 @@ impl Shader {
         let function = passes::optimize_shader(function);
         let (mut textures, mut inputs, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
         let (mut has_effects, mut crosses_quads) = (false, false);
-        let mut reads_coverage = interface.inputs.iter().any(|varying| varying.centroid);
+        let mut reads_coverage = interface.inputs.iter().any(|varying| varying.placement == Placement::Centroid);
         for inst in &function.insts {
             match inst.op {
-                Op::Stage(StageOp::Input(slot)) => inputs.push(Carried::Slot(slot)),
-                Op::Stage(StageOp::Builtin(Builtin::PointCoord(axis))) => inputs.push(Carried::PointCoord(axis)),
-                Op::Stage(StageOp::Builtin(Builtin::Real | Builtin::SampleMask)) => reads_coverage = true,
+                Op::Stage(StageOp::Builtin(Builtin::Real | Builtin::SampleMask | Builtin::CentroidOffset(_))) => {
+                    reads_coverage = true;
+                }
                 Op::Stage(StageOp::Output(output)) => outputs.push(output),
                 Op::Stage(StageOp::Image(op)) => {
                     textures.push(TextureUse::of(&function, op, &ImageArgs::from_slice(&inst.args)));
                     has_effects |= inst.op.has_effect();
                 }
+                Op::Stage(op) => inputs.extend(Carried::read_by(op)),
                 Op::Store { memory: Memory::Shared, .. } | Op::Atomic(_, Memory::Shared) => has_effects = true,
                 Op::Ballot | Op::FirstLane => crosses_quads = true,
                 Op::Permute => {
@@ -146,10 +138,15 @@ impl Shader {
         &self.0.inputs
     }
 
-    /// How an input of a fragment shader is interpolated, and whether at the centroid.
-    pub fn interpolation(&self, input: Carried) -> (Interpolation, bool) {
+    /// How an input of a fragment shader is interpolated, and where.
+    pub fn interpolation(&self, input: Carried) -> (Interpolation, Placement) {
         let declared = self.0.interface.inputs.iter().find(|varying| Carried::Slot(varying.slot) == input);
-        declared.map_or((Interpolation::Linear, false), |varying| (varying.interpolation, varying.centroid))
+        let builtin = match input {
+            Carried::Slot(_) | Carried::PointCoord(_) => Interpolation::Linear,
+            Carried::ClipDistance(_) | Carried::CullDistance(_) => Interpolation::Perspective,
+            Carried::Layer | Carried::ViewportIndex | Carried::Reserved => Interpolation::Flat,
+        };
+        declared.map_or((builtin, Placement::Centre), |varying| (varying.interpolation, varying.placement))
     }
 
     /// Whether the shader writes this output.

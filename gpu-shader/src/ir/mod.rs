@@ -23,7 +23,7 @@ pub use builder::{Builder, Operand};
 pub(crate) use fold::{Facts, ballot, first_lane};
 pub use image::{Dim, ImageArgs, ImageKind, ImageOp, Lod};
 pub use memory::{Address, AtomicOp, Memory, UNCHECKED};
-pub use stage::{Builtin, Output, StageOp};
+pub use stage::{Builtin, Carried, Output, StageOp};
 pub use validate::validate;
 
 pub use gpu_core::limits::LANES;

@@ -7,6 +7,10 @@ use super::{Builder, ImageKind, ImageOp, Op, Value};
 pub enum StageOp {
     /// The attribute or varying in slot `location * 4 + component`.
     Input(u8),
+    /// `x, y`: a fragment's input at this offset from the centre of its pixel.
+    InputAt(Carried),
+    /// `sample`: this component of a sample's offset from the centre of its pixel.
+    SampleOffset(u8),
     /// A built-in input.
     Builtin(Builtin),
     /// `x`. Each output is written once, outside all constructs, at the end.
@@ -35,6 +39,53 @@ impl StageOp {
     }
 }
 
+/// A word that each vertex carries to the fragment shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Carried {
+    /// The vertex shader's output in this slot.
+    Slot(u8),
+    /// This component of the position inside a point.
+    PointCoord(u8),
+    /// This clip distance.
+    ClipDistance(u8),
+    /// This cull distance.
+    CullDistance(u8),
+    /// The layer that the vertex shader chose.
+    Layer,
+    /// The viewport that it chose.
+    ViewportIndex,
+    /// A word that the rasterizer fills for itself.
+    Reserved,
+}
+
+impl Carried {
+    /// The word that a fragment shader's request reads, if it reads one.
+    pub fn read_by(op: StageOp) -> Option<Self> {
+        Some(match op {
+            StageOp::Input(slot) => Self::Slot(slot),
+            StageOp::InputAt(carried) => carried,
+            StageOp::Builtin(Builtin::PointCoord(axis)) => Self::PointCoord(axis),
+            StageOp::Builtin(Builtin::ClipDistance(i)) => Self::ClipDistance(i),
+            StageOp::Builtin(Builtin::CullDistance(i)) => Self::CullDistance(i),
+            StageOp::Builtin(Builtin::Layer) => Self::Layer,
+            StageOp::Builtin(Builtin::ViewportIndex) => Self::ViewportIndex,
+            _ => return None,
+        })
+    }
+
+    /// The output that fills it, unless the rasterizer does.
+    pub fn source(self) -> Option<Output> {
+        Some(match self {
+            Self::Slot(slot) => Output::Slot(slot),
+            Self::ClipDistance(i) => Output::ClipDistance(i),
+            Self::CullDistance(i) => Output::CullDistance(i),
+            Self::Layer => Output::Layer,
+            Self::ViewportIndex => Output::ViewportIndex,
+            Self::PointCoord(_) | Self::Reserved => return None,
+        })
+    }
+}
+
 /// The built-in inputs that cannot be derived from others. A number is a component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Builtin {
@@ -58,6 +109,24 @@ pub enum Builtin {
     PointCoord(u8),
     /// The covered samples.
     SampleMask,
+    /// The sample that is shaded.
+    SampleId,
+    /// The offset from the pixel's centre of a place that the primitive covers.
+    CentroidOffset(u8),
+    /// The primitive in its instance.
+    PrimitiveId,
+    /// An interpolated clip distance.
+    ClipDistance(u8),
+    /// An interpolated cull distance.
+    CullDistance(u8),
+    /// The layer that the vertex shader chose.
+    Layer,
+    /// The viewport that it chose.
+    ViewportIndex,
+    /// The view, or zero in a pass that has none.
+    ViewIndex,
+    /// The layer of the attachments that is drawn to, whether a shader or a view picked it.
+    AttachmentLayer,
     /// The workgroup.
     WorkgroupId(u8),
     /// The size of the dispatch.
@@ -75,6 +144,18 @@ pub enum Output {
     Position(u8),
     /// The size of a point.
     PointSize,
+    /// The primitive is clipped where this is negative.
+    ClipDistance(u8),
+    /// The primitive is dropped if this is negative at all its vertices.
+    CullDistance(u8),
+    /// The layer that the primitive is drawn to.
+    Layer,
+    /// The viewport that it is drawn through.
+    ViewportIndex,
+    /// The second colour of dual-source blending.
+    SecondColor(u8),
+    /// The reference of the stencil test.
+    StencilReference,
     /// The fragment's depth.
     Depth,
     /// The samples that stay covered.

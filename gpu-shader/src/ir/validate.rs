@@ -11,6 +11,8 @@ fn signature(op: Op) -> (usize, u32) {
     match op {
         Op::Unary(_) | Op::Ballot | Op::FirstLane | Op::Part(_) | Op::Set(_) | Op::If => (1, 0),
         Op::Stage(StageOp::Output(_) | StageOp::Descriptor(_)) => (1, 0),
+        Op::Stage(StageOp::SampleOffset(_)) => (1, 0),
+        Op::Stage(StageOp::InputAt(_)) => (2, 0),
         Op::Stage(StageOp::Image(_)) => (size_of::<ImageArgs>() / size_of::<Value>(), 0),
         Op::Binary(_) | Op::Permute => (2, 0),
         Op::Fused(_) | Op::Select => (3, 0),

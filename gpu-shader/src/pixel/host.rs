@@ -9,7 +9,7 @@ use super::{
     Sampler, Scalar,
 };
 use crate::fixed::{image, view::View};
-use crate::interface::{Interface, Resource, ResourceKind, Varying};
+use crate::interface::{Interface, Placement, Resource, ResourceKind, Varying};
 use crate::ir::{self, Builder, Builtin, ImageArgs, ImageKind, ImageOp, LANES, Lanes, Lod, Op, StageOp, TRUE, Value};
 use crate::{Backend, Options, Routine, Scratch, Shader, Stage};
 use gpu_core::descriptor::{Descriptor, SamplerClass, ViewClass};
@@ -55,7 +55,12 @@ fn declare(shader: &dyn PixelShader) -> Result<Interface> {
         format!("more than {MAX_REGISTERS} registers"),
     )?;
     let varyings = |location: u32, components, scalar, interpolation| {
-        (0..components).map(move |i| Varying { slot: (4 * location + i) as u8, scalar, interpolation, centroid: false })
+        (0..components).map(move |i| Varying {
+            slot: (4 * location + i) as u8,
+            scalar,
+            interpolation,
+            placement: Placement::Centre,
+        })
     };
     for &input in own.inputs() {
         let Input::Varying { location, components, scalar, interpolation } = input else { continue };

@@ -4,8 +4,8 @@
 use super::Interface;
 use super::exchange::{IMAGE_ROWS, load_row, store_row};
 use crate::ir::{
-    Address, Builder, Builtin, Function, HostFunction, ImageArgs, ImageKind, Lanes, Lod, Memory, Op, Output, StageOp,
-    TRUE, Value,
+    Address, Builder, Builtin, Carried, Function, HostFunction, ImageArgs, ImageKind, Lanes, Lod, Memory, Op, Output,
+    StageOp, TRUE, Value,
 };
 use crate::passes::Copier;
 use gpu_core::descriptor::Descriptor;
@@ -125,7 +125,11 @@ pub fn build(function: &Function, interface: &Interface, ask: HostFunction) -> F
                     results[0]
                 }
                 Op::Part(word) if images.contains_key(&inst.args[0]) => images[&inst.args[0]][usize::from(word)],
-                Op::Stage(op) => input_rows.get(&op).map_or(b.word(0), |&row| load_row(b, inputs, row)),
+                Op::Stage(op) => {
+                    // An invocation has one value of each input, wherever it asks for it.
+                    let op = if let StageOp::InputAt(Carried::Slot(slot)) = op { StageOp::Input(slot) } else { op };
+                    input_rows.get(&op).map_or(b.word(0), |&row| load_row(b, inputs, row))
+                }
                 _ => {
                     copier.copy(at, inst);
                     continue;

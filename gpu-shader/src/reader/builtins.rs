@@ -5,6 +5,7 @@ use crate::interface::Stage;
 use crate::ir::{Builtin, LANES, Output, StageOp, Value};
 use crate::math;
 use gpu_core::Result;
+use gpu_core::limits::MAX_CLIP_DISTANCES;
 use spirv::BuiltIn;
 
 const SUBGROUP_SIZE: u32 = LANES as u32;
@@ -14,6 +15,11 @@ pub(super) fn builtin_output(stage: Stage, builtin: BuiltIn, word: u32) -> Optio
     match (stage, builtin, word) {
         (Stage::Vertex, BuiltIn::Position, 0..4) => Some(Output::Position(word as u8)),
         (Stage::Vertex, BuiltIn::PointSize, 0) => Some(Output::PointSize),
+        (Stage::Vertex, BuiltIn::ClipDistance, 0..MAX_CLIP_DISTANCES) => Some(Output::ClipDistance(word as u8)),
+        (Stage::Vertex, BuiltIn::CullDistance, 0..MAX_CLIP_DISTANCES) => Some(Output::CullDistance(word as u8)),
+        (Stage::Vertex, BuiltIn::Layer, 0) => Some(Output::Layer),
+        (Stage::Vertex, BuiltIn::ViewportIndex, 0) => Some(Output::ViewportIndex),
+        (Stage::Fragment, BuiltIn::FragStencilRefEXT, 0) => Some(Output::StencilReference),
         (Stage::Fragment, BuiltIn::FragDepth, 0) => Some(Output::Depth),
         (Stage::Fragment, BuiltIn::SampleMask, 0) => Some(Output::SampleMask),
         _ => None,
@@ -26,13 +32,15 @@ fn signature(builtin: BuiltIn) -> Result<(Option<Stage>, u32)> {
     Ok(match builtin {
         VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex => (Some(Stage::Vertex), 1),
         FragCoord => (Some(Stage::Fragment), 4),
-        PointCoord => (Some(Stage::Fragment), 2),
-        FrontFacing | SampleMask | HelperInvocation => (Some(Stage::Fragment), 1),
+        PointCoord | SamplePosition => (Some(Stage::Fragment), 2),
+        FrontFacing | SampleMask | SampleId | HelperInvocation => (Some(Stage::Fragment), 1),
+        PrimitiveId | Layer | ViewportIndex => (Some(Stage::Fragment), 1),
+        ClipDistance | CullDistance => (Some(Stage::Fragment), MAX_CLIP_DISTANCES),
         NumWorkgroups | WorkgroupSize | WorkgroupId | LocalInvocationId | GlobalInvocationId => {
             (Some(Stage::Compute), 3)
         }
         LocalInvocationIndex | NumSubgroups | SubgroupId => (Some(Stage::Compute), 1),
-        SubgroupSize | SubgroupLocalInvocationId | DeviceIndex => (None, 1),
+        SubgroupSize | SubgroupLocalInvocationId | DeviceIndex | ViewIndex => (None, 1),
         SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => (None, 4),
         other => unsupported!("the builtin {other:?}"),
     })
@@ -57,6 +65,14 @@ impl Reader<'_> {
             PointCoord => given(Builtin::PointCoord(word as u8)),
             FrontFacing => b.sar(given(Builtin::FrontFacing), 31),
             SampleMask => given(Builtin::SampleMask),
+            SampleId => given(Builtin::SampleId),
+            SamplePosition => b.fadd(b.stage(StageOp::SampleOffset(word as u8), &[given(Builtin::SampleId)]), 0.5),
+            PrimitiveId => given(Builtin::PrimitiveId),
+            Layer => given(Builtin::Layer),
+            ViewportIndex => given(Builtin::ViewportIndex),
+            ViewIndex => given(Builtin::ViewIndex),
+            ClipDistance => given(Builtin::ClipDistance(word as u8)),
+            CullDistance => given(Builtin::CullDistance(word as u8)),
             HelperInvocation => b.not(self.is_real()),
             NumWorkgroups => given(Builtin::WorkgroupCount(word as u8)),
             WorkgroupSize => b.word(size[axis]),

@@ -83,8 +83,10 @@ impl Reader<'_> {
                 self.interface.workgroup_size = if mode == LocalSize { size } else { self.constant_size(size)? };
             }
             EarlyFragmentTests => self.interface.early_fragment_tests = true,
+            PostDepthCoverage => self.interface.post_depth_coverage = true,
             // The first is our only convention. The others promise things that change no result.
             OriginUpperLeft | DepthReplacing | DepthGreater | DepthLess | DepthUnchanged => {}
+            StencilRefReplacingEXT => {}
             other => unsupported!("the execution mode {other:?}"),
         }
         Ok(())

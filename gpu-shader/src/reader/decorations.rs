@@ -48,6 +48,7 @@ decorations! {
         flat: Flat,
         no_perspective: NoPerspective,
         centroid: Centroid,
+        sample: Sample,
         non_writable: NonWritable,
         coherent: Coherent | Volatile | Aliased,
         no_contraction: NoContraction,

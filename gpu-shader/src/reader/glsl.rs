@@ -86,6 +86,7 @@ impl Reader<'_> {
             FMix => self.map(inst, FIRST, &|[x, y, t]| algebra.mix(x, y, t))?,
             SmoothStep => self.map(inst, FIRST, &|[low, high, x]| algebra.smoothstep(low, high, x))?,
             Modf | ModfStruct | Frexp | FrexpStruct => self.split_float(inst, op)?,
+            InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => self.interpolate_at(inst, op)?,
             Determinant | MatrixInverse => self.square_matrix(inst, op)?,
             Length | Distance | Cross | Normalize | FaceForward | Reflect | Refract => self.geometric(inst, op)?,
             _ => match (unary_rule(op), binary_rule(op)) {

@@ -173,6 +173,8 @@ impl Reader<'_> {
             for (axis, x) in (0..2).zip(&mut request.args.coordinates) {
                 *x = b.iadd(*x, b.trunc_to_int(b.stage(StageOp::Builtin(Builtin::FragCoord(axis)), &[])));
             }
+            request.args.coordinates[2] = b.stage(StageOp::Builtin(Builtin::AttachmentLayer), &[]);
+            request.image.ty.arrayed = true;
         }
         self.with_operands(request, inst, 4)
     }

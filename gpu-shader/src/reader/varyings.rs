@@ -3,15 +3,16 @@
 use super::Reader;
 use super::builtins::builtin_output;
 use super::decorations::Decorations;
+use super::items::Words;
 use super::parse::Instruction;
-use super::pointer::Pointer;
+use super::pointer::{Choice, Place, Pointer};
 use super::types::{Kind, Shape, TypeId, Types};
 use super::variables::Cell;
-use crate::interface::{Interpolation, Scalar, Stage, Varying};
-use crate::ir::{Output, StageOp};
+use crate::interface::{Interpolation, Placement, Scalar, Stage, Varying};
+use crate::ir::{Builtin, Carried, Op, Output, StageOp};
 use gpu_core::Result;
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_LOCATIONS};
-use spirv::BuiltIn;
+use spirv::{BuiltIn, GlslStd450Op};
 
 /// What one word of a variable is connected to.
 enum Port {
@@ -59,8 +60,12 @@ impl Assignment<'_> {
             _ => Interpolation::Perspective,
         };
         let slots = (first..first + count).map(|component| (location * 4 + component) as u8);
-        let centroid = decorations.centroid;
-        self.ports.extend(slots.map(|slot| Port::Varying(Varying { slot, scalar, interpolation, centroid })));
+        let placement = match decorations {
+            Decorations { sample: true, .. } => Placement::Sample,
+            Decorations { centroid: true, .. } => Placement::Centroid,
+            _ => Placement::Centre,
+        };
+        self.ports.extend(slots.map(|slot| Port::Varying(Varying { slot, scalar, interpolation, placement })));
         self.next_location = Some(location + 1);
         Ok(())
     }
@@ -71,11 +76,10 @@ impl Reader<'_> {
         let (b, first_cell, words) = (self.b, self.cells.len(), self.types.value_words(ty)?);
         self.charge(self.types[ty].nodes as usize)?;
         let decorations = self.module.decorations.of(inst.word(1)?);
-        if decorations.index.is_some_and(|index| index != 0) {
-            unsupported!("an output with an Index, for dual-source blending,");
-        }
+        let is_second_color = decorations.index.is_some_and(|index| index != 0);
         let location_limit = match self.stage {
             Stage::Compute => 0,
+            Stage::Fragment if is_second_color => 1,
             Stage::Fragment if is_output => MAX_COLOR_ATTACHMENTS as u32,
             _ => MAX_LOCATIONS,
         };
@@ -88,7 +92,14 @@ impl Reader<'_> {
                 let var = b.var(initial.as_ref().map_or(b.word(0), |initial| initial[word]));
                 Cell::Output { var, output, is_stored: initial.is_some() }
             };
+            self.interface.sample_shading |= match port {
+                Port::Varying(varying) => !is_output && varying.placement == Placement::Sample,
+                Port::Builtin(builtin, _) => matches!(builtin, BuiltIn::SampleId | BuiltIn::SamplePosition),
+            };
             self.cells.push(match port {
+                Port::Varying(varying) if is_output && is_second_color => {
+                    output_cell(Output::SecondColor(varying.slot))
+                }
                 Port::Varying(varying) if is_output => {
                     self.interface.outputs.push(varying);
                     output_cell(Output::Slot(varying.slot))
@@ -104,6 +115,37 @@ impl Reader<'_> {
             });
         }
         Ok(self.cell_pointer(ty, first_cell))
+    }
+
+    /// One of `InterpolateAtCentroid`, `InterpolateAtSample` and `InterpolateAtOffset`.
+    pub(super) fn interpolate_at(&mut self, inst: Instruction, op: GlslStd450Op) -> Result<Words> {
+        self.require_stage(Stage::Fragment, "interpolating")?;
+        let (b, pointer) = (self.b, self.pointer(inst.word(4)?)?);
+        let offset = match op {
+            GlslStd450Op::InterpolateAtOffset => self.vector(inst.word(5)?)?,
+            GlslStd450Op::InterpolateAtSample => {
+                let sample = self.scalar(inst.word(5)?)?;
+                [0, 1].map(|axis| b.stage(StageOp::SampleOffset(axis), &[sample]))
+            }
+            _ => [0, 1].map(|axis| b.stage(StageOp::Builtin(Builtin::CentroidOffset(axis)), &[])),
+        };
+        let Place::Cells(choices) = &pointer.place else { invalid!("it interpolates something that is no input") };
+        let count = self.types.value_words(pointer.ty)?;
+        self.charge(choices.len() * count)?;
+        let read = |choice: &Choice, word: usize| {
+            let plain = match self.cells[choice.first_cell as usize + word] {
+                Cell::Input(slot) => b.stage(StageOp::Input(slot), &[]),
+                Cell::Builtin(builtin, word) => self.builtin_input(builtin, word)?,
+                _ => invalid!("it interpolates something that is no input"),
+            };
+            let carried = if let Op::Stage(op) = b.inst(plain).op { Carried::read_by(op) } else { None };
+            Ok(carried.map_or(plain, |carried| b.stage(StageOp::InputAt(carried), &offset)))
+        };
+        let word = |word| {
+            let pick = |others, choice: &Choice| Ok(b.select(choice.condition, read(choice, word)?, others));
+            choices[1..].iter().try_fold(read(&choices[0], word)?, pick)
+        };
+        (0..count).map(word).collect()
     }
 
     pub(super) fn sort_varyings(&mut self) -> Result<()> {

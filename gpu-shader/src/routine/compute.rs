@@ -38,7 +38,7 @@ impl ComputeRoutine {
             let subgroup = b.umin(subgroup, subgroups - 1);
             let index = b.iadd(b.imul(subgroup, LANES as u32), b.lanes(|lane| lane));
             let linker = Linker { b: &b, shader, table: b.pointer_field(call, offset_of!(Workgroup, table)), classes };
-            let provide = |op| match op {
+            let provide = |op, _: &[Value]| match op {
                 StageOp::Workgroup => b.pointer_field(call, offset_of!(Workgroup, memory)),
                 StageOp::Builtin(Builtin::Real) => b.word(TRUE),
                 StageOp::Builtin(Builtin::SubgroupId) => subgroup,

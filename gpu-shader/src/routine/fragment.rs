@@ -8,7 +8,7 @@ use super::link::{Linker, Outputs};
 use super::output::{PerSample, Target, Tested};
 use super::resources::TextureClasses;
 use super::tile::{Quad, TileFormat, sample_positions};
-use crate::interface::Interpolation;
+use crate::interface::{Interpolation, Placement};
 use crate::ir::{Builder, Builtin, Memory, Op, Output, StageOp, TRUE, Value, Var};
 use crate::{Carried, Options, Routine, Scratch, Shader};
 use gpu_core::format::Numeric;
@@ -191,8 +191,12 @@ impl Batch<'_> {
     fn shares(&self, shader: &Shader, rasterized: &[Value]) -> Vec<Option<[Value; 2]>> {
         let mut made = FxHashMap::default();
         let of_input = |&input: &Carried| {
-            let (interpolation, centroid) = shader.interpolation(input);
-            let at = if centroid && rasterized.len() > 1 { self.centroid(rasterized) } else { self.centre };
+            let (interpolation, placement) = shader.interpolation(input);
+            let at = if placement == Placement::Centroid && rasterized.len() > 1 {
+                self.centroid(rasterized)
+            } else {
+                self.centre
+            };
             let shares =
                 || *made.entry((interpolation, at)).or_insert_with(|| self.triangles.shares(interpolation, at));
             (interpolation != Interpolation::Flat).then(shares)
@@ -266,7 +270,7 @@ impl Batch<'_> {
         let may_be_empty = live[..] != *rasterized || self.key.masked_samples != 0;
         b.when(if may_be_empty { b.any(any_sample(b, &live)) } else { b.word(TRUE) }, || {
             let shares = self.shares(shader, rasterized);
-            let outputs = linker.inline(|op| self.provide(shader, op, &shares, [rasterized, &live]));
+            let outputs = linker.inline(|op, _| self.provide(shader, op, &shares, [rasterized, &live]));
             let mut covered = self.narrow(&outputs, &live);
             if !commits_first {
                 covered =

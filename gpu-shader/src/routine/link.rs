@@ -23,8 +23,8 @@ pub struct Linker<'a> {
 }
 
 impl Linker<'_> {
-    /// `provide` answers inputs, built-ins and workgroup memory, at the point where the shader asks.
-    pub fn inline(&self, provide: impl Fn(StageOp) -> Value) -> Outputs {
+    /// `provide` answers inputs, built-ins and workgroup memory, at the point where the shader asks. It gets their arguments.
+    pub fn inline(&self, provide: impl Fn(StageOp, &[Value]) -> Value) -> Outputs {
         let (b, function) = (self.b, &self.shader.0.function);
         let (mut copier, mut outputs, mut images) =
             (Copier::new(b, function), Outputs::default(), FxHashMap::default());
@@ -37,7 +37,7 @@ impl Linker<'_> {
                     let texture = TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args));
                     images.entry(at).or_insert(self.image(texture, op, &ImageArgs::from_slice(&copier.args(inst))))[0]
                 }
-                Op::Stage(op) => provide(op),
+                Op::Stage(op) => provide(op, &copier.args(inst)),
                 Op::Part(word) if images.contains_key(&inst.args[0]) => images[&inst.args[0]][usize::from(word)],
                 _ => {
                     copier.copy(at, inst);

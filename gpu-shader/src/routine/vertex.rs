@@ -167,10 +167,7 @@ fn store(b: &Builder, key: &VertexKey, call: Value, first: Value, outputs: &Outp
         b.store(array(offset_of!(VertexBatch, point_sizes), 4, 0), 4, TRUE, &[size]);
     }
     let mut words = project(b, key, b.pointer_field(call, offset_of!(VertexBatch, inputs)), position).to_vec();
-    words.extend(key.carried.iter().map(|&carried| match carried {
-        Carried::Slot(slot) => output(Output::Slot(slot)),
-        Carried::PointCoord(_) => b.word(0),
-    }));
+    words.extend(key.carried.iter().map(|&carried| carried.source().map_or(b.word(0), output)));
     words.resize(vertex_words(key.carried.len()), b.word(0));
     for (i, group) in words.chunks(4).enumerate() {
         b.store(array(offset_of!(VertexBatch, vertices), 4 * words.len(), 16 * i), 16, TRUE, group);
@@ -189,7 +186,7 @@ impl VertexRoutine {
             let indices = b.pointer_field(call, offset_of!(VertexBatch, indices));
             let index = b.load(b.row(indices, b.imul(first, 4), Memory::Constant), 4)[0];
             let linker = Linker { b, shader, table: b.pointer_field(inputs, offset_of!(VertexInputs, table)), classes };
-            let provide = |op| match op {
+            let provide = |op, _: &[Value]| match op {
                 StageOp::Input(slot) => fetch(b, key, inputs, [index, instance], slot),
                 StageOp::Builtin(Builtin::Real) => b.word(TRUE),
                 StageOp::Builtin(Builtin::VertexIndex) => index,

@@ -2,7 +2,7 @@
 
 use crate::sources::{glsl, glsl_for, wgsl};
 use gpu_core::Error;
-use gpu_shader::interface::{Interface, Interpolation, ResourceKind, Scalar, Stage};
+use gpu_shader::interface::{Interface, Interpolation, Placement, ResourceKind, Scalar, Stage};
 use gpu_shader::ir::{
     AtomicOp, Binary, Dim, Function, Fused, ImageArgs, ImageKind, ImageOp, Lod, Memory, Op, Output, StageOp, validate,
 };
@@ -50,7 +50,11 @@ fn the_interface_lists_what_the_entry_point_uses() {
     let bindings: Vec<_> = interface.bindings.iter().map(|r| (r.set, r.binding, r.kind, r.min_bytes)).collect();
     use ResourceKind::*;
     assert_eq!(bindings, [(1, 4, UniformBuffer, 60), (0, 1, SampledImage, 0), (0, 2, Sampler, 0)]);
-    let inputs: Vec<_> = interface.inputs.iter().map(|v| (v.slot, v.scalar, v.interpolation, v.centroid)).collect();
+    let inputs: Vec<_> = interface
+        .inputs
+        .iter()
+        .map(|v| (v.slot, v.scalar, v.interpolation, v.placement == Placement::Centroid))
+        .collect();
     let uv = |slot| (slot, Scalar::Float, Interpolation::Linear, true);
     assert_eq!(inputs, [(0, Scalar::Uint, Interpolation::Flat, false), uv(8), uv(9)]);
     assert_eq!(outputs(&function), [Output::Slot(4), Output::Slot(5), Output::Alive]);
