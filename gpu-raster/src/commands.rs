@@ -109,6 +109,8 @@ pub struct Binding<'a> {
     pub descriptors: &'a [Descriptor],
     /// Whether they may move or change before the pass ends, as those with dynamic offsets do. They are then copied.
     pub transient: bool,
+    /// Some descriptors among which is every pair of view and sampler classes that `descriptors` has.
+    pub classes: &'a [Descriptor],
 }
 
 /// The resources that are bound at a draw or dispatch.

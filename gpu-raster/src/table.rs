@@ -1,11 +1,11 @@
 //! Gathers what a shader uses of the bound resources into its table.
 
-use crate::Bindings;
-use crate::arena::{Arena, BLOCK_BYTES, Cursor};
+use crate::arena::{Arena, Cursor};
+use crate::{Binding, Bindings};
+use gpu_core::Result;
 use gpu_core::descriptor::Descriptor;
-use gpu_core::{Error, Result};
 use gpu_shader::Shader;
-use gpu_shader::routine::resources::TextureClasses;
+use gpu_shader::routine::resources::{LongArray, TextureClasses};
 
 /// A shader's table, in an arena.
 #[derive(Clone, Copy)]
@@ -26,13 +26,9 @@ impl Table {
         for (i, resource) in interface.bindings.iter().enumerate() {
             let (bound, count) = (bindings.binding(resource.set, resource.binding), resource.count as usize);
             let mut descriptors = bound.descriptors.as_ptr();
-            if bound.transient || bound.descriptors.len() < count {
-                if count * size_of::<Descriptor>() > BLOCK_BYTES {
-                    let (set, binding, found) = (resource.set, resource.binding, bound.descriptors.len());
-                    return Err(Error::Invalid(format!(
-                        "set {set}, binding {binding} has {found} of {count} descriptors"
-                    )));
-                }
+            if LongArray::serves(resource) {
+                descriptors = long_array(bound, arena, cursor)?.cast();
+            } else if bound.transient || bound.descriptors.len() < count {
                 let copy = cursor.reserve::<Descriptor>(arena, count)?;
                 // SAFETY: there is room for `count`.
                 (0..count)
@@ -52,7 +48,7 @@ impl Table {
     }
 
     /// # Safety
-    /// The table is this shader's, and it and its descriptors are still alive.
+    /// The table is this shader's, and the bindings that it was made from have not changed since.
     #[inline]
     pub unsafe fn texture_classes(self, shader: &Shader) -> TextureClasses {
         if !shader.uses_textures() {
@@ -60,10 +56,23 @@ impl Table {
         }
         // SAFETY: the caller's promise; each pointer has the declared number of descriptors.
         shader.texture_classes(|i| unsafe {
-            std::slice::from_raw_parts(
-                *self.0.cast::<*const Descriptor>().add(i),
-                shader.interface().bindings[i].count as usize,
-            )
+            let (entry, resource) = (*self.0.cast::<*const Descriptor>().add(i), &shader.interface().bindings[i]);
+            match LongArray::serves(resource) {
+                true => &*(*entry.cast::<LongArray>()).classes,
+                false => std::slice::from_raw_parts(entry, resource.count as usize),
+            }
         })
     }
+}
+
+#[inline(never)]
+fn long_array(bound: Binding, arena: &Arena, cursor: &mut Cursor) -> Result<*const LongArray> {
+    static NOTHING: [Descriptor; 1] = [Descriptor::EMPTY];
+    let descriptors = match bound.descriptors {
+        [] => &raw const NOTHING[..],
+        moving if bound.transient => cursor.copy(arena, moving)?,
+        lasting => lasting,
+    };
+    let array = LongArray { first: descriptors.cast(), last: descriptors.len() as u32 - 1, classes: bound.classes };
+    Ok(cursor.copy(arena, &[array])?.cast())
 }

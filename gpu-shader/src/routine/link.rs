@@ -1,6 +1,6 @@
 //! Copies a shader into a routine, and answers what it asks of its pipeline.
 
-use super::resources::TextureClasses;
+use super::resources::{LongArray, TextureClasses};
 use crate::Shader;
 use crate::fixed::{image, view::View};
 use crate::ir::{Builder, ImageArgs, ImageOp, Op, Output, StageOp, Value};
@@ -50,10 +50,14 @@ impl Linker<'_> {
     }
 
     fn descriptor(&self, binding: u16, element: Value) -> Value {
-        let (b, binding) = (self.b, usize::from(binding));
+        let (b, resource) = (self.b, &self.shader.interface().bindings[usize::from(binding)]);
+        let entry = b.pointer_field(self.table, usize::from(binding) * size_of::<*const Descriptor>());
+        let (first, last) = match LongArray::serves(resource) {
+            true => (b.pointer_field(entry, offset_of!(LongArray, first)), b.field(entry, offset_of!(LongArray, last))),
+            false => (entry, b.word(resource.count - 1)),
+        };
         // Lane 0 speaks for all, so that even an element that is not uniform gives one valid descriptor.
-        let element = b.umin(b.permute(element, 0), self.shader.interface().bindings[binding].count - 1);
-        let first = b.pointer_field(self.table, binding * size_of::<*const Descriptor>());
+        let element = b.umin(b.permute(element, 0), last);
         b.offset(first, b.imul(element, size_of::<Descriptor>() as u32))
     }
 
@@ -63,14 +67,17 @@ impl Linker<'_> {
         let sampler = op.sampler.map_or(image, |binding| self.descriptor(binding, args.sampler_element));
         let sampler = b.offset(sampler, offset_of!(Descriptor, sampler) as u32);
         let candidates: Vec<_> = self.classes.0.iter().filter(|class| usize::from(class.0) == index).collect();
+        // A long array's unused elements may be written while the shader runs.
+        let is_long = |binding: u16| LongArray::serves(&self.shader.interface().bindings[usize::from(binding)]);
+        let may_differ = candidates.len() > 1 || is_long(op.image) || op.sampler.is_some_and(is_long);
         let results = [(); 4].map(|()| b.var(0));
         for &&(_, class, sampler_class) in &candidates {
             let Some(format) = class.format() else { continue };
             let mut matches = b.word(crate::ir::TRUE);
-            if candidates.len() > 1 {
+            if may_differ {
                 matches = b.ieq(b.field(image, Descriptor::VIEW_OFFSET), class.bits());
             }
-            if candidates.len() > 1 && op.sampler.is_some() {
+            if may_differ && op.sampler.is_some() {
                 matches = b.and(matches, b.ieq(b.field(sampler, offset_of!(Sampler, class)), sampler_class.bits()));
             }
             b.when(matches, || {

@@ -1,15 +1,38 @@
 //! What a shader finds its resources through.
 //!
 //! A shader's *table* is a pointer to the first descriptor of each of its bindings, and then its push constants.
-//! Each pointer has as many descriptors behind it as the shader declares.
+//! Each pointer has as many descriptors behind it as the shader declares, or leads to a [`LongArray`].
 
 use crate::Shader;
+use crate::interface::Resource;
 use gpu_core::descriptor::{Descriptor, SamplerClass, ViewClass};
 use gpu_core::memory::OVERREAD_BYTES;
 use smallvec::SmallVec;
 
 /// How many bytes past the end of a table must be readable.
 pub const TABLE_PADDING: usize = OVERREAD_BYTES;
+
+/// An array of descriptors whose length is known only when it is bound.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct LongArray {
+    /// The first element.
+    pub first: *const Descriptor,
+    /// The index of the last. There is always one.
+    pub last: u32,
+    /// Descriptors that stand for all of its classes.
+    pub classes: *const [Descriptor],
+}
+
+impl LongArray {
+    /// An array that is declared longer than this is too costly to copy or to search for each draw.
+    pub const SHORT: u32 = 32;
+
+    /// Whether the table's pointer for `resource` leads to one of these.
+    pub fn serves(resource: &Resource) -> bool {
+        !(1..=Self::SHORT).contains(&resource.count)
+    }
+}
 
 /// The classes of view and sampler that each of a shader's image instructions can meet.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,10 +49,11 @@ impl Shader {
         !self.0.textures.is_empty()
     }
 
-    /// `descriptors` gives the declared number of elements of an entry of `Interface::bindings`.
+    /// `descriptors` gives the declared elements of an entry of `Interface::bindings`, or its [`LongArray::classes`].
     pub fn texture_classes<'a>(&self, descriptors: impl Fn(usize) -> &'a [Descriptor]) -> TextureClasses {
         let elements = |(binding, element): (u16, Option<u32>)| {
             let all = descriptors(binding.into());
+            let element = element.filter(|_| !LongArray::serves(&self.interface().bindings[usize::from(binding)]));
             element.map_or(all, |element| &all[(element as usize).min(all.len() - 1)..][..1])
         };
         let mut classes = SmallVec::<[_; 4]>::new();

@@ -33,7 +33,7 @@ impl<'a> BoundSet<'a> {
             None => (&set.descriptors, binding.first),
         };
         let descriptors = &all[first as usize..][..binding.count as usize];
-        Some(Binding { descriptors, transient: binding.first_dynamic.is_some() })
+        Some(Binding { descriptors, transient: binding.first_dynamic.is_some(), classes: descriptors })
     }
 }
 
@@ -47,7 +47,7 @@ impl Bindings for Bound<'_> {
     #[inline]
     fn binding(&self, set: u32, binding: u32) -> Binding<'_> {
         let bound = self.sets.get(set as usize).and_then(|set| set.binding(binding));
-        bound.unwrap_or(Binding { descriptors: &[], transient: false })
+        bound.unwrap_or(Binding { descriptors: &[], transient: false, classes: &[] })
     }
 
     #[inline]
