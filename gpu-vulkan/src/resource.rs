@@ -23,7 +23,7 @@ pub fn create_buffer_view(
     out.create(BufferView::new(buffer, Format::new(info.format)?, info.offset, info.range)?)
 }
 
-fn new_image(info: &vk::ImageCreateInfo) -> Result<Image> {
+pub fn new_image(info: &vk::ImageCreateInfo) -> Result<Image> {
     let (format, flags) = (Format::new(info.format)?, formats::unsupported_flags(info.flags));
     if !flags.is_empty() {
         return Err(Error::unsupported(format!("an image with the flags {flags:?}")));

@@ -1,51 +1,61 @@
 //! Surfaces, and what they can show.
-//!
-//! For a window system that only another driver offers, the loader hands us a surface of its own making. Ours have the
-//! same layout (`VkIcdSurfaceBase` in `vk_icd.h`), so that the first word tells the two apart.
 
-use super::{Window, xcb};
-use crate::abi::{Allocator, Handle, Out, enumerate, enumerate_with};
+use super::headless::HeadlessWindow;
+use super::wayland::WaylandWindow;
+use super::x11::{self, X11Window};
+use super::{Abilities, Window, lost};
+use crate::abi::{Allocator, Handle, Out, enumerate, enumerate_with, extension, fill_extension};
 use crate::error::{Error, Result};
 use crate::physical::formats::usages;
 use ash::vk;
 use gpu_core::format::Format;
-
-const PLATFORM_XCB: u32 = 3;
+use gpu_core::limits::MAX_IMAGE_SIZE;
+use std::sync::Arc;
 
 pub(super) const FORMATS: [vk::SurfaceFormatKHR; 2] = [
     vk::SurfaceFormatKHR { format: vk::Format::B8G8R8A8_UNORM, color_space: vk::ColorSpaceKHR::SRGB_NONLINEAR },
     vk::SurfaceFormatKHR { format: vk::Format::B8G8R8A8_SRGB, color_space: vk::ColorSpaceKHR::SRGB_NONLINEAR },
 ];
-pub(super) const PRESENT_MODES: [vk::PresentModeKHR; 2] = [vk::PresentModeKHR::FIFO, vk::PresentModeKHR::IMMEDIATE];
+pub(super) const PRESENT_MODES: [vk::PresentModeKHR; 4] = [
+    vk::PresentModeKHR::FIFO,
+    vk::PresentModeKHR::FIFO_RELAXED,
+    vk::PresentModeKHR::MAILBOX,
+    vk::PresentModeKHR::IMMEDIATE,
+];
 
-/// `VkIcdSurfaceXcb`.
+/// For a window system that only another driver offers, the loader hands us a surface of its own making. That starts
+/// with a small number (`VkIcdSurfaceBase` in `vk_icd.h`), and ours with this.
+const OWN_SURFACE: u32 = u32::from_le_bytes(*b"tile");
+
 #[repr(C)]
 pub struct Surface {
-    platform: u32,
-    connection: *mut vk::xcb_connection_t,
-    window: vk::xcb_window_t,
+    marker: u32,
+    /// None if its window system could not be reached.
+    window: Option<Arc<dyn Window>>,
 }
 
-/// The window behind `surface`, if we know its window system.
+/// The window behind `surface`, if we can reach it.
 ///
 /// # Safety
-/// `surface` is live, and its connection outlives the result.
-unsafe fn known_window(surface: vk::SurfaceKHR) -> Result<Option<Box<dyn Window>>> {
-    // SAFETY: the caller's promise; every kind of surface starts with its platform.
-    unsafe {
-        Ok(match surface.address().cast::<u32>().read() {
-            PLATFORM_XCB => Some(Box::new(xcb::XcbWindow::new(surface.get().connection, surface.get().window)?)),
-            _ => None,
-        })
-    }
+/// `surface` is live.
+unsafe fn known_window(surface: vk::SurfaceKHR) -> Option<Arc<dyn Window>> {
+    // SAFETY: the caller's promise; every kind of surface starts with such a word.
+    unsafe { (surface.address().cast::<u32>().read() == OWN_SURFACE).then(|| surface.get().window.clone())? }
 }
 
 /// # Safety
-/// As [`known_window`].
-pub(super) unsafe fn window(surface: vk::SurfaceKHR) -> Result<Box<dyn Window>> {
-    let unknown = || Error::new(vk::Result::ERROR_SURFACE_LOST_KHR, "a surface other than xcb is not supported");
+/// `surface` is live.
+pub(super) unsafe fn window(surface: vk::SurfaceKHR) -> Result<(Arc<dyn Window>, Abilities)> {
     // SAFETY: the caller's promise.
-    unsafe { known_window(surface) }?.ok_or_else(unknown)
+    let window = unsafe { known_window(surface) }.ok_or_else(|| lost("its window system is not supported"))?;
+    let abilities = window.abilities()?.ok_or_else(|| lost("its window's pixel format is not supported"))?;
+    Ok((window, abilities))
+}
+
+/// The loader makes a surface on every driver, so an error here would also keep the others from presenting.
+fn create(window: Result<impl Window + 'static>, out: Out<vk::SurfaceKHR>) -> Result {
+    let window = window.map_err(Error::report).ok().map(|window| Arc::new(window) as _);
+    out.create(Surface { marker: OWN_SURFACE, window })
 }
 
 pub fn create_xcb(
@@ -54,7 +64,37 @@ pub fn create_xcb(
     _: Allocator,
     out: Out<vk::SurfaceKHR>,
 ) -> Result {
-    out.create(Surface { platform: PLATFORM_XCB, connection: info.connection, window: info.window })
+    // SAFETY: valid usage, which keeps the connection open while the surface is used.
+    create(unsafe { X11Window::new(info.connection, info.window) }, out)
+}
+
+pub fn create_xlib(
+    _: vk::Instance,
+    info: &vk::XlibSurfaceCreateInfoKHR,
+    _: Allocator,
+    out: Out<vk::SurfaceKHR>,
+) -> Result {
+    // SAFETY: valid usage, which keeps the display open while the surface is used.
+    create(unsafe { x11::connection_of(info.dpy).and_then(|xcb| X11Window::new(xcb, info.window as u32)) }, out)
+}
+
+pub fn create_wayland(
+    _: vk::Instance,
+    info: &vk::WaylandSurfaceCreateInfoKHR,
+    _: Allocator,
+    out: Out<vk::SurfaceKHR>,
+) -> Result {
+    // SAFETY: valid usage, under which both outlive the surface.
+    create(unsafe { WaylandWindow::new(info.display, info.surface) }, out)
+}
+
+pub fn create_headless(
+    _: vk::Instance,
+    _: &vk::HeadlessSurfaceCreateInfoEXT,
+    _: Allocator,
+    out: Out<vk::SurfaceKHR>,
+) -> Result {
+    create(Ok(HeadlessWindow), out)
 }
 
 pub fn xcb_support(
@@ -64,25 +104,56 @@ pub fn xcb_support(
     visual: vk::xcb_visualid_t,
 ) -> bool {
     // SAFETY: valid usage.
-    unsafe { xcb::supports_visual(connection, visual) }.map_err(Error::report).unwrap_or(false)
+    unsafe { x11::supports_visual(connection, visual) }.map_err(Error::report).unwrap_or(false)
+}
+
+pub fn xlib_support(
+    physical: vk::PhysicalDevice,
+    family: u32,
+    display: *mut vk::Display,
+    visual: vk::VisualID,
+) -> bool {
+    // SAFETY: valid usage.
+    let connection = unsafe { x11::connection_of(display) }.map_err(Error::report);
+    connection.is_ok_and(|connection| xcb_support(physical, family, connection, visual))
+}
+
+/// Every compositor has `wl_shm` with our two layouts of a pixel.
+pub fn wayland_support(_: vk::PhysicalDevice, _family: u32, _: *mut vk::wl_display) -> bool {
+    wayland_sys::client::is_lib_available()
 }
 
 pub fn support(_: vk::PhysicalDevice, _family: u32, surface: vk::SurfaceKHR, out: Out<vk::Bool32>) -> Result {
     // SAFETY: valid usage.
-    let window = unsafe { known_window(surface) }?;
-    out.set(window.map_or(Ok(false), |window| window.is_presentable())?.into());
+    let window = unsafe { known_window(surface) };
+    out.set(window.map_or(Ok(None), |window| window.abilities())?.is_some().into());
     Ok(())
 }
 
-pub fn capabilities(
-    physical: vk::PhysicalDevice,
-    surface: vk::SurfaceKHR,
-    out: Out<vk::SurfaceCapabilitiesKHR>,
-) -> Result {
-    let mut all = Default::default();
-    capabilities2(physical, &vk::PhysicalDeviceSurfaceInfo2KHR::default().surface(surface), &mut all)?;
-    out.set(all.surface_capabilities);
-    Ok(())
+/// # Safety
+/// `surface` is live.
+unsafe fn describe(surface: vk::SurfaceKHR) -> Result<vk::SurfaceCapabilitiesKHR> {
+    // SAFETY: the caller's promise.
+    let (window, abilities) = unsafe { window(surface) }?;
+    let (extent, square) = (window.extent()?, |side| vk::Extent2D { width: side, height: side });
+    let usage = usages(Format::new(FORMATS[0].format)?.image_features());
+    Ok(vk::SurfaceCapabilitiesKHR {
+        min_image_count: abilities.min_image_count,
+        max_image_count: 0,
+        current_extent: extent.unwrap_or(square(u32::MAX)),
+        min_image_extent: extent.unwrap_or(square(1)),
+        max_image_extent: extent.unwrap_or(square(MAX_IMAGE_SIZE)),
+        max_image_array_layers: 1,
+        supported_transforms: vk::SurfaceTransformFlagsKHR::IDENTITY,
+        current_transform: vk::SurfaceTransformFlagsKHR::IDENTITY,
+        supported_composite_alpha: abilities.composite_alpha,
+        supported_usage_flags: usage & !vk::ImageUsageFlags::TRANSIENT_ATTACHMENT,
+    })
+}
+
+pub fn capabilities(_: vk::PhysicalDevice, surface: vk::SurfaceKHR, out: Out<vk::SurfaceCapabilitiesKHR>) -> Result {
+    // SAFETY: valid usage.
+    unsafe { describe(surface) }.map(|capabilities| out.set(capabilities))
 }
 
 pub fn capabilities2(
@@ -91,20 +162,22 @@ pub fn capabilities2(
     out: &mut vk::SurfaceCapabilities2KHR,
 ) -> Result {
     // SAFETY: valid usage.
-    let extent = unsafe { window(info.surface) }?.extent()?;
-    let usage = usages(Format::new(FORMATS[0].format)?.image_features());
-    out.surface_capabilities = vk::SurfaceCapabilitiesKHR {
-        min_image_count: 2,
-        max_image_count: 0,
-        current_extent: extent,
-        min_image_extent: extent,
-        max_image_extent: extent,
-        max_image_array_layers: 1,
-        supported_transforms: vk::SurfaceTransformFlagsKHR::IDENTITY,
-        current_transform: vk::SurfaceTransformFlagsKHR::IDENTITY,
-        supported_composite_alpha: vk::CompositeAlphaFlagsKHR::OPAQUE | vk::CompositeAlphaFlagsKHR::INHERIT,
-        supported_usage_flags: usage & !vk::ImageUsageFlags::TRANSIENT_ATTACHMENT,
-    };
+    unsafe {
+        out.surface_capabilities = describe(info.surface)?;
+        let no_scaling = vk::SurfacePresentScalingCapabilitiesEXT::default()
+            .min_scaled_image_extent(out.surface_capabilities.min_image_extent)
+            .max_scaled_image_extent(out.surface_capabilities.max_image_extent);
+        fill_extension(out.p_next, no_scaling);
+        fill_extension(out.p_next, vk::SurfaceProtectedCapabilitiesKHR::default());
+        if let Some(mut compatible) = extension::<vk::SurfacePresentModeCompatibilityEXT>(out.p_next).copied() {
+            // A swapchain can change between any two modes. A list that is cut short must hold the one asked about.
+            let asked = extension::<vk::SurfacePresentModeEXT>(info.p_next).map(|asked| asked.present_mode);
+            let mut modes = PRESENT_MODES;
+            modes.sort_by_key(|&mode| Some(mode) != asked);
+            let _ = enumerate(&modes, &mut compatible.present_mode_count, compatible.p_present_modes);
+            fill_extension(out.p_next, compatible);
+        }
+    }
     Ok(())
 }
 
@@ -145,7 +218,7 @@ pub fn present_rectangles(
     out: *mut vk::Rect2D,
 ) -> Result<vk::Result> {
     // SAFETY: valid usage.
-    Ok(unsafe { enumerate(&[window(surface)?.extent()?.into()], count, out) })
+    Ok(unsafe { enumerate(&[describe(surface)?.max_image_extent.into()], count, out) })
 }
 
 pub fn group_capabilities(_: vk::Device, out: &mut vk::DeviceGroupPresentCapabilitiesKHR) -> Result {

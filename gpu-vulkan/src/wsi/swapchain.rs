@@ -1,66 +1,156 @@
-//! Swapchains. Images are drawn straight into the window system's frames.
+//! Swapchains, and the acquiring of their images. Images are drawn straight into the window system's frames.
 //!
-//! A present runs on the queue's thread, after the work before it, while the application records its next frame. What
-//! it learns, such as a new window size, is told by the next acquire or present.
+//! Every acquire asks for the window's size. Once that has changed, the swapchain is out of date. One that never had
+//! its window's size is only suboptimal, or an application that insists on a size would make swapchains for ever.
 
+use super::pace::Pace;
 use super::surface::{self, FORMATS, PRESENT_MODES};
-use super::{Frame, FrameShape};
+use super::{Abilities, Frame, FrameShape, Showing, Window};
 use crate::abi::{Allocator, Handle, Object, Out, array, enumerate};
 use crate::error::{Error, Result};
+use crate::resource;
 use ash::vk;
-use gpu_api::raw::{self, Image, Submission};
-use gpu_core::format::Format;
-use gpu_core::image::ImageDesc;
+use gpu_api::raw::{self, Image};
 use gpu_core::memory::Span;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+struct Slot {
+    frame: Box<dyn Frame>,
+    /// From its acquire until it has been shown or released.
+    is_taken: AtomicBool,
+}
 
 /// What pending presents share with their swapchain.
-struct Frames {
-    /// Each with whether it can be acquired.
-    frames: Vec<(Box<dyn Frame>, AtomicBool)>,
-    extent: vk::Extent2D,
+pub(super) struct Frames {
+    slots: Vec<Slot>,
+    /// The highest id of a present that has been shown.
+    shown_id: AtomicU64,
     /// Why the swapchain has to be replaced.
     failure: OnceLock<vk::Result>,
 }
 
 impl Frames {
-    fn status(&self) -> Result {
-        self.failure.get().map_or(Ok(()), |code| Err((*code).into()))
+    fn slot(&self, index: u32) -> Result<&Slot> {
+        let missing = || Error::invalid(format!("image {index} of a swapchain with {}", self.slots.len()));
+        self.slots.get(index as usize).ok_or_else(missing)
     }
 
-    fn frame(&self, index: u32) -> Result<&dyn Frame> {
-        let missing = || Error::invalid(format!("image {index} of a swapchain with {}", self.frames.len()));
-        self.frames.get(index as usize).map(|(frame, _)| &**frame).ok_or_else(missing)
+    /// Keeps the first failure, so that its message is printed once.
+    fn fail(&self, error: Error) -> Error {
+        (*self.failure.get_or_init(|| error.report())).into()
     }
 
+    /// Shows an image that [`Swapchain::begin_present`] has accepted.
+    ///
     /// # Safety
     /// Nothing writes the image meanwhile.
-    unsafe fn present(&self, index: u32) {
-        let (frame, is_free) = &self.frames[index as usize];
+    pub unsafe fn show(&self, index: u32, id: u64, showing: &Showing) {
+        let slot = &self.slots[index as usize];
         // SAFETY: the caller's promise.
-        match unsafe { frame.show() } {
-            Ok(extent) if extent == self.extent => {}
-            Ok(_) => _ = self.failure.set(vk::Result::ERROR_OUT_OF_DATE_KHR),
-            Err(error) => _ = self.failure.get_or_init(|| error.report()),
-        }
-        is_free.store(true, Release);
+        let _ = unsafe { slot.frame.show(showing) }.map_err(|error| self.fail(error));
+        self.shown_id.fetch_max(id, AcqRel);
+        slot.is_taken.store(false, Release);
     }
+}
+
+/// What acquires and presents change.
+struct Progress {
+    mode: vk::PresentModeKHR,
+    pace: Option<Pace>,
+    /// Images take turns, as some applications wait to have seen them all.
+    next_index: usize,
+    has_presented: bool,
 }
 
 pub struct Swapchain {
     device: Arc<raw::Device>,
-    frames: Arc<Frames>,
+    window: Arc<dyn Window>,
+    pub(super) abilities: Abilities,
+    pub(super) frames: Arc<Frames>,
     /// The application's handles are their addresses.
     images: Box<[Image]>,
+    /// The window's size when the swapchain was made.
+    window_extent: Option<vk::Extent2D>,
+    is_suboptimal: bool,
+    progress: Mutex<Progress>,
+}
+
+fn is_paced(mode: vk::PresentModeKHR) -> bool {
+    matches!(mode, vk::PresentModeKHR::FIFO | vk::PresentModeKHR::FIFO_RELAXED)
 }
 
 impl Swapchain {
     /// The memory of one image.
     pub fn memory(&self, index: u32) -> Result<Span> {
-        Ok(self.frames.frame(index)?.memory())
+        Ok(self.frames.slot(index)?.frame.memory())
+    }
+
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What an acquire or a present returns.
+    pub(super) fn status(&self) -> vk::Result {
+        let success = if self.is_suboptimal { vk::Result::SUBOPTIMAL_KHR } else { vk::Result::SUCCESS };
+        self.frames.failure.get().copied().unwrap_or(success)
+    }
+
+    fn health(&self) -> Result {
+        self.frames.failure.get().map_or(Ok(()), |code| Err((*code).into()))
+    }
+
+    /// Counts a present, which may change the mode, and says how its image is to be shown.
+    pub(super) fn begin_present(
+        &self,
+        index: u32,
+        mode: Option<vk::PresentModeKHR>,
+        damage: &[vk::RectLayerKHR],
+    ) -> Result<Showing> {
+        self.frames.slot(index)?;
+        let progress = &mut *self.progress();
+        progress.mode = mode.unwrap_or(progress.mode);
+        if let Some(pace) = progress.pace.as_mut().filter(|_| is_paced(progress.mode)) {
+            pace.advance(Instant::now());
+        }
+        let is_first = !std::mem::replace(&mut progress.has_presented, true);
+        Ok(Showing { is_paced: is_paced(progress.mode), damage: if is_first { Vec::new() } else { damage.into() } })
+    }
+
+    /// An image that neither the application, the queue nor the window system is using.
+    fn wait_for_image(&self, deadline: Instant) -> Result<Option<usize>> {
+        let (slots, first) = (&self.frames.slots, self.progress().next_index);
+        let returned = || (first..slots.len()).chain(0..first).filter(|&index| !slots[index].is_taken.load(Acquire));
+        let free = || returned().find(|&index| !slots[index].frame.is_held());
+        let timeout = deadline.saturating_duration_since(Instant::now());
+        if self.device.wait_until(timeout, || returned().next().is_some())? {
+            self.window.listen(deadline, &|| free().is_some()).map_err(|error| self.frames.fail(error))?;
+        }
+        Ok(free())
+    }
+
+    /// Sleeps until the display is ready for another frame, and says whether that came before the deadline.
+    fn wait_for_turn(&self, deadline: Instant) -> bool {
+        let Some(turn) = self.progress().pace.as_ref().map(Pace::next_turn) else { return true };
+        std::thread::sleep(turn.min(deadline).saturating_duration_since(Instant::now()));
+        turn <= Instant::now()
+    }
+
+    fn acquire(&self, timeout: Duration) -> Result<Option<u32>> {
+        self.health()?;
+        let deadline = Instant::now() + timeout;
+        let Some(index) = self.wait_for_image(deadline)?.filter(|_| self.wait_for_turn(deadline)) else {
+            return Ok(None);
+        };
+        if self.window.extent().map_err(|error| self.frames.fail(error))? != self.window_extent {
+            self.frames.fail(vk::Result::ERROR_OUT_OF_DATE_KHR.into());
+        }
+        self.health()?;
+        self.frames.slots[index].is_taken.store(true, Release);
+        self.progress().next_index = index + 1;
+        Ok(Some(index as u32))
     }
 }
 
@@ -71,45 +161,80 @@ impl Drop for Swapchain {
     }
 }
 
+fn check(info: &vk::SwapchainCreateInfoKHR) -> Result {
+    use vk::SwapchainCreateFlagsKHR as Flags;
+    let format = vk::SurfaceFormatKHR { format: info.image_format, color_space: info.image_color_space };
+    // Pages cost nothing until they are drawn to, so allocation is always deferred.
+    let flags = info.flags & !(Flags::MUTABLE_FORMAT | Flags::DEFERRED_MEMORY_ALLOCATION_EXT);
+    let unsupported = if !FORMATS.contains(&format) {
+        format!("{format:?}")
+    } else if !PRESENT_MODES.contains(&info.present_mode) {
+        format!("the present mode {:?}", info.present_mode)
+    } else if !flags.is_empty() {
+        format!("the flags {flags:?}")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(vk::Result::ERROR_INITIALIZATION_FAILED, format!("a swapchain with {unsupported} is not supported")))
+}
+
+/// An unbound image, made as the application would make one to alias it.
+fn model_image(info: &vk::SwapchainCreateInfoKHR) -> Result<Image> {
+    let mut image = vk::ImageCreateInfo::default()
+        .image_type(vk::ImageType::TYPE_2D)
+        .format(info.image_format)
+        .extent(info.image_extent.into())
+        .mip_levels(1)
+        .array_layers(1)
+        .samples(vk::SampleCountFlags::TYPE_1)
+        .usage(info.image_usage);
+    if info.flags.contains(vk::SwapchainCreateFlagsKHR::MUTABLE_FORMAT) {
+        image.flags = vk::ImageCreateFlags::MUTABLE_FORMAT;
+    }
+    // The surface's usages hold for all its formats, so they are not checked against this one.
+    image.flags |= vk::ImageCreateFlags::EXTENDED_USAGE;
+    resource::new_image(&image)
+}
+
 pub fn create(
     device: Object<vk::Device>,
     info: &vk::SwapchainCreateInfoKHR,
     _: Allocator,
     out: Out<vk::SwapchainKHR>,
 ) -> Result {
-    let unsupported = |what: String| Error::new(vk::Result::ERROR_INITIALIZATION_FAILED, what + " is not supported");
-    let format = vk::SurfaceFormatKHR { format: info.image_format, color_space: info.image_color_space };
-    // SAFETY: valid usage, which also keeps the connection open while the swapchain lives.
-    let window = unsafe { surface::window(info.surface) }?;
-    if !FORMATS.contains(&format) {
-        return Err(unsupported(format!("a swapchain of {format:?}")));
-    } else if !PRESENT_MODES.contains(&info.present_mode) {
-        return Err(unsupported(format!("the present mode {:?}", info.present_mode)));
-    } else if !info.flags.is_empty() {
-        return Err(unsupported(format!("a swapchain with the flags {:?}", info.flags)));
-    } else if !window.is_presentable()? {
-        return Err(unsupported("the window's pixel format".into()));
+    // SAFETY: valid usage.
+    if let Some(old) = unsafe { info.old_swapchain.optional() } {
+        // Images that it has handed out can still be shown.
+        old.frames.fail(vk::Result::ERROR_OUT_OF_DATE_KHR.into());
     }
-    let extent = info.image_extent;
-    let desc = ImageDesc {
-        format: Format::new(info.image_format)?,
-        extent: [extent.width, extent.height, 1],
-        levels: 1,
-        layers: 1,
-        samples: 1,
-        linear: false,
+    check(info)?;
+    // SAFETY: valid usage.
+    let (window, abilities) = unsafe { surface::window(info.surface) }?;
+    let (mut image, window_extent) = (model_image(info)?, window.extent()?);
+    let shape = FrameShape {
+        extent: info.image_extent,
+        row_pitch_bytes: image.layout().level(vk::ImageAspectFlags::COLOR, 0)?.row_pitch,
+        size_bytes: image.layout().size() as usize,
+        has_alpha: info.composite_alpha == vk::CompositeAlphaFlagsKHR::PRE_MULTIPLIED,
     };
-    let mut image = Image::new(vk::ImageType::TYPE_2D, desc)?;
-    let shape = FrameShape { extent, row_pitch_bytes: image.layout().level(vk::ImageAspectFlags::COLOR, 0)?.row_pitch };
-    let (mut frames, mut images) = (Vec::new(), Vec::new());
-    for _ in 0..info.min_image_count {
-        let frame = window.create_frame(shape)?;
+    let (mut slots, mut images) = (Vec::new(), Vec::new());
+    for _ in 0..info.min_image_count.max(abilities.min_image_count) {
+        let frame = window.clone().create_frame(shape)?;
         image.bind(frame.memory(), 0)?;
         images.push(image.clone());
-        frames.push((frame, AtomicBool::new(true)));
+        slots.push(Slot { frame, is_taken: false.into() });
     }
-    let frames = Arc::new(Frames { frames, extent, failure: OnceLock::new() });
-    out.create(Swapchain { device: device.raw().clone(), frames, images: images.into() })
+    let pace = window.refresh_period().map(|period| Pace::new(period, Instant::now()));
+    out.create(Swapchain {
+        device: device.raw().clone(),
+        window,
+        abilities,
+        frames: Arc::new(Frames { slots, shown_id: 0.into(), failure: OnceLock::new() }),
+        images: images.into(),
+        window_extent,
+        is_suboptimal: window_extent.is_some_and(|extent| extent != info.image_extent),
+        progress: Mutex::new(Progress { mode: info.present_mode, pace, next_index: 0, has_presented: false }),
+    })
 }
 
 pub fn images(
@@ -137,40 +262,30 @@ pub fn acquire(
 
 pub fn acquire2(_: vk::Device, info: &vk::AcquireNextImageInfoKHR, out: Out<u32>) -> Result<vk::Result> {
     // SAFETY: valid usage.
-    let (Swapchain { device, frames, .. }, semaphore, fence) =
+    let (swapchain, semaphore, fence) =
         unsafe { (info.swapchain.get(), info.semaphore.optional(), info.fence.optional()) };
-    let first_free = || frames.frames.iter().position(|(_, is_free)| is_free.load(Acquire));
-    device.wait_until(Duration::from_nanos(info.timeout), || first_free().is_some())?;
-    frames.status()?;
-    let Some(index) = first_free() else {
+    let Some(index) = swapchain.acquire(Duration::from_nanos(info.timeout))? else {
         return Ok(if info.timeout == 0 { vk::Result::NOT_READY } else { vk::Result::TIMEOUT });
     };
-    frames.frames[index].1.store(false, Release);
-    semaphore.inspect(|semaphore| device.signal_semaphore(semaphore, 0));
-    fence.inspect(|fence| device.signal(fence));
-    out.set(index as u32);
-    Ok(vk::Result::SUCCESS)
+    semaphore.inspect(|semaphore| swapchain.device.signal_semaphore(semaphore, 0));
+    fence.inspect(|fence| swapchain.device.signal(fence));
+    out.set(index);
+    Ok(if swapchain.is_suboptimal { vk::Result::SUBOPTIMAL_KHR } else { vk::Result::SUCCESS })
 }
 
-pub fn present(queue: Object<vk::Queue>, info: &vk::PresentInfoKHR) -> Result {
-    let (mut batch, mut shown, mut result) = (Submission::default(), Vec::new(), Ok(()));
-    // SAFETY: valid usage, under which the work that draws an image is queued before its present.
-    unsafe {
-        array(info.p_wait_semaphores, info.wait_semaphore_count).iter().for_each(|s| batch.wait(s.get(), 0));
-        let indices = array(info.p_image_indices, info.swapchain_count);
-        for (position, (swapchain, &index)) in
-            array(info.p_swapchains, info.swapchain_count).iter().zip(indices).enumerate()
-        {
-            let frames = &swapchain.get().frames;
-            frames.frame(index)?;
-            shown.push((frames.clone(), index));
-            if !info.p_results.is_null() {
-                info.p_results.add(position).write(frames.failure.get().copied().unwrap_or(vk::Result::SUCCESS));
-            }
-            result = result.and(frames.status());
-        }
-        batch.call(move || shown.iter().for_each(|(frames, index)| frames.present(*index)));
-        queue.device.submit(batch)?;
-    }
-    result
+pub fn release_images(_: vk::Device, info: &vk::ReleaseSwapchainImagesInfoEXT) -> Result {
+    // SAFETY: valid usage.
+    let (swapchain, indices) = unsafe { (info.swapchain.get(), array(info.p_image_indices, info.image_index_count)) };
+    indices.iter().try_for_each(|&index| swapchain.frames.slot(index).map(|slot| slot.is_taken.store(false, Release)))
+}
+
+pub fn wait_for_present(
+    _: vk::Device,
+    swapchain: Object<vk::SwapchainKHR>,
+    id: u64,
+    timeout_ns: u64,
+) -> Result<vk::Result> {
+    let is_shown = || swapchain.frames.shown_id.load(Acquire) >= id;
+    swapchain.device.wait_until(Duration::from_nanos(timeout_ns), || is_shown() || swapchain.health().is_err())?;
+    if is_shown() { Ok(vk::Result::SUCCESS) } else { swapchain.health().map(|()| vk::Result::TIMEOUT) }
 }
