@@ -73,9 +73,10 @@ impl DescriptorSetBuilder {
             binding,
             kind: vk::DescriptorType::STORAGE_BUFFER,
             count: elements.len().try_into().unwrap_or(u32::MAX),
+            is_variable: false,
             immutable_samplers: Vec::new(),
         };
-        let raw = raw::DescriptorSet::new(&raw::SetLayout::new(self.bindings.iter().map(describe).collect())?)?;
+        let raw = raw::DescriptorSet::new(&raw::SetLayout::new(self.bindings.iter().map(describe).collect())?, 0)?;
         let mut contents = Contents { raw, bindings: BTreeMap::new(), memories: Vec::new() };
         for (&binding, elements) in &self.bindings {
             for (index, given) in (0..).zip(elements) {

@@ -9,7 +9,7 @@ use std::ffi::c_char;
 #[repr(C)]
 pub struct Instance {
     loader: LoaderWord,
-    physical_device: LoaderWord,
+    physical_device: physical::PhysicalDevice,
 }
 
 impl Instance {
@@ -20,10 +20,16 @@ impl Instance {
 
 pub fn create(info: &vk::InstanceCreateInfo, _: Allocator, out: Out<vk::Instance>) -> Result {
     // SAFETY: valid usage.
-    unsafe {
-        extensions::enable(offer::instance_extensions(), info.pp_enabled_extension_names, info.enabled_extension_count)?
+    let version = unsafe {
+        extensions::enable(
+            offer::instance_extensions(),
+            info.pp_enabled_extension_names,
+            info.enabled_extension_count,
+        )?;
+        physical::Version::from_env(info.p_application_info.as_ref())?
     };
-    out.create(Instance { loader: Default::default(), physical_device: Default::default() })
+    let physical_device = physical::PhysicalDevice { loader: Default::default(), version };
+    out.create(Instance { loader: Default::default(), physical_device })
 }
 
 pub fn destroy(instance: vk::Instance, _: Allocator) {

@@ -31,3 +31,7 @@ pub fn results(
     let available = device.raw().query_results(&pool, first..first.saturating_add(count), out, stride, flags)?;
     Ok(if available { vk::Result::SUCCESS } else { vk::Result::NOT_READY })
 }
+
+pub fn reset(device: Object<vk::Device>, pool: Object<vk::QueryPool>, first: u32, count: u32) {
+    device.settle(pool.reset(first, count));
+}

@@ -1,37 +1,56 @@
 //! Render passes and framebuffers. Subpasses run one after another, so their dependencies need no reading.
 
 use crate::abi::{Allocator, Handle, Object, Out, array, extension};
-use crate::error::{Result, refuse};
+use crate::error::Result;
 use ash::vk;
 use gpu_api::raw::{AttachmentDesc, Framebuffer, RenderPass, SubpassDesc};
 use gpu_core::format::Format;
 
-fn attachment(info: &vk::AttachmentDescription) -> Result<AttachmentDesc> {
-    // Another attachment may read the same memory later.
-    let aliased = info.flags.contains(vk::AttachmentDescriptionFlags::MAY_ALIAS);
-    Ok(AttachmentDesc {
-        format: Format::new(info.format)?,
-        clear: info.load_op == vk::AttachmentLoadOp::CLEAR,
-        store: aliased || info.store_op != vk::AttachmentStoreOp::DONT_CARE,
-        clear_stencil: info.stencil_load_op == vk::AttachmentLoadOp::CLEAR,
-        store_stencil: aliased || info.stencil_store_op != vk::AttachmentStoreOp::DONT_CARE,
-    })
+/// An imageless framebuffer has no views of its own.
+pub struct MaybeImageless {
+    pub views: Framebuffer,
+    pub is_imageless: bool,
 }
 
-/// # Safety
-/// `info` follows valid usage.
-unsafe fn subpass(info: &vk::SubpassDescription) -> SubpassDesc {
-    let indices = |references: *const vk::AttachmentReference, count| {
-        // SAFETY: the caller's promise.
-        let references = unsafe { array(references, count) };
-        references.iter().map(|reference| Some(reference.attachment).filter(|index| *index != vk::ATTACHMENT_UNUSED))
-    };
-    SubpassDesc {
-        inputs: indices(info.p_input_attachments, info.input_attachment_count).flatten().collect(),
-        colors: indices(info.p_color_attachments, info.color_attachment_count).collect(),
-        resolves: indices(info.p_resolve_attachments, info.color_attachment_count).collect(),
-        depth_stencil: indices(info.p_depth_stencil_attachment, 1).flatten().next(),
-    }
+/// Reads either version of the two structures, whose fields have the same names.
+macro_rules! render_pass {
+    ($info:expr, $finish_subpass:expr) => {{
+        let mut attachments = Vec::new();
+        for info in array($info.p_attachments, $info.attachment_count) {
+            // Another attachment may read the same memory later.
+            let aliased = info.flags.contains(vk::AttachmentDescriptionFlags::MAY_ALIAS);
+            attachments.push(AttachmentDesc {
+                format: Format::new(info.format)?,
+                clear: info.load_op == vk::AttachmentLoadOp::CLEAR,
+                store: aliased || info.store_op != vk::AttachmentStoreOp::DONT_CARE,
+                clear_stencil: info.stencil_load_op == vk::AttachmentLoadOp::CLEAR,
+                store_stencil: aliased || info.stencil_store_op != vk::AttachmentStoreOp::DONT_CARE,
+            });
+        }
+        let mut subpasses = Vec::new();
+        for (position, info) in array($info.p_subpasses, $info.subpass_count).iter().enumerate() {
+            let [inputs, colors, resolves, depth_stencil] = [
+                array(info.p_input_attachments, info.input_attachment_count),
+                array(info.p_color_attachments, info.color_attachment_count),
+                array(info.p_resolve_attachments, info.color_attachment_count),
+                array(info.p_depth_stencil_attachment, 1),
+            ]
+            .map(|references| references.iter().map(|reference| used(reference.attachment)));
+            let subpass = SubpassDesc {
+                inputs: inputs.flatten().collect(),
+                colors: colors.collect(),
+                resolves: resolves.collect(),
+                depth_stencil: depth_stencil.flatten().next(),
+                ..Default::default()
+            };
+            subpasses.push($finish_subpass(position, info, subpass));
+        }
+        RenderPass::new(&attachments, &subpasses)?
+    }};
+}
+
+fn used(attachment: u32) -> Option<u32> {
+    (attachment != vk::ATTACHMENT_UNUSED).then_some(attachment)
 }
 
 pub fn create(_: vk::Device, info: &vk::RenderPassCreateInfo, _: Allocator, out: Out<vk::RenderPass>) -> Result {
@@ -39,10 +58,27 @@ pub fn create(_: vk::Device, info: &vk::RenderPassCreateInfo, _: Allocator, out:
     unsafe {
         let multiview = extension::<vk::RenderPassMultiviewCreateInfo>(info.p_next);
         let masks = multiview.map_or(&[][..], |views| array(views.p_view_masks, views.subpass_count));
-        refuse(&[(masks.iter().any(|mask| *mask != 0), "multiview")])?;
-        let attachments = array(info.p_attachments, info.attachment_count).iter().map(attachment);
-        let subpasses: Vec<_> = array(info.p_subpasses, info.subpass_count).iter().map(|info| subpass(info)).collect();
-        out.create(RenderPass::new(&attachments.collect::<Result<Vec<_>>>()?, &subpasses)?)
+        let finish = |position: usize, _, subpass| SubpassDesc {
+            view_mask: masks.get(position).copied().unwrap_or(0),
+            ..subpass
+        };
+        out.create(render_pass!(info, finish))
+    }
+}
+
+pub fn create2(_: vk::Device, info: &vk::RenderPassCreateInfo2, _: Allocator, out: Out<vk::RenderPass>) -> Result {
+    // SAFETY: valid usage.
+    unsafe {
+        let resolve = |info: &vk::SubpassDescriptionDepthStencilResolve| {
+            let target = used(info.p_depth_stencil_resolve_attachment.as_ref()?.attachment)?;
+            Some((target, [info.depth_resolve_mode, info.stencil_resolve_mode]))
+        };
+        let finish = |_, info: &vk::SubpassDescription2, subpass| SubpassDesc {
+            view_mask: info.view_mask,
+            depth_stencil_resolve: extension(info.p_next).and_then(resolve),
+            ..subpass
+        };
+        out.create(render_pass!(info, finish))
     }
 }
 
@@ -52,12 +88,19 @@ pub fn create_framebuffer(
     _: Allocator,
     out: Out<vk::Framebuffer>,
 ) -> Result {
-    refuse(&[(info.flags.contains(vk::FramebufferCreateFlags::IMAGELESS), "an imageless framebuffer")])?;
+    let is_imageless = info.flags.contains(vk::FramebufferCreateFlags::IMAGELESS);
+    let count = if is_imageless { 0 } else { info.attachment_count };
     // SAFETY: valid usage.
-    let views: Vec<_> = unsafe { array(info.p_attachments, info.attachment_count).iter().map(|v| v.get()).collect() };
-    out.create(Framebuffer::new(&views, vk::Extent2D { width: info.width, height: info.height }, info.layers)?)
+    let views = unsafe { array(info.p_attachments, count).iter().map(|view| view.get()) };
+    out.create(MaybeImageless { views: Framebuffer::new(views, info.layers), is_imageless })
 }
 
+const GRANULARITY: vk::Extent2D = vk::Extent2D { width: 1, height: 1 };
+
 pub fn granularity(_: vk::Device, _: Object<vk::RenderPass>, out: Out<vk::Extent2D>) {
-    out.set(vk::Extent2D { width: 1, height: 1 });
+    out.set(GRANULARITY);
+}
+
+pub fn rendering_granularity(_: vk::Device, _: &vk::RenderingAreaInfoKHR, out: Out<vk::Extent2D>) {
+    out.set(GRANULARITY);
 }

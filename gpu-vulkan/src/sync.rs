@@ -1,7 +1,7 @@
 //! Fences, semaphores and events, as the host sees them.
 
 use crate::abi::{Allocator, Handle, Object, Out, array, extension};
-use crate::error::{Result, refuse};
+use crate::error::Result;
 use ash::vk;
 use gpu_api::raw::{Event, Fence, Semaphore};
 use std::time::Duration;
@@ -30,7 +30,17 @@ pub fn wait_for_fences(
 ) -> Result<vk::Result> {
     // SAFETY: valid usage.
     let states = || unsafe { array(fences, count).iter().map(|fence| fence.get().is_signaled()) };
-    let is_done = || if wait_all == vk::FALSE { states().any(|up| up) } else { states().all(|up| up) };
+    wait_for(&device, wait_all != vk::FALSE, timeout_ns, states)
+}
+
+/// Waits until all of `states`, or any, are true.
+fn wait_for<I: Iterator<Item = bool>>(
+    device: &crate::device::Device,
+    all: bool,
+    timeout_ns: u64,
+    states: impl Fn() -> I,
+) -> Result<vk::Result> {
+    let is_done = || if all { states().all(|up| up) } else { states().any(|up| up) };
     let done = device.raw().wait_until(Duration::from_nanos(timeout_ns), is_done)?;
     Ok(if done { vk::Result::SUCCESS } else { vk::Result::TIMEOUT })
 }
@@ -43,8 +53,33 @@ pub fn create_semaphore(
 ) -> Result {
     // SAFETY: valid usage.
     let kind = unsafe { extension::<vk::SemaphoreTypeCreateInfo>(info.p_next) };
-    refuse(&[(kind.is_some_and(|kind| kind.semaphore_type != vk::SemaphoreType::BINARY), "a timeline semaphore")])?;
-    out.create(Semaphore::binary())
+    let timeline = kind.filter(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE);
+    out.create(timeline.map_or_else(Semaphore::binary, |timeline| Semaphore::timeline(timeline.initial_value)))
+}
+
+pub fn semaphore_value(device: Object<vk::Device>, semaphore: Object<vk::Semaphore>, out: Out<u64>) -> Result {
+    out.set(semaphore.value());
+    Ok(device.raw().wait_until(Duration::ZERO, || true).map(drop)?)
+}
+
+pub fn wait_for_semaphores(
+    device: Object<vk::Device>,
+    info: &vk::SemaphoreWaitInfo,
+    timeout_ns: u64,
+) -> Result<vk::Result> {
+    // SAFETY: valid usage.
+    let states = || unsafe {
+        let (semaphores, values) =
+            (array(info.p_semaphores, info.semaphore_count), array(info.p_values, info.semaphore_count));
+        semaphores.iter().zip(values).map(|(semaphore, &value)| semaphore.get().has_reached(value))
+    };
+    wait_for(&device, !info.flags.contains(vk::SemaphoreWaitFlags::ANY), timeout_ns, states)
+}
+
+pub fn signal_semaphore(device: Object<vk::Device>, info: &vk::SemaphoreSignalInfo) -> Result {
+    // SAFETY: valid usage.
+    device.raw().signal_semaphore(unsafe { info.semaphore.get() }, info.value);
+    Ok(())
 }
 
 pub fn create_event(_: vk::Device, _: &vk::EventCreateInfo, _: Allocator, out: Out<vk::Event>) -> Result {

@@ -3,13 +3,14 @@
 //! A [`Command`] is 32 bytes, so that a frame of many draws stays in cache. What does not fit lies in the side arrays
 //! of its [`Stream`].
 
-use super::query::Query;
-use super::{ClearValue, ComputePipeline, DescriptorSet, DynamicValue, Event, Framebuffer, GraphicsPipeline};
-use super::{QueryPool, Ref, RenderPass, invalid, reserve};
+use super::{ClearValue, ComputePipeline, DescriptorSet, DynamicValue, Event, GraphicsPipeline};
+use super::{QueryPool, Ref, invalid, reserve};
 use gpu_core::image::Surface;
 use gpu_core::memory::Span;
+use gpu_core::state::VertexAttribute;
 use gpu_core::{Result, vk};
-use gpu_raster::{Blit, Target};
+use gpu_raster::{Blit, Pass, Target};
+use std::ops::Range;
 
 /// The kind of pipeline that descriptor sets are bound for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +38,13 @@ pub(crate) struct DrawArgs {
     pub instances: u32,
 }
 
+impl DrawArgs {
+    /// The size of an indirect command.
+    pub fn indirect_bytes(indexed: bool) -> usize {
+        if indexed { size_of::<vk::DrawIndexedIndirectCommand>() } else { size_of::<vk::DrawIndirectCommand>() }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Command {
     BindGraphics(Ref<GraphicsPipeline>),
@@ -48,6 +56,7 @@ pub(crate) enum Command {
         offsets: Words,
     },
     PushConstants {
+        points: u8,
         first_word: u32,
         words: Words,
     },
@@ -60,6 +69,11 @@ pub(crate) enum Command {
         memory: Span,
     },
     Set(DynamicValue),
+    /// A run of [`Stream::attributes`].
+    SetAttributes {
+        start: usize,
+        len: usize,
+    },
     Draw {
         indexed: bool,
         args: DrawArgs,
@@ -75,13 +89,14 @@ pub(crate) enum Command {
         count: [u32; 3],
     },
     DispatchIndirect(Span),
+    /// An index into [`Stream::passes`].
+    BeginPass(usize),
     EndPass,
     Flush,
     SetEvent(Ref<Event>, bool),
     WaitEvent(Ref<Event>),
-    BeginOcclusion(Ref<Query>),
-    EndOcclusion(Ref<Query>),
-    Timestamp(Ref<Query>),
+    BeginOcclusion(Ref<QueryPool>, u32),
+    EndQuery(Ref<QueryPool>, u32),
     ResetQueries {
         pool: Ref<QueryPool>,
         first: u32,
@@ -94,29 +109,42 @@ pub(crate) enum Command {
 
 const _: () = assert!(size_of::<Command>() <= 32);
 
-/// One subpass of a render pass that has begun.
-#[derive(Clone, Copy)]
-pub(crate) struct SubpassStart {
-    pub render_pass: Ref<RenderPass>,
-    pub framebuffer: Ref<Framebuffer>,
-    pub area: vk::Rect2D,
-    pub clears: Words,
-    pub index: u32,
-}
-
 /// The commands whose work dwarfs their size.
 #[derive(Clone, Copy)]
 pub(crate) enum LargeCommand {
-    BeginPass(SubpassStart),
+    /// Draws as many times as the word in `count` says, up to `max_count`.
+    DrawCounted {
+        indexed: bool,
+        memory: Span,
+        stride: u32,
+        count: Span,
+        max_count: u32,
+    },
     ClearAttachment(Target, ClearValue, vk::ClearRect),
-    CopyBuffer { from: Span, to: Span },
+    CopyBuffer {
+        from: Span,
+        to: Span,
+    },
     FillBuffer(Span, u32),
     UpdateBuffer(Span, Words),
-    CopyTexels { from: Surface, to: Surface },
+    CopyTexels {
+        from: Surface,
+        to: Surface,
+    },
     ClearTexels(Surface, ClearValue),
     Blit(Blit),
-    Resolve { from: Surface, to: Surface },
-    CopyQueries { pool: Ref<QueryPool>, first: u32, count: u32, to: Span, stride: u64, flags: vk::QueryResultFlags },
+    Resolve {
+        from: Surface,
+        to: Surface,
+    },
+    CopyQueries {
+        pool: Ref<QueryPool>,
+        first: u32,
+        count: u32,
+        to: Span,
+        stride: u64,
+        flags: vk::QueryResultFlags,
+    },
 }
 
 /// The contents of a command buffer.
@@ -124,6 +152,11 @@ pub(crate) enum LargeCommand {
 pub(crate) struct Stream {
     pub commands: Vec<Command>,
     pub large: Vec<LargeCommand>,
+    pub passes: Vec<Pass>,
+    pub attributes: Vec<VertexAttribute>,
+    /// The sets that pushes of descriptors have made. Commands hold their addresses.
+    #[expect(clippy::vec_box, reason = "a set must not move")]
+    pub pushed_sets: Vec<Box<DescriptorSet>>,
     words: Vec<u32>,
 }
 
@@ -131,6 +164,9 @@ impl Stream {
     pub fn clear(&mut self) {
         self.commands.clear();
         self.large.clear();
+        self.passes.clear();
+        self.attributes.clear();
+        self.pushed_sets.clear();
         self.words.clear();
     }
 
@@ -145,6 +181,14 @@ impl Stream {
         reserve(&mut self.large, 1)?;
         self.large.push(command);
         self.push(Command::Large(self.large.len() - 1))
+    }
+
+    /// Begins the last of `passes`, after running the others, which have no draws.
+    pub fn push_passes(&mut self, passes: Range<usize>) -> Result<()> {
+        passes.clone().try_for_each(|index| {
+            self.push(Command::BeginPass(index))?;
+            if index + 1 < passes.end { self.push(Command::EndPass) } else { Ok(()) }
+        })
     }
 
     /// Keeps `bytes`, which need no alignment but must be whole words.

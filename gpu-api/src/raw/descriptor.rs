@@ -1,105 +1,18 @@
-//! Descriptor sets and their layouts.
-//!
-//! A set is one array, ordered by binding number. An update that runs past the end of a binding thus goes on in the
-//! next, as the specification's "consecutive binding updates" ask.
+//! Descriptor sets.
 
-use super::{Buffer, BufferView, ImageView, Sampler, invalid, try_collect};
+use super::set_layout::BindingLayout;
+use super::{BindingDesc, Buffer, BufferView, ImageView, Memory, Sampler, SetLayout, invalid, try_collect};
 use gpu_core::descriptor::Descriptor;
 use gpu_core::memory::Span;
-use gpu_core::{Error, Result, vk};
+use gpu_core::{Result, vk};
+use gpu_shader::routine::resources::LongArray;
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
+use vk::DescriptorType as Kind;
 
-/// One binding of a [`SetLayout`].
-#[derive(Clone, Debug)]
-pub struct BindingDesc {
-    /// The number that shaders use.
-    pub binding: u32,
-    /// What it holds.
-    pub kind: vk::DescriptorType,
-    /// How many elements.
-    pub count: u32,
-    /// One for each element, or none.
-    pub immutable_samplers: Vec<Sampler>,
-}
-
-/// Where a binding lies in a set.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct BindingLayout {
-    number: u32,
-    pub first: u32,
-    pub count: u32,
-    /// Its first element's place among the set's dynamic buffers.
-    pub first_dynamic: Option<u32>,
-    has_immutable_samplers: bool,
-}
-
-/// The shape of a descriptor set.
-#[derive(Debug)]
-pub struct SetLayout {
-    bindings: Vec<BindingLayout>,
-    blank: Vec<Descriptor>,
-    dynamic_count: u32,
-}
-
-impl SetLayout {
-    /// The most descriptors in one set.
-    pub const MAX_DESCRIPTORS: u32 = 1 << 20;
-
-    /// Lays out `descs`, which may come in any order.
-    pub fn new(mut descs: Vec<BindingDesc>) -> Result<Arc<Self>> {
-        use vk::DescriptorType as Kind;
-        descs.sort_by_key(|desc| desc.binding);
-        if let Some(pair) = descs.windows(2).find(|pair| pair[0].binding == pair[1].binding) {
-            return invalid(format!("a descriptor set layout has binding {} twice", pair[0].binding));
-        }
-        let total: u64 = descs.iter().map(|desc| u64::from(desc.count)).sum();
-        if total > Self::MAX_DESCRIPTORS.into() {
-            return invalid(format!("a set of {total} descriptors; the limit is {}", Self::MAX_DESCRIPTORS));
-        }
-        let blank = try_collect(std::iter::repeat_n(Descriptor::EMPTY, total as usize))?;
-        let (mut layout, mut first) = (Self { bindings: Vec::new(), blank, dynamic_count: 0 }, 0);
-        for BindingDesc { binding: number, kind, count, immutable_samplers } in descs {
-            if count > 0 && !(Kind::SAMPLER..=Kind::INPUT_ATTACHMENT).contains(&kind) {
-                return Err(Error::Unsupported(format!("the descriptor type {kind:?}")));
-            }
-            let is_dynamic = matches!(kind, Kind::UNIFORM_BUFFER_DYNAMIC | Kind::STORAGE_BUFFER_DYNAMIC);
-            let first_dynamic = is_dynamic.then_some(layout.dynamic_count);
-            let has_immutable_samplers = !immutable_samplers.is_empty();
-            layout.bindings.push(BindingLayout { number, first, count, first_dynamic, has_immutable_samplers });
-            let elements = &mut layout.blank[first as usize..][..count as usize];
-            elements.iter_mut().zip(immutable_samplers).for_each(|(element, sampler)| element.sampler = sampler);
-            layout.dynamic_count += if is_dynamic { count } else { 0 };
-            first += count;
-        }
-        Ok(Arc::new(layout))
-    }
-
-    #[inline]
-    fn position(&self, number: u32) -> Option<usize> {
-        // Nearly every layout numbers its bindings from 0 with no gap.
-        match self.bindings.get(number as usize) {
-            Some(binding) if binding.number == number => Some(number as usize),
-            _ => self.bindings.binary_search_by_key(&number, |binding| binding.number).ok(),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn binding(&self, number: u32) -> Option<&BindingLayout> {
-        self.position(number).map(|position| &self.bindings[position])
-    }
-
-    /// The binding that holds `at`, and the index in it.
-    fn locate(&self, at: Element) -> Result<(BindingLayout, u32)> {
-        let mut index = at.index;
-        for binding in self.position(at.binding).map_or(&[][..], |position| &self.bindings[position..]) {
-            if index < binding.count {
-                return Ok((*binding, index));
-            }
-            index -= binding.count;
-        }
-        invalid(format!("the descriptor set has no element {} of binding {}", at.index, at.binding))
-    }
-}
+/// For each long array, by binding number: one descriptor of each pair of view and sampler classes in it.
+pub(crate) type Classes = FxHashMap<u32, Vec<Descriptor>>;
 
 /// A place in a set. An index past the end of the binding counts on through the following ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,22 +57,74 @@ struct Contents {
 }
 
 /// The resources behind the bindings of a layout. What was never written reads as zero.
-#[derive(Debug)]
 pub struct DescriptorSet {
     pub(crate) layout: Arc<SetLayout>,
-    pub(crate) descriptors: Vec<Descriptor>,
+    descriptors: Vec<Descriptor>,
     dynamic: Vec<Contents>,
+    inline_bytes: Option<Memory>,
+    /// Found at the first use after a change, since a bindless set is too long to search for each draw.
+    classes: Mutex<Option<Arc<Classes>>>,
 }
 
 impl DescriptorSet {
-    /// A set that holds only the layout's immutable samplers.
-    pub fn new(layout: &Arc<SetLayout>) -> Result<Self> {
+    /// A set that holds only the layout's immutable samplers. `variable_count` is that of a variable binding.
+    pub fn new(layout: &Arc<SetLayout>, variable_count: u32) -> Result<Self> {
         let unwritten = Contents { descriptor: Descriptor::EMPTY, room: Span::EMPTY };
-        Ok(Self {
-            layout: layout.clone(),
-            descriptors: try_collect(layout.blank.iter().copied())?,
-            dynamic: try_collect(std::iter::repeat_n(unwritten, layout.dynamic_count as usize))?,
-        })
+        let mut descriptors =
+            try_collect(std::iter::repeat_n(Descriptor::EMPTY, layout.slots(variable_count) as usize))?;
+        let present = descriptors.len() as u32;
+        for &(place, sampler) in layout.immutable_samplers.iter().filter(|(place, _)| *place < present) {
+            descriptors[place as usize].sampler = sampler;
+        }
+        let inline_bytes = (layout.inline_bytes > 0).then(|| Memory::new(layout.inline_bytes.into())).transpose()?;
+        if let Some(memory) = &inline_bytes {
+            for block in layout
+                .bindings
+                .iter()
+                .filter(|b| b.kind == Kind::INLINE_UNIFORM_BLOCK && b.count > 0 && b.first < present)
+            {
+                descriptors[block.first as usize].buffer =
+                    memory.span().clamped(block.first_byte.into(), block.count.into());
+            }
+        }
+        let dynamic = try_collect(std::iter::repeat_n(unwritten, layout.dynamic_count as usize))?;
+        Ok(Self { layout: layout.clone(), descriptors, dynamic, inline_bytes, classes: Mutex::default() })
+    }
+
+    /// Takes the descriptors of an `earlier` push, if that had the same bindings.
+    pub(crate) fn inherit(&mut self, earlier: &Self) {
+        if self.layout.bindings == earlier.layout.bindings && self.inline_bytes.is_none() {
+            self.descriptors.clone_from(&earlier.descriptors);
+        }
+    }
+
+    /// The descriptors of a binding. A variable one may have fewer than its layout.
+    #[inline]
+    pub(crate) fn elements(&self, binding: &BindingLayout) -> &[Descriptor] {
+        let rest = &self.descriptors[binding.first as usize..];
+        &rest[..rest.len().min(BindingDesc::slots(binding.kind, binding.count) as usize)]
+    }
+
+    /// The classes of its long arrays, unless it is too short to have any.
+    #[inline]
+    pub(crate) fn classes(&self) -> Option<Arc<Classes>> {
+        (self.descriptors.len() > LongArray::SHORT as usize)
+            .then(|| self.classes.lock().get_or_insert_with(|| self.find_classes().into()).clone())
+    }
+
+    #[cold]
+    fn find_classes(&self) -> Classes {
+        let distinct = |binding: &BindingLayout| {
+            let mut seen = FxHashSet::default();
+            let firsts = self.elements(binding).iter().filter(|one| seen.insert((one.view(), one.sampler.class)));
+            (binding.number, firsts.copied().collect())
+        };
+        self.layout
+            .bindings
+            .iter()
+            .filter(|binding| self.elements(binding).len() > LongArray::SHORT as usize)
+            .map(distinct)
+            .collect()
     }
 
     /// How many dynamic offsets binding it takes.
@@ -192,20 +157,58 @@ impl DescriptorSet {
         self.store(at, Contents { descriptor, room })
     }
 
-    /// Copies `count` descriptors from `source`, or within this set if there is none.
+    /// Sets bytes of inline blocks. The index of `at` counts bytes.
+    pub fn write_inline(&mut self, mut at: Element, mut bytes: &[u8]) -> Result<()> {
+        while !bytes.is_empty() {
+            let room = self.inline_rest(at)?.clamped(0, bytes.len() as u64);
+            // SAFETY: the set owns these bytes, and `&mut self` says that no work reads them.
+            unsafe { room.bytes_mut() }.copy_from_slice(&bytes[..room.len()]);
+            (at, bytes) = (at.after(room.len() as u32), &bytes[room.len()..]);
+        }
+        Ok(())
+    }
+
+    /// The bytes from `at` to the end of its inline block; at least one.
+    fn inline_rest(&self, at: Element) -> Result<Span> {
+        let (binding, index) = self.layout.locate(at)?;
+        match self.elements(&binding) {
+            [block] if binding.kind == Kind::INLINE_UNIFORM_BLOCK => {
+                Ok(block.buffer.clamped(index.into(), vk::WHOLE_SIZE))
+            }
+            _ => invalid(format!("binding {} of the descriptor set is no inline block", binding.number)),
+        }
+    }
+
+    /// Copies `count` descriptors, or bytes of inline blocks, from `source`, or within this set if there is none.
     pub fn copy(&mut self, source: Option<&Self>, from: Element, to: Element, count: u32) -> Result<()> {
+        if count > 0 && self.layout.locate(to)?.0.kind == Kind::INLINE_UNIFORM_BLOCK {
+            return (0..count).try_for_each(|i| {
+                // SAFETY: the set owns these bytes, and the device only reads them.
+                let byte = unsafe { source.unwrap_or(self).inline_rest(from.after(i))?.bytes()[0] };
+                self.write_inline(to.after(i), &[byte])
+            });
+        }
         (0..count).try_for_each(|i| self.store(to.after(i), source.unwrap_or(self).load(from.after(i))?))
     }
 
-    fn load(&self, at: Element) -> Result<Contents> {
+    /// The binding that holds the descriptor `at`, and the index in it.
+    fn locate(&self, at: Element) -> Result<(BindingLayout, u32)> {
         let (binding, index) = self.layout.locate(at)?;
+        if binding.kind == Kind::INLINE_UNIFORM_BLOCK || index as usize >= self.elements(&binding).len() {
+            return invalid(format!("binding {} of the descriptor set has no descriptor {index}", binding.number));
+        }
+        Ok((binding, index))
+    }
+
+    fn load(&self, at: Element) -> Result<Contents> {
+        let (binding, index) = self.locate(at)?;
         let descriptor = self.descriptors[(binding.first + index) as usize];
         let fixed = Contents { descriptor, room: descriptor.buffer };
         Ok(binding.first_dynamic.map_or(fixed, |first| self.dynamic[(first + index) as usize]))
     }
 
     fn store(&mut self, at: Element, mut contents: Contents) -> Result<()> {
-        let (binding, index) = self.layout.locate(at)?;
+        let (binding, index) = self.locate(at)?;
         let descriptor = &mut self.descriptors[(binding.first + index) as usize];
         if binding.has_immutable_samplers {
             contents.descriptor.sampler = descriptor.sampler;
@@ -213,6 +216,10 @@ impl DescriptorSet {
         *descriptor = contents.descriptor;
         if let Some(first) = binding.first_dynamic {
             self.dynamic[(first + index) as usize] = contents;
+        }
+        if self.descriptors.len() > LongArray::SHORT as usize {
+            // Work that uses other elements may be running.
+            *self.classes.lock() = None;
         }
         Ok(())
     }
@@ -230,11 +237,9 @@ impl DescriptorSet {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::raw::Memory;
-    use vk::DescriptorType as Kind;
 
     fn desc(binding: u32, kind: Kind, count: u32) -> BindingDesc {
-        BindingDesc { binding, kind, count, immutable_samplers: Vec::new() }
+        BindingDesc { binding, kind, count, is_variable: false, immutable_samplers: Vec::new() }
     }
 
     fn at(binding: u32, index: u32) -> Element {
@@ -248,7 +253,7 @@ mod tests {
     #[test]
     fn an_update_runs_on_into_the_next_binding() {
         let descs = vec![desc(900, Kind::SAMPLER, 2), desc(3, Kind::SAMPLER, 1), desc(4, Kind::SAMPLER, 0)];
-        let mut set = DescriptorSet::new(&SetLayout::new(descs).unwrap()).unwrap();
+        let mut set = DescriptorSet::new(&SetLayout::new(descs).unwrap(), 0).unwrap();
         set.write(at(3, 2), Resource::Image(None, Some(&sampler(5.0)))).unwrap();
         assert_eq!(set.load(at(900, 1)).unwrap().descriptor.sampler.max_lod, 5.0);
         assert!(set.write(at(3, 3), Resource::Image(None, None)).is_err());
@@ -259,10 +264,36 @@ mod tests {
     fn immutable_samplers_survive_writes_and_copies() {
         let fixed = BindingDesc { immutable_samplers: vec![sampler(1.0)], ..desc(0, Kind::COMBINED_IMAGE_SAMPLER, 1) };
         let layout = SetLayout::new(vec![fixed, desc(1, Kind::COMBINED_IMAGE_SAMPLER, 1)]).unwrap();
-        let mut set = DescriptorSet::new(&layout).unwrap();
+        let mut set = DescriptorSet::new(&layout, 0).unwrap();
         (0..2).for_each(|binding| set.write(at(binding, 0), Resource::Image(None, Some(&sampler(2.0)))).unwrap());
         set.copy(None, at(1, 0), at(0, 0), 1).unwrap();
         assert_eq!([0, 1].map(|i| set.descriptors[i].sampler.max_lod), [1.0, 2.0]);
+    }
+
+    #[test]
+    fn inline_bytes_run_on_into_the_next_block() {
+        let layout = SetLayout::new([0, 1, 2].map(|i| desc(i, Kind::INLINE_UNIFORM_BLOCK, 4)).into()).unwrap();
+        let mut set = DescriptorSet::new(&layout, 0).unwrap();
+        set.write_inline(at(0, 2), &[1, 2, 3, 4]).unwrap();
+        set.copy(None, at(0, 3), at(2, 1), 3).unwrap();
+        // SAFETY: the set is alive and idle.
+        let blocks = [0, 1, 2].map(|i| unsafe { set.descriptors[i].buffer.bytes() });
+        assert_eq!(blocks, [[0, 0, 1, 2], [3, 4, 0, 0], [0, 2, 3, 4]]);
+        assert!(
+            set.write_inline(at(2, 2), &[0; 3]).is_err() && set.write(at(0, 0), Resource::Image(None, None)).is_err()
+        );
+    }
+
+    #[test]
+    fn a_variable_binding_ends_at_its_count_and_knows_its_classes() {
+        let layout =
+            SetLayout::new(vec![BindingDesc { is_variable: true, ..desc(7, Kind::SAMPLER, 500_000) }]).unwrap();
+        let mut set = DescriptorSet::new(&layout, 100).unwrap();
+        assert_eq!(set.classes().unwrap()[&7].len(), 1);
+        let linear = Sampler::new(&vk::SamplerCreateInfo::default().mag_filter(vk::Filter::LINEAR)).unwrap();
+        set.write(at(7, 99), Resource::Image(None, Some(&linear))).unwrap();
+        assert_eq!(set.classes().unwrap()[&7].len(), 2);
+        assert!(set.write(at(7, 100), Resource::Image(None, None)).is_err());
     }
 
     #[test]
@@ -270,7 +301,7 @@ mod tests {
         let (memory, mut buffer) = (Memory::new(256).unwrap(), Buffer::new(100).unwrap());
         buffer.bind(memory.span(), 0).unwrap();
         let layout = SetLayout::new(vec![desc(0, Kind::STORAGE_BUFFER_DYNAMIC, 3)]).unwrap();
-        let mut set = DescriptorSet::new(&layout).unwrap();
+        let mut set = DescriptorSet::new(&layout, 0).unwrap();
         set.write(at(0, 0), Resource::Buffer { buffer: &buffer, offset: 16, range: 32 }).unwrap();
         set.copy(None, at(0, 0), at(0, 1), 2).unwrap();
         let moved: Vec<_> = set.moved_by(&[16, 64, u32::MAX]).map(|descriptor| descriptor.buffer).collect();

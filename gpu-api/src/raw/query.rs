@@ -38,7 +38,7 @@ impl Query {
 /// An array of queries.
 #[derive(Debug)]
 pub struct QueryPool {
-    kind: QueryKind,
+    pub(crate) kind: QueryKind,
     queries: Vec<Query>,
 }
 
@@ -67,11 +67,11 @@ impl QueryPool {
         }
     }
 
-    pub(crate) fn query(&self, kind: QueryKind, index: u32) -> Result<&Query> {
+    pub(crate) fn check(&self, kind: QueryKind, index: u32) -> Result<()> {
         if kind != self.kind {
             return invalid(format!("a pool of {:?} queries is used for {kind:?}", self.kind));
         }
-        Ok(&self.range(index, 1)?[0])
+        self.range(index, 1).map(drop)
     }
 }
 

@@ -1,6 +1,6 @@
-//! Render passes and framebuffers, and the lowering of each subpass to one [`Pass`].
+//! Render passes and framebuffers, and the lowering of each subpass to [`Pass`]es.
 //!
-//! An attachment is cleared at its first use, and stored wherever a later subpass or its store op needs it.
+//! Each view of an attachment is cleared at its first use, and stored wherever a later subpass or its store op needs it.
 
 use super::resource::Planes;
 use super::{ClearValue, ImageView, invalid};
@@ -9,6 +9,7 @@ use gpu_core::image::Surface;
 use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
 use gpu_core::{Result, vk};
 use gpu_raster::{Attachment, Load, Pass};
+use vk::ImageAspectFlags as Aspect;
 
 /// One attachment of a [`RenderPass`].
 #[derive(Clone, Copy, Debug)]
@@ -36,37 +37,108 @@ pub struct SubpassDesc {
     pub resolves: Vec<Option<u32>>,
     /// The depth and stencil attachment.
     pub depth_stencil: Option<u32>,
+    /// Where depth and stencil are resolved to, with the mode of each.
+    pub depth_stencil_resolve: Option<(u32, [vk::ResolveModeFlags; 2])>,
+    /// The views that are drawn; 0 without multiview.
+    pub view_mask: u32,
 }
 
 impl SubpassDesc {
-    fn attachments(&self) -> impl Iterator<Item = &u32> {
-        self.colors.iter().chain(&self.resolves).flatten().chain(&self.inputs).chain(&self.depth_stencil)
+    fn attachments(&self) -> impl Iterator<Item = u32> {
+        let depth_stencil = self.depth_stencil.into_iter().chain(self.depth_stencil_resolve.map(|resolve| resolve.0));
+        self.colors.iter().chain(&self.resolves).flatten().chain(&self.inputs).copied().chain(depth_stencil)
     }
 }
 
-/// What a subpass does with one plane.
+/// What a pass does with one plane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct PlaneUse {
     attachment: usize,
     clear: bool,
     store: bool,
     resolve: Option<usize>,
+    resolve_mode: vk::ResolveModeFlags,
 }
 
-#[derive(Debug)]
-struct Subpass {
+/// A [`Pass`] with indices in place of memory.
+#[derive(Debug, Default)]
+struct Plan {
     colors: Vec<Option<PlaneUse>>,
     depth: Option<PlaneUse>,
     stencil: Option<PlaneUse>,
-    reads_own_clear: bool,
+    view_mask: u32,
+}
+
+impl Plan {
+    fn clearing(attachment: usize, aspect: Aspect, view_mask: u32) -> Self {
+        let resolve_mode = vk::ResolveModeFlags::NONE;
+        let plane = Some(PlaneUse { attachment, clear: true, store: true, resolve: None, resolve_mode });
+        match aspect {
+            Aspect::DEPTH => Self { depth: plane, view_mask, ..Default::default() },
+            Aspect::STENCIL => Self { stencil: plane, view_mask, ..Default::default() },
+            _ => Self { colors: vec![plane], view_mask, ..Default::default() },
+        }
+    }
+}
+
+/// Plans the subpasses in order.
+struct Planner<'a> {
+    attachments: &'a [AttachmentDesc],
+    /// For each attachment, the last subpass that uses it.
+    last_use: Vec<usize>,
+    /// For each attachment, the views that earlier subpasses have used. Without multiview there is one.
+    used_views: Vec<u32>,
+}
+
+impl Planner<'_> {
+    /// The views in which `subpass` has to clear a plane, and whether the plane is needed after the render pass.
+    fn ops(&self, subpass: &SubpassDesc, attachment: usize, aspect: Aspect) -> Option<(u32, bool)> {
+        let desc = self.attachments[attachment];
+        desc.format.plane(aspect)?;
+        let (clear, store) = match aspect {
+            Aspect::STENCIL => (desc.clear_stencil, desc.store_stencil),
+            _ => (desc.clear, desc.store),
+        };
+        Some((if clear { subpass.view_mask.max(1) & !self.used_views[attachment] } else { 0 }, store))
+    }
+
+    /// The last plan has the draws. Those before it make the clears that it cannot.
+    fn plan(&mut self, position: usize, subpass: &SubpassDesc) -> Vec<Plan> {
+        let (mut plans, view_mask) = (Vec::new(), subpass.view_mask);
+        let mut clear_first = |attachment, aspect, views: u32| {
+            plans.extend((views != 0).then(|| Plan::clearing(attachment, aspect, views & view_mask)));
+        };
+        let mut plane = |index: Option<u32>, aspect, resolve: Option<u32>, resolve_mode: vk::ResolveModeFlags| {
+            let target = resolve.map(|index| index as usize);
+            let ops = index.and_then(|index| self.ops(subpass, index as usize, aspect));
+            let resolve = target.filter(|_| ops.is_some() && !resolve_mode.is_empty());
+            if let Some(spared) = target.filter(|_| resolve.is_none()) {
+                clear_first(spared, aspect, self.ops(subpass, spared, aspect).map_or(0, |ops| ops.0));
+            }
+            let (attachment, (views, store)) = (index? as usize, ops?);
+            // Inputs are read from memory, so their clears cannot wait in the tile.
+            let clear = views == view_mask.max(1) && !subpass.inputs.contains(&index?);
+            clear_first(attachment, aspect, if clear { 0 } else { views });
+            let store = store || self.last_use[attachment] > position;
+            Some(PlaneUse { attachment, clear, store, resolve, resolve_mode })
+        };
+        let resolves = subpass.resolves.iter().copied().chain(std::iter::repeat(None));
+        let color = |(&color, resolve)| plane(color, Aspect::COLOR, resolve, vk::ResolveModeFlags::AVERAGE);
+        let colors = subpass.colors.iter().zip(resolves).map(color).collect();
+        let (resolve, modes) = subpass.depth_stencil_resolve.unzip();
+        let depth = plane(subpass.depth_stencil, Aspect::DEPTH, resolve, modes.unwrap_or_default()[0]);
+        let stencil = plane(subpass.depth_stencil, Aspect::STENCIL, resolve, modes.unwrap_or_default()[1]);
+        plans.push(Plan { colors, depth, stencil, view_mask });
+        subpass.attachments().for_each(|index| self.used_views[index as usize] |= view_mask.max(1));
+        plans
+    }
 }
 
 /// A sequence of subpasses over some attachments.
 #[derive(Debug)]
 pub struct RenderPass {
-    formats: Vec<Format>,
-    subpasses: Vec<Subpass>,
-    clear_count: usize,
+    attachment_count: usize,
+    subpasses: Vec<Vec<Plan>>,
 }
 
 impl RenderPass {
@@ -75,105 +147,103 @@ impl RenderPass {
         if subpasses.is_empty() {
             return invalid("a render pass has no subpass");
         }
-        if let Some(index) = subpasses.iter().flat_map(|s| s.attachments()).find(|i| **i as usize >= attachments.len())
-        {
-            return invalid(format!("a subpass uses attachment {index} of {}", attachments.len()));
-        }
-        if let Some(wide) = subpasses.iter().find(|subpass| subpass.colors.len() > MAX_COLOR_ATTACHMENTS) {
-            return invalid(format!("{} colour attachments; the limit is {MAX_COLOR_ATTACHMENTS}", wide.colors.len()));
-        }
-        let mut clear_count = 0;
-        let plan = |(position, subpass): (usize, &SubpassDesc)| {
-            let mut reads_own_clear = false;
-            let mut plane = |index: Option<u32>, aspect, resolve: Option<u32>| {
-                let (index, attachment) = (index?, index? as usize);
-                let desc = attachments[attachment];
-                desc.format.plane(aspect)?;
-                let (clear, store) = match aspect {
-                    vk::ImageAspectFlags::STENCIL => (desc.clear_stencil, desc.store_stencil),
-                    _ => (desc.clear, desc.store),
-                };
-                let used_in = |others: &[SubpassDesc]| others.iter().any(|s| s.attachments().any(|i| *i == index));
-                let clear = clear && !used_in(&subpasses[..position]);
-                let store = store || used_in(&subpasses[position + 1..]);
-                if clear {
-                    clear_count = clear_count.max(attachment + 1);
-                    reads_own_clear |= subpass.inputs.contains(&index);
+        let mut last_use = vec![0; attachments.len()];
+        for (position, subpass) in subpasses.iter().enumerate() {
+            check_color_count(subpass.colors.len())?;
+            for index in subpass.attachments() {
+                match last_use.get_mut(index as usize) {
+                    Some(last) => *last = position,
+                    None => return invalid(format!("a subpass uses attachment {index} of {}", attachments.len())),
                 }
-                Some(PlaneUse { attachment, clear, store, resolve: resolve.map(|i| i as usize) })
-            };
-            let resolves = subpass.resolves.iter().copied().chain(std::iter::repeat(None));
-            let colors = subpass.colors.iter().zip(resolves);
-            let colors = colors.map(|(&color, resolve)| plane(color, vk::ImageAspectFlags::COLOR, resolve)).collect();
-            let depth = plane(subpass.depth_stencil, vk::ImageAspectFlags::DEPTH, None);
-            let stencil = plane(subpass.depth_stencil, vk::ImageAspectFlags::STENCIL, None);
-            Subpass { colors, depth, stencil, reads_own_clear }
-        };
-        let subpasses = subpasses.iter().enumerate().map(plan).collect();
-        Ok(Self { formats: attachments.iter().map(|desc| desc.format).collect(), subpasses, clear_count })
-    }
-
-    /// How many subpasses there are.
-    pub fn subpass_count(&self) -> u32 {
-        self.subpasses.len() as u32
+            }
+        }
+        let mut planner = Planner { attachments, last_use, used_views: vec![0; attachments.len()] };
+        let subpasses = subpasses.iter().enumerate().map(|(position, subpass)| planner.plan(position, subpass));
+        Ok(Self { attachment_count: attachments.len(), subpasses: subpasses.collect() })
     }
 
     /// The aspects that a subpass draws to, if it exists.
-    pub fn aspects(&self, subpass: u32) -> Option<vk::ImageAspectFlags> {
-        use vk::ImageAspectFlags as Aspect;
-        let Subpass { colors, depth, stencil, .. } = self.subpasses.get(subpass as usize)?;
+    pub fn aspects(&self, subpass: u32) -> Option<Aspect> {
+        let Plan { colors, depth, stencil, .. } = self.subpasses.get(subpass as usize)?.last()?;
         let color = colors.iter().flatten().next().copied();
         let planes = [(color, Aspect::COLOR), (*depth, Aspect::DEPTH), (*stencil, Aspect::STENCIL)];
         Some(planes.into_iter().filter(|plane| plane.0.is_some()).fold(Aspect::empty(), |all, plane| all | plane.1))
     }
 
-    /// Checks all that [`Self::lower`] relies on.
-    pub(crate) fn check(&self, framebuffer: &Framebuffer, area: vk::Rect2D, clear_count: usize) -> Result<()> {
-        let vk::Extent2D { width, height } = framebuffer.extent;
-        let fits = |offset: i32, size: u32, max: u32| offset >= 0 && offset as u64 + u64::from(size) <= max.into();
-        if !fits(area.offset.x, area.extent.width, width) || !fits(area.offset.y, area.extent.height, height) {
-            return invalid(format!("the render area {area:?} is not inside a framebuffer of {width}x{height}"));
-        }
-        if clear_count < self.clear_count {
-            return invalid(format!("the render pass needs {} clear values and has {clear_count}", self.clear_count));
-        }
-        if framebuffer.attachments.len() != self.formats.len() {
-            let (has, needs) = (framebuffer.attachments.len(), self.formats.len());
+    /// Adds the passes of every subpass to `passes`, and gives where each subpass's end.
+    pub(crate) fn lower(
+        &self,
+        framebuffer: &Framebuffer,
+        area: vk::Rect2D,
+        clears: &[ClearValue],
+        passes: &mut Vec<Pass>,
+    ) -> Result<Vec<usize>> {
+        if framebuffer.attachments.len() != self.attachment_count {
+            let (has, needs) = (framebuffer.attachments.len(), self.attachment_count);
             return invalid(format!("the framebuffer has {has} attachments and the render pass {needs}"));
         }
-        Ok(())
-    }
-
-    /// Whether the subpass reads, as an input, an attachment that it clears. Inputs are read from memory.
-    pub(crate) fn reads_own_clear(&self, subpass: u32) -> bool {
-        self.subpasses[subpass as usize].reads_own_clear
-    }
-
-    /// Fills the attachments and layers of `pass`, keeping its storage.
-    pub(crate) fn lower(&self, subpass: u32, framebuffer: &Framebuffer, clears: &[ClearValue], pass: &mut Pass) {
-        let attach = |plane: Option<PlaneUse>, pick: fn(&Planes) -> Option<Surface>, first_word: usize| {
-            let PlaneUse { attachment, clear, store, resolve } = plane?;
-            let mut load = Load::Keep;
-            if clear {
-                let mut value = clears[attachment];
-                value[0] = value[first_word];
-                load = Load::Clear(value);
-            }
-            let resolve = resolve.and_then(|index| pick(&framebuffer.attachments[index]));
-            Some(Attachment {
-                surface: pick(&framebuffer.attachments[attachment])?,
-                load,
-                store,
-                resolve,
-                resolve_mode: vk::ResolveModeFlags::AVERAGE,
-            })
+        let attach = |plane: Option<PlaneUse>, aspect| {
+            let Some(PlaneUse { attachment, clear, store, resolve, resolve_mode }) = plane else { return Ok(None) };
+            let load = match clears.get(attachment) {
+                _ if !clear => Load::Keep,
+                Some(&value) => Load::Clear(plane_value(aspect, value)),
+                None => return invalid(format!("attachment {attachment} is cleared, but has no clear value")),
+            };
+            let surface = |index: usize| framebuffer.attachments[index].get(aspect);
+            let resolve = resolve.and_then(surface);
+            Ok(surface(attachment).map(|surface| Attachment { surface, load, store, resolve, resolve_mode }))
         };
-        let Subpass { colors, depth, stencil, .. } = &self.subpasses[subpass as usize];
-        pass.layers = framebuffer.layers;
-        pass.colors.clear();
-        pass.colors.extend(colors.iter().map(|color| attach(*color, |planes| planes.color, 0)));
-        pass.depth = attach(*depth, |planes| planes.depth, 0);
-        pass.stencil = attach(*stencil, |planes| planes.stencil, 1);
+        let lower = |plans: &Vec<Plan>| {
+            for Plan { colors, depth, stencil, view_mask } in plans {
+                passes.push(checked(Pass {
+                    area,
+                    layers: framebuffer.layers,
+                    view_mask: *view_mask,
+                    colors: colors.iter().map(|color| attach(*color, Aspect::COLOR)).collect::<Result<_>>()?,
+                    depth: attach(*depth, Aspect::DEPTH)?,
+                    stencil: attach(*stencil, Aspect::STENCIL)?,
+                })?);
+            }
+            Ok(passes.len())
+        };
+        self.subpasses.iter().map(lower).collect()
+    }
+}
+
+pub(super) fn check_color_count(count: usize) -> Result<()> {
+    match count {
+        ..=MAX_COLOR_ATTACHMENTS => Ok(()),
+        _ => invalid(format!("{count} colour attachments; the limit is {MAX_COLOR_ATTACHMENTS}")),
+    }
+}
+
+/// `pass`, if each attachment holds its area and its layers. The engine would find out too, but only by losing the device.
+pub(super) fn checked(pass: Pass) -> Result<Pass> {
+    let vk::Rect2D { offset, extent } = pass.area;
+    let end = |offset: i32, size: u32| u32::try_from(offset).map_or(u32::MAX, |offset| offset.saturating_add(size));
+    let layers = pass.view_mask.checked_ilog2().map_or(pass.layers, |last| last + 1);
+    let needed = [end(offset.x, extent.width), end(offset.y, extent.height), layers];
+    let attachments = pass.colors.iter().chain([&pass.depth, &pass.stencil]).flatten();
+    let sizes = attachments.flat_map(|plane| plane.resolve.into_iter().chain([plane.surface])).map(|s| s.extent());
+    let too_small = { sizes }.find(|size| (0..3).any(|axis| size[axis] < needed[axis]));
+    match too_small {
+        Some(size) => invalid(format!("an attachment of {size:?} does not hold {layers} layers of {:?}", pass.area)),
+        None => Ok(pass),
+    }
+}
+
+/// The part of a clear value that one plane takes.
+pub(super) fn plane_value(aspect: Aspect, value: ClearValue) -> ClearValue {
+    if aspect == Aspect::STENCIL { [value[1], 0, 0, 0] } else { value }
+}
+
+impl Planes {
+    pub(super) fn get(&self, aspect: Aspect) -> Option<Surface> {
+        match aspect {
+            Aspect::DEPTH => self.depth,
+            Aspect::STENCIL => self.stencil,
+            _ => self.color,
+        }
     }
 }
 
@@ -181,23 +251,18 @@ impl RenderPass {
 #[derive(Debug)]
 pub struct Framebuffer {
     attachments: Vec<Planes>,
-    extent: vk::Extent2D,
     layers: u32,
 }
 
 impl Framebuffer {
-    /// A framebuffer over `views`, each of at least this size. It needs their memory to live on, but not the views.
-    pub fn new(views: &[&ImageView], extent: vk::Extent2D, layers: u32) -> Result<Self> {
-        let needed = [extent.width, extent.height, layers];
-        for (index, ImageView { planes, .. }) in views.iter().enumerate() {
-            let size = planes.color.or(planes.depth).or(planes.stencil).map_or([0; 3], |plane| plane.extent());
-            if (0..3).any(|axis| size[axis] < needed[axis]) {
-                return invalid(format!(
-                    "attachment {index} of {size:?} is smaller than its framebuffer of {needed:?}"
-                ));
-            }
-        }
-        Ok(Self { attachments: views.iter().map(|view| view.planes).collect(), extent, layers })
+    /// A framebuffer over `views`. It needs their memory to live on, but not the views.
+    pub fn new<'a>(views: impl IntoIterator<Item = &'a ImageView>, layers: u32) -> Self {
+        Self { attachments: views.into_iter().map(|view| view.planes).collect(), layers }
+    }
+
+    /// How many layers it has.
+    pub fn layers(&self) -> u32 {
+        self.layers
     }
 }
 
@@ -217,10 +282,18 @@ mod tests {
         let first = SubpassDesc { colors: vec![Some(0)], depth_stencil: Some(2), ..Default::default() };
         let second = SubpassDesc { inputs: vec![0], colors: vec![Some(1)], ..first.clone() };
         let pass = RenderPass::new(&attachments, &[first, second]).unwrap();
-        let ops = |s: &Subpass| [s.colors[0], s.depth, s.stencil].map(|p| p.map(|p| (p.clear, p.store)).unwrap());
+        let ops =
+            |s: &[Plan]| [s[0].colors[0], s[0].depth, s[0].stencil].map(|p| p.map(|p| (p.clear, p.store)).unwrap());
         assert_eq!(ops(&pass.subpasses[0]), [(true, true), (true, true), (false, true)]);
         assert_eq!(ops(&pass.subpasses[1]), [(true, true), (false, false), (false, true)]);
-        assert!(!pass.reads_own_clear(1));
+    }
+
+    #[test]
+    fn a_view_is_cleared_at_its_own_first_use() {
+        let subpass = |view_mask| SubpassDesc { colors: vec![Some(0)], view_mask, ..Default::default() };
+        let pass = RenderPass::new(&[cleared(vk::Format::R8_UNORM, true)], &[0b01, 0b11, 0b10].map(subpass)).unwrap();
+        let clears = pass.subpasses.iter().flatten().map(|plan| (plan.view_mask, plan.colors[0].unwrap().clear));
+        assert_eq!(clears.collect::<Vec<_>>(), [(0b01, true), (0b10, true), (0b11, false), (0b10, false)]);
     }
 
     #[test]

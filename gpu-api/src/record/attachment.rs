@@ -6,7 +6,6 @@ use crate::pipeline::scalar_of;
 use crate::{Error, Image, Result, ensure, raw, vk};
 use gpu_core::format::Format;
 use gpu_shader::interface::Scalar;
-use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug)]
 enum Clear {
@@ -154,10 +153,8 @@ impl Recorder {
             }
         }
         let extent = vk::Extent2D { width, height };
-        let framebuffer = raw::Framebuffer::new(&views.iter().collect::<Vec<_>>(), extent, 1)?;
-        let objects = Arc::new((raw::RenderPass::new(&descs, &[subpass])?, framebuffer));
-        self.recording.retain(&objects);
-        self.recording.commands.begin_render_pass(&objects.0, &objects.1, extent.into(), &clears)?;
+        let (render_pass, framebuffer) = (raw::RenderPass::new(&descs, &[subpass])?, raw::Framebuffer::new(&views, 1));
+        self.recording.commands.begin_render_pass(&render_pass, &framebuffer, extent.into(), &clears)?;
         let format = |attachment: &Attachment| attachment.image.table_format();
         let depth_stencil = desc.depth_stencil.as_ref().map(format).map(Format::aspects).unwrap_or_default();
         Ok(Targets { extent, colors: desc.colors.iter().map(format).collect(), depth_stencil })

@@ -12,7 +12,7 @@ pub use pass::RenderPass;
 use crate::descriptor::{Contents, check_binding};
 use crate::device::Guarded;
 use crate::hazard::{Role, Scope};
-use crate::{Buffer, ComputePipeline, DescriptorSet, Device, Image, Query, Result, ensure, raw};
+use crate::{Buffer, ComputePipeline, DescriptorSet, Device, Image, Query, Result, ensure, raw, vk};
 use bytemuck::NoUninit;
 use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_WORKGROUP_COUNT};
 use rustc_hash::FxHashMap;
@@ -105,7 +105,7 @@ impl Recorder {
 
     /// Sets push constants from byte `offset` on. There are 256 bytes, set in multiples of 4.
     pub fn push_constants<T: NoUninit>(&mut self, offset: u32, value: &T) -> Result<()> {
-        self.recording.commands.push_constants(offset, bytemuck::bytes_of(value))?;
+        self.recording.commands.push_constants(vk::ShaderStageFlags::ALL, offset, bytemuck::bytes_of(value))?;
         let first = offset as usize / 4;
         self.pushed_words |= low_bits(first + size_of::<T>() / 4) & !low_bits(first);
         Ok(())

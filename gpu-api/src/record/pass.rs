@@ -85,7 +85,7 @@ impl RenderPass<'_> {
     /// Binds vertex buffer number `index`.
     pub fn bind_vertex_buffer(&mut self, index: u32, buffer: &Buffer) -> Result<()> {
         self.read_buffer(buffer, "vertices")?;
-        self.commands().bind_vertex_buffer(index, &buffer.raw, 0)?;
+        self.commands().bind_vertex_buffer(index, Some(&buffer.raw), 0, vk::WHOLE_SIZE)?;
         self.vertex_bytes[index as usize] = Some(buffer.size());
         Ok(())
     }
@@ -98,7 +98,7 @@ impl RenderPass<'_> {
             other => return Err(Error::Unsupported(format!("the index type {other:?}"))),
         };
         self.read_buffer(buffer, "indices")?;
-        self.commands().bind_index_buffer(&buffer.raw, 0, index_type)?;
+        self.commands().bind_index_buffer(Some(&buffer.raw), 0, vk::WHOLE_SIZE, index_type)?;
         self.index_count = Some(buffer.size() / index_bytes);
         Ok(())
     }
@@ -110,7 +110,7 @@ impl RenderPass<'_> {
             && [x, y, width, height].iter().all(|number| number.abs() <= max)
             && [min_depth, max_depth].iter().all(|depth| (0.0..=1.0).contains(depth));
         ensure!(is_in_range, "{viewport:?} needs a positive width, numbers within {max} and depths from 0 to 1");
-        self.commands().set(raw::DynamicValue::Viewport(viewport))
+        self.commands().set(raw::DynamicValue::Viewport(0, viewport))
     }
 
     /// Limits drawing to this rectangle.
@@ -121,7 +121,7 @@ impl RenderPass<'_> {
             fits(offset.x, extent.width) && fits(offset.y, extent.height),
             "the scissor {scissor:?} is out of range"
         );
-        self.commands().set(raw::DynamicValue::Scissor(scissor))
+        self.commands().set(raw::DynamicValue::Scissor(0, scissor))
     }
 
     /// Draws these vertices of these instances.

@@ -3,7 +3,7 @@
 use super::Allocator;
 use super::shim::Arg;
 use crate::error::Result;
-use crate::{commands, descriptor, device, instance, pipeline, wsi};
+use crate::{commands, descriptor, device, instance, physical, pipeline, private_data, render_pass, wsi};
 use ash::vk;
 use gpu_api::raw;
 use std::ops::{Deref, DerefMut};
@@ -67,6 +67,7 @@ pub trait Handle: vk::Handle + Copy {
     /// The handle is null, or live and never used again.
     unsafe fn destroy(self) {
         if !self.is_null() {
+            private_data::forget(self.as_raw());
             // SAFETY: `create` boxed one object here, and the caller gives it up.
             drop(unsafe { Box::from_raw(self.address()) });
         }
@@ -79,12 +80,12 @@ macro_rules! handles {
 
 handles! {
     Instance: instance::Instance,
-    PhysicalDevice: LoaderWord,
+    PhysicalDevice: physical::PhysicalDevice,
     Device: device::Device,
     Queue: device::Queue,
     CommandPool: commands::pool::CommandPool,
     CommandBuffer: commands::CommandBuffer,
-    DeviceMemory: raw::Memory,
+    DeviceMemory: crate::resource::DeviceMemory,
     Buffer: raw::Buffer,
     BufferView: raw::BufferView,
     Image: raw::Image,
@@ -93,14 +94,15 @@ handles! {
     DescriptorSetLayout: Arc<raw::SetLayout>,
     DescriptorPool: descriptor::DescriptorPool,
     DescriptorSet: raw::DescriptorSet,
-    DescriptorUpdateTemplate: Vec<vk::DescriptorUpdateTemplateEntry>,
+    DescriptorUpdateTemplate: descriptor::update::Template,
     ShaderModule: Vec<u32>,
     // These two hold nothing, and the byte gives each an address of its own.
     PipelineCache: u8,
-    PipelineLayout: u8,
+    PrivateDataSlot: u8,
+    PipelineLayout: pipeline::Layout,
     Pipeline: pipeline::Pipeline,
     RenderPass: raw::RenderPass,
-    Framebuffer: raw::Framebuffer,
+    Framebuffer: render_pass::MaybeImageless,
     Fence: raw::Fence,
     Semaphore: raw::Semaphore,
     Event: raw::Event,

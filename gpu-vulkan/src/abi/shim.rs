@@ -49,7 +49,8 @@ args! {
     vk::MemoryMapFlags, vk::QueryResultFlags, vk::QueryControlFlags, vk::DescriptorPoolResetFlags,
     vk::CommandPoolResetFlags, vk::CommandPoolTrimFlags, vk::CommandBufferResetFlags, vk::StencilFaceFlags,
     vk::PipelineStageFlags, vk::DependencyFlags, vk::ShaderStageFlags, vk::PipelineStageFlags2, vk::CullModeFlags,
-    vk::FrontFace, vk::PrimitiveTopology, vk::CompareOp, vk::StencilOp, vk::LogicOp, vk::ObjectType, vk::Buffer, u16
+    vk::FrontFace, vk::PrimitiveTopology, vk::CompareOp, vk::StencilOp, vk::LogicOp, vk::ObjectType, vk::Buffer, u16,
+    vk::PrivateDataSlot
 }
 
 /// What a handler returns.

@@ -1,7 +1,10 @@
 //! Command buffers. A `vkCmd*` call returns nothing, so the first failure is kept for `vkEndCommandBuffer`.
 
+pub mod bind;
 pub mod order;
+pub mod pass;
 pub mod pool;
+pub mod state;
 pub mod transfer;
 pub mod work;
 

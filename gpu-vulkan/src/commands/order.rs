@@ -1,27 +1,11 @@
-//! The commands that order others: render passes, secondary buffers, barriers, events and queries.
+//! The commands that order others: secondary buffers, barriers, events and queries.
 //!
 //! Stages, access masks and image layouts are not read: commands run in order, and an image has one layout.
 
-use super::{Commands, clear_words};
-use crate::abi::{Handle, Object, array};
+use super::Commands;
+use crate::abi::{Handle, Object};
 use crate::error::Error;
 use ash::vk;
-
-pub fn begin_render_pass(mut commands: Commands, info: &vk::RenderPassBeginInfo, _: vk::SubpassContents) {
-    // SAFETY: valid usage.
-    let (render_pass, framebuffer, clears) =
-        unsafe { (info.render_pass.get(), info.framebuffer.get(), array(info.p_clear_values, info.clear_value_count)) };
-    let clears: smallvec::SmallVec<[_; 18]> = clears.iter().map(clear_words).collect();
-    commands.record(|raw| raw.begin_render_pass(render_pass, framebuffer, info.render_area, &clears));
-}
-
-pub fn next_subpass(mut commands: Commands, _: vk::SubpassContents) {
-    commands.record(|raw| raw.next_subpass());
-}
-
-pub fn end_render_pass(mut commands: Commands) {
-    commands.record(|raw| raw.end_render_pass());
-}
 
 pub fn execute_commands(mut commands: Commands, count: u32, secondaries: *const vk::CommandBuffer) {
     // SAFETY: valid usage.
@@ -44,17 +28,21 @@ pub fn pipeline_barrier(
     commands.record(|raw| raw.barrier());
 }
 
-pub fn set_event(mut commands: Commands, event: Object<vk::Event>, _: vk::PipelineStageFlags) {
+pub fn pipeline_barrier2(mut commands: Commands, _: *const vk::DependencyInfo) {
+    commands.record(|raw| raw.barrier());
+}
+
+pub fn set_event<Scope>(mut commands: Commands, event: Object<vk::Event>, _: Scope) {
     commands.record(|raw| raw.set_event(&event, true));
 }
 
-pub fn reset_event(mut commands: Commands, event: Object<vk::Event>, _: vk::PipelineStageFlags) {
+pub fn reset_event<Stages>(mut commands: Commands, event: Object<vk::Event>, _: Stages) {
     commands.record(|raw| raw.set_event(&event, false));
 }
 
 #[expect(clippy::too_many_arguments, reason = "Vulkan's signature")]
 pub fn wait_events(
-    mut commands: Commands,
+    commands: Commands,
     count: u32,
     events: *const vk::Event,
     _: vk::PipelineStageFlags,
@@ -66,6 +54,10 @@ pub fn wait_events(
     _: u32,
     _: *const vk::ImageMemoryBarrier,
 ) {
+    wait_events2(commands, count, events, std::ptr::null());
+}
+
+pub fn wait_events2(mut commands: Commands, count: u32, events: *const vk::Event, _: *const vk::DependencyInfo) {
     // SAFETY: valid usage.
     unsafe { commands.record_each(count, events, |raw, event| raw.wait_event(event.get())) }
 }
@@ -78,7 +70,7 @@ pub fn end_query(mut commands: Commands, pool: Object<vk::QueryPool>, index: u32
     commands.record(|raw| raw.end_query(&pool, index));
 }
 
-pub fn write_timestamp(mut commands: Commands, _: vk::PipelineStageFlags, pool: Object<vk::QueryPool>, index: u32) {
+pub fn write_timestamp<Stages>(mut commands: Commands, _: Stages, pool: Object<vk::QueryPool>, index: u32) {
     commands.record(|raw| raw.write_timestamp(&pool, index));
 }
 

@@ -2,9 +2,10 @@
 
 use super::{for_device, for_instance};
 use crate::abi::destroy;
-use crate::commands::{self, order, pool, transfer, work};
+use crate::commands::{self, bind, order, pass, pool, state, transfer, work};
+use crate::descriptor::{self, update};
 use crate::physical::{self, features, properties};
-use crate::{descriptor, device, instance, pipeline, query, render_pass, resource, sync};
+use crate::{device, instance, pipeline, private_data, query, queue, render_pass, resource, sync};
 use ash::vk;
 
 super::entry_points! {
@@ -39,6 +40,7 @@ super::entry_points! {
             physical::external_fence, Since(1, khr::external_fence_capabilities);
         PFN_vkGetPhysicalDeviceExternalSemaphoreProperties:
             physical::external_semaphore, Since(1, khr::external_semaphore_capabilities);
+        PFN_vkGetPhysicalDeviceToolProperties: physical::tools, Since(3, ext::tooling_info);
     }
     Device {
         PFN_vkGetDeviceProcAddr: for_device;
@@ -47,9 +49,9 @@ super::entry_points! {
         PFN_vkGetDeviceQueue2: device::queue2, Since(1);
         PFN_vkGetDeviceGroupPeerMemoryFeatures: device::peer_memory_features, Since(1, khr::device_group);
         PFN_vkDeviceWaitIdle: device::wait_idle;
-        PFN_vkQueueWaitIdle: device::queue_wait_idle;
-        PFN_vkQueueSubmit: device::submit;
-        PFN_vkQueueBindSparse: device::bind_sparse;
+        PFN_vkQueueWaitIdle: queue::wait_idle;
+        PFN_vkQueueSubmit: queue::submit;
+        PFN_vkQueueBindSparse: queue::bind_sparse;
         PFN_vkAllocateMemory: resource::allocate_memory;
         PFN_vkFreeMemory: destroy::<vk::Device, vk::DeviceMemory>;
         PFN_vkMapMemory: resource::map_memory;
@@ -97,12 +99,12 @@ super::entry_points! {
         PFN_vkResetDescriptorPool: descriptor::reset_pool;
         PFN_vkAllocateDescriptorSets: descriptor::allocate_sets;
         PFN_vkFreeDescriptorSets: descriptor::free_sets;
-        PFN_vkUpdateDescriptorSets: descriptor::update_sets;
-        PFN_vkCreateDescriptorUpdateTemplate: descriptor::create_template, Since(1, khr::descriptor_update_template);
+        PFN_vkUpdateDescriptorSets: update::update_sets;
+        PFN_vkCreateDescriptorUpdateTemplate: update::create_template, Since(1, khr::descriptor_update_template);
         PFN_vkDestroyDescriptorUpdateTemplate:
             destroy::<vk::Device, vk::DescriptorUpdateTemplate>, Since(1, khr::descriptor_update_template);
         PFN_vkUpdateDescriptorSetWithTemplate:
-            descriptor::update_with_template, Since(1, khr::descriptor_update_template);
+            update::update_with_template, Since(1, khr::descriptor_update_template);
         PFN_vkCreateRenderPass: render_pass::create;
         PFN_vkDestroyRenderPass: destroy::<vk::Device, vk::RenderPass>;
         PFN_vkCreateFramebuffer: render_pass::create_framebuffer;
@@ -117,41 +119,93 @@ super::entry_points! {
         PFN_vkBeginCommandBuffer: commands::begin;
         PFN_vkEndCommandBuffer: commands::end;
         PFN_vkResetCommandBuffer: commands::reset;
-        PFN_vkCmdBeginRenderPass: order::begin_render_pass;
-        PFN_vkCmdNextSubpass: order::next_subpass;
-        PFN_vkCmdEndRenderPass: order::end_render_pass;
+        PFN_vkCmdBeginRenderPass: pass::begin_render_pass;
+        PFN_vkCmdNextSubpass: pass::next_subpass;
+        PFN_vkCmdEndRenderPass: pass::end;
         PFN_vkCmdExecuteCommands: order::execute_commands;
         PFN_vkCmdPipelineBarrier: order::pipeline_barrier;
-        PFN_vkCmdSetEvent: order::set_event;
-        PFN_vkCmdResetEvent: order::reset_event;
+        PFN_vkCmdSetEvent: order::set_event::<vk::PipelineStageFlags>;
+        PFN_vkCmdResetEvent: order::reset_event::<vk::PipelineStageFlags>;
         PFN_vkCmdWaitEvents: order::wait_events;
         PFN_vkCmdBeginQuery: order::begin_query;
         PFN_vkCmdEndQuery: order::end_query;
-        PFN_vkCmdWriteTimestamp: order::write_timestamp;
+        PFN_vkCmdWriteTimestamp: order::write_timestamp::<vk::PipelineStageFlags>;
         PFN_vkCmdResetQueryPool: order::reset_query_pool;
         PFN_vkCmdCopyQueryPoolResults: order::copy_query_pool_results;
         PFN_vkCmdSetDeviceMask: order::set_device_mask, Since(1, khr::device_group);
-        PFN_vkCmdBindPipeline: work::bind_pipeline;
-        PFN_vkCmdBindDescriptorSets: work::bind_descriptor_sets;
-        PFN_vkCmdPushConstants: work::push_constants;
-        PFN_vkCmdBindVertexBuffers: work::bind_vertex_buffers;
-        PFN_vkCmdBindIndexBuffer: work::bind_index_buffer;
-        PFN_vkCmdSetViewport: work::set_viewport;
-        PFN_vkCmdSetScissor: work::set_scissor;
-        PFN_vkCmdSetLineWidth: work::set_line_width;
-        PFN_vkCmdSetDepthBias: work::set_depth_bias;
-        PFN_vkCmdSetBlendConstants: work::set_blend_constants;
-        PFN_vkCmdSetDepthBounds: work::set_depth_bounds;
-        PFN_vkCmdSetStencilCompareMask: work::set_stencil_compare_mask;
-        PFN_vkCmdSetStencilWriteMask: work::set_stencil_write_mask;
-        PFN_vkCmdSetStencilReference: work::set_stencil_reference;
+        PFN_vkCmdBindPipeline: bind::pipeline;
+        PFN_vkCmdBindDescriptorSets: bind::descriptor_sets;
+        PFN_vkCmdPushConstants: bind::push_constants;
+        PFN_vkCmdBindVertexBuffers: bind::vertex_buffers;
+        PFN_vkCmdBindIndexBuffer: bind::index_buffer;
+        PFN_vkCmdSetViewport: state::viewports;
+        PFN_vkCmdSetScissor: state::scissors;
+        PFN_vkCmdSetLineWidth: state::line_width;
+        PFN_vkCmdSetDepthBias: state::depth_bias;
+        PFN_vkCmdSetBlendConstants: state::blend_constants;
+        PFN_vkCmdSetDepthBounds: state::depth_bounds;
+        PFN_vkCmdSetStencilCompareMask: state::stencil_compare_mask;
+        PFN_vkCmdSetStencilWriteMask: state::stencil_write_mask;
+        PFN_vkCmdSetStencilReference: state::stencil_reference;
         PFN_vkCmdDraw: work::draw;
         PFN_vkCmdDrawIndexed: work::draw_indexed;
-        PFN_vkCmdDrawIndirect: work::draw_indirect;
-        PFN_vkCmdDrawIndexedIndirect: work::draw_indexed_indirect;
+        PFN_vkCmdDrawIndirect: work::draw_indirect::<false>;
+        PFN_vkCmdDrawIndexedIndirect: work::draw_indirect::<true>;
         PFN_vkCmdDispatch: work::dispatch;
         PFN_vkCmdDispatchBase: work::dispatch_base, Since(1, khr::device_group);
         PFN_vkCmdDispatchIndirect: work::dispatch_indirect;
         PFN_vkCmdClearAttachments: transfer::clear_attachments;
+        PFN_vkCmdDrawIndirectCount: work::draw_counted::<false>, Since(2, khr::draw_indirect_count);
+        PFN_vkCmdDrawIndexedIndirectCount: work::draw_counted::<true>, Since(2, khr::draw_indirect_count);
+        PFN_vkCreateRenderPass2: render_pass::create2, Since(2, khr::create_renderpass2);
+        PFN_vkCmdBeginRenderPass2: pass::begin_render_pass2, Since(2, khr::create_renderpass2);
+        PFN_vkCmdNextSubpass2: pass::next_subpass2, Since(2, khr::create_renderpass2);
+        PFN_vkCmdEndRenderPass2: pass::end2, Since(2, khr::create_renderpass2);
+        PFN_vkResetQueryPool: query::reset, Since(2, ext::host_query_reset);
+        PFN_vkGetSemaphoreCounterValue: sync::semaphore_value, Since(2, khr::timeline_semaphore);
+        PFN_vkWaitSemaphores: sync::wait_for_semaphores, Since(2, khr::timeline_semaphore);
+        PFN_vkSignalSemaphore: sync::signal_semaphore, Since(2, khr::timeline_semaphore);
+        PFN_vkGetBufferDeviceAddress: resource::buffer_address, Since(2, khr::buffer_device_address);
+        PFN_vkGetBufferOpaqueCaptureAddress:
+            resource::capture_address::<vk::BufferDeviceAddressInfo>, Since(2, khr::buffer_device_address);
+        PFN_vkGetDeviceMemoryOpaqueCaptureAddress:
+            resource::capture_address::<vk::DeviceMemoryOpaqueCaptureAddressInfo>, Since(2, khr::buffer_device_address);
+        PFN_vkCreatePrivateDataSlot: private_data::create_slot, Since(3, ext::private_data);
+        PFN_vkDestroyPrivateDataSlot: private_data::destroy_slot, Since(3, ext::private_data);
+        PFN_vkSetPrivateData: private_data::set, Since(3, ext::private_data);
+        PFN_vkGetPrivateData: private_data::get, Since(3, ext::private_data);
+        PFN_vkCmdSetEvent2: order::set_event::<*const vk::DependencyInfo>, Since(3, khr::synchronization2);
+        PFN_vkCmdResetEvent2: order::reset_event::<vk::PipelineStageFlags2>, Since(3, khr::synchronization2);
+        PFN_vkCmdWaitEvents2: order::wait_events2, Since(3, khr::synchronization2);
+        PFN_vkCmdPipelineBarrier2: order::pipeline_barrier2, Since(3, khr::synchronization2);
+        PFN_vkCmdWriteTimestamp2: order::write_timestamp::<vk::PipelineStageFlags2>, Since(3, khr::synchronization2);
+        PFN_vkQueueSubmit2: queue::submit2, Since(3, khr::synchronization2);
+        PFN_vkCmdBeginRendering: pass::begin_rendering, Since(3, khr::dynamic_rendering);
+        PFN_vkCmdEndRendering: pass::end, Since(3, khr::dynamic_rendering);
+        PFN_vkGetDeviceBufferMemoryRequirements: resource::device_buffer_requirements, Since(3, khr::maintenance4);
+        PFN_vkCmdSetCullMode: state::cull_mode, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetFrontFace: state::front_face, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetPrimitiveTopology: state::topology, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetViewportWithCount: state::all_viewports, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetScissorWithCount: state::all_scissors, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdBindVertexBuffers2: bind::vertex_buffers2, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetDepthTestEnable: state::tests_depth, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetDepthWriteEnable: state::writes_depth, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetDepthCompareOp: state::depth_compare, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetDepthBoundsTestEnable: state::bounds_depth, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetStencilTestEnable: state::tests_stencil, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetStencilOp: state::stencil_ops, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetRasterizerDiscardEnable: state::rasterizer_discard, Since(3, ext::extended_dynamic_state2);
+        PFN_vkCmdSetDepthBiasEnable: state::biases_depth, Since(3, ext::extended_dynamic_state2);
+        PFN_vkCmdSetPrimitiveRestartEnable: state::primitive_restart, Since(3, ext::extended_dynamic_state2);
+        PFN_vkCmdSetLogicOpEXT: state::logic_op, Only(ext::extended_dynamic_state2);
+        PFN_vkCmdSetPatchControlPointsEXT: state::patch_control_points, Only(ext::extended_dynamic_state2);
+        PFN_vkCmdSetVertexInputEXT: state::vertex_input, Only(ext::vertex_input_dynamic_state);
+        PFN_vkCmdSetColorWriteEnableEXT: state::color_writes, Only(ext::color_write_enable);
+        PFN_vkCmdPushDescriptorSetKHR: bind::push_descriptors, Only(khr::push_descriptor);
+        PFN_vkCmdPushDescriptorSetWithTemplateKHR: bind::push_with_template, Only(khr::push_descriptor);
+        PFN_vkCmdBindIndexBuffer2KHR: bind::index_buffer2, Only(khr::maintenance5);
+        PFN_vkGetRenderingAreaGranularityKHR: render_pass::rendering_granularity, Only(khr::maintenance5);
+        PFN_vkCmdSetLineStippleKHR: state::line_stipple, Only(khr::line_rasterization);
     }
 }

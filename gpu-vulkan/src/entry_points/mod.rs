@@ -100,7 +100,7 @@ pub fn for_physical_device(_: vk::Instance, name: &CStr) -> vk::PFN_vkVoidFuncti
 }
 
 fn for_device(device: Object<vk::Device>, name: &CStr) -> vk::PFN_vkVoidFunction {
-    find(name, |scope| scope == Scope::Device, u32::MAX, |extension| device.extensions.contains(&extension))
+    find(name, |scope| scope == Scope::Device, device.minor_version, |extension| device.extensions.contains(&extension))
 }
 
 #[cfg(test)]
@@ -111,7 +111,7 @@ mod tests {
     #[test]
     fn every_core_command_is_there() {
         let count = |minor| rows().filter(|row| row.origin.core == Some(minor)).count();
-        assert_eq!([0, 1].map(count), [137, 28]);
+        assert_eq!([0, 1, 2, 3].map(count), [137, 28, 13, 37]);
     }
 
     #[test]

@@ -1,11 +1,16 @@
 //! Objects, descriptors, commands and their order.
 
-use super::{Offer, extensions};
+use super::{Extension, Offer, extensions};
+use crate::abi::fill_extension;
 use crate::physical::properties::Properties;
 use ash::vk;
 use gpu_api::raw::SetLayout;
 use gpu_core::limits::*;
 use gpu_core::memory::ALIGNMENT;
+use std::ffi::c_void;
+
+/// The same structures as `VK_EXT_robustness2`, under a name that is newer than ash's headers.
+const ROBUSTNESS2: Extension = (c"VK_KHR_robustness2", 1);
 
 pub const OFFER: Offer = Offer {
     instance_extensions: extensions![
@@ -26,11 +31,23 @@ pub const OFFER: Offer = Offer {
         khr::get_memory_requirements2,
         khr::maintenance1,
         khr::maintenance2,
-        khr::maintenance3
-    ],
-    features: "multi_draw_indirect draw_indirect_first_instance",
+        khr::maintenance3, khr::maintenance4, khr::maintenance5, khr::create_renderpass2, khr::draw_indirect_count, khr::driver_properties, khr::dynamic_rendering, khr::imageless_framebuffer, khr::push_descriptor, khr::separate_depth_stencil_layouts, khr::synchronization2, khr::timeline_semaphore, ext::color_write_enable, ext::descriptor_indexing, ext::extended_dynamic_state, ext::extended_dynamic_state2, ext::host_query_reset, ext::inline_uniform_block, ext::pipeline_creation_cache_control, ext::pipeline_creation_feedback, ext::private_data, ext::robustness2, ext::tooling_info, ext::vertex_input_dynamic_state; ROBUSTNESS2],
+    features: "multi_draw_indirect draw_indirect_first_instance draw_indirect_count inherited_queries host_query_reset
+        timeline_semaphore synchronization2 imageless_framebuffer separate_depth_stencil_layouts
+        dynamic_rendering maintenance4 maintenance5 private_data pipeline_creation_cache_control
+        extended_dynamic_state extended_dynamic_state2 extended_dynamic_state2_logic_op
+        vertex_input_dynamic_state color_write_enable null_descriptor inline_uniform_block
+        descriptor_indexing runtime_descriptor_array descriptor_binding_partially_bound
+        descriptor_binding_variable_descriptor_count descriptor_binding_update_unused_while_pending
+        descriptor_binding_uniform_buffer_update_after_bind
+        descriptor_binding_sampled_image_update_after_bind
+        descriptor_binding_storage_image_update_after_bind
+        descriptor_binding_storage_buffer_update_after_bind
+        descriptor_binding_uniform_texel_buffer_update_after_bind
+        descriptor_binding_storage_texel_buffer_update_after_bind
+        descriptor_binding_inline_uniform_block_update_after_bind",
     properties,
-    ..Offer::NOTHING
+    extension_properties,
 };
 
 fn properties(all: &mut Properties) {
@@ -38,7 +55,9 @@ fn properties(all: &mut Properties) {
     // Descriptors are plain memory, with no table to run out of. These are modest because programs size
     // arrays by them.
     const DESCRIPTORS: u32 = 1 << 16;
-    const DYNAMIC_BUFFERS: u32 = 256;
+    const DYNAMIC_BUFFERS: u32 = SetLayout::MAX_DYNAMIC_BUFFERS;
+    const BINDLESS: u32 = 1_000_000;
+    const INLINE_BLOCKS: u32 = 32;
     let colors = MAX_COLOR_ATTACHMENTS as u32;
     limits.max_uniform_buffer_range = 1 << 16;
     limits.max_storage_buffer_range = MAX_ALLOCATION_BYTES as u32;
@@ -73,4 +92,42 @@ fn properties(all: &mut Properties) {
     limits.non_coherent_atom_size = ALIGNMENT as u64;
     all.v11.max_per_set_descriptors = SetLayout::MAX_DESCRIPTORS;
     all.v11.max_memory_allocation_size = MAX_ALLOCATION_BYTES;
+    let Properties { v12, v13, .. } = all;
+    v12.max_update_after_bind_descriptors_in_all_pools = u32::MAX;
+    v12.robust_buffer_access_update_after_bind = vk::TRUE;
+    v12.max_per_stage_update_after_bind_resources = BINDLESS;
+    v12.max_per_stage_descriptor_update_after_bind_samplers = BINDLESS;
+    v12.max_descriptor_set_update_after_bind_samplers = BINDLESS;
+    v12.max_per_stage_descriptor_update_after_bind_uniform_buffers = BINDLESS;
+    v12.max_descriptor_set_update_after_bind_uniform_buffers = BINDLESS;
+    v12.max_per_stage_descriptor_update_after_bind_storage_buffers = BINDLESS;
+    v12.max_descriptor_set_update_after_bind_storage_buffers = BINDLESS;
+    v12.max_per_stage_descriptor_update_after_bind_sampled_images = BINDLESS;
+    v12.max_descriptor_set_update_after_bind_sampled_images = BINDLESS;
+    v12.max_per_stage_descriptor_update_after_bind_storage_images = BINDLESS;
+    v12.max_descriptor_set_update_after_bind_storage_images = BINDLESS;
+    v12.max_per_stage_descriptor_update_after_bind_input_attachments = BINDLESS;
+    v12.max_descriptor_set_update_after_bind_input_attachments = BINDLESS;
+    v12.max_descriptor_set_update_after_bind_uniform_buffers_dynamic = DYNAMIC_BUFFERS;
+    v12.max_descriptor_set_update_after_bind_storage_buffers_dynamic = DYNAMIC_BUFFERS;
+    v12.max_timeline_semaphore_value_difference = u64::MAX;
+    v13.max_inline_uniform_block_size = SetLayout::MAX_INLINE_BYTES;
+    v13.max_inline_uniform_total_size = INLINE_BLOCKS * SetLayout::MAX_INLINE_BYTES;
+    v13.max_per_stage_descriptor_inline_uniform_blocks = INLINE_BLOCKS;
+    v13.max_per_stage_descriptor_update_after_bind_inline_uniform_blocks = INLINE_BLOCKS;
+    v13.max_descriptor_set_inline_uniform_blocks = INLINE_BLOCKS;
+    v13.max_descriptor_set_update_after_bind_inline_uniform_blocks = INLINE_BLOCKS;
+    v13.max_buffer_size = MAX_ALLOCATION_BYTES;
+}
+
+unsafe fn extension_properties(next: *mut c_void) {
+    let robustness = vk::PhysicalDeviceRobustness2PropertiesEXT::default()
+        .robust_storage_buffer_access_size_alignment(1)
+        .robust_uniform_buffer_access_size_alignment(1);
+    // SAFETY: the caller gives a valid, writable chain.
+    unsafe {
+        fill_extension(next, vk::PhysicalDevicePushDescriptorPropertiesKHR::default().max_push_descriptors(32));
+        fill_extension(next, vk::PhysicalDeviceMaintenance5PropertiesKHR::default());
+        fill_extension(next, robustness);
+    }
 }

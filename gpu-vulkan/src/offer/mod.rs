@@ -13,7 +13,9 @@ use std::ffi::{CStr, c_void};
 pub type Extension = (&'static CStr, u32);
 
 macro_rules! extensions {
-    ($($vendor:ident::$name:ident),* $(,)?) => { &[$((ash::$vendor::$name::NAME, ash::$vendor::$name::SPEC_VERSION)),*] };
+    ($($vendor:ident::$name:ident),* $(,)? $(; $($other:expr),*)?) => {
+        &[$((ash::$vendor::$name::NAME, ash::$vendor::$name::SPEC_VERSION),)* $($($other),*)?]
+    };
 }
 use extensions;
 

@@ -5,16 +5,22 @@ pub mod features;
 pub mod formats;
 mod promoted;
 pub mod properties;
+mod version;
 
-use crate::abi::{Out, enumerate, enumerate_with};
+use crate::abi::{LoaderWord, Object, Out, enumerate, enumerate_with};
 use crate::error::Result;
 use crate::{extensions, offer};
 use ash::vk;
 use gpu_core::limits::MAX_ALLOCATION_BYTES;
 use std::ffi::c_char;
 
-/// The manifest states the same version.
-pub const API_VERSION: u32 = vk::make_api_version(0, 1, 1, vk::HEADER_VERSION);
+pub use version::{API_VERSION, Version};
+
+#[repr(C)]
+pub struct PhysicalDevice {
+    pub loader: LoaderWord,
+    pub version: Version,
+}
 
 const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
     queue_flags: vk::QueueFlags::from_raw(
@@ -26,17 +32,24 @@ const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
 };
 
 pub fn extensions(
-    _: vk::PhysicalDevice,
+    physical: Object<vk::PhysicalDevice>,
     layer: *const c_char,
     count: &mut u32,
     out: *mut vk::ExtensionProperties,
 ) -> Result<vk::Result> {
     // SAFETY: valid usage.
-    unsafe { extensions::list(offer::device_extensions(), layer, count, out) }
+    unsafe {
+        extensions::list(offer::device_extensions().filter(|row| physical.version.lists(row.0)), layer, count, out)
+    }
 }
 
 pub fn layers(_: vk::PhysicalDevice, count: Out<u32>, out: *mut vk::LayerProperties) -> Result {
     crate::instance::layers(count, out)
+}
+
+pub fn tools(_: vk::PhysicalDevice, count: Out<u32>, _: *mut vk::PhysicalDeviceToolProperties) -> Result {
+    count.set(0);
+    Ok(())
 }
 
 pub fn queue_families(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::QueueFamilyProperties) {

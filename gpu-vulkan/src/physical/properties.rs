@@ -1,9 +1,10 @@
 //! The device's identity and limits.
 
-use crate::abi::{Out, fill_extension};
+use crate::abi::{Object, Out, fill_extension};
 use crate::offer;
 use ash::vk;
 use gpu_core::limits::SAMPLE_COUNTS;
+use std::ffi::CStr;
 
 /// tilepipe has no registered vendor id, and borrows nobody's.
 pub const VENDOR_ID: u32 = 0;
@@ -22,6 +23,12 @@ const DRIVER_VERSION: u32 = vk::make_api_version(
     version_part(env!("CARGO_PKG_VERSION_MINOR")),
     version_part(env!("CARGO_PKG_VERSION_PATCH")),
 );
+
+const DRIVER_INFO: &CStr =
+    match CStr::from_bytes_with_nul(concat!("tilepipe ", env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
+        Ok(text) => text,
+        Err(_) => panic!("a version has no zero byte"),
+    };
 
 /// Names this release of the driver, for pipeline caches and for sharing.
 pub fn driver_uuid() -> [u8; vk::UUID_SIZE] {
@@ -47,21 +54,24 @@ impl Properties {
     pub fn offered() -> Self {
         let mut all = Self::default();
         (all.v11.device_uuid, all.v11.driver_uuid) = (*b"tilepipe device ", driver_uuid());
+        // The driver id and the conformance version stay zero: tilepipe is neither registered nor certified.
+        all.v12 =
+            all.v12.driver_name(c"tilepipe").and_then(|v12| v12.driver_info(DRIVER_INFO)).expect("the names are short");
         offer::ALL.iter().for_each(|offer| (offer.properties)(&mut all));
         all
     }
 }
 
-pub fn get(physical: vk::PhysicalDevice, out: Out<vk::PhysicalDeviceProperties>) {
+pub fn get(physical: Object<vk::PhysicalDevice>, out: Out<vk::PhysicalDeviceProperties>) {
     let mut all = Default::default();
     get2(physical, &mut all);
     out.set(all.properties);
 }
 
-pub fn get2(_: vk::PhysicalDevice, out: &mut vk::PhysicalDeviceProperties2) {
+pub fn get2(physical: Object<vk::PhysicalDevice>, out: &mut vk::PhysicalDeviceProperties2) {
     let all = Properties::offered();
     let properties = vk::PhysicalDeviceProperties {
-        api_version: super::API_VERSION,
+        api_version: physical.version.number(),
         driver_version: DRIVER_VERSION,
         vendor_id: VENDOR_ID,
         device_id: DEVICE_ID,

@@ -1,22 +1,39 @@
 //! Shader modules, pipelines, and the layouts and caches that the engine has no use for.
 //!
-//! Shaders find descriptors by set and binding, so a pipeline layout holds nothing. Code is generated at the first
-//! draw, so a cache holds only its header.
+//! Shaders find descriptors by set and binding, so only pushes of descriptors read a pipeline layout. Code is
+//! generated at the first draw, so a cache holds only its header.
 
 mod graphics;
+pub mod vertex_input;
 
-use crate::abi::{Allocator, Handle, Out, array, out_array};
+use crate::abi::{Allocator, Handle, Out, array, extension, out_array};
 use crate::error::{Error, Result};
 use crate::physical::properties::{DEVICE_ID, VENDOR_ID, driver_uuid};
 use ash::vk;
-use gpu_api::raw::{ComputePipeline, GraphicsPipeline, Shader, Stage, try_collect};
+use gpu_api::raw::{ComputePipeline, GraphicsPipeline, SetLayout, Shader, Stage, try_collect};
 use gpu_core::limits::MAX_DESCRIPTOR_SETS;
 use std::ffi::{CStr, c_void};
+use std::sync::Arc;
+use std::time::Instant;
+
+/// The layout of each set of a pipeline.
+pub type Layout = Vec<Option<Arc<SetLayout>>>;
 
 #[allow(clippy::large_enum_variant, reason = "each lives alone behind its handle")]
 pub enum Pipeline {
     Graphics(GraphicsPipeline),
     Compute(ComputePipeline),
+}
+
+/// # Safety
+/// `info` follows valid usage.
+unsafe fn words(info: &vk::ShaderModuleCreateInfo) -> Result<Vec<u32>> {
+    if !info.code_size.is_multiple_of(4) {
+        return Err(Error::invalid(format!("a shader module of {} bytes is not whole words", info.code_size)));
+    }
+    // SAFETY: the caller's promise, but for alignment, which programs that embed their shaders as bytes often miss.
+    let words = (0..info.code_size / 4).map(|index| unsafe { info.p_code.add(index).read_unaligned() });
+    Ok(try_collect(words)?)
 }
 
 pub fn create_shader_module(
@@ -25,12 +42,8 @@ pub fn create_shader_module(
     _: Allocator,
     out: Out<vk::ShaderModule>,
 ) -> Result {
-    if !info.code_size.is_multiple_of(4) {
-        return Err(Error::invalid(format!("a shader module of {} bytes is not whole words", info.code_size)));
-    }
-    // SAFETY: valid usage, but for alignment, which programs that embed their shaders as bytes often miss.
-    let words = (0..info.code_size / 4).map(|index| unsafe { info.p_code.add(index).read_unaligned() });
-    out.create(try_collect(words)?)
+    // SAFETY: valid usage.
+    out.create(unsafe { words(info) }?)
 }
 
 /// # Safety
@@ -53,30 +66,63 @@ unsafe fn specialization(info: &vk::SpecializationInfo) -> Result<Vec<(u32, u64)
 unsafe fn shader(info: &vk::PipelineShaderStageCreateInfo, stage: Stage) -> Result<Shader> {
     // SAFETY: the caller's promise.
     unsafe {
-        let words = info.module.optional().ok_or_else(|| Error::unsupported("a shader stage without a module"))?;
+        let inline =
+            extension(info.p_next).filter(|_| vk::Handle::is_null(info.module)).map(|code| words(code)).transpose()?;
+        let words =
+            info.module.optional().or(inline.as_ref()).ok_or_else(|| Error::invalid("a shader stage has no code"))?;
         let constants = info.p_specialization_info.as_ref().map(|info| specialization(info)).transpose()?;
         let entry = CStr::from_ptr(info.p_name).to_string_lossy();
         Ok(Shader::from_spirv(words, stage, &entry, &constants.unwrap_or_default())?)
     }
 }
 
-/// Tries every pipeline. Those that fail are null, and the first of them gives the code.
+/// Says how long a pipeline took to make, if its `next` chain asks.
 ///
 /// # Safety
-/// `infos` and `out` lead to `count` values each.
+/// `next` starts a valid chain.
+unsafe fn give_feedback(next: *const c_void, start: Instant) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if let Some(info) = extension::<vk::PipelineCreationFeedbackCreateInfo>(next) {
+            let (flags, duration) = (vk::PipelineCreationFeedbackFlags::VALID, start.elapsed().as_nanos() as u64);
+            info.p_pipeline_creation_feedback.write(vk::PipelineCreationFeedback { flags, duration });
+            out_array(info.p_pipeline_stage_creation_feedbacks, info.pipeline_stage_creation_feedback_count);
+        }
+    }
+}
+
+/// Tries every pipeline. Those that fail are null, and the first of them gives the code. `header` gives the chain and
+/// the flags of one.
+///
+/// # Safety
+/// `infos` and `out` lead to `count` values each, which follow valid usage.
 unsafe fn create_each<Info>(
     count: u32,
     infos: *const Info,
     out: *mut vk::Pipeline,
+    header: fn(&Info) -> (*const c_void, vk::PipelineCreateFlags),
     create: impl Fn(&Info) -> Result<Pipeline>,
 ) -> Result {
-    // SAFETY: the caller's promise.
-    let (infos, out) = unsafe { (array(infos, count), out_array(out, count)) };
     let mut result = Ok(());
-    for (info, out) in infos.iter().zip(out) {
-        match create(info).and_then(Handle::create) {
-            Ok(pipeline) => *out = pipeline,
-            Err(error) => result = result.and(Err(error.report().into())),
+    // SAFETY: the caller's promise.
+    unsafe {
+        for (info, out) in array(infos, count).iter().zip(out_array(out, count)) {
+            let (start, (next, flags)) = (Instant::now(), header(info));
+            match create(info).and_then(Handle::create) {
+                Ok(pipeline) => {
+                    *out = pipeline;
+                    give_feedback(next, start);
+                }
+                Err(error) => {
+                    result = result.and(Err(error.report().into()));
+                    let wide = extension::<vk::PipelineCreateFlags2CreateInfoKHR>(next);
+                    let flags =
+                        wide.map_or(flags, |wide| vk::PipelineCreateFlags::from_raw(wide.flags.as_raw() as u32));
+                    if flags.contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) {
+                        break;
+                    }
+                }
+            }
         }
     }
     result
@@ -91,7 +137,15 @@ pub fn create_graphics(
     out: *mut vk::Pipeline,
 ) -> Result {
     // SAFETY: valid usage.
-    unsafe { create_each(count, infos, out, |info| graphics::create(info).map(Pipeline::Graphics)) }
+    unsafe {
+        create_each(
+            count,
+            infos,
+            out,
+            |info| (info.p_next, info.flags),
+            |info| graphics::create(info).map(Pipeline::Graphics),
+        )
+    }
 }
 
 pub fn create_compute(
@@ -104,9 +158,13 @@ pub fn create_compute(
 ) -> Result {
     // SAFETY: valid usage.
     unsafe {
-        create_each(count, infos, out, |info| {
-            Ok(Pipeline::Compute(ComputePipeline::new(shader(&info.stage, Stage::Compute)?)?))
-        })
+        create_each(
+            count,
+            infos,
+            out,
+            |info| (info.p_next, info.flags),
+            |info| Ok(Pipeline::Compute(ComputePipeline::new(shader(&info.stage, Stage::Compute)?)?)),
+        )
     }
 }
 
@@ -120,7 +178,8 @@ pub fn create_layout(
     if count as usize > MAX_DESCRIPTOR_SETS {
         return Err(Error::invalid(format!("a pipeline layout of {count} sets; the limit is {MAX_DESCRIPTOR_SETS}")));
     }
-    out.create(0)
+    // SAFETY: valid usage.
+    out.create(unsafe { array(info.p_set_layouts, count).iter().map(|set| set.optional().cloned()).collect() })
 }
 
 pub fn create_cache(

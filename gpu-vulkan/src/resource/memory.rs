@@ -1,11 +1,30 @@
 //! Memory and buffers. All memory is mapped and coherent, always.
 
-use crate::abi::{Allocator, Handle, Object, Out, array, fill_extension};
+use crate::abi::{Allocator, Handle, Object, Out, array, extension, fill_extension};
 use crate::error::{Error, Result};
 use ash::vk;
 use gpu_api::raw::{Buffer, Memory};
-use gpu_core::memory::ALIGNMENT;
+use gpu_core::address::DeviceAddress;
+use gpu_core::memory::{ALIGNMENT, Span};
 use std::ffi::c_void;
+use std::sync::Arc;
+
+pub struct DeviceMemory {
+    bytes: Arc<Memory>,
+    address: Option<DeviceAddress>,
+}
+
+impl DeviceMemory {
+    pub fn span(&self) -> Span {
+        self.bytes.span()
+    }
+
+    fn bind(&self, buffer: &mut Buffer, offset: u64) -> Result {
+        buffer.bind(self.span(), offset)?;
+        buffer.address = self.address.as_ref().map_or(0, |address| address.get() + offset);
+        Ok(())
+    }
+}
 
 pub fn allocate_memory(
     _: vk::Device,
@@ -16,7 +35,11 @@ pub fn allocate_memory(
     if info.memory_type_index != 0 {
         return Err(Error::invalid(format!("memory type {}; there is only type 0", info.memory_type_index)));
     }
-    out.create(Memory::new(info.allocation_size)?)
+    // SAFETY: valid usage.
+    let flags = unsafe { extension::<vk::MemoryAllocateFlagsInfo>(info.p_next) };
+    let is_addressed = flags.is_some_and(|flags| flags.flags.contains(vk::MemoryAllocateFlags::DEVICE_ADDRESS));
+    let bytes = Arc::new(Memory::new(info.allocation_size)?);
+    out.create(DeviceMemory { address: is_addressed.then(|| DeviceAddress::new(bytes.clone())).transpose()?, bytes })
 }
 
 pub fn map_memory(
@@ -75,14 +98,14 @@ pub fn bind_buffer(
     memory: Object<vk::DeviceMemory>,
     offset: u64,
 ) -> Result {
-    Ok(buffer.bind(memory.span(), offset)?)
+    memory.bind(&mut buffer, offset)
 }
 
 pub fn bind_buffers(_: vk::Device, count: u32, infos: *const vk::BindBufferMemoryInfo) -> Result {
     // SAFETY: valid usage.
     unsafe {
         for info in array(infos, count) {
-            info.buffer.get_mut().bind(info.memory.get().span(), info.memory_offset)?;
+            info.memory.get().bind(info.buffer.get_mut(), info.memory_offset)?;
         }
     }
     Ok(())
@@ -98,4 +121,14 @@ pub fn device_buffer_requirements(
         out.memory_requirements = requirements((*info.p_create_info).size);
         fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default());
     }
+}
+
+pub fn buffer_address(_: vk::Device, info: &vk::BufferDeviceAddressInfo) -> u64 {
+    // SAFETY: valid usage.
+    unsafe { info.buffer.get() }.address
+}
+
+/// Addresses cannot be captured and replayed, for which the answer is zero.
+pub fn capture_address<Info>(_: vk::Device, _: *const Info) -> u64 {
+    0
 }

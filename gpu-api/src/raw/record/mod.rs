@@ -5,9 +5,11 @@
 mod transfer;
 mod work;
 
-use super::command::{Command, LargeCommand, Stream, SubpassStart};
-use super::{Buffer, ClearValue, Event, Framebuffer, QueryKind, QueryPool, RenderPass, invalid};
+use super::command::{Command, LargeCommand, Stream};
+use super::render_pass::plane_value;
+use super::{Buffer, ClearValue, Event, Framebuffer, QueryKind, QueryPool, RenderPass, Rendering, invalid};
 use gpu_core::{Result, vk};
+use std::collections::VecDeque;
 
 /// Where a command buffer runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,15 +29,17 @@ pub struct CommandBuffer {
     pub(super) stream: Stream,
     level: Level,
     is_finished: bool,
-    /// The current subpass, and how many its render pass has.
-    subpass: Option<(SubpassStart, u32)>,
+    /// Inside a render pass: where the passes of the current subpass, and of each later one, end in the stream's.
+    subpass: Option<VecDeque<usize>>,
+    /// By bind point: the set number and the index in the stream's pushed sets of the last push.
+    last_push: [Option<(u32, usize)>; 2],
 }
 
 impl CommandBuffer {
     /// Forgets all commands and starts anew, keeping the storage.
     pub fn begin(&mut self, level: Level) {
         self.stream.clear();
-        (self.level, self.is_finished, self.subpass) = (level, false, None);
+        (self.level, self.is_finished, self.subpass, self.last_push) = (level, false, None, [None; 2]);
     }
 
     /// Ends the recording.
@@ -80,28 +84,32 @@ impl CommandBuffer {
         clears: &[ClearValue],
     ) -> Result<()> {
         self.outside_pass("the start of a render pass")?;
-        render_pass.check(framebuffer, area, clears.len())?;
-        let clears = self.stream.store(bytemuck::cast_slice(clears))?;
-        let start =
-            SubpassStart { render_pass: render_pass.into(), framebuffer: framebuffer.into(), area, clears, index: 0 };
-        self.subpass = Some((start, render_pass.subpass_count()));
-        self.stream.push_large(LargeCommand::BeginPass(start))
+        let start = self.stream.passes.len();
+        let ends = render_pass.lower(framebuffer, area, clears, &mut self.stream.passes)?;
+        self.stream.push_passes(start..self.subpass.insert(ends.into())[0])
+    }
+
+    /// Begins a render pass of one subpass.
+    pub fn begin_rendering(&mut self, rendering: &Rendering) -> Result<()> {
+        self.outside_pass("the start of a render pass")?;
+        let index = self.stream.passes.len();
+        self.stream.passes.push(rendering.lower()?);
+        self.subpass = Some([index + 1].into());
+        self.stream.push(Command::BeginPass(index))
     }
 
     /// Moves on to the next subpass.
     pub fn next_subpass(&mut self) -> Result<()> {
-        let Some((start, _)) = self.subpass.as_mut().filter(|(start, count)| start.index + 1 < *count) else {
-            return invalid("there is no next subpass");
-        };
-        start.index += 1;
+        let next = self.subpass.as_mut().and_then(|ends| Some(ends.pop_front()?..*ends.front()?));
+        let Some(passes) = next else { return invalid("there is no next subpass") };
         self.stream.push(Command::EndPass)?;
-        self.stream.push_large(LargeCommand::BeginPass(*start))
+        self.stream.push_passes(passes)
     }
 
     /// Ends the last subpass.
     pub fn end_render_pass(&mut self) -> Result<()> {
         match self.subpass.take() {
-            Some((start, count)) if start.index + 1 == count => self.stream.push(Command::EndPass),
+            Some(ends) if ends.len() == 1 => self.stream.push(Command::EndPass),
             _ => invalid("a render pass is ended outside its last subpass"),
         }
     }
@@ -134,17 +142,20 @@ impl CommandBuffer {
 
     /// Starts to count samples.
     pub fn begin_query(&mut self, pool: &QueryPool, index: u32) -> Result<()> {
-        self.stream.push(Command::BeginOcclusion(pool.query(QueryKind::Occlusion, index)?.into()))
+        pool.check(QueryKind::Occlusion, index)?;
+        self.stream.push(Command::BeginOcclusion(pool.into(), index))
     }
 
     /// Stops counting samples.
     pub fn end_query(&mut self, pool: &QueryPool, index: u32) -> Result<()> {
-        self.stream.push(Command::EndOcclusion(pool.query(QueryKind::Occlusion, index)?.into()))
+        pool.check(QueryKind::Occlusion, index)?;
+        self.stream.push(Command::EndQuery(pool.into(), index))
     }
 
     /// Notes the time at which all earlier commands are done.
     pub fn write_timestamp(&mut self, pool: &QueryPool, index: u32) -> Result<()> {
-        self.stream.push(Command::Timestamp(pool.query(QueryKind::Timestamp, index)?.into()))
+        pool.check(QueryKind::Timestamp, index)?;
+        self.stream.push(Command::EndQuery(pool.into(), index))
     }
 
     /// Makes queries unavailable.
@@ -172,11 +183,6 @@ impl CommandBuffer {
     }
 }
 
-/// The part of a clear value that one plane takes.
-fn plane_value(aspect: vk::ImageAspectFlags, value: ClearValue) -> ClearValue {
-    if aspect == vk::ImageAspectFlags::STENCIL { [value[1], 0, 0, 0] } else { value }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -184,12 +190,12 @@ mod tests {
     #[test]
     fn beginning_again_keeps_the_storage() {
         let mut commands = CommandBuffer::default();
-        (0..100).for_each(|_| commands.push_constants(0, &[0; 16]).unwrap());
+        (0..100).for_each(|_| commands.push_constants(vk::ShaderStageFlags::ALL, 0, &[0; 16]).unwrap());
         let storage = commands.stream.commands.as_ptr();
         commands.begin(Level::Primary);
         commands.barrier().unwrap();
         assert!(commands.is_empty());
-        (0..100).for_each(|_| commands.push_constants(0, &[0; 16]).unwrap());
+        (0..100).for_each(|_| commands.push_constants(vk::ShaderStageFlags::ALL, 0, &[0; 16]).unwrap());
         assert_eq!(commands.stream.commands.as_ptr(), storage);
     }
 
@@ -198,7 +204,7 @@ mod tests {
         let mut commands = CommandBuffer::default();
         assert_eq!(commands.draw(3, 1, 0, 0).unwrap_err().to_string(), "a draw is recorded outside a render pass");
         assert!(commands.next_subpass().is_err() && commands.end_render_pass().is_err());
-        assert!(commands.push_constants(252, &[0; 8]).is_err());
+        assert!(commands.push_constants(vk::ShaderStageFlags::ALL, 252, &[0; 8]).is_err());
         assert!(commands.execute(&CommandBuffer::default()).is_err());
         commands.begin(Level::SecondaryInPass);
         assert!(commands.dispatch([0; 3], [1; 3]).is_err());

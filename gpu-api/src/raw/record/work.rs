@@ -2,14 +2,22 @@
 
 use crate::raw::command::{BindPoint, Command, DrawArgs, LargeCommand};
 use crate::raw::{Buffer, ClearValue, CommandBuffer, ComputePipeline, DescriptorSet, DynamicValue};
-use crate::raw::{GraphicsPipeline, invalid};
+use crate::raw::{GraphicsPipeline, SetLayout, invalid, reserve};
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
+use gpu_core::memory::Span;
+use gpu_core::state::VertexAttribute;
 use gpu_core::{Error, Result, vk};
 use gpu_raster::Target;
+use std::sync::Arc;
 
 #[inline]
 fn slot(what: &str, index: u32, count: usize) -> Result<u8> {
     if (index as usize) < count { Ok(index as u8) } else { invalid(format!("{what} {index}; there are {count}")) }
+}
+
+#[inline]
+fn part(buffer: Option<&Buffer>, offset: u64, size: u64) -> Span {
+    buffer.map_or(Span::EMPTY, |buffer| buffer.memory().clamped(offset, size))
 }
 
 impl CommandBuffer {
@@ -40,40 +48,78 @@ impl CommandBuffer {
         self.stream.push(Command::BindSet { point, index, set: set.into(), offsets })
     }
 
-    /// Sets whole words of the push constants.
+    /// Binds a new set as set number `index`: what the last push left there, changed by `write`.
+    pub fn push_set(
+        &mut self,
+        point: BindPoint,
+        index: u32,
+        layout: &Arc<SetLayout>,
+        write: impl FnOnce(&mut DescriptorSet) -> Result<()>,
+    ) -> Result<()> {
+        let (sets, last) = (&mut self.stream.pushed_sets, &mut self.last_push[point as usize]);
+        let mut set = Box::new(DescriptorSet::new(layout, 0)?);
+        if let Some((_, earlier)) = last.replace((index, sets.len())).filter(|last| last.0 == index) {
+            set.inherit(&sets[earlier]);
+        }
+        write(&mut set)?;
+        let (index, offsets) = (slot("descriptor set", index, MAX_DESCRIPTOR_SETS)?, Default::default());
+        reserve(sets, 1)?;
+        sets.push(set);
+        let set = (&*sets[sets.len() - 1]).into();
+        self.stream.push(Command::BindSet { point, index, set, offsets })
+    }
+
+    /// Sets whole words of the push constants of the pipelines that have any of `stages`.
     #[inline]
-    pub fn push_constants(&mut self, offset: u32, bytes: &[u8]) -> Result<()> {
+    pub fn push_constants(&mut self, stages: vk::ShaderStageFlags, offset: u32, bytes: &[u8]) -> Result<()> {
         if !offset.is_multiple_of(4) || u64::from(offset) + bytes.len() as u64 > MAX_PUSH_CONSTANT_BYTES as u64 {
             let len = bytes.len();
             return invalid(format!("{len} bytes at {offset} are not words of the push constants"));
         }
         let words = self.stream.store(bytes)?;
-        self.stream.push(Command::PushConstants { first_word: offset / 4, words })
+        let point = |point: BindPoint, own| u8::from(stages.intersects(own)) << point as u8;
+        let compute = vk::ShaderStageFlags::COMPUTE;
+        let points = point(BindPoint::Compute, compute) | point(BindPoint::Graphics, !compute);
+        self.stream.push(Command::PushConstants { points, first_word: offset / 4, words })
     }
 
-    /// Binds a vertex buffer from `offset` on.
+    /// Binds `size` bytes of a vertex buffer, or none, from `offset` on.
     #[inline]
-    pub fn bind_vertex_buffer(&mut self, binding: u32, buffer: &Buffer, offset: u64) -> Result<()> {
+    pub fn bind_vertex_buffer(&mut self, binding: u32, buffer: Option<&Buffer>, offset: u64, size: u64) -> Result<()> {
         let binding = slot("vertex buffer", binding, MAX_VERTEX_BUFFERS)?;
-        self.stream.push(Command::BindVertexBuffer { binding, memory: buffer.tail(offset) })
+        self.stream.push(Command::BindVertexBuffer { binding, memory: part(buffer, offset, size) })
     }
 
-    /// Binds the index buffer from `offset` on.
+    /// Binds `size` bytes of an index buffer, or none, from `offset` on.
     #[inline]
-    pub fn bind_index_buffer(&mut self, buffer: &Buffer, offset: u64, index_type: vk::IndexType) -> Result<()> {
+    pub fn bind_index_buffer(
+        &mut self,
+        buffer: Option<&Buffer>,
+        offset: u64,
+        size: u64,
+        index_type: vk::IndexType,
+    ) -> Result<()> {
         let index_bytes = match index_type {
             vk::IndexType::UINT8_KHR => 1,
             vk::IndexType::UINT16 => 2,
             vk::IndexType::UINT32 => 4,
             other => return Err(Error::Unsupported(format!("the index type {other:?}"))),
         };
-        self.stream.push(Command::BindIndexBuffer { index_bytes, memory: buffer.tail(offset) })
+        self.stream.push(Command::BindIndexBuffer { index_bytes, memory: part(buffer, offset, size) })
     }
 
     /// Sets a value for the pipelines that leave it dynamic.
     #[inline]
     pub fn set(&mut self, value: DynamicValue) -> Result<()> {
-        self.stream.push(Command::Set(value))
+        self.stream.push(Command::Set(value.check()?))
+    }
+
+    /// Sets the vertex attributes for the pipelines that leave them dynamic. Their strides are set apart.
+    pub fn set_attributes(&mut self, attributes: &[VertexAttribute]) -> Result<()> {
+        let (start, len) = (self.stream.attributes.len(), attributes.len());
+        reserve(&mut self.stream.attributes, len)?;
+        self.stream.attributes.extend(attributes);
+        self.stream.push(Command::SetAttributes { start, len })
     }
 
     /// Draws `count` vertices.
@@ -110,10 +156,23 @@ impl CommandBuffer {
     ) -> Result<()> {
         self.inside_pass("a draw")?;
         let Some(last) = count.checked_sub(1) else { return Ok(()) };
-        let size =
-            if indexed { size_of::<vk::DrawIndexedIndirectCommand>() } else { size_of::<vk::DrawIndirectCommand>() };
+        let size = DrawArgs::indirect_bytes(indexed);
         let memory = buffer.memory().range(offset, u64::from(last) * u64::from(stride) + size as u64)?;
         self.stream.push(Command::DrawIndirect { indexed, memory, count, stride })
+    }
+
+    /// As [`Self::draw_indirect`], with as many draws as a word of a second buffer says. Each buffer comes with an offset.
+    pub fn draw_counted(
+        &mut self,
+        indexed: bool,
+        arguments: (&Buffer, u64),
+        count: (&Buffer, u64),
+        max_count: u32,
+        stride: u32,
+    ) -> Result<()> {
+        self.inside_pass("a draw")?;
+        let (memory, count) = (arguments.0.tail(arguments.1), count.0.memory().range(count.1, 4)?);
+        self.stream.push_large(LargeCommand::DrawCounted { indexed, memory, stride, count, max_count })
     }
 
     /// Runs `count` workgroups, numbered from `base`.

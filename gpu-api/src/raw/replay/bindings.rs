@@ -1,46 +1,60 @@
 //! The descriptor sets and push constants that are bound while commands run.
 
-use crate::raw::DescriptorSet;
+use crate::raw::descriptor::Classes;
+use crate::raw::{BindPoint, DescriptorSet};
 use gpu_core::descriptor::Descriptor;
 use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES};
 use gpu_raster::{Binding, Bindings};
+use std::sync::Arc;
 
 #[derive(Default)]
 pub(super) struct BoundSet<'a> {
     set: Option<&'a DescriptorSet>,
     /// The set's dynamic buffers with their offsets applied.
     dynamic: Vec<Descriptor>,
+    classes: Option<Arc<Classes>>,
 }
 
 impl<'a> BoundSet<'a> {
     #[inline]
     pub fn bind(&mut self, set: &'a DescriptorSet, offsets: &[u32]) {
-        self.set = Some(set);
+        (self.set, self.classes) = (Some(set), set.classes());
         self.dynamic.clear();
         self.dynamic.extend(set.moved_by(offsets));
     }
 
     pub fn unbind(&mut self) {
-        self.set = None;
+        (self.set, self.classes) = (None, None);
     }
 
     #[inline]
     fn binding(&self, number: u32) -> Option<Binding<'_>> {
         let set = self.set?;
         let binding = set.layout.binding(number)?;
-        let (all, first) = match binding.first_dynamic {
-            Some(first) => (&self.dynamic, first),
-            None => (&set.descriptors, binding.first),
+        let descriptors = match binding.first_dynamic {
+            Some(first) => &self.dynamic[first as usize..][..binding.count as usize],
+            None => set.elements(binding),
         };
-        let descriptors = &all[first as usize..][..binding.count as usize];
-        Some(Binding { descriptors, transient: binding.first_dynamic.is_some(), classes: descriptors })
+        let classes = self.classes.as_ref().and_then(|classes| classes.get(&number)).map_or(descriptors, Vec::as_slice);
+        Some(Binding { descriptors, transient: binding.first_dynamic.is_some(), classes })
     }
 }
 
 /// What one bind point offers its shaders.
 pub(super) struct Bound<'a> {
-    pub sets: &'a [BoundSet<'a>; MAX_DESCRIPTOR_SETS],
-    pub push_constants: &'a [u8; MAX_PUSH_CONSTANT_BYTES],
+    sets: &'a [BoundSet<'a>; MAX_DESCRIPTOR_SETS],
+    push_constants: &'a [u8; MAX_PUSH_CONSTANT_BYTES],
+}
+
+impl<'a> Bound<'a> {
+    #[inline]
+    pub fn at(
+        point: BindPoint,
+        sets: &'a [[BoundSet<'a>; MAX_DESCRIPTOR_SETS]; 2],
+        push_constants: &'a [[u8; MAX_PUSH_CONSTANT_BYTES]; 2],
+    ) -> Self {
+        Self { sets: &sets[point as usize], push_constants: &push_constants[point as usize] }
+    }
 }
 
 impl Bindings for Bound<'_> {

@@ -5,28 +5,30 @@
 
 mod bindings;
 
-use super::command::{BindPoint, Command, DrawArgs, LargeCommand, Stream, SubpassStart};
+use super::command::{BindPoint, Command, DrawArgs, LargeCommand, Stream};
 use super::query::{Query, write_results};
 use super::queue::Queue;
-use super::{CommandBuffer, ComputePipeline, GraphicsPipeline, QueryKind, invalid};
+use super::{CommandBuffer, ComputePipeline, GraphicsPipeline, QueryKind, QueryPool, Ref, Settings, invalid};
 use bindings::{Bound, BoundSet};
-use gpu_core::Result;
 use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS, MAX_WORKGROUP_COUNT};
 use gpu_core::memory::Span;
-use gpu_core::state::DynamicValues;
-use gpu_raster::{Draw, Executor, Indices, Pass};
+use gpu_core::state::{DynamicValues, VertexAttribute};
+use gpu_core::{Result, vk};
+use gpu_raster::{Draw, Executor, Indices};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// The bound state but for descriptor sets. Each primary command buffer starts with a fresh one.
 struct State<'a> {
     graphics: Option<&'a GraphicsPipeline>,
     compute: Option<&'a ComputePipeline>,
-    push_constants: [u8; MAX_PUSH_CONSTANT_BYTES],
+    /// By [`BindPoint`].
+    push_constants: [[u8; MAX_PUSH_CONSTANT_BYTES]; 2],
     vertex_buffers: [Span; MAX_VERTEX_BUFFERS],
     indices: Indices,
-    commanded: DynamicValues,
-    /// `commanded` merged with the pipeline's values, until either changes.
-    values: Option<DynamicValues>,
+    commanded: Settings,
+    attributes: &'a [VertexAttribute],
+    /// What the pipeline makes of those two, until any of the three changes.
+    resolved: Option<(&'a gpu_raster::GraphicsPipeline, DynamicValues)>,
     occlusion: Option<&'a Query>,
 }
 
@@ -35,11 +37,12 @@ impl State<'_> {
         Self {
             graphics: None,
             compute: None,
-            push_constants: [0; _],
+            push_constants: [[0; _]; 2],
             vertex_buffers: [Span::EMPTY; _],
             indices: Indices { memory: Span::EMPTY, index_bytes: 4 },
-            commanded: DynamicValues { line_width: 1.0, ..Default::default() },
-            values: None,
+            commanded: Settings::default(),
+            attributes: &[],
+            resolved: None,
             occlusion: None,
         }
     }
@@ -52,8 +55,10 @@ pub(crate) struct Replayer<'a> {
     state: State<'a>,
     /// By [`BindPoint`].
     sets: [[BoundSet<'a>; MAX_DESCRIPTOR_SETS]; 2],
-    pass: Pass,
-    is_in_pass: bool,
+    /// Goes with `State::resolved`.
+    more_viewports: Vec<(vk::Viewport, vk::Rect2D)>,
+    /// Inside a pass, how many views it has; one without multiview.
+    views: Option<u32>,
     /// Queries that have ended, but whose draws may not have run.
     unpublished: Vec<(QueryKind, &'a Query)>,
 }
@@ -61,8 +66,8 @@ pub(crate) struct Replayer<'a> {
 impl<'a> Replayer<'a> {
     pub fn new(queue: &'a Queue) -> Self {
         let (executor, state) = (Executor::new(queue.engine.clone()), State::new());
-        let (sets, pass, unpublished) = Default::default();
-        Self { queue, executor, state, sets, pass, is_in_pass: false, unpublished }
+        let (sets, more_viewports, unpublished) = Default::default();
+        Self { queue, executor, state, sets, more_viewports, views: None, unpublished }
     }
 
     /// Runs a primary command buffer to its end.
@@ -70,8 +75,9 @@ impl<'a> Replayer<'a> {
     /// # Safety
     /// All that the commands name is live and unchanged, and the host keeps off the memory that they use.
     pub unsafe fn run(&mut self, commands: &CommandBuffer) -> Result<()> {
+        let _running = gpu_core::address::Running::begin();
         // SAFETY: the caller's promise.
-        let result = unsafe { self.run_stream(&commands.stream) };
+        let result = unsafe { self.run_stream(Ref::from(&commands.stream).get()) };
         self.state = State::new();
         self.sets.as_flattened_mut().iter_mut().for_each(BoundSet::unbind);
         self.unpublished.clear();
@@ -80,21 +86,24 @@ impl<'a> Replayer<'a> {
 
     /// # Safety
     /// As [`Self::run`].
-    unsafe fn run_stream(&mut self, stream: &Stream) -> Result<()> {
+    unsafe fn run_stream(&mut self, stream: &'a Stream) -> Result<()> {
         for command in &stream.commands {
             // SAFETY: the caller vouches for every object and span in the stream, and recording checked their ranges.
             unsafe {
                 match *command {
                     Command::BindGraphics(pipeline) => {
-                        (self.state.graphics, self.state.values) = (Some(pipeline.get()), None);
+                        (self.state.graphics, self.state.resolved) = (Some(pipeline.get()), None);
                     }
                     Command::BindCompute(pipeline) => self.state.compute = Some(pipeline.get()),
                     Command::BindSet { point, index, set, offsets } => {
                         self.sets[point as usize][usize::from(index)].bind(set.get(), stream.words(offsets));
                     }
-                    Command::PushConstants { first_word, words } => {
+                    Command::PushConstants { points, first_word, words } => {
                         let bytes: &[u8] = bytemuck::cast_slice(stream.words(words));
-                        self.state.push_constants[first_word as usize * 4..][..bytes.len()].copy_from_slice(bytes);
+                        for (_, all) in (0..).zip(&mut self.state.push_constants).filter(|(i, _)| points >> i & 1 != 0)
+                        {
+                            all[first_word as usize * 4..][..bytes.len()].copy_from_slice(bytes);
+                        }
                     }
                     Command::BindVertexBuffer { binding, memory } => {
                         self.state.vertex_buffers[usize::from(binding)] = memory;
@@ -103,21 +112,25 @@ impl<'a> Replayer<'a> {
                         self.state.indices = Indices { memory, index_bytes: index_bytes.into() };
                     }
                     Command::Set(value) => {
-                        value.apply(&mut self.state.commanded);
-                        self.state.values = None;
+                        self.state.commanded.set(value);
+                        self.state.resolved = None;
+                    }
+                    Command::SetAttributes { start, len } => {
+                        (self.state.attributes, self.state.resolved) = (&stream.attributes[start..][..len], None);
                     }
                     Command::Draw { indexed, args } => self.draw(indexed, args, 0)?,
                     Command::DrawIndirect { indexed, memory, count, stride } => {
-                        for index in 0..count {
-                            let args = indirect_draw(indexed, &memory.bytes()[index as usize * stride as usize..]);
-                            self.draw(indexed, args, index)?;
-                        }
+                        self.draw_indirect(indexed, memory, count, stride)?
                     }
                     Command::Dispatch { base, count } => self.dispatch(base, count)?,
                     Command::DispatchIndirect(memory) => self.dispatch([0; 3], read_words(memory.bytes()))?,
+                    Command::BeginPass(index) => {
+                        self.views = Some(stream.passes[index].view_mask.count_ones().max(1));
+                        self.executor.begin_pass(&stream.passes[index])?;
+                    }
                     Command::EndPass => {
                         self.executor.end_pass()?;
-                        self.is_in_pass = false;
+                        self.views = None;
                         self.publish_queries();
                     }
                     Command::Flush => {
@@ -127,12 +140,8 @@ impl<'a> Replayer<'a> {
                     Command::SetEvent(event, true) => self.queue.signal(|| event.get().signal()),
                     Command::SetEvent(event, false) => event.get().reset(),
                     Command::WaitEvent(event) => self.queue.stall_until(|| event.get().is_signaled())?,
-                    Command::BeginOcclusion(query) => self.state.occlusion = Some(query.get()),
-                    Command::EndOcclusion(query) => {
-                        self.state.occlusion = None;
-                        self.end_query(QueryKind::Occlusion, query.get());
-                    }
-                    Command::Timestamp(query) => self.end_query(QueryKind::Timestamp, query.get()),
+                    Command::BeginOcclusion(pool, index) => self.state.occlusion = pool.get().range(index, 1)?.first(),
+                    Command::EndQuery(pool, index) => self.end_query(pool.get(), index)?,
                     Command::ResetQueries { pool, first, count } => pool.get().reset(first, count)?,
                     Command::Execute(secondary) => self.run_stream(secondary.get())?,
                     Command::Large(index) => self.run_large(stream, &stream.large[index])?,
@@ -149,12 +158,8 @@ impl<'a> Replayer<'a> {
         // SAFETY: the caller vouches for every object and span, and recording checked that the sides match.
         unsafe {
             match *command {
-                LargeCommand::BeginPass(SubpassStart { render_pass, framebuffer, area, clears, index }) => {
-                    let (render_pass, clears) = (render_pass.get(), bytemuck::cast_slice(stream.words(clears)));
-                    render_pass.lower(index, framebuffer.get(), clears, &mut self.pass);
-                    (self.pass.area, self.is_in_pass) = (area, true);
-                    self.executor.begin_pass(&self.pass)?;
-                    if render_pass.reads_own_clear(index) { self.executor.flush() } else { Ok(()) }
+                LargeCommand::DrawCounted { indexed, memory, stride, count, max_count } => {
+                    self.draw_indirect(indexed, memory, read_words::<1>(count.bytes())[0].min(max_count), stride)
                 }
                 LargeCommand::ClearAttachment(target, value, rect) => {
                     self.executor.clear_attachment(target, value, rect)
@@ -187,10 +192,17 @@ impl<'a> Replayer<'a> {
         if count == 0 || instances == 0 {
             return Ok(());
         }
+        let (stages, values) = match &mut state.resolved {
+            Some(resolved) => resolved,
+            stale => {
+                pipeline.more_viewports(&state.commanded, &mut self.more_viewports);
+                stale.insert((pipeline.stages(&state.commanded, state.attributes)?, pipeline.values(&state.commanded)))
+            }
+        };
         let draw = Draw {
-            pipeline: &pipeline.stages,
-            values: state.values.get_or_insert_with(|| pipeline.values(&state.commanded)),
-            more_viewports: &[],
+            pipeline: stages,
+            values,
+            more_viewports: &self.more_viewports,
             vertex_buffers: &state.vertex_buffers,
             indices: indexed.then_some(state.indices),
             first,
@@ -201,9 +213,26 @@ impl<'a> Replayer<'a> {
             draw_index,
             occlusion: state.occlusion.map(|query| &query.value),
         };
-        let bound = Bound { sets: &self.sets[BindPoint::Graphics as usize], push_constants: &state.push_constants };
+        let bound = Bound::at(BindPoint::Graphics, &self.sets, &state.push_constants);
         // SAFETY: the caller's promise lasts to the end of the command buffer, and so of the pass.
         unsafe { self.executor.draw(&draw, &bound) }
+    }
+
+    /// Makes those of `count` draws whose numbers lie inside `memory`.
+    ///
+    /// # Safety
+    /// As [`Self::run`].
+    unsafe fn draw_indirect(&mut self, indexed: bool, memory: Span, count: u32, stride: u32) -> Result<()> {
+        for index in 0..count {
+            let Ok(numbers) =
+                memory.range(u64::from(index) * u64::from(stride), DrawArgs::indirect_bytes(indexed) as u64)
+            else {
+                break;
+            };
+            // SAFETY: the caller's promise.
+            unsafe { self.draw(indexed, indirect_draw(indexed, numbers.bytes()), index)? };
+        }
+        Ok(())
     }
 
     /// # Safety
@@ -216,16 +245,21 @@ impl<'a> Replayer<'a> {
         if (0..3).any(|axis| base[axis].saturating_add(count[axis]) > MAX_WORKGROUP_COUNT) {
             return invalid(format!("{count:?} workgroups from {base:?} exceed the limit of {MAX_WORKGROUP_COUNT}"));
         }
-        let bound = Bound { sets: &self.sets[BindPoint::Compute as usize], push_constants: &self.state.push_constants };
+        let bound = Bound::at(BindPoint::Compute, &self.sets, &self.state.push_constants);
         // SAFETY: the caller's promise.
         unsafe { self.executor.dispatch(pipeline, &bound, base, count) }
     }
 
-    fn end_query(&mut self, kind: QueryKind, query: &'a Query) {
-        self.unpublished.push((kind, query));
-        if !self.is_in_pass {
+    /// A query takes one slot for each view. The first gets the whole count.
+    fn end_query(&mut self, pool: &'a QueryPool, index: u32) -> Result<()> {
+        if pool.kind == QueryKind::Occlusion {
+            self.state.occlusion = None;
+        }
+        self.unpublished.extend(pool.range(index, self.views.unwrap_or(1))?.iter().map(|query| (pool.kind, query)));
+        if self.views.is_none() {
             self.publish_queries();
         }
+        Ok(())
     }
 
     fn publish_queries(&mut self) {

@@ -9,6 +9,8 @@ use gpu_core::{Error, Result, vk};
 pub struct Buffer {
     size: u64,
     memory: Span,
+    /// Where shaders find it; zero if they cannot.
+    pub address: u64,
 }
 
 impl Buffer {
@@ -17,7 +19,7 @@ impl Buffer {
         if size > MAX_ALLOCATION_BYTES {
             return Err(Error::OutOfMemory(size));
         }
-        Ok(Self { size, memory: Span::EMPTY })
+        Ok(Self { size, memory: Span::EMPTY, address: 0 })
     }
 
     /// The bytes that it needs.

@@ -1,0 +1,141 @@
+//! Descriptor set layouts, pools and sets. A pool only tracks its sets, and never runs out.
+
+pub mod update;
+
+use crate::abi::{Allocator, Handle, Object, Out, array, extension, fill_extension, out_array};
+use crate::error::Result;
+use ash::vk::{self, DescriptorType as Kind};
+use gpu_api::raw::{BindingDesc, DescriptorSet, SetLayout, try_collect};
+use std::collections::HashSet;
+
+/// # Safety
+/// `binding` follows valid usage.
+unsafe fn binding_desc((binding, is_variable): (&vk::DescriptorSetLayoutBinding, bool)) -> Result<BindingDesc> {
+    let (kind, count) = (binding.descriptor_type, binding.descriptor_count);
+    let sampler_count = if matches!(kind, Kind::SAMPLER | Kind::COMBINED_IMAGE_SAMPLER) { count } else { 0 };
+    // SAFETY: the caller's promise; the other kinds may leave the pointer dangling, and it is not read for them.
+    let samplers = unsafe { array(binding.p_immutable_samplers, sampler_count).iter().map(|sampler| *sampler.get()) };
+    Ok(BindingDesc { binding: binding.binding, kind, count, is_variable, immutable_samplers: try_collect(samplers)? })
+}
+
+/// Each binding, and whether its count is variable.
+///
+/// # Safety
+/// `info` follows valid usage.
+unsafe fn bindings<'a>(
+    info: &vk::DescriptorSetLayoutCreateInfo<'a>,
+) -> impl Iterator<Item = (&'a vk::DescriptorSetLayoutBinding<'a>, bool)> + Clone + use<'a> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let flags = extension::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next);
+        let flags = flags.map_or(&[][..], |flags| array(flags.p_binding_flags, flags.binding_count));
+        let variable = flags.iter().map(|flags| flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT));
+        array(info.p_bindings, info.binding_count).iter().zip(variable.chain(std::iter::repeat(false)))
+    }
+}
+
+pub fn create_layout(
+    _: vk::Device,
+    info: &vk::DescriptorSetLayoutCreateInfo,
+    _: Allocator,
+    out: Out<vk::DescriptorSetLayout>,
+) -> Result {
+    // SAFETY: valid usage.
+    let bindings = unsafe { bindings(info).map(|binding| binding_desc(binding)) };
+    out.create(SetLayout::new(bindings.collect::<Result<_>>()?)?)
+}
+
+pub fn layout_support(
+    _: vk::Device,
+    info: &vk::DescriptorSetLayoutCreateInfo,
+    out: &mut vk::DescriptorSetLayoutSupport,
+) {
+    // SAFETY: valid usage.
+    let all = unsafe { bindings(info) };
+    out.supported =
+        SetLayout::fits(all.clone().map(|(one, _)| (one.descriptor_type, one.descriptor_count))).is_ok().into();
+    let fixed = all
+        .clone()
+        .filter(|binding| !binding.1)
+        .map(|(one, _)| BindingDesc::slots(one.descriptor_type, one.descriptor_count));
+    let most = match all.clone().find(|binding| binding.1) {
+        None => 0,
+        Some((last, _)) if last.descriptor_type == Kind::INLINE_UNIFORM_BLOCK => SetLayout::MAX_INLINE_BYTES,
+        Some(_) => fixed.fold(SetLayout::MAX_DESCRIPTORS, u32::saturating_sub),
+    };
+    let support = vk::DescriptorSetVariableDescriptorCountLayoutSupport::default().max_variable_descriptor_count(most);
+    // SAFETY: valid usage.
+    unsafe { fill_extension(out.p_next, support) };
+}
+
+/// The owner of some descriptor sets.
+#[derive(Default)]
+pub struct DescriptorPool(HashSet<vk::DescriptorSet>);
+
+impl DescriptorPool {
+    fn free(&mut self, sets: &[vk::DescriptorSet]) {
+        // SAFETY: the pool owned each set that it removes.
+        sets.iter().filter(|set| self.0.remove(set)).for_each(|set| unsafe { set.destroy() });
+    }
+
+    fn clear(&mut self) {
+        // SAFETY: the pool owns its sets.
+        self.0.drain().for_each(|set| unsafe { set.destroy() });
+    }
+}
+
+impl Drop for DescriptorPool {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}
+
+pub fn create_pool(
+    _: vk::Device,
+    _: &vk::DescriptorPoolCreateInfo,
+    _: Allocator,
+    out: Out<vk::DescriptorPool>,
+) -> Result {
+    out.create(DescriptorPool::default())
+}
+
+pub fn reset_pool(_: vk::Device, mut pool: Object<vk::DescriptorPool>, _: vk::DescriptorPoolResetFlags) -> Result {
+    pool.clear();
+    Ok(())
+}
+
+pub fn allocate_sets(_: vk::Device, info: &vk::DescriptorSetAllocateInfo, out: *mut vk::DescriptorSet) -> Result {
+    let count = info.descriptor_set_count;
+    // SAFETY: valid usage.
+    let (pool, layouts, out) =
+        unsafe { (info.descriptor_pool.get_mut(), array(info.p_set_layouts, count), out_array(out, count)) };
+    pool.0.try_reserve(out.len()).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
+    // SAFETY: valid usage.
+    let variable_counts = unsafe {
+        let given = extension::<vk::DescriptorSetVariableDescriptorCountAllocateInfo>(info.p_next);
+        given.map_or(&[][..], |given| array(given.p_descriptor_counts, given.descriptor_set_count))
+    };
+    let variable_counts = variable_counts.iter().copied().chain(std::iter::repeat(0));
+    let result = out.iter_mut().zip(layouts).zip(variable_counts).try_for_each(|((set, layout), variable_count)| {
+        // SAFETY: valid usage.
+        *set = Handle::create(DescriptorSet::new(unsafe { layout.get() }, variable_count)?)?;
+        pool.0.insert(*set);
+        Ok(())
+    });
+    if result.is_err() {
+        pool.free(out);
+        out.fill(vk::DescriptorSet::null());
+    }
+    result
+}
+
+pub fn free_sets(
+    _: vk::Device,
+    mut pool: Object<vk::DescriptorPool>,
+    count: u32,
+    sets: *const vk::DescriptorSet,
+) -> Result {
+    // SAFETY: valid usage.
+    pool.free(unsafe { array(sets, count) });
+    Ok(())
+}

@@ -1,0 +1,91 @@
+//! Submission to the queue.
+
+use crate::abi::{Handle, Object, array, extension};
+use crate::error::{Error, Result};
+use ash::vk;
+use gpu_api::raw::Submission;
+
+/// # Safety
+/// `info` follows valid usage.
+unsafe fn submission(info: &vk::SubmitInfo) -> Result<Submission> {
+    let mut batch = Submission::default();
+    // SAFETY: the caller's promise.
+    unsafe {
+        let timeline = extension::<vk::TimelineSemaphoreSubmitInfo>(info.p_next).copied().unwrap_or_default();
+        let values = |start, count| array::<u64>(start, count).iter().copied().chain(std::iter::repeat(0));
+        let waits = array(info.p_wait_semaphores, info.wait_semaphore_count).iter();
+        for (semaphore, value) in
+            waits.zip(values(timeline.p_wait_semaphore_values, timeline.wait_semaphore_value_count))
+        {
+            batch.wait(semaphore.get(), value);
+        }
+        for commands in array(info.p_command_buffers, info.command_buffer_count) {
+            batch.execute(commands.get().raw())?;
+        }
+        let signals = array(info.p_signal_semaphores, info.signal_semaphore_count).iter();
+        for (semaphore, value) in
+            signals.zip(values(timeline.p_signal_semaphore_values, timeline.signal_semaphore_value_count))
+        {
+            batch.signal(semaphore.get(), value);
+        }
+    }
+    Ok(batch)
+}
+
+/// # Safety
+/// `info` follows valid usage.
+unsafe fn submission2(info: &vk::SubmitInfo2) -> Result<Submission> {
+    let mut batch = Submission::default();
+    // SAFETY: the caller's promise.
+    unsafe {
+        for wait in array(info.p_wait_semaphore_infos, info.wait_semaphore_info_count) {
+            batch.wait(wait.semaphore.get(), wait.value);
+        }
+        for commands in array(info.p_command_buffer_infos, info.command_buffer_info_count) {
+            batch.execute(commands.command_buffer.get().raw())?;
+        }
+        for signal in array(info.p_signal_semaphore_infos, info.signal_semaphore_info_count) {
+            batch.signal(signal.semaphore.get(), signal.value);
+        }
+    }
+    Ok(batch)
+}
+
+/// # Safety
+/// The arguments follow valid usage, which also keeps all that a batch names in place until it has signalled.
+unsafe fn submit_all<Info>(
+    queue: Object<vk::Queue>,
+    infos: &[Info],
+    read: unsafe fn(&Info) -> Result<Submission>,
+    fence: vk::Fence,
+) -> Result {
+    // SAFETY: the caller's promise.
+    unsafe {
+        // All are checked first, so that a failed call submits nothing.
+        let earlier =
+            infos[..infos.len().saturating_sub(1)].iter().map(|info| read(info)).collect::<Result<Vec<_>>>()?;
+        let mut last = infos.last().map(|info| read(info)).transpose()?.unwrap_or_default();
+        if let Some(fence) = fence.optional() {
+            last.fence(fence);
+        }
+        Ok(earlier.into_iter().chain([last]).try_for_each(|batch| queue.device.submit(batch))?)
+    }
+}
+
+pub fn submit(queue: Object<vk::Queue>, count: u32, infos: *const vk::SubmitInfo, fence: vk::Fence) -> Result {
+    // SAFETY: valid usage.
+    unsafe { submit_all(queue, array(infos, count), submission, fence) }
+}
+
+pub fn submit2(queue: Object<vk::Queue>, count: u32, infos: *const vk::SubmitInfo2, fence: vk::Fence) -> Result {
+    // SAFETY: valid usage.
+    unsafe { submit_all(queue, array(infos, count), submission2, fence) }
+}
+
+pub fn wait_idle(queue: Object<vk::Queue>) -> Result {
+    Ok(queue.device.wait_idle()?)
+}
+
+pub fn bind_sparse(_: Object<vk::Queue>, _: u32, _: *const vk::BindSparseInfo, _: vk::Fence) -> Result {
+    Err(Error::unsupported("sparse binding"))
+}
