@@ -95,6 +95,9 @@ impl Device {
         let is_plain = levels == 1 && image_type == vk::ImageType::TYPE_2D;
         ensure!(samples == 1 || is_plain, "an image with {samples} samples must be flat and have one level");
         let format = Format::new(format)?;
+        if !format.is_plain() {
+            return Err(crate::Error::Unsupported(format!("outside the Vulkan driver, an image of format {format:?}")));
+        }
         let shape = gpu_core::image::ImageDesc { format, extent, levels, layers, samples, linear: false };
         let mut raw = raw::Image::new(image_type, shape)?;
         let memory = Guarded::new(raw::Memory::new(raw.layout().size())?);

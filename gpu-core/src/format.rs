@@ -1,7 +1,19 @@
 //! The one table of formats. Features, codecs and tests all derive from it, so a new format is a new row.
 
+mod blocks;
+mod etc;
+mod features;
+mod table;
+
+pub use blocks::Codec;
+
 use crate::{Error, Result};
 use ash::vk;
+use table::{CORE_ROWS, Class, Row, TABLE};
+
+/// The aspects of the planes of a multi-planar format.
+pub const PLANE_ASPECTS: [vk::ImageAspectFlags; 3] =
+    [vk::ImageAspectFlags::PLANE_0, vk::ImageAspectFlags::PLANE_1, vk::ImageAspectFlags::PLANE_2];
 
 /// How the bits of a channel encode a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,108 +32,20 @@ pub enum Numeric {
     Uscaled,
     /// A signed integer read as a float.
     Sscaled,
-    /// A float of 32 or 16 bits, or an unsigned one of 11 or 10.
+    /// A float of 64, 32 or 16 bits, or an unsigned one of 11 or 10.
     Float,
     /// Three mantissas under the exponent in the top five bits.
     SharedExponent,
 }
 
-/// Where a channel lies in a texel, counted from the lowest bit of its first byte. None crosses a 32-bit word.
+/// Where a channel lies in a texel, counted from the lowest bit of its first byte. Only one of 64 bits crosses a
+/// 32-bit word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Channel {
     /// The lowest bit.
     pub offset: u32,
     /// The width.
     pub bits: u32,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Class {
-    Color,
-    Depth,
-    Stencil,
-    /// Stored as two planes: this depth format and `S8_UINT`.
-    DepthStencil(vk::Format),
-}
-
-struct Row {
-    vk: vk::Format,
-    bytes: u32,
-    numeric: Numeric,
-    channels: [Option<Channel>; 4],
-    class: Class,
-}
-
-/// `order` names the channels from the lowest bit up; `X` is bits that hold none.
-const fn row(vk: vk::Format, order: &str, widths: &[u32], numeric: Numeric, class: Class) -> Row {
-    let (mut channels, mut offset, mut i) = ([None; 4], 0, 0);
-    while i < order.len() {
-        let bits = widths[i % widths.len()];
-        let channel = Some(Channel { offset, bits });
-        match order.as_bytes()[i] {
-            b'R' => channels[0] = channel,
-            b'G' => channels[1] = channel,
-            b'B' => channels[2] = channel,
-            b'A' => channels[3] = channel,
-            _ => {}
-        }
-        (offset, i) = (offset + bits, i + 1);
-    }
-    Row { vk, bytes: offset / 8, numeric, channels, class }
-}
-
-macro_rules! formats {
-    ($($order:ident $widths:tt $class:expr => $($name:ident $numeric:ident),+;)+) => {
-        static TABLE: &[Row] = {
-            use Class::*;
-            &[$($(row(vk::Format::$name, stringify!($order), &$widths, Numeric::$numeric, $class),)+)+]
-        };
-    };
-}
-
-formats! {
-    R [8] Color => R8_UNORM Unorm, R8_SNORM Snorm, R8_USCALED Uscaled, R8_SSCALED Sscaled, R8_UINT Uint, R8_SINT Sint,
-        R8_SRGB Srgb;
-    RG [8] Color => R8G8_UNORM Unorm, R8G8_SNORM Snorm, R8G8_USCALED Uscaled, R8G8_SSCALED Sscaled, R8G8_UINT Uint,
-        R8G8_SINT Sint, R8G8_SRGB Srgb;
-    RGB [8] Color => R8G8B8_UNORM Unorm, R8G8B8_SNORM Snorm, R8G8B8_USCALED Uscaled, R8G8B8_SSCALED Sscaled,
-        R8G8B8_UINT Uint, R8G8B8_SINT Sint;
-    RGBA [8] Color => R8G8B8A8_UNORM Unorm, R8G8B8A8_SNORM Snorm, R8G8B8A8_USCALED Uscaled, R8G8B8A8_SSCALED Sscaled,
-        R8G8B8A8_UINT Uint, R8G8B8A8_SINT Sint, R8G8B8A8_SRGB Srgb;
-    RGBA [8] Color => A8B8G8R8_UNORM_PACK32 Unorm, A8B8G8R8_SNORM_PACK32 Snorm, A8B8G8R8_USCALED_PACK32 Uscaled,
-        A8B8G8R8_SSCALED_PACK32 Sscaled, A8B8G8R8_UINT_PACK32 Uint, A8B8G8R8_SINT_PACK32 Sint, A8B8G8R8_SRGB_PACK32 Srgb;
-    BGRA [8] Color => B8G8R8A8_UNORM Unorm, B8G8R8A8_SNORM Snorm, B8G8R8A8_UINT Uint, B8G8R8A8_SINT Sint,
-        B8G8R8A8_SRGB Srgb;
-    R [16] Color => R16_UNORM Unorm, R16_SNORM Snorm, R16_USCALED Uscaled, R16_SSCALED Sscaled, R16_UINT Uint,
-        R16_SINT Sint, R16_SFLOAT Float;
-    RG [16] Color => R16G16_UNORM Unorm, R16G16_SNORM Snorm, R16G16_USCALED Uscaled, R16G16_SSCALED Sscaled,
-        R16G16_UINT Uint, R16G16_SINT Sint, R16G16_SFLOAT Float;
-    RGB [16] Color => R16G16B16_UNORM Unorm, R16G16B16_SNORM Snorm, R16G16B16_USCALED Uscaled,
-        R16G16B16_SSCALED Sscaled, R16G16B16_UINT Uint, R16G16B16_SINT Sint, R16G16B16_SFLOAT Float;
-    RGBA [16] Color => R16G16B16A16_UNORM Unorm, R16G16B16A16_SNORM Snorm, R16G16B16A16_USCALED Uscaled,
-        R16G16B16A16_SSCALED Sscaled, R16G16B16A16_UINT Uint, R16G16B16A16_SINT Sint, R16G16B16A16_SFLOAT Float;
-    R [32] Color => R32_UINT Uint, R32_SINT Sint, R32_SFLOAT Float;
-    RG [32] Color => R32G32_UINT Uint, R32G32_SINT Sint, R32G32_SFLOAT Float;
-    RGB [32] Color => R32G32B32_UINT Uint, R32G32B32_SINT Sint, R32G32B32_SFLOAT Float;
-    RGBA [32] Color => R32G32B32A32_UINT Uint, R32G32B32A32_SINT Sint, R32G32B32A32_SFLOAT Float;
-    ABGR [4] Color => R4G4B4A4_UNORM_PACK16 Unorm;
-    ARGB [4] Color => B4G4R4A4_UNORM_PACK16 Unorm;
-    BGR [5, 6, 5] Color => R5G6B5_UNORM_PACK16 Unorm;
-    RGB [5, 6, 5] Color => B5G6R5_UNORM_PACK16 Unorm;
-    ABGR [1, 5, 5, 5] Color => R5G5B5A1_UNORM_PACK16 Unorm;
-    ARGB [1, 5, 5, 5] Color => B5G5R5A1_UNORM_PACK16 Unorm;
-    BGRA [5, 5, 5, 1] Color => A1R5G5B5_UNORM_PACK16 Unorm;
-    BGRA [10, 10, 10, 2] Color => A2R10G10B10_UNORM_PACK32 Unorm, A2R10G10B10_UINT_PACK32 Uint;
-    RGBA [10, 10, 10, 2] Color => A2B10G10R10_UNORM_PACK32 Unorm, A2B10G10R10_SNORM_PACK32 Snorm,
-        A2B10G10R10_USCALED_PACK32 Uscaled, A2B10G10R10_SSCALED_PACK32 Sscaled, A2B10G10R10_UINT_PACK32 Uint;
-    RGB [11, 11, 10] Color => B10G11R11_UFLOAT_PACK32 Float;
-    RGBX [9, 9, 9, 5] Color => E5B9G9R9_UFLOAT_PACK32 SharedExponent;
-    R [16] Depth => D16_UNORM Unorm;
-    RX [24, 8] Depth => X8_D24_UNORM_PACK32 Unorm;
-    R [32] Depth => D32_SFLOAT Float;
-    R [8] Stencil => S8_UINT Uint;
-    RX [24, 8] DepthStencil(vk::Format::X8_D24_UNORM_PACK32) => D24_UNORM_S8_UINT Unorm;
-    R [32] DepthStencil(vk::Format::D32_SFLOAT) => D32_SFLOAT_S8_UINT Float;
 }
 
 /// A format that tilepipe supports.
@@ -137,7 +61,15 @@ impl std::fmt::Debug for Format {
 impl Format {
     /// Looks `format` up in the table.
     pub fn new(format: vk::Format) -> Result<Self> {
-        Self::all().find(|f| f.vk() == format).ok_or_else(|| Error::Unsupported(format!("the format {format:?}")))
+        let found = match CORE_ROWS.get(format.as_raw() as usize) {
+            Some(&index) => Self::from_index(index),
+            None => Self::all().find(|f| f.vk() == format),
+        };
+        found.ok_or_else(|| Error::Unsupported(format!("the format {format:?}")))
+    }
+
+    fn known(format: vk::Format) -> Self {
+        Self::new(format).expect("the table names only its own rows")
     }
 
     /// Every row of the table.
@@ -163,7 +95,7 @@ impl Format {
         self.row().vk
     }
 
-    /// Bytes of a texel; of its depth where the format has both depth and stencil.
+    /// Bytes of a texel or a block; of its depth where the format has both depth and stencil.
     #[inline]
     pub fn bytes(self) -> u32 {
         self.row().bytes
@@ -190,10 +122,13 @@ impl Format {
         matches!(self.numeric(), Numeric::Uint | Numeric::Sint)
     }
 
-    /// Colour, or depth and stencil.
+    /// Colour, depth and stencil, or planes.
     pub fn aspects(self) -> vk::ImageAspectFlags {
         match self.row().class {
-            Class::Color => vk::ImageAspectFlags::COLOR,
+            Class::Ycbcr { planes: planes @ 2.., .. } => {
+                PLANE_ASPECTS[..planes].iter().fold(vk::ImageAspectFlags::empty(), |all, &plane| all | plane)
+            }
+            Class::Color | Class::Compressed(_) | Class::Ycbcr { .. } => vk::ImageAspectFlags::COLOR,
             Class::Depth => vk::ImageAspectFlags::DEPTH,
             Class::Stencil => vk::ImageAspectFlags::STENCIL,
             Class::DepthStencil(_) => vk::ImageAspectFlags::DEPTH | vk::ImageAspectFlags::STENCIL,
@@ -206,47 +141,82 @@ impl Format {
             Class::DepthStencil(depth) if aspect == vk::ImageAspectFlags::DEPTH => Self::new(depth).ok(),
             Class::DepthStencil(_) if aspect == vk::ImageAspectFlags::STENCIL => Self::new(vk::Format::S8_UINT).ok(),
             Class::DepthStencil(_) => None,
+            Class::Ycbcr { parts, planes: planes @ 2.., .. } => {
+                let plane = PLANE_ASPECTS[..planes].iter().position(|&plane| plane == aspect)?;
+                Some(Self::known(parts[usize::from(plane == 1 && planes == 2)]))
+            }
             _ => (self.aspects() == aspect).then_some(self),
         }
     }
 
-    /// What images of this format can do, in either tiling. Empty for the formats that only vertices have.
-    pub fn image_features(self) -> vk::FormatFeatureFlags {
-        use vk::FormatFeatureFlags as F;
-        let numeric = self.numeric();
-        if !self.bytes().is_power_of_two() || matches!(numeric, Numeric::Uscaled | Numeric::Sscaled) {
-            return F::empty();
+    /// The width and height of the texels that [`Self::bytes`] hold.
+    pub fn block(self) -> [u32; 2] {
+        match self.row().class {
+            Class::Compressed(Codec::Astc(size)) => size.map(u32::from),
+            Class::Compressed(_) => [4, 4],
+            Class::Ycbcr { planes: 1, halved: [true, _], .. } => [2, 1],
+            _ => [1, 1],
         }
-        let color = self.row().class == Class::Color;
-        let drawable = color && numeric != Numeric::SharedExponent;
-        [
-            (true, F::SAMPLED_IMAGE | F::BLIT_SRC | F::TRANSFER_SRC | F::TRANSFER_DST),
-            (!self.is_integer(), F::SAMPLED_IMAGE_FILTER_LINEAR),
-            (!color, F::DEPTH_STENCIL_ATTACHMENT | F::BLIT_DST),
-            (drawable, F::COLOR_ATTACHMENT | F::BLIT_DST),
-            (drawable && !self.is_integer(), F::COLOR_ATTACHMENT_BLEND),
-            (drawable && numeric != Numeric::Srgb, F::STORAGE_IMAGE),
-            (matches!(self.vk(), vk::Format::R32_UINT | vk::Format::R32_SINT), F::STORAGE_IMAGE_ATOMIC),
-        ]
-        .into_iter()
-        .fold(F::empty(), |all, (holds, features)| if holds { all | features } else { all })
     }
 
-    /// What buffers of this format can do.
-    pub fn buffer_features(self) -> vk::FormatFeatureFlags {
-        use vk::FormatFeatureFlags as F;
-        if self.row().class != Class::Color || self.numeric() == Numeric::Srgb {
-            return F::empty();
-        }
-        [
-            (F::SAMPLED_IMAGE, F::UNIFORM_TEXEL_BUFFER),
-            (F::STORAGE_IMAGE, F::STORAGE_TEXEL_BUFFER),
-            (F::STORAGE_IMAGE_ATOMIC, F::STORAGE_TEXEL_BUFFER_ATOMIC),
-        ]
-        .into_iter()
-        .filter(|(image, _)| self.image_features().contains(*image))
-        .fold(F::VERTEX_BUFFER, |all, (_, buffer)| all | buffer)
+    /// The compression, if there is one.
+    pub fn codec(self) -> Option<Codec> {
+        if let Class::Compressed(codec) = self.row().class { Some(codec) } else { None }
     }
+
+    /// Whether it is sampled only through a Y'CbCr conversion.
+    pub fn is_ycbcr(self) -> bool {
+        matches!(self.row().class, Class::Ycbcr { .. })
+    }
+
+    /// Whether a texel is whole in one place, as shaders and attachments need.
+    pub fn is_plain(self) -> bool {
+        self.codec().is_none() && !self.is_ycbcr()
+    }
+
+    /// Whether the channels have 64 bits. Shaders see such a texel as its words.
+    pub fn is_wide(self) -> bool {
+        self.channels()[0].is_some_and(|red| red.bits == 64)
+    }
+
+    /// Whether chroma has half the width, and half the height.
+    pub fn halved_chroma(self) -> [bool; 2] {
+        if let Class::Ycbcr { halved, .. } = self.row().class { halved } else { [false; 2] }
+    }
+
+    /// Where red, green and blue are sampled from, if not all from one texel.
+    pub fn components(self) -> Option<[Component; 3]> {
+        let Class::Ycbcr { parts, planes, halved } = self.row().class else { return None };
+        let [one, two] = parts.map(Self::known);
+        let places = match planes {
+            3 => [(2, one, 0), (0, one, 0), (1, one, 0)],
+            2 => [(1, two, 1), (0, one, 0), (1, two, 0)],
+            // A block is two texels of luma, each first or second of a pair, and also one texel of chroma.
+            _ if halved[0] => {
+                [(1, self, 0), (0, two, (self.channels()[1]?.offset / 8 / one.bytes() % 2) as usize), (1, self, 2)]
+            }
+            _ => return None,
+        };
+        Some(places.map(|(plane, format, channel)| Component { plane, format, channel }))
+    }
+
+    /// The format of unsigned integers whose texels have the same size, if there is one.
+    pub fn as_bits(self) -> Option<Self> {
+        use vk::Format as F;
+        let all = [F::R8_UINT, F::R16_UINT, F::R32_UINT, F::R32G32_UINT, F::R32G32B32A32_UINT];
+        all.into_iter().map(Self::known).find(|bits| bits.bytes() == self.bytes())
+    }
+}
+
+/// Where one component of a Y'CbCr format is sampled from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Component {
+    /// 0 for luma, and 1 or 2 for chroma.
+    pub plane: usize,
+    /// What the plane is read as.
+    pub format: Format,
+    /// The channel of that format.
+    pub channel: usize,
 }
 
 #[cfg(test)]
@@ -260,7 +230,7 @@ mod tests {
             for (letter, channel) in "RGBA".chars().zip(format.channels()) {
                 let Some(Channel { offset, bits }) = channel else { continue };
                 assert!(name.contains(&format!("{letter}{bits}")), "{name} has no {letter}{bits}");
-                assert_eq!(offset / 32, (offset + bits - 1) / 32, "{name}: {letter} crosses a word");
+                assert!(bits == 64 || offset / 32 == (offset + bits - 1) / 32, "{name}: {letter} crosses a word");
             }
         }
     }
@@ -272,8 +242,14 @@ mod tests {
     }
 
     #[test]
+    fn luma_is_found_in_both_orders_of_a_packed_pair() {
+        let luma = |format| Format::known(format).components().unwrap()[1].channel;
+        assert_eq!([vk::Format::G8B8G8R8_422_UNORM, vk::Format::B16G16R16G16_422_UNORM].map(luma), [0, 1]);
+    }
+
+    #[test]
     fn an_unknown_format_is_named() {
-        let error = Format::new(vk::Format::R64_SFLOAT).unwrap_err();
-        assert_eq!(error.to_string(), "the format R64_SFLOAT is not supported");
+        let error = Format::new(vk::Format::ASTC_4X4_SFLOAT_BLOCK).unwrap_err();
+        assert_eq!(error.to_string(), "the format ASTC_4X4_SFLOAT_BLOCK is not supported");
     }
 }

@@ -2,8 +2,17 @@
 //!
 //! A layout is a pure function of the creation parameters. Depth and stencil are separate planes. A plane holds its
 //! levels in turn, a level its slices (layers, depth or samples), and a slice its rows.
+//!
+//! A compressed image has a further plane with its blocks decoded, which is what shaders and blits read. Whatever
+//! writes blocks runs a [`Decode`] after it.
 
-use crate::format::Format;
+mod decode;
+mod surface;
+
+pub use decode::{BlockWriter, BlockWriters, Decode};
+pub use surface::Surface;
+
+use crate::format::{Format, PLANE_ASPECTS};
 use crate::limits::{MAX_ALLOCATION_BYTES, MAX_IMAGE_SIZE, MAX_IMAGE_SIZE_3D, MAX_LAYERS, SAMPLE_COUNTS};
 use crate::memory::{ALIGNMENT, Span};
 use crate::{Error, Result};
@@ -33,7 +42,7 @@ pub struct LevelLayout {
     pub format: Format,
     /// Bytes from the start of the image.
     pub offset: u32,
-    /// Width, height and depth.
+    /// Width, height and depth, in blocks where the format has them.
     pub extent: [u32; 3],
     /// Bytes from one row to the next.
     pub row_pitch: u32,
@@ -45,12 +54,18 @@ pub struct LevelLayout {
 #[derive(Clone, Debug)]
 pub struct ImageLayout {
     desc: ImageDesc,
+    /// Those of each aspect, and then of each of `decodings`.
     levels: Vec<LevelLayout>,
-    size: u64,
+    /// The compressed formats for which there is a decoded plane.
+    decodings: Vec<Format>,
+    /// The bytes of each binding: one, or one for each plane of a disjoint image.
+    sizes: Vec<u64>,
 }
 
-const ASPECTS: [vk::ImageAspectFlags; 3] =
-    [vk::ImageAspectFlags::COLOR, vk::ImageAspectFlags::DEPTH, vk::ImageAspectFlags::STENCIL];
+const ASPECTS: [vk::ImageAspectFlags; 6] = {
+    use vk::ImageAspectFlags as A;
+    [A::COLOR, A::DEPTH, A::STENCIL, A::PLANE_0, A::PLANE_1, A::PLANE_2]
+};
 
 /// The single aspects in `aspects`.
 pub fn each_aspect(aspects: vk::ImageAspectFlags) -> impl Iterator<Item = vk::ImageAspectFlags> {
@@ -78,6 +93,21 @@ impl ImageDesc {
         within("level count", levels, (extent[0] | extent[1] | extent[2]).ilog2() + 1)
     }
 
+    /// The texels of a level, in the first plane.
+    pub fn level_extent(&self, level: u32) -> [u32; 3] {
+        self.extent.map(|side| side.unbounded_shr(level).max(1))
+    }
+
+    /// The texels or blocks of a level of one aspect.
+    fn stored_extent(&self, aspect: vk::ImageAspectFlags, level: u32) -> [u32; 3] {
+        let [width, height, depth] = self.level_extent(level);
+        let [across, down] = match PLANE_ASPECTS[1..].contains(&aspect) {
+            true => self.format.halved_chroma().map(|halved| 1 + u32::from(halved)),
+            false => self.format.block(),
+        };
+        [width.div_ceil(across), height.div_ceil(down), depth]
+    }
+
     fn row_pitch(&self, row_bytes: u32) -> u32 {
         // Rows a large power of two apart would share a few cache sets, and a column of texels would evict itself.
         if !self.linear && row_bytes.is_multiple_of(512) { row_bytes + ALIGNMENT as u32 } else { row_bytes }
@@ -87,23 +117,47 @@ impl ImageDesc {
 impl ImageLayout {
     /// Lays out an image, or says which parameter is out of range.
     pub fn new(desc: ImageDesc) -> Result<Self> {
+        Self::with_flags(desc, vk::ImageCreateFlags::empty())
+    }
+
+    /// As [`Self::new`]. Of `flags`, only `MUTABLE_FORMAT` and `DISJOINT` count.
+    pub fn with_flags(desc: ImageDesc, flags: vk::ImageCreateFlags) -> Result<Self> {
         desc.check()?;
-        let (mut levels, mut size) = (Vec::new(), 0u64);
-        for format in ASPECTS.into_iter().filter_map(|aspect| desc.format.plane(aspect)) {
-            for level in 0..desc.levels {
-                let extent = desc.extent.map(|side| (side >> level).max(1));
-                let row_pitch = desc.row_pitch(extent[0] * format.bytes());
-                let slice_pitch = u64::from(row_pitch) * u64::from(extent[1]);
-                let offset = size.next_multiple_of(ALIGNMENT as u64);
-                size = offset + slice_pitch * u64::from(extent[2] * desc.layers * desc.samples);
-                if size > MAX_ALLOCATION_BYTES {
-                    return Err(Error::OutOfMemory(size));
-                }
-                let (offset, slice_pitch) = (offset as u32, slice_pitch as u32);
-                levels.push(LevelLayout { format, offset, extent, row_pitch, slice_pitch });
+        let mut layout = Self { desc, levels: Vec::new(), decodings: Vec::new(), sizes: vec![0] };
+        for aspect in each_aspect(desc.format.aspects()) {
+            if flags.contains(vk::ImageCreateFlags::DISJOINT) && PLANE_ASPECTS[1..].contains(&aspect) {
+                layout.sizes.push(0);
+            }
+            let format = desc.format.plane(aspect).expect("each aspect has a plane");
+            layout.add_plane(format, |level| desc.stored_extent(aspect, level))?;
+        }
+        if desc.format.codec().is_some() {
+            let is_mutable = flags.contains(vk::ImageCreateFlags::MUTABLE_FORMAT);
+            let differs = |view: &Format| is_mutable && view.has_signed_blocks() != desc.format.has_signed_blocks();
+            for format in [desc.format].into_iter().chain(desc.format.view_formats(false).find(differs)) {
+                layout.decodings.push(format);
+                layout.add_plane(format.decoded(), |level| {
+                    decode::texels_of(format, desc.stored_extent(vk::ImageAspectFlags::COLOR, level))
+                })?;
             }
         }
-        Ok(Self { desc, levels, size })
+        Ok(layout)
+    }
+
+    fn add_plane(&mut self, format: Format, extent_of: impl Fn(u32) -> [u32; 3]) -> Result<()> {
+        let (desc, size) = (&self.desc, self.sizes.last_mut().expect("there is a binding"));
+        for extent in (0..desc.levels).map(extent_of) {
+            let row_pitch = desc.row_pitch(extent[0] * format.bytes());
+            let slice_pitch = u64::from(row_pitch) * u64::from(extent[1]);
+            let offset = size.next_multiple_of(ALIGNMENT as u64);
+            *size = offset + slice_pitch * u64::from(extent[2] * desc.layers * desc.samples);
+            if *size > MAX_ALLOCATION_BYTES {
+                return Err(Error::OutOfMemory(*size));
+            }
+            let (offset, slice_pitch) = (offset as u32, slice_pitch as u32);
+            self.levels.push(LevelLayout { format, offset, extent, row_pitch, slice_pitch });
+        }
+        Ok(())
     }
 
     /// The creation parameters.
@@ -111,23 +165,40 @@ impl ImageLayout {
         &self.desc
     }
 
-    /// The bytes that the image needs.
+    /// The bytes that the image needs; its first plane, if it is disjoint.
     pub fn size(&self) -> u64 {
-        self.size
+        self.sizes[0]
     }
 
-    /// Level `level` of the single aspect `aspect`.
-    pub fn level(&self, aspect: vk::ImageAspectFlags, level: u32) -> Result<LevelLayout> {
-        let ImageDesc { format, levels, .. } = self.desc;
-        let plane = each_aspect(format.aspects()).position(|a| a == aspect);
-        let plane = plane.ok_or_else(|| Error::Invalid(format!("the format {format:?} has no {aspect:?} aspect")))?;
+    /// Which of the image's bindings to memory holds `aspect`, and the bytes that this binding needs.
+    pub fn binding(&self, aspect: vk::ImageAspectFlags) -> (usize, u64) {
+        let index = PLANE_ASPECTS[..self.sizes.len()].iter().position(|&plane| plane == aspect).unwrap_or(0);
+        (index, self.sizes[index])
+    }
+
+    fn level_of_plane(&self, plane: usize, level: u32) -> Result<LevelLayout> {
+        let levels = self.desc.levels;
         if level >= levels {
             return Err(Error::Invalid(format!("level {level} of an image with {levels} levels")));
         }
         Ok(self.levels[plane * levels as usize + level as usize])
     }
 
-    /// `count` layers of one level and aspect of the image that is bound to `memory`. Depth counts as layers.
+    /// Level `level` of the single aspect `aspect`.
+    pub fn level(&self, aspect: vk::ImageAspectFlags, level: u32) -> Result<LevelLayout> {
+        let format = self.desc.format;
+        let plane = each_aspect(format.aspects()).position(|a| a == aspect);
+        let plane = plane.ok_or_else(|| Error::Invalid(format!("the format {format:?} has no {aspect:?} aspect")))?;
+        self.level_of_plane(plane, level)
+    }
+
+    fn slices(&self, memory: Span, level: LevelLayout, first: u32, count: u32) -> Result<Surface> {
+        let [width, height, depth] = level.extent;
+        let whole = Surface::of_level(memory, level, self.desc.layers * depth, self.desc.samples)?;
+        whole.region([0, 0, first], [width, height, count])
+    }
+
+    /// `count` layers of one level and aspect, whose binding is `memory`. Depth counts as layers.
     pub fn surface(
         &self,
         memory: Span,
@@ -136,104 +207,28 @@ impl ImageLayout {
         first_layer: u32,
         count: u32,
     ) -> Result<Surface> {
-        let LevelLayout { format, offset, extent, row_pitch, slice_pitch } = self.level(aspect, level)?;
-        let (layers, samples) = (self.desc.layers * extent[2], self.desc.samples);
-        let memory = memory.range(offset.into(), u64::from(slice_pitch) * u64::from(layers * samples))?;
-        let whole = Surface { memory, format, extent: [extent[0], extent[1], layers], samples, row_pitch, slice_pitch };
-        whole.region([0, 0, first_layer], [extent[0], extent[1], count])
+        self.slices(memory, self.level(aspect, level)?, first_layer, count)
     }
-}
 
-/// A box of texels in one plane. It is never empty, and all of it lies inside its memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Surface {
-    memory: Span,
-    format: Format,
-    extent: [u32; 3],
-    samples: u32,
-    row_pitch: u32,
-    slice_pitch: u32,
-}
+    /// What keeps the decoded planes of the same layers up to date. There are none unless the image is compressed.
+    pub fn decodes(&self, memory: Span, level: u32, first_layer: u32, count: u32) -> Result<Vec<Decode>> {
+        let plane = |plane| self.slices(memory, self.level_of_plane(plane, level)?, first_layer, count);
+        (1..).zip(&self.decodings).map(|(i, &format)| Decode::new(plane(0)?.reinterpret(format)?, plane(i)?)).collect()
+    }
 
-impl Surface {
-    /// Texels in a buffer, as a copy to or from an image lays them out. A length or height of 0 means tightly packed.
-    pub fn in_buffer(memory: Span, format: Format, extent: [u32; 3], row_length: u32, height: u32) -> Result<Self> {
-        if extent.contains(&0) {
-            return Err(Error::Invalid(format!("a copy of {extent:?} texels is empty")));
+    /// As [`Self::surface`], read as `format`: the decoded texels, if that is compressed.
+    pub fn texels(&self, memory: Span, format: Format, at: vk::ImageSubresourceLayers) -> Result<Surface> {
+        let vk::ImageSubresourceLayers { aspect_mask, mip_level, base_array_layer: first, layer_count: count } = at;
+        if format.codec().is_none() {
+            return self.surface(memory, aspect_mask, mip_level, first, count)?.reinterpret(format);
         }
-        let [width, rows, slices] = extent.map(u128::from);
-        let bytes = u128::from(format.bytes());
-        let row_pitch = width.max(row_length.into()) * bytes;
-        let slice_pitch = rows.max(height.into()) * row_pitch;
-        let size = (slices - 1) * slice_pitch + (rows - 1) * row_pitch + width * bytes;
-        let memory = memory.range(0, size.try_into().unwrap_or(u64::MAX))?;
-        // A pitch too large for 32 bits belongs to an axis of one texel, where it is multiplied by zero.
-        Ok(Self { memory, format, extent, samples: 1, row_pitch: row_pitch as u32, slice_pitch: slice_pitch as u32 })
-    }
-
-    /// The box of `extent` texels at `offset`.
-    pub fn region(&self, offset: [u32; 3], extent: [u32; 3]) -> Result<Self> {
-        let fits = |i: usize| extent[i] > 0 && u64::from(offset[i]) + u64::from(extent[i]) <= self.extent[i].into();
-        if !(0..3).all(fits) {
-            let whole = self.extent;
-            return Err(Error::Invalid(format!(
-                "{extent:?} texels at {offset:?} are not inside an image of {whole:?}"
-            )));
-        }
-        let start = self.byte_offset(offset[0], offset[1], offset[2] * self.samples);
-        Ok(Self { memory: self.memory.clamped(start, u64::MAX), extent, ..*self })
-    }
-
-    /// The same bytes read as `format`, whose texels must have the same size.
-    pub fn reinterpret(&self, format: Format) -> Result<Self> {
-        if format.bytes() != self.format.bytes() {
-            return Err(Error::Invalid(format!("{format:?} and {:?} differ in texel size", self.format)));
-        }
-        Ok(Self { format, ..*self })
-    }
-
-    #[inline]
-    fn byte_offset(&self, x: u32, y: u32, slice: u32) -> u64 {
-        let steps = [(x, self.format.bytes()), (y, self.row_pitch), (slice, self.slice_pitch)];
-        steps.into_iter().map(|(count, pitch)| u64::from(count) * u64::from(pitch)).sum()
-    }
-
-    /// Row `y` of slice `layer * samples + sample`.
-    #[inline]
-    pub fn row(&self, y: u32, slice: u32) -> Span {
-        self.memory.clamped(self.byte_offset(0, y, slice), u64::from(self.extent[0] * self.format.bytes()))
-    }
-
-    /// The memory from the first texel on.
-    pub fn memory(&self) -> Span {
-        self.memory
-    }
-
-    /// The format of the plane.
-    #[inline]
-    pub fn format(&self) -> Format {
-        self.format
-    }
-
-    /// Width, height, and layers or depth.
-    pub fn extent(&self) -> [u32; 3] {
-        self.extent
-    }
-
-    /// Samples in a texel.
-    #[inline]
-    pub fn samples(&self) -> u32 {
-        self.samples
-    }
-
-    /// Bytes from one row to the next.
-    pub fn row_pitch(&self) -> u32 {
-        self.row_pitch
-    }
-
-    /// Bytes from one slice to the next.
-    pub fn slice_pitch(&self) -> u32 {
-        self.slice_pitch
+        let decoding = |format: Format| (format.codec(), format.has_signed_blocks());
+        let Some(plane) = self.decodings.iter().position(|&own| decoding(own) == decoding(format)) else {
+            return Err(Error::Invalid(format!("this image of {:?} cannot be read as {format:?}", self.desc.format)));
+        };
+        let level = self.level_of_plane(1 + plane, mip_level)?;
+        let level = LevelLayout { format: format.decoded(), extent: self.desc.level_extent(mip_level), ..level };
+        self.slices(memory, level, first, count)
     }
 }
 

@@ -58,6 +58,8 @@ impl Executor {
                 }
             }
         });
-        engine.check()
+        engine.check()?;
+        // SAFETY: the caller's promise.
+        unsafe { self.decode_written_blocks(|_| false) }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::cache::Routines;
 use crate::{Config, TileCosts};
+use gpu_core::image::BlockWriters;
 use gpu_core::{Error, Result};
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -13,6 +14,8 @@ use std::thread::JoinHandle;
 pub struct Engine {
     /// The time that each tile takes, while that is asked for.
     pub tile_costs: TileCosts,
+    /// The views through which the blocks of compressed images can change.
+    pub block_writers: BlockWriters,
     pub(crate) config: Config,
     pub(crate) routines: Routines,
     pub(crate) stop: AtomicBool,
@@ -25,8 +28,8 @@ impl Engine {
     /// Starts no thread.
     pub fn new(mut config: Config) -> Arc<Self> {
         config.threads = config.threads.max(1);
-        let (tile_costs, routines, stop, pool, threads) = Default::default();
-        Arc::new(Self { tile_costs, config, routines, stop, pool, threads })
+        let (tile_costs, block_writers, routines, stop, pool, threads) = Default::default();
+        Arc::new(Self { tile_costs, block_writers, config, routines, stop, pool, threads })
     }
 
     /// The settings.

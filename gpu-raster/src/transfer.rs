@@ -3,7 +3,7 @@
 use crate::executor::Worker;
 use crate::{Blit, ClearValue, Executor};
 use gpu_core::descriptor::{Sampler, Texture};
-use gpu_core::image::Surface;
+use gpu_core::image::{Decode, Surface};
 use gpu_core::memory::Span;
 use gpu_core::{Error, Result, vk};
 use gpu_shader::fixed::texel::encode_constant;
@@ -15,6 +15,7 @@ const BAND_BYTES: usize = 128 << 10;
 const MIN_SHARED_BANDS: usize = 4;
 /// Converting a texel takes about this many times as long as copying it.
 const CONVERSION_COST: usize = 8;
+const DECODING_COST: usize = 32;
 
 /// A texel, repeated through a cache line.
 pub(crate) struct Pattern([u8; 64]);
@@ -97,10 +98,30 @@ impl Executor {
 
     /// Sets every texel.
     pub unsafe fn clear_texels(&mut self, to: &Surface, value: ClearValue) -> Result<()> {
-        require(!to.format().image_features().is_empty(), "clear", to, to)?;
-        let pattern = Pattern::new(encode_constant(to.format(), value), to.format().bytes());
+        require(to.format().is_plain() && !to.format().image_features().is_empty(), "clear", to, to)?;
+        let (words, bytes) = (encode_constant(to.format(), value), to.format().bytes());
+        let pattern = bytes.is_power_of_two().then(|| Pattern::new(words, bytes));
+        let texel = &bytemuck::bytes_of(&words)[..bytes as usize];
+        self.for_each_row(to, 1, |_, y, slice| {
+            // SAFETY: the caller's promise; rows are disjoint.
+            let row = unsafe { to.row(y, slice).bytes_mut() };
+            match &pattern {
+                Some(pattern) => pattern.fill(row),
+                None => row.chunks_exact_mut(texel.len()).for_each(|place| place.copy_from_slice(texel)),
+            }
+        })
+    }
+
+    /// Decodes compressed blocks.
+    pub unsafe fn decode(&mut self, decode: &Decode) -> Result<()> {
         // SAFETY: the caller's promise; rows are disjoint.
-        self.for_each_row(to, 1, |_, y, slice| pattern.fill(unsafe { to.row(y, slice).bytes_mut() }))
+        self.for_each_row(decode.blocks(), DECODING_COST, |_, y, slice| unsafe { decode.run_row(y, slice) })
+    }
+
+    /// Decodes the blocks that shaders have written through views, and those that a pass has drawn to.
+    pub(crate) unsafe fn decode_written_blocks(&mut self, is_attachment: impl Fn(&Surface) -> bool) -> Result<()> {
+        // SAFETY: the work that has just run wrote these images, so its caller vouches for them.
+        self.engine.block_writers.take_stale(is_attachment).iter().try_for_each(|decode| unsafe { self.decode(decode) })
     }
 
     /// Fills each row of `to` by a routine. `place` gives a row's start in `from` and its step.
@@ -123,16 +144,25 @@ impl Executor {
         })
     }
 
-    /// Scales and converts.
+    /// Scales and converts. Compressed blocks are decoded whole.
     pub unsafe fn blit(&mut self, blit: &Blit) -> Result<()> {
         let Blit { from, from_corners: [from_start, from_end], to, to_corners: [to_start, to_end], linear } = blit;
+        if from.format().codec().is_some() {
+            // SAFETY: the caller's promise.
+            return unsafe { self.decode(&Decode::new(*from, *to)?) };
+        }
         let can_write = to.format().image_features().contains(vk::FormatFeatureFlags::BLIT_DST);
-        require(can_write && from.samples() == 1 && to.samples() == 1, "blit", from, to)?;
+        require(can_write && from.format().is_plain() && from.samples() == 1 && to.samples() == 1, "blit", from, to)?;
         let (offset, extent) =
             ([0, 1, 2].map(|i| to_start[i].min(to_end[i])), [0, 1, 2].map(|i| to_start[i].abs_diff(to_end[i])));
         if extent.contains(&0) {
             return Ok(());
         }
+        // Texels that need neither filtering nor conversion keep their bits.
+        let (from, to) = match from.format().as_bits().filter(|_| !linear && from.format() == to.format()) {
+            Some(bits) => (&from.reinterpret(bits)?, &to.reinterpret(bits)?),
+            None => (from, to),
+        };
         let (filter, edge) =
             (if *linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST }, vk::SamplerAddressMode::CLAMP_TO_EDGE);
         let info =

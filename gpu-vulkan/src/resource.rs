@@ -1,14 +1,17 @@
-//! Images, views and samplers.
+//! Images and views.
 
 mod memory;
+mod sampler;
 
 pub use memory::*;
+pub use sampler::*;
 
 use crate::abi::{Allocator, Handle, Object, Out, array, extension, fill_extension};
-use crate::error::{Error, Result, refuse};
+use crate::error::{Error, Result};
 use crate::physical::formats;
 use ash::vk;
-use gpu_api::raw::{BufferView, Image, ImageView, Sampler};
+use gpu_api::raw::{BufferView, Image, ImageView};
+use gpu_core::descriptor::ViewDesc;
 use gpu_core::format::Format;
 use gpu_core::image::ImageDesc;
 
@@ -28,7 +31,10 @@ pub fn new_image(info: &vk::ImageCreateInfo) -> Result<Image> {
     if !flags.is_empty() {
         return Err(Error::unsupported(format!("an image with the flags {flags:?}")));
     }
-    let usage = info.usage & !formats::usages(format.image_features());
+    if formats::image_features(format, info.tiling).is_empty() {
+        return Err(Error::unsupported(format!("an image of format {format:?} with the tiling {:?}", info.tiling)));
+    }
+    let usage = info.usage & !formats::image_usages(format, info.flags);
     if !usage.is_empty() && !info.flags.contains(vk::ImageCreateFlags::EXTENDED_USAGE) {
         return Err(Error::unsupported(format!("an image of format {format:?} with the usage {usage:?}")));
     }
@@ -40,11 +46,17 @@ pub fn new_image(info: &vk::ImageCreateInfo) -> Result<Image> {
         samples: info.samples.as_raw(),
         linear: info.tiling == vk::ImageTiling::LINEAR,
     };
-    Ok(Image::new(info.image_type, desc)?)
+    Ok(Image::with_flags(info.image_type, desc, info.flags)?)
 }
 
 pub fn create_image(_: vk::Device, info: &vk::ImageCreateInfo, _: Allocator, out: Out<vk::Image>) -> Result {
     out.create(new_image(info)?)
+}
+
+fn set_requirements(size: u64, out: &mut vk::MemoryRequirements2) {
+    out.memory_requirements = requirements(size);
+    // SAFETY: valid usage.
+    unsafe { fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default()) }
 }
 
 pub fn device_image_requirements(
@@ -53,11 +65,13 @@ pub fn device_image_requirements(
     out: &mut vk::MemoryRequirements2,
 ) {
     // SAFETY: valid usage.
-    unsafe {
-        let image = new_image(&*info.p_create_info).map_err(Error::report);
-        out.memory_requirements = requirements(image.map_or(0, |image| image.layout().size()));
-        fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default());
-    }
+    let image = new_image(unsafe { &*info.p_create_info }).map_err(Error::report);
+    // An image that cannot be made asks for more than any heap has.
+    set_requirements(image.map_or(i64::MAX as u64, |image| image.layout().binding(info.plane_aspect).1), out);
+}
+
+fn layout_of(image: &Image, at: vk::ImageSubresource) -> vk::SubresourceLayout {
+    image.subresource_layout(at).inspect_err(|error| gpu_api::raw::report(error)).unwrap_or_default()
 }
 
 pub fn subresource_layout2(
@@ -66,7 +80,7 @@ pub fn subresource_layout2(
     at: &vk::ImageSubresource2KHR,
     out: &mut vk::SubresourceLayout2KHR,
 ) {
-    out.subresource_layout = image.subresource_layout(at.image_subresource).unwrap_or_default();
+    out.subresource_layout = layout_of(&image, at.image_subresource);
 }
 
 pub fn device_subresource_layout(
@@ -76,7 +90,7 @@ pub fn device_subresource_layout(
 ) {
     // SAFETY: valid usage.
     let (image, at) = unsafe { (new_image(&*info.p_create_info), (*info.p_subresource).image_subresource) };
-    out.subresource_layout = image.ok().and_then(|image| image.subresource_layout(at).ok()).unwrap_or_default();
+    out.subresource_layout = image.map_err(Error::report).map(|image| layout_of(&image, at)).unwrap_or_default();
 }
 
 pub fn image_requirements(_: vk::Device, image: Object<vk::Image>, out: Out<vk::MemoryRequirements>) {
@@ -85,10 +99,8 @@ pub fn image_requirements(_: vk::Device, image: Object<vk::Image>, out: Out<vk::
 
 pub fn image_requirements2(_: vk::Device, info: &vk::ImageMemoryRequirementsInfo2, out: &mut vk::MemoryRequirements2) {
     // SAFETY: valid usage.
-    unsafe {
-        out.memory_requirements = requirements(info.image.get().layout().size());
-        fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default());
-    }
+    let (image, plane) = unsafe { (info.image.get(), extension::<vk::ImagePlaneMemoryRequirementsInfo>(info.p_next)) };
+    set_requirements(image.layout().binding(plane.map_or(Default::default(), |plane| plane.plane_aspect)).1, out);
 }
 
 pub fn sparse_requirements(_: vk::Device, _: vk::Image, count: Out<u32>, _: *mut vk::SparseImageMemoryRequirements) {
@@ -110,7 +122,7 @@ pub fn subresource_layout(
     at: &vk::ImageSubresource,
     out: Out<vk::SubresourceLayout>,
 ) {
-    out.set(image.subresource_layout(*at).inspect_err(|error| gpu_api::raw::report(error)).unwrap_or_default());
+    out.set(layout_of(&image, *at));
 }
 
 pub fn bind_image(
@@ -132,39 +144,38 @@ pub fn bind_images(_: vk::Device, count: u32, infos: *const vk::BindImageMemoryI
                 Some((swapchain, index)) => (swapchain.memory(index)?, 0),
                 None => (info.memory.get().span(), info.memory_offset),
             };
-            info.image.get_mut().bind(memory, offset)?;
+            let plane = extension::<vk::BindImagePlaneMemoryInfo>(info.p_next);
+            info.image.get_mut().bind_plane(
+                plane.map_or(Default::default(), |plane| plane.plane_aspect),
+                memory,
+                offset,
+            )?;
         }
     }
     Ok(())
 }
 
 pub fn create_image_view(
-    _: vk::Device,
+    device: Object<vk::Device>,
     info: &vk::ImageViewCreateInfo,
     _: Allocator,
     out: Out<vk::ImageView>,
 ) -> Result {
     // SAFETY: valid usage.
-    let (image, format) = (unsafe { info.image.get() }, Format::new(info.format)?);
-    out.create(ImageView::new(image, info.view_type, format, info.subresource_range, info.components)?)
+    let (image, conversion, min_lod) = unsafe {
+        let conversion = extension::<vk::SamplerYcbcrConversionInfo>(info.p_next);
+        let min_lod = extension::<vk::ImageViewMinLodCreateInfoEXT>(info.p_next);
+        (info.image.get(), conversion.and_then(|info| info.conversion.optional()), min_lod)
+    };
+    let desc = ViewDesc {
+        view_type: info.view_type,
+        format: Format::new(info.format)?,
+        range: info.subresource_range,
+        components: info.components,
+        conversion: conversion.copied(),
+        min_lod: min_lod.map_or(0.0, |info| info.min_lod),
+    };
+    let view = ImageView::from_desc(image, &desc)?;
+    device.raw().watch(&view);
+    out.create(view)
 }
-
-pub fn create_sampler(_: vk::Device, info: &vk::SamplerCreateInfo, _: Allocator, out: Out<vk::Sampler>) -> Result {
-    // SAFETY: valid usage.
-    let reduction = unsafe { extension::<vk::SamplerReductionModeCreateInfo>(info.p_next) };
-    let reduces = reduction.is_some_and(|asked| asked.reduction_mode != vk::SamplerReductionMode::WEIGHTED_AVERAGE);
-    refuse(&[(reduces, "minimum and maximum filtering")])?;
-    out.create(Sampler::new(info)?)
-}
-
-pub fn create_ycbcr_conversion(
-    _: vk::Device,
-    _: &vk::SamplerYcbcrConversionCreateInfo,
-    _: Allocator,
-    _: Out<vk::SamplerYcbcrConversion>,
-) -> Result {
-    Err(Error::unsupported("YCbCr conversion"))
-}
-
-/// None can be made, so the handle is null.
-pub fn destroy_ycbcr_conversion(_: vk::Device, _: vk::SamplerYcbcrConversion, _: Allocator) {}

@@ -37,6 +37,13 @@ impl Device {
         self.queue.wait_until(timeout, is_done)
     }
 
+    /// Keeps a compressed image's decoded texels up to date with what is written through `view`, if that is of blocks.
+    pub fn watch(&self, view: &super::ImageView) {
+        if let Some(writer) = view.texture.block_writer() {
+            self.queue.engine.block_writers.add(writer);
+        }
+    }
+
     /// The timer of tiles.
     pub fn tile_costs(&self) -> &gpu_raster::TileCosts {
         &self.queue.engine.tile_costs

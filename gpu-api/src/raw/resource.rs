@@ -1,13 +1,16 @@
 //! Buffers, images and their views: shapes laid over memory that they do not own.
 
 mod buffer;
+mod view;
 
 pub use buffer::Buffer;
+pub use view::ImageView;
+pub(crate) use view::Planes;
 
 use super::invalid;
 use gpu_core::descriptor::Texture;
 use gpu_core::format::Format;
-use gpu_core::image::{ImageDesc, ImageLayout, Surface, each_aspect};
+use gpu_core::image::{Decode, ImageDesc, ImageLayout, Surface, each_aspect};
 use gpu_core::memory::Span;
 use gpu_core::{Result, vk};
 
@@ -26,18 +29,24 @@ impl BufferView {
 #[derive(Clone, Debug)]
 pub struct Image {
     layout: ImageLayout,
-    memory: Span,
+    /// One binding, or one for each plane of a disjoint image.
+    memory: [Span; 3],
     is_3d: bool,
 }
 
 impl Image {
     /// An unbound image.
     pub fn new(image_type: vk::ImageType, desc: ImageDesc) -> Result<Self> {
+        Self::with_flags(image_type, desc, vk::ImageCreateFlags::empty())
+    }
+
+    /// An unbound image that may be mutable or disjoint.
+    pub fn with_flags(image_type: vk::ImageType, desc: ImageDesc, flags: vk::ImageCreateFlags) -> Result<Self> {
         let is_3d = image_type == vk::ImageType::TYPE_3D;
         if if is_3d { desc.layers > 1 } else { desc.extent[2] > 1 } {
             return invalid(format!("a {image_type:?} image of depth {} with {} layers", desc.extent[2], desc.layers));
         }
-        Ok(Self { layout: ImageLayout::new(desc)?, memory: Span::EMPTY, is_3d })
+        Ok(Self { layout: ImageLayout::with_flags(desc, flags)?, memory: [Span::EMPTY; 3], is_3d })
     }
 
     /// Where its texels lie.
@@ -47,8 +56,18 @@ impl Image {
 
     /// Places it at `offset` in `memory`.
     pub fn bind(&mut self, memory: Span, offset: u64) -> Result<()> {
-        self.memory = memory.range(offset, self.layout.size())?;
+        self.bind_plane(vk::ImageAspectFlags::PLANE_0, memory, offset)
+    }
+
+    /// Places one plane of a disjoint image at `offset` in `memory`.
+    pub fn bind_plane(&mut self, aspect: vk::ImageAspectFlags, memory: Span, offset: u64) -> Result<()> {
+        let (index, size) = self.layout.binding(aspect);
+        self.memory[index] = memory.range(offset, size)?;
         Ok(())
+    }
+
+    fn memory(&self, aspect: vk::ImageAspectFlags) -> Span {
+        self.memory[self.layout.binding(aspect).0]
     }
 
     /// Where one layer of one level lies, for the host.
@@ -87,101 +106,76 @@ impl Image {
         })
     }
 
-    /// One aspect of a level: the layers named, or the whole depth.
-    pub(crate) fn level(&self, aspect: vk::ImageAspectFlags, at: vk::ImageSubresourceLayers) -> Result<Surface> {
-        let (first, count) = match at.layer_count {
-            _ if self.is_3d => (0, self.layout.level(aspect, at.mip_level)?.extent[2]),
-            vk::REMAINING_ARRAY_LAYERS => {
-                (at.base_array_layer, self.layout.desc().layers.saturating_sub(at.base_array_layer))
-            }
-            count => (at.base_array_layer, count),
-        };
-        self.layout.surface(self.memory, aspect, at.mip_level, first, count)
+    /// `at` with one aspect, and with the layers that it names as numbers, or the whole depth.
+    fn slices(&self, aspect: vk::ImageAspectFlags, at: vk::ImageSubresourceLayers) -> vk::ImageSubresourceLayers {
+        let (desc, at) = (self.layout.desc(), at.aspect_mask(aspect));
+        match at.layer_count {
+            _ if self.is_3d => at.base_array_layer(0).layer_count(desc.level_extent(at.mip_level)[2]),
+            vk::REMAINING_ARRAY_LAYERS => at.layer_count(desc.layers.saturating_sub(at.base_array_layer)),
+            _ => at,
+        }
     }
 
-    /// The box that a copy names. Its third axis is depth in a 3D image, and layers in any other.
+    /// One aspect of a level as it is stored: the layers named, or the whole depth.
+    pub(crate) fn level(&self, aspect: vk::ImageAspectFlags, at: vk::ImageSubresourceLayers) -> Result<Surface> {
+        let at = self.slices(aspect, at);
+        self.layout.surface(self.memory(aspect), aspect, at.mip_level, at.base_array_layer, at.layer_count)
+    }
+
+    /// As [`Self::level`], but decoded if the image is compressed.
+    pub(crate) fn texels(&self, aspect: vk::ImageAspectFlags, at: vk::ImageSubresourceLayers) -> Result<Surface> {
+        let format = self.layout.level(aspect, at.mip_level)?.format;
+        self.layout.texels(self.memory(aspect), format, self.slices(aspect, at))
+    }
+
+    /// How many blocks, or texels where the plane has no blocks, hold `extent` texels.
+    pub(crate) fn blocks(&self, aspect: vk::ImageAspectFlags, extent: vk::Extent3D) -> Result<[u32; 3]> {
+        let [across, down] = self.layout.level(aspect, 0)?.format.block();
+        Ok([extent.width.div_ceil(across), extent.height.div_ceil(down), extent.depth])
+    }
+
+    /// The box that a copy names, of `extent` [`Self::blocks`]. Its third axis is depth in a 3D image, and layers in
+    /// any other.
     pub(crate) fn region(
         &self,
         aspect: vk::ImageAspectFlags,
         at: vk::ImageSubresourceLayers,
         offset: vk::Offset3D,
-        extent: vk::Extent3D,
-    ) -> Result<Surface> {
-        let level = self.level(aspect, at)?;
-        let (z, depth) = if self.is_3d { (offset.z as u32, extent.depth) } else { (0, level.extent()[2]) };
-        level.region([offset.x as u32, offset.y as u32, z], [extent.width, extent.height, depth])
+        [width, height, depth]: [u32; 3],
+    ) -> Result<Region> {
+        let (level, at) = (self.level(aspect, at)?, self.slices(aspect, at));
+        let (z, depth) = if self.is_3d { (offset.z as u32, depth) } else { (0, at.layer_count) };
+        let [across, down] = level.format().block();
+        let (offset, extent) = ([offset.x as u32 / across, offset.y as u32 / down, z], [width, height, depth]);
+        let decodes = self.layout.decodes(self.memory(aspect), at.mip_level, at.base_array_layer, at.layer_count)?;
+        let decodes = decodes.iter().map(|decode| decode.region(offset, extent)).collect::<Result<_>>()?;
+        Ok(Region { surface: level.region(offset, extent)?, decodes })
+    }
+
+    /// The image's side of a copy to or from `memory`, and that side.
+    pub(crate) fn beside(&self, memory: Span, copy: &vk::BufferImageCopy) -> Result<(Region, Surface)> {
+        let (at, aspect) = (copy.image_subresource, copy.image_subresource.aspect_mask);
+        let region = self.region(aspect, at, copy.image_offset, self.blocks(aspect, copy.image_extent)?)?;
+        let pitches = vk::Extent3D { width: copy.buffer_row_length, height: copy.buffer_image_height, depth: 0 };
+        let ([length, height, _], texels) = (self.blocks(aspect, pitches)?, region.surface);
+        Ok((region, Surface::in_buffer(memory, texels.format(), texels.extent(), length, height)?))
+    }
+
+    /// The two sides of a copy to `to`, for each aspect.
+    pub(crate) fn sides(&self, to: &Self, copy: &vk::ImageCopy) -> impl Iterator<Item = Result<(Surface, Region)>> {
+        let aspects = each_aspect(copy.src_subresource.aspect_mask).zip(each_aspect(copy.dst_subresource.aspect_mask));
+        aspects.map(|(from_aspect, to_aspect)| {
+            let extent = self.blocks(from_aspect, copy.extent)?;
+            let from = self.region(from_aspect, copy.src_subresource, copy.src_offset, extent)?.surface;
+            // The source decides the third axis, which may be layers on one side and depth on the other.
+            Ok((from, to.region(to_aspect, copy.dst_subresource, copy.dst_offset, from.extent())?))
+        })
     }
 }
 
-/// The planes of a view's first level, to draw to.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Planes {
-    pub color: Option<Surface>,
-    pub depth: Option<Surface>,
-    pub stencil: Option<Surface>,
-}
-
-/// A view of an image. Descriptors hold its address; framebuffers copy what they need.
-#[derive(Debug)]
-pub struct ImageView {
-    pub(crate) texture: Texture,
-    pub(crate) planes: Planes,
-}
-
-impl ImageView {
-    /// A view of the bound `image`.
-    pub fn new(
-        image: &Image,
-        view_type: vk::ImageViewType,
-        format: Format,
-        range: vk::ImageSubresourceRange,
-        components: vk::ComponentMapping,
-    ) -> Result<Self> {
-        let Image { layout, memory, .. } = image;
-        let Some(aspect) = each_aspect(range.aspect_mask).next() else {
-            return invalid(format!("an image view of the aspects {:?}", range.aspect_mask));
-        };
-        let depth_as_layers = image.is_3d && view_type != vk::ImageViewType::TYPE_3D;
-        let depth = layout.level(aspect, range.base_mip_level)?.extent[2];
-        let range = image.counted(range, if depth_as_layers { depth } else { layout.desc().layers });
-        // An attachment has every plane of its format, whichever aspects the view names.
-        let plane = |aspect| {
-            let surface = |format| {
-                let level = range.base_mip_level;
-                layout.surface(*memory, aspect, level, range.base_array_layer, range.layer_count)?.reinterpret(format)
-            };
-            format.plane(aspect).map(surface).transpose()
-        };
-        let planes = Planes {
-            color: plane(vk::ImageAspectFlags::COLOR)?,
-            depth: plane(vk::ImageAspectFlags::DEPTH)?,
-            stencil: plane(vk::ImageAspectFlags::STENCIL)?,
-        };
-        let texture = match plane(aspect)? {
-            Some(slices) if depth_as_layers => Texture::of_surface(&slices, false),
-            _ => Texture::of_image(layout, *memory, format, range.aspect_mask(aspect), components)?,
-        };
-        Ok(Self { texture, planes })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::raw::Memory;
-
-    #[test]
-    fn slices_of_a_volume_serve_as_layers() {
-        let format = Format::new(vk::Format::R8_UNORM).unwrap();
-        let desc = ImageDesc { format, extent: [4, 4, 6], levels: 1, layers: 1, samples: 1, linear: false };
-        let mut image = Image::new(vk::ImageType::TYPE_3D, desc).unwrap();
-        let memory = Memory::new(image.layout().size()).unwrap();
-        image.bind(memory.span(), 0).unwrap();
-        let range = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR).level_count(1);
-        let range = range.base_array_layer(2).layer_count(vk::REMAINING_ARRAY_LAYERS);
-        let view = ImageView::new(&image, vk::ImageViewType::TYPE_2D_ARRAY, format, range, Default::default()).unwrap();
-        let color = view.planes.color.unwrap();
-        assert_eq!(color.extent(), [4, 4, 4]);
-        assert_eq!(color.memory().start(), memory.span().start().wrapping_add(32));
-    }
+/// One side of a copy.
+pub(crate) struct Region {
+    pub surface: Surface,
+    /// What must run after the surface is written.
+    pub decodes: Vec<Decode>,
 }

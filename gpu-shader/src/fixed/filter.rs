@@ -9,7 +9,7 @@ use super::{compare, cube};
 use crate::ir::{Builder, Value};
 use gpu_core::descriptor::SamplerClass;
 use gpu_core::format::Numeric;
-use gpu_core::vk::{BorderColor, SamplerAddressMode as Mode};
+use gpu_core::vk::{SamplerAddressMode as Mode, SamplerReductionMode as Reduction};
 use smallvec::{SmallVec, smallvec};
 use std::array::from_fn;
 
@@ -57,6 +57,8 @@ pub struct Filter<'a> {
     pub view: View<'a>,
     /// The sampler.
     pub sampler: SamplerClass,
+    /// The colour outside the image.
+    pub border: Color,
     /// The depth that texels are compared with.
     pub reference: Option<Value>,
     /// Whether the texels are wanted themselves, rather than their blend.
@@ -93,6 +95,7 @@ impl Filter<'_> {
         bytes_only
             && format.numeric() == Numeric::Unorm
             && filters
+            && self.sampler.reduction() == Reduction::WEIGHTED_AVERAGE
             && !self.gathers
             && !self.has_border()
             && self.reference.is_none()
@@ -176,7 +179,7 @@ impl Filter<'_> {
             _ => pairs.iter().flat_map(|pair| pair[words..].to_vec()).collect(),
         };
         let seconds = match (bytes, x.adjacent) {
-            (16, _) => load_seconds(),
+            (3 | 6 | 12 | 16, _) => load_seconds(),
             (_, true) => next_in_memory(),
             _ => b.branch(b.all(b.ieq(b.iadd(x.texels[0], 1), x.texels[1])), next_in_memory, load_seconds),
         };
@@ -187,8 +190,8 @@ impl Filter<'_> {
             .collect()
     }
 
-    fn load_cube(&self, level: &Level, point: &Point, face: Value, [x, y]: [&Axis; 2]) -> Vec<Words> {
-        let (b, view) = (self.view.b, &self.view);
+    fn cube_footprint(&self, level: &Level, point: &Point, face: Value, axes: &[Axis]) -> Vec<Blendable> {
+        let (b, view, x, y) = (self.view.b, &self.view, &axes[0], &axes[1]);
         let corners = || (0..4).map(|i| [x.texels[i & 1], y.texels[i >> 1], face]);
         let edges = [x.texels, y.texels].into_iter().flatten().map(|c| b.ult(c, level.extent[0]));
         let inside = b.all(edges.reduce(|all, one| b.and(all, one)).expect("there are four edges"));
@@ -199,7 +202,27 @@ impl Filter<'_> {
             let y = b.umin(corner[1], b.isub(level.extent[1], 1));
             view.load(view.texel_offset(view.row_offset(level, y, self.slice(point, y, Some(corner[2]))), corner[0]))
         };
-        corners.chunks(3).map(load).collect()
+        let texels: Vec<_> = corners.chunks(3).map(|corner| self.prepare(&load(corner), axes, 0)).collect();
+        if view.format.is_integer() {
+            return texels;
+        }
+        // Only three texels meet at a corner of the cube, and their mean stands in for the fourth.
+        let mended = || {
+            let is_past = |i: usize| {
+                b.not(b.or(b.ult(x.texels[i & 1], level.extent[0]), b.ult(y.texels[i >> 1], level.extent[0])))
+            };
+            let other = |flip: usize| -> Blendable {
+                let pick =
+                    |word| (1..4).fold(texels[flip][word], |t, i| b.select(is_past(i), texels[i ^ flip][word], t));
+                (0..texels[0].len()).map(pick).collect()
+            };
+            let mean = self.blend(&self.blend(&other(1), &other(2), b.word(128)), &other(3), b.word(85));
+            let mend = |i: usize| -> Vec<_> {
+                texels[i].iter().zip(&mean).map(|(&own, &mean)| b.select(is_past(i), mean, own)).collect()
+            };
+            (0..4).flat_map(mend).collect()
+        };
+        b.branch(inside, || texels.concat(), mended).chunks(texels[0].len()).map(Into::into).collect()
     }
 
     /// Texel `corner` of a footprint, whose bit `i` says which of the two texels of axis `i` it has.
@@ -210,14 +233,9 @@ impl Filter<'_> {
         }
         let borders = axes.iter().enumerate().filter_map(|(i, axis)| Some(axis.outside?[corner >> i & 1]));
         let outside = borders.fold(b.word(0), |any, one| b.or(any, one));
-        let ones = match self.sampler.border() {
-            BorderColor::FLOAT_OPAQUE_WHITE | BorderColor::INT_OPAQUE_WHITE => 0,
-            BorderColor::FLOAT_OPAQUE_BLACK | BorderColor::INT_OPAQUE_BLACK => 3,
-            _ => 4,
-        };
         let inside = texel::decode(b, format, words);
         let color: Color = from_fn(|i| match format.channels()[i] {
-            Some(_) => b.select(outside, if i >= ones { texel::one(b, format) } else { b.word(0) }, inside[i]),
+            Some(_) => b.select(outside, self.border[i], inside[i]),
             None => inside[i],
         });
         let Some(reference) = self.reference else { return color.into() };
@@ -234,15 +252,15 @@ impl Filter<'_> {
     pub fn footprint(&self, level: &Level, point: &Point, nearest: Value) -> (Vec<Blendable>, Vec<Value>) {
         let zero = self.view.b.word(0);
         let axes: Vec<Axis> = (0..point.axes).map(|i| self.linear_axis(point, i, level.extent[i], nearest)).collect();
-        let words = match point.face {
-            Some(face) => self.load_cube(level, point, face, [&axes[0], &axes[1]]),
+        let texels = match point.face {
+            Some(face) => self.cube_footprint(level, point, face, &axes),
             None => {
                 let along = |axis: usize, row: usize| axes.get(axis).map_or(zero, |a| a.texels[row >> (axis - 1) & 1]);
                 let row = |row| self.view.row_offset(level, along(1, row), self.slice(point, along(2, row), None));
-                self.load_rows(&(0..1 << (point.axes - 1)).map(row).collect::<Vec<_>>(), &axes[0])
+                let words = self.load_rows(&(0..1 << (point.axes - 1)).map(row).collect::<Vec<_>>(), &axes[0]);
+                words.iter().enumerate().map(|(corner, words)| self.prepare(words, &axes, corner)).collect()
             }
         };
-        let texels = words.iter().enumerate().map(|(corner, words)| self.prepare(words, &axes, corner)).collect();
         (texels, axes.iter().map(|axis| axis.weight).collect())
     }
 
@@ -265,10 +283,14 @@ impl Filter<'_> {
     /// `from`, moved toward `to` by `weight` out of [`ONE`], which is below [`ONE`].
     pub fn blend(&self, from: &Blendable, to: &Blendable, weight: Value) -> Blendable {
         let b = self.view.b;
-        let mix = |(&from, &to): (&Value, &Value)| match self.is_packed() {
+        let mix = |(&from, &to): (&Value, &Value)| match self.sampler.reduction() {
             _ if from == to => from,
-            true => b.add16(from, b.mul_fraction16(b.sub16(to, from), b.shl(b.pick_bytes(weight, 0x8000_8000u32), 7))),
-            false => b.lerp(from, to, b.fmul(b.int_to_float(weight), 1.0 / ONE)),
+            Reduction::MIN => b.select(b.ieq(weight, 0), from, b.fmin(from, to)),
+            Reduction::MAX => b.select(b.ieq(weight, 0), from, b.fmax(from, to)),
+            _ if self.is_packed() => {
+                b.add16(from, b.mul_fraction16(b.sub16(to, from), b.shl(b.pick_bytes(weight, 0x8000_8000u32), 7)))
+            }
+            _ => b.lerp(from, to, b.fmul(b.int_to_float(weight), 1.0 / ONE)),
         };
         from.iter().zip(to).map(mix).collect()
     }

@@ -4,8 +4,9 @@
 use super::sample::{Sampling, coordinate_count};
 use super::texel::{self, Color};
 use super::view::View;
+use super::ycbcr;
 use crate::ir::{Dim, ImageArgs, ImageKind, ImageOp, Memory, Value};
-use gpu_core::descriptor::SamplerClass;
+use gpu_core::descriptor::{SamplerClass, Texture};
 use gpu_core::format::Numeric;
 
 /// The byte offset of the texel at integer coordinates, or of the first texel, and whether the coordinates are inside.
@@ -14,6 +15,7 @@ fn locate(view: &View, op: ImageOp, args: &ImageArgs) -> (Value, Value) {
     let axes = if op.dim == Dim::Cube { 2 } else { coordinate_count(op.dim) };
     let level = view.level(args.lod);
     let mut inside = b.and(b.ult(args.lod, view.levels()), b.ult(args.sample, view.samples()));
+    inside = b.and(inside, view.may_read(args.lod));
     let mut at = [b.word(0); 3];
     for (axis, at) in at.iter_mut().enumerate().take(axes) {
         *at = b.iadd(args.coordinates[axis], args.offset[axis]);
@@ -40,10 +42,15 @@ fn size(view: &View, op: ImageOp, level: Value) -> Color {
 
 /// The results of `op`. `sampler` points at the `Sampler` of class `class`.
 pub fn expand(view: View, class: SamplerClass, sampler: Value, op: ImageOp, args: &ImageArgs) -> Color {
+    if let (ImageKind::Sample(lod), Some(cosited)) = (op.kind, view.class.cosited_chroma()) {
+        return ycbcr::sample(&Sampling { view, class, sampler, op, args }, lod, cosited);
+    }
+    // Any other instruction sees just the luma of a format that has its chroma apart.
+    let view = View { format: view.format.components().map_or(view.format, |[_, luma, _]| luma.format), ..view };
     let (b, format, sampling) = (view.b, view.format, Sampling { view, class, sampler, op, args });
     let one_result = |x| [x, b.word(0), b.word(0), b.word(0)];
     match op.kind {
-        ImageKind::Sample(lod) => sampling.sample(lod),
+        ImageKind::Sample(lod) => view.swizzle(sampling.sample(lod)),
         ImageKind::Gather(component) => sampling.gather(component.into()),
         ImageKind::LevelOfDetail => sampling.query(),
         ImageKind::Size => size(&view, op, args.lod),
@@ -56,9 +63,14 @@ pub fn expand(view: View, class: SamplerClass, sampler: Value, op: ImageOp, args
             words.iter_mut().for_each(|word| *word = b.and(*word, inside));
             view.swizzle(texel::decode(b, format, &words))
         }
+        ImageKind::Write if !format.bytes().is_power_of_two() => one_result(b.word(0)),
         ImageKind::Write => {
             let ((offset, inside), words) = (locate(&view, op, args), texel::encode(b, format, args.texel, false));
             b.store(view.address(offset, Memory::Shared), format.bytes(), b.and(args.mask, inside), &words);
+            if view.class.writes_blocks() {
+                let written = b.trusted(b.pointer_field(view.texture, Texture::WRITTEN_OFFSET), 0, Memory::Shared);
+                b.store(written, 4, args.mask, &[b.word(1)]);
+            }
             one_result(b.word(0))
         }
         ImageKind::Atomic(atomic) => {

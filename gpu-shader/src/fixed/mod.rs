@@ -8,6 +8,7 @@ pub mod image;
 pub mod sample;
 pub mod texel;
 pub mod view;
+mod ycbcr;
 
 use crate::ir::{Builder, TRUE, Value};
 use gpu_core::vk;

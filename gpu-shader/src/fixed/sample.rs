@@ -2,18 +2,32 @@
 
 use super::cube::Face;
 use super::filter::{Filter, ONE, Point};
-use super::texel::Color;
+use super::texel::{self, Color};
 use super::view::View;
-use crate::ir::{Builder, Dim, ImageArgs, ImageKind, ImageOp, Lod, TRUE, Value};
+use crate::ir::{Builder, Dim, ImageArgs, ImageKind, ImageOp, Lod, Op, TRUE, Value};
 use gpu_core::descriptor::{Sampler, SamplerClass};
+use gpu_core::format::Numeric;
 use gpu_core::limits::MAX_LOD_BIAS;
+use gpu_core::vk::BorderColor;
 use std::array::from_fn;
 use std::mem::offset_of;
 
 /// `log2(1 + x) / x` on 0..1: the logarithm is within 0.0011, and exact at both ends.
 const LOG2: [f32; 3] = [1.420_864_5, -0.577_250_65, 0.156_386_1];
 
+/// A footprint may be this much longer than its probes cover, which leaves a nearly round one with a single probe.
+const PROBE_SLACK: f32 = 0.25;
+
+/// Points in a line along the longer side of a footprint, after "Texel Anisotropic Filtering".
+struct Probes {
+    /// How many, as a float.
+    count: Value,
+    /// The change in the coordinates along that side.
+    side: [Value; 3],
+}
+
 /// One image instruction that takes a sampler.
+#[derive(Clone, Copy)]
 pub struct Sampling<'a> {
     /// The view.
     pub view: View<'a>,
@@ -46,15 +60,9 @@ impl Sampling<'_> {
         from_fn(|i| self.args.coordinates[i])
     }
 
-    fn point(&self) -> Point {
+    fn point(&self, coordinates: [Value; 3]) -> Point {
         let (b, count) = (self.view.b, coordinate_count(self.op.dim));
-        let mut point = Point {
-            axes: count,
-            coordinates: self.direction(),
-            offset: self.args.offset,
-            layer: b.word(0),
-            face: None,
-        };
+        let mut point = Point { axes: count, coordinates, offset: self.args.offset, layer: b.word(0), face: None };
         if self.op.arrayed && self.op.dim != Dim::D3 {
             let (layer, layers) =
                 (b.round_to_int(b.fclamp(self.args.coordinates[count], 0.0, 65536.0)), self.view.layers());
@@ -62,21 +70,25 @@ impl Sampling<'_> {
             point.layer = b.umin(b.imul(layer, faces), b.smax(b.isub(layers, faces), 0));
         }
         if self.op.dim == Dim::Cube {
-            let face = Face::of(b, self.direction());
-            let [s, t] = face.project(self.direction());
+            let face = Face::of(b, coordinates);
+            let [s, t] = face.project(coordinates);
             point = Point { axes: 2, coordinates: [s, t, s], face: Some(face.index()), ..point };
+            if self.class.has_seams() {
+                let layer = b.umin(b.iadd(point.layer, face.index()), b.isub(self.view.layers(), 1));
+                point = Point { layer, face: None, ..point };
+            }
         }
         point
     }
 
-    /// The square of the longest step, in texels of the first level, from a pixel to its neighbour.
-    fn step_squared(&self, lod: Lod) -> Value {
+    /// The square of the step from a pixel to its neighbour that decides the level, in texels of the first level.
+    fn step_squared(&self, lod: Lod) -> (Value, Option<Probes>) {
         let b = self.view.b;
-        let step = |screen_axis: usize| {
-            let change = match lod {
-                Lod::Gradients => self.args.gradients[screen_axis],
-                _ => self.direction().map(|c| b.fsub(b.quad_lane(c, 1 << screen_axis), b.quad_lane(c, 0))),
-            };
+        let changes = [0, 1].map(|screen_axis: usize| match lod {
+            Lod::Gradients => self.args.gradients[screen_axis],
+            _ => self.direction().map(|c| b.fsub(b.quad_lane(c, 1 << screen_axis), b.quad_lane(c, 0))),
+        });
+        let [across, down] = changes.map(|change| {
             let change = match self.op.dim {
                 Dim::Cube => Face::of(b, self.direction()).project_gradient(self.direction(), change).to_vec(),
                 dim => change[..coordinate_count(dim)].to_vec(),
@@ -85,40 +97,89 @@ impl Sampling<'_> {
                 change.iter().enumerate().map(|(axis, &c)| b.fmul(c, b.int_to_float(self.view.extent(axis))));
             let first = texels.next().expect("an image has an axis");
             texels.fold(b.fmul(first, first), |sum, c| b.mul_add(c, c, sum))
-        };
-        b.fmax(step(0), step(1))
+        });
+        let longer = b.fmax(across, down);
+        if !self.class.is_anisotropic() || self.view.format.is_integer() {
+            return (longer, None);
+        }
+        // Probes closer than a texel would add nothing, so a magnified footprint takes one.
+        let (shorter, most) = (b.fmax(b.fmin(across, down), 1.0), self.field(offset_of!(Sampler, max_anisotropy)));
+        let ratio_squared = b.fclamp(b.fdiv(longer, shorter), 1.0, b.fmul(most, most));
+        let count = b.ceil(b.fsub(b.sqrt(ratio_squared), PROBE_SLACK));
+        let side = from_fn(|i| b.and(b.select(b.flt(across, down), changes[1][i], changes[0][i]), b.flt(1.0, count)));
+        (b.fdiv(longer, ratio_squared), Some(Probes { count, side }))
     }
 
-    /// The level of detail before and after the sampler's clamp.
-    fn level_of_detail(&self, lod: Lod) -> [Value; 2] {
+    fn field(&self, offset: usize) -> Value {
+        self.view.b.field(self.sampler, offset)
+    }
+
+    /// The level of detail before and after it is clamped.
+    fn level_of_detail(&self, lod: Lod) -> ([Value; 2], Option<Probes>) {
         let b = self.view.b;
-        let field = |offset| b.field(self.sampler, offset);
-        let bias = |extra| b.fclamp(b.fadd(field(offset_of!(Sampler, lod_bias)), extra), -MAX_LOD_BIAS, MAX_LOD_BIAS);
-        let biased = match lod {
-            Lod::Explicit => b.fadd(self.args.lod, bias(b.float(0.0))),
-            Lod::Implicit => b.mul_add(log2(b, self.step_squared(lod)), 0.5, bias(self.args.lod)),
-            Lod::Gradients => b.mul_add(log2(b, self.step_squared(lod)), 0.5, bias(b.float(0.0))),
+        let bias =
+            |extra| b.fclamp(b.fadd(self.field(offset_of!(Sampler, lod_bias)), extra), -MAX_LOD_BIAS, MAX_LOD_BIAS);
+        let (biased, probes) = if lod == Lod::Explicit {
+            (b.fadd(self.args.lod, bias(b.float(0.0))), None)
+        } else {
+            let (step, probes) = self.step_squared(lod);
+            (b.mul_add(log2(b, step), 0.5, bias(self.args.lod)), probes)
         };
-        [biased, b.fclamp(biased, field(offset_of!(Sampler, min_lod)), field(offset_of!(Sampler, max_lod)))]
+        let mut least = self.field(offset_of!(Sampler, min_lod));
+        if b.constant(self.args.min_lod) != Some(0) {
+            least = b.fmax(self.args.min_lod, least);
+        }
+        ([biased, b.fclamp(biased, least, self.field(offset_of!(Sampler, max_lod)))], probes)
     }
 
     /// The level that is read, with a fraction if two are blended.
     fn level(&self, lod: Value) -> Value {
         let b = self.view.b;
-        let level = b.fclamp(lod, 0.0, b.int_to_float(b.isub(self.view.levels(), 1)));
+        let level = b.fclamp(lod, self.view.min_lod(), b.int_to_float(b.isub(self.view.levels(), 1)));
         if self.class.linear_mip() { level } else { b.fsub(b.ceil(b.fadd(level, 0.5)), 1.0) }
+    }
+
+    fn border(&self) -> Color {
+        let (b, format) = (self.view.b, self.view.format);
+        from_fn(|i| match (self.class.border(), i) {
+            (None, _) => texel::clamp(b, format, i, self.field(offset_of!(Sampler, border) + 4 * i)),
+            (Some(BorderColor::FLOAT_OPAQUE_WHITE | BorderColor::INT_OPAQUE_WHITE), _)
+            | (Some(BorderColor::FLOAT_OPAQUE_BLACK | BorderColor::INT_OPAQUE_BLACK), 3) => texel::one(b, format),
+            _ => b.word(0),
+        })
     }
 
     fn filter(&self) -> Filter<'_> {
         let (reference, gathers) =
             (self.op.compare.then_some(self.args.reference), matches!(self.op.kind, ImageKind::Gather(_)));
-        Filter { view: self.view, sampler: self.class, reference, gathers }
+        Filter { view: self.view, sampler: self.class, border: self.border(), reference, gathers }
     }
 
-    /// A filtered texel.
+    /// A filtered texel, before the view's swizzle.
     pub fn sample(&self, lod: Lod) -> Color {
-        let (b, view, filter, point) = (self.view.b, &self.view, self.filter(), self.point());
-        let [_, lod] = self.level_of_detail(lod);
+        let (b, ([_, lod], probes)) = (self.view.b, self.level_of_detail(lod));
+        let Some(Probes { count, side }) = probes else { return self.probe(self.direction(), lod) };
+        let share = b.fdiv(1.0, count);
+        // One copy of the filter serves any count, and all lanes go round until none has a probe left.
+        let (middle, sums) = (b.var(0.5), [(); 4].map(|()| b.var(0.0)));
+        b.scope(|exit| {
+            b.emit(Op::Loop { watched: false }, &[]);
+            let place = b.get(middle);
+            let along = b.mul_sub(place, share, 0.5);
+            let color = self.probe(from_fn(|i| b.mul_add(side[i], along, self.direction()[i])), lod);
+            for (sum, x) in sums.into_iter().zip(color) {
+                b.set(sum, b.fadd(b.get(sum), b.and(x, b.flt(place, count))));
+            }
+            b.set(middle, b.fadd(place, 1.0));
+            b.break_if(b.none(b.flt(b.fadd(place, 1.0), count)), exit);
+            b.emit(Op::End, &[]);
+        });
+        sums.map(|sum| b.fmul(b.get(sum), share))
+    }
+
+    /// The levels around `lod`, filtered at one point.
+    fn probe(&self, coordinates: [Value; 3], lod: Value) -> Color {
+        let (b, view, filter, point) = (self.view.b, &self.view, self.filter(), self.point(coordinates));
         let can_blend = !view.format.is_integer();
         let nearest = match (self.class.linear_mag() && can_blend, self.class.linear_min() && can_blend) {
             (true, true) => b.word(0),
@@ -136,7 +197,7 @@ impl Sampling<'_> {
             let both = || {
                 let blend = filter.blend(&first, &at_level(b.iadd(level, 1)), weight);
                 // A lane's result must not depend on its neighbours, even where the unwanted level is not finite.
-                let is_float = view.format.numeric() == gpu_core::format::Numeric::Float;
+                let is_float = view.format.numeric() == Numeric::Float;
                 first
                     .iter()
                     .zip(blend)
@@ -147,22 +208,22 @@ impl Sampling<'_> {
         } else {
             at_level(b.trunc_to_int(self.level(lod)))
         };
-        if self.op.compare { filter.finish(&blend) } else { view.swizzle(filter.finish(&blend)) }
+        filter.finish(&blend)
     }
 
     /// One component of the four texels around the point, counter-clockwise from the lower left.
     pub fn gather(&self, component: usize) -> Color {
         let (b, filter) = (self.view.b, self.filter());
-        let (texels, _) = filter.footprint(&self.view.level(b.word(0)), &self.point(), b.word(0));
+        let (texels, _) = filter.footprint(&self.view.level(b.word(0)), &self.point(self.direction()), b.word(0));
         [2, 3, 1, 0].map(|corner| {
             let color = filter.finish(&texels[corner % texels.len()]);
-            if self.op.compare { color[0] } else { self.view.swizzle(color)[component % 4] }
+            b.and(self.view.swizzle(color)[component % 4], self.view.may_read(b.word(0)))
         })
     }
 
     /// What `OpImageQueryLod` gives.
     pub fn query(&self) -> Color {
-        let ([biased, clamped], zero) = (self.level_of_detail(Lod::Implicit), self.view.b.word(0));
+        let (([biased, clamped], _), zero) = (self.level_of_detail(Lod::Implicit), self.view.b.word(0));
         [self.level(clamped), biased, zero, zero]
     }
 }

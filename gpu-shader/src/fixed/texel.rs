@@ -81,9 +81,22 @@ fn numeric_of(format: Format, channel: usize) -> Numeric {
 /// The components of a texel. Bits of `words` past the texel are ignored.
 pub fn decode(b: &Builder, format: Format, words: &[Value]) -> Color {
     from_fn(|i| match format.channels()[i] {
+        _ if format.is_wide() => words.get(i).copied().unwrap_or(b.word(0)),
         Some(channel) => decode_channel(b, numeric_of(format, i), words, channel),
         None => missing(b, format, i),
     })
+}
+
+/// `x` within the range of a channel, if that is normalized or a narrow integer.
+pub fn clamp(b: &Builder, format: Format, channel: usize, x: Value) -> Value {
+    let max = low_bits(format.channels()[channel].map_or(32, |channel| channel.bits.min(32)));
+    match format.numeric() {
+        Numeric::Unorm | Numeric::Srgb => b.fclamp(x, 0.0, 1.0),
+        Numeric::Snorm => b.fclamp(x, -1.0, 1.0),
+        Numeric::Uint => b.umin(x, max),
+        Numeric::Sint => b.sclamp(x, !(max >> 1), max >> 1),
+        _ => x,
+    }
 }
 
 /// The channel's bits in their place in the word. With `in_range`, a normalized `x` needs no clamp.
@@ -137,6 +150,9 @@ fn shared_exponent(b: &Builder, color: Color) -> Value {
 
 /// The words of a texel of an image format. With `in_range`, unsigned normalized components are within 0 and 1.
 pub fn encode(b: &Builder, format: Format, color: Color, in_range: bool) -> Words {
+    if format.is_wide() {
+        return color[..format.words()].into();
+    }
     let mut words: Words = SmallVec::from_elem(b.word(0), format.words());
     if format.numeric() == Numeric::SharedExponent {
         words[0] = shared_exponent(b, color);

@@ -4,7 +4,7 @@
 //! the sizes of the same `Texture`, and because the code runs only for the view class that it was made for.
 
 use super::texel::{self, Color, Words};
-use crate::ir::{Address, Builder, Memory, Value};
+use crate::ir::{Address, Builder, Memory, TRUE, Value};
 use gpu_core::descriptor::{Swizzle, Texture, ViewClass};
 use gpu_core::format::Format;
 use std::array::from_fn;
@@ -53,6 +53,17 @@ impl View<'_> {
     /// The number of samples.
     pub fn samples(&self) -> Value {
         self.b.field(self.texture, offset_of!(Texture, samples))
+    }
+
+    /// The lowest level that sampling reads, with a fraction.
+    pub fn min_lod(&self) -> Value {
+        if self.class.has_min_lod() { self.b.field(self.texture, offset_of!(Texture, min_lod)) } else { self.b.word(0) }
+    }
+
+    /// Whether the whole number `level` is not below that.
+    pub fn may_read(&self, level: Value) -> Value {
+        let b = self.b;
+        if self.class.has_min_lod() { b.not(b.slt(level, b.trunc_to_int(self.min_lod()))) } else { b.word(TRUE) }
     }
 
     /// Level `level`, or the last if there is no such level.

@@ -82,6 +82,8 @@ pub struct ImageArgs {
     pub offset: [Value; 3],
     /// A level, a level of detail or a bias.
     pub lod: Value,
+    /// The least level of detail. Zero changes nothing, since all up to zero read alike.
+    pub min_lod: Value,
     /// The sample of a multisampled image.
     pub sample: Value,
     /// The depth to compare with.

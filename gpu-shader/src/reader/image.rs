@@ -229,6 +229,7 @@ impl Reader<'_> {
                 ImageOperands::CONST_OFFSETS | ImageOperands::OFFSETS if gathers => {
                     request.gather_offsets = Some(next_id()?);
                 }
+                ImageOperands::MIN_LOD if samples => args.min_lod = self.scalar(next_id()?)?,
                 ImageOperands::SAMPLE => args.sample = self.scalar(next_id()?)?,
                 ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE => _ = next_id()?,
                 // Texels are never cached, and the format says whether they are signed.
@@ -250,14 +251,20 @@ impl Reader<'_> {
             ImageKind::Write | ImageKind::Atomic(_) => args.mask = self.write_mask(Memory::Shared)?,
             _ => {}
         }
-        args.image_element = self.uniform(handle.element);
-        args.sampler_element = sampler.map_or(args.sampler_element, |sampler| self.uniform(sampler.element));
-        let sampler = sampler.map(|sampler| sampler.binding);
+        let elements = [handle.element, sampler.map_or(args.sampler_element, |sampler| sampler.element)];
+        let (b, sampler) = (self.b, sampler.map(|sampler| sampler.binding));
         let op = ImageOp { kind, dim: ty.shape(), arrayed: ty.arrayed, compare, image: handle.binding, sampler };
-        let Some(offsets) = gather_offsets else { return Ok(self.b.image(op, &args).into()) };
-        // Each offset names the texel with the lowest coordinates of its footprint, which a gather gives last.
-        let gather = |xy: &[Value]| self.b.image(op, &ImageArgs { offset: [xy[0], xy[1], self.b.word(0)], ..args })[3];
-        Ok(self.vector::<8>(offsets)?.chunks(2).map(gather).collect())
+        let offsets = gather_offsets.map(|offsets| self.vector::<8>(offsets)).transpose()?;
+        Ok(self.for_each_element(&elements, 4, |elements, lanes| {
+            let mask = b.and(args.mask, lanes);
+            let args = ImageArgs { image_element: elements[0], sampler_element: elements[1], mask, ..args };
+            let Some(offsets) = offsets else { return b.image(op, &args).into() };
+            // Each offset names the texel with the lowest coordinates of its footprint, which a gather gives last.
+            offsets
+                .chunks(2)
+                .map(|xy| b.image(op, &ImageArgs { offset: [xy[0], xy[1], b.word(0)], ..args })[3])
+                .collect()
+        }))
     }
 
     pub(super) fn texel_pointer(&mut self, inst: Instruction) -> Result<()> {

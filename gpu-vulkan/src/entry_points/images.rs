@@ -39,8 +39,9 @@ super::entry_points! {
         PFN_vkBindImageMemory2: resource::bind_images, Since(1, khr::bind_memory2);
         PFN_vkCreateSampler: resource::create_sampler;
         PFN_vkDestroySampler: destroy::<vk::Device, vk::Sampler>;
-        PFN_vkCreateSamplerYcbcrConversion: resource::create_ycbcr_conversion, Since(1);
-        PFN_vkDestroySamplerYcbcrConversion: resource::destroy_ycbcr_conversion, Since(1);
+        PFN_vkCreateSamplerYcbcrConversion: resource::create_ycbcr_conversion, Since(1, khr::sampler_ycbcr_conversion);
+        PFN_vkDestroySamplerYcbcrConversion:
+            destroy::<vk::Device, vk::SamplerYcbcrConversion>, Since(1, khr::sampler_ycbcr_conversion);
         PFN_vkCmdCopyBuffer: transfer::copy_buffer;
         PFN_vkCmdCopyBuffer2: transfer::copy_buffer2, Since(3, khr::copy_commands2);
         PFN_vkCmdFillBuffer: transfer::fill_buffer;

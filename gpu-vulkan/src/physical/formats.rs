@@ -2,6 +2,7 @@
 
 use crate::abi::{Out, extension, fill_extension};
 use crate::error::Result;
+use ash::vk::FormatFeatureFlags2 as Feature2;
 use ash::vk::{self, FormatFeatureFlags as Feature, ImageCreateFlags as Flags, ImageUsageFlags as Usage};
 use gpu_core::format::Format;
 use gpu_core::limits::{MAX_ALLOCATION_BYTES, MAX_IMAGE_SIZE, MAX_IMAGE_SIZE_3D, MAX_LAYERS};
@@ -28,8 +29,39 @@ pub fn usages(features: Feature) -> Usage {
 
 /// Those of `flags` that are not supported.
 pub fn unsupported_flags(flags: Flags) -> Flags {
-    let views = Flags::MUTABLE_FORMAT | Flags::CUBE_COMPATIBLE | Flags::TYPE_2D_ARRAY_COMPATIBLE;
-    flags & !(views | Flags::ALIAS | Flags::EXTENDED_USAGE)
+    let formats = Flags::MUTABLE_FORMAT | Flags::BLOCK_TEXEL_VIEW_COMPATIBLE | Flags::EXTENDED_USAGE;
+    let shapes = Flags::CUBE_COMPATIBLE | Flags::TYPE_2D_ARRAY_COMPATIBLE | Flags::TYPE_2D_VIEW_COMPATIBLE_EXT;
+    flags & !(formats | shapes | Flags::ALIAS | Flags::DISJOINT)
+}
+
+/// The usages of an image. With extended usage, the formats of its views decide.
+pub fn image_usages(format: Format, flags: Flags) -> Usage {
+    let views = format.view_formats(flags.contains(Flags::BLOCK_TEXEL_VIEW_COMPATIBLE));
+    let views = flags.contains(Flags::EXTENDED_USAGE).then_some(views).into_iter().flatten();
+    usages(views.fold(format.image_features(), |all, view| all | view.image_features()))
+}
+
+/// What images of `format` can do in `tiling`.
+pub fn image_features(format: Format, tiling: vk::ImageTiling) -> Feature {
+    match tiling {
+        vk::ImageTiling::OPTIMAL => format.image_features(),
+        // The host could write blocks at any time, and their decoded copy would not follow.
+        vk::ImageTiling::LINEAR if format.codec().is_none() => format.image_features(),
+        _ => Feature::empty(),
+    }
+}
+
+/// `features` with those that only the second set of flags can state.
+fn widened(features: Feature, format: Format) -> Feature2 {
+    let has_depth = format.aspects().contains(vk::ImageAspectFlags::DEPTH);
+    let implied = [
+        (
+            features.intersects(Feature::STORAGE_IMAGE | Feature::STORAGE_TEXEL_BUFFER),
+            Feature2::STORAGE_READ_WITHOUT_FORMAT | Feature2::STORAGE_WRITE_WITHOUT_FORMAT,
+        ),
+        (has_depth && features.contains(Feature::SAMPLED_IMAGE), Feature2::SAMPLED_IMAGE_DEPTH_COMPARISON),
+    ];
+    implied.iter().filter(|row| row.0).fold(Feature2::from_raw(features.as_raw().into()), |all, row| all | row.1)
 }
 
 pub fn get(physical: vk::PhysicalDevice, format: vk::Format, out: Out<vk::FormatProperties>) {
@@ -39,34 +71,42 @@ pub fn get(physical: vk::PhysicalDevice, format: vk::Format, out: Out<vk::Format
 }
 
 pub fn get2(_: vk::PhysicalDevice, format: vk::Format, out: &mut vk::FormatProperties2) {
-    let describe = |format: Format| vk::FormatProperties {
-        linear_tiling_features: format.image_features(),
-        optimal_tiling_features: format.image_features(),
-        buffer_features: format.buffer_features(),
-    };
-    out.format_properties = Format::new(format).map(describe).unwrap_or_default();
+    let (format, mut wide) = (Format::new(format), vk::FormatProperties3::default());
+    out.format_properties = Default::default();
+    if let Ok(format) = format {
+        let [linear, optimal] = [vk::ImageTiling::LINEAR, vk::ImageTiling::OPTIMAL].map(|t| image_features(format, t));
+        let narrow = [linear, optimal, format.buffer_features()];
+        let all = &mut out.format_properties;
+        [all.linear_tiling_features, all.optimal_tiling_features, all.buffer_features] = narrow;
+        [wide.linear_tiling_features, wide.optimal_tiling_features, wide.buffer_features] =
+            narrow.map(|features| widened(features, format));
+    }
+    // SAFETY: valid usage.
+    unsafe { fill_extension(out.p_next, wide) }
 }
 
-fn image_limits(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk::ImageFormatProperties> {
-    let features = Format::new(info.format).ok()?.image_features();
-    // With extended usage, the formats of the views decide.
-    let allowed = usages(if info.flags.contains(Flags::EXTENDED_USAGE) { !Feature::empty() } else { features });
-    if features.is_empty() || !allowed.contains(info.usage) || !unsupported_flags(info.flags).is_empty() {
+fn image_limits(info: &vk::PhysicalDeviceImageFormatInfo2, usage: Usage) -> Option<vk::ImageFormatProperties> {
+    let format = Format::new(info.format).ok()?;
+    let features = image_features(format, info.tiling);
+    if features.is_empty()
+        || !image_usages(format, info.flags).contains(usage)
+        || !unsupported_flags(info.flags).is_empty()
+    {
         return None;
     }
     let ([width, height, depth], max_array_layers) = match info.ty {
-        vk::ImageType::TYPE_1D => ([MAX_IMAGE_SIZE, 1, 1], MAX_LAYERS),
         vk::ImageType::TYPE_2D => ([MAX_IMAGE_SIZE, MAX_IMAGE_SIZE, 1], MAX_LAYERS),
+        _ if format.is_ycbcr() => return None,
+        vk::ImageType::TYPE_1D => ([MAX_IMAGE_SIZE, 1, 1], MAX_LAYERS),
         vk::ImageType::TYPE_3D if !features.contains(Feature::DEPTH_STENCIL_ATTACHMENT) => ([MAX_IMAGE_SIZE_3D; 3], 1),
         _ => return None,
     };
     let multisampled = (info.ty, info.tiling) == (vk::ImageType::TYPE_2D, vk::ImageTiling::OPTIMAL)
         && features.intersects(ATTACHMENT)
-        && !info.flags.contains(Flags::CUBE_COMPATIBLE)
-        && !info.usage.contains(Usage::STORAGE);
+        && !info.flags.contains(Flags::CUBE_COMPATIBLE);
     Some(vk::ImageFormatProperties {
         max_extent: vk::Extent3D { width, height, depth },
-        max_mip_levels: width.ilog2() + 1,
+        max_mip_levels: if format.is_ycbcr() { 1 } else { width.ilog2() + 1 },
         max_array_layers,
         sample_counts: if multisampled { super::properties::sample_counts() } else { vk::SampleCountFlags::TYPE_1 },
         // The specification's least value is 2 GiB, and it lets creation fail below that for lack of memory.
@@ -96,11 +136,17 @@ pub fn image2(
     out: &mut vk::ImageFormatProperties2,
 ) -> Result {
     // SAFETY: valid usage.
-    let external = unsafe {
+    let (external, stencil) = unsafe {
         fill_extension(out.p_next, vk::ExternalImageFormatProperties::default());
-        extension::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next)
+        let conversion = vk::SamplerYcbcrConversionImageFormatProperties::default();
+        fill_extension(out.p_next, conversion.combined_image_sampler_descriptor_count(1));
+        (
+            extension::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next),
+            extension::<vk::ImageStencilUsageCreateInfo>(info.p_next),
+        )
     };
-    let limits = image_limits(info).filter(|_| external.is_none_or(|external| external.handle_type.is_empty()));
+    let usage = stencil.map_or(info.usage, |stencil| info.usage | stencil.stencil_usage);
+    let limits = image_limits(info, usage).filter(|_| external.is_none_or(|external| external.handle_type.is_empty()));
     out.image_format_properties = limits.unwrap_or_default();
     limits.map(drop).ok_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED.into())
 }

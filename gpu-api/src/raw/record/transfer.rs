@@ -2,19 +2,11 @@
 
 use super::plane_value;
 use crate::raw::command::LargeCommand;
+use crate::raw::resource::Region;
 use crate::raw::{Buffer, ClearValue, CommandBuffer, Image, invalid};
 use gpu_core::image::{Surface, each_aspect};
 use gpu_core::{Error, Result, vk};
 use gpu_raster::Blit;
-
-/// The two sides of a copy between an image and a buffer.
-fn image_and_buffer(image: &Image, buffer: &Buffer, region: &vk::BufferImageCopy) -> Result<(Surface, Surface)> {
-    let at = region.image_subresource;
-    let texels = image.region(at.aspect_mask, at, region.image_offset, region.image_extent)?;
-    let (memory, length, height) =
-        (buffer.tail(region.buffer_offset), region.buffer_row_length, region.buffer_image_height);
-    Ok((texels, Surface::in_buffer(memory, texels.format(), texels.extent(), length, height)?))
-}
 
 impl CommandBuffer {
     fn transfer(&mut self, command: LargeCommand) -> Result<()> {
@@ -29,6 +21,15 @@ impl CommandBuffer {
             return invalid(format!("the sides of a copy differ in extent, samples or texel size: {from:?}, {to:?}"));
         }
         self.transfer(LargeCommand::CopyTexels { from, to })
+    }
+
+    fn write_region(&mut self, from: Surface, to: Region) -> Result<()> {
+        self.copy_texels(from, to.surface)?;
+        to.decodes.into_iter().try_for_each(|decode| {
+            let (from, to) = (*decode.blocks(), *decode.texels());
+            let [from_corners, to_corners] = [from, to].map(|side| [[0; 3], side.extent().map(|c| c as i32)]);
+            self.transfer(LargeCommand::Blit(Blit { from, from_corners, to, to_corners, linear: false }))
+        })
     }
 
     /// Copies bytes.
@@ -52,24 +53,19 @@ impl CommandBuffer {
 
     /// Copies texels from a buffer to an image.
     pub fn copy_buffer_to_image(&mut self, from: &Buffer, to: &Image, region: &vk::BufferImageCopy) -> Result<()> {
-        let (image, buffer) = image_and_buffer(to, from, region)?;
-        self.copy_texels(buffer, image)
+        let (image, buffer) = to.beside(from.tail(region.buffer_offset), region)?;
+        self.write_region(buffer, image)
     }
 
     /// Copies texels from an image to a buffer.
     pub fn copy_image_to_buffer(&mut self, from: &Image, to: &Buffer, region: &vk::BufferImageCopy) -> Result<()> {
-        let (image, buffer) = image_and_buffer(from, to, region)?;
-        self.copy_texels(image, buffer)
+        let (image, buffer) = from.beside(to.tail(region.buffer_offset), region)?;
+        self.copy_texels(image.surface, buffer)
     }
 
-    /// Copies texels between images whose texels have the same size.
+    /// Copies texels between images whose texels or blocks have the same size.
     pub fn copy_image(&mut self, from: &Image, to: &Image, region: &vk::ImageCopy) -> Result<()> {
-        each_aspect(region.src_subresource.aspect_mask).try_for_each(|aspect| {
-            let from = from.region(aspect, region.src_subresource, region.src_offset, region.extent)?;
-            // The source decides the third axis, which may be layers on one side and depth on the other.
-            let extent = region.extent.depth(from.extent()[2]);
-            self.copy_texels(from, to.region(aspect, region.dst_subresource, region.dst_offset, extent)?)
-        })
+        from.sides(to, region).try_for_each(|sides| sides.and_then(|(from, to)| self.write_region(from, to)))
     }
 
     /// Clears whole levels. Depth and stencil are the first two words of `value`.
@@ -88,8 +84,7 @@ impl CommandBuffer {
             return Err(Error::Unsupported(format!("a blit with the filter {filter:?}")));
         }
         for aspect in each_aspect(region.src_subresource.aspect_mask) {
-            let side = |image: &Image, at, offsets: [vk::Offset3D; 2]| {
-                let level = image.level(aspect, at)?;
+            let side = |image: &Image, level: Surface, offsets: [vk::Offset3D; 2]| {
                 let mut corners = offsets.map(|corner| [corner.x, corner.y, corner.z]);
                 let extent = level.extent().map(|side| side as i32);
                 if !image.is_3d() {
@@ -100,8 +95,8 @@ impl CommandBuffer {
                 }
                 Ok((level, corners))
             };
-            let (from, from_corners) = side(from, region.src_subresource, region.src_offsets)?;
-            let (to, to_corners) = side(to, region.dst_subresource, region.dst_offsets)?;
+            let (from, from_corners) = side(from, from.texels(aspect, region.src_subresource)?, region.src_offsets)?;
+            let (to, to_corners) = side(to, to.level(aspect, region.dst_subresource)?, region.dst_offsets)?;
             let linear = filter == vk::Filter::LINEAR;
             self.transfer(LargeCommand::Blit(Blit { from, from_corners, to, to_corners, linear }))?;
         }
@@ -111,8 +106,9 @@ impl CommandBuffer {
     /// Averages the samples of a colour image.
     pub fn resolve_image(&mut self, from: &Image, to: &Image, region: &vk::ImageResolve) -> Result<()> {
         let color = vk::ImageAspectFlags::COLOR;
-        let from = from.region(color, region.src_subresource, region.src_offset, region.extent)?;
-        let to = to.region(color, region.dst_subresource, region.dst_offset, region.extent)?;
+        let from =
+            from.region(color, region.src_subresource, region.src_offset, from.blocks(color, region.extent)?)?.surface;
+        let to = to.region(color, region.dst_subresource, region.dst_offset, from.extent())?.surface;
         if (from.extent(), from.format(), 1) != (to.extent(), to.format(), to.samples()) {
             return invalid("a resolve needs a target of one sample, with the format and layers of its source");
         }

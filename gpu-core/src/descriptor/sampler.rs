@@ -1,0 +1,151 @@
+//! Samplers.
+
+use crate::{Error, Result};
+use ash::vk;
+
+/// Follows the numbers of the fixed border colours.
+const CUSTOM_BORDER: i32 = 6;
+
+/// The part of a sampler that shapes code. The default is nearest filtering that repeats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct SamplerClass(u32);
+
+impl SamplerClass {
+    /// The word that a descriptor holds.
+    pub fn bits(self) -> u32 {
+        self.0
+    }
+
+    fn field(self, shift: usize, bits: u32) -> i32 {
+        (self.0 >> shift & ((1 << bits) - 1)) as i32
+    }
+
+    /// Whether magnification is linear.
+    pub fn linear_mag(self) -> bool {
+        self.field(0, 1) != 0
+    }
+
+    /// Whether minification is linear.
+    pub fn linear_min(self) -> bool {
+        self.field(1, 1) != 0
+    }
+
+    /// Whether two levels are blended.
+    pub fn linear_mip(self) -> bool {
+        self.field(2, 1) != 0
+    }
+
+    /// Whether coordinates are in texels.
+    pub fn is_unnormalized(self) -> bool {
+        self.field(3, 1) != 0
+    }
+
+    /// The depth comparison.
+    pub fn compare(self) -> vk::CompareOp {
+        vk::CompareOp::from_raw(self.field(4, 3))
+    }
+
+    /// The colour outside the image, unless it is [`Sampler::border`].
+    pub fn border(self) -> Option<vk::BorderColor> {
+        Some(self.field(7, 3)).filter(|&code| code != CUSTOM_BORDER).map(vk::BorderColor::from_raw)
+    }
+
+    /// How the texels of a footprint are combined.
+    pub fn reduction(self) -> vk::SamplerReductionMode {
+        vk::SamplerReductionMode::from_raw(self.field(19, 2))
+    }
+
+    /// Whether [`Sampler::max_anisotropy`] counts.
+    pub fn is_anisotropic(self) -> bool {
+        self.field(21, 1) != 0
+    }
+
+    /// Whether each face of a cube is filtered alone, with the address modes.
+    pub fn has_seams(self) -> bool {
+        self.field(22, 1) != 0
+    }
+
+    /// The address mode of axis 0, 1 or 2.
+    pub fn address(self, axis: usize) -> vk::SamplerAddressMode {
+        vk::SamplerAddressMode::from_raw(self.field(10 + 3 * axis, 3))
+    }
+}
+
+/// A sampler.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Sampler {
+    /// What shapes the code.
+    pub class: SamplerClass,
+    /// Added to the level of detail.
+    pub lod_bias: f32,
+    /// The lowest level of detail.
+    pub min_lod: f32,
+    /// The highest level of detail.
+    pub max_lod: f32,
+    /// The most probes along a footprint.
+    pub max_anisotropy: f32,
+    /// The words of a custom border colour.
+    pub border: [u32; 4],
+}
+
+impl Sampler {
+    /// The limit of [`Self::max_anisotropy`].
+    pub const MAX_ANISOTROPY: f32 = 16.0;
+    pub(super) const NONE: Self =
+        Self { class: SamplerClass(0), lod_bias: 0.0, min_lod: 0.0, max_lod: 0.0, max_anisotropy: 1.0, border: [0; 4] };
+
+    /// Packs the core fields of `info`; its `p_next` is not read.
+    pub fn new(info: &vk::SamplerCreateInfo) -> Result<Self> {
+        Self::extended(info, vk::SamplerReductionMode::WEIGHTED_AVERAGE, [0; 4])
+    }
+
+    /// As [`Self::new`], with what the chain of `info` can add. `border` counts if `info` asks for a custom one.
+    pub fn extended(
+        info: &vk::SamplerCreateInfo,
+        reduction: vk::SamplerReductionMode,
+        border: [u32; 4],
+    ) -> Result<Self> {
+        // Whoever asks for the nearest texel, the least or the greatest does not want a mean of several.
+        let averages = info.min_filter == vk::Filter::LINEAR && reduction == vk::SamplerReductionMode::WEIGHTED_AVERAGE;
+        let is_anisotropic = info.anisotropy_enable != 0 && info.max_anisotropy > 1.0 && averages;
+        let border_code = match info.border_color {
+            vk::BorderColor::FLOAT_CUSTOM_EXT | vk::BorderColor::INT_CUSTOM_EXT => CUSTOM_BORDER,
+            fixed => fixed.as_raw(),
+        };
+        let compare = if info.compare_enable != 0 { info.compare_op } else { vk::CompareOp::NEVER };
+        let address = [info.address_mode_u, info.address_mode_v, info.address_mode_w];
+        let bordered = address.contains(&vk::SamplerAddressMode::CLAMP_TO_BORDER);
+        let fields = [
+            ("magnification filter", info.mag_filter.as_raw(), 1i32),
+            ("minification filter", info.min_filter.as_raw(), 1),
+            ("mipmap mode", info.mipmap_mode.as_raw(), 1),
+            ("coordinate mode", i32::from(info.unnormalized_coordinates != 0), 1),
+            ("comparison", compare.as_raw(), 7),
+            ("border colour", if bordered { border_code } else { 0 }, CUSTOM_BORDER),
+            ("address mode", address[0].as_raw(), 4),
+            ("address mode", address[1].as_raw(), 4),
+            ("address mode", address[2].as_raw(), 4),
+            ("reduction mode", reduction.as_raw(), 2),
+            ("anisotropy", is_anisotropic.into(), 1),
+            ("seam mode", info.flags.contains(vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT).into(), 1),
+        ];
+        let (mut bits, mut shift) = (0, 0);
+        for (name, value, max) in fields {
+            if !(0..=max).contains(&value) {
+                return Err(Error::Unsupported(format!("the sampler {name} {value}")));
+            }
+            bits |= (value as u32) << shift;
+            shift += max.ilog2() + 1;
+        }
+        Ok(Self {
+            class: SamplerClass(bits),
+            lod_bias: info.mip_lod_bias,
+            min_lod: info.min_lod,
+            max_lod: info.max_lod,
+            max_anisotropy: if is_anisotropic { info.max_anisotropy.min(Self::MAX_ANISOTROPY) } else { 1.0 },
+            border,
+        })
+    }
+}

@@ -1,0 +1,167 @@
+//! Decodes compressed blocks. Shaders never do: they sample a decoded copy, as fast as any other image.
+
+use super::{Format, Numeric, etc};
+use ash::vk;
+
+/// A kind of block. The formats of one kind differ only in the sRGB curve or in having a sign.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Codec {
+    /// Two colours and their blends.
+    Bc1 {
+        /// Whether a texel can be transparent.
+        alpha: bool,
+    },
+    /// BC1 with four bits of alpha.
+    Bc2,
+    /// BC1 with BC4 as alpha.
+    Bc3,
+    /// One channel.
+    Bc4,
+    /// Two channels.
+    Bc5,
+    /// Three halves.
+    Bc6,
+    /// Four channels.
+    Bc7,
+    /// Colour.
+    Etc2 {
+        /// Whether a texel can be transparent.
+        alpha: bool,
+    },
+    /// ETC2 with EAC as alpha.
+    Etc2Eac,
+    /// This many channels of 11 bits.
+    Eac(usize),
+    /// The low dynamic range profile, with this width and height.
+    Astc([u8; 2]),
+}
+
+impl Format {
+    /// Whether blocks are decoded with a sign. Any two formats of one codec that agree in this decode alike.
+    pub fn has_signed_blocks(self) -> bool {
+        self.numeric() == Numeric::Snorm || self.vk() == vk::Format::BC6H_SFLOAT_BLOCK
+    }
+
+    /// The format that blocks are decoded to; itself if it has none.
+    pub fn decoded(self) -> Self {
+        use vk::Format as F;
+        let [unorm, other] = match self.codec() {
+            None => return self,
+            Some(Codec::Bc4) => [F::R8_UNORM, F::R8_SNORM],
+            Some(Codec::Bc5) => [F::R8G8_UNORM, F::R8G8_SNORM],
+            Some(Codec::Bc6) => [F::R16G16B16A16_SFLOAT; 2],
+            Some(Codec::Eac(1)) => [F::R16_UNORM, F::R16_SNORM],
+            Some(Codec::Eac(_)) => [F::R16G16_UNORM, F::R16G16_SNORM],
+            Some(_) => [F::R8G8B8A8_UNORM, F::R8G8B8A8_SRGB],
+        };
+        Self::known(if self.numeric() == Numeric::Unorm { unorm } else { other })
+    }
+
+    /// Whether the decoded format has an alpha channel that this one lacks. It holds 1.
+    pub fn decodes_with_padding(self) -> bool {
+        matches!(self.codec(), Some(Codec::Bc1 { alpha: false } | Codec::Etc2 { alpha: false } | Codec::Bc6))
+    }
+
+    /// Decodes a row of blocks into rows of texels that are `pitch` bytes apart and have room for whole blocks.
+    pub fn decode_blocks(self, blocks: &[u8], texels: &mut [u8], pitch: usize) {
+        let Some(codec) = self.codec() else { return };
+        let (signed, step) = (self.has_signed_blocks(), (self.block()[0] * self.decoded().bytes()) as usize);
+        for (i, block) in blocks.chunks_exact(self.bytes() as usize).enumerate() {
+            codec.decode(block, signed, &mut texels[i * step..], pitch);
+        }
+    }
+}
+
+/// Writes `texel(x, y)` at byte `first` of each of 4x4 texels of `step` bytes.
+fn put<const N: usize>(out: &mut [u8], [first, step, pitch]: [usize; 3], texel: impl Fn(usize, usize) -> [u8; N]) {
+    for y in 0..4 {
+        (0..4).for_each(|x| out[y * pitch + x * step + first..][..N].copy_from_slice(&texel(x, y)));
+    }
+}
+
+impl Codec {
+    #[inline]
+    fn decode(self, block: &[u8], signed: bool, out: &mut [u8], pitch: usize) {
+        let half = |i: usize| u64::from_be_bytes(block.as_chunks().0[i]);
+        match self {
+            Self::Bc1 { alpha } => {
+                bcdec_rs::bc1(block, out, pitch);
+                if !alpha {
+                    put(out, [3, 4, pitch], |_, _| [u8::MAX]);
+                }
+            }
+            Self::Bc2 => bcdec_rs::bc2(block, out, pitch),
+            Self::Bc3 => bcdec_rs::bc3(block, out, pitch),
+            Self::Bc4 => bcdec_rs::bc4(block, out, pitch, signed),
+            Self::Bc5 => bcdec_rs::bc5(block, out, pitch, signed),
+            Self::Bc6 => {
+                const ONE: u16 = 0x3c00;
+                let mut halves = [0; 4 * 4 * 3];
+                bcdec_rs::bc6h_half(block, &mut halves, 4 * 3, signed);
+                for channel in 0..4 {
+                    let value = |x, y| if channel == 3 { ONE } else { halves[(4 * y + x) * 3 + channel] };
+                    put(out, [2 * channel, 8, pitch], |x, y| u16::to_le_bytes(value(x, y)));
+                }
+            }
+            Self::Bc7 => bcdec_rs::bc7(block, out, pitch),
+            Self::Etc2 { alpha } => put(out, [0, 4, pitch], etc::color(half(0), alpha)),
+            Self::Etc2Eac => {
+                put(out, [0, 4, pitch], etc::color(half(1), false));
+                put(out, [3, 4, pitch], |x, y| [etc::alpha(half(0), x, y)]);
+            }
+            Self::Eac(channels) => (0..channels).for_each(|i| {
+                put(out, [2 * i, 2 * channels, pitch], |x, y| etc::channel(half(i), signed, x, y).to_le_bytes());
+            }),
+            Self::Astc([width, height]) => {
+                let footprint = astc_decode::Footprint::new(width.into(), height.into());
+                // A block that is not valid gets the error colour, as the format demands.
+                astc_decode::astc_decode_block(&block.as_chunks().0[0], footprint, |x, y, texel| {
+                    out[y as usize * pitch + 4 * x as usize..][..4].copy_from_slice(&texel);
+                });
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn decode(format: Format, block: &[u8]) -> Vec<u8> {
+        let [width, height] = format.block().map(|side| side as usize);
+        let pitch = width * format.decoded().bytes() as usize;
+        let mut texels = vec![0; pitch * height];
+        format.decode_blocks(block, &mut texels, pitch);
+        texels
+    }
+
+    #[test]
+    fn any_bits_decode_inside_their_block() {
+        let mut bits = 1u128;
+        for format in Format::all().filter(|format| format.codec().is_some()) {
+            for _ in 0..5000 {
+                bits = (bits ^ bits >> 61).wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645).wrapping_add(1);
+                let texels = decode(format, &bits.to_le_bytes()[..format.bytes() as usize]);
+                if format.decodes_with_padding() && format.decoded().bytes() == 4 {
+                    assert!(texels.chunks(4).all(|texel| texel[3] == 255), "{format:?} is not opaque");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn blocks_worked_out_by_hand() {
+        let first = |format, block: &[u8], bytes| decode(Format::known(format), block)[..bytes].to_vec();
+        let transparent = [0, 0, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff];
+        assert_eq!(first(vk::Format::BC1_RGBA_UNORM_BLOCK, &transparent, 4), [0; 4]);
+        // Individual mode: 0x88, 0x44 and 0x22, each raised by the smallest step of table 0.
+        assert_eq!(
+            first(vk::Format::ETC2_R8G8B8_UNORM_BLOCK, &[0x80, 0x40, 0x20, 0, 0, 0, 0, 0], 4),
+            [138, 70, 36, 255]
+        );
+        // 128 * 8 + 4, lowered by 3 * 1 * 8, and widened from 11 bits.
+        let widened = (1004u16 << 5 | 1004 >> 6).to_le_bytes();
+        assert_eq!(first(vk::Format::EAC_R11_UNORM_BLOCK, &[128, 0x10, 0, 0, 0, 0, 0, 0], 2), widened);
+        assert_eq!(first(vk::Format::ASTC_6X5_UNORM_BLOCK, &[0; 16], 4), [255, 0, 255, 255]);
+    }
+}

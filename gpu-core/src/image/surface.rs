@@ -1,0 +1,115 @@
+//! Boxes of texels, which transfers and attachments work on.
+
+use crate::format::Format;
+use crate::memory::Span;
+use crate::{Error, Result};
+
+/// A box of texels, or of blocks where the format has them, in one plane.
+/// It is never empty, and all of it lies inside its memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Surface {
+    memory: Span,
+    format: Format,
+    extent: [u32; 3],
+    samples: u32,
+    row_pitch: u32,
+    slice_pitch: u32,
+}
+
+impl Surface {
+    /// All `slices` of a level of the image that is bound to `memory`, each with `samples` samples.
+    pub(super) fn of_level(memory: Span, level: super::LevelLayout, slices: u32, samples: u32) -> Result<Self> {
+        let super::LevelLayout { format, offset, extent: [width, height, _], row_pitch, slice_pitch } = level;
+        let memory = memory.range(offset.into(), u64::from(slice_pitch) * u64::from(slices * samples))?;
+        Ok(Self { memory, format, extent: [width, height, slices], samples, row_pitch, slice_pitch })
+    }
+
+    /// Texels in a buffer, as a copy to or from an image lays them out. A length or height of 0 means tightly packed.
+    pub fn in_buffer(memory: Span, format: Format, extent: [u32; 3], row_length: u32, height: u32) -> Result<Self> {
+        if extent.contains(&0) {
+            return Err(Error::Invalid(format!("a copy of {extent:?} texels is empty")));
+        }
+        let [width, rows, slices] = extent.map(u128::from);
+        let bytes = u128::from(format.bytes());
+        let row_pitch = width.max(row_length.into()) * bytes;
+        let slice_pitch = rows.max(height.into()) * row_pitch;
+        let size = (slices - 1) * slice_pitch + (rows - 1) * row_pitch + width * bytes;
+        let memory = memory.range(0, size.try_into().unwrap_or(u64::MAX))?;
+        // A pitch too large for 32 bits belongs to an axis of one texel, where it is multiplied by zero.
+        Ok(Self { memory, format, extent, samples: 1, row_pitch: row_pitch as u32, slice_pitch: slice_pitch as u32 })
+    }
+
+    /// The box of `extent` texels at `offset`.
+    pub fn region(&self, offset: [u32; 3], extent: [u32; 3]) -> Result<Self> {
+        let fits = |i: usize| extent[i] > 0 && u64::from(offset[i]) + u64::from(extent[i]) <= self.extent[i].into();
+        if !(0..3).all(fits) {
+            let whole = self.extent;
+            return Err(Error::Invalid(format!(
+                "{extent:?} texels at {offset:?} are not inside an image of {whole:?}"
+            )));
+        }
+        let start = self.byte_offset(offset[0], offset[1], offset[2] * self.samples);
+        Ok(Self { memory: self.memory.clamped(start, u64::MAX), extent, ..*self })
+    }
+
+    /// The same bytes read as `format`, whose texels must have the same size.
+    pub fn reinterpret(&self, format: Format) -> Result<Self> {
+        if format.bytes() != self.format.bytes() {
+            return Err(Error::Invalid(format!("{format:?} and {:?} differ in texel size", self.format)));
+        }
+        Ok(Self { format, ..*self })
+    }
+
+    /// The same bytes read as `format`, of whose texels a whole number make one of these.
+    pub fn split(&self, format: Format) -> Result<Self> {
+        if !self.format.bytes().is_multiple_of(format.bytes()) {
+            return Err(Error::Invalid(format!("{:?} does not split into {format:?}", self.format)));
+        }
+        let [width, height, slices] = self.extent;
+        Ok(Self { format, extent: [width * (self.format.bytes() / format.bytes()), height, slices], ..*self })
+    }
+
+    #[inline]
+    fn byte_offset(&self, x: u32, y: u32, slice: u32) -> u64 {
+        let steps = [(x, self.format.bytes()), (y, self.row_pitch), (slice, self.slice_pitch)];
+        steps.into_iter().map(|(count, pitch)| u64::from(count) * u64::from(pitch)).sum()
+    }
+
+    /// Row `y` of slice `layer * samples + sample`.
+    #[inline]
+    pub fn row(&self, y: u32, slice: u32) -> Span {
+        self.memory.clamped(self.byte_offset(0, y, slice), u64::from(self.extent[0] * self.format.bytes()))
+    }
+
+    /// The memory from the first texel on.
+    pub fn memory(&self) -> Span {
+        self.memory
+    }
+
+    /// The format of the plane.
+    #[inline]
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Width, height, and layers or depth.
+    pub fn extent(&self) -> [u32; 3] {
+        self.extent
+    }
+
+    /// Samples in a texel.
+    #[inline]
+    pub fn samples(&self) -> u32 {
+        self.samples
+    }
+
+    /// Bytes from one row to the next.
+    pub fn row_pitch(&self) -> u32 {
+        self.row_pitch
+    }
+
+    /// Bytes from one slice to the next.
+    pub fn slice_pitch(&self) -> u32 {
+        self.slice_pitch
+    }
+}

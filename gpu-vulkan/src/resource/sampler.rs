@@ -1,0 +1,33 @@
+//! Samplers and Y'CbCr conversions.
+
+use crate::abi::{Allocator, Handle, Out, extension};
+use crate::error::{Result, refuse};
+use ash::vk;
+use gpu_api::raw::Sampler;
+use gpu_core::descriptor::Conversion;
+
+impl Handle for vk::SamplerYcbcrConversion {
+    type Target = Conversion;
+}
+
+pub fn create_sampler(_: vk::Device, info: &vk::SamplerCreateInfo, _: Allocator, out: Out<vk::Sampler>) -> Result {
+    // SAFETY: valid usage; a colour is plain words.
+    let (reduction, border) = unsafe {
+        let border = extension::<vk::SamplerCustomBorderColorCreateInfoEXT>(info.p_next);
+        let reduction = extension::<vk::SamplerReductionModeCreateInfo>(info.p_next);
+        (reduction.map(|info| info.reduction_mode), border.map(|info| info.custom_border_color.uint32))
+    };
+    out.create(Sampler::extended(info, reduction.unwrap_or_default(), border.unwrap_or_default())?)
+}
+
+/// No format offers a chroma filter of its own, so that one is the sampler's.
+pub fn create_ycbcr_conversion(
+    _: vk::Device,
+    info: &vk::SamplerYcbcrConversionCreateInfo,
+    _: Allocator,
+    out: Out<vk::SamplerYcbcrConversion>,
+) -> Result {
+    refuse(&[(info.force_explicit_reconstruction != 0, "explicit chroma reconstruction")])?;
+    let cosited = [info.x_chroma_offset, info.y_chroma_offset].map(|at| at == vk::ChromaLocation::COSITED_EVEN);
+    out.create(Conversion { model: info.ycbcr_model, range: info.ycbcr_range, components: info.components, cosited })
+}
