@@ -4,12 +4,13 @@ use crate::arena::{Arena, Cursor};
 use crate::fragment_stage::FragmentStage;
 use crate::rect::Rect;
 use crate::table::Table;
+use crate::tiles::Targets;
 use crate::{Bindings, Draw, Engine, GraphicsPipeline, Indices};
 use gpu_core::Result;
+use gpu_core::limits::MAX_VIEWPORTS;
 use gpu_core::memory::Span;
 use gpu_core::state::DynamicValues;
 use gpu_shader::routine::resources::TextureClasses;
-use gpu_shader::routine::tile::TileFormat;
 use gpu_shader::routine::vertex::{Projection, VertexRoutine};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -18,6 +19,7 @@ use std::sync::atomic::AtomicU64;
 pub const MAX_DRAWS: usize = 1 << 16;
 const MAX_TABLE_BYTES: usize = 8 << 20;
 
+/// The state of a draw as one of its viewports sees it.
 pub struct DrawState {
     pipeline: *const GraphicsPipeline,
     occlusion: *const AtomicU64,
@@ -32,6 +34,30 @@ pub struct DrawState {
 }
 
 impl DrawState {
+    fn new(
+        engine: &Engine,
+        targets: &Targets,
+        pipeline: &GraphicsPipeline,
+        occlusion: *const AtomicU64,
+        classes: &[TextureClasses; 2],
+        values: DynamicValues,
+    ) -> Self {
+        let scissor =
+            Rect::from_vk(values.scissor).intersect(&Rect::of_viewport(&values.viewport)).intersect(&targets.area);
+        let rasterizes = !pipeline.state.rasterizer_discard && !scissor.is_empty();
+        let fragment = || pipeline.fragment_stage(engine, targets.format, !occlusion.is_null(), classes[1].clone());
+        Self {
+            pipeline,
+            occlusion,
+            classes: classes.clone(),
+            values,
+            projection: Projection::new(&values.viewport, pipeline.state.negative_one_to_one),
+            scissor,
+            vertex: pipeline.vertex_routine(engine, classes[0].clone()),
+            fragment: rasterizes.then(fragment),
+        }
+    }
+
     pub fn pipeline(&self) -> &GraphicsPipeline {
         // SAFETY: the caller of `DrawList::push` keeps it alive until the list is cleared.
         unsafe { &*self.pipeline }
@@ -49,18 +75,26 @@ pub struct Elements {
     pub indices: Option<Indices>,
     pub first: u32,
     pub vertex_offset: i32,
+    /// The index that restarts primitives, if one does.
+    pub restart: Option<u32>,
 }
 
-/// What tile workers need of a draw, kept apart so that it stays in the cache.
+/// What tile workers need of a draw, kept apart so that it stays in the cache. They take each of its viewports for
+/// a draw of its own.
 #[derive(Clone, Copy)]
 pub struct FragmentSide {
     pub state: u32,
     pub table: Table,
 }
 
+/// One view of a draw.
 pub struct DrawRecord {
     pub elements: Elements,
-    /// Primitives in an instance, counting those that a restart breaks.
+    /// The fragment side of the first viewport. Those of the others follow.
+    pub side: u32,
+    pub viewports: u16,
+    pub view: u16,
+    /// The places in an instance where a primitive may start.
     pub primitives: u32,
     pub first_instance: u32,
     pub instances: u32,
@@ -72,7 +106,6 @@ pub struct DrawRecord {
 #[derive(Default)]
 pub struct DrawList {
     pub records: Vec<DrawRecord>,
-    /// One for each record.
     pub fragment_sides: Vec<FragmentSide>,
     pub states: Vec<DrawState>,
     /// The primitives of all instances of all records.
@@ -89,7 +122,8 @@ unsafe impl Sync for DrawList {}
 impl DrawList {
     pub fn is_full(&self) -> bool {
         let count = self.records.len();
-        count >= MAX_DRAWS || (count.is_multiple_of(16) && self.arena.used_bytes() >= MAX_TABLE_BYTES)
+        count.max(self.fragment_sides.len() + MAX_VIEWPORTS) > MAX_DRAWS
+            || (count.is_multiple_of(16) && self.arena.used_bytes() >= MAX_TABLE_BYTES)
     }
 
     pub fn clear(&mut self) {
@@ -100,8 +134,14 @@ impl DrawList {
         (self.cursor, self.primitives) = (Cursor::default(), 0);
     }
 
-    pub fn state_of(&self, draw: u32) -> &DrawState {
-        &self.states[self.fragment_sides[draw as usize].state as usize]
+    pub fn state_of(&self, side: u32) -> &DrawState {
+        &self.states[self.fragment_sides[side as usize].state as usize]
+    }
+
+    /// A record, and the state of its first viewport.
+    pub fn record(&self, index: u32) -> (&DrawRecord, &DrawState) {
+        let record = &self.records[index as usize];
+        (record, self.state_of(record.side))
     }
 
     /// # Safety
@@ -110,12 +150,14 @@ impl DrawList {
     pub unsafe fn push(
         &mut self,
         engine: &Engine,
-        (tile, area): (&TileFormat, &Rect),
+        targets: &Targets,
         draw: &Draw,
         bindings: &impl Bindings,
     ) -> Result<()> {
         let Draw { pipeline, values, indices, first, vertex_offset, first_instance, instances, draw_index, .. } = *draw;
-        let primitives = pipeline.topology.primitives(draw.count);
+        let restarted = indices.filter(|_| pipeline.state.primitive_restart);
+        let restart = restarted.map(|indices| u32::MAX >> (32 - 8 * indices.index_bytes));
+        let primitives = pipeline.topology.places(draw.count, restart.is_some());
         if primitives == 0 || instances == 0 {
             return Ok(());
         }
@@ -134,42 +176,37 @@ impl DrawList {
                 && state.values == *values
                 && state.classes == classes
         };
-        if !self.states.last().is_some_and(is_current) {
-            let scissor = Rect::from_vk(values.scissor).intersect(&Rect::of_viewport(&values.viewport)).intersect(area);
-            let rasterizes = !pipeline.state.rasterizer_discard && !scissor.is_empty();
-            let vertex = pipeline.vertex_routine(engine, classes[0].clone());
-            let fragment =
-                rasterizes.then(|| pipeline.fragment_stage(engine, *tile, !occlusion.is_null(), classes[1].clone()));
-            let projection = Projection::new(&values.viewport);
-            self.states.push(DrawState {
-                pipeline,
-                occlusion,
-                classes,
-                values: *values,
-                projection,
-                scissor,
-                vertex,
-                fragment,
-            });
+        let more = if pipeline.picks_viewport { draw.more_viewports } else { &[] };
+        let (more, side) = (&more[..more.len().min(MAX_VIEWPORTS - 1)], self.fragment_sides.len() as u32);
+        if !more.is_empty() || !self.states.last().is_some_and(is_current) {
+            let others = more.iter().map(|&(viewport, scissor)| DynamicValues { viewport, scissor, ..*values });
+            let state = |values| DrawState::new(engine, targets, pipeline, occlusion, &classes, values);
+            self.states.extend([*values].into_iter().chain(others).map(state));
         }
+        let states = (self.states.len() - 1 - more.len()) as u32..self.states.len() as u32;
+        self.fragment_sides.extend(states.map(|state| FragmentSide { state, table: fragment_table }));
         let attributes = &pipeline.vertex_key.attributes;
         let buffers = self.cursor.reserve::<Span>(&self.arena, attributes.len())?;
         for (i, attribute) in attributes.iter().enumerate() {
             // SAFETY: there is room for one span for each attribute.
             unsafe { buffers.add(i).write(draw.vertex_buffers[attribute.binding as usize]) };
         }
-        self.primitives = self.primitives.saturating_add(u64::from(primitives) * u64::from(instances));
-        self.fragment_sides.push(FragmentSide { state: self.states.len() as u32 - 1, table: fragment_table });
-        let elements = Elements { indices, first, vertex_offset };
-        self.records.push(DrawRecord {
-            elements,
-            primitives,
-            first_instance,
-            instances,
-            draw_index,
-            buffers,
-            vertex_table,
-        });
+        let (elements, viewports) = (Elements { indices, first, vertex_offset, restart }, 1 + more.len() as u16);
+        for &view in targets.views() {
+            self.primitives = self.primitives.saturating_add(u64::from(primitives) * u64::from(instances));
+            self.records.push(DrawRecord {
+                elements,
+                side,
+                viewports,
+                view: view as u16,
+                primitives,
+                first_instance,
+                instances,
+                draw_index,
+                buffers,
+                vertex_table,
+            });
+        }
         Ok(())
     }
 }

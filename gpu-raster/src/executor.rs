@@ -70,13 +70,25 @@ impl Executor {
 
     /// Adds a draw to the pass.
     pub unsafe fn draw(&mut self, draw: &Draw, bindings: &impl Bindings) -> Result<()> {
+        if self.targets.as_ref().is_some_and(Targets::is_bare) {
+            self.rasterize_with(draw.pipeline.state.samples)?;
+        }
         let targets = self.targets.as_ref().ok_or_else(outside_pass)?;
         // SAFETY: the caller's promise.
-        unsafe { self.draws.push(&self.engine, (&targets.format, &targets.area), draw, bindings)? };
+        unsafe { self.draws.push(&self.engine, targets, draw, bindings)? };
         if self.draws.is_full() { self.render(Finish::Touched) } else { Ok(()) }
     }
 
-    /// Clears part of an attachment of the pass, if the pass has it.
+    /// Sets the samples of a pass with no attachments. A round of drawing has one count throughout.
+    fn rasterize_with(&mut self, samples: u32) -> Result<()> {
+        if !self.draws.records.is_empty() && self.targets.as_ref().is_some_and(|t| t.format.samples != samples) {
+            self.render(Finish::Touched)?;
+        }
+        self.targets.iter_mut().for_each(|targets| targets.format.samples = samples);
+        Ok(())
+    }
+
+    /// Clears part of an attachment of the pass, if the pass has it. Views take the place of the rectangle's layers.
     pub unsafe fn clear_attachment(&mut self, target: Target, value: ClearValue, rect: vk::ClearRect) -> Result<()> {
         let targets = self.targets.as_mut().ok_or_else(outside_pass)?;
         let (pixels, layers) =
@@ -86,10 +98,13 @@ impl Executor {
             return Ok(());
         }
         let ([x, y], [width, height]) = (pixels.min.map(|c| c as u32), pixels.size().map(|side| side as u32));
-        let region = surface.region([x, y, layers[0]], [width, height, layers[1]])?;
+        let ranges =
+            if targets.has_views { targets.views().iter().map(|&view| [view, 1]).collect() } else { vec![layers] };
+        let region = |[first, count]: [u32; 2]| surface.region([x, y, first], [width, height, count]);
+        let regions = ranges.into_iter().map(region).collect::<Result<Vec<_>>>()?;
         self.render(Finish::All)?;
         // SAFETY: the caller's promise for the pass.
-        unsafe { self.clear_texels(&region, value) }
+        regions.iter().try_for_each(|region| unsafe { self.clear_texels(region, value) })
     }
 
     /// Finishes the draws so far and stores all attachments; the pass goes on. Does nothing outside a pass.
@@ -116,8 +131,7 @@ impl Executor {
         loop {
             let start = Instant::now();
             self.arena.reset();
-            let chunks =
-                geometry::bin(&self.engine, &mut self.workers, &self.arena, &mut chunker, targets.format.samples)?;
+            let chunks = geometry::bin(&self.engine, &mut self.workers, &self.arena, &mut chunker, targets)?;
             let (binned, is_last) = (Instant::now(), chunker.is_done());
             let finish = if is_last { finish } else { Finish::Touched };
             tiles::draw(&self.engine, &mut self.workers, targets, &self.draws, &chunks, finish);

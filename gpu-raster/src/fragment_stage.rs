@@ -7,7 +7,7 @@ use gpu_core::state::ColorState;
 use gpu_shader::Shader;
 use gpu_shader::fixed::texel::channel_bits;
 use gpu_shader::ir::Output;
-use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine};
+use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine, Rate};
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::tile::TileFormat;
 use std::sync::Arc;
@@ -54,7 +54,7 @@ impl FragmentStage {
         let moves_depth = key.depth_bias || key.depth_clamp;
         Self {
             shading: shading(engine, shader, key, classes),
-            uses: without_depth | bit(Target::Depth, tests.depth_test.is_some()),
+            uses: without_depth | bit(Target::Depth, tests.depth_test.is_some() || tests.depth_bounds),
             writes: without_depth | bit(Target::Depth, tests.depth_write),
             depth_order: tests.depth_test.zip(tile.depth).and_then(|(op, format)| DepthOrder::new(op, format)),
             skips_hidden: engine.config.fast_paths && !needs_every_quad && !moves_depth && tests.stencil.is_none(),
@@ -67,6 +67,7 @@ fn key(pipeline: &GraphicsPipeline, tile: TileFormat, counts_samples: bool) -> F
     let (state, mut depth_stencil) = (&pipeline.state, pipeline.state.depth_stencil);
     depth_stencil.depth_test = depth_stencil.depth_test.filter(|_| tile.depth.is_some());
     depth_stencil.depth_write &= depth_stencil.depth_test.is_some();
+    depth_stencil.depth_bounds &= tile.depth.is_some();
     depth_stencil.stencil = depth_stencil.stencil.filter(|_| tile.stencil);
     let is_output = |location: usize| {
         pipeline
@@ -75,8 +76,18 @@ fn key(pipeline: &GraphicsPipeline, tile: TileFormat, counts_samples: bool) -> F
             .is_some_and(|shader| (0..4).any(|i| shader.writes(Output::Slot(4 * location as u8 + i))))
     };
     let color = |i: usize| state.colors.get(i).copied().filter(|_| tile.colors[i].is_some() && is_output(i));
+    let rate = match &pipeline.fragment {
+        _ if tile.samples == 1 => Rate::Pixel,
+        Some(_) if state.shaded_samples.is_some_and(|fewest| fewest > 1) => Rate::Supersample,
+        Some(shader) if shader.interface().sample_shading => Rate::Sample,
+        _ => Rate::Pixel,
+    };
     FragmentKey {
         tile,
+        rate,
+        outline: pipeline.outline,
+        logic_op: state.logic_op,
+        alpha_to_one: state.alpha_to_one,
         depth_stencil,
         colors: std::array::from_fn(|i| color(i).unwrap_or_default()),
         depth_clamp: state.depth_clamp,
@@ -91,7 +102,9 @@ fn key(pipeline: &GraphicsPipeline, tile: TileFormat, counts_samples: bool) -> F
 fn overwrites_every_color(key: &FragmentKey) -> bool {
     key.tile.colors.into_iter().zip(key.colors).all(|(format, ColorState { blend, write_mask })| {
         format.is_none_or(|format| {
-            blend.is_none() && channel_bits(format, write_mask.as_raw()) == channel_bits(format, 0xf)
+            blend.is_none()
+                && key.logic_op.is_none()
+                && channel_bits(format, write_mask.as_raw()) == channel_bits(format, 0xf)
         })
     })
 }
@@ -99,12 +112,24 @@ fn overwrites_every_color(key: &FragmentKey) -> bool {
 fn shading(engine: &Engine, shader: Option<&Shader>, key: FragmentKey, classes: &TextureClasses) -> Shading {
     let tests = |writes_ids| {
         let tile = TileFormat { colors: Default::default(), ..key.tile };
-        let key = FragmentKey { tile, colors: Default::default(), alpha_to_coverage: false, writes_ids, ..key };
+        let FragmentKey { depth_stencil, outline, depth_clamp, depth_bias, masked_samples, counts_samples, .. } = key;
+        let key = FragmentKey {
+            tile,
+            depth_stencil,
+            outline,
+            depth_clamp,
+            depth_bias,
+            masked_samples,
+            counts_samples,
+            writes_ids,
+            ..FragmentKey::default()
+        };
         engine.routines.tests.get(key, |key| Arc::new(FragmentRoutine::new(None, key, &engine.config.shader_options())))
     };
     let Some(shader) = shader else { return Shading::Tests(tests(false)) };
-    let affects_tests =
-        [Output::Alive, Output::SampleMask, Output::Depth].into_iter().any(|output| shader.writes(output));
+    let affects_tests = [Output::Alive, Output::SampleMask, Output::Depth, Output::StencilReference]
+        .into_iter()
+        .any(|output| shader.writes(output));
     let only_colors = engine.config.fast_paths && !affects_tests && !key.alpha_to_coverage && !shader.has_effects();
     if only_colors && key.colors.iter().all(|color| color.write_mask.is_empty()) {
         return Shading::Tests(tests(false));

@@ -4,17 +4,49 @@ use crate::Engine;
 use crate::cache::Cache;
 use crate::fragment_stage::FragmentStage;
 use crate::geometry::Topology;
-use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BUFFERS};
+use gpu_core::limits::{MAX_CLIP_DISTANCES, MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BUFFERS, SAMPLE_COUNTS};
 use gpu_core::state::FixedState;
 use gpu_core::{Error, Result, vk};
 use gpu_shader::fixed::blend;
 use gpu_shader::interface::Interpolation;
+use gpu_shader::ir::Output;
 use gpu_shader::routine::compute::ComputeRoutine;
+use gpu_shader::routine::fragment::Outline;
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::tile::TileFormat;
 use gpu_shader::routine::vertex::{VertexKey, VertexRoutine, vertex_words};
 use gpu_shader::{Carried, Shader, Stage};
 use std::sync::Arc;
+
+/// What a pipeline's primitives are drawn as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Points,
+    Lines,
+    Triangles,
+}
+
+impl Shape {
+    fn new(topology: Topology, mode: vk::PolygonMode) -> Result<Self> {
+        Ok(match (topology.corners(), mode) {
+            (1, _) | (3, vk::PolygonMode::POINT) => Self::Points,
+            (2, _) | (3, vk::PolygonMode::LINE) => Self::Lines,
+            (_, vk::PolygonMode::FILL) => Self::Triangles,
+            _ => return Err(Error::Unsupported(format!("the polygon mode {mode:?}"))),
+        })
+    }
+}
+
+fn outline(state: &FixedState, topology: Topology, shape: Shape) -> Outline {
+    let has_mode = |mode| shape == Shape::Lines && state.line_mode == mode;
+    let smooth = has_mode(vk::LineRasterizationModeKHR::RECTANGULAR_SMOOTH);
+    Outline {
+        has_slope: state.depth_bias && topology.corners() == 3 && shape != Shape::Triangles,
+        stippled: state.line_stipple && shape == Shape::Lines,
+        smooth,
+        by_pixel: smooth || has_mode(vk::LineRasterizationModeKHR::BRESENHAM),
+    }
+}
 
 /// A vertex shader, perhaps a fragment shader, and their state.
 pub struct GraphicsPipeline {
@@ -22,6 +54,13 @@ pub struct GraphicsPipeline {
     pub(crate) fragment: Option<Shader>,
     pub(crate) state: FixedState,
     pub(crate) topology: Topology,
+    pub(crate) shape: Shape,
+    pub(crate) outline: Outline,
+    /// How many clip distances have to be looked at.
+    pub(crate) clip_distances: usize,
+    /// Whether vertices say which layer, and which viewport, their primitives go to.
+    pub(crate) picks_layer: bool,
+    pub(crate) picks_viewport: bool,
     pub(crate) vertex_key: VertexKey,
     /// Whether shading a vertex that no index names does no harm: it cannot store, loop for ever, or be seen by others.
     pub(crate) has_inert_vertices: bool,
@@ -50,6 +89,9 @@ fn check_state(state: &FixedState) -> Result<()> {
     {
         return Err(Error::Unsupported(format!("blending with {equation:?}")));
     }
+    if !SAMPLE_COUNTS.contains(&state.samples) {
+        return Err(Error::Unsupported(format!("drawing with {} samples", state.samples)));
+    }
     for attribute in &state.attributes {
         if !attribute.format.buffer_features().contains(vk::FormatFeatureFlags::VERTEX_BUFFER) {
             return Err(Error::Unsupported(format!("a vertex attribute of format {:?}", attribute.format)));
@@ -67,19 +109,34 @@ impl GraphicsPipeline {
         check_stage(&vertex, Stage::Vertex)?;
         fragment.iter().try_for_each(|shader| check_stage(shader, Stage::Fragment))?;
         check_state(&state)?;
-        let (topology, fragment) = (Topology::new(state.topology)?, fragment.filter(|_| !state.rasterizer_discard));
-        let carried = fragment.as_ref().map_or(Vec::new(), |shader| shader.used_inputs().to_vec());
-        let interpolation =
-            fragment.iter().flat_map(|shader| carried.iter().map(|&word| shader.interpolation(word).0)).collect();
+        let topology = Topology::new(state.topology, state.provoking_last)?;
+        let (shape, fragment) =
+            (Shape::new(topology, state.polygon_mode)?, fragment.filter(|_| !state.rasterizer_discard));
+        let outline = outline(&state, topology, shape);
+        let mut carried = vec![Carried::Reserved; outline.words()];
+        carried.extend(fragment.iter().flat_map(Shader::used_inputs));
+        let how = |&word| fragment.as_ref().map_or(Interpolation::Flat, |shader| shader.interpolation(word).0);
+        let interpolation = carried.iter().map(how).collect();
         let is_read = |location| {
             vertex.used_inputs().iter().any(|&word| matches!(word, Carried::Slot(s) if u32::from(s / 4) == location))
         };
         let attributes = state.attributes.iter().copied().filter(|attribute| is_read(attribute.location)).collect();
-        let vertex_key =
-            VertexKey { attributes, carried, clips_depth: !state.depth_clamp, points: topology.corners() == 1 };
+        let vertex_key = VertexKey {
+            attributes,
+            carried,
+            clips_depth: state.depth_clip.unwrap_or(!state.depth_clamp),
+            negative_one_to_one: state.negative_one_to_one,
+            points: shape == Shape::Points,
+        };
+        let last_distance = (0..MAX_CLIP_DISTANCES as u8).rposition(|i| vertex.writes(Output::ClipDistance(i)));
         let (vertex_routines, fragment_stages) = Default::default();
         let has_inert_vertices = !vertex.has_effects() && !vertex.has_loops() && !vertex.crosses_quads();
         Ok(Self {
+            shape,
+            outline,
+            clip_distances: last_distance.map_or(0, |last| last + 1),
+            picks_layer: vertex.writes(Output::Layer),
+            picks_viewport: vertex.writes(Output::ViewportIndex),
             vertex,
             fragment,
             state,

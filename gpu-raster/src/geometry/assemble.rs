@@ -1,52 +1,13 @@
 //! Turns a piece's indices into primitives, and into a list of the distinct vertices that they need.
 
-use super::chunker::Piece;
+use super::Topology;
+use super::chunker::{Piece, Strip};
 use crate::draws::{DrawList, Elements};
 use gpu_core::limits::LANES;
-use gpu_core::{Error, Result, vk};
 use std::ops::Range;
 
 /// Entries of the table that finds repeated indices. A miss only shades a vertex again.
 const RECENT: usize = 2048;
-
-/// How vertices form primitives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Topology {
-    /// Each has this many vertices of its own.
-    List(u32),
-    /// Each has this many, and shares all but one with the one before.
-    Strip(u32),
-    Fan,
-}
-
-impl Topology {
-    pub fn new(topology: vk::PrimitiveTopology) -> Result<Self> {
-        Ok(match topology {
-            vk::PrimitiveTopology::POINT_LIST => Self::List(1),
-            vk::PrimitiveTopology::LINE_LIST => Self::List(2),
-            vk::PrimitiveTopology::TRIANGLE_LIST => Self::List(3),
-            vk::PrimitiveTopology::LINE_STRIP => Self::Strip(2),
-            vk::PrimitiveTopology::TRIANGLE_STRIP => Self::Strip(3),
-            vk::PrimitiveTopology::TRIANGLE_FAN => Self::Fan,
-            other => return Err(Error::Unsupported(format!("the topology {other:?}"))),
-        })
-    }
-
-    pub fn corners(self) -> u32 {
-        match self {
-            Self::List(corners) | Self::Strip(corners) => corners,
-            Self::Fan => 3,
-        }
-    }
-
-    #[inline]
-    pub fn primitives(self, elements: u32) -> u32 {
-        match self {
-            Self::List(corners) => elements / corners,
-            _ => elements.saturating_sub(self.corners() - 1),
-        }
-    }
-}
 
 /// Appends the indices at `range` of a draw, without its vertex offset. Past the buffer they are zero.
 fn read_indices(elements: &Elements, range: Range<u32>, out: &mut Vec<u32>) {
@@ -64,17 +25,17 @@ fn read_indices(elements: &Elements, range: Range<u32>, out: &mut Vec<u32>) {
     out.resize(end, 0);
 }
 
-fn restart_index(draws: &DrawList, draw: u32) -> Option<u32> {
-    let (pipeline, indices) = (draws.state_of(draw).pipeline(), draws.records[draw as usize].elements.indices?);
-    let restarts = pipeline.state.primitive_restart && !matches!(pipeline.topology, Topology::List(_));
-    restarts.then(|| u32::MAX >> (32 - 8 * indices.index_bytes))
-}
-
-/// The last element in `range` that restarts a strip or a fan.
-pub fn last_restart(draws: &DrawList, draw: u32, range: Range<u32>) -> Option<u32> {
-    let (restart, mut indices) = (restart_index(draws, draw)?, Vec::new());
-    read_indices(&draws.records[draw as usize].elements, range.clone(), &mut indices);
-    indices.iter().rposition(|&index| index == restart).map(|i| range.start + i as u32)
+/// Moves the strip of a piece past the restarts among its own places, to that of the piece after it.
+pub fn pass_restarts(draws: &DrawList, piece: &Piece) -> Strip {
+    let ((record, state), mut strip) = (draws.record(piece.draw), piece.strip);
+    if let Some(restart) = record.elements.restart {
+        let mut indices = Vec::new();
+        read_indices(&record.elements, piece.first..piece.first + piece.count, &mut indices);
+        for (element, _) in (piece.first..).zip(indices).filter(|&(_, index)| index == restart) {
+            strip.restart_at(element, state.pipeline().topology);
+        }
+    }
+    strip
 }
 
 /// All that an assembly depends on.
@@ -82,7 +43,6 @@ pub fn last_restart(draws: &DrawList, draw: u32, range: Range<u32>) -> Option<u3
 struct Source {
     elements: Elements,
     topology: Topology,
-    restart: Option<u32>,
     range: [u32; 2],
     may_shade_unused: bool,
 }
@@ -92,9 +52,13 @@ pub struct Assembly {
     /// The index of each vertex to shade, padded to whole batches.
     pub vertices: Vec<u32>,
     pub vertex_count: usize,
-    /// Three positions in `vertices` for each primitive, the provoking one first, padded to whole batches.
+    /// Three positions in `vertices` for each primitive, as [`Topology::connect`] orders them, padded to whole batches.
     pub corners: Vec<u32>,
     pub primitives: usize,
+    /// The number of the first primitive in its instance.
+    pub first_primitive: u32,
+    /// The primitives that are the first of a strip, in order.
+    pub strip_heads: Vec<u32>,
     indices: Vec<u32>,
     recent: Vec<u16>,
     source: Option<Source>,
@@ -113,10 +77,11 @@ impl Assembly {
 
     /// Instances, and draws of the same mesh, find their assembly still here.
     pub fn assemble(&mut self, draws: &DrawList, piece: &Piece, fast_paths: bool) {
-        let (pipeline, elements) = (draws.state_of(piece.draw).pipeline(), draws.records[piece.draw as usize].elements);
+        let (record, state) = draws.record(piece.draw);
+        let (pipeline, elements) = (state.pipeline(), record.elements);
         let may_shade_unused = fast_paths && pipeline.has_inert_vertices;
-        let (topology, restart) = (pipeline.topology, restart_index(draws, piece.draw));
-        let source = Source { elements, topology, restart, range: [piece.first, piece.count], may_shade_unused };
+        let source =
+            Source { elements, topology: pipeline.topology, range: [piece.first, piece.count], may_shade_unused };
         if self.source.replace(source) == Some(source) && fast_paths {
             return;
         }
@@ -129,32 +94,44 @@ impl Assembly {
         self.corners.resize(3 * self.primitives.next_multiple_of(LANES), 0);
     }
 
-    /// Fills `corners` with indices. Points and lines repeat their last.
-    fn connect(&mut self, Source { elements, topology, restart, .. }: &Source, piece: &Piece) {
-        let (first, end, size) = (piece.first, piece.first + piece.count, topology.corners() as usize);
+    /// Fills `corners` with indices.
+    fn connect(&mut self, &Source { ref elements, topology, .. }: &Source, piece: &Piece) {
+        let (span, step) = (topology.span(), topology.step());
+        let spacing = if elements.restart.is_some() { 1 } else { step };
+        let range = piece.first * spacing..(piece.first + piece.count - 1) * spacing + span;
         self.corners.clear();
-        self.indices.clear();
-        if let Topology::List(corners) = *topology {
-            let out = if corners == 3 { &mut self.corners } else { &mut self.indices };
-            read_indices(elements, first * corners..end * corners, out);
-            return self
-                .corners
-                .extend(self.indices.chunks(size).flat_map(|own| [own[0], own[size - 1], own[size - 1]]));
+        self.strip_heads.clear();
+        self.first_primitive = piece.first;
+        if (topology.corners(), span, spacing) == (3, 3, 3) {
+            read_indices(elements, range, &mut self.corners);
+            if topology.provoking_last {
+                self.corners
+                    .as_chunks_mut()
+                    .0
+                    .iter_mut()
+                    .for_each(|own: &mut [u32; 3]| *own = [own[2], own[0], own[1]]);
+            }
+            return;
         }
-        read_indices(elements, piece.strip_start..piece.strip_start + 1, &mut self.indices);
-        read_indices(elements, first..end + size as u32 - 1, &mut self.indices);
-        let (mut start, mut hub) = (piece.strip_start, self.indices[0]);
-        for (element, own) in (first..).zip(self.indices[1..].windows(size)) {
-            if Some(own[0]) == *restart {
-                (start, hub) = (element + 1, own[1]);
+        let (mut strip, mut element) = (piece.strip, range.start);
+        self.indices.clear();
+        read_indices(elements, strip.start..strip.start + 1, &mut self.indices);
+        read_indices(elements, range, &mut self.indices);
+        for run in self.indices[1..].split(|&index| Some(index) == elements.restart) {
+            let hub = run.first().copied().filter(|_| element == strip.start).unwrap_or(self.indices[0]);
+            let first = (element - strip.start).div_ceil(step);
+            let rest = run.get(((element - strip.start).next_multiple_of(step) - (element - strip.start)) as usize..);
+            if self.corners.is_empty() {
+                self.first_primitive = strip.earlier_primitives + first;
             }
-            if own.iter().all(|&index| Some(index) != *restart) {
-                self.corners.extend(match topology {
-                    Topology::Fan => [own[1], own[2], hub],
-                    Topology::Strip(3) if (element - start) % 2 == 1 => [own[0], own[2], own[1]],
-                    _ => [own[0], own[1], own[size - 1]],
-                });
+            if first == 0 {
+                self.strip_heads.push(self.corners.len() as u32 / 3);
             }
+            for (nth, own) in (first..).zip(rest.unwrap_or_default().windows(span as usize).step_by(step as usize)) {
+                self.corners.extend(topology.connect(own, nth, hub));
+            }
+            strip.restart_at(element + run.len() as u32, topology);
+            element = strip.start;
         }
     }
 

@@ -1,21 +1,21 @@
-//! Sorts the triangles of one chunk into tiles, keeping their order.
+//! Sorts the triangles of one chunk into layers and tiles, keeping their order.
 //!
 //! A triangle that spans many tiles is listed once, for all tiles to check, so that the lists grow with the number of
 //! triangles and not with their size.
 
-use super::chunker::CHUNK_PRIMITIVES;
-use super::clip::MAX_CORNERS;
 use super::sink::Places;
 use crate::arena::{Arena, BLOCK_BYTES, Cursor};
 use crate::rect::Rect;
 use crate::simd::prefetch;
 use gpu_core::Result;
 use gpu_shader::routine::fragment::Triangle;
+use smallvec::SmallVec;
 
 /// The most lists that one triangle is put in.
 const MAX_LISTINGS: usize = 16;
-const MAX_TRIANGLES: usize = CHUNK_PRIMITIVES as usize * (MAX_CORNERS - 2);
-const _: () = assert!(MAX_TRIANGLES < u16::MAX as usize && MAX_TRIANGLES * size_of::<Triangle>() <= BLOCK_BYTES);
+/// The most triangles that share lists. Clipping and outlines can make more of one chunk.
+const MAX_TRIANGLES: usize = BLOCK_BYTES / size_of::<Triangle>();
+const _: () = assert!(MAX_TRIANGLES < u16::MAX as usize);
 const _: () = assert!(MAX_TRIANGLES * MAX_LISTINGS * size_of::<u16>() <= BLOCK_BYTES);
 
 /// The lowest x and y and the highest x and y of some tiles.
@@ -34,8 +34,9 @@ impl TileBox {
     }
 }
 
-/// The visible triangles of a chunk. It points into an arena, and is not used after that is reset.
+/// Visible triangles of a chunk, all in one layer. It points into an arena, and is not used after that is reset.
 pub struct Chunk {
+    pub layer: u32,
     /// The tiles around all its triangles.
     pub tiles: Rect,
     triangles: *const [Triangle],
@@ -96,6 +97,14 @@ pub struct Binner {
     pub places: Places,
     triangles: Vec<Triangle>,
     boxes: Vec<TileBox>,
+    /// The layer of each run of triangles, and where it starts.
+    runs: Vec<(u32, usize)>,
+    lists: Lists,
+}
+
+/// Memory for sorting.
+#[derive(Default)]
+struct Lists {
     starts: Vec<u32>,
     listed: Vec<u16>,
     large: Vec<(u16, TileBox)>,
@@ -108,6 +117,15 @@ impl Binner {
     pub fn clear(&mut self) {
         self.triangles.clear();
         self.boxes.clear();
+        self.runs.clear();
+    }
+
+    /// The layer of the triangles from now on.
+    #[inline]
+    pub fn set_layer(&mut self, layer: u32) {
+        if self.runs.last().is_none_or(|&(current, _)| current != layer) {
+            self.runs.push((layer, self.triangles.len()));
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -120,6 +138,37 @@ impl Binner {
         self.boxes.push(tiles);
     }
 
+    /// Leaves one run for each layer.
+    fn gather_layers(&mut self) {
+        let ends = self.runs[1..].iter().map(|run| run.1).chain([self.count()]);
+        let mut runs: Vec<_> = self.runs.iter().zip(ends).map(|(&(layer, start), end)| (layer, start..end)).collect();
+        runs.sort_by_key(|(layer, _)| *layer);
+        let (triangles, boxes) = (self.triangles.split_off(0), self.boxes.split_off(0));
+        self.runs.clear();
+        for (layer, range) in runs {
+            self.set_layer(layer);
+            self.triangles.extend_from_slice(&triangles[range.clone()]);
+            self.boxes.extend_from_slice(&boxes[range]);
+        }
+    }
+
+    pub fn finish(&mut self, arena: &Arena, cursor: &mut Cursor) -> Result<SmallVec<[Chunk; 1]>> {
+        if !self.runs.is_sorted_by_key(|run| run.0) {
+            self.gather_layers();
+        }
+        let mut chunks = SmallVec::new();
+        for (i, &(layer, start)) in self.runs.iter().enumerate() {
+            let end = self.runs.get(i + 1).map_or(self.triangles.len(), |next| next.1);
+            let boxes = self.boxes[start..end].chunks(MAX_TRIANGLES);
+            for (triangles, boxes) in self.triangles[start..end].chunks(MAX_TRIANGLES).zip(boxes) {
+                chunks.push(self.lists.sort(layer, triangles, boxes, arena, cursor)?);
+            }
+        }
+        Ok(chunks)
+    }
+}
+
+impl Lists {
     /// Calls `visit` with each list that a triangle is in. A large one is in none.
     #[inline(always)]
     fn for_each_list(all: &Rect, tiles: TileBox, mut visit: impl FnMut(usize)) -> bool {
@@ -133,21 +182,26 @@ impl Binner {
         true
     }
 
-    /// A counting sort by tile.
-    pub fn finish(&mut self, arena: &Arena, cursor: &mut Cursor) -> Result<Option<Chunk>> {
-        let Some(tiles) = self.boxes.iter().map(|tiles| tiles.rect()).reduce(|all, one| all.union(&one)) else {
-            return Ok(None);
-        };
-        let Self { starts, listed, large, .. } = self;
+    /// A counting sort by tile, of at least one triangle.
+    fn sort(
+        &mut self,
+        layer: u32,
+        triangles: &[Triangle],
+        boxes: &[TileBox],
+        arena: &Arena,
+        cursor: &mut Cursor,
+    ) -> Result<Chunk> {
+        let tiles = boxes.iter().fold(boxes[0].rect(), |all, one| all.union(&one.rect()));
+        let Self { starts, listed, large } = self;
         starts.clear();
         starts.resize(tiles.area() + 2, 0);
-        for &own in &self.boxes {
+        for &own in boxes {
             Self::for_each_list(&tiles, own, |list| starts[list + 2] += 1);
         }
         (1..starts.len()).for_each(|i| starts[i] += starts[i - 1]);
         listed.resize(starts[starts.len() - 1] as usize, 0);
         large.clear();
-        for (triangle, &own) in (0..).zip(&self.boxes) {
+        for (triangle, &own) in (0..).zip(boxes) {
             let place = |list: usize| {
                 listed[starts[list + 1] as usize] = triangle;
                 starts[list + 1] += 1;
@@ -156,13 +210,14 @@ impl Binner {
                 large.push((triangle, own));
             }
         }
-        let (triangles, starts) = (cursor.copy(arena, &self.triangles)?, cursor.copy(arena, starts)?);
-        Ok(Some(Chunk {
+        let (triangles, starts) = (cursor.copy(arena, triangles)?, cursor.copy(arena, starts)?);
+        Ok(Chunk {
+            layer,
             tiles,
             triangles,
             starts,
             listed: cursor.copy(arena, listed)?,
             large: cursor.copy(arena, large)?,
-        }))
+        })
     }
 }

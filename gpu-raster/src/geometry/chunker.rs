@@ -1,12 +1,31 @@
 //! Cuts the draws into chunks, one at a time, so that a draw of any size takes no memory. The cuts depend only on
 //! the draws.
 
+use super::Topology;
 use crate::draws::DrawList;
 
 /// The most primitives in a chunk.
 pub const CHUNK_PRIMITIVES: u32 = 2048;
 /// What starting a piece costs, in primitives.
 const PIECE_COST: u32 = 8;
+/// A stipple pattern runs on from piece to piece only inside a chunk, so a stippled strip gets this many in one.
+const STIPPLED_PIECES: usize = 16;
+
+/// The elements between two restarts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Strip {
+    pub start: u32,
+    /// The primitives of the strips before it.
+    pub earlier_primitives: u32,
+}
+
+impl Strip {
+    /// Becomes the strip after this element.
+    pub fn restart_at(&mut self, element: u32, topology: Topology) {
+        self.earlier_primitives += topology.primitives(element - self.start);
+        self.start = element.wrapping_add(1);
+    }
+}
 
 /// Some primitives in a row of one instance of one draw.
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,8 +34,8 @@ pub struct Piece {
     pub instance: u32,
     pub first: u32,
     pub count: u32,
-    /// The element at which the strip or fan of the first primitive began.
-    pub strip_start: u32,
+    /// The strip that the first primitive is in.
+    pub strip: Strip,
 }
 
 pub struct Chunker<'a> {
@@ -46,14 +65,17 @@ impl<'a> Chunker<'a> {
             let (left, next) = (record.primitives - self.next.first, &mut self.next);
             // What could fit a chunk whole is not split: pieces that repeat are assembled once.
             if left > room && !pieces.is_empty() {
-                break;
+                let is_stippled = || self.draws.state_of(record.side).pipeline().outline.stippled;
+                if next.first == 0 || pieces.len() >= STIPPLED_PIECES || !is_stippled() {
+                    break;
+                }
+                room = CHUNK_PRIMITIVES;
             }
             let count = left.min(room);
             pieces.push(Piece { count, ..*next });
             room = room.saturating_sub(count + PIECE_COST);
             if count < left {
-                let restart = super::assemble::last_restart(self.draws, next.draw, next.first..next.first + count);
-                next.strip_start = restart.map_or(next.strip_start, |element| element + 1);
+                next.strip = super::assemble::pass_restarts(self.draws, &Piece { count, ..*next });
                 next.first += count;
             } else if next.instance + 1 < record.instances {
                 *next = Piece { draw: next.draw, instance: next.instance + 1, ..Piece::default() };

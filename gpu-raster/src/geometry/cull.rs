@@ -45,34 +45,48 @@ pub fn pixel_bounds([a, b, c]: [[i32; 2]; 3], [lowest, highest]: [i32; 2]) -> Re
     Rect { min, max: [0, 1].map(|i| (a[i].max(b[i]).max(c[i]) - lowest - 1) >> SUBPIXEL_BITS) }
 }
 
+/// Twice the signed area, in square subpixels.
+#[inline]
+pub fn double_area(corners: [[i32; 2]; 3]) -> i64 {
+    let [[x1, y1], [x2, y2]] = [1, 2].map(|i| [0, 1].map(|axis| i64::from(corners[i][axis] - corners[0][axis])));
+    x1 * y2 - x2 * y1
+}
+
 pub struct Culler {
     scissor: Rect,
     reach: [i32; 2],
     /// The flags of a triangle whose area is positive, and of one whose area is negative, unless it is culled.
     flags: [Option<u32>; 2],
+    /// Which of them is a back face's.
+    back: usize,
 }
 
 type Points<S> = [[i32x8<S>; 2]; 3];
 
 impl Culler {
     pub fn new(state: &DrawState, samples: u32) -> Self {
-        let (fixed, has_faces) = (&state.pipeline().state, state.pipeline().topology.corners() == 3);
+        let (fixed, by_pixel) = (&state.pipeline().state, state.pipeline().outline.by_pixel);
         let flags = [0, MIRRORED].map(|mirrored| {
             // y grows downward, so a negative area runs counter-clockwise.
-            let is_front = !has_faces || (mirrored != 0) == (fixed.front_face == vk::FrontFace::COUNTER_CLOCKWISE);
+            let is_front = (mirrored != 0) == (fixed.front_face == vk::FrontFace::COUNTER_CLOCKWISE);
             let face = if is_front { vk::CullModeFlags::FRONT } else { vk::CullModeFlags::BACK };
-            (!has_faces || !fixed.cull_mode.contains(face))
-                .then_some(mirrored | if is_front { Triangle::FRONT } else { 0 })
+            (!fixed.cull_mode.contains(face)).then_some(mirrored | if is_front { Triangle::FRONT } else { 0 })
         });
-        Self { scissor: state.scissor, reach: sample_reach(samples), flags }
+        let back = usize::from(fixed.front_face != vk::FrontFace::COUNTER_CLOCKWISE);
+        Self { scissor: state.scissor, reach: sample_reach(if by_pixel { 1 } else { samples }), flags, back }
     }
 
-    /// The flags and the tiles of a triangle inside the guard band, unless it is rejected.
-    pub fn judge(&self, corners: [[i32; 2]; 3]) -> Option<(u32, TileBox)> {
-        let [[x1, y1], [x2, y2]] = [1, 2].map(|i| [0, 1].map(|axis| i64::from(corners[i][axis] - corners[0][axis])));
-        let (area, pixels) = (x1 * y2 - x2 * y1, pixel_bounds(corners, self.reach).intersect(&self.scissor));
-        let flags = self.flags[usize::from(area < 0)].filter(|_| area != 0 && !pixels.is_empty())?;
-        Some((flags, TileBox::new(&pixels.tiles())))
+    /// `Triangle::FRONT` or zero for a polygon of this area, unless it is culled. With no area it faces away.
+    pub fn face(&self, area: i64) -> Option<u32> {
+        self.flags[if area == 0 { self.back } else { usize::from(area < 0) }].map(|flags| flags & Triangle::FRONT)
+    }
+
+    /// The flags and the tiles of a triangle inside the guard band, unless it is rejected. One that is part of a
+    /// point or a line is given its `face`.
+    pub fn judge(&self, corners: [[i32; 2]; 3], face: Option<u32>) -> Option<(u32, TileBox)> {
+        let (area, pixels) = (double_area(corners), pixel_bounds(corners, self.reach).intersect(&self.scissor));
+        let face = face.or_else(|| self.face(area)).filter(|_| area != 0 && !pixels.is_empty())?;
+        Some((face | if area < 0 { MIRRORED } else { 0 }, TileBox::new(&pixels.tiles())))
     }
 
     /// The triangles of a piece that are left, in order. `room` is only memory.

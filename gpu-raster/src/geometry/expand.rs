@@ -1,21 +1,30 @@
-//! Draws a point as a square and a line as a parallelogram, each of two triangles.
+//! Draws points, lines and the outlines of polygons as quadrilaterals, each of two triangles.
 
-use super::Shaded;
-use super::clip::{self, Vertex};
+use super::clip::{Primitive, Vertex};
+use super::cull::double_area;
+use super::line::Segment;
 use super::sink::Sink;
+use super::{Shaded, position};
+use crate::pipeline::Shape;
 use gpu_core::Result;
 use gpu_core::limits::MAX_POINT_SIZE;
 use gpu_shader::Carried;
+use gpu_shader::routine::fragment::{Outline, Triangle};
 use gpu_shader::routine::vertex::{GUARD_BAND, SUBPIXELS, ScreenVertex};
+use smallvec::SmallVec;
 
-/// Half a point's size or a line's width, in subpixels.
-fn half_size(pixels: f32) -> i32 {
-    let pixels = if pixels.is_nan() { 1.0 } else { pixels.clamp(1.0, MAX_POINT_SIZE) };
+/// A point's size or a line's width within its limits, in pixels.
+pub fn limit_size(pixels: f32) -> f32 {
+    if pixels.is_nan() { 1.0 } else { pixels.clamp(1.0, MAX_POINT_SIZE) }
+}
+
+/// Half of that many pixels, in subpixels.
+pub fn half(pixels: f32) -> i32 {
     (pixels * (SUBPIXELS / 2) as f32).round_ties_even() as i32
 }
 
 /// `corner(i)` gives a vertex and its shift. Corners 0 and 3 are opposite.
-fn quadrilateral(sink: &mut Sink, corner: impl Fn(usize) -> (Vertex, [i32; 2])) -> Result<()> {
+fn quadrilateral(sink: &mut Sink, face: u32, corner: impl Fn(usize) -> (Vertex, [i32; 2])) -> Result<()> {
     let mut keep = |i| {
         let (mut vertex, shift) = corner(i);
         (0..2).for_each(|axis| {
@@ -24,17 +33,14 @@ fn quadrilateral(sink: &mut Sink, corner: impl Fn(usize) -> (Vertex, [i32; 2])) 
         sink.keep(&vertex)
     };
     let corners = [keep(0)?, keep(1)?, keep(2)?, keep(3)?];
-    sink.triangle([corners[0], corners[1], corners[2]]);
-    sink.triangle([corners[1], corners[3], corners[2]]);
+    sink.triangle([corners[0], corners[1], corners[2]], Some(face));
+    sink.triangle([corners[1], corners[3], corners[2]], Some(face));
     Ok(())
 }
 
-pub fn point(sink: &mut Sink, shaded: &Shaded, index: u32) -> Result<()> {
-    let (centre, half, state) = (shaded.vertex(index), half_size(shaded.point_sizes[index as usize]), sink.state);
-    if centre[0] as i32 == ScreenVertex::NEEDS_CLIPPING {
-        return Ok(());
-    }
-    quadrilateral(sink, |corner| {
+fn square(sink: &mut Sink, face: u32, centre: &[u32], size: f32) -> Result<()> {
+    let (half, state) = (half(limit_size(size)), sink.state);
+    quadrilateral(sink, face, |corner| {
         let (mut vertex, side) = (Vertex::from_slice(centre), [corner & 1, corner >> 1]);
         for (word, carried) in vertex[4..].iter_mut().zip(&state.pipeline().vertex_key.carried) {
             if let Carried::PointCoord(axis) = *carried {
@@ -45,10 +51,54 @@ pub fn point(sink: &mut Sink, shaded: &Shaded, index: u32) -> Result<()> {
     })
 }
 
-pub fn line(sink: &mut Sink, shaded: &Shaded, indices: [u32; 2]) -> Result<()> {
-    let (mut ends, half) = (clip::vertices(sink.state, shaded, &indices), half_size(sink.state.values.line_width));
-    let (Some(from), Some(to)) = (ends.next(), ends.next()) else { return Ok(()) };
-    let [across, down] = [0, 1].map(|axis| (from[axis] as i32).abs_diff(to[axis] as i32));
-    let widening = if across >= down { [0, half] } else { [half, 0] };
-    quadrilateral(sink, |corner| ([&from, &to][corner >> 1].clone(), widening.map(|c| [-c, c][corner & 1])))
+fn segment(sink: &mut Sink, face: u32, ends: [Vertex; 2], stippled_pixels: &mut f64) -> Result<()> {
+    match Segment::new(sink.state, ends, stippled_pixels) {
+        Some(segment) => quadrilateral(sink, face, |corner| segment.corner(corner >> 1, corner & 1)),
+        None => Ok(()),
+    }
+}
+
+pub fn point(sink: &mut Sink, shaded: &Shaded, index: u32) -> Result<()> {
+    match shaded.vertex(index) {
+        centre if centre[0] as i32 == ScreenVertex::NEEDS_CLIPPING => Ok(()),
+        centre => square(sink, Triangle::FRONT, centre, shaded.point_sizes[index as usize]),
+    }
+}
+
+/// `stippled_pixels` is how far the pattern has come, before and after.
+pub fn line(sink: &mut Sink, shaded: &Shaded, indices: [u32; 3], stippled_pixels: &mut f64) -> Result<()> {
+    let line = Primitive { state: sink.state, shaded, provoking: indices[0], indices: &indices[1..] };
+    match &line.clip()[..] {
+        [from, to] => segment(sink, Triangle::FRONT, [line.vertex(from), line.vertex(to)], stippled_pixels),
+        _ => Ok(()),
+    }
+}
+
+/// The greater change of depth from pixel to pixel, along x or along y.
+fn depth_slope(corners: [&Vertex; 3]) -> f32 {
+    let area = double_area(corners.map(|corner| position(corner))) as f64;
+    let rise = |i: usize| f64::from(f32::from_bits(corners[i][2])) - f64::from(f32::from_bits(corners[0][2]));
+    let run = |i: usize, axis: usize| f64::from(position(corners[i])[axis] - position(corners[0])[axis]);
+    let [x, y] = [0, 1].map(|axis| (rise(1) * run(2, axis) - rise(2) * run(1, axis)).abs());
+    if area == 0.0 { 0.0 } else { (x.max(y) / area.abs() * f64::from(SUBPIXELS)) as f32 }
+}
+
+/// The edges or the corners of what clipping leaves of a triangle, if it is not culled.
+pub fn outline(sink: &mut Sink, shaded: &Shaded, indices: [u32; 3]) -> Result<()> {
+    let triangle = Primitive { state: sink.state, shaded, provoking: indices[0], indices: &indices };
+    let (points, pipeline) = (triangle.clip(), triangle.state.pipeline());
+    let mut corners: SmallVec<[Vertex; 3]> = points.iter().map(|point| triangle.vertex(point)).collect();
+    let fan = (2..corners.len()).map(|i| [&corners[0], &corners[i - 1], &corners[i]]);
+    let area = |part: [&Vertex; 3]| double_area(part.map(|corner| position(corner)));
+    let Some(face) = sink.culler.face(fan.clone().map(area).sum()) else { return Ok(()) };
+    if pipeline.outline.has_slope {
+        let slope = fan.max_by_key(|&part| area(part).abs()).map_or(0.0, depth_slope);
+        corners.iter_mut().for_each(|corner| corner[4 + Outline::SLOPE] = slope.to_bits());
+    }
+    let mut stippled_pixels = 0.0;
+    (0..corners.len()).try_for_each(|i| match (pipeline.shape, points[i].unmoved) {
+        (Shape::Points, Some(index)) => square(sink, face, &corners[i], shaded.point_sizes[index as usize]),
+        (Shape::Points, None) => Ok(()),
+        _ => segment(sink, face, [i, (i + 1) % corners.len()].map(|end| corners[end].clone()), &mut stippled_pixels),
+    })
 }

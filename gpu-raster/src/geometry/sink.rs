@@ -3,10 +3,10 @@
 use super::assemble::Assembly;
 use super::bins::Binner;
 use super::cull::{Culler, Survivor};
-use super::{Shaded, clip, grow};
+use super::{Job, Shaded, clip, grow, position};
 use crate::arena::{Arena, Cursor};
 use crate::counters::Counters;
-use crate::draws::{DrawState, MAX_DRAWS};
+use crate::draws::{DrawList, DrawState, MAX_DRAWS};
 use crate::simd::prefetch;
 use gpu_core::Result;
 use gpu_shader::routine::fragment::Triangle;
@@ -14,11 +14,11 @@ use gpu_shader::routine::vertex::ScreenVertex;
 
 /// The bit of a binned triangle's `id` that says that its area is negative.
 pub const MIRRORED: u32 = 1 << 30;
-/// The bits of a binned triangle's `id` that hold its draw.
+/// The bits of a binned triangle's `id` that hold its fragment side.
 pub const DRAW_BITS: u32 = (1 << CHUNK_SHIFT) - 1;
 /// Where a binned triangle's `id` holds its chunk's place in the round.
 pub const CHUNK_SHIFT: u32 = MAX_DRAWS.ilog2();
-/// The bits of a binned triangle's `id` that hold its draw and its chunk.
+/// The bits of a binned triangle's `id` that hold its fragment side and its chunk.
 pub const SOURCE_BITS: u32 = MIRRORED - 1;
 
 /// The arena is cold, so its lines are asked for this far ahead of the writes.
@@ -29,16 +29,37 @@ pub type Kept = (*const u32, [i32; 2]);
 
 /// Where the triangles of one piece go.
 pub struct Sink<'a> {
+    draws: &'a DrawList,
+    /// The chunk and the fragment side of the first viewport, as an `id` holds them.
+    first_source: u32,
+    source: u32,
+    /// The current viewport's.
     pub state: &'a DrawState,
-    /// The draw and the chunk, as an `id` holds them.
-    pub source: u32,
-    pub culler: &'a Culler,
-    pub arena: &'a Arena,
-    pub cursor: &'a mut Cursor,
+    pub culler: Culler,
+    /// The number of the primitive that the triangles come from.
+    pub primitive: u32,
+    samples: u32,
+    arena: &'a Arena,
+    cursor: &'a mut Cursor,
     pub binner: &'a mut Binner,
 }
 
-impl Sink<'_> {
+impl<'a> Sink<'a> {
+    pub(super) fn new(job: &Job<'a>, order: u32, side: u32, cursor: &'a mut Cursor, binner: &'a mut Binner) -> Self {
+        let (&Job { draws, arena, samples, .. }, source) = (job, order << CHUNK_SHIFT | side);
+        let state = draws.state_of(side);
+        let culler = Culler::new(state, samples);
+        Self { draws, first_source: source, source, state, culler, primitive: 0, samples, arena, cursor, binner }
+    }
+
+    pub fn set_viewport(&mut self, viewport: u16) {
+        let source = self.first_source + u32::from(viewport);
+        if std::mem::replace(&mut self.source, source) != source {
+            self.state = self.draws.state_of(source & DRAW_BITS);
+            self.culler = Culler::new(self.state, self.samples);
+        }
+    }
+
     /// Copies a vertex that is inside the guard band.
     #[inline]
     pub fn keep(&mut self, vertex: &[u32]) -> Result<Kept> {
@@ -55,42 +76,63 @@ impl Sink<'_> {
             _ => to.copy_from_slice(groups),
         }
         prefetch(copy.wrapping_byte_add(WRITE_AHEAD_BYTES));
-        Ok((copy.cast(), [vertex[0] as i32, vertex[1] as i32]))
+        Ok((copy.cast(), position(vertex)))
     }
 
-    /// Bins a triangle, unless it is culled.
-    pub fn triangle(&mut self, corners: [Kept; 3]) {
-        if let Some((flags, tiles)) = self.culler.judge(corners.map(|(_, position)| position)) {
-            self.binner.push(Triangle { corners: corners.map(|(vertex, _)| vertex), id: self.source | flags }, tiles);
+    /// Bins a triangle, unless it is culled. One that is part of a point or a line is given its `face`.
+    pub fn triangle(&mut self, corners: [Kept; 3], face: Option<u32>) {
+        if let Some((flags, tiles)) = self.culler.judge(corners.map(|(_, position)| position), face) {
+            let corners = corners.map(|(vertex, _)| vertex);
+            self.binner.push(Triangle { corners, id: self.source | flags, primitive: self.primitive }, tiles);
         }
     }
 
+    /// Bins the triangles that culling has left, to the layers that they pick if `layered`.
     pub(super) fn survivors(
         &mut self,
         survivors: &[Survivor],
         assembly: &Assembly,
         shaded: &Shaded,
+        layered: bool,
         counters: &mut Counters,
     ) -> Result<()> {
         let mut places = std::mem::take(&mut self.binner.places);
         places.keep_used(self, survivors, assembly, shaded)?;
-        for survivor in survivors {
-            let indices = assembly.corners(survivor.primitive as usize);
-            let corners = indices.map(|index| places.addresses[index as usize]);
-            if survivor.flags != Survivor::UNJUDGED {
-                self.binner.push(Triangle { corners, id: self.source | survivor.flags }, survivor.tiles);
-                continue;
+        let layer =
+            |survivor: &Survivor| shaded.routes[assembly.corners(survivor.primitive as usize)[0] as usize].layer;
+        if layered {
+            for run in survivors.chunk_by(|a, b| layer(a) == layer(b)) {
+                self.binner.set_layer(layer(&run[0]).into());
+                counters.clipped += self.bin(run, &places, assembly, shaded)?;
             }
-            let positions = indices.map(|index| [0, 1].map(|axis| shaded.vertex(index)[axis] as i32));
-            if positions.iter().any(|position| position[0] == ScreenVertex::NEEDS_CLIPPING) {
-                counters.clipped += 1;
-                clip::triangle(self, shaded, indices)?;
-            } else {
-                self.triangle([0, 1, 2].map(|i| (corners[i], positions[i])));
-            }
+        } else {
+            counters.clipped += self.bin(survivors, &places, assembly, shaded)?;
         }
         self.binner.places = places;
         Ok(())
+    }
+
+    /// Gives the number of triangles that were clipped.
+    fn bin(&mut self, survivors: &[Survivor], places: &Places, assembly: &Assembly, shaded: &Shaded) -> Result<u64> {
+        let mut clipped = 0;
+        for survivor in survivors {
+            let indices = assembly.corners(survivor.primitive as usize);
+            let corners = indices.map(|index| places.addresses[index as usize]);
+            let primitive = assembly.first_primitive + survivor.primitive;
+            if survivor.flags != Survivor::UNJUDGED {
+                self.binner.push(Triangle { corners, id: self.source | survivor.flags, primitive }, survivor.tiles);
+                continue;
+            }
+            self.primitive = primitive;
+            let positions = indices.map(|index| position(shaded.vertex(index)));
+            if positions.iter().any(|position| position[0] == ScreenVertex::NEEDS_CLIPPING) {
+                clipped += 1;
+                clip::triangle(self, shaded, indices)?;
+            } else {
+                self.triangle([0, 1, 2].map(|i| (corners[i], positions[i])), None);
+            }
+        }
+        Ok(clipped)
     }
 }
 

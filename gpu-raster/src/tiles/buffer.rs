@@ -135,6 +135,15 @@ impl TileBuffer {
         }
     }
 
+    /// Combines `count` planes into the first of them, word by word.
+    pub fn reduce(&mut self, first: usize, count: usize, combine: impl Fn(i32, i32) -> i32) {
+        let words: &mut [i32] = bytemuck::cast_slice_mut(&mut self.quads_from(first)[..count * PLANE_QUADS]);
+        let (result, others) = words.split_at_mut(4 * PLANE_QUADS);
+        for plane in others.chunks(4 * PLANE_QUADS) {
+            with_simd!(_simd => result.iter_mut().zip(plane).for_each(|(word, &other)| *word = combine(*word, other)));
+        }
+    }
+
     /// # Safety
     /// The surface is alive, and nothing else touches the window's pixels.
     pub unsafe fn load(&mut self, planes: Planes, window: &Window) {

@@ -68,7 +68,7 @@ impl DepthOrder {
                     simd,
                     bytemuck::cast(planes[sample * PLANE_QUADS + usize::from(quad.offset / 16)]),
                 );
-                open |= ((stored ^ self.flip).simd_ge(nearest).to_bitmask() as u32) << (8 * sample);
+                open |= ((stored ^ self.flip).simd_ge(nearest).to_bitmask() as u32) << Quad::first_bit(sample);
             }
             quads[count] = quad;
             count += usize::from(open & quad.coverage != 0);

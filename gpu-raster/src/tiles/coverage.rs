@@ -6,6 +6,7 @@
 
 use super::quads::{ROOM, Room};
 use crate::rect::Rect;
+use crate::simd::with_simd;
 use fearless_simd::{Simd, i32x8, prelude::*};
 use gpu_core::limits::SUBPIXEL_BITS;
 use gpu_shader::routine::tile::{Quad, TILE_SIZE, sample_positions};
@@ -60,7 +61,7 @@ fn packed(x: i32, y: i32, coverage: u32) -> u64 {
 }
 
 impl<const SAMPLES: usize> Edges<SAMPLES> {
-    const WHOLE: u32 = 0x0f0f_0f0f >> (32 - 8 * SAMPLES);
+    const WHOLE: u32 = Quad::of_samples((1 << SAMPLES) - 1);
 
     /// The corners are in subpixels from the tile's corner, in the order that makes the area positive.
     #[inline(always)]
@@ -111,6 +112,13 @@ impl<const SAMPLES: usize> Edges<SAMPLES> {
         count
     }
 
+    /// A quad's coverage from the low four bits of a byte for each sample.
+    #[inline(always)]
+    fn gather(bytes: u64) -> u64 {
+        let later = if SAMPLES > 4 { bytes >> 28 & 0xf0f0_f0f0 } else { 0 };
+        (bytes & 0x0f0f_0f0f | later) & u64::from(Self::WHOLE)
+    }
+
     /// Tests blocks of four by two pixels. Every quad is written, and only a covered one is counted: no branch.
     #[inline(always)]
     fn test<S: Simd>(&self, simd: S, pixels: &Rect, room: &mut [u64; ROOM], mut count: usize) -> usize {
@@ -127,7 +135,7 @@ impl<const SAMPLES: usize> Edges<SAMPLES> {
                         (at[0] + (e0.c[s] - e0.c[0])) | (at[1] + (e1.c[s] - e1.c[0])) | (at[2] + (e2.c[s] - e2.c[0]));
                     outside |= signs.simd_lt(0).to_bitmask() << (8 * s);
                 }
-                let (first, second) = (!outside & u64::from(Self::WHOLE), !outside >> 4 & u64::from(Self::WHOLE));
+                let (first, second) = (Self::gather(!outside), Self::gather(!outside >> 4));
                 room[count % ROOM] = quad | first << 32;
                 count += usize::from(first != 0);
                 room[count % ROOM] = (quad + packed(2, 0, 0)) | second << 32;
@@ -140,6 +148,15 @@ impl<const SAMPLES: usize> Edges<SAMPLES> {
     }
 }
 
+/// As [`Edges::quads`], but a pixel whose centre is inside has all its samples covered.
+#[inline(never)]
+pub fn whole_pixels(corners: [[i32; 2]; 3], pixels: &Rect, samples: usize, room: &mut Room) -> usize {
+    let count = with_simd!(simd => Edges::<1>::new(corners).quads(simd, pixels, room));
+    let first_lanes = Quad::of_samples((1 << samples) - 1) & 0x1111_1111;
+    room[..count].iter_mut().for_each(|quad| quad.coverage *= first_lanes);
+    count
+}
+
 /// Takes the pixels outside `scissor` out of the quads, and gives the number of those that are left.
 pub fn cut(quads: &mut [Quad], scissor: &Rect) -> usize {
     let mut count = 0;
@@ -147,7 +164,7 @@ pub fn cut(quads: &mut [Quad], scissor: &Rect) -> usize {
         let inside = |lane: i32| {
             u32::from(scissor.contains([i32::from(quads[i].x) + lane % 2, i32::from(quads[i].y) + lane / 2])) << lane
         };
-        let coverage = quads[i].coverage & ((0..4).map(inside).sum::<u32>() * 0x0101_0101);
+        let coverage = quads[i].coverage & ((0..4).map(inside).sum::<u32>() * 0x1111_1111);
         quads[count] = Quad { coverage, ..quads[i] };
         count += usize::from(coverage != 0);
     }
@@ -158,7 +175,6 @@ pub fn cut(quads: &mut [Quad], scissor: &Rect) -> usize {
 mod tests {
     use super::*;
     use crate::geometry::{pixel_bounds, sample_reach};
-    use crate::simd::with_simd;
     use gpu_shader::routine::vertex::GUARD_BAND;
     use rand::rngs::SmallRng;
     use rand::{Rng, SeedableRng};
@@ -201,7 +217,7 @@ mod tests {
                     assert!(found.insert((
                         i32::from(quad.x) + bit % 2,
                         i32::from(quad.y) + bit / 2 % 2,
-                        bit as usize / 8
+                        (0..8).position(|s| Quad::first_bit(s) == bit as u32 & !3).unwrap()
                     )));
                 }
             }
@@ -219,7 +235,9 @@ mod tests {
     }
 
     #[test]
-    fn four_samples_agree_with_the_plain_edge_test() {
+    fn several_samples_agree_with_the_plain_edge_test() {
+        agrees_with_the_plain_edge_test::<2>();
         agrees_with_the_plain_edge_test::<4>();
+        agrees_with_the_plain_edge_test::<8>();
     }
 }

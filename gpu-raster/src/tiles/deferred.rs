@@ -71,7 +71,7 @@ impl Deferred {
             let mut coverage = 0;
             for sample in 0..SAMPLES {
                 let shown = u32x4::load_array_ref(simd, &ids[sample * PLANE_QUADS + usize::from(quad.offset / 16)]);
-                coverage |= (shown.simd_eq(waiting.id).to_bitmask() as u32) << (8 * sample);
+                coverage |= (shown.simd_eq(waiting.id).to_bitmask() as u32) << Quad::first_bit(sample);
             }
             room[count % ROOM] = Quad { coverage, ..*quad };
             count += usize::from(coverage != 0);

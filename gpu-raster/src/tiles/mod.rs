@@ -42,7 +42,7 @@ pub struct TileWorker {
 // SAFETY: the pointers in its lists are used up before a tile is finished.
 unsafe impl Send for TileWorker {}
 
-/// Draws the chunks, and leaves the attachments as `finish` asks.
+/// Draws the chunks, which are in the order of their layers, and leaves the attachments as `finish` asks.
 pub fn draw(
     engine: &Engine,
     workers: &mut [Worker],
@@ -54,21 +54,20 @@ pub fn draw(
     let stages = draws.states.iter().filter_map(|state| state.fragment.as_ref());
     let (uses, writes) = stages.fold((0, 0), |(uses, writes), stage| (uses | stage.uses, writes | stage.writes));
     let grid = targets.area.tiles();
-    let count = if targets.area.is_empty() { 0 } else { grid.area() * targets.layers as usize };
+    let is_idle = targets.area.is_empty() || (targets.is_bare() && chunks.is_empty());
+    let count = if is_idle { 0 } else { grid.area() * targets.layers.len() };
     workers.iter_mut().for_each(|worker| worker.tiles.deferred.forget_ids());
     engine.for_each(workers, count as u64, chunks.is_empty() && count <= SMALL_CLEAR, |worker, index| {
-        let (layer, tile) = (index as usize / grid.area(), grid.point_at(index as usize % grid.area()));
+        let (layer, tile) = (targets.layers[index as usize / grid.area()], grid.point_at(index as usize % grid.area()));
         let Worker { tiles, scratch, counters, .. } = worker;
         let (start, mut worklist) = (engine.tile_costs.begin_tile(), std::mem::take(&mut tiles.worklist));
-        worklist.collect(if layer == 0 { chunks } else { &[] }, tile);
+        let [first, end] = [layer, layer + 1].map(|layer| chunks.partition_point(|chunk| chunk.layer < layer));
+        worklist.collect(&chunks[first..end], tile);
         let (uses, writes) = if worklist.triangles.is_empty() { (0, 0) } else { (uses, writes) };
-        let visit =
-            Visit { index: index as usize, layer: layer as u32, pixels: Rect::of_tile(tile), uses, writes, finish };
+        let visit = Visit { index: index as usize, layer, pixels: Rect::of_tile(tile), uses, writes, finish };
         targets.open(&visit, &mut tiles.buffer);
         // SAFETY: the chunks are borrowed, so their arena is as it was.
-        unsafe {
-            Painter::new(engine, draws, &targets.format, tile, tiles, scratch, counters).paint(&worklist.triangles)
-        };
+        unsafe { Painter::new(engine, draws, targets, &visit, tiles, scratch, counters).paint(&worklist.triangles) };
         tiles.worklist = worklist;
         targets.close(&visit, &mut tiles.buffer, scratch, &engine.stop);
         engine.tile_costs.end_tile(start, &targets.area, &visit.pixels);

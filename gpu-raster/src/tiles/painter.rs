@@ -2,6 +2,7 @@
 
 use super::coarse_depth::{CoarseDepth, DepthOrder};
 use super::coverage::{self, Edges};
+use super::targets::{Targets, Visit};
 use super::{TileWorker, slot};
 use crate::counters::Counters;
 use crate::draws::{DrawList, DrawState};
@@ -35,6 +36,8 @@ struct Current<'a> {
     /// The shader, if there is one. A routine without serves all draws of a state at once.
     shader: Option<&'a Tiers>,
     defers: bool,
+    /// Whether the centre of a pixel decides for all its samples.
+    by_pixel: bool,
     /// The order of the depth test, if hidden triangles can be skipped.
     skips: Option<DepthOrder>,
     /// In the tile's pixels.
@@ -45,8 +48,9 @@ pub struct Painter<'a> {
     engine: &'a Engine,
     draws: &'a DrawList,
     format: &'a TileFormat,
-    tile: [i32; 2],
-    origin: [i32; 2],
+    pixels: Rect,
+    layer: u32,
+    view: u32,
     /// A running mean of the quads in a shaded triangle.
     quads_each: usize,
     coarse_depth: CoarseDepth,
@@ -63,8 +67,8 @@ impl<'a> Painter<'a> {
     pub fn new(
         engine: &'a Engine,
         draws: &'a DrawList,
-        format: &'a TileFormat,
-        tile: [i32; 2],
+        targets: &'a Targets,
+        visit: &Visit,
         worker: &'a mut TileWorker,
         scratch: &'a mut Scratch,
         counters: &'a mut Counters,
@@ -73,9 +77,10 @@ impl<'a> Painter<'a> {
         Self {
             engine,
             draws,
-            format,
-            tile,
-            origin: Rect::of_tile(tile).min,
+            format: &targets.format,
+            pixels: visit.pixels,
+            layer: visit.layer,
+            view: if targets.has_views { visit.layer } else { 0 },
             quads_each: 0,
             coarse_depth: CoarseDepth::unknown(),
             worker,
@@ -91,7 +96,9 @@ impl<'a> Painter<'a> {
         let triangles = unsafe { std::mem::transmute::<&[*const Triangle], &[&Triangle]>(triangles) };
         match self.format.samples {
             1 => with_simd!(simd => self.paint_with::<_, 1>(simd, triangles)),
-            _ => with_simd!(simd => self.paint_with::<_, 4>(simd, triangles)),
+            2 => with_simd!(simd => self.paint_with::<_, 2>(simd, triangles)),
+            4 => with_simd!(simd => self.paint_with::<_, 4>(simd, triangles)),
+            _ => with_simd!(simd => self.paint_with::<_, 8>(simd, triangles)),
         }
     }
 
@@ -148,7 +155,7 @@ impl<'a> Painter<'a> {
                 (shader.choose(self.engine, 0), Some(shader), false)
             }
         };
-        let scissor = state.scissor.intersect(&Rect::of_tile(self.tile)).relative_to(self.origin);
+        let scissor = state.scissor.intersect(&self.pixels).relative_to(self.pixels.min);
         let stage = stage(state);
         if stage.writes >> slot(Target::Depth) & 1 == 1 {
             self.coarse_depth.before_writes(stage.depth_order);
@@ -160,6 +167,7 @@ impl<'a> Painter<'a> {
             routine,
             shader,
             defers,
+            by_pixel: state.pipeline().outline.by_pixel,
             skips: stage.depth_order.filter(|_| stage.skips_hidden),
             scissor,
         }
@@ -177,7 +185,7 @@ impl<'a> Painter<'a> {
         // SAFETY: the arena holds the vertices for as long as their chunk is in use.
         let [a, b, c] =
             unsafe { [0, second, 3 - second].map(|corner| *triangle.corners[corner].cast::<ScreenVertex>()) };
-        let [x, y] = [self.origin[0] * SUBPIXELS, self.origin[1] * SUBPIXELS];
+        let [x, y] = [self.pixels.min[0] * SUBPIXELS, self.pixels.min[1] * SUBPIXELS];
         let corners = [[a.x - x, a.y - y], [b.x - x, b.y - y], [c.x - x, c.y - y]];
         let bounds = pixel_bounds(corners, reach).intersect(&Rect::of_tile([0, 0]));
         let pixels = bounds.intersect(&current.scissor);
@@ -188,7 +196,10 @@ impl<'a> Painter<'a> {
         }
         let TileWorker { list, deferred, buffer, .. } = &mut *self.worker;
         let room = list.room();
-        let mut count = Edges::<SAMPLES>::new(corners).quads(simd, &pixels, room);
+        let mut count = match SAMPLES > 1 && current.by_pixel {
+            true => coverage::whole_pixels(corners, &pixels, SAMPLES, room),
+            false => Edges::<SAMPLES>::new(corners).quads(simd, &pixels, room),
+        };
         self.coarse_depth.missed(count);
         if pixels != bounds {
             count = coverage::cut(&mut room[..count], &current.scissor);
@@ -239,7 +250,9 @@ impl<'a> Painter<'a> {
             table: current.table.0,
             values: &current.state.values,
             run_count: list.runs.len() as u32,
-            origin: self.origin.map(|c| c as u32),
+            origin: self.pixels.min.map(|c| c as u32),
+            layer: self.layer,
+            view: self.view,
             passed: [0; _],
         };
         // SAFETY: the routine was made for this tile format and this draw's vertices and textures, which are alive.
@@ -260,7 +273,9 @@ impl<'a> Painter<'a> {
         match self.format.samples {
             _ if self.worker.deferred.triangles.is_empty() => {}
             1 => with_simd!(simd => self.shade_visible::<_, 1>(simd)),
-            _ => with_simd!(simd => self.shade_visible::<_, 4>(simd)),
+            2 => with_simd!(simd => self.shade_visible::<_, 2>(simd)),
+            4 => with_simd!(simd => self.shade_visible::<_, 4>(simd)),
+            _ => with_simd!(simd => self.shade_visible::<_, 8>(simd)),
         }
     }
 
@@ -272,8 +287,17 @@ impl<'a> Painter<'a> {
             let table = self.draws.fragment_sides[source as usize].table;
             let Shading::Deferred { shader, .. } = &stage(state).shading else { unreachable!("only these draws wait") };
             let (routine, shader) = (shader.choose(self.engine, 0), Some(shader));
-            let mut current =
-                Current { source, table, state, routine, shader, defers: false, skips: None, scissor: state.scissor };
+            let mut current = Current {
+                source,
+                table,
+                state,
+                routine,
+                shader,
+                defers: false,
+                by_pixel: false,
+                skips: None,
+                scissor: state.scissor,
+            };
             for waiting in waiting {
                 let TileWorker { list, buffer, .. } = &mut *self.worker;
                 let ids = buffer.quads_from(self.format.ids().plane(0, 0));

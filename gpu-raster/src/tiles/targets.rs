@@ -7,12 +7,13 @@ use super::buffer::{TileBuffer, Window};
 use crate::rect::Rect;
 use crate::{Attachment, ClearValue, Engine, Load, Pass, Target};
 use gpu_core::image::Surface;
-use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
+use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_LAYERS};
 use gpu_core::{Error, Result, vk};
 use gpu_shader::Scratch;
 use gpu_shader::fixed::texel::encode_constant;
 use gpu_shader::routine::tile::{Planes, TileFormat};
 use gpu_shader::routine::transfer::TileResolveRoutine;
+use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -47,6 +48,29 @@ pub struct Visit {
     pub finish: Finish,
 }
 
+/// How the samples of a tile become one, in the planes of the first.
+enum Resolve {
+    First,
+    Mean(Arc<TileResolveRoutine>),
+    /// For depth and stencil, whose words are in the order of their values.
+    Least,
+    Greatest,
+}
+
+impl Resolve {
+    fn new(engine: &Engine, mode: vk::ResolveModeFlags, surface: &Surface) -> Self {
+        let compile = |&(format, samples): &_| {
+            Arc::new(TileResolveRoutine::new(format, samples, &engine.config.shader_options()))
+        };
+        match mode {
+            vk::ResolveModeFlags::SAMPLE_ZERO => Self::First,
+            vk::ResolveModeFlags::MIN => Self::Least,
+            vk::ResolveModeFlags::MAX => Self::Greatest,
+            _ => Self::Mean(engine.routines.tile_resolves.get((surface.format(), surface.samples()), compile)),
+        }
+    }
+}
+
 struct Bound {
     target: Target,
     planes: Planes,
@@ -54,13 +78,15 @@ struct Bound {
     /// The words of the texel that it starts with.
     clear: Option<[u32; 4]>,
     store: bool,
-    resolve: Option<(Surface, Arc<TileResolveRoutine>)>,
+    resolve: Option<(Surface, Resolve)>,
 }
 
 pub struct Targets {
     pub format: TileFormat,
     pub area: Rect,
-    pub layers: u32,
+    /// The layers that are drawn to, in order, and whether they are views.
+    pub layers: SmallVec<[u32; 4]>,
+    pub has_views: bool,
     attachments: Vec<Bound>,
     /// For each tile, whether its clears have reached memory.
     is_stored: Vec<AtomicBool>,
@@ -105,28 +131,40 @@ impl Targets {
             stencil: pass.stencil.is_some(),
             colors: std::array::from_fn(|i| pass.colors.get(i).copied().flatten().map(|color| color.surface.format())),
         };
-        let (area, layers) =
-            (Rect::from_vk(pass.area), if all.clone().next().is_some() { pass.layers.max(1) } else { 1 });
+        let (area, has_views) = (Rect::from_vk(pass.area), pass.view_mask != 0);
+        let layers: SmallVec<_> = match has_views {
+            true => (0..u32::BITS).filter(|view| pass.view_mask >> view & 1 == 1).collect(),
+            false => (0..pass.layers.clamp(1, MAX_LAYERS)).collect(),
+        };
         let bind = |(target, attachment): (Target, &Attachment)| {
-            check(target, attachment, &area, layers, format.samples)?;
-            let Attachment { surface, load, store, resolve, .. } = *attachment;
+            check(target, attachment, &area, layers[layers.len() - 1] + 1, format.samples)?;
+            let Attachment { surface, load, store, resolve, resolve_mode } = *attachment;
             let planes = match target {
                 Target::Color(location) => format.color_planes(location),
                 Target::Depth => format.depth_planes(),
                 Target::Stencil => format.stencil_planes(),
             };
-            let compile = |&(format, samples): &_| {
-                Arc::new(TileResolveRoutine::new(format, samples, &engine.config.shader_options()))
-            };
-            let resolve =
-                resolve.map(|to| (to, engine.routines.tile_resolves.get((to.format(), format.samples), compile)));
+            let resolve = resolve.map(|to| (to, Resolve::new(engine, resolve_mode, &surface)));
             let clear =
                 if let Load::Clear(value) = load { Some(encode_constant(surface.format(), value)) } else { None };
             Ok(Bound { target, planes, surface, clear, store, resolve })
         };
-        let attachments = all.map(bind).collect::<Result<_>>()?;
-        let is_stored = (0..area.tiles().area() * layers as usize).map(|_| AtomicBool::new(false)).collect();
-        Ok(Self { format, area, layers, attachments, is_stored })
+        let attachments: Vec<_> = all.map(bind).collect::<Result<_>>()?;
+        let tiles = if attachments.is_empty() { 0 } else { area.tiles().area() * layers.len() };
+        let is_stored = (0..tiles).map(|_| AtomicBool::new(false)).collect();
+        Ok(Self { format, area, layers, has_views, attachments, is_stored })
+    }
+
+    /// Whether there is no attachment.
+    #[inline]
+    pub fn is_bare(&self) -> bool {
+        self.attachments.is_empty()
+    }
+
+    /// The views that each draw is repeated for.
+    #[inline]
+    pub fn views(&self) -> &[u32] {
+        if self.has_views { &self.layers } else { &[0] }
     }
 
     pub fn surface(&self, target: Target) -> Option<Surface> {
@@ -136,7 +174,7 @@ impl Targets {
     /// Makes a clear of these pixels and layers the attachment's first contents, if it is whole and nothing is drawn yet.
     pub fn clear_on_load(&mut self, target: Target, value: ClearValue, pixels: &Rect, layers: [u32; 2]) -> bool {
         let is_possible = *pixels == self.area
-            && layers == [0, self.layers]
+            && (self.has_views || layers == [0, self.layers.len() as u32])
             && self.is_stored.iter_mut().all(|tile| !*tile.get_mut());
         for bound in self.attachments.iter_mut().filter(|bound| is_possible && bound.target == target) {
             bound.clear = Some(encode_constant(bound.surface.format(), value));
@@ -176,7 +214,7 @@ impl Targets {
 
     /// Puts in memory what the visit has to leave there.
     pub fn close(&self, visit: &Visit, buffer: &mut TileBuffer, scratch: &mut Scratch, stop: &AtomicBool) {
-        if visit.finish == Finish::Touched && visit.writes == 0 {
+        if self.is_bare() || (visit.finish == Finish::Touched && visit.writes == 0) {
             return;
         }
         for bound in &self.attachments {
@@ -192,8 +230,14 @@ impl Targets {
                 }
                 match (bound.resolve.as_ref().filter(|_| is_last), only_cleared) {
                     (Some((to, _)), Some(words)) => self.window(visit, to).fill(words),
-                    (Some((to, routine)), None) => {
-                        routine.run(buffer.quads_from(bound.planes.plane(0, 0)), scratch, stop);
+                    (Some((to, resolve)), None) => {
+                        let (first, samples) = (bound.planes.plane(0, 0), self.format.samples as usize);
+                        match resolve {
+                            Resolve::First => {}
+                            Resolve::Mean(routine) => routine.run(buffer.quads_from(first), scratch, stop),
+                            Resolve::Least => buffer.reduce(first, samples, i32::min),
+                            Resolve::Greatest => buffer.reduce(first, samples, i32::max),
+                        }
                         buffer.store(bound.planes, &self.window(visit, to));
                     }
                     (None, _) => {}

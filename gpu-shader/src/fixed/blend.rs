@@ -1,15 +1,15 @@
-//! Blending, after "The Framebuffer" in the Vulkan specification.
+//! Blending and logic operations, after "The Framebuffer" in the Vulkan specification.
 
 use super::texel::{self, Color, Words};
 use crate::ir::{Builder, Value};
 use gpu_core::format::{Format, Numeric};
 use gpu_core::state::BlendEquation;
-use gpu_core::vk::{BlendFactor as Factor, BlendOp};
+use gpu_core::vk::{BlendFactor as Factor, BlendOp, LogicOp};
 use std::array::from_fn;
 
-/// Whether this equation can be built: it is a core one that takes no second source.
+/// Whether this equation can be built: it is a core one.
 pub fn is_supported(equation: &BlendEquation) -> bool {
-    let factors = Factor::ZERO.as_raw()..=Factor::SRC_ALPHA_SATURATE.as_raw();
+    let factors = Factor::ZERO.as_raw()..=Factor::ONE_MINUS_SRC1_ALPHA.as_raw();
     [equation.src, equation.dst].iter().all(|factor| factors.contains(&factor.as_raw()))
         && (BlendOp::ADD.as_raw()..=BlendOp::MAX.as_raw()).contains(&equation.op.as_raw())
 }
@@ -17,6 +17,7 @@ pub fn is_supported(equation: &BlendEquation) -> bool {
 struct Inputs<'a> {
     b: &'a Builder,
     src: Color,
+    second: Color,
     dst: Color,
     constant: Color,
 }
@@ -24,7 +25,7 @@ struct Inputs<'a> {
 impl Inputs<'_> {
     /// `None` for zero, which makes its term vanish even where the colour is not finite.
     fn factor(&self, factor: Factor, i: usize) -> Option<Value> {
-        let Self { b, src, dst, constant } = *self;
+        let Self { b, src, second, dst, constant } = *self;
         let rest = |x| b.fsub(1.0, x);
         Some(match factor {
             Factor::ONE => b.float(1.0),
@@ -42,6 +43,10 @@ impl Inputs<'_> {
             Factor::ONE_MINUS_CONSTANT_ALPHA => rest(constant[3]),
             Factor::SRC_ALPHA_SATURATE if i == 3 => b.float(1.0),
             Factor::SRC_ALPHA_SATURATE => b.fmin(src[3], rest(dst[3])),
+            Factor::SRC1_COLOR => second[i],
+            Factor::ONE_MINUS_SRC1_COLOR => rest(second[i]),
+            Factor::SRC1_ALPHA => second[3],
+            Factor::ONE_MINUS_SRC1_ALPHA => rest(second[3]),
             _ => return None,
         })
     }
@@ -67,12 +72,12 @@ fn is_convex(equation: BlendEquation, channel: usize) -> bool {
     equation.op == BlendOp::ADD && over && equation.dst == Factor::ONE_MINUS_SRC_ALPHA
 }
 
-/// The words of `src` blended over the texel `old`, by the equations of colour and of alpha.
+/// The words of the first of `sources` blended over the texel `old`, by the equations of colour and of alpha.
 pub fn blend(
     b: &Builder,
     format: Format,
     equations: [BlendEquation; 2],
-    src: Color,
+    sources: [Color; 2],
     constant: Color,
     old: &[Value],
 ) -> Words {
@@ -82,10 +87,26 @@ pub fn blend(
         _ => None,
     };
     let clamp = |x| lowest.map_or(x, |lowest| b.fclamp(x, lowest, 1.0));
-    let inputs = Inputs { b, src: src.map(clamp), dst: texel::decode(b, format, old), constant: constant.map(clamp) };
+    let [src, second] = sources.map(|color| color.map(clamp));
+    let inputs = Inputs { b, src, second, dst: texel::decode(b, format, old), constant: constant.map(clamp) };
     let blended = from_fn(|i| {
         let x = inputs.channel(equations[i / 3], i);
         if is_convex(equations[i / 3], i) { x } else { clamp(x) }
     });
     texel::encode(b, format, blended, true)
+}
+
+/// The words of `src` combined with those of the texel `old`. Floats and sRGB pass unchanged.
+pub fn combine_bits(b: &Builder, format: Format, op: LogicOp, src: Color, old: &[Value]) -> Words {
+    let words = texel::encode(b, format, src, false);
+    if !matches!(format.numeric(), Numeric::Unorm | Numeric::Snorm | Numeric::Uint | Numeric::Sint) {
+        return words;
+    }
+    // The number of an operation is its truth table.
+    let combine = |((&s, &d), used): ((&Value, &Value), u32)| {
+        let terms = [b.and(s, d), b.and_not(d, s), b.and_not(s, d), b.and_not(b.or(s, d), used)];
+        let chosen = terms.into_iter().enumerate().filter(|(bit, _)| op.as_raw() >> bit & 1 == 1);
+        chosen.fold(b.word(0), |all, (_, term)| b.or(all, term))
+    };
+    words.iter().zip(old).zip(texel::channel_bits(format, 0xf)).map(combine).collect()
 }

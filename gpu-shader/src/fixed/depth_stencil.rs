@@ -17,16 +17,22 @@ pub struct Stencil<'a> {
 }
 
 impl<'a> Stencil<'a> {
-    /// `values` points at the draw's `DynamicValues`.
-    pub fn new(b: &'a Builder, faces: [StencilFace; 2], values: Value, is_front: Value) -> Self {
+    /// `values` points at the draw's `DynamicValues`, whose reference yields to one that a shader `exported`.
+    pub fn new(
+        b: &'a Builder,
+        faces: [StencilFace; 2],
+        values: Value,
+        is_front: Value,
+        exported: Option<Value>,
+    ) -> Self {
         let field = |offset: usize| {
             let of_face = |face: usize| {
                 b.field(values, offset_of!(DynamicValues, stencil) + face * size_of::<StencilValues>() + offset)
             };
             b.and(b.select(is_front, of_face(0), of_face(1)), 0xff)
         };
-        let (reference, compare_mask) =
-            (field(offset_of!(StencilValues, reference)), field(offset_of!(StencilValues, compare_mask)));
+        let reference = exported.map_or_else(|| field(offset_of!(StencilValues, reference)), |own| b.and(own, 0xff));
+        let compare_mask = field(offset_of!(StencilValues, compare_mask));
         Self { b, faces, is_front, reference, compare_mask, write_mask: field(offset_of!(StencilValues, write_mask)) }
     }
 

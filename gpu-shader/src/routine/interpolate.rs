@@ -87,18 +87,23 @@ impl<'a> Triangles<'a> {
 
     /// The shares of corners 1 and 2 in a varying that is not flat.
     pub fn shares(&self, interpolation: Interpolation, at: Position) -> [Value; 2] {
-        let b = self.b;
-        let on_screen = || self.weights.map(|gradient| self.along(gradient, at));
+        let (b, shares) = (self.b, |interpolation| self.shares_without_branch(interpolation, at));
         if interpolation != Interpolation::Perspective {
-            return on_screen();
+            return shares(interpolation);
         }
-        let corrected = || {
-            let over_w = |i: usize| self.along(self.weights[i].map(|slope| b.fmul(slope, self.word(1 + i, 3))), at);
-            [0, 1].map(|i| b.fmul(over_w(i), b.fdiv(1.0, self.inverse_w(at))))
-        };
         // Where w is 1, as in all flat drawing, the correction changes no bit.
         let is_one = (0..3).fold(b.word(TRUE), |all, corner| b.and(all, b.feq(self.group(corner, 3), 1.0)));
-        b.branch(b.not(b.all(b.quad_lane(is_one, 3))), corrected, on_screen)
+        b.branch(b.not(b.all(b.quad_lane(is_one, 3))), || shares(interpolation), || shares(Interpolation::Linear))
+    }
+
+    /// The same bits, in a form that merges with its like.
+    pub fn shares_without_branch(&self, interpolation: Interpolation, at: Position) -> [Value; 2] {
+        let b = self.b;
+        if interpolation != Interpolation::Perspective {
+            return self.weights.map(|gradient| self.along(gradient, at));
+        }
+        let over_w = |i: usize| self.along(self.weights[i].map(|slope| b.fmul(slope, self.word(1 + i, 3))), at);
+        [0, 1].map(|i| b.fmul(over_w(i), b.fdiv(1.0, self.inverse_w(at))))
     }
 
     /// Carried word number `carried`, flat without `shares`. One that is the same at all corners comes out exactly.

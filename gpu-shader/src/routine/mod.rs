@@ -1,6 +1,7 @@
 //! Links shaders and fixed function into routines. Each kind has a key, which is all that shapes its code, and a
 //! `#[repr(C)]` argument.
 
+mod batch;
 pub mod compute;
 pub mod fragment;
 mod interpolate;

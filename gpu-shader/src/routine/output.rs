@@ -6,8 +6,9 @@ use super::tile::PLANE_QUADS;
 use crate::fixed::depth_stencil::Stencil;
 use crate::fixed::{blend, compare, texel};
 use crate::ir::{Builder, Memory, Output, TRUE, Value};
-use gpu_core::format::Numeric;
+use gpu_core::format::{Format, Numeric};
 use gpu_core::state::DynamicValues;
+use gpu_core::vk::CompareOp;
 use smallvec::SmallVec;
 use std::array::from_fn;
 use std::mem::offset_of;
@@ -48,10 +49,21 @@ impl Target<'_> {
         self.b.store_halves(self.halves(plane), x);
     }
 
-    /// Tests one sample whose depth, from 0 to 1, is `z`.
-    pub fn test(&self, sample: usize, z: Value) -> Tested {
+    /// Whether the stored depth is within the bounds, which are rounded as it was.
+    fn is_in_bounds(&self, sample: usize, format: Format) -> Value {
+        let (b, stored) = (self.b, self.load(self.key.tile.depth_planes().plane(0, sample)));
+        let bound = |at: usize| b.field(self.values, offset_of!(DynamicValues, depth_bounds) + at);
+        let [low, high] = [0, 4].map(|at| texel::encode(b, format, [bound(at); 4], false)[0]);
+        let at_most = |x, y| compare(b, CompareOp::LESS_OR_EQUAL, x, y, format.numeric() == Numeric::Float);
+        b.and(at_most(low, stored), at_most(stored, high))
+    }
+
+    /// Tests one sample whose depth, from 0 to 1, is `z`. A shader may have given the stencil reference.
+    pub fn test(&self, sample: usize, z: Value, reference: Option<Value>) -> Tested {
         let (b, tile, state) = (self.b, &self.key.tile, &self.key.depth_stencil);
         let mut tested = Tested { depth: None, stencil: None, passed: b.word(TRUE) };
+        let bounded = tile.depth.filter(|_| state.depth_bounds);
+        let in_bounds = bounded.map_or(b.word(TRUE), |format| self.is_in_bounds(sample, format));
         if let (Some(op), Some(format)) = (state.depth_test, tile.depth) {
             let (old, new) =
                 (self.load(tile.depth_planes().plane(0, sample)), texel::encode(b, format, [z; 4], true)[0]);
@@ -59,13 +71,13 @@ impl Target<'_> {
             tested.depth = state.depth_write.then_some([old, new]);
         }
         if let Some(faces) = state.stencil.filter(|_| tile.stencil) {
-            let (stencil, old) =
-                (Stencil::new(b, faces, self.values, self.is_front), self.load(tile.stencil_planes().plane(0, sample)));
+            let stencil = Stencil::new(b, faces, self.values, self.is_front, reference);
+            let old = self.load(tile.stencil_planes().plane(0, sample));
             let passed = stencil.test(old);
-            tested.stencil = Some([old, stencil.update(old, passed, tested.passed)]);
+            tested.stencil = Some([old, b.select(in_bounds, stencil.update(old, passed, tested.passed), old)]);
             tested.passed = b.and(tested.passed, passed);
         }
-        tested
+        Tested { passed: b.and(tested.passed, in_bounds), ..tested }
     }
 
     /// Writes what the tests leave in the lanes that are `covered`, and gives the lanes that passed.
@@ -92,16 +104,22 @@ impl Target<'_> {
         let constant = from_fn(|i| b.field(self.values, offset_of!(DynamicValues, blend_constants) + 4 * i));
         for (location, (format, state)) in tile.colors.into_iter().zip(self.key.colors).enumerate() {
             let Some(format) = format.filter(|_| !state.write_mask.is_empty()) else { continue };
-            let output = |i: usize| outputs.get(&Output::Slot((4 * location + i) as u8)).copied();
-            let color = from_fn(|i| output(i).unwrap_or_else(|| texel::missing(b, format, i)));
+            let is_opaque = self.key.alpha_to_one && !format.is_integer();
+            let component = |output: Output, i: usize| {
+                let written = outputs.get(&output).copied().filter(|_| i < 3 || !is_opaque);
+                written.unwrap_or_else(|| texel::missing(b, format, i))
+            };
+            let color = from_fn(|i| component(Output::Slot((4 * location + i) as u8), i));
+            let second = from_fn(|i| component(Output::SecondColor(i as u8), i));
             let (written, all) =
                 (texel::channel_bits(format, state.write_mask.as_raw()), texel::channel_bits(format, 0xf));
             for (sample, &covered) in covered.iter().enumerate() {
                 let plane = |word| tile.color_planes(location).plane(word, sample);
                 let old: texel::Words = (0..format.words()).map(|word| self.load(plane(word))).collect();
-                let new = match state.blend.filter(|_| !format.is_integer()) {
-                    Some(equations) => blend::blend(b, format, equations, color, constant, &old),
-                    None => texel::encode(b, format, color, false),
+                let new = match (self.key.logic_op, state.blend.filter(|_| !format.is_integer())) {
+                    (Some(op), _) => blend::combine_bits(b, format, op, color, &old),
+                    (None, Some(equations)) => blend::blend(b, format, equations, [color, second], constant, &old),
+                    (None, None) => texel::encode(b, format, color, false),
                 };
                 for word in (0..format.words()).filter(|&word| written[word] != 0) {
                     let kept = if written[word] == all[word] { 0 } else { !written[word] };

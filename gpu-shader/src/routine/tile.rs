@@ -18,7 +18,12 @@ pub const PLANE_QUADS: usize = TILE_QUADS + 12;
 /// Where samples lie in a pixel, in sixteenths: the standard locations.
 #[inline]
 pub fn sample_positions(samples: u32) -> &'static [[i32; 2]] {
-    if samples == 4 { &[[6, 2], [14, 6], [2, 10], [10, 14]] } else { &[[8, 8]] }
+    match samples {
+        2 => &[[12, 12], [4, 4]],
+        4 => &[[6, 2], [14, 6], [2, 10], [10, 14]],
+        8 => &[[9, 5], [7, 11], [13, 9], [5, 3], [3, 13], [1, 7], [11, 15], [15, 1]],
+        _ => &[[8, 8]],
+    }
 }
 
 /// The attachments of a pass.
@@ -96,11 +101,29 @@ pub struct Quad {
     pub x: u8,
     /// The row of lane 0 in the tile.
     pub y: u8,
-    /// Bit `8 * sample + lane` is set where the triangle covers that sample.
+    /// Bit `first_bit(sample) + lane` is set where the triangle covers that sample.
     pub coverage: u32,
 }
 
 impl Quad {
+    /// Where a sample's four lanes start in `coverage`. The first four samples take a byte each, as vector
+    /// comparisons of two quads leave them.
+    #[inline(always)]
+    pub const fn first_bit(sample: usize) -> u32 {
+        (sample % 4 * 8 + sample / 4 * 4) as u32
+    }
+
+    /// The coverage of all lanes of the samples in `mask`.
+    #[inline]
+    pub const fn of_samples(mask: u32) -> u32 {
+        let (mut coverage, mut sample) = (0, 0);
+        while sample < 8 {
+            coverage |= ((mask >> sample & 1) * 0xf) << Self::first_bit(sample);
+            sample += 1;
+        }
+        coverage
+    }
+
     /// The quad at even coordinates.
     #[inline]
     pub const fn at(x: u32, y: u32, coverage: u32) -> Self {

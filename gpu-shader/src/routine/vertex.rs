@@ -6,8 +6,8 @@ use super::link::{Linker, Outputs};
 use super::resources::TextureClasses;
 use crate::fixed::texel;
 use crate::ir::{Address, Builder, Builtin, LANES, Memory, Op, Output, StageOp, TRUE, Value};
-use crate::{Carried, Options, Routine, Scratch, Shader};
-use gpu_core::limits::SUBPIXEL_BITS;
+use crate::{Carried, Options, Routine, Scratch, Shader, math};
+use gpu_core::limits::{MAX_CLIP_DISTANCES, SUBPIXEL_BITS};
 use gpu_core::memory::Span;
 use gpu_core::state::VertexAttribute;
 use gpu_core::vk;
@@ -26,7 +26,7 @@ pub const GUARD_BAND: [i32; 2] = [-8000 * SUBPIXELS, 24384 * SUBPIXELS];
 pub struct ScreenVertex {
     /// In subpixels, or [`Self::NEEDS_CLIPPING`].
     pub x: i32,
-    /// In subpixels. If the vertex needs clipping, a bit for each plane of the view volume that it is outside.
+    /// In subpixels. If the vertex needs clipping, a bit for each plane that it is outside.
     pub y: i32,
     /// The depth.
     pub z: f32,
@@ -35,8 +35,23 @@ pub struct ScreenVertex {
 }
 
 impl ScreenVertex {
-    /// The `x` of a vertex outside the guard band or the depth range.
+    /// The `x` of a vertex outside the guard band or the depth range, or with a negative clip or cull distance.
     pub const NEEDS_CLIPPING: i32 = i32::MIN;
+    /// The bits of such a vertex's `y` from this one up stand for its distances.
+    pub const FIRST_DISTANCE_BIT: u32 = 8;
+}
+
+/// The clip distances of a vertex.
+pub type ClipDistances = [f32; MAX_CLIP_DISTANCES as usize];
+
+/// Where a vertex sends the primitives that it provokes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C, align(4))]
+pub struct Route {
+    /// Below the number of layers.
+    pub layer: u16,
+    /// Below the number of viewports.
+    pub viewport: u16,
 }
 
 /// The words of a shaded vertex that carries this many.
@@ -55,12 +70,15 @@ pub struct Projection {
 }
 
 impl Projection {
-    /// The projection onto a viewport.
-    pub fn new(viewport: &vk::Viewport) -> Self {
+    /// The projection onto a viewport, from a depth range that starts at -1 or at 0.
+    pub fn new(viewport: &vk::Viewport, negative_one_to_one: bool) -> Self {
         let vk::Viewport { x, y, width, height, min_depth, max_depth } = *viewport;
         let unit = SUBPIXELS as f32;
-        let scale = [0.5 * width * unit, 0.5 * height * unit, max_depth - min_depth];
-        Self { scale, offset: [x * unit + scale[0], y * unit + scale[1], min_depth] }
+        let span = max_depth - min_depth;
+        let [span, at_zero] =
+            if negative_one_to_one { [0.5 * span, 0.5 * (min_depth + max_depth)] } else { [span, min_depth] };
+        let scale = [0.5 * width * unit, 0.5 * height * unit, span];
+        Self { scale, offset: [x * unit + scale[0], y * unit + scale[1], at_zero] }
     }
 }
 
@@ -72,8 +90,14 @@ pub struct VertexInputs {
     pub table: *const u8,
     /// The buffer of each of the key's attributes.
     pub buffers: *const Span,
-    /// The viewport.
-    pub projection: Projection,
+    /// One for each viewport.
+    pub projections: *const Projection,
+    /// How many viewports there are. A vertex that picks another gets the first.
+    pub viewports: u32,
+    /// The same for layers.
+    pub layers: u32,
+    /// `ViewIndex`.
+    pub view: u32,
     /// `BaseVertex`.
     pub base_vertex: u32,
     /// `BaseInstance`.
@@ -95,6 +119,10 @@ pub struct VertexBatch {
     pub positions: *mut [f32; 4],
     /// Takes the point sizes, if the key asks for them.
     pub point_sizes: *mut f32,
+    /// Takes the clip distances, if the shader writes any. The others are zero.
+    pub clip_distances: *mut ClipDistances,
+    /// Takes the routes, if the shader writes a layer or a viewport.
+    pub routes: *mut Route,
     /// How many vertices there are; not zero.
     pub count: u32,
     /// `InstanceIndex`.
@@ -110,6 +138,8 @@ pub struct VertexKey {
     pub carried: Vec<Carried>,
     /// Whether the depth range clips.
     pub clips_depth: bool,
+    /// Whether it starts at -w.
+    pub negative_one_to_one: bool,
     /// Whether point sizes are wanted.
     pub points: bool,
 }
@@ -121,15 +151,33 @@ fn fetch(b: &Builder, key: &VertexKey, inputs: Value, [index, instance]: [Value;
     let Some(i) = key.attributes.iter().position(|attribute| attribute.location == u32::from(slot / 4)) else {
         return b.word(0);
     };
-    let VertexAttribute { format, offset, stride, per_instance, .. } = key.attributes[i];
+    let VertexAttribute { format, offset, stride, per_instance, divisor, .. } = key.attributes[i];
     let (base, limit) = b.span_field(b.pointer_field(inputs, offset_of!(VertexInputs, buffers)), i * size_of::<Span>());
-    let offset = b.iadd(b.imul(if per_instance { instance } else { index }, stride), offset);
+    let first = || b.field(inputs, offset_of!(VertexInputs, base_instance));
+    let element = match (per_instance, divisor) {
+        (false, _) => index,
+        (true, 0) => first(),
+        (true, 1) => instance,
+        (true, _) => b.iadd(first(), math::udiv(b, b.isub(instance, first()), b.word(divisor))),
+    };
+    // An element far past the buffer must not wrap around into it.
+    let offset = b.iadd(b.imul(b.umin(element, (1u32 << 31).div_ceil(stride.max(1))), stride), offset);
     let words = b.load(Address { base, offset, limit, memory: Memory::Constant }, format.bytes());
     texel::decode(b, format, &words)[usize::from(slot % 4)]
 }
 
-fn project(b: &Builder, key: &VertexKey, inputs: Value, [x, y, z, w]: [Value; 4]) -> [Value; 4] {
-    let field = |array: usize, axis: usize| b.field(inputs, offset_of!(VertexInputs, projection) + array + 4 * axis);
+/// The layer or the viewport that the shader has picked, if it has, out of the count at `field`.
+fn picked(b: &Builder, inputs: Value, outputs: &Outputs, output: Output, field: usize) -> Option<Value> {
+    outputs.get(&output).map(|&index| b.and(index, b.ult(index, b.field(inputs, field))))
+}
+
+fn project(b: &Builder, key: &VertexKey, inputs: Value, outputs: &Outputs, viewport: Value) -> [Value; 4] {
+    let [x, y, z, w] = [0, 1, 2, 3].map(|i| outputs.get(&Output::Position(i)).copied().unwrap_or(b.word(0)));
+    let field = |array: usize, axis: usize| {
+        let offset = b.iadd(b.imul(viewport, size_of::<Projection>() as u32), (array + 4 * axis) as u32);
+        b.load(b.trusted(b.pointer_field(inputs, offset_of!(VertexInputs, projections)), offset, Memory::Constant), 4)
+            [0]
+    };
     let inverse_w = b.fdiv(1.0, w);
     let window = |ndc, axis| {
         b.mul_add(ndc, field(offset_of!(Projection, scale), axis), field(offset_of!(Projection, offset), axis))
@@ -142,8 +190,15 @@ fn project(b: &Builder, key: &VertexKey, inputs: Value, [x, y, z, w]: [Value; 4]
         b.and(b.and(in_band(window_x), in_band(window_y)), b.and(b.flt(0.0, inverse_w), b.feq(depth, depth)));
     let mut planes = vec![b.flt(x, b.fneg(w)), b.flt(w, x), b.flt(y, b.fneg(w)), b.flt(w, y), b.fle(w, 0.0)];
     if key.clips_depth {
-        inside = b.and(inside, b.and(b.fle(0.0, z), b.fle(z, w)));
-        planes.extend([b.flt(z, 0.0), b.flt(w, z)]);
+        let near = if key.negative_one_to_one { b.fneg(w) } else { b.word(0) };
+        inside = b.and(inside, b.and(b.fle(near, z), b.fle(z, w)));
+        planes.extend([b.flt(z, near), b.flt(w, z)]);
+    }
+    planes.resize(ScreenVertex::FIRST_DISTANCE_BIT as usize, b.word(0));
+    let distances = (0..MAX_CLIP_DISTANCES as u8).flat_map(|i| [Output::ClipDistance(i), Output::CullDistance(i)]);
+    for &distance in distances.filter_map(|output| outputs.get(&output)) {
+        planes.push(b.flt(distance, 0.0));
+        inside = b.and_not(b.flt(distance, 0.0), inside);
     }
     let snapped = [window_x, window_y].map(|c| b.round_to_int(c));
     let marked = || {
@@ -166,7 +221,22 @@ fn store(b: &Builder, key: &VertexKey, call: Value, first: Value, outputs: &Outp
         let size = outputs.get(&Output::PointSize).copied().unwrap_or(b.float(1.0));
         b.store(array(offset_of!(VertexBatch, point_sizes), 4, 0), 4, TRUE, &[size]);
     }
-    let mut words = project(b, key, b.pointer_field(call, offset_of!(VertexBatch, inputs)), position).to_vec();
+    if (0..MAX_CLIP_DISTANCES as u8).any(|i| outputs.contains_key(&Output::ClipDistance(i))) {
+        for first in (0..MAX_CLIP_DISTANCES as u8).step_by(4) {
+            let at = array(offset_of!(VertexBatch, clip_distances), size_of::<ClipDistances>(), 4 * usize::from(first));
+            b.store(at, 16, TRUE, &[0, 1, 2, 3].map(|i| output(Output::ClipDistance(first + i))));
+        }
+    }
+    let inputs = b.pointer_field(call, offset_of!(VertexBatch, inputs));
+    let route = [
+        picked(b, inputs, outputs, Output::Layer, offset_of!(VertexInputs, layers)),
+        picked(b, inputs, outputs, Output::ViewportIndex, offset_of!(VertexInputs, viewports)),
+    ];
+    let [layer, viewport] = route.map(|index| index.unwrap_or(b.word(0)));
+    if route != [None; 2] {
+        b.store(array(offset_of!(VertexBatch, routes), 4, 0), 4, TRUE, &[b.or(layer, b.shl(viewport, 16))]);
+    }
+    let mut words = project(b, key, inputs, outputs, viewport).to_vec();
     words.extend(key.carried.iter().map(|&carried| carried.source().map_or(b.word(0), output)));
     words.resize(vertex_words(key.carried.len()), b.word(0));
     for (i, group) in words.chunks(4).enumerate() {
@@ -194,6 +264,7 @@ impl VertexRoutine {
                 StageOp::Builtin(Builtin::BaseVertex) => b.field(inputs, offset_of!(VertexInputs, base_vertex)),
                 StageOp::Builtin(Builtin::BaseInstance) => b.field(inputs, offset_of!(VertexInputs, base_instance)),
                 StageOp::Builtin(Builtin::DrawIndex) => b.field(inputs, offset_of!(VertexInputs, draw_index)),
+                StageOp::Builtin(Builtin::ViewIndex) => b.field(inputs, offset_of!(VertexInputs, view)),
                 _ => b.word(0),
             };
             // The padding repeats a real vertex, and runs too unless the shader could tell.

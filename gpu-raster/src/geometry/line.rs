@@ -1,0 +1,105 @@
+//! The quadrilateral that a line covers in each mode, after "Line Segments" in the Vulkan specification.
+//!
+//! By default it is a parallelogram, widened along the minor axis. A Bresenham line is the same with a whole width,
+//! and with its ends moved so that it covers just the pixels whose diamonds it leaves.
+
+use super::clip::Vertex;
+use super::expand::{half, limit_size};
+use super::position;
+use crate::draws::DrawState;
+use gpu_core::limits::SUBPIXEL_BITS;
+use gpu_core::vk::LineRasterizationModeKHR as Mode;
+use gpu_shader::interface::Interpolation;
+use gpu_shader::routine::fragment::Outline;
+use gpu_shader::routine::vertex::SUBPIXELS;
+
+/// The bits of a stipple pattern.
+const PATTERN_BITS: f64 = 16.0;
+
+pub struct Segment {
+    ends: [Vertex; 2],
+    /// From the middle to one side, in subpixels.
+    widening: [i32; 2],
+    /// The same in pixels, if the line fades out there.
+    reach: Option<f32>,
+}
+
+/// The first column along `major` whose diamond a line has yet to leave at `at`, going in `direction`.
+fn next_column(at: [i32; 2], major: usize, direction: i32) -> i32 {
+    let offset = at.map(|c| (c & (SUBPIXELS - 1)) - SUBPIXELS / 2);
+    // Ties are broken by moving the point a little to the left.
+    let is_inside = offset[0].abs() + offset[1].abs() - i32::from(offset[0] > 0) < SUBPIXELS / 2;
+    let is_past_centre = (offset[major] > 0) == (direction > 0);
+    (at[major] >> SUBPIXEL_BITS) + if is_past_centre && !is_inside { direction } else { 0 }
+}
+
+/// The vertex of the line through `ends` whose coordinate along `major` is `coordinate`.
+fn slide(state: &DrawState, ends: &[Vertex; 2], major: usize, coordinate: i32) -> Vertex {
+    let ([from, to], mut moved) = (ends.each_ref().map(|end| position(end)), ends[0].clone());
+    let t = f64::from(coordinate - from[major]) / f64::from(to[major] - from[major]);
+    let floats = |word: usize| ends.each_ref().map(|end| f64::from(f32::from_bits(end[word])));
+    let mix = |word: usize, t: f64| ((floats(word)[0] + t * (floats(word)[1] - floats(word)[0])) as f32).to_bits();
+    (0..2).for_each(|axis| moved[axis] = (from[axis] + (t * f64::from(to[axis] - from[axis])).round() as i32) as u32);
+    // Past the end of a line that is nearly a point, w could change its sign.
+    let t = if f32::from_bits(mix(3, t)) > 0.0 { t } else { t.clamp(0.0, 1.0) };
+    (moved[2], moved[3]) = (mix(2, t), mix(3, t));
+    let in_clip_space = t * floats(3)[1] / f64::from(f32::from_bits(moved[3]));
+    for (word, interpolation) in (4..).zip(&state.pipeline().interpolation) {
+        match interpolation {
+            Interpolation::Perspective => moved[word] = mix(word, in_clip_space),
+            Interpolation::Linear => moved[word] = mix(word, t),
+            _ => {}
+        }
+    }
+    moved
+}
+
+/// Moves the ends to the sides of the first and the last column, and gives the number of columns.
+fn follow_diamonds(state: &DrawState, ends: &mut [Vertex; 2], major: usize) -> i32 {
+    let [from, to] = ends.each_ref().map(|end| position(end));
+    let direction = (to[major] - from[major]).signum();
+    let [first, end] = [from, to].map(|at| next_column(at, major, direction));
+    *ends = [first, end].map(|column| slide(state, ends, major, (column + i32::from(direction < 0)) * SUBPIXELS));
+    (end - first) * direction
+}
+
+impl Segment {
+    /// `None` if it covers nothing. `stippled_pixels` is how far the pattern has come, before and after.
+    pub fn new(state: &DrawState, mut ends: [Vertex; 2], stippled_pixels: &mut f64) -> Option<Self> {
+        let (pipeline, width) = (state.pipeline(), limit_size(state.values.line_width));
+        let run = [0, 1].map(|axis| f64::from(position(&ends[1])[axis] - position(&ends[0])[axis]));
+        let major = usize::from(run[1].abs() > run[0].abs());
+        if run[major] == 0.0 {
+            return None;
+        }
+        let upright = |width: f32| if major == 0 { [0, half(width)] } else { [half(width), 0] };
+        let reach = pipeline.outline.smooth.then_some(0.5 * width + 0.5);
+        let (widening, pixels) = match pipeline.state.line_mode {
+            Mode::RECTANGULAR | Mode::RECTANGULAR_SMOOTH => {
+                let length = (run[0] * run[0] + run[1] * run[1]).sqrt();
+                let scale = f64::from(reach.unwrap_or(0.5 * width)) * f64::from(SUBPIXELS) / length;
+                ([-run[1], run[0]].map(|c| (c * scale).round() as i32), length / f64::from(SUBPIXELS))
+            }
+            Mode::BRESENHAM => (upright(width.round()), follow_diamonds(state, &mut ends, major).into()),
+            _ => (upright(width), run[major].abs() / f64::from(SUBPIXELS)),
+        };
+        if pipeline.outline.stippled && pixels > 0.0 {
+            let factor = f64::from(state.values.line_stipple[0].max(1));
+            for (end, along) in ends.iter_mut().zip([0.0, pixels]) {
+                end[4 + Outline::ALONG] = (((*stippled_pixels + along) / factor) as f32).to_bits();
+            }
+            *stippled_pixels = (*stippled_pixels + pixels) % (PATTERN_BITS * factor);
+        }
+        (pixels > 0.0).then_some(Self { ends, widening, reach })
+    }
+
+    /// The vertex at one side of one end, and its shift from there.
+    pub fn corner(&self, end: usize, side: usize) -> (Vertex, [i32; 2]) {
+        let mut vertex = self.ends[end].clone();
+        if let Some(reach) = self.reach {
+            vertex[4 + Outline::ACROSS] = [-reach, reach][side].to_bits();
+            vertex[4 + Outline::REACH] = reach.to_bits();
+        }
+        (vertex, self.widening.map(|c| [-c, c][side]))
+    }
+}
