@@ -13,7 +13,7 @@ pub const MAX_LAYERS: u32 = 2048;
 /// The most mip levels of an image.
 pub const MAX_LEVELS: usize = 15;
 /// The sample counts of attachments.
-pub const SAMPLE_COUNTS: [u32; 2] = [1, 4];
+pub const SAMPLE_COUNTS: [u32; 4] = [1, 2, 4, 8];
 /// The most elements of a texel buffer.
 pub const MAX_TEXEL_BUFFER_ELEMENTS: u32 = 1 << 27;
 /// Colour attachments of a pass.

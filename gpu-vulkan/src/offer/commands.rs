@@ -127,7 +127,6 @@ unsafe fn extension_properties(next: *mut c_void) {
     // SAFETY: the caller gives a valid, writable chain.
     unsafe {
         fill_extension(next, vk::PhysicalDevicePushDescriptorPropertiesKHR::default().max_push_descriptors(32));
-        fill_extension(next, vk::PhysicalDeviceMaintenance5PropertiesKHR::default());
         fill_extension(next, robustness);
     }
 }

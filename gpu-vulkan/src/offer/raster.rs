@@ -1,15 +1,43 @@
 //! What happens between a draw and its pixels.
 
 use super::{Offer, extensions};
+use crate::abi::fill_extension;
 use crate::physical::properties::{Properties, sample_counts};
 use ash::vk;
 use gpu_core::limits::*;
+use std::ffi::c_void;
 
 pub const OFFER: Offer = Offer {
-    device_extensions: extensions![khr::shader_draw_parameters],
-    features: "full_draw_index_uint32 independent_blend depth_clamp depth_bias_clamp wide_lines large_points
-        occlusion_query_precise shader_draw_parameters",
+    device_extensions: extensions![
+        khr::depth_stencil_resolve,
+        khr::index_type_uint8,
+        khr::line_rasterization,
+        khr::load_store_op_none,
+        khr::multiview,
+        khr::shader_draw_parameters,
+        khr::vertex_attribute_divisor,
+        ext::depth_clip_control,
+        ext::depth_clip_enable,
+        ext::index_type_uint8,
+        ext::line_rasterization,
+        ext::load_store_op_none,
+        ext::post_depth_coverage,
+        ext::primitive_topology_list_restart,
+        ext::provoking_vertex,
+        ext::shader_stencil_export,
+        ext::shader_viewport_index_layer,
+        ext::vertex_attribute_divisor
+    ],
+    features: "full_draw_index_uint32 index_type_uint8 primitive_topology_list_restart provoking_vertex_last
+        vertex_attribute_instance_rate_divisor vertex_attribute_instance_rate_zero_divisor shader_draw_parameters
+        multi_viewport multiview shader_output_layer shader_output_viewport_index
+        shader_clip_distance shader_cull_distance depth_clamp depth_clip_enable depth_clip_control
+        fill_mode_non_solid large_points wide_lines rectangular_lines bresenham_lines smooth_lines
+        stippled_rectangular_lines stippled_bresenham_lines stippled_smooth_lines
+        sample_rate_shading variable_multisample_rate alpha_to_one depth_bias_clamp depth_bounds
+        occlusion_query_precise independent_blend dual_src_blend logic_op",
     properties,
+    extension_properties,
     ..Offer::NOTHING
 };
 
@@ -24,9 +52,17 @@ fn properties(all: &mut Properties) {
     limits.max_vertex_output_components = components;
     limits.max_fragment_input_components = components;
     limits.max_fragment_output_attachments = colors;
+    limits.max_fragment_dual_src_attachments = 1;
+    limits.max_clip_distances = MAX_CLIP_DISTANCES;
+    limits.max_cull_distances = MAX_CLIP_DISTANCES;
+    limits.max_combined_clip_and_cull_distances = MAX_CLIP_DISTANCES;
+    limits.min_interpolation_offset = -2.0;
+    limits.max_interpolation_offset = 2.0;
+    limits.sub_pixel_interpolation_offset_bits = SUBPIXEL_BITS;
+    limits.viewport_sub_pixel_bits = SUBPIXEL_BITS;
     limits.sub_pixel_precision_bits = SUBPIXEL_BITS;
     limits.max_draw_indexed_index_value = u32::MAX;
-    limits.max_viewports = 1;
+    limits.max_viewports = MAX_VIEWPORTS as u32;
     limits.max_viewport_dimensions = [MAX_IMAGE_SIZE; 2];
     limits.viewport_bounds_range = [-2.0 * MAX_IMAGE_SIZE as f32, 2.0 * MAX_IMAGE_SIZE as f32 - 1.0];
     limits.max_framebuffer_width = MAX_IMAGE_SIZE;
@@ -35,7 +71,7 @@ fn properties(all: &mut Properties) {
     limits.framebuffer_color_sample_counts = samples;
     limits.framebuffer_depth_sample_counts = samples;
     limits.framebuffer_stencil_sample_counts = samples;
-    limits.framebuffer_no_attachments_sample_counts = vk::SampleCountFlags::TYPE_1;
+    limits.framebuffer_no_attachments_sample_counts = samples;
     limits.max_color_attachments = colors;
     limits.max_sample_mask_words = 1;
     limits.point_size_range = [1.0, MAX_POINT_SIZE];
@@ -45,4 +81,37 @@ fn properties(all: &mut Properties) {
     limits.strict_lines = vk::FALSE;
     limits.standard_sample_locations = vk::TRUE;
     all.v11.point_clipping_behavior = vk::PointClippingBehavior::USER_CLIP_PLANES_ONLY;
+    all.v11.max_multiview_view_count = u32::BITS;
+    all.v11.max_multiview_instance_index = u32::MAX;
+    let picks = vk::ResolveModeFlags::SAMPLE_ZERO | vk::ResolveModeFlags::MIN | vk::ResolveModeFlags::MAX;
+    all.v12.supported_depth_resolve_modes = picks | vk::ResolveModeFlags::AVERAGE;
+    all.v12.supported_stencil_resolve_modes = picks;
+    all.v12.independent_resolve_none = vk::TRUE;
+    all.v12.independent_resolve = vk::TRUE;
+    all.v12.framebuffer_integer_color_sample_counts = samples;
+}
+
+unsafe fn extension_properties(next: *mut c_void) {
+    let divisors = vk::PhysicalDeviceVertexAttributeDivisorPropertiesKHR::default()
+        .max_vertex_attrib_divisor(u32::MAX)
+        .supports_non_zero_first_instance(true);
+    let older_divisors =
+        vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default().max_vertex_attrib_divisor(u32::MAX);
+    let lines =
+        vk::PhysicalDeviceLineRasterizationPropertiesKHR::default().line_sub_pixel_precision_bits(SUBPIXEL_BITS);
+    let provoking = vk::PhysicalDeviceProvokingVertexPropertiesEXT::default().provoking_vertex_mode_per_pipeline(true);
+    let details = vk::PhysicalDeviceMaintenance5PropertiesKHR::default()
+        .early_fragment_multisample_coverage_after_sample_counting(true)
+        .early_fragment_sample_mask_test_before_sample_counting(true)
+        .polygon_mode_point_size(true)
+        .non_strict_single_pixel_wide_lines_use_parallelogram(true)
+        .non_strict_wide_lines_use_parallelogram(true);
+    // SAFETY: the caller gives a valid, writable chain.
+    unsafe {
+        fill_extension(next, divisors);
+        fill_extension(next, older_divisors);
+        fill_extension(next, lines);
+        fill_extension(next, provoking);
+        fill_extension(next, details);
+    }
 }
