@@ -3,11 +3,11 @@
 //! Each subgroup has a frame: its position, a register for each value and variable, and its private memory.
 
 use super::{Row, Scratch};
-use crate::ir::{AtomicOp, Function, HostFunction, LANES, Lanes, Op, UNCHECKED, Value, ballot, first_lane};
+use crate::ir::{AtomicOp, Function, HostFunction, LANES, Lanes, Memory, Op, UNCHECKED, Value, ballot, first_lane};
 use gpu_core::memory::ZEROS;
 use smallvec::SmallVec;
 use std::array::from_fn;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 
 const FINISHED: u32 = u32::MAX;
 
@@ -58,7 +58,7 @@ impl Program {
                 Op::Break(label) => partners[label.index()],
                 Op::End => partner,
                 _ => {
-                    let count = if let Op::Load { bytes, .. } = op { bytes.div_ceil(4).into() } else { 1 };
+                    let count = u32::from(inst.results());
                     registers += count;
                     registers - count
                 }
@@ -122,6 +122,7 @@ impl Program {
                 Op::Unary(op) => op.eval(arg(0)),
                 Op::Binary(op) => op.eval(arg(0), arg(1)),
                 Op::Fused(op) => op.eval(arg(0), arg(1), arg(2)),
+                Op::Double(op) => op.eval(|i| *arg(i)),
                 Op::Select => from_fn(|i| if holds(arg(0)[i]) { arg(1)[i] } else { arg(2)[i] }),
                 Op::Permute => arg(1).map(|lane| arg(0)[lane as usize % LANES]),
                 Op::Ballot => [ballot(arg(0)); LANES],
@@ -130,6 +131,7 @@ impl Program {
                 Op::Argument => from_pointer(call.argument),
                 Op::Private => from_pointer(call.private),
                 Op::Zeros => from_pointer(ZEROS.as_ptr().cast()),
+                Op::Addresses => from_pointer(gpu_core::address::table().cast()),
                 Op::Offset => from_pointer(pointer(arg(0)).wrapping_add(arg(1)[0] as usize)),
                 Op::SelectPointer => *arg(if holds(arg(0)[0]) { 1 } else { 2 }),
                 Op::Get(var) => registers[1 + var.index()].0,
@@ -188,10 +190,13 @@ unsafe fn access(step: &Step, registers: &mut [Row]) {
                     at.copy_from_nonoverlapping(words.as_ptr().cast(), bytes.into());
                 }
             }
-            Op::Atomic(op, _) => {
-                let apply =
-                    |lane: usize, at: *mut u8| atomic(op, AtomicU32::from_ptr(at.cast()), args[4][lane], args[5][lane]);
-                results[0].0 = from_fn(|lane| masked(lane, 4).map_or(0, |at| apply(lane, at)));
+            Op::Atomic(op, memory) => {
+                let words = (args.len() - 4) / 2;
+                let number = |arg: usize, lane: usize| (0..words).map(|word| u64::from(args[arg + 2 * word][lane]) << (32 * word)).sum();
+                let bytes = 4 * words as u8;
+                let apply = |lane, at| atomic(op, memory, at, bytes, number(4, lane), number(5, lane));
+                let olds: [u64; LANES] = from_fn(|lane| masked(lane, bytes).map_or(0, |at| apply(lane, at)));
+                (0..words).for_each(|word| results[word].0 = olds.map(|old| (old >> (32 * word)) as u32));
             }
             Op::LoadHalves(_) => results[0].0 = bytemuck::cast([half(0).read_unaligned(), half(1).read_unaligned()]),
             Op::StoreHalves => (0..2).for_each(|i| half(i).write_unaligned(from_fn(|lane| args[4][4 * i + lane]))),
@@ -205,7 +210,21 @@ unsafe fn access(step: &Step, registers: &mut [Row]) {
     }
 }
 
-fn atomic(op: AtomicOp, word: &AtomicU32, operand: u32, comparand: u32) -> u32 {
-    let update = |old| Some(op.apply(old, operand, comparand));
-    word.fetch_update(Ordering::SeqCst, Ordering::SeqCst, update).unwrap_or_else(|old| old)
+/// # Safety
+/// `bytes` bytes at `at` are live. They are aligned to their size, or to a word if the memory is exclusive.
+unsafe fn atomic(op: AtomicOp, memory: Memory, at: *mut u8, bytes: u8, operand: u64, comparand: u64) -> u64 {
+    let (update, order) = (|old| op.apply(bytes, old, operand, comparand), Ordering::SeqCst);
+    // SAFETY: the caller's promise.
+    unsafe {
+        if bytes == 4 {
+            let old = AtomicU32::from_ptr(at.cast()).fetch_update(order, order, |old| Some(update(old.into()) as u32));
+            old.unwrap_or_else(|old| old).into()
+        } else if memory == Memory::Shared {
+            AtomicU64::from_ptr(at.cast()).fetch_update(order, order, |old| Some(update(old))).unwrap_or_else(|old| old)
+        } else {
+            let old = at.cast::<u64>().read_unaligned();
+            at.cast::<u64>().write_unaligned(update(old));
+            old
+        }
+    }
 }

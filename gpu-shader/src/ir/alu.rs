@@ -15,7 +15,7 @@ fn f(bits: u32) -> f32 {
 }
 
 #[inline(always)]
-fn float<const N: usize>(result: f32, operands: [u32; N]) -> u32 {
+pub(super) fn float<const N: usize>(result: f32, operands: [u32; N]) -> u32 {
     if !result.is_nan() {
         return result.to_bits();
     }
@@ -95,6 +95,8 @@ operations! {
         HalfToFloat half_to_float => f16::from_bits(x as u16).to_f32_const().to_bits(),
         /// Float to half, ties to even, with zeros above.
         FloatToHalf float_to_half => f16::from_f32_const(f(x)).to_bits().into(),
+        /// The nearest half, ties to even, as a float.
+        RoundToHalf round_to_half => f16::from_f32_const(f(x)).to_f32_const().to_bits(),
     }
 }
 

@@ -3,7 +3,8 @@
 //! Integer constants float to the outside of sums, so an address that is affine in the lane ends up as
 //! `uniform + lanes`, where back ends can see it.
 
-use super::{Binary, Builder, Fused, Inst, LANES, Lanes, Op, Operand, TRUE, UNCHECKED, Value};
+use super::{Binary, Builder, Fused, Inst, LANES, Lanes, Op, Operand, TRUE, UNCHECKED, Unary, Value, double};
+use smallvec::SmallVec;
 use std::array::from_fn;
 
 /// What is known of a word in every lane.
@@ -76,7 +77,11 @@ impl Facts {
 pub(super) fn fold(b: &Builder, inst: &mut Inst) -> Option<Value> {
     let lanes = |value: Value| b.function().constant_lanes(value);
     match (inst.op, inst.args.as_mut_slice()) {
-        (Op::Unary(op), &mut [x]) => lanes(x).map(|x| op.eval(&x).value(b)),
+        (Op::Unary(op), &mut [x]) => lanes(x).map(|x| op.eval(&x).value(b)).or_else(|| unary(b, op, x)),
+(Op::Double(op), args) => match args.iter().map(|&arg| lanes(arg)).collect::<Option<SmallVec<[_; 3]>>>() {
+    Some(known) => Some(op.eval(|i| known[i]).value(b)),
+    None => double::undo(b, op, args[0], args[args.len() - 1]),
+},
         (Op::Binary(op), [x, y]) => {
             if let (Some(x), Some(y)) = (lanes(*x), lanes(*y)) {
                 return Some(op.eval(&x, &y).value(b));
@@ -171,6 +176,16 @@ fn negated(b: &Builder, value: Value) -> Option<Value> {
     as_binary(b, Binary::Xor, value).filter(|&(_, y)| b.constant(y) == Some(TRUE)).map(|(x, _)| x)
 }
 
+fn unary(b: &Builder, op: Unary, x: Value) -> Option<Value> {
+    use Unary::*;
+    let source = b.inst(x);
+    match (op, source.op) {
+        (RoundToHalf, Op::Unary(RoundToHalf | HalfToFloat)) => Some(x),
+        (FloatToHalf, Op::Unary(RoundToHalf)) => Some(b.float_to_half(source.args[0])),
+        _ => None,
+    }
+}
+
 fn binary(b: &Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
     use Binary::*;
     let (known, facts) = (b.constant(y), b.facts(x));
@@ -192,6 +207,7 @@ fn binary(b: &Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
         (And, Some(kept)) if possible_bits(facts) & !kept == 0 => x,
         (And, Some(kept)) if possible_bits(facts) & kept == 0 => b.word(0),
         (FDiv, Some(divisor)) if is_power_of_two(divisor) => b.fmul(x, 1.0 / f32::from_bits(divisor)),
+        (Shr, Some(count)) if facts.max.wrapping_shr(count) == 0 => b.word(0),
         (Shl, Some(count)) => b.imul(x, 1u32.wrapping_shl(count)),
         (ISub, _) if y_is_constant => b.iadd(x, b.isub(0, y)),
         (IAdd | IMul | And | Or | Xor, _) if y_is_constant && with_constant(b, op, x).is_some() => {

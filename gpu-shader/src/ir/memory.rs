@@ -1,5 +1,7 @@
 //! Memory accesses in the IR. An access carries its own limit, so that its safety can be seen where it stands.
 
+use super::alu::float;
+use super::double::double;
 use super::{Builder, Op, Operand, Value};
 use smallvec::SmallVec;
 
@@ -43,22 +45,37 @@ pub enum AtomicOp {
     Exchange,
     /// The operand, if the old word equals the comparand.
     CompareExchange,
+    /// The sum of floats.
+    FAdd,
+    /// The minimum of floats, where NaN loses.
+    FMin,
+    /// The maximum of floats, where NaN loses.
+    FMax,
 }
 
 impl AtomicOp {
-    /// The word that replaces `old`.
-    pub fn apply(self, old: u32, operand: u32, comparand: u32) -> u32 {
+    /// The number of `bytes` bytes, 4 or 8, that replaces `old`. Bits above those mean nothing in the result.
+    pub fn apply(self, bytes: u8, old: u64, operand: u64, comparand: u64) -> u64 {
+        let signed = |x: u64| if bytes == 8 { x as i64 } else { i64::from(x as i32) };
+        let real = |x: u64| if bytes == 8 { f64::from_bits(x) } else { f32::from_bits(x as u32).into() };
         match self {
             Self::Add => old.wrapping_add(operand),
             Self::And => old & operand,
             Self::Or => old | operand,
             Self::Xor => old ^ operand,
-            Self::SMin => (old as i32).min(operand as i32) as u32,
-            Self::SMax => (old as i32).max(operand as i32) as u32,
+            Self::SMin => signed(old).min(signed(operand)) as u64,
+            Self::SMax => signed(old).max(signed(operand)) as u64,
             Self::UMin => old.min(operand),
             Self::UMax => old.max(operand),
+            Self::FAdd if bytes == 8 => double(real(old) + real(operand), [real(old), real(operand)]),
+            Self::FAdd => {
+                let words = [old as u32, operand as u32];
+                float(f32::from_bits(words[0]) + f32::from_bits(words[1]), words).into()
+            }
+            Self::FMin if real(old) < real(operand) || real(operand).is_nan() => old,
+            Self::FMax if real(old) > real(operand) || real(operand).is_nan() => old,
             Self::CompareExchange if old != comparand => old,
-            Self::Exchange | Self::CompareExchange => operand,
+            Self::Exchange | Self::CompareExchange | Self::FMin | Self::FMax => operand,
         }
     }
 }
@@ -104,6 +121,24 @@ impl Builder {
     pub fn atomic(&self, op: AtomicOp, at: Address, mask: Value, operand: Value, comparand: Value) -> Value {
         let offset = self.and(at.offset, !3u32);
         self.emit(Op::Atomic(op, at.memory), &[at.base, offset, at.limit, mask, operand, comparand])
+    }
+
+    /// As [`Self::atomic`], on a low and a high word. Shared memory also ignores the third bit of the offset.
+    pub fn wide_atomic(&self, op: AtomicOp, at: Address, mask: Value, operand: [Value; 2], comparand: [Value; 2]) -> [Value; 2] {
+        let offset = self.and(at.offset, if at.memory == Memory::Shared { !7u32 } else { !3 });
+        let args = [at.base, offset, at.limit, mask, operand[0], comparand[0], operand[1], comparand[1]];
+        let low = self.emit(Op::Atomic(op, at.memory), &args);
+        [low, self.part(low, 1)]
+    }
+
+    /// The start and the length of the memory behind the uniform high word of a device address.
+    pub fn addressed_span(&self, slot: Value) -> (Value, Value) {
+        use gpu_core::memory::Span;
+        let (table, slot) = (self.emit(Op::Addresses, &[]), self.umin(slot, gpu_core::address::SLOTS - 1));
+        let entry = |slot| self.offset(table, self.imul(slot, size_of::<Span>() as u32));
+        let len = self.field(entry(slot), Span::LEN_OFFSET);
+        // Only a length that is not zero vouches for a start, so that has to be read first.
+        (self.pointer_field(entry(self.and_not(self.ieq(len, 0), slot)), Span::START_OFFSET), len)
     }
 
     /// Four words from each of two uniform addresses, each a pointer and an offset.

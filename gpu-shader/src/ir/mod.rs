@@ -11,6 +11,7 @@
 
 mod alu;
 mod builder;
+mod double;
 mod fold;
 mod image;
 mod memory;
@@ -20,6 +21,7 @@ mod validate;
 
 pub use alu::{Binary, Fused, Unary};
 pub use builder::{Builder, Operand};
+pub use double::Double;
 pub(crate) use fold::{Facts, ballot, first_lane};
 pub use image::{Dim, ImageArgs, ImageKind, ImageOp, Lod};
 pub use memory::{Address, AtomicOp, Memory, UNCHECKED};
@@ -78,6 +80,8 @@ pub enum Op {
     Binary(Binary),
     /// `x, y, z`, rounded once.
     Fused(Fused),
+    /// One to three rows of doubles.
+    Double(Double),
     /// `condition, if_true, if_false`.
     Select,
     /// `x, lane`: what lane `lane % 8` has.
@@ -101,6 +105,8 @@ pub enum Op {
     Private,
     /// A pointer to [`gpu_core::memory::ZEROS`].
     Zeros,
+    /// A pointer to [`gpu_core::address::table`].
+    Addresses,
     /// `pointer, bytes`, with `bytes` uniform and below 2^31.
     Offset,
     /// `condition, if_true, if_false` for pointers, with a uniform condition.
@@ -122,6 +128,7 @@ pub enum Op {
         memory: Memory,
     },
     /// `base, offset, limit, mask, operand, comparand`: the old word, lane by lane; zero where nothing is done.
+    /// With the high words of the operand and the comparand after those, it works on 64 bits and has two results.
     Atomic(AtomicOp, Memory),
     /// `base, offset, base, offset`: four words from each uniform address, unchecked, as lanes 0 to 3 and 4 to 7.
     LoadHalves(Memory),
@@ -165,8 +172,8 @@ impl Op {
         use Op::*;
         match self {
             Const(_) | Lanes(_) | Undefined | Unary(_) | Binary(_) | Fused(_) | Select | Permute | Ballot => true,
-            FirstLane | Subgroup | Batch | Part(_) => true,
-            Argument | Private | Zeros | Offset | SelectPointer | LoadPointer(_) => true,
+            Double(_) | FirstLane | Subgroup | Batch | Part(_) => true,
+            Argument | Private | Zeros | Addresses | Offset | SelectPointer | LoadPointer(_) => true,
             Load { memory, .. } | LoadHalves(memory) => matches!(memory, Memory::Constant | Memory::Guarded),
             Stage(op) => op.is_pure(),
             _ => false,
@@ -200,7 +207,8 @@ impl Op {
     /// Whether the result is a pointer.
     pub fn is_pointer(self) -> bool {
         match self {
-            Op::Argument | Op::Private | Op::Zeros | Op::Offset | Op::SelectPointer | Op::LoadPointer(_) => true,
+            Op::Argument | Op::Private | Op::Zeros | Op::Addresses => true,
+Op::Offset | Op::SelectPointer | Op::LoadPointer(_) => true,
             Op::Stage(op) => op.is_pointer(),
             _ => false,
         }
@@ -214,6 +222,22 @@ pub struct Inst {
     pub op: Op,
     /// Earlier values.
     pub args: SmallVec<[Value; 4]>,
+}
+
+impl Inst {
+    /// The size of what an atomic works on.
+    pub fn atomic_bytes(&self) -> u8 {
+        if self.args.len() == 8 { 8 } else { 4 }
+    }
+
+    /// How many words a load or an atomic gives. Other linked instructions give one.
+    pub fn results(&self) -> u8 {
+        match self.op {
+            Op::Load { bytes, .. } => bytes.div_ceil(4),
+            Op::Atomic(..) => self.atomic_bytes() / 4,
+            _ => 1,
+        }
+    }
 }
 
 /// A shader's entry point with all calls inlined, or a whole routine.

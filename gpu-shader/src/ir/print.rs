@@ -28,6 +28,7 @@ impl Display for Function {
             match inst.op {
                 Op::Unary(op) => write!(f, "%{} = {op:?}", value.0),
                 Op::Binary(op) => write!(f, "%{} = {op:?}", value.0),
+                Op::Double(op) => write!(f, "%{} = Double{op:?}", value.0),
                 Op::Fused(op) => write!(f, "%{} = {op:?}", value.0),
                 Op::Stage(op) => write!(f, "%{} = {op:?}", value.0),
                 Op::Load { bytes, memory } => write!(f, "%{} = Load{bytes} {memory:?}", value.0),

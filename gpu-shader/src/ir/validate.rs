@@ -7,8 +7,9 @@
 use super::{Function, ImageArgs, Inst, Op, StageOp, Value};
 
 /// How many arguments an operation takes, and which of them are pointers, as bits.
-fn signature(op: Op) -> (usize, u32) {
-    match op {
+fn signature(inst: &Inst) -> (usize, u32) {
+    match inst.op {
+Op::Double(op) => (op.arity(), 0),
         Op::Unary(_) | Op::Ballot | Op::FirstLane | Op::Part(_) | Op::Set(_) | Op::If => (1, 0),
         Op::Stage(StageOp::Output(_) | StageOp::Descriptor(_)) => (1, 0),
         Op::Stage(StageOp::SampleOffset(_)) => (1, 0),
@@ -24,13 +25,13 @@ fn signature(op: Op) -> (usize, u32) {
         Op::LoadHalves(_) => (4, 0b101),
         Op::StoreHalves => (5, 0b101),
         Op::Store { bytes, .. } => (4 + usize::from(bytes).div_ceil(4), 1),
-        Op::Atomic(..) => (6, 1),
+        Op::Atomic(..) => (4 + 2 * usize::from(inst.results()), 1),
         _ => (0, 0),
     }
 }
 
 fn check_arguments(function: &Function, at: Value, inst: &Inst) -> Result<(), String> {
-    let (count, pointers) = signature(inst.op);
+    let (count, pointers) = signature(inst);
     if inst.args.len() != count {
         return Err(format!("has {} arguments, not {count}", inst.args.len()));
     }
@@ -44,7 +45,7 @@ fn check_arguments(function: &Function, at: Value, inst: &Inst) -> Result<(), St
     }
     match inst.op {
         Op::Part(word) => match function[inst.args[0]].op {
-            Op::Load { bytes, .. } if word < bytes.div_ceil(4) => Ok(()),
+            Op::Load { .. } | Op::Atomic(..) if word < function[inst.args[0]].results() => Ok(()),
             Op::Stage(StageOp::Image(_)) if word < 4 => Ok(()),
             _ => Err("names a result that does not exist".into()),
         },

@@ -1,32 +1,30 @@
-//! Vectors and matrices: everything that is a sum of products.
+//! Vectors and matrices: everything that is a sum of products. The vectors of one call have the same, non-zero, length.
 
-use super::SIGN_BIT;
-use super::float::inverse_sqrt;
-use crate::ir::{Builder, Operand, Value};
+use super::{Algebra, Number, SIGN_BIT};
 use smallvec::SmallVec;
 
-type Vector = SmallVec<[Value; 4]>;
+type Vector = SmallVec<[Number; 4]>;
 
 /// A matrix of at least one row and one column, stored column by column.
 #[derive(Clone, Debug)]
 pub struct Matrix {
-    words: SmallVec<[Value; 16]>,
+    numbers: SmallVec<[Number; 16]>,
     rows: usize,
 }
 
 impl Matrix {
-    /// The matrix whose columns, of `rows` words each, follow one another in `words`.
-    pub fn new(words: &[Value], rows: usize) -> Self {
-        Self { words: words.into(), rows }
+    /// The matrix whose columns, of `rows` numbers each, follow one another in `numbers`.
+    pub fn new(numbers: &[Number], rows: usize) -> Self {
+        Self { numbers: numbers.into(), rows }
     }
 
-    fn from_fn(columns: usize, rows: usize, at: impl Fn(usize, usize) -> Value) -> Self {
-        Self { words: (0..columns * rows).map(|word| at(word / rows, word % rows)).collect(), rows }
+    fn from_fn(columns: usize, rows: usize, at: impl Fn(usize, usize) -> Number) -> Self {
+        Self { numbers: (0..columns * rows).map(|i| at(i / rows, i % rows)).collect(), rows }
     }
 
     /// The columns, one after another.
-    pub fn words(&self) -> &[Value] {
-        &self.words
+    pub fn numbers(&self) -> &[Number] {
+        &self.numbers
     }
 
     /// The number of rows.
@@ -36,11 +34,11 @@ impl Matrix {
 
     /// The number of columns.
     pub fn columns(&self) -> usize {
-        self.words.len() / self.rows
+        self.numbers.len() / self.rows
     }
 
-    fn at(&self, column: usize, row: usize) -> Value {
-        self.words[column * self.rows + row]
+    fn at(&self, column: usize, row: usize) -> Number {
+        self.numbers[column * self.rows + row]
     }
 
     /// Rows for columns.
@@ -54,83 +52,64 @@ impl Matrix {
     }
 }
 
-/// Emits sums of products. The vectors of one call have the same, non-zero, length.
-#[derive(Clone, Copy)]
-pub struct Algebra<'a> {
-    /// Where they go.
-    pub b: &'a Builder,
-    /// Whether a product and a sum may share one rounding.
-    pub fuses: bool,
-}
-
 impl Algebra<'_> {
-    /// `x * y + z`.
-    pub fn mul_add(self, x: Value, y: impl Operand, z: impl Operand) -> Value {
-        if self.fuses { self.b.mul_add(x, y, z) } else { self.b.fadd(self.b.fmul(x, y), z) }
-    }
-
-    /// `z - x * y`.
-    pub fn neg_mul_add(self, x: Value, y: impl Operand, z: impl Operand) -> Value {
-        if self.fuses { self.b.neg_mul_add(x, y, z) } else { self.b.fsub(z, self.b.fmul(x, y)) }
-    }
-
     /// `x * (1 - t) + y * t`, which is exact at both ends.
-    pub fn mix(self, x: Value, y: Value, t: Value) -> Value {
-        let kept = if self.fuses { self.b.neg_mul_add(x, t, x) } else { self.b.fmul(x, self.b.fsub(1f32, t)) };
+    pub fn mix(self, x: Number, y: Number, t: Number) -> Number {
+        let kept = if self.fuses { self.neg_mul_add(x, t, x) } else { self.mul(x, self.sub(self.constant(t, 1.0), t)) };
         self.mul_add(y, t, kept)
     }
 
     /// The Hermite step from 0 at `low` to 1 at `high`.
-    pub fn smoothstep(self, low: Value, high: Value, x: Value) -> Value {
-        let b = self.b;
-        let t = b.fclamp(b.fdiv(b.fsub(x, low), b.fsub(high, low)), 0f32, 1f32);
-        b.fmul(b.fmul(t, t), self.neg_mul_add(t, 2f32, 3f32))
+    pub fn smoothstep(self, low: Number, high: Number, x: Number) -> Number {
+        let [zero, one, two, three] = [0.0, 1.0, 2.0, 3.0].map(|value| self.constant(x, value));
+        let t = self.clamp(self.div(self.sub(x, low), self.sub(high, low)), zero, one);
+        self.mul(self.mul(t, t), self.neg_mul_add(t, two, three))
     }
 
-    fn sum_of_products(self, count: usize, factors: impl Fn(usize) -> (Value, Value)) -> Value {
+    fn sum_of_products(self, count: usize, factors: impl Fn(usize) -> (Number, Number)) -> Number {
         let (x, y) = factors(0);
-        (1..count).map(factors).fold(self.b.fmul(x, y), |sum, (x, y)| self.mul_add(x, y, sum))
+        (1..count).map(factors).fold(self.mul(x, y), |sum, (x, y)| self.mul_add(x, y, sum))
     }
 
     /// The dot product.
-    pub fn dot(self, x: &[Value], y: &[Value]) -> Value {
+    pub fn dot(self, x: &[Number], y: &[Number]) -> Number {
         self.sum_of_products(x.len(), |i| (x[i], y[i]))
     }
 
     /// The Euclidean length.
-    pub fn length(self, x: &[Value]) -> Value {
-        if let &[scalar] = x { self.b.fabs(scalar) } else { self.b.sqrt(self.dot(x, x)) }
+    pub fn length(self, x: &[Number]) -> Number {
+        if let &[scalar] = x { self.abs(scalar) } else { self.sqrt(self.dot(x, x)) }
     }
 
     /// `x` over its length.
-    pub fn normalize(self, x: &[Value]) -> Vector {
-        let scale = inverse_sqrt(self.b, self.dot(x, x));
-        x.iter().map(|&x| self.b.fmul(x, scale)).collect()
+    pub fn normalize(self, x: &[Number]) -> Vector {
+        let scale = self.inverse_sqrt(self.dot(x, x));
+        x.iter().map(|&x| self.mul(x, scale)).collect()
     }
 
     /// The cross product.
-    pub fn cross(self, x: [Value; 3], y: [Value; 3]) -> Vector {
-        [(1, 2), (2, 0), (0, 1)].iter().map(|&(i, j)| self.neg_mul_add(x[j], y[i], self.b.fmul(x[i], y[j]))).collect()
+    pub fn cross(self, x: [Number; 3], y: [Number; 3]) -> Vector {
+        [(1, 2), (2, 0), (0, 1)].iter().map(|&(i, j)| self.neg_mul_add(x[j], y[i], self.mul(x[i], y[j]))).collect()
     }
 
     /// `normal` if `incident` runs against `reference`, and its opposite otherwise.
-    pub fn face_forward(self, normal: &[Value], incident: &[Value], reference: &[Value]) -> Vector {
-        let flip = self.b.and_not(self.b.flt(self.dot(reference, incident), 0f32), SIGN_BIT);
-        normal.iter().map(|&x| self.b.xor(x, flip)).collect()
+    pub fn face_forward(self, normal: &[Number], incident: &[Number], reference: &[Number]) -> Vector {
+        let flip = self.b.and_not(self.lt(self.dot(reference, incident), self.constant(normal[0], 0.0)), SIGN_BIT);
+        normal.iter().map(|&x| x.with_top(self.b.xor(x.top(), flip))).collect()
     }
 
     /// `incident` mirrored at the surface with this unit normal.
-    pub fn reflect(self, incident: &[Value], normal: &[Value]) -> Vector {
-        let twice = self.b.fmul(self.dot(normal, incident), 2f32);
+    pub fn reflect(self, incident: &[Number], normal: &[Number]) -> Vector {
+        let twice = self.mul(self.dot(normal, incident), self.constant(normal[0], 2.0));
         incident.iter().zip(normal).map(|(&i, &n)| self.neg_mul_add(twice, n, i)).collect()
     }
 
     /// `incident` bent by the ratio of indices `eta`; zero on total reflection.
-    pub fn refract(self, incident: &[Value], normal: &[Value], eta: Value) -> Vector {
-        let (b, cosine) = (self.b, self.dot(normal, incident));
-        let k = self.neg_mul_add(b.fmul(eta, eta), self.neg_mul_add(cosine, cosine, 1f32), 1f32);
-        let along_normal = self.mul_add(eta, cosine, b.sqrt(k));
-        let bend = |(&i, &n)| b.select(b.flt(k, 0f32), 0f32, self.neg_mul_add(along_normal, n, b.fmul(eta, i)));
+    pub fn refract(self, incident: &[Number], normal: &[Number], eta: Number) -> Vector {
+        let (cosine, [zero, one]) = (self.dot(normal, incident), [0.0, 1.0].map(|value| self.constant(eta, value)));
+        let k = self.neg_mul_add(self.mul(eta, eta), self.neg_mul_add(cosine, cosine, one), one);
+        let along_normal = self.mul_add(eta, cosine, self.sqrt(k));
+        let bend = |(&i, &n)| Number::select(self.b, self.lt(k, zero), zero, self.neg_mul_add(along_normal, n, self.mul(eta, i)));
         incident.iter().zip(normal).map(bend).collect()
     }
 
@@ -142,12 +121,12 @@ impl Algebra<'_> {
     }
 
     /// The determinant of a square matrix, expanded along its first column. The builder merges equal minors.
-    pub fn determinant(self, matrix: &Matrix) -> Value {
+    pub fn determinant(self, matrix: &Matrix) -> Number {
         if matrix.rows == 1 {
             return matrix.at(0, 0);
         }
         let minor = |row| self.determinant(&matrix.without(0, row));
-        (1..matrix.rows).fold(self.b.fmul(matrix.at(0, 0), minor(0)), |sum, row| match row % 2 {
+        (1..matrix.rows).fold(self.mul(matrix.at(0, 0), minor(0)), |sum, row| match row % 2 {
             0 => self.mul_add(matrix.at(0, row), minor(row), sum),
             _ => self.neg_mul_add(matrix.at(0, row), minor(row), sum),
         })
@@ -155,10 +134,10 @@ impl Algebra<'_> {
 
     /// The inverse of a square matrix of at least two rows, by its cofactors.
     pub fn inverse(self, matrix: &Matrix) -> Matrix {
-        let scale = self.b.fdiv(1f32, self.determinant(matrix));
-        let scales = [scale, self.b.fneg(scale)];
+        let scale = self.div(self.constant(matrix.at(0, 0), 1.0), self.determinant(matrix));
+        let scales = [scale, self.neg(scale)];
         Matrix::from_fn(matrix.rows, matrix.rows, |column, row| {
-            self.b.fmul(self.determinant(&matrix.without(row, column)), scales[(column + row) % 2])
+            self.mul(self.determinant(&matrix.without(row, column)), scales[(column + row) % 2])
         })
     }
 }

@@ -51,25 +51,3 @@ pub fn find_msb(b: &Builder, x: Value) -> Value {
 pub fn find_signed_msb(b: &Builder, x: Value) -> Value {
     msb_of_non_negative(b, b.xor(x, b.sar(x, 31)))
 }
-
-/// The lowest `count` bits, for a count up to 32.
-fn low_bits(b: &Builder, count: Value) -> Value {
-    b.or(b.isub(b.shl(1, count), 1), b.ieq(count, 32))
-}
-
-/// The `count` bits of `x` from `offset` on.
-pub fn extract_bits(b: &Builder, x: Value, offset: Value, count: Value) -> Value {
-    b.and(b.shr(x, offset), low_bits(b, count))
-}
-
-/// The `count` bits of `x` from `offset` on, with the highest as their sign.
-pub fn extract_signed_bits(b: &Builder, x: Value, offset: Value, count: Value) -> Value {
-    let unused = b.isub(32, count);
-    b.and_not(b.ieq(count, 0), b.sar(b.shl(x, b.isub(unused, offset)), unused))
-}
-
-/// `base` with its `count` bits from `offset` on replaced by the lowest of `field`.
-pub fn insert_bits(b: &Builder, base: Value, field: Value, offset: Value, count: Value) -> Value {
-    let replaced = b.shl(low_bits(b, count), offset);
-    b.or(b.and_not(replaced, base), b.and(replaced, b.shl(field, offset)))
-}

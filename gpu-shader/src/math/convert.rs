@@ -1,11 +1,15 @@
-//! Conversions between floats and unsigned, normalized or half-precision numbers.
+//! Conversions between integers, normalized numbers and floats of each width.
 
-use super::SIGN_BIT;
-use super::bits::{extract_bits, extract_signed_bits};
+use super::Number::{self, Pair, Word};
+use super::integer::extract_bits;
+use super::{Algebra, SIGN_BIT};
 use crate::ir::{Builder, Value};
 
 /// The smallest normal half.
 const MIN_HALF: f32 = 1.0 / 16384.0;
+const WORD_RANGE: f64 = (1u64 << 32) as f64;
+/// From this double on, the low word counts whole numbers.
+const COUNTER: f64 = (1u64 << 52) as f64;
 
 /// Unsigned integer to float, correctly rounded.
 pub fn uint_to_float(b: &Builder, x: Value) -> Value {
@@ -22,9 +26,67 @@ pub fn float_to_uint(b: &Builder, x: Value) -> Value {
     b.or(signed, b.and(b.sar(signed, 31), b.trunc_to_int(b.fsub(x, SIGN_BIT as f32))))
 }
 
+/// An integer as a double, correctly rounded.
+pub fn integer_to_double(b: &Builder, x: Number, signed: bool) -> Number {
+    let floats = Algebra { b, fuses: true };
+    let of_word = |word: Value, bias: u32| {
+        let counted = Pair([b.xor(word, bias), b.word((COUNTER.to_bits() >> 32) as u32)]);
+        floats.sub(counted, floats.constant(counted, COUNTER + f64::from(bias)))
+    };
+    let top = of_word(x.top(), if signed { SIGN_BIT } else { 0 });
+    if x.is_pair() { floats.mul_add(top, floats.constant(top, WORD_RANGE), of_word(x.low(), 0)) } else { top }
+}
+
+/// An integer as a float, correctly rounded.
+pub fn integer_to_float(b: &Builder, x: Number, signed: bool) -> Value {
+    /// The bits that a double cannot hold of the largest integers.
+    const LOST: u32 = (1 << 11) - 1;
+    let Pair([low, high]) = x else { return if signed { b.int_to_float(x.low()) } else { uint_to_float(b, x.low()) } };
+    // Those bits only break ties. Gathering them in one keeps the double exact, so that there is just one rounding.
+    let is_exact = b.ult(b.iadd(high, if signed { 1 << 20 } else { 0 }), 1 << 21);
+    let sticky = b.and(b.or(low, b.iadd(b.and(low, LOST), LOST)), !LOST);
+    b.double_to_float(integer_to_double(b, Pair([b.select(is_exact, low, sticky), high]), signed).pair(b))
+}
+
+/// A float or a double as a word or a pair, toward zero.
+pub fn float_to_integer(b: &Builder, x: Number, to_pair: bool, signed: bool) -> Number {
+    let floats = Algebra { b, fuses: true };
+    let whole = match x {
+        Word(x) if !to_pair => return Word(if signed { b.trunc_to_int(x) } else { float_to_uint(b, x) }),
+        Word(x) => Pair(b.float_to_double(b.trunc(x))),
+        _ => floats.trunc(x),
+    };
+    let constant = |value| floats.constant(whole, value);
+    let low_word = |x| floats.add(x, constant(1.5 * COUNTER)).low();
+    if !to_pair {
+        return Word(low_word(whole));
+    }
+    let high = floats.floor(floats.mul(whole, constant(1.0 / WORD_RANGE)));
+    Pair([low_word(floats.neg_mul_add(high, constant(WORD_RANGE), whole)), low_word(high)])
+}
+
+/// A float or a double as a half, held in a float: the nearest, or the next toward zero.
+pub fn to_half(b: &Builder, x: Number, toward_zero: bool) -> Value {
+    let floats = Algebra { b, fuses: true };
+    let has_grown = |rounded| floats.lt(floats.abs(x), floats.abs(rounded));
+    // Rounding to odd first keeps the second rounding correct (Boldo and Melquiond, 2008).
+    let float = if let Pair(words) = x {
+        let nearest = b.double_to_float(words);
+        let back = Pair(b.float_to_double(nearest));
+        b.or(b.iadd(nearest, has_grown(back)), b.and(floats.ne(back, x), 1))
+    } else {
+        x.low()
+    };
+    let nearest = b.round_to_half(float);
+    if !toward_zero {
+        return nearest;
+    }
+    b.half_to_float(b.iadd(b.float_to_half(float), b.flt(b.fabs(float), b.fabs(nearest))))
+}
+
 /// The nearest half, as a float; zero where that would be denormal.
 pub fn quantize_to_half(b: &Builder, x: Value) -> Value {
-    let rounded = b.half_to_float(b.float_to_half(x));
+    let rounded = b.round_to_half(x);
     b.select(b.flt(b.fabs(rounded), MIN_HALF), b.and(x, SIGN_BIT), rounded)
 }
 
@@ -68,10 +130,8 @@ pub fn unpack_normalized<const N: usize>(b: &Builder, word: Value, range: Normal
     let bits = 32 / N as u32;
     std::array::from_fn(|field| {
         let (offset, count) = (b.word(field as u32 * bits), b.word(bits));
-        let scaled = |integer| b.fdiv(b.int_to_float(integer), range.one(bits));
-        match range {
-            Normalized::Signed => b.fmax(scaled(extract_signed_bits(b, word, offset, count)), -1f32),
-            Normalized::Unsigned => scaled(extract_bits(b, word, offset, count)),
-        }
+        let signed = range == Normalized::Signed;
+        let scaled = b.fdiv(b.int_to_float(extract_bits(b, Word(word), offset, count, signed).low()), range.one(bits));
+        if signed { b.fmax(scaled, -1f32) } else { scaled }
     })
 }

@@ -68,7 +68,7 @@ pub fn urem(b: &Builder, x: Value, y: Value) -> Value {
 }
 
 /// All ones where `x` is negative.
-fn sign_mask(b: &Builder, x: Value) -> Value {
+pub(super) fn sign_mask(b: &Builder, x: Value) -> Value {
     if b.facts(x).max <= i32::MAX as u32 { b.word(0) } else { b.sar(x, 31) }
 }
 

@@ -1,61 +1,183 @@
-//! Signs, extremes and the parts of a float.
+//! Arithmetic on floats of 32 or 64 bits: the operations, signs, extremes and the parts of a float.
 
-use super::{EXPONENT_BIAS, MANTISSA_BITS, MANTISSA_MASK, SIGN_BIT};
-use crate::ir::{Builder, Operand, Value};
+use super::Number::{self, Pair, Word};
+use super::SIGN_BIT;
+use crate::ir::{self, Builder, Double, Operand, Value};
+
+/// Emits arithmetic on floats and on doubles.
+#[derive(Clone, Copy)]
+pub struct Algebra<'a> {
+    /// Where it goes.
+    pub b: &'a Builder,
+    /// Whether a product and a sum may share one rounding.
+    pub fuses: bool,
+}
 
 /// The non-negative `magnitude` with the sign of `source`.
 pub(super) fn with_sign_of(b: &Builder, magnitude: impl Operand, source: Value) -> Value {
     b.or(magnitude, b.and(source, SIGN_BIT))
 }
 
-/// -1, 0 or 1.
-pub fn sign(b: &Builder, x: Value) -> Value {
-    b.and(b.fne(x, 0f32), with_sign_of(b, 1f32, x))
-}
-
 /// `1 / sqrt(x)`, within 1.5 ULP.
 pub fn inverse_sqrt(b: &Builder, x: Value) -> Value {
-    b.fdiv(1f32, b.sqrt(x))
+    Algebra { b, fuses: true }.inverse_sqrt(Word(x)).low()
 }
 
-/// The minimum. Against a constant, NaN loses: shaders use that to clean up.
-pub fn min(b: &Builder, x: Value, y: Value) -> Value {
-    if b.constant(x).is_some() { b.fmin(y, x) } else { b.fmin(x, y) }
+/// The bits of the fraction in the top word, and the bias of the exponent above them.
+fn encoding(x: Number) -> (u32, i32) {
+    if x.is_pair() { (20, 1023) } else { (super::MANTISSA_BITS, super::EXPONENT_BIAS) }
 }
 
-/// The maximum. Against a constant, NaN loses.
-pub fn max(b: &Builder, x: Value, y: Value) -> Value {
-    if b.constant(x).is_some() { b.fmax(y, x) } else { b.fmax(x, y) }
+macro_rules! operations {
+    ($result:ty, $finish:expr; $($(#[$doc:meta])* $name:ident($($arg:ident),+) = $kind:ident::$float:ident, $double:ident;)+) => {$(
+        $(#[$doc])*
+        pub fn $name(self, $($arg: Number),+) -> $result {
+            $finish(self.emit(ir::Op::$kind(ir::$kind::$float), Double::$double, [$($arg),+]))
+        }
+    )+};
 }
 
-/// The minimum, where NaN always loses.
-pub fn min_number(b: &Builder, x: Value, y: Value) -> Value {
-    b.select(b.fne(y, y), x, b.fmin(x, y))
-}
+#[expect(clippy::should_implement_trait, reason = "the receiver is no operand")]
+impl Algebra<'_> {
+    fn emit<const N: usize>(self, float: ir::Op, double: Double, args: [Number; N]) -> Number {
+        match args.iter().any(|arg| arg.is_pair()) {
+            true => Pair(self.b.double(double, args.map(|arg| arg.pair(self.b)))),
+            false => Word(self.b.emit(float, &args.map(Number::low))),
+        }
+    }
 
-/// The maximum, where NaN always loses.
-pub fn max_number(b: &Builder, x: Value, y: Value) -> Value {
-    b.select(b.fne(y, y), x, b.fmax(x, y))
-}
+    operations! { Number, std::convert::identity;
+        /// The square root.
+        sqrt(x) = Unary::Sqrt, Sqrt;
+        /// Rounds down.
+        floor(x) = Unary::Floor, Floor;
+        /// Rounds up.
+        ceil(x) = Unary::Ceil, Ceil;
+        /// Rounds toward zero.
+        trunc(x) = Unary::Trunc, Trunc;
+        /// Rounds to the nearest whole number, ties to even.
+        round(x) = Unary::Round, Round;
+        /// `x + y`.
+        add(x, y) = Binary::FAdd, Add;
+        /// `x - y`.
+        sub(x, y) = Binary::FSub, Sub;
+        /// `x * y`.
+        mul(x, y) = Binary::FMul, Mul;
+        /// `x / y`.
+        div(x, y) = Binary::FDiv, Div;
+        /// The minimum; `y` if either is NaN.
+        lesser(x, y) = Binary::FMin, Min;
+        /// The maximum; `y` if either is NaN.
+        greater(x, y) = Binary::FMax, Max;
+        /// `x * y + z`, rounded once.
+        fused_mul_add(x, y, z) = Fused::MulAdd, MulAdd;
+        /// `x * y - z`, rounded once.
+        fused_mul_sub(x, y, z) = Fused::MulSub, MulSub;
+        /// `z - x * y`, rounded once.
+        fused_neg_mul_add(x, y, z) = Fused::NegMulAdd, NegMulAdd;
+    }
 
-/// The fraction and the whole part, both with the sign of `x`.
-pub fn modf(b: &Builder, x: Value) -> (Value, Value) {
-    let whole = b.trunc(x);
-    (with_sign_of(b, b.and(b.fne(x, whole), b.fsub(x, whole)), x), whole)
-}
+    operations! { Value, Number::low;
+        /// `x == y`; false for NaN.
+        eq(x, y) = Binary::FEq, Eq;
+        /// `x != y`; true for NaN.
+        ne(x, y) = Binary::FNe, Ne;
+        /// `x < y`; false for NaN.
+        lt(x, y) = Binary::FLt, Lt;
+        /// `x <= y`; false for NaN.
+        le(x, y) = Binary::FLe, Le;
+    }
 
-/// A significand of magnitude in [0.5, 1) and an integer exponent; zeros for zero.
-pub fn frexp(b: &Builder, x: Value) -> (Value, Value) {
-    let biased = b.shr(b.fabs(x), MANTISSA_BITS);
-    let is_zero = b.ieq(biased, 0);
-    let significand = b.and_not(is_zero, b.or(b.and(x, MANTISSA_MASK), 0.5f32));
-    (with_sign_of(b, significand, x), b.and_not(is_zero, b.isub(biased, EXPONENT_BIAS - 1)))
-}
+    /// `value`, as wide as `like`.
+    pub fn constant(self, like: Number, value: f64) -> Number {
+        let bits = if like.is_pair() { value.to_bits() } else { (value as f32).to_bits().into() };
+        Number::constant(self.b, like.is_pair(), bits)
+    }
 
-/// `x * 2^exponent`, in two steps, since the power alone may not be a float.
-pub fn ldexp(b: &Builder, x: Value, exponent: Value) -> Value {
-    let power = |exponent| b.shl(b.iadd(exponent, EXPONENT_BIAS), MANTISSA_BITS);
-    let exponent = b.sclamp(exponent, 2 * (1 - EXPONENT_BIAS), 2 * EXPONENT_BIAS);
-    let half = b.sar(exponent, 1);
-    b.fmul(b.fmul(x, power(half)), power(b.isub(exponent, half)))
+    /// `x * y + z`.
+    pub fn mul_add(self, x: Number, y: Number, z: Number) -> Number {
+        if self.fuses { self.fused_mul_add(x, y, z) } else { self.add(self.mul(x, y), z) }
+    }
+
+    /// `z - x * y`.
+    pub fn neg_mul_add(self, x: Number, y: Number, z: Number) -> Number {
+        if self.fuses { self.fused_neg_mul_add(x, y, z) } else { self.sub(z, self.mul(x, y)) }
+    }
+
+    /// `-x`.
+    pub fn neg(self, x: Number) -> Number {
+        x.with_top(self.b.fneg(x.top()))
+    }
+
+    /// `|x|`.
+    pub fn abs(self, x: Number) -> Number {
+        x.with_top(self.b.fabs(x.top()))
+    }
+
+    fn with_sign_of(self, magnitude: Number, source: Number) -> Number {
+        magnitude.with_top(with_sign_of(self.b, magnitude.top(), source.top()))
+    }
+
+    fn zero_unless(self, mask: Value, x: Number) -> Number {
+        x.map(|word| self.b.and(mask, word))
+    }
+
+    /// -1, 0 or 1.
+    pub fn sign(self, x: Number) -> Number {
+        self.zero_unless(self.ne(x, self.constant(x, 0.0)), self.with_sign_of(self.constant(x, 1.0), x))
+    }
+
+    /// `1 / sqrt(x)`, within 1.5 ULP.
+    pub fn inverse_sqrt(self, x: Number) -> Number {
+        self.div(self.constant(x, 1.0), self.sqrt(x))
+    }
+
+    /// The minimum. Against a constant, NaN loses: shaders use that to clean up.
+    pub fn min(self, x: Number, y: Number) -> Number {
+        if x.known(self.b).is_some() { self.lesser(y, x) } else { self.lesser(x, y) }
+    }
+
+    /// The maximum. Against a constant, NaN loses.
+    pub fn max(self, x: Number, y: Number) -> Number {
+        if x.known(self.b).is_some() { self.greater(y, x) } else { self.greater(x, y) }
+    }
+
+    /// `x` between `low` and `high`; `low` for NaN.
+    pub fn clamp(self, x: Number, low: Number, high: Number) -> Number {
+        self.lesser(self.greater(x, low), high)
+    }
+
+    /// The minimum, where NaN always loses.
+    pub fn min_number(self, x: Number, y: Number) -> Number {
+        Number::select(self.b, self.ne(y, y), x, self.lesser(x, y))
+    }
+
+    /// The maximum, where NaN always loses.
+    pub fn max_number(self, x: Number, y: Number) -> Number {
+        Number::select(self.b, self.ne(y, y), x, self.greater(x, y))
+    }
+
+    /// The fraction and the whole part, both with the sign of `x`.
+    pub fn modf(self, x: Number) -> (Number, Number) {
+        let whole = self.trunc(x);
+        (self.with_sign_of(self.zero_unless(self.ne(x, whole), self.sub(x, whole)), x), whole)
+    }
+
+    /// A significand of magnitude in [0.5, 1) and an integer exponent; zeros for zero and for a denormal.
+    pub fn frexp(self, x: Number) -> (Number, Number) {
+        let (b, (fraction_bits, bias)) = (self.b, encoding(x));
+        let biased = b.shr(b.fabs(x.top()), fraction_bits);
+        let is_normal = b.not(b.ieq(biased, 0));
+        let significand = x.with_top(b.or(b.and(x.top(), (1 << fraction_bits) - 1), self.constant(x, 0.5).top()));
+        (self.with_sign_of(self.zero_unless(is_normal, significand), x), Word(b.and(is_normal, b.isub(biased, bias - 1))))
+    }
+
+    /// `x * 2^exponent`, in two steps, since the power alone may not be a float.
+    pub fn ldexp(self, x: Number, exponent: Value) -> Number {
+        let (b, (fraction_bits, bias)) = (self.b, encoding(x));
+        let power = |exponent| self.constant(x, 0.0).with_top(b.shl(b.iadd(exponent, bias), fraction_bits));
+        let exponent = b.sclamp(exponent, 2 * (1 - bias), 2 * bias);
+        let half = b.sar(exponent, 1);
+        self.mul(self.mul(x, power(half)), power(b.isub(exponent, half)))
+    }
 }

@@ -35,7 +35,7 @@ struct Access<'a> {
 pub fn lower_memory(old: &Function, optimize: bool) -> Function {
     let (b, uniformity) = (Builder::new(), Uniformity::of(old));
     let mut copier = Copier::new(&b, old);
-    let mut loaded = vec![SmallVec::new(); old.insts.len()];
+    let mut loaded = vec![SmallVec::<[Value; 4]>::new(); old.insts.len()];
     for (value, inst) in old.iter() {
         let access = |bytes: u8, memory| Access::new(&copier, (old, &uniformity), inst, bytes.into(), memory, optimize);
         match inst.op {
@@ -46,12 +46,17 @@ pub fn lower_memory(old: &Function, optimize: bool) -> Function {
             Op::Part(word) => copier.replace(value, loaded[inst.args[0].index()][usize::from(word)]),
             Op::Store { bytes, memory } => access(bytes, memory).store(copier.args(inst)[3], &copier.args(inst)[4..]),
             Op::Atomic(op, memory) => {
-                let (access, args) = (access(4, memory), copier.args(inst));
+                let (access, args) = (access(inst.atomic_bytes(), memory), copier.args(inst));
                 let mask = b.and(args[3], access.lanes_in_range());
-                let atomic = |mask| [b.emit(inst.op, &[args[0], args[1], b.word(UNCHECKED), mask, args[4], args[5]])];
+                let atomic = |mask| {
+                    let first = b.emit(inst.op, &[&[args[0], args[1], b.word(UNCHECKED), mask], &args[4..]].concat());
+                    (0..inst.results()).map(|word| b.part(first, word.into())).collect()
+                };
                 // Counting is common, and a whole batch of it needs no loop.
-                let is_whole = if optimize && op == AtomicOp::Add { b.all(mask) } else { b.word(0) };
-                copier.replace(value, b.branch(is_whole, || atomic(b.word(TRUE)), || atomic(mask))[0]);
+                let counts = optimize && op == AtomicOp::Add && access.bytes == 4;
+                let is_whole = if counts { b.all(mask) } else { b.word(0) };
+                loaded[value.index()] = b.branch(is_whole, || atomic(b.word(TRUE)), || atomic(mask));
+                copier.replace(value, loaded[value.index()][0]);
             }
             _ => copier.copy(value, inst),
         }

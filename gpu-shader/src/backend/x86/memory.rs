@@ -1,13 +1,13 @@
-//! Unchecked loads, stores and atomics.
+//! Unchecked loads and stores.
 //!
 //! A gather is eight plain loads and a transposition. That beats `vpgatherdd` on Zen, gets up to four words for the
-//! same loads, and does not depend on microcode. A masked store or an atomic loops over the lanes of its mask.
+//! same loads, and does not depend on microcode. A masked store loops over the lanes of its mask.
 
 use super::lower::{Forms, Lowerer, Vector};
 use super::machine::{Arg, Place, RAX, RBP, RCX, RDX, Step, frame};
 use super::vector::Form;
-use crate::ir::{AtomicOp, LANES, Memory, TRUE, Value};
-use iced_x86::Code::{self, *};
+use crate::ir::{LANES, TRUE, Value};
+use iced_x86::Code::*;
 use regalloc2::{RegClass, VReg};
 use std::array::from_fn;
 
@@ -79,13 +79,15 @@ impl Lowerer<'_> {
         self.first_address(addresses, 0)
     }
 
+    /// The forms that are wanted of each result of a load or an atomic, if any are.
+    pub fn wanted_results(&self, first: Value) -> [Option<Forms>; 4] {
+        let word = |word: u8| if word == 0 { Some(first) } else { self.parts.get(&(first, word)).copied() };
+        let is_wanted = |forms: &Forms| forms.wants_scalar() || forms.wants_vector();
+        from_fn(|i| word(i as u8).map(|value| self.forms[value.index()]).filter(is_wanted))
+    }
+
     pub fn load(&mut self, load: Value) {
-        let word = |word: u8| if word == 0 { Some(load) } else { self.parts.get(&(load, word)).copied() };
-        let wanted: [Option<Forms>; 4] = from_fn(|i| {
-            word(i as u8)
-                .map(|value| self.forms[value.index()])
-                .filter(|forms| forms.wants_scalar() || forms.wants_vector())
-        });
+        let wanted = self.wanted_results(load);
         let words = || wanted.into_iter().enumerate().filter_map(|(word, forms)| Some((word, forms?)));
         let (Some((first, _)), Some((last, _))) = (words().next(), words().next_back()) else { return };
         let args = &self.function[load].args;
@@ -239,7 +241,7 @@ impl Lowerer<'_> {
 
     /// One instruction that runs `body` for each lane of an access's mask, with the lane in `rcx`.
     /// `body` gets the base and the lane's offset, and may use `rax` and labels from 2.
-    fn each_lane(&mut self, args: &[Value], body: impl FnOnce(&mut Self, Place, Place)) {
+    pub fn each_lane(&mut self, args: &[Value], body: impl FnOnce(&mut Self, Place, Place)) {
         let (base, offsets, mask) = (self.scalar(args[0]), self.row(args[1]), self.vector(args[3]));
         let (base, mask, offset) = (self.read(base), self.read_vector(mask), self.temp(RegClass::Int));
         self.step(VEX_Vmovmskps_r32_ymm, &[Arg::R32(RDX), Arg::Ymm(mask)]);
@@ -254,90 +256,9 @@ impl Lowerer<'_> {
         self.push_step(Step::Label(1));
         self.commit();
     }
-
-    /// The offsets come straight from their register: a load between the updates would wait for each one's address.
-    fn add_in_all_lanes(&mut self, args: &[Value], memory: Memory) {
-        let (base, offsets, constant) = (self.scalar(args[0]), self.vector(args[1]), self.function.constant(args[4]));
-        let operands = if constant.is_none() { self.row(args[4]) } else { 0 };
-        let (base, offsets, upper) = (self.read(base), self.read_vector(offsets), self.temp(RegClass::Float));
-        self.step(VEX_Vextractf128_xmmm128_ymm_imm8, &[Arg::Xmm(upper), Arg::Ymm(offsets), Arg::Imm(1)]);
-        constant.into_iter().for_each(|word| self.step(Mov_r32_imm32, &[Arg::R32(RDX), Arg::Imm(word as i32)]));
-        let step = if memory == Memory::Shared { Step::Locked } else { Step::Plain };
-        for pair in 0..4 {
-            let half = Arg::Xmm(if pair < 2 { offsets } else { upper });
-            self.step(VEX_Vpextrq_rm64_xmm_imm8, &[Arg::R64(RCX), half, Arg::Imm(pair % 2)]);
-            self.step(Mov_r32_rm32, &[Arg::R32(RAX), Arg::R32(RCX)]);
-            self.step(Shr_rm64_imm8, &[Arg::R64(RCX), Arg::Imm(32)]);
-            for (lane, offset) in [(2 * pair, RAX), (2 * pair + 1, RCX)] {
-                if constant.is_none() {
-                    self.step(Mov_r32_rm32, &[Arg::R32(RDX), frame(operands + 4 * lane)]);
-                }
-                self.push_step(step(Add_rm32_r32, [Arg::Mem(base, Some((offset, 1)), 0), Arg::R32(RDX)][..].into()));
-            }
-        }
-        self.commit();
-    }
-
-    pub fn atomic(&mut self, atomic: Value, op: AtomicOp, memory: Memory) {
-        let (args, forms) = (&self.function[atomic].args, self.forms[atomic.index()]);
-        let is_unused = !forms.wants_scalar() && !forms.wants_vector();
-        if is_unused && op == AtomicOp::Add && self.function.constant(args[3]) == Some(TRUE) {
-            return self.add_in_all_lanes(args, memory);
-        }
-        let operand = lane_of(self.row(args[4]));
-        let comparand = (op == AtomicOp::CompareExchange).then(|| lane_of(self.row(args[5])));
-        let olds = (!is_unused).then(|| self.new_row());
-        if let Some(olds) = olds {
-            let zeros = self.pooled([0; LANES]);
-            let zeros = self.read_vector(zeros);
-            self.finish(VEX_Vmovaps_ymmm256_ymm, &[frame(olds), Arg::Ymm(zeros)]);
-        }
-        self.each_lane(args, |l, base, offset| {
-            let word = Arg::Mem(base, Some((offset, 1)), 0);
-            let update = |l: &mut Self, code: Code, source: Arg| {
-                let step = if memory == Memory::Shared { Step::Locked } else { Step::Plain };
-                l.push_step(step(code, [word, source][..].into()));
-            };
-            if op == AtomicOp::Add {
-                l.step(Mov_r32_rm32, &[Arg::R32(RAX), operand]);
-                update(l, if olds.is_some() { Xadd_rm32_r32 } else { Add_rm32_r32 }, Arg::R32(RAX));
-            } else {
-                let new = Arg::R32(l.temp(RegClass::Int));
-                l.step(Mov_r32_rm32, &[Arg::R32(RAX), comparand.unwrap_or(word)]);
-                l.push_step(Step::Label(2));
-                l.step(Mov_r32_rm32, &[new, operand]);
-                combining_steps(op).iter().for_each(|&code| l.step(code, &[new, Arg::R32(RAX)]));
-                update(l, Cmpxchg_rm32_r32, new);
-                if comparand.is_none() {
-                    l.step(Jne_rel32_64, &[Arg::Label(2)]);
-                }
-            }
-            olds.into_iter().for_each(|olds| l.step(Mov_rm32_r32, &[lane_of(olds), Arg::R32(RAX)]));
-        });
-        if let Some(olds) = olds {
-            let vector = self.or_new(forms.vector, RegClass::Float);
-            self.define_from(vector, VEX_Vmovaps_ymm_ymmm256, Arg::Ymm, frame(olds));
-            self.spread_vector(vector, forms);
-        }
-    }
 }
 
 /// The word of lane `rcx` in a row of the frame.
-fn lane_of(row: i32) -> Arg {
+pub fn lane_of(row: i32) -> Arg {
     Arg::Mem(RBP, Some((RCX, 4)), row)
-}
-
-/// What turns the operand into the new word, given the old one.
-fn combining_steps(op: AtomicOp) -> &'static [Code] {
-    match op {
-        AtomicOp::Add => &[Add_r32_rm32],
-        AtomicOp::And => &[And_r32_rm32],
-        AtomicOp::Or => &[Or_r32_rm32],
-        AtomicOp::Xor => &[Xor_r32_rm32],
-        AtomicOp::SMin => &[Cmp_r32_rm32, Cmovg_r32_rm32],
-        AtomicOp::SMax => &[Cmp_r32_rm32, Cmovl_r32_rm32],
-        AtomicOp::UMin => &[Cmp_r32_rm32, Cmova_r32_rm32],
-        AtomicOp::UMax => &[Cmp_r32_rm32, Cmovb_r32_rm32],
-        AtomicOp::Exchange | AtomicOp::CompareExchange => &[],
-    }
 }

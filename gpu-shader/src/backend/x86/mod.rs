@@ -5,6 +5,8 @@
 //! its class and costs one store and one load. `rax`, `rcx` and `rdx` are scratch.
 
 mod allocate;
+mod atomic;
+mod double;
 mod encode;
 mod lower;
 mod machine;

@@ -112,8 +112,9 @@ impl Lowerer<'_> {
                 self.define_from(result, Mov_r64_rm64, Arg::R64, frame(offset_of!(Header, argument) as i32))
             }
             (Op::Private, _) => self.define_from(result, Lea_r64_m, Arg::R64, frame(PRIVATE_OFFSET)),
-            (Op::Zeros, _) => {
-                let address = ZEROS.as_ptr().expose_provenance() as u64;
+            (Op::Zeros | Op::Addresses, _) => {
+                let global = if inst.op == Op::Zeros { ZEROS.as_ptr() } else { gpu_core::address::table().cast() };
+                let address = global.expose_provenance() as u64;
                 let row = self.pool_row(bytemuck::cast([address; 4]));
                 self.define_from(result, Mov_r64_rm64, Arg::R64, row);
             }

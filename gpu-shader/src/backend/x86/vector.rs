@@ -37,12 +37,13 @@ impl Lowerer<'_> {
     pub fn define_vector(&mut self, value: Value, result: VReg) {
         let inst = &self.function[value];
         let form = match (inst.op, inst.args.as_slice()) {
-            (Op::Unary(op @ (Unary::HalfToFloat | Unary::FloatToHalf)), &[x]) => {
+            (Op::Unary(op @ (Unary::HalfToFloat | Unary::FloatToHalf | Unary::RoundToHalf)), &[x]) => {
                 return self.convert_half(op, x, result);
             }
             (Op::Unary(op), &[x]) => self.unary(op, x),
             (Op::Binary(op), &[x, y]) => self.binary(op, x, y),
-            (Op::Fused(op), &[x, y, z]) => return self.fused(op, [x, y, z], result),
+            (Op::Fused(op), &[x, y, z]) => return self.fused(fused_codes(op), [x, y, z], result),
+(Op::Double(op), args) => return self.double(op, args, result),
             (Op::Select, &[condition, if_true, if_false]) => return self.select(condition, if_true, if_false, result),
             (Op::Permute, &[x, lane]) => return self.permute(x, lane, result),
             (Op::LoadHalves(_), args) => return self.load_halves(args, result),
@@ -61,17 +62,18 @@ impl Lowerer<'_> {
             Unary::TruncToInt => (VEX_Vcvttps2dq_ymm_ymmm256, None),
             Unary::RoundToInt => (VEX_Vcvtps2dq_ymm_ymmm256, None),
             Unary::IntToFloat => (VEX_Vcvtdq2ps_ymm_ymmm256, None),
-            Unary::HalfToFloat | Unary::FloatToHalf => unreachable!("halves take several instructions"),
+            Unary::HalfToFloat | Unary::FloatToHalf | Unary::RoundToHalf => unreachable!("halves take several instructions"),
         };
         Form(code, None, self.vector(x), immediate)
     }
 
     fn convert_half(&mut self, op: Unary, x: Value, result: VReg) {
-        if op == Unary::FloatToHalf {
+        if op != Unary::HalfToFloat {
             let x = self.vector(x);
             let (x, result) = (self.read_vector(x), self.write(result));
             self.step(VEX_Vcvtps2ph_xmmm128_ymm_imm8, &[Arg::Xmm(result), Arg::Ymm(x), Arg::Imm(0)]);
-            return self.finish(VEX_Vpmovzxwd_ymm_xmmm128, &[Arg::Ymm(result), Arg::Xmm(result)]);
+            let widen = if op == Unary::FloatToHalf { VEX_Vpmovzxwd_ymm_xmmm128 } else { VEX_Vcvtph2ps_ymm_xmmm128 };
+return self.finish(widen, &[Arg::Ymm(result), Arg::Xmm(result)]);
         }
         let inst = &self.function[x];
         let is_high = inst.op == Op::Binary(Binary::Shr) && self.function.constant(inst.args[1]) == Some(16);
@@ -164,18 +166,7 @@ impl Lowerer<'_> {
     }
 
     /// Picks the form that overwrites a dying or freshly loaded operand.
-    fn fused(&mut self, op: Fused, args: [Value; 3], result: VReg) {
-        let [over_x, over_y, over_z] = match op {
-            Fused::MulAdd => {
-                [VEX_Vfmadd132ps_ymm_ymm_ymmm256, VEX_Vfmadd213ps_ymm_ymm_ymmm256, VEX_Vfmadd231ps_ymm_ymm_ymmm256]
-            }
-            Fused::MulSub => {
-                [VEX_Vfmsub132ps_ymm_ymm_ymmm256, VEX_Vfmsub213ps_ymm_ymm_ymmm256, VEX_Vfmsub231ps_ymm_ymm_ymmm256]
-            }
-            Fused::NegMulAdd => {
-                [VEX_Vfnmadd132ps_ymm_ymm_ymmm256, VEX_Vfnmadd213ps_ymm_ymm_ymmm256, VEX_Vfnmadd231ps_ymm_ymm_ymmm256]
-            }
-        };
+    pub fn fused(&mut self, [over_x, over_y, over_z]: [Code; 3], args: [Value; 3], result: VReg) {
         let dies = args.map(|arg| self.dies_here(arg));
         let [x, y, z] = args.map(|arg| self.vector(arg));
         let in_memory = |vector| matches!(vector, Vector::Memory(_));
@@ -225,4 +216,18 @@ impl Lowerer<'_> {
         };
         self.write_form(result, form);
     }
+}
+
+fn fused_codes(op: Fused) -> [Code; 3] {
+        match op {
+            Fused::MulAdd => {
+                [VEX_Vfmadd132ps_ymm_ymm_ymmm256, VEX_Vfmadd213ps_ymm_ymm_ymmm256, VEX_Vfmadd231ps_ymm_ymm_ymmm256]
+            }
+            Fused::MulSub => {
+                [VEX_Vfmsub132ps_ymm_ymm_ymmm256, VEX_Vfmsub213ps_ymm_ymm_ymmm256, VEX_Vfmsub231ps_ymm_ymm_ymmm256]
+            }
+            Fused::NegMulAdd => {
+                [VEX_Vfnmadd132ps_ymm_ymm_ymmm256, VEX_Vfnmadd213ps_ymm_ymm_ymmm256, VEX_Vfnmadd231ps_ymm_ymm_ymmm256]
+            }
+        }
 }
