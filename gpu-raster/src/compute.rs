@@ -3,9 +3,10 @@
 use crate::arena::Cursor;
 use crate::table::Table;
 use crate::{Bindings, ComputePipeline, Executor};
-use gpu_core::limits::{MAX_WORKGROUP_BYTES, MAX_WORKGROUP_COUNT};
+use gpu_core::limits::MAX_WORKGROUP_COUNT;
 use gpu_core::memory::Allocation;
 use gpu_core::{Error, Result};
+use gpu_shader::reader::limits::MAX_WORKGROUP_FOOTPRINT;
 use gpu_shader::routine::compute::Workgroup;
 
 /// A dispatch of fewer instructions is over before another thread has woken.
@@ -35,7 +36,7 @@ impl Executor {
         // SAFETY: the table was just made for this shader.
         let routine = pipeline.routine(&self.engine, unsafe { table.texture_classes(&pipeline.shader) });
         for worker in self.workers.iter_mut().filter(|worker| worker.workgroup_memory.is_none()) {
-            worker.workgroup_memory = Some(Allocation::new(MAX_WORKGROUP_BYTES.into())?);
+            worker.workgroup_memory = Some(Allocation::new(MAX_WORKGROUP_FOOTPRINT.into())?);
         }
         let ([across, down, deep], engine) = (count.map(u64::from), &*self.engine);
         let (total, per_claim) = (across * down * deep, (CLAIM / pipeline.workgroup_cost).max(1));

@@ -192,7 +192,9 @@ unsafe fn access(step: &Step, registers: &mut [Row]) {
             }
             Op::Atomic(op, memory) => {
                 let words = (args.len() - 4) / 2;
-                let number = |arg: usize, lane: usize| (0..words).map(|word| u64::from(args[arg + 2 * word][lane]) << (32 * word)).sum();
+                let number = |arg: usize, lane: usize| {
+                    (0..words).map(|word| u64::from(args[arg + 2 * word][lane]) << (32 * word)).sum()
+                };
                 let bytes = 4 * words as u8;
                 let apply = |lane, at| atomic(op, memory, at, bytes, number(4, lane), number(5, lane));
                 let olds: [u64; LANES] = from_fn(|lane| masked(lane, bytes).map_or(0, |at| apply(lane, at)));

@@ -78,10 +78,10 @@ pub(super) fn fold(b: &Builder, inst: &mut Inst) -> Option<Value> {
     let lanes = |value: Value| b.function().constant_lanes(value);
     match (inst.op, inst.args.as_mut_slice()) {
         (Op::Unary(op), &mut [x]) => lanes(x).map(|x| op.eval(&x).value(b)).or_else(|| unary(b, op, x)),
-(Op::Double(op), args) => match args.iter().map(|&arg| lanes(arg)).collect::<Option<SmallVec<[_; 3]>>>() {
-    Some(known) => Some(op.eval(|i| known[i]).value(b)),
-    None => double::undo(b, op, args[0], args[args.len() - 1]),
-},
+        (Op::Double(op), args) => match args.iter().map(|&arg| lanes(arg)).collect::<Option<SmallVec<[_; 3]>>>() {
+            Some(known) => Some(op.eval(|i| known[i]).value(b)),
+            None => double::undo(b, op, args[0], args[args.len() - 1]),
+        },
         (Op::Binary(op), [x, y]) => {
             if let (Some(x), Some(y)) = (lanes(*x), lanes(*y)) {
                 return Some(op.eval(&x, &y).value(b));

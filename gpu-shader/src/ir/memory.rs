@@ -124,7 +124,14 @@ impl Builder {
     }
 
     /// As [`Self::atomic`], on a low and a high word. Shared memory also ignores the third bit of the offset.
-    pub fn wide_atomic(&self, op: AtomicOp, at: Address, mask: Value, operand: [Value; 2], comparand: [Value; 2]) -> [Value; 2] {
+    pub fn wide_atomic(
+        &self,
+        op: AtomicOp,
+        at: Address,
+        mask: Value,
+        operand: [Value; 2],
+        comparand: [Value; 2],
+    ) -> [Value; 2] {
         let offset = self.and(at.offset, if at.memory == Memory::Shared { !7u32 } else { !3 });
         let args = [at.base, offset, at.limit, mask, operand[0], comparand[0], operand[1], comparand[1]];
         let low = self.emit(Op::Atomic(op, at.memory), &args);

@@ -208,7 +208,7 @@ impl Op {
     pub fn is_pointer(self) -> bool {
         match self {
             Op::Argument | Op::Private | Op::Zeros | Op::Addresses => true,
-Op::Offset | Op::SelectPointer | Op::LoadPointer(_) => true,
+            Op::Offset | Op::SelectPointer | Op::LoadPointer(_) => true,
             Op::Stage(op) => op.is_pointer(),
             _ => false,
         }

@@ -109,7 +109,9 @@ impl Algebra<'_> {
         let (cosine, [zero, one]) = (self.dot(normal, incident), [0.0, 1.0].map(|value| self.constant(eta, value)));
         let k = self.neg_mul_add(self.mul(eta, eta), self.neg_mul_add(cosine, cosine, one), one);
         let along_normal = self.mul_add(eta, cosine, self.sqrt(k));
-        let bend = |(&i, &n)| Number::select(self.b, self.lt(k, zero), zero, self.neg_mul_add(along_normal, n, self.mul(eta, i)));
+        let bend = |(&i, &n)| {
+            Number::select(self.b, self.lt(k, zero), zero, self.neg_mul_add(along_normal, n, self.mul(eta, i)))
+        };
         incident.iter().zip(normal).map(bend).collect()
     }
 

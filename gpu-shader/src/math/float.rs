@@ -169,7 +169,10 @@ impl Algebra<'_> {
         let biased = b.shr(b.fabs(x.top()), fraction_bits);
         let is_normal = b.not(b.ieq(biased, 0));
         let significand = x.with_top(b.or(b.and(x.top(), (1 << fraction_bits) - 1), self.constant(x, 0.5).top()));
-        (self.with_sign_of(self.zero_unless(is_normal, significand), x), Word(b.and(is_normal, b.isub(biased, bias - 1))))
+        (
+            self.with_sign_of(self.zero_unless(is_normal, significand), x),
+            Word(b.and(is_normal, b.isub(biased, bias - 1))),
+        )
     }
 
     /// `x * 2^exponent`, in two steps, since the power alone may not be a float.

@@ -15,7 +15,8 @@ impl Uniformity {
     pub fn of(function: &Function) -> Self {
         let dependents = dependents(function);
         let mut varying = vec![false; function.insts.len()];
-        let is_source = |op| matches!(op, Op::Lanes(_) | Op::Active | Op::Atomic(..) | Op::LoadHalves(_) | Op::Double(_));
+        let is_source =
+            |op| matches!(op, Op::Lanes(_) | Op::Active | Op::Atomic(..) | Op::LoadHalves(_) | Op::Double(_));
         let mut work: Vec<Value> = function.iter().filter(|(_, inst)| is_source(inst.op)).map(|(at, _)| at).collect();
         while let Some(at) = work.pop() {
             let inst = &function[at];

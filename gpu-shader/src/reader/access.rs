@@ -3,23 +3,18 @@
 use super::Reader;
 use super::items::{Item, Words};
 use super::parse::Instruction;
+use super::pieces::{Pieces, runs};
 use super::pointer::{Choice, Location, Place, Pointer, Region};
 use super::types::TypeId;
 use super::variables::Cell;
-use crate::interface::Stage;
+use crate::interface::{ResourceKind, Stage};
 use crate::ir::{Address, Builtin, Memory, Op, StageOp, Value};
+use crate::math::Number;
 use gpu_core::Result;
 use gpu_core::descriptor::Descriptor;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 use spirv::MemoryAccess;
 use std::mem::offset_of;
-
-/// Up to four words of a value that follow one another in memory.
-struct Run {
-    offset: u32,
-    /// Their positions in the value.
-    words: SmallVec<[u32; 4]>,
-}
 
 impl Pointer {
     /// The same pointer, for an access that must see the stores of others.
@@ -28,6 +23,12 @@ impl Pointer {
             *memory = Memory::Shared;
         }
         self
+    }
+
+    /// The same pointer, for a load with these memory operands.
+    fn with_access(self, operands: &[u32]) -> Self {
+        let sees_others = MemoryAccess::VOLATILE | MemoryAccess::NON_PRIVATE_POINTER;
+        if operands.first().is_some_and(|access| access & sees_others.bits() != 0) { self.coherent() } else { self }
     }
 }
 
@@ -39,11 +40,25 @@ impl Reader<'_> {
             Region::Private { end } => (b.emit(Op::Private, &[]), b.word(end)),
             Region::Workgroup { end } => (b.stage(StageOp::Workgroup, &[]), b.word(end)),
             Region::PushConstants { end } => (b.stage(StageOp::PushConstants, &[]), b.word(end)),
-            Region::Buffer(handle) => {
-                b.span_field(b.stage(StageOp::Descriptor(handle.binding), keys), offset_of!(Descriptor, buffer))
-            }
+            Region::Buffer(handle) => self.buffer_span(handle.binding, keys[0]),
+            Region::AnyBuffer { .. } => self.any_buffer_span(keys[0], keys[1]),
+            Region::Device { .. } => b.addressed_span(keys[0]),
         };
         Address { base, offset: at.offset, limit, memory: at.memory }
+    }
+
+    fn buffer_span(&self, binding: u16, element: Value) -> (Value, Value) {
+        self.b.span_field(self.b.stage(StageOp::Descriptor(binding), &[element]), offset_of!(Descriptor, buffer))
+    }
+
+    fn any_buffer_span(&self, source: Value, element: Value) -> (Value, Value) {
+        let b = self.b;
+        let buffers =
+            (0u16..).zip(&self.interface.bindings).filter(|(_, resource)| resource.kind == ResourceKind::StorageBuffer);
+        buffers.fold((b.emit(Op::Zeros, &[]), b.word(0)), |others, (binding, _)| {
+            let (is_meant, (base, limit)) = (b.ieq(source, u32::from(binding) + 1), self.buffer_span(binding, element));
+            (b.emit(Op::SelectPointer, &[is_meant, base, others.0]), b.select(is_meant, limit, others.1))
+        })
     }
 
     /// Runs `body` for each range of memory that the active lanes mean, as [`Self::for_each_element`] does.
@@ -51,6 +66,8 @@ impl Reader<'_> {
         let body = |keys: &[Value], lanes| body(self.address(at, keys), lanes);
         match at.region {
             Region::Buffer(handle) => self.for_each_element(&[handle.element], results, body),
+            Region::AnyBuffer { source, element } => self.b.for_each_distinct(&[source, element], results, body),
+            Region::Device { slot } => self.b.for_each_distinct(&[slot], results, body),
             _ => body(&[], self.b.active()),
         }
     }
@@ -87,31 +104,26 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// The lanes that write to memory of this kind.
+    /// The active lanes that write to memory of this kind.
     pub(super) fn write_mask(&self, memory: Memory) -> Result<Value> {
+        Ok(self.b.and(self.b.active(), self.writers(memory)?))
+    }
+
+    /// The lanes that write to memory of this kind if they are active.
+    pub(super) fn writers(&self, memory: Memory) -> Result<Value> {
         match memory {
-            Memory::Exclusive => Ok(self.b.active()),
-            Memory::Shared => Ok(self.b.and(self.b.active(), self.is_real())),
+            Memory::Exclusive => Ok(self.b.word(crate::ir::TRUE)),
+            Memory::Shared => Ok(self.is_real()),
             Memory::Constant | Memory::Guarded => invalid!("it writes to memory that is read-only"),
         }
     }
 
-    /// The lanes of a write's `mask` that take part in one round of [`Self::access`].
-    pub(super) fn among(&self, at: Location, mask: Value, lanes: Value) -> Value {
-        let has_rounds = self.module.has_non_uniform_indices && matches!(at.region, Region::Buffer(_));
-        if has_rounds { self.b.and(mask, lanes) } else { mask }
-    }
-
     pub(super) fn load_instruction(&mut self, inst: Instruction) -> Result<()> {
-        let mut pointer = self.pointer(inst.word(2)?)?;
+        let pointer = self.pointer(inst.word(2)?)?;
         if let Place::Handle(handle) = pointer.place {
             return self.bind(inst, Item::Handles(self.load_handles(pointer.ty, handle)?));
         }
-        let sees_others = MemoryAccess::VOLATILE | MemoryAccess::NON_PRIVATE_POINTER;
-        if inst.operands.get(3).is_some_and(|access| access & sees_others.bits() != 0) {
-            pointer = pointer.coherent();
-        }
-        let words = self.load(&pointer)?;
+        let words = self.load(&pointer.with_access(inst.rest(3)))?;
         self.define(inst, &words)
     }
 
@@ -124,7 +136,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn copy_memory(&mut self, inst: Instruction) -> Result<()> {
-        let words = self.load(&self.pointer(inst.word(1)?)?)?;
+        let source = self.pointer(inst.word(1)?)?;
+        let words = self.load(&if inst.rest(2).is_empty() { source } else { source.coherent() })?;
         self.store(&self.pointer(inst.word(0)?)?, &words)
     }
 
@@ -133,16 +146,21 @@ impl Reader<'_> {
         match &pointer.place {
             Place::Cells(choices) => {
                 self.charge(choices.len() * count)?;
-                (0..count).map(|word| self.read_choices(choices, word)).collect()
+                let words = (0..count).map(|word| self.read_choices(choices, word)).collect::<Result<Words>>()?;
+                // Inputs arrive with 32 bits.
+                let is_input = matches!(self.cells.get(choices[0].first_cell as usize), Some(Cell::Input(_)));
+                Ok(match self.types[pointer.ty].numeric.filter(|numeric| is_input && numeric.bits < 32) {
+                    Some(narrow) => words.into_iter().map(|word| narrow.fit(b, Number::Word(word)).low()).collect(),
+                    None => words,
+                })
             }
             &Place::Memory(at) => {
-                let runs = self.runs(pointer.ty, at)?;
+                let pieces = self.pieces(pointer.ty, at)?;
                 Ok(self.access(at, count, |address, _| {
                     let mut words: Words = smallvec![at.offset; count];
-                    for run in runs {
-                        let start = Address { offset: b.iadd(at.offset, run.offset), ..address };
-                        let loaded = b.load(start, 4 * run.words.len() as u32);
-                        run.words.iter().zip(loaded).for_each(|(&position, word)| words[position as usize] = word);
+                    for run in runs(&pieces, false) {
+                        let start = Address { offset: b.iadd(at.offset, run.offset()), ..address };
+                        run.unpack(b, &b.load(start, run.bytes()), &mut words);
                     }
                     words
                 }))
@@ -164,12 +182,11 @@ impl Reader<'_> {
                 }
             }
             &Place::Memory(at) => {
-                let (runs, mask) = (self.runs(pointer.ty, at)?, self.write_mask(at.memory)?);
+                let (pieces, writers) = (self.pieces(pointer.ty, at)?, self.writers(at.memory)?);
                 self.access(at, 0, |address, lanes| {
-                    for run in runs {
-                        let stored: Words = run.words.iter().map(|&position| words[position as usize]).collect();
-                        let start = Address { offset: b.iadd(at.offset, run.offset), ..address };
-                        b.store(start, 4 * stored.len() as u32, self.among(at, mask, lanes), &stored);
+                    for run in runs(&pieces, true) {
+                        let start = Address { offset: b.iadd(at.offset, run.offset()), ..address };
+                        b.store(start, run.bytes(), b.and(lanes, writers), &run.pack(b, words));
                     }
                     Words::new()
                 });
@@ -179,15 +196,12 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// The accesses that cover a value, in the order of memory, so that a row-major matrix is read row by row.
-    fn runs(&mut self, ty: TypeId, at: Location) -> Result<SmallVec<[Run; 4]>> {
+    /// The pieces of a value in the order of memory, so that a row-major matrix is read row by row.
+    fn pieces(&mut self, ty: TypeId, at: Location) -> Result<Pieces> {
         self.charge(self.types[ty].nodes as usize)?;
-        let mut offsets = SmallVec::new();
-        self.types.word_offsets(ty, at.layout, 0, &mut offsets)?;
-        let mut order: SmallVec<[(u32, u32); 16]> = offsets.into_iter().zip(0..).collect();
-        order.sort_unstable();
-        let contiguous = order.chunk_by(|x, y| y.0 - x.0 == 4).flat_map(|words| words.chunks(4));
-        Ok(contiguous.map(|run| Run { offset: run[0].0, words: run.iter().map(|word| word.1).collect() }).collect())
+        let mut pieces = self.types.pieces(ty, at.layout)?;
+        pieces.sort_by_key(|piece| piece.offset);
+        Ok(pieces)
     }
 
     fn read_choices(&self, choices: &[Choice], word: usize) -> Result<Value> {

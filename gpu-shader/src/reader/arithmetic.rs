@@ -1,165 +1,180 @@
-//! The core instructions that compute: arithmetic, bits, comparisons, conversions and products of matrices.
+//! The core instructions that compute: arithmetic, bits, comparisons and products of matrices.
 //!
 //! A product is fused into a sum by the shape of the expression alone, so equal expressions give equal bits in every
 //! shader, whatever else uses the product.
 
 use super::Reader;
-use super::items::{Data, Item, Words};
+use super::items::{Data, Item};
+use super::numbers::{BinaryRule, Numbers, Signed, UnaryRule, flatten};
 use super::parse::Instruction;
-use crate::ir::{Binary, Builder, Fused, Op as IrOp, Value};
-use crate::math::{self, Algebra, Matrix};
+use crate::ir::Value;
+use crate::math::Number::{self, Word};
+use crate::math::{self, Algebra, Matrix, integer};
 use gpu_core::Result;
 use smallvec::smallvec;
 use spirv::Op;
 
-pub(super) type UnaryRule = fn(&Builder, Value) -> Value;
-pub(super) type BinaryRule = fn(&Builder, Value, Value) -> Value;
+type Comparison = fn(Algebra, Number, Number) -> Value;
 
 fn unary_rule(op: Op) -> Option<UnaryRule> {
     Some(match op {
-        Op::ConvertFToU => math::float_to_uint,
-        Op::ConvertFToS => |b, x| b.trunc_to_int(x),
-        Op::ConvertSToF => |b, x| b.int_to_float(x),
-        Op::ConvertUToF => math::uint_to_float,
-        Op::QuantizeToF16 => math::quantize_to_half,
-        Op::Bitcast | Op::UConvert | Op::SConvert | Op::FConvert => |_, x| x,
-        Op::SNegate => |b, x| b.isub(0, x),
-        Op::FNegate => Builder::fneg,
-        Op::Not | Op::LogicalNot => Builder::not,
-        Op::IsNan => |b, x| b.fne(x, x),
-        Op::IsInf => |b, x| b.feq(b.fabs(x), f32::INFINITY),
-        Op::BitReverse => math::reverse_bits,
-        Op::BitCount => math::count_ones,
+        Op::QuantizeToF16 => |a, x| x.map(|x| math::quantize_to_half(a.b, x)),
+        Op::SNegate => |a, x| integer::neg(a.b, x),
+        Op::Not | Op::LogicalNot => |a, x| x.map(|x| a.b.not(x)),
+        Op::IsNan => |a, x| Word(a.ne(x, x)),
+        Op::IsInf => |a, x| Word(a.eq(a.abs(x), a.constant(x, f64::INFINITY))),
+        Op::BitCount => |a, x| integer::count_ones(a.b, x),
         _ => return None,
     })
 }
 
 fn binary_rule(op: Op) -> Option<BinaryRule> {
     Some(match op {
-        Op::IAdd => |b, x, y| b.iadd(x, y),
-        Op::ISub => |b, x, y| b.isub(x, y),
-        Op::IMul => |b, x, y| b.imul(x, y),
-        Op::UDiv => math::udiv,
-        Op::SDiv => math::sdiv,
-        Op::UMod => math::urem,
-        Op::SRem => math::srem,
-        Op::SMod => math::smod,
-        Op::FDiv => |b, x, y| b.fdiv(x, y),
-        Op::ShiftRightLogical => |b, x, y| b.shr(x, y),
-        Op::ShiftRightArithmetic => |b, x, y| b.sar(x, y),
-        Op::ShiftLeftLogical => |b, x, y| b.shl(x, y),
-        Op::BitwiseOr | Op::LogicalOr => |b, x, y| b.or(x, y),
-        Op::BitwiseAnd | Op::LogicalAnd => |b, x, y| b.and(x, y),
-        Op::BitwiseXor | Op::LogicalNotEqual => |b, x, y| b.xor(x, y),
-        Op::LogicalEqual => |b, x, y| b.not(b.xor(x, y)),
-        _ => return comparison_rule(op),
-    })
-}
-
-fn comparison_rule(op: Op) -> Option<BinaryRule> {
-    Some(match op {
-        Op::IEqual => |b, x, y| b.ieq(x, y),
-        Op::INotEqual => |b, x, y| b.not(b.ieq(x, y)),
-        Op::ULessThan => |b, x, y| b.ult(x, y),
-        Op::UGreaterThan => |b, x, y| b.ult(y, x),
-        Op::ULessThanEqual => |b, x, y| b.not(b.ult(y, x)),
-        Op::UGreaterThanEqual => |b, x, y| b.not(b.ult(x, y)),
-        Op::SLessThan => |b, x, y| b.slt(x, y),
-        Op::SGreaterThan => |b, x, y| b.slt(y, x),
-        Op::SLessThanEqual => |b, x, y| b.not(b.slt(y, x)),
-        Op::SGreaterThanEqual => |b, x, y| b.not(b.slt(x, y)),
-        Op::FOrdEqual => |b, x, y| b.feq(x, y),
-        Op::FUnordNotEqual => |b, x, y| b.fne(x, y),
-        Op::FOrdNotEqual => |b, x, y| b.or(b.flt(x, y), b.flt(y, x)),
-        Op::FUnordEqual => |b, x, y| b.not(b.or(b.flt(x, y), b.flt(y, x))),
-        Op::FOrdLessThan => |b, x, y| b.flt(x, y),
-        Op::FOrdGreaterThan => |b, x, y| b.flt(y, x),
-        Op::FOrdLessThanEqual => |b, x, y| b.fle(x, y),
-        Op::FOrdGreaterThanEqual => |b, x, y| b.fle(y, x),
-        Op::FUnordLessThan => |b, x, y| b.not(b.fle(y, x)),
-        Op::FUnordGreaterThan => |b, x, y| b.not(b.fle(x, y)),
-        Op::FUnordLessThanEqual => |b, x, y| b.not(b.flt(y, x)),
-        Op::FUnordGreaterThanEqual => |b, x, y| b.not(b.flt(x, y)),
+        Op::IAdd => |a, x, y| integer::add(a.b, x, y),
+        Op::ISub => |a, x, y| integer::sub(a.b, x, y),
+        Op::IMul => |a, x, y| integer::mul(a.b, x, y),
+        Op::UDiv => |a, x, y| integer::udiv(a.b, x, y),
+        Op::SDiv => |a, x, y| integer::sdiv(a.b, x, y),
+        Op::UMod => |a, x, y| integer::urem(a.b, x, y),
+        Op::SRem => |a, x, y| integer::srem(a.b, x, y),
+        Op::SMod => |a, x, y| integer::smod(a.b, x, y),
+        Op::FDiv => |a, x, y| a.div(x, y),
+        Op::FMod => |a, x, y| a.neg_mul_add(y, a.floor(a.div(x, y)), x),
+        Op::FRem => |a, x, y| a.neg_mul_add(y, a.trunc(a.div(x, y)), x),
+        Op::ShiftRightLogical => |a, x, y| integer::shr(a.b, x, y.low(), false),
+        Op::ShiftRightArithmetic => |a, x, y| integer::shr(a.b, x, y.low(), true),
+        Op::ShiftLeftLogical => |a, x, y| integer::shl(a.b, x, y.low()),
+        Op::BitwiseOr | Op::LogicalOr => |a, x, y| x.zip(a.b, y, |x, y| a.b.or(x, y)),
+        Op::BitwiseAnd | Op::LogicalAnd => |a, x, y| x.zip(a.b, y, |x, y| a.b.and(x, y)),
+        Op::BitwiseXor | Op::LogicalNotEqual => |a, x, y| x.zip(a.b, y, |x, y| a.b.xor(x, y)),
+        Op::LogicalEqual => |a, x, y| x.zip(a.b, y, |x, y| a.b.not(a.b.xor(x, y))),
         _ => return None,
     })
 }
 
-impl<'a> Reader<'a> {
-    /// Sums of products, fused unless the instruction forbids it.
-    pub(super) fn algebra(&self, inst: Instruction) -> Result<Algebra<'a>> {
-        Ok(Algebra { b: self.b, fuses: !self.module.decorations.of(inst.word(1)?).no_contraction })
-    }
+fn comparison(op: Op) -> Option<Comparison> {
+    Some(match op {
+        Op::IEqual => |a, x, y| integer::eq(a.b, x, y),
+        Op::INotEqual => |a, x, y| a.b.not(integer::eq(a.b, x, y)),
+        Op::ULessThan => |a, x, y| integer::ult(a.b, x, y),
+        Op::UGreaterThan => |a, x, y| integer::ult(a.b, y, x),
+        Op::ULessThanEqual => |a, x, y| a.b.not(integer::ult(a.b, y, x)),
+        Op::UGreaterThanEqual => |a, x, y| a.b.not(integer::ult(a.b, x, y)),
+        Op::SLessThan => |a, x, y| integer::slt(a.b, x, y),
+        Op::SGreaterThan => |a, x, y| integer::slt(a.b, y, x),
+        Op::SLessThanEqual => |a, x, y| a.b.not(integer::slt(a.b, y, x)),
+        Op::SGreaterThanEqual => |a, x, y| a.b.not(integer::slt(a.b, x, y)),
+        Op::FOrdEqual => |a, x, y| a.eq(x, y),
+        Op::FUnordNotEqual => |a, x, y| a.ne(x, y),
+        Op::FOrdNotEqual => |a, x, y| a.b.or(a.lt(x, y), a.lt(y, x)),
+        Op::FUnordEqual => |a, x, y| a.b.not(a.b.or(a.lt(x, y), a.lt(y, x))),
+        Op::FOrdLessThan => |a, x, y| a.lt(x, y),
+        Op::FOrdGreaterThan => |a, x, y| a.lt(y, x),
+        Op::FOrdLessThanEqual => |a, x, y| a.le(x, y),
+        Op::FOrdGreaterThanEqual => |a, x, y| a.le(y, x),
+        Op::FUnordLessThan => |a, x, y| a.b.not(a.le(y, x)),
+        Op::FUnordGreaterThan => |a, x, y| a.b.not(a.le(x, y)),
+        Op::FUnordLessThanEqual => |a, x, y| a.b.not(a.lt(y, x)),
+        Op::FUnordGreaterThanEqual => |a, x, y| a.b.not(a.lt(x, y)),
+        _ => return None,
+    })
+}
 
+/// How an instruction reads its integers.
+pub(super) fn signedness(op: Op) -> Signed {
+    use Op::*;
+    match op {
+        SDiv | SRem | SMod | ShiftRightArithmetic | SMulExtended | SConvert | ConvertSToF => Some(true),
+        SLessThan | SGreaterThan | SLessThanEqual | SGreaterThanEqual => Some(true),
+        UDiv | UMod | ShiftRightLogical | UMulExtended | UConvert | ConvertUToF | IAddCarry | ISubBorrow => Some(false),
+        ULessThan | UGreaterThan | ULessThanEqual | UGreaterThanEqual | IEqual | INotEqual | BitCount => Some(false),
+        GroupNonUniformSMin | GroupNonUniformSMax => Some(true),
+        GroupNonUniformUMin | GroupNonUniformUMax => Some(false),
+        _ => None,
+    }
+}
+
+impl Reader<'_> {
     pub(super) fn arithmetic(&mut self, inst: Instruction) -> Result<()> {
-        let b = self.b;
-        let words = match inst.op {
+        let (b, signed) = (self.b, signedness(inst.op));
+        ensure!(!is_out_of_place(inst), "it cannot stand here");
+        let algebra = || self.algebra(inst);
+        let numbers = match inst.op {
             Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => return self.product(inst),
             Op::FAdd | Op::FSub => self.sum(inst)?,
-            Op::FMod | Op::FRem => self.float_remainder(inst)?,
+            // This needs no rounding.
+            Op::FNegate => {
+                let algebra = algebra()?;
+                return self.define(inst, &flatten(&self.map(inst, 2, None, &|[x]| algebra.neg(x))?));
+            }
             Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix | Op::OuterProduct => {
                 self.matrix_product(inst)?
             }
-            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => self.two_word_result(inst)?,
+            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => self.two_part_result(inst)?,
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => self.bit_field(inst)?,
-            Op::Select => self.select(inst)?,
-            Op::Any => self.operand(inst, 2)?.into_iter().reduce(|x, y| b.or(x, y)).into_iter().collect(),
-            Op::All => self.operand(inst, 2)?.into_iter().reduce(|x, y| b.and(x, y)).into_iter().collect(),
-            op => match (unary_rule(op), binary_rule(op)) {
-                (Some(rule), _) => self.map(inst, 2, &|[x]| rule(b, x))?,
-                (_, Some(rule)) => self.map(inst, 2, &|[x, y]| rule(b, x, y))?,
-                _ if is_out_of_place(inst) => invalid!("it cannot stand here"),
+            Op::BitReverse => {
+                let unused = b.word(32u32.saturating_sub(self.numeric_of(inst.word(2)?)?.bits));
+                self.map(inst, 2, None, &|[x]| integer::reverse_bits(b, x).map(|x| b.shr(x, unused)))?
+            }
+            Op::Any => self.operand(inst, 2)?.into_iter().reduce(|x, y| b.or(x, y)).into_iter().map(Word).collect(),
+            Op::All => self.operand(inst, 2)?.into_iter().reduce(|x, y| b.and(x, y)).into_iter().map(Word).collect(),
+            _ if inst.is_in(Op::SDot, Op::SUDotAccSat) => smallvec![self.integer_dot(inst)?],
+            op => match (unary_rule(op), binary_rule(op), comparison(op), algebra()) {
+                (Some(rule), .., Ok(a)) => self.map(inst, 2, signed, &|[x]| rule(a, x))?,
+                (_, Some(rule), _, Ok(a)) => self.map(inst, 2, signed, &|[x, y]| rule(a, x, y))?,
+                (.., Some(rule), Ok(a)) => self.map(inst, 2, signed, &|[x, y]| Word(rule(a, x, y)))?,
                 _ => unsupported!("Op{op:?}"),
             },
         };
-        self.define(inst, &words)
+        self.define_numbers(inst, &numbers)
     }
 
-    /// The `count` words of `id`, or its one word that often.
-    fn spread(&self, id: u32, count: usize) -> Result<Words> {
-        match self.words_of(id)? {
-            &[word] => Ok(smallvec![word; count]),
-            words if words.len() == count => Ok(Words::from_slice(words)),
-            words => invalid!("%{id} has {} components, not {count}", words.len()),
+    /// The `count` components of `id`, or its one component that often.
+    fn spread(&self, id: u32, count: usize) -> Result<Numbers> {
+        match self.numbers(id, None)? {
+            numbers if numbers.len() == count => Ok(numbers),
+            numbers if numbers.len() == 1 => Ok(smallvec![numbers[0]; count]),
+            numbers => invalid!("%{id} has {} components, not {count}", numbers.len()),
         }
     }
 
     fn product(&mut self, inst: Instruction) -> Result<()> {
-        let (left, ids) = (self.operand(inst, 2)?, [inst.word(2)?, inst.word(3)?]);
-        let words: Words = left.iter().zip(self.spread(ids[1], left.len())?).map(|(&x, y)| self.b.fmul(x, y)).collect();
-        let data = Data { factors: self.algebra(inst)?.fuses.then_some(ids), ..self.make_data(inst, &words)? };
+        let (algebra, ids) = (self.algebra(inst)?, [inst.word(2)?, inst.word(3)?]);
+        let left = self.numbers(ids[0], None)?;
+        let numbers: Numbers =
+            left.iter().zip(self.spread(ids[1], left.len())?).map(|(&x, y)| algebra.mul(x, y)).collect();
+        let words = self.fit(self.result_type(inst)?, &numbers)?;
+        let data = Data { factors: algebra.fuses.then_some(ids), ..self.make_data(inst, &words)? };
         self.bind(inst, Item::Data(data))
     }
 
-    fn sum(&self, inst: Instruction) -> Result<Words> {
-        let (b, adds, fuses) = (self.b, inst.op == Op::FAdd, self.algebra(inst)?.fuses);
-        let factors = |index| Ok::<_, gpu_core::Error>(self.data(inst.word(index)?)?.factors.filter(|_| fuses));
-        let [left, right] = self.operands(inst, 2)?;
+    fn sum(&self, inst: Instruction) -> Result<Numbers> {
+        let (a, adds) = (self.algebra(inst)?, inst.op == Op::FAdd);
+        let factors = |index| Ok::<_, gpu_core::Error>(self.data(inst.word(index)?)?.factors.filter(|_| a.fuses));
+        let [left, right] = self.operands(inst, 2, None)?;
         // With two products the right one is fused, so that `a*b + c*d + e*f` is one chain.
-        let (op, [x, y], addend) = match (factors(2)?, factors(3)?) {
-            (_, Some(factors)) => (if adds { Fused::MulAdd } else { Fused::NegMulAdd }, factors, left),
-            (Some(factors), _) => (if adds { Fused::MulAdd } else { Fused::MulSub }, factors, right),
+        let (fused, [x, y], addend) = match (factors(2)?, factors(3)?) {
+            (_, Some(factors)) => {
+                (if adds { Algebra::fused_mul_add } else { Algebra::fused_neg_mul_add }, factors, left)
+            }
+            (Some(factors), _) => (if adds { Algebra::fused_mul_add } else { Algebra::fused_mul_sub }, factors, right),
             _ => {
-                let op = IrOp::Binary(if adds { Binary::FAdd } else { Binary::FSub });
-                return Ok(left.into_iter().zip(right).map(|(x, y)| b.emit(op, &[x, y])).collect());
+                return Ok(left
+                    .into_iter()
+                    .zip(right)
+                    .map(|(x, y)| if adds { a.add(x, y) } else { a.sub(x, y) })
+                    .collect());
             }
         };
         let (x, y) = (self.spread(x, addend.len())?, self.spread(y, addend.len())?);
-        Ok((0..addend.len()).map(|i| b.emit(IrOp::Fused(op), &[x[i], y[i], addend[i]])).collect())
+        Ok((0..addend.len()).map(|i| fused(a, x[i], y[i], addend[i])).collect())
     }
 
-    fn float_remainder(&self, inst: Instruction) -> Result<Words> {
-        let (b, algebra) = (self.b, self.algebra(inst)?);
-        self.map(inst, 2, &|[x, y]| {
-            let quotient = b.fdiv(x, y);
-            algebra.neg_mul_add(y, if inst.op == Op::FMod { b.floor(quotient) } else { b.trunc(quotient) }, x)
-        })
-    }
-
-    fn matrix_product(&self, inst: Instruction) -> Result<Words> {
+    fn matrix_product(&self, inst: Instruction) -> Result<Numbers> {
         let column = |index| {
-            let words = self.operand(inst, index)?;
-            ensure!(words.len() <= 4, "%{} is no vector", inst.word(index)?);
-            Ok(Matrix::new(&words, words.len()))
+            let numbers = self.numbers(inst.word(index)?, None)?;
+            ensure!(numbers.len() <= 4, "%{} is no vector", inst.word(index)?);
+            Ok(Matrix::new(&numbers, numbers.len()))
         };
         let (left, right) = match inst.op {
             Op::Dot => (column(2)?.transposed(), column(3)?),
@@ -169,37 +184,59 @@ impl<'a> Reader<'a> {
             _ => (self.matrix(inst, 2)?, self.matrix(inst, 3)?),
         };
         ensure!(left.columns() == right.rows(), "{} columns meet {} rows", left.columns(), right.rows());
-        Ok(self.algebra(inst)?.product(&left, &right).words().into())
+        Ok(self.algebra(inst)?.product(&left, &right).numbers().into())
     }
 
-    fn two_word_result(&self, inst: Instruction) -> Result<Words> {
-        let b = self.b;
-        let (low, high): (BinaryRule, BinaryRule) = match inst.op {
-            Op::IAddCarry => (|b, x, y| b.iadd(x, y), |b, x, y| b.and(b.ult(b.iadd(x, y), x), 1)),
-            Op::ISubBorrow => (|b, x, y| b.isub(x, y), |b, x, y| b.and(b.ult(x, y), 1)),
-            Op::UMulExtended => (|b, x, y| b.imul(x, y), |b, x, y| b.umul_high(x, y)),
-            _ => (|b, x, y| b.imul(x, y), math::smul_high),
+    fn two_part_result(&self, inst: Instruction) -> Result<Numbers> {
+        let (b, signed, bits) = (self.b, signedness(inst.op), self.numeric_of(inst.word(2)?)?.bits);
+        let low = |[x, y]: [Number; 2]| match inst.op {
+            Op::IAddCarry => integer::add(b, x, y),
+            Op::ISubBorrow => integer::sub(b, x, y),
+            _ => integer::mul(b, x, y),
         };
-        let mut words = self.map(inst, 2, &|[x, y]| low(b, x, y))?;
-        words.extend(self.map(inst, 2, &|[x, y]| high(b, x, y))?);
-        Ok(words)
+        let high = |[x, y]: [Number; 2]| match inst.op {
+            Op::ISubBorrow => Word(b.and(integer::ult(b, x, y), 1)),
+            _ if bits < 32 => integer::shr(b, low([x, y]), b.word(bits), false),
+            Op::IAddCarry => Word(b.and(integer::ult(b, low([x, y]), x), 1)),
+            _ => integer::mul_high(b, x, y, signed == Some(true)),
+        };
+        Ok(self.map(inst, 2, signed, &low)?.into_iter().chain(self.map(inst, 2, signed, &high)?).collect())
     }
 
-    fn bit_field(&self, inst: Instruction) -> Result<Words> {
+    fn bit_field(&self, inst: Instruction) -> Result<Numbers> {
         let (b, first) = (self.b, if inst.op == Op::BitFieldInsert { 4 } else { 3 });
-        let (offset, count) = (self.scalar(inst.word(first)?)?, self.scalar(inst.word(first + 1)?)?);
+        let (offset, count) = (self.index(inst.word(first)?)?, self.index(inst.word(first + 1)?)?);
         match inst.op {
-            Op::BitFieldInsert => self.map(inst, 2, &|[base, field]| math::insert_bits(b, base, field, offset, count)),
-            Op::BitFieldSExtract => self.map(inst, 2, &|[x]| math::extract_signed_bits(b, x, offset, count)),
-            _ => self.map(inst, 2, &|[x]| math::extract_bits(b, x, offset, count)),
+            Op::BitFieldInsert => {
+                self.map(inst, 2, None, &|[base, field]| integer::insert_bits(b, base, field, offset, count))
+            }
+            op => {
+                self.map(inst, 2, None, &|[x]| integer::extract_bits(b, x, offset, count, op == Op::BitFieldSExtract))
+            }
         }
     }
 
-    fn select(&self, inst: Instruction) -> Result<Words> {
-        let (if_true, if_false) = (self.words_of(inst.word(3)?)?, self.words_of(inst.word(4)?)?);
-        ensure!(if_true.len() == if_false.len(), "its sides have {} and {} components", if_true.len(), if_false.len());
-        let conditions = self.spread(inst.word(2)?, if_true.len())?;
-        Ok((0..if_true.len()).map(|i| self.b.select(conditions[i], if_true[i], if_false[i])).collect())
+    fn integer_dot(&self, inst: Instruction) -> Result<Number> {
+        let (b, result) = (self.b, self.numeric(self.result_type(inst)?)?);
+        let (signed, other_is_signed) =
+            (!matches!(inst.op, Op::UDot | Op::UDotAccSat), matches!(inst.op, Op::SDot | Op::SDotAccSat));
+        let factors = |index, signed| {
+            let mut numbers = self.numbers(inst.word(index)?, Some(signed))?;
+            if let [packed] = numbers[..] {
+                numbers =
+                    (0..4).map(|byte| integer::extract_bits(b, packed, b.word(8 * byte), b.word(8), signed)).collect();
+            }
+            Ok::<_, gpu_core::Error>(numbers.into_iter().map(move |x| integer::resize(b, x, result.is_pair(), signed)))
+        };
+        let products = factors(2, signed)?.zip(factors(3, other_is_signed)?).map(|(x, y)| integer::mul(b, x, y));
+        let dot = products.fold(Number::constant(b, result.is_pair(), 0), |sum, product| integer::add(b, sum, product));
+        if inst.is_in(Op::SDot, Op::SUDot) {
+            return Ok(dot);
+        }
+        // Moved to the top of their word, narrow integers saturate as words do.
+        let unused = b.word(32u32.saturating_sub(result.bits));
+        let [dot, sum] = [dot, self.number(inst.word(4)?, None)?].map(|x| integer::shl(b, x, unused));
+        Ok(integer::shr(b, integer::saturating_add(b, dot, sum, signed), unused, false))
     }
 }
 

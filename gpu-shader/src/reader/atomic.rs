@@ -6,49 +6,70 @@
 use super::Reader;
 use super::parse::Instruction;
 use super::pointer::Place;
-use crate::ir::{self, AtomicOp, ImageKind, Value};
+use crate::ir::{self, AtomicOp, ImageKind};
+use crate::math::Number::{self, Pair};
+use crate::math::integer;
 use gpu_core::Result;
+use smallvec::smallvec;
 use spirv::{MemorySemantics, Op, Scope};
+
+pub(super) fn is_atomic(inst: Instruction) -> bool {
+    inst.is_in(Op::AtomicLoad, Op::AtomicXor)
+        || matches!(inst.op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+}
 
 impl Reader<'_> {
     pub(super) fn atomic(&mut self, inst: Instruction) -> Result<()> {
-        let (b, zero) = (self.b, self.b.word(0));
-        let pointer = self.pointer(inst.word(if inst.op == Op::AtomicStore { 0 } else { 2 })?)?;
-        ensure!(self.types[pointer.ty].words == 1, "the pointer is not to a scalar");
-        let old = match (inst.op, &pointer.place) {
-            (Op::AtomicLoad, &Place::Texel(texel)) => self.access_texel(texel, ImageKind::Read, [zero; 2])?,
-            (Op::AtomicLoad, _) => self.load(&pointer.coherent())?[0],
-            (Op::AtomicStore, &Place::Texel(texel)) => {
-                return self.access_texel(texel, ImageKind::Write, [self.scalar(inst.word(3)?)?, zero]).map(drop);
+        let (b, loads, stores) = (self.b, inst.op == Op::AtomicLoad, inst.op == Op::AtomicStore);
+        let pointer = self.pointer(inst.word(if stores { 0 } else { 2 })?)?.coherent();
+        let numeric = self.numeric(pointer.ty)?;
+        ensure!(self.types[pointer.ty].words as usize == numeric.words(), "the pointer is not to a scalar");
+        if numeric.bits < 32 {
+            unsupported!("an atomic of {} bits", numeric.bits);
+        }
+        let (op, operands) = self.atomic_operation(inst, Number::constant(b, numeric.is_pair(), 0))?;
+        let old = match pointer.place {
+            Place::Texel(texel) => {
+                let kind = match inst.op {
+                    Op::AtomicLoad => ImageKind::Read,
+                    Op::AtomicStore => ImageKind::Write,
+                    _ => ImageKind::Atomic(op),
+                };
+                smallvec![self.access_texel(texel, kind, operands.map(Number::low))?]
             }
-            (Op::AtomicStore, _) => return self.store(&pointer, &[self.scalar(inst.word(3)?)?]),
-            (_, &Place::Texel(texel)) => {
-                let (op, operands) = self.atomic_operation(inst)?;
-                self.access_texel(texel, ImageKind::Atomic(op), operands)?
-            }
-            (_, &Place::Memory(at)) => {
-                let (op, [operand, comparand]) = self.atomic_operation(inst)?;
-                let mask = self.write_mask(at.memory)?;
-                self.access(at, 1, |address, lanes| {
-                    smallvec::smallvec![b.atomic(op, address, self.among(at, mask, lanes), operand, comparand)]
-                })[0]
+            // A plain access is atomic, but only word by word.
+            _ if loads && !numeric.is_pair() => self.load(&pointer)?,
+            _ if stores && !numeric.is_pair() => return self.store(&pointer, &operands[0].words()),
+            Place::Memory(at) => {
+                let writers = if loads { b.word(ir::TRUE) } else { self.writers(at.memory)? };
+                self.access(at, numeric.words(), |address, lanes| match (b.and(lanes, writers), operands) {
+                    (mask, [Pair(operand), comparand]) => {
+                        b.wide_atomic(op, address, mask, operand, comparand.pair(b))[..].into()
+                    }
+                    (mask, [operand, comparand]) => {
+                        smallvec![b.atomic(op, address, mask, operand.low(), comparand.low())]
+                    }
+                })
             }
             _ => invalid!("the pointer is not to a buffer, an image or workgroup memory"),
         };
-        self.define(inst, &[old])
+        if stores { Ok(()) } else { self.define(inst, &old) }
     }
 
-    /// The operation, with its operand and its comparand.
-    fn atomic_operation(&self, inst: Instruction) -> Result<(AtomicOp, [Value; 2])> {
+    /// The operation, with its operand and its comparand, which are as wide as `zero`.
+    fn atomic_operation(&self, inst: Instruction, zero: Number) -> Result<(AtomicOp, [Number; 2])> {
         let b = self.b;
-        let operand = |index| self.scalar(inst.word(index)?);
+        let operand =
+            |index| self.number(inst.word(index)?, None).map(|x| integer::resize(b, x, zero.is_pair(), false));
         let (op, value) = match inst.op {
             Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => {
                 return Ok((AtomicOp::CompareExchange, [operand(6)?, operand(7)?]));
             }
-            Op::AtomicIIncrement => (AtomicOp::Add, b.word(1)),
-            Op::AtomicIDecrement => (AtomicOp::Add, b.word(u32::MAX)),
-            Op::AtomicISub => (AtomicOp::Add, b.isub(0, operand(5)?)),
+            Op::AtomicLoad => (AtomicOp::Add, zero),
+            Op::AtomicStore => (AtomicOp::Exchange, operand(3)?),
+            Op::AtomicIIncrement => (AtomicOp::Add, integer::constant(b, zero, 1)),
+            Op::AtomicIDecrement => (AtomicOp::Add, integer::constant(b, zero, u64::MAX)),
+            Op::AtomicISub => (AtomicOp::Add, integer::neg(b, operand(5)?)),
             Op::AtomicIAdd => (AtomicOp::Add, operand(5)?),
             Op::AtomicExchange => (AtomicOp::Exchange, operand(5)?),
             Op::AtomicSMin => (AtomicOp::SMin, operand(5)?),
@@ -58,9 +79,12 @@ impl Reader<'_> {
             Op::AtomicAnd => (AtomicOp::And, operand(5)?),
             Op::AtomicOr => (AtomicOp::Or, operand(5)?),
             Op::AtomicXor => (AtomicOp::Xor, operand(5)?),
+            Op::AtomicFAddEXT => (AtomicOp::FAdd, operand(5)?),
+            Op::AtomicFMinEXT => (AtomicOp::FMin, operand(5)?),
+            Op::AtomicFMaxEXT => (AtomicOp::FMax, operand(5)?),
             other => unsupported!("Op{other:?}"),
         };
-        Ok((op, [value, b.word(0)]))
+        Ok((op, [value, zero]))
     }
 
     pub(super) fn barrier(&mut self, inst: Instruction) -> Result<()> {

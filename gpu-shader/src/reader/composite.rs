@@ -3,9 +3,10 @@
 use super::Reader;
 use super::items::{Data, Item, Words};
 use super::limits::MAX_VALUE_WORDS;
+use super::numbers::{Numbers, flatten};
 use super::parse::Instruction;
 use super::types::{Shape, TypeId};
-use crate::math::Matrix;
+use crate::math::{Matrix, Number, integer};
 use gpu_core::Result;
 use spirv::Op;
 
@@ -20,7 +21,8 @@ impl Reader<'_> {
             Op::VectorShuffle => self.shuffle(inst)?,
             Op::VectorExtractDynamic => self.extract_dynamic(inst)?,
             Op::VectorInsertDynamic => self.insert_dynamic(inst)?,
-            Op::Transpose => self.matrix(inst, 2)?.transposed().words().into(),
+            Op::Transpose => flatten(self.matrix(inst, 2)?.transposed().numbers()),
+            Op::Select => self.select(inst)?,
             other => unsupported!("Op{other:?}"),
         };
         self.define(inst, &words)
@@ -45,7 +47,10 @@ impl Reader<'_> {
         let Some(matrix) = self.types.sequence(self.data(id)?.ty, Shape::Matrix) else {
             invalid!("%{id} is no matrix")
         };
-        Ok(Matrix::new(self.words_of(id)?, self.types[matrix.element].words as usize))
+        Ok(Matrix::new(
+            &self.numbers(id, None)?,
+            self.types[matrix.element].words as usize / self.numeric_of(id)?.words(),
+        ))
     }
 
     pub(super) fn construct(&mut self, inst: Instruction) -> Result<()> {
@@ -82,23 +87,34 @@ impl Reader<'_> {
 
     fn shuffle(&self, inst: Instruction) -> Result<Words> {
         const UNDEFINED: u32 = u32::MAX;
-        let (first, second) = (self.operand(inst, 2)?, self.operand(inst, 3)?);
+        let (first, second) = (self.numbers(inst.word(2)?, None)?, self.numbers(inst.word(3)?, None)?);
         let pick = |&index: &u32| match first.iter().chain(&second).nth(index as usize) {
-            Some(&word) => Ok(word),
-            None if index == UNDEFINED => Ok(self.b.word(0)),
+            Some(&number) => Ok(number),
+            None if index == UNDEFINED => Ok(integer::constant(self.b, first[0], 0)),
             None => invalid!("the vectors have no component {index}"),
         };
-        inst.rest(4).iter().map(pick).collect()
+        Ok(flatten(&inst.rest(4).iter().map(pick).collect::<Result<Numbers>>()?))
     }
 
     fn extract_dynamic(&self, inst: Instruction) -> Result<Words> {
-        let (b, vector, index) = (self.b, self.operand(inst, 2)?, self.scalar(inst.word(3)?)?);
-        let picked = (1u32..).zip(&vector[1..]).fold(vector[0], |others, (i, &x)| b.select(b.ieq(index, i), x, others));
-        Ok(Words::from_slice(&[picked]))
+        let (b, vector, index) = (self.b, self.numbers(inst.word(2)?, None)?, self.index(inst.word(3)?)?);
+        let pick = |others, (i, &x)| Number::select(b, b.ieq(index, i), x, others);
+        Ok(flatten(&[(1u32..).zip(&vector[1..]).fold(vector[0], pick)]))
     }
 
     fn insert_dynamic(&self, inst: Instruction) -> Result<Words> {
-        let (b, component, index) = (self.b, self.scalar(inst.word(3)?)?, self.scalar(inst.word(4)?)?);
-        Ok((0u32..).zip(self.operand(inst, 2)?).map(|(i, x)| b.select(b.ieq(index, i), component, x)).collect())
+        let (b, component, index) = (self.b, self.number(inst.word(3)?, None)?, self.index(inst.word(4)?)?);
+        let vector = (0u32..).zip(self.numbers(inst.word(2)?, None)?);
+        Ok(vector.flat_map(|(i, x)| Number::select(b, b.ieq(index, i), component, x).words()).collect())
+    }
+
+    fn select(&self, inst: Instruction) -> Result<Words> {
+        let (if_true, if_false) = (self.words_of(inst.word(3)?)?, self.words_of(inst.word(4)?)?);
+        let (conditions, count) = (self.operand(inst, 2)?, if_true.len());
+        ensure!(count == if_false.len(), "its sides have {count} and {} components", if_false.len());
+        ensure!(count.is_multiple_of(conditions.len()), "{} conditions meet {count} components", conditions.len());
+        Ok((0..count)
+            .map(|i| self.b.select(conditions[i * conditions.len() / count], if_true[i], if_false[i]))
+            .collect())
     }
 }

@@ -10,6 +10,7 @@ use super::items::{Item, Words};
 use super::limits::MAX_CONTROL_DEPTH;
 use super::parse::Instruction;
 use crate::ir::{self, Builder, Value, Var};
+use crate::math::integer;
 use gpu_core::Result;
 use spirv::Op;
 
@@ -334,17 +335,17 @@ impl Inliner<'_, '_> {
 
     fn switch(&mut self, inst: Instruction, mut at: Cursor) -> Result<()> {
         let (b, functions) = (self.b, self.functions);
-        let selector = self.reader.scalar(inst.word(0)?)?;
+        let (selector, numeric) = (self.reader.number(inst.word(0)?, None)?, self.reader.numeric_of(inst.word(0)?)?);
         let default = functions.target(at.block, inst.word(1)?)?;
-        ensure!(inst.operands.len().is_multiple_of(2), "a case has no target");
-        let case = |pair: &[u32]| Ok((functions.target(at.block, pair[1])?, pair[0]));
-        let mut cases = inst.rest(2).chunks_exact(2).map(case).collect::<Result<Vec<_>>>()?;
+        let words = functions.case_words(inst);
+        let case = |first| Ok((functions.target(at.block, inst.word(first + words)?)?, inst.literal(first, words)?));
+        let mut cases = (2..inst.operands.len()).step_by(words + 1).map(case).collect::<Result<Vec<_>>>()?;
         // A case that another falls into comes first in this order, so its scope is further out.
         let order = |block: Label| functions.blocks[block].post_order;
         cases.sort_by_key(|&(block, _)| order(block));
         let groups: Vec<_> = cases.chunk_by(|x, y| x.0 == y.0).filter(|group| group[0].0 != default).collect();
         // Only a block with another way in needs a scope. Nested scopes for all would make every later pass quadratic.
-        let is_shared = |group: &[(Label, u32)]| functions.blocks[group[0].0].forward_edges as usize > group.len();
+        let is_shared = |group: &[(Label, u64)]| functions.blocks[group[0].0].forward_edges as usize > group.len();
         let mut targets: Vec<Label> = groups.iter().filter(|group| is_shared(group)).map(|group| group[0].0).collect();
         targets.insert(targets.partition_point(|&block| order(block) < order(default)), default);
         for block in targets {
@@ -352,7 +353,9 @@ impl Inliner<'_, '_> {
         }
         let mut inline_cases = Vec::new();
         for group in groups {
-            let matches = group.iter().fold(b.word(0), |any, &(_, literal)| b.or(any, b.ieq(selector, literal)));
+            let matches = group
+                .iter()
+                .fold(b.word(0), |any, &(_, literal)| b.or(any, integer::eq(b, selector, numeric.literal(b, literal))));
             match b.constant(matches) {
                 Some(ir::TRUE) => return self.edge(at, group[0].0),
                 Some(_) => {}

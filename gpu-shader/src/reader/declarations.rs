@@ -28,8 +28,8 @@ impl Reader<'_> {
             }
             Op::ConstantComposite | Op::SpecConstantComposite => self.construct(inst),
             Op::SpecConstantOp => self.constant_operation(inst),
-            op if op.is_type() => self.declare_type(inst),
-            op if op.is_constant() || op == Op::TypeForwardPointer => unsupported!("Op{op:?}"),
+            op if op.is_type() || op == Op::TypeForwardPointer => self.declare_type(inst),
+            op if op.is_constant() => unsupported!("Op{op:?}"),
             _ => invalid!("it is outside all functions"),
         }
     }
@@ -37,14 +37,15 @@ impl Reader<'_> {
     fn scalar_constant(&mut self, inst: Instruction, specialization: &[(u32, u64)]) -> Result<()> {
         let spec_id = self.module.decorations.of(inst.word(1)?).spec_id;
         let given = specialization.iter().find(|(id, _)| Some(*id) == spec_id).map(|&(_, bits)| bits);
-        let word = match inst.op {
-            Op::Constant | Op::SpecConstant => given.map_or(inst.word(2), |bits| Ok(bits as u32))?,
+        let numeric = self.numeric(self.result_type(inst)?)?;
+        let bits = match inst.op {
+            Op::Constant | Op::SpecConstant => given.map_or_else(|| inst.literal(2, numeric.words()), Ok)?,
             op => {
                 let default = matches!(op, Op::ConstantTrue | Op::SpecConstantTrue);
-                if given.map_or(default, |bits| bits != 0) { TRUE } else { 0 }
+                if given.map_or(default, |bits| bits != 0) { TRUE.into() } else { 0 }
             }
         };
-        self.define(inst, &[self.b.word(word)])
+        self.define(inst, &numeric.literal(self.b, bits).words())
     }
 
     /// The builder folds constants, so the operation is translated like any other.
@@ -84,6 +85,9 @@ impl Reader<'_> {
             }
             EarlyFragmentTests => self.interface.early_fragment_tests = true,
             PostDepthCoverage => self.interface.post_depth_coverage = true,
+            SignedZeroInfNanPreserve => self.keeps_infinities = true,
+            // These ask for what always holds.
+            DenormPreserve | RoundingModeRTE => {}
             // The first is our only convention. The others promise things that change no result.
             OriginUpperLeft | DepthReplacing | DepthGreater | DepthLess | DepthUnchanged => {}
             StencilRefReplacingEXT => {}

@@ -43,6 +43,7 @@ macro_rules! decorations {
 
 decorations! {
     flags {
+        block: Block,
         buffer_block: BufferBlock,
         row_major: RowMajor,
         flat: Flat,
@@ -54,6 +55,7 @@ decorations! {
         no_contraction: NoContraction,
     }
     numbers {
+        rounding_mode: FPRoundingMode,
         spec_id: SpecId,
         array_stride: ArrayStride,
         matrix_stride: MatrixStride,

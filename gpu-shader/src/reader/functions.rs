@@ -3,6 +3,7 @@
 use super::module::Module;
 use super::parse::{IdMap, Instruction};
 use gpu_core::Result;
+use rustc_hash::FxHashSet;
 use spirv::Op;
 use std::ops::Range;
 
@@ -39,12 +40,20 @@ pub(super) struct Functions<'a> {
     pub reachable: Vec<usize>,
     labels: IdMap<Label>,
     positions: IdMap<usize>,
+    long_integers: FxHashSet<u32>,
 }
 
 impl<'a> Functions<'a> {
     pub fn new(module: &'a Module<'a>) -> Result<Self> {
         let (labels, positions) = (IdMap::new(module.bound), IdMap::new(module.bound));
-        let mut functions = Self { blocks: Vec::new(), all: Vec::new(), reachable: Vec::new(), labels, positions };
+        let mut functions = Self {
+            blocks: Vec::new(),
+            all: Vec::new(),
+            reachable: Vec::new(),
+            labels,
+            positions,
+            long_integers: module.long_integers(),
+        };
         for code in module.code.split_inclusive(|inst| inst.op == Op::FunctionEnd) {
             code[0].blame(functions.add_function(code))?;
         }
@@ -68,6 +77,21 @@ impl<'a> Functions<'a> {
             Some(&label) if self.blocks[label].function == self.blocks[from].function => Ok(label),
             _ => invalid!("%{id} is no block of this function"),
         }
+    }
+
+    /// The words of each literal of a switch.
+    pub fn case_words(&self, switch: Instruction) -> usize {
+        1 + usize::from(switch.operands.first().is_some_and(|selector| self.long_integers.contains(selector)))
+    }
+
+    fn successor(&self, terminator: Instruction, edge: usize) -> Option<u32> {
+        let operand = match terminator.op {
+            Op::Branch if edge == 0 => 0,
+            Op::BranchConditional if edge < 2 => 1 + edge,
+            Op::Switch => 1 + (1 + self.case_words(terminator)) * edge,
+            _ => return None,
+        };
+        terminator.operands.get(operand).copied()
     }
 
     fn add_function(&mut self, code: &'a [Instruction<'a>]) -> Result<()> {
@@ -130,7 +154,7 @@ impl<'a> Functions<'a> {
         self.blocks[entry].post_order = OPEN;
         while let Some((block, edge)) = path.pop() {
             let terminator = self.blocks[block].terminator;
-            let Some(id) = successor(terminator, edge) else {
+            let Some(id) = self.successor(terminator, edge) else {
                 finished += 1;
                 self.blocks[block].post_order = finished;
                 continue;
@@ -150,14 +174,4 @@ impl<'a> Functions<'a> {
 
 fn split_leading<'a>(code: &'a [Instruction<'a>], op: Op) -> (&'a [Instruction<'a>], &'a [Instruction<'a>]) {
     code.split_at(code.iter().take_while(|inst| inst.op == op).count())
-}
-
-fn successor(terminator: Instruction, edge: usize) -> Option<u32> {
-    let operand = match terminator.op {
-        Op::Branch if edge == 0 => 0,
-        Op::BranchConditional if edge < 2 => 1 + edge,
-        Op::Switch => 1 + 2 * edge,
-        _ => return None,
-    };
-    terminator.operands.get(operand).copied()
 }

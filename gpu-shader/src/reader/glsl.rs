@@ -1,11 +1,13 @@
 //! The extended instructions of `GLSL.std.450`.
 
 use super::Reader;
-use super::arithmetic::{BinaryRule, UnaryRule};
+use super::conversions::resize_float;
 use super::items::Words;
+use super::numbers::{BinaryRule, Numbers, Signed, UnaryRule, flatten};
 use super::parse::Instruction;
 use crate::ir::{Builder, Value};
-use crate::math::{self, Normalized};
+use crate::math::Number::{self, Word};
+use crate::math::{self, Algebra, Normalized, integer};
 use gpu_core::Result;
 use smallvec::smallvec;
 use spirv::GlslStd450Op as Glsl;
@@ -13,17 +15,9 @@ use spirv::GlslStd450Op as Glsl;
 /// The operand after the result, the set and the instruction's number.
 const FIRST: usize = 4;
 
-fn unary_rule(op: Glsl) -> Option<UnaryRule> {
+/// The functions that have no form for 64 bits.
+fn word_rule(op: Glsl) -> Option<fn(&Builder, Value) -> Value> {
     Some(match op {
-        Glsl::Round | Glsl::RoundEven => |b, x| b.round(x),
-        Glsl::Trunc => |b, x| b.trunc(x),
-        Glsl::Floor => |b, x| b.floor(x),
-        Glsl::Ceil => |b, x| b.ceil(x),
-        Glsl::Fract => |b, x| b.fsub(x, b.floor(x)),
-        Glsl::FAbs => Builder::fabs,
-        Glsl::SAbs => math::sabs,
-        Glsl::FSign => math::sign,
-        Glsl::SSign => |b, x| b.sclamp(x, -1, 1),
         Glsl::Radians => |b, x| b.fmul(x, 1f32.to_radians()),
         Glsl::Degrees => |b, x| b.fmul(x, 1f32.to_degrees()),
         Glsl::Sin => math::sin,
@@ -42,8 +36,6 @@ fn unary_rule(op: Glsl) -> Option<UnaryRule> {
         Glsl::Log => math::log,
         Glsl::Exp2 => math::exp2,
         Glsl::Log2 => math::log2,
-        Glsl::Sqrt => |b, x| b.sqrt(x),
-        Glsl::InverseSqrt => math::inverse_sqrt,
         Glsl::FindILsb => math::find_lsb,
         Glsl::FindSMsb => math::find_signed_msb,
         Glsl::FindUMsb => math::find_msb,
@@ -51,22 +43,58 @@ fn unary_rule(op: Glsl) -> Option<UnaryRule> {
     })
 }
 
-fn binary_rule(op: Glsl) -> Option<BinaryRule> {
+fn unary_rule(op: Glsl) -> Option<UnaryRule> {
     Some(match op {
-        Glsl::Atan2 => math::atan2,
-        Glsl::Pow => math::pow,
-        Glsl::Ldexp => math::ldexp,
-        Glsl::FMin => math::min,
-        Glsl::FMax => math::max,
-        Glsl::NMin => math::min_number,
-        Glsl::NMax => math::max_number,
-        Glsl::UMin => |b, x, y| b.umin(x, y),
-        Glsl::UMax => |b, x, y| b.umax(x, y),
-        Glsl::SMin => |b, x, y| b.smin(x, y),
-        Glsl::SMax => |b, x, y| b.smax(x, y),
-        Glsl::Step => |b, edge, x| b.select(b.flt(x, edge), 0f32, 1f32),
+        Glsl::Round | Glsl::RoundEven => |a, x| a.round(x),
+        Glsl::Trunc => |a, x| a.trunc(x),
+        Glsl::Floor => |a, x| a.floor(x),
+        Glsl::Ceil => |a, x| a.ceil(x),
+        Glsl::Fract => |a, x| a.sub(x, a.floor(x)),
+        Glsl::FAbs => |a, x| a.abs(x),
+        Glsl::SAbs => |a, x| integer::abs(a.b, x),
+        Glsl::FSign => |a, x| a.sign(x),
+        Glsl::SSign => |a, x| clamp_signed(a.b, x, [u64::MAX, 1].map(|bound| integer::constant(a.b, x, bound))),
+        Glsl::Sqrt => |a, x| a.sqrt(x),
+        Glsl::InverseSqrt => |a, x| a.inverse_sqrt(x),
         _ => return None,
     })
+}
+
+fn binary_rule(op: Glsl) -> Option<BinaryRule> {
+    Some(match op {
+        Glsl::Atan2 => |a, y, x| Word(math::atan2(a.b, y.low(), x.low())),
+        Glsl::Pow => |a, x, y| Word(math::pow(a.b, x.low(), y.low())),
+        Glsl::FMin => |a, x, y| a.min(x, y),
+        Glsl::FMax => |a, x, y| a.max(x, y),
+        Glsl::NMin => |a, x, y| a.min_number(x, y),
+        Glsl::NMax => |a, x, y| a.max_number(x, y),
+        Glsl::UMin => |a, x, y| integer::umin(a.b, x, y),
+        Glsl::UMax => |a, x, y| integer::umax(a.b, x, y),
+        Glsl::SMin => |a, x, y| integer::smin(a.b, x, y),
+        Glsl::SMax => |a, x, y| integer::smax(a.b, x, y),
+        Glsl::Step => |a, edge, x| Number::select(a.b, a.lt(x, edge), a.constant(x, 0.0), a.constant(x, 1.0)),
+        _ => return None,
+    })
+}
+
+fn clamp_signed(b: &Builder, x: Number, [low, high]: [Number; 2]) -> Number {
+    integer::smin(b, integer::smax(b, x, low), high)
+}
+
+fn signedness(op: Glsl) -> Signed {
+    use Glsl::*;
+    match op {
+        SAbs | SSign | SMin | SMax | SClamp | FindSMsb => Some(true),
+        UMin | UMax | UClamp | FindUMsb => Some(false),
+        _ => None,
+    }
+}
+
+/// Whether the result of halves is a half without rounding.
+fn is_exact(op: Glsl) -> bool {
+    use Glsl::*;
+    matches!(op, Round | RoundEven | Trunc | Floor | Ceil | FAbs | FSign | Step)
+        || matches!(op, FMin | FMax | FClamp | NMin | NMax | NClamp | FaceForward)
 }
 
 impl Reader<'_> {
@@ -74,69 +102,88 @@ impl Reader<'_> {
         use Glsl::*;
         ensure!(self.module.is_glsl_set(inst.word(2)?), "%{} is no instruction set", inst.word(2)?);
         let op = inst.enumerant(3, "instruction of GLSL.std.450", Glsl::from_u32)?;
-        let (b, algebra) = (self.b, self.algebra(inst)?);
-        let words = match op {
-            FClamp => self.map(inst, FIRST, &|[x, low, high]| b.fclamp(x, low, high))?,
-            SClamp => self.map(inst, FIRST, &|[x, low, high]| b.sclamp(x, low, high))?,
-            UClamp => self.map(inst, FIRST, &|[x, low, high]| b.umin(b.umax(x, low), high))?,
-            NClamp => {
-                self.map(inst, FIRST, &|[x, low, high]| math::min_number(b, math::max_number(b, x, low), high))?
-            }
-            Fma => self.map(inst, FIRST, &|[x, y, z]| b.mul_add(x, y, z))?,
-            FMix => self.map(inst, FIRST, &|[x, y, t]| algebra.mix(x, y, t))?,
-            SmoothStep => self.map(inst, FIRST, &|[low, high, x]| algebra.smoothstep(low, high, x))?,
+        let (b, a, signed) = (self.b, self.algebra(inst)?, signedness(op));
+        let ternary = |each: &dyn Fn([Number; 3]) -> Number| self.map(inst, FIRST, signed, each);
+        let numbers = match op {
+            FClamp => ternary(&|[x, low, high]| a.clamp(x, low, high))?,
+            SClamp => ternary(&|[x, low, high]| clamp_signed(b, x, [low, high]))?,
+            UClamp => ternary(&|[x, low, high]| integer::umin(b, integer::umax(b, x, low), high))?,
+            NClamp => ternary(&|[x, low, high]| a.min_number(a.max_number(x, low), high))?,
+            Fma => ternary(&|[x, y, z]| a.fused_mul_add(x, y, z))?,
+            // The fused form makes NaN of an infinite `x`.
+            FMix => ternary(&|[x, y, t]| Algebra { fuses: a.fuses && !self.keeps_infinities, b }.mix(x, y, t))?,
+            SmoothStep => ternary(&|[low, high, x]| a.smoothstep(low, high, x))?,
+            Ldexp => self.scale(inst)?,
             Modf | ModfStruct | Frexp | FrexpStruct => self.split_float(inst, op)?,
-            InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => self.interpolate_at(inst, op)?,
             Determinant | MatrixInverse => self.square_matrix(inst, op)?,
+            InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
+                self.interpolate_at(inst, op)?.into_iter().map(Word).collect()
+            }
             Length | Distance | Cross | Normalize | FaceForward | Reflect | Refract => self.geometric(inst, op)?,
-            _ => match (unary_rule(op), binary_rule(op)) {
-                (Some(rule), _) => self.map(inst, FIRST, &|[x]| rule(b, x))?,
-                (_, Some(rule)) => self.map(inst, FIRST, &|[x, y]| rule(b, x, y))?,
-                _ => self.packing(inst.word(FIRST)?, op)?,
+            _ => match (word_rule(op), unary_rule(op), binary_rule(op)) {
+                (Some(rule), ..) => self.map(inst, FIRST, signed, &|[x]| Word(rule(b, x.low())))?,
+                (_, Some(rule), _) => self.map(inst, FIRST, signed, &|[x]| rule(a, x))?,
+                (.., Some(rule)) => self.map(inst, FIRST, signed, &|[x, y]| rule(a, x, y))?,
+                _ => return self.define(inst, &self.packing(inst.word(FIRST)?, op)?),
             },
         };
-        self.define(inst, &words)
+        if is_exact(op) { self.define(inst, &flatten(&numbers)) } else { self.define_numbers(inst, &numbers) }
+    }
+
+    fn scale(&self, inst: Instruction) -> Result<Numbers> {
+        let (b, algebra) = (self.b, self.algebra(inst)?);
+        let word = |exponent: Number| match exponent {
+            Word(word) => word,
+            _ => clamp_signed(b, exponent, [i32::MIN, i32::MAX].map(|bound| Number::constant(b, true, bound as u64)))
+                .low(),
+        };
+        let pairs =
+            self.numbers(inst.word(FIRST)?, None)?.into_iter().zip(self.numbers(inst.word(FIRST + 1)?, Some(true))?);
+        Ok(pairs.map(|(x, exponent)| algebra.ldexp(x, word(exponent))).collect())
     }
 
     /// The second part goes through a pointer, or follows the first in a struct.
-    fn split_float(&mut self, inst: Instruction, op: Glsl) -> Result<Words> {
-        let split = if matches!(op, Glsl::Modf | Glsl::ModfStruct) { math::modf } else { math::frexp };
-        let (mut first, second): (Words, Words) = self.operand(inst, FIRST)?.iter().map(|&x| split(self.b, x)).unzip();
+    fn split_float(&mut self, inst: Instruction, op: Glsl) -> Result<Numbers> {
+        let (algebra, numbers) = (self.algebra(inst)?, self.numbers(inst.word(FIRST)?, None)?);
+        let split = if matches!(op, Glsl::Modf | Glsl::ModfStruct) { Algebra::modf } else { Algebra::frexp };
+        let (mut first, second): (Numbers, Numbers) = numbers.iter().map(|&x| split(algebra, x)).unzip();
         if matches!(op, Glsl::Modf | Glsl::Frexp) {
-            self.store(&self.pointer(inst.word(FIRST + 1)?)?, &second)?;
+            let pointer = self.pointer(inst.word(FIRST + 1)?)?;
+            self.store(&pointer, &self.fit(pointer.ty, &second)?)?;
         } else {
             first.extend(second);
         }
         Ok(first)
     }
 
-    fn square_matrix(&self, inst: Instruction, op: Glsl) -> Result<Words> {
+    fn square_matrix(&self, inst: Instruction, op: Glsl) -> Result<Numbers> {
         let (algebra, matrix) = (self.algebra(inst)?, self.matrix(inst, FIRST)?);
         ensure!(matrix.rows() == matrix.columns(), "the matrix is not square");
         Ok(match op {
             Glsl::Determinant => smallvec![algebra.determinant(&matrix)],
-            _ => algebra.inverse(&matrix).words().into(),
+            _ => algebra.inverse(&matrix).numbers().into(),
         })
     }
 
-    fn geometric(&self, inst: Instruction, op: Glsl) -> Result<Words> {
-        let (b, algebra) = (self.b, self.algebra(inst)?);
+    fn geometric(&self, inst: Instruction, op: Glsl) -> Result<Numbers> {
+        let (algebra, first) = (self.algebra(inst)?, self.numbers(inst.word(FIRST)?, None)?);
+        let second = || self.operands(inst, FIRST, None).map(|[_, second]| second);
         Ok(match op {
-            Glsl::Length => smallvec![algebra.length(&self.operand(inst, FIRST)?)],
-            Glsl::Distance => smallvec![algebra.length(&self.map(inst, FIRST, &|[x, y]| b.fsub(x, y))?)],
-            Glsl::Normalize => algebra.normalize(&self.operand(inst, FIRST)?),
-            Glsl::Cross => algebra.cross(self.vector(inst.word(FIRST)?)?, self.vector(inst.word(FIRST + 1)?)?),
+            Glsl::Length => smallvec![algebra.length(&first)],
+            Glsl::Distance => smallvec![algebra.length(&self.map(inst, FIRST, None, &|[x, y]| algebra.sub(x, y))?)],
+            Glsl::Normalize => algebra.normalize(&first),
+            Glsl::Cross => match (first[..].try_into(), second()?[..].try_into()) {
+                (Ok(x), Ok(y)) => algebra.cross(x, y),
+                _ => invalid!("the vectors have {} components, not 3", first.len()),
+            },
             Glsl::FaceForward => {
-                let [normal, incident, reference] = self.operands(inst, FIRST)?;
+                let [normal, incident, reference] = self.operands(inst, FIRST, None)?;
                 algebra.face_forward(&normal, &incident, &reference)
             }
-            Glsl::Reflect => {
-                let [incident, normal] = self.operands(inst, FIRST)?;
-                algebra.reflect(&incident, &normal)
-            }
+            Glsl::Reflect => algebra.reflect(&first, &second()?),
             _ => {
-                let [incident, normal] = self.operands(inst, FIRST)?;
-                algebra.refract(&incident, &normal, self.scalar(inst.word(FIRST + 2)?)?)
+                let eta = resize_float(self.b, self.number(inst.word(FIRST + 2)?, None)?, first[0].is_pair());
+                algebra.refract(&first, &second()?, eta)
             }
         })
     }
@@ -156,6 +203,7 @@ impl Reader<'_> {
             Glsl::UnpackSnorm2x16 => math::unpack_normalized::<2>(b, self.scalar(id)?, Signed)[..].into(),
             Glsl::UnpackUnorm2x16 => math::unpack_normalized::<2>(b, self.scalar(id)?, Unsigned)[..].into(),
             Glsl::UnpackHalf2x16 => math::unpack_halves(b, self.scalar(id)?)[..].into(),
+            Glsl::PackDouble2x32 | Glsl::UnpackDouble2x32 => self.vector::<2>(id)?[..].into(),
             other => unsupported!("{other:?} of GLSL.std.450"),
         })
     }

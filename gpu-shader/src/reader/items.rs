@@ -12,8 +12,8 @@ use smallvec::{SmallVec, smallvec};
 /// The words of one value.
 pub(super) type Words = SmallVec<[Value; 4]>;
 
-/// The most words in an operand of arithmetic: a 4x4 matrix.
-const MAX_OPERAND_WORDS: usize = 16;
+/// The most words in an operand of arithmetic: a 4x4 matrix of doubles.
+const MAX_OPERAND_WORDS: usize = 32;
 
 /// A value that is plain data: as many of `Reader::words` as its type has.
 #[derive(Clone, Copy)]
@@ -29,6 +29,8 @@ pub(super) enum Item {
     Type(TypeId),
     Data(Data),
     Pointer(Pointer),
+    /// A pointer that is also data.
+    Address(Pointer, Data),
     Handles(Handles),
 }
 
@@ -48,13 +50,15 @@ impl Reader<'_> {
     }
 
     pub(super) fn data(&self, id: u32) -> Result<Data> {
-        let &Item::Data(data) = self.item(id)? else { invalid!("%{id} is not plain data") };
+        let &(Item::Data(data) | Item::Address(_, data)) = self.item(id)? else { invalid!("%{id} is not plain data") };
         Ok(data)
     }
 
     pub(super) fn pointer(&self, id: u32) -> Result<Pointer> {
-        let Item::Pointer(pointer) = self.item(id)? else { invalid!("%{id} is no pointer") };
-        Ok(pointer.clone())
+        match self.item(id)? {
+            Item::Pointer(pointer) | Item::Address(pointer, _) => Ok(pointer.clone()),
+            _ => self.decode_pointer(id),
+        }
     }
 
     pub(super) fn words_of(&self, id: u32) -> Result<&[Value]> {
@@ -70,17 +74,6 @@ impl Reader<'_> {
         Ok(Words::from_slice(words))
     }
 
-    /// `N` operands of one size, from `first` on.
-    pub(super) fn operands<const N: usize>(&self, inst: Instruction, first: usize) -> Result<[Words; N]> {
-        let mut operands: [Words; N] = std::array::from_fn(|_| Words::new());
-        for index in 0..N {
-            operands[index] = self.operand(inst, first + index)?;
-            let (found, expected) = (operands[index].len(), operands[0].len());
-            ensure!(found == expected, "%{} has {found} components, not {expected}", inst.word(first + index)?);
-        }
-        Ok(operands)
-    }
-
     /// The `N` words of `id`.
     pub(super) fn vector<const N: usize>(&self, id: u32) -> Result<[Value; N]> {
         let words = self.words_of(id)?;
@@ -93,8 +86,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn constant(&self, id: u32) -> Result<u32> {
-        let Some(word) = self.b.constant(self.scalar(id)?) else { invalid!("%{id} is not constant") };
-        Ok(word)
+        let Some(bits) = self.number(id, None)?.known(self.b) else { invalid!("%{id} is not constant") };
+        Ok(bits.try_into().unwrap_or(u32::MAX))
     }
 
     /// Keeps `words` as a value of the instruction's result type.
@@ -127,16 +120,5 @@ impl Reader<'_> {
         }
         let zeros: Words = smallvec![self.b.word(0); self.types.value_words(ty)?];
         self.define(inst, &zeros)
-    }
-
-    /// `each` of the corresponding components of `N` operands, from `first` on.
-    pub(super) fn map<const N: usize>(
-        &self,
-        inst: Instruction,
-        first: usize,
-        each: &dyn Fn([Value; N]) -> Value,
-    ) -> Result<Words> {
-        let operands = self.operands::<N>(inst, first)?;
-        Ok((0..operands[0].len()).map(|i| each(std::array::from_fn(|operand| operands[operand][i]))).collect())
     }
 }

@@ -1,24 +1,33 @@
 //! Where the parts of a value lie in memory. Offsets saturate, so that an absurd one is merely out of bounds.
 
+use super::pieces::{Form, Piece, Pieces};
 use super::types::{Kind, Member, Sequence, Shape, TypeId, Types};
 use gpu_core::Result;
-use smallvec::SmallVec;
 
 #[derive(Clone, Copy)]
 pub(super) enum Layout {
-    /// Words follow one another at this distance.
+    /// Words follow one another at this distance, whatever the width of their numbers.
     Packed { word_stride: u32 },
-    /// As the decorations say. `matrix` has the strides between columns and between rows.
-    Explicit { matrix: Option<[u32; 2]>, component_stride: u32 },
+    /// As the decorations say. The components of a vector are adjacent unless they have a stride.
+    Explicit { matrix_stride: Option<u32>, row_major: bool, component_stride: Option<u32> },
 }
 
 impl Layout {
     /// The layout of a buffer block.
-    pub const BLOCK: Self = Self::Explicit { matrix: None, component_stride: 4 };
+    pub const BLOCK: Self = Self::vectors(None);
+    /// The layout of workgroup memory outside blocks.
+    pub const WORDS: Self = Self::Packed { word_stride: 4 };
 
-    fn of_member(member: &Member) -> Self {
-        let strides = |stride| if member.decorations.row_major { [4, stride] } else { [stride, 4] };
-        Self::Explicit { matrix: member.decorations.matrix_stride.map(strides), component_stride: 4 }
+    const fn vectors(component_stride: Option<u32>) -> Self {
+        Self::Explicit { matrix_stride: None, row_major: false, component_stride }
+    }
+
+    fn of_member(Member { decorations, .. }: &Member) -> Self {
+        Self::Explicit {
+            matrix_stride: decorations.matrix_stride,
+            row_major: decorations.row_major,
+            component_stride: None,
+        }
     }
 
     /// The offset and the layout of a member of a struct with this layout.
@@ -32,11 +41,16 @@ impl Layout {
 
     /// The stride and the layout of the elements of a sequence with this layout.
     pub fn elements(self, types: &Types, sequence: Sequence) -> Result<(u32, Self)> {
+        let adjacent = types[sequence.element].numeric.map_or(0, |numeric| numeric.bits / 8);
         Ok(match (self, sequence.shape, sequence.array_stride) {
             (Self::Packed { word_stride }, ..) => (types[sequence.element].words.saturating_mul(word_stride), self),
-            (Self::Explicit { component_stride, .. }, Shape::Vector, _) => (component_stride, self),
-            (Self::Explicit { matrix: Some([column_stride, row_stride]), .. }, Shape::Matrix, _) => {
-                (column_stride, Self::Explicit { matrix: None, component_stride: row_stride })
+            (Self::Explicit { component_stride, .. }, Shape::Vector, _) => (component_stride.unwrap_or(adjacent), self),
+            (Self::Explicit { matrix_stride: Some(stride), row_major, .. }, Shape::Matrix, _) => {
+                if row_major {
+                    (adjacent, Self::vectors(Some(stride)))
+                } else {
+                    (stride, Self::BLOCK)
+                }
             }
             (_, Shape::Matrix, _) => invalid!("a matrix in a block has no MatrixStride"),
             (_, _, Some(stride @ 1..)) => (stride, self),
@@ -46,28 +60,33 @@ impl Layout {
 }
 
 impl Types {
-    /// Appends the offset of each word of a value that starts at `start`.
-    pub fn word_offsets(&self, ty: TypeId, layout: Layout, start: u32, out: &mut SmallVec<[u32; 16]>) -> Result<()> {
-        match &self[ty].kind {
-            Kind::Sequence(sequence) => {
+    /// Where each word of a value lies, in the order of the value.
+    pub fn pieces(&self, ty: TypeId, layout: Layout) -> Result<Pieces> {
+        let mut pieces = Pieces::new();
+        self.add_pieces(ty, layout, 0, &mut pieces)?;
+        Ok(pieces)
+    }
+
+    fn add_pieces(&self, ty: TypeId, layout: Layout, start: u32, out: &mut Pieces) -> Result<()> {
+        let (form, stride) = match (&self[ty].kind, layout, self[ty].numeric) {
+            (Kind::Sequence(sequence), ..) => {
                 let (stride, layout) = layout.elements(self, *sequence)?;
-                for index in 0..sequence.count {
-                    self.word_offsets(
-                        sequence.element,
-                        layout,
-                        start.saturating_add(stride.saturating_mul(index)),
-                        out,
-                    )?;
-                }
+                let mut starts = (0..sequence.count).map(|index| start.saturating_add(stride.saturating_mul(index)));
+                return starts.try_for_each(|start| self.add_pieces(sequence.element, layout, start, out));
             }
-            Kind::Struct(structure) => {
-                for member in &structure.members {
+            (Kind::Struct(structure), ..) => {
+                return structure.members.iter().try_for_each(|member| {
                     let (offset, layout) = layout.member(member)?;
-                    self.word_offsets(member.ty, layout, start.saturating_add(offset), out)?;
-                }
+                    self.add_pieces(member.ty, layout, start.saturating_add(offset), out)
+                });
             }
-            Kind::Bool if matches!(layout, Layout::Explicit { .. }) => invalid!("a block holds a boolean"),
-            _ => out.push(start),
+            (_, Layout::Packed { word_stride }, _) => (Form::Word, word_stride),
+            (Kind::Bool, ..) => (Form::Bool, 4),
+            (.., Some(numeric)) => (if numeric.bits < 32 { Form::Narrow(numeric) } else { Form::Word }, 4),
+            _ => invalid!("a block holds a pointer that is no device address"),
+        };
+        for word in 0..self[ty].words {
+            out.push(Piece { offset: start.saturating_add(word * stride), position: out.len() as u32, form });
         }
         Ok(())
     }
@@ -85,7 +104,7 @@ impl Types {
                     (ty, layout) = (sequence.element, inner);
                 }
                 Kind::Struct(structure) => return last.saturating_add(structure.explicit_bytes),
-                _ => return last.saturating_add(4 * self[ty].words),
+                _ => return last.saturating_add(self[ty].bytes),
             }
         }
     }

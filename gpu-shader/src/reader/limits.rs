@@ -19,3 +19,5 @@ pub const MAX_STEPS: usize = 1 << 23;
 pub const MAX_PRIVATE_BYTES: u32 = 1 << 16;
 /// Resource variables that one entry point uses.
 pub const MAX_BINDINGS: usize = 4096;
+/// Bytes behind the workgroup memory of a shader. Outside blocks even an 8-bit number takes a word, which is quicker.
+pub const MAX_WORKGROUP_FOOTPRINT: u32 = 4 * gpu_core::limits::MAX_WORKGROUP_BYTES;

@@ -20,11 +20,13 @@ macro_rules! ensure {
 }
 
 mod access;
+mod addresses;
 mod arithmetic;
 mod atomic;
 mod builtins;
 mod composite;
 mod control;
+mod conversions;
 mod declarations;
 mod decorations;
 mod functions;
@@ -34,7 +36,9 @@ mod items;
 mod layout;
 pub mod limits;
 mod module;
+mod numbers;
 mod parse;
+mod pieces;
 mod pointer;
 mod subgroup;
 mod types;
@@ -92,6 +96,11 @@ struct Reader<'a> {
     tables: FxHashSet<u32>,
     /// Whether the fragment is not discarded, if it can be.
     alive: Option<Var>,
+    workgroup_layout: layout::Layout,
+    /// The workgroup memory that counts against the limit.
+    declared_workgroup_bytes: u32,
+    /// Whether an execution mode asks for signed zeros, infinities and NaNs to be preserved.
+    keeps_infinities: bool,
     steps: usize,
 }
 
@@ -110,6 +119,9 @@ impl<'a> Reader<'a> {
             private_offsets: Default::default(),
             tables: Default::default(),
             alive: None,
+            workgroup_layout: layout::Layout::WORDS,
+            declared_workgroup_bytes: 0,
+            keeps_infinities: false,
             steps: 0,
         }
     }
@@ -137,6 +149,8 @@ impl<'a> Reader<'a> {
             Op::Store => self.store_instruction(inst),
             Op::CopyMemory => self.copy_memory(inst),
             Op::AccessChain | Op::InBoundsAccessChain => self.access_chain(inst),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.access_chain(inst),
+            Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(inst),
             Op::ArrayLength => self.array_length(inst),
             Op::ExtInst => self.extended(inst),
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(inst),
@@ -145,18 +159,22 @@ impl<'a> Reader<'a> {
             Op::ImageTexelPointer => self.texel_pointer(inst),
             _ if inst.is_in(Op::SampledImage, Op::ImageQuerySamples) => self.image_instruction(inst),
             _ if inst.is_in(Op::DPdx, Op::FwidthCoarse) => self.derivative(inst),
-            _ if inst.is_in(Op::AtomicLoad, Op::AtomicXor) => self.atomic(inst),
+            _ if atomic::is_atomic(inst) => self.atomic(inst),
             _ if inst.is_in(Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap) => self.subgroup(inst),
+            op if subgroup::successor(op).is_some() => self.subgroup(inst),
             _ => self.evaluate(inst),
         }
     }
 
     /// Translates an instruction whose result depends on its operands alone.
     fn evaluate(&mut self, inst: Instruction) -> Result<()> {
-        if inst.is_in(Op::VectorExtractDynamic, Op::Transpose) || inst.op == Op::CopyLogical {
-            self.composite(inst)
-        } else {
-            self.arithmetic(inst)
+        match inst.op {
+            Op::CopyLogical | Op::Select => self.composite(inst),
+            Op::Bitcast => self.bitcast(inst),
+            Op::ConvertPtrToU | Op::ConvertUToPtr => self.convert(inst),
+            _ if inst.is_in(Op::VectorExtractDynamic, Op::Transpose) => self.composite(inst),
+            _ if inst.is_in(Op::ConvertFToU, Op::FConvert) => self.convert(inst),
+            _ => self.arithmetic(inst),
         }
     }
 }

@@ -4,6 +4,7 @@ use super::decorations::DecorationTable;
 use super::parse::{self, IdMap, Instruction};
 use crate::interface::Stage;
 use gpu_core::Result;
+use rustc_hash::FxHashSet;
 use spirv::{AddressingModel, Capability, ExecutionModel, Op};
 
 pub(super) struct Module<'a> {
@@ -56,7 +57,7 @@ impl<'a> Module<'a> {
         match inst.op {
             Op::Capability => self.add_capability(inst.word(0)?)?,
             Op::MemoryModel => match inst.enumerant(0, "addressing model", AddressingModel::from_u32)? {
-                AddressingModel::Logical => {}
+                AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64 => {}
                 other => unsupported!("the addressing model {other:?}"),
             },
             Op::ExtInstImport => match inst.string(1)?.0.as_str() {
@@ -88,6 +89,18 @@ impl<'a> Module<'a> {
         Some(self.names.get(id)?.string(1).ok()?.0).filter(|name| !name.is_empty())
     }
 
+    /// The ids of 64-bit integers, which a switch needs to know before any type is read.
+    pub fn long_integers(&self) -> FxHashSet<u32> {
+        let is_long = |inst: &&Instruction| inst.op == Op::TypeInt && inst.operands.get(1) == Some(&64);
+        let types: FxHashSet<u32> = self.declarations.iter().filter(is_long).map(|inst| inst.operands[0]).collect();
+        let values = self.declarations.iter().chain(&self.code).filter(|inst| !inst.op.is_type());
+        values
+            .filter_map(|inst| inst.operands.first_chunk())
+            .filter(|[ty, _]| types.contains(ty))
+            .map(|&[_, id]| id)
+            .collect()
+    }
+
     pub fn is_glsl_set(&self, id: u32) -> bool {
         self.glsl_sets.get(id).is_some()
     }
@@ -116,6 +129,21 @@ fn check_capability(capability: Capability) -> Result<()> {
     use Capability::*;
     match capability {
         Matrix | Shader | DerivativeControl | DrawParameters | DeviceGroup | DemoteToHelperInvocation => {}
+        Int8 | Int16 | Int64 | Float16 | Float64 | Int64Atomics | AtomicFloat32AddEXT | AtomicFloat64AddEXT => {}
+        AtomicFloat32MinMaxEXT
+        | AtomicFloat64MinMaxEXT
+        | DenormPreserve
+        | SignedZeroInfNanPreserve
+        | RoundingModeRTE => {}
+        StorageBuffer16BitAccess
+        | UniformAndStorageBuffer16BitAccess
+        | StoragePushConstant16
+        | StorageInputOutput16 => {}
+        StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess | StoragePushConstant8 => {}
+        VariablePointers | VariablePointersStorageBuffer | PhysicalStorageBufferAddresses => {}
+        WorkgroupMemoryExplicitLayoutKHR | WorkgroupMemoryExplicitLayout8BitAccessKHR => {}
+        WorkgroupMemoryExplicitLayout16BitAccessKHR | SubgroupBallotKHR | SubgroupVoteKHR => {}
+        DotProduct | DotProductInputAll | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {}
         VulkanMemoryModel | VulkanMemoryModelDeviceScope => {}
         ClipDistance | CullDistance | SampleRateShading | InterpolationFunction | SampleMaskPostDepthCoverage => {}
         MultiView | MultiViewport | ShaderLayer | ShaderViewportIndex | ShaderViewportIndexLayerEXT => {}

@@ -24,6 +24,11 @@ impl<'a> Instruction<'a> {
         }
     }
 
+    /// The number in one or two operands from `index` on.
+    pub fn literal(self, index: usize, words: usize) -> Result<u64> {
+        (index..index + words).rev().try_fold(0, |high, index| Ok(high << 32 | u64::from(self.word(index)?)))
+    }
+
     /// The operands from `index` on.
     pub fn rest(self, index: usize) -> &'a [u32] {
         self.operands.get(index..).unwrap_or_default()

@@ -2,14 +2,14 @@
 
 use super::Reader;
 use super::image::{Handle, Texel};
-use super::items::Item;
 use super::layout::Layout;
 use super::parse::Instruction;
 use super::types::{Kind, Sequence, Shape, TypeId};
 use crate::ir::{Memory, Value};
 use crate::math;
 use gpu_core::Result;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
+use spirv::Op;
 
 #[derive(Clone)]
 pub(super) struct Pointer {
@@ -33,7 +33,7 @@ pub(super) enum Place {
     /// An image or a sampler, or an array of them.
     Handle(Handle),
     /// An array of blocks.
-    Buffers(Handle, Memory),
+    Buffers(Region, Memory),
     Texel(Texel),
 }
 
@@ -49,33 +49,76 @@ pub(super) struct Location {
 /// A range of memory. `end` is that of the variable.
 #[derive(Clone, Copy)]
 pub(super) enum Region {
-    Private { end: u32 },
-    Workgroup { end: u32 },
-    PushConstants { end: u32 },
+    Private {
+        end: u32,
+    },
+    Workgroup {
+        end: u32,
+    },
+    PushConstants {
+        end: u32,
+    },
     Buffer(Handle),
+    /// The storage buffer that a variable pointer names.
+    AnyBuffer {
+        source: Value,
+        element: Value,
+    },
+    /// What the high word of a device address names.
+    Device {
+        slot: Value,
+    },
+}
+
+impl Region {
+    /// Another buffer of the same array.
+    fn with_element(self, step: impl FnOnce(Value) -> Value) -> Self {
+        match self {
+            Self::Buffer(handle) => Self::Buffer(Handle { element: step(handle.element), ..handle }),
+            Self::AnyBuffer { source, element } => Self::AnyBuffer { source, element: step(element) },
+            other => other,
+        }
+    }
 }
 
 impl Reader<'_> {
-    /// A pointer to one block, or to an array of blocks that starts at `handle`.
-    pub(super) fn buffer_pointer(&self, ty: TypeId, handle: Handle, memory: Memory) -> Pointer {
-        let block = Location { region: Region::Buffer(handle), offset: self.b.word(0), layout: Layout::BLOCK, memory };
+    /// A pointer to one block, or to an array of blocks that starts at `region`.
+    pub(super) fn buffer_pointer(&self, ty: TypeId, region: Region, memory: Memory) -> Pointer {
+        let block = Location { region, offset: self.b.word(0), layout: Layout::BLOCK, memory };
         let is_block = matches!(self.types[ty].kind, Kind::Struct(_));
-        Pointer { ty, place: if is_block { Place::Memory(block) } else { Place::Buffers(handle, memory) } }
+        Pointer { ty, place: if is_block { Place::Memory(block) } else { Place::Buffers(region, memory) } }
     }
 
     pub(super) fn access_chain(&mut self, inst: Instruction) -> Result<()> {
         let mut pointer = self.pointer(inst.word(2)?)?;
-        for &index in inst.rest(3) {
+        let steps = matches!(inst.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain);
+        if steps {
+            pointer = self.step(pointer, inst.word(2)?, self.index(inst.word(3)?)?)?;
+        }
+        for &index in inst.rest(3 + usize::from(steps)) {
             pointer = match self.types[pointer.ty].kind {
                 Kind::Struct(_) => self.member_pointer(pointer, self.constant(index)?)?,
-                Kind::Sequence(sequence) => self.element_pointer(pointer.place, sequence, self.scalar(index)?)?,
+                Kind::Sequence(sequence) => self.element_pointer(pointer.place, sequence, self.index(index)?)?,
                 _ => invalid!("%{index} indexes something that is no composite"),
             };
             if let Place::Cells(choices) = &pointer.place {
                 self.charge(choices.len())?;
             }
         }
-        self.bind(inst, Item::Pointer(pointer))
+        self.bind_pointer(inst, pointer)
+    }
+
+    /// Moves the pointer `id` along the array that it points into.
+    fn step(&self, pointer: Pointer, id: u32, count: Value) -> Result<Pointer> {
+        let (b, Place::Memory(at)) = (self.b, pointer.place) else { invalid!("%{id} does not point into memory") };
+        let moved = match at.region {
+            Region::Buffer(_) | Region::AnyBuffer { .. } if self.types.is_block(pointer.ty) => {
+                Location { region: at.region.with_element(|element| b.iadd(element, count)), ..at }
+            }
+            _ if b.constant(count) == Some(0) => at,
+            _ => Location { offset: b.iadd(at.offset, b.imul(count, self.stride_of(id)?)), ..at },
+        };
+        Ok(Pointer { ty: pointer.ty, place: Place::Memory(moved) })
     }
 
     fn member_pointer(&self, pointer: Pointer, index: u32) -> Result<Pointer> {
@@ -97,8 +140,7 @@ impl Reader<'_> {
 
     fn element_pointer(&self, place: Place, sequence: Sequence, index: Value) -> Result<Pointer> {
         let (b, ty) = (self.b, sequence.element);
-        let element_of =
-            |handle: Handle| Handle { element: b.iadd(b.imul(handle.element, sequence.count), index), ..handle };
+        let narrow = |element| b.iadd(b.imul(element, sequence.count), index);
         let place = match place {
             Place::Cells(choices) => Place::Cells(self.narrow_choices(&choices, sequence, index)),
             Place::Memory(at) => {
@@ -107,8 +149,8 @@ impl Reader<'_> {
                 let index = if is_private { b.umin(index, sequence.count - 1) } else { index };
                 Place::Memory(Location { offset: b.iadd(at.offset, b.imul(index, stride)), layout, ..at })
             }
-            Place::Handle(handle) => Place::Handle(element_of(handle)),
-            Place::Buffers(handle, memory) => return Ok(self.buffer_pointer(ty, element_of(handle), memory)),
+            Place::Handle(handle) => Place::Handle(Handle { element: narrow(handle.element), ..handle }),
+            Place::Buffers(region, memory) => return Ok(self.buffer_pointer(ty, region.with_element(narrow), memory)),
             Place::Texel(_) => invalid!("a texel has no elements"),
         };
         Ok(Pointer { ty, place })
@@ -138,8 +180,8 @@ impl Reader<'_> {
             invalid!("the member is no run-time array in a buffer")
         };
         let (stride, _) = at.layout.elements(&self.types, sequence)?;
-        let limit = self.access(at, 1, |address, _| smallvec::smallvec![address.limit])[0];
+        let limit = self.access(at, 1, |address, _| smallvec![address.limit])[0];
         let bytes = b.isub(b.umax(limit, at.offset), at.offset);
-        self.define(inst, &[math::udiv(b, bytes, b.word(stride))])
+        self.define_numbers(inst, &[math::Number::Word(math::udiv(b, bytes, b.word(stride)))])
     }
 }

@@ -1,12 +1,15 @@
 //! Operations across lanes: those of a subgroup, which is the eight lanes, and derivatives within a quad.
 
 use super::Reader;
-use super::arithmetic::BinaryRule;
+use super::arithmetic::signedness;
 use super::items::Words;
+use super::numbers::{BinaryRule, Numbers};
 use super::parse::Instruction;
-use crate::interface::Stage;
+use super::types::Numeric;
+use crate::interface::{Scalar, Stage};
 use crate::ir::{self, Builder, LANES, TRUE, Value};
-use crate::math;
+use crate::math::Number::{self, Word};
+use crate::math::{self, Algebra, integer};
 use gpu_core::Result;
 use smallvec::smallvec;
 use spirv::{GroupOperation, Op, Scope};
@@ -17,58 +20,100 @@ const ALL_LANES: u32 = (1 << LANES) - 1;
 /// The distances at which the steps of a reduction or a scan combine lanes.
 const DISTANCES: [u32; 3] = [1, 2, 4];
 
-/// How two lanes combine, and the word that changes nothing.
-fn combiner(op: Op) -> Option<(BinaryRule, u32)> {
+/// How two lanes combine.
+fn combiner(op: Op) -> Option<BinaryRule> {
     Some(match op {
-        Op::GroupNonUniformIAdd => (|b, x, y| b.iadd(x, y), 0),
-        Op::GroupNonUniformFAdd => (|b, x, y| b.fadd(x, y), 0),
-        Op::GroupNonUniformIMul => (|b, x, y| b.imul(x, y), 1),
-        Op::GroupNonUniformFMul => (|b, x, y| b.fmul(x, y), 1f32.to_bits()),
-        Op::GroupNonUniformSMin => (|b, x, y| b.smin(x, y), i32::MAX as u32),
-        Op::GroupNonUniformUMin => (|b, x, y| b.umin(x, y), u32::MAX),
-        Op::GroupNonUniformFMin => (math::min_number, f32::INFINITY.to_bits()),
-        Op::GroupNonUniformSMax => (|b, x, y| b.smax(x, y), i32::MIN as u32),
-        Op::GroupNonUniformUMax => (|b, x, y| b.umax(x, y), 0),
-        Op::GroupNonUniformFMax => (math::max_number, f32::NEG_INFINITY.to_bits()),
-        Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformLogicalAnd => (|b, x, y| b.and(x, y), TRUE),
-        Op::GroupNonUniformBitwiseOr | Op::GroupNonUniformLogicalOr => (|b, x, y| b.or(x, y), 0),
-        Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => (|b, x, y| b.xor(x, y), 0),
+        Op::GroupNonUniformIAdd => |a, x, y| integer::add(a.b, x, y),
+        Op::GroupNonUniformFAdd => |a, x, y| a.add(x, y),
+        Op::GroupNonUniformIMul => |a, x, y| integer::mul(a.b, x, y),
+        Op::GroupNonUniformFMul => |a, x, y| a.mul(x, y),
+        Op::GroupNonUniformSMin => |a, x, y| integer::smin(a.b, x, y),
+        Op::GroupNonUniformUMin => |a, x, y| integer::umin(a.b, x, y),
+        Op::GroupNonUniformFMin => |a, x, y| a.min_number(x, y),
+        Op::GroupNonUniformSMax => |a, x, y| integer::smax(a.b, x, y),
+        Op::GroupNonUniformUMax => |a, x, y| integer::umax(a.b, x, y),
+        Op::GroupNonUniformFMax => |a, x, y| a.max_number(x, y),
+        Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformLogicalAnd => |a, x, y| x.zip(a.b, y, |x, y| a.b.and(x, y)),
+        Op::GroupNonUniformBitwiseOr | Op::GroupNonUniformLogicalOr => |a, x, y| x.zip(a.b, y, |x, y| a.b.or(x, y)),
+        Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => |a, x, y| x.zip(a.b, y, |x, y| a.b.xor(x, y)),
         _ => return None,
     })
 }
 
-fn reduce(b: &Builder, x: Value, combine: BinaryRule, cluster: u32) -> Value {
+/// The number that `op` combines with any other to no effect.
+fn identity(a: Algebra, op: Op, like: Number, Numeric { bits, .. }: Numeric) -> Number {
+    let signed_max = u64::MAX >> (65 - bits);
+    let bits = match op {
+        Op::GroupNonUniformFMul => return a.constant(like, 1.0),
+        Op::GroupNonUniformFMin => return a.constant(like, f64::INFINITY),
+        Op::GroupNonUniformFMax => return a.constant(like, f64::NEG_INFINITY),
+        Op::GroupNonUniformIMul => 1,
+        Op::GroupNonUniformSMin => signed_max,
+        Op::GroupNonUniformSMax => !signed_max,
+        Op::GroupNonUniformUMin | Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformLogicalAnd => u64::MAX,
+        _ => 0,
+    };
+    integer::constant(a.b, like, bits)
+}
+
+/// The instruction that has replaced one of `SPV_KHR_shader_ballot` or `SPV_KHR_subgroup_vote`.
+pub(super) fn successor(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::SubgroupBallotKHR => Op::GroupNonUniformBallot,
+        Op::SubgroupFirstInvocationKHR => Op::GroupNonUniformBroadcastFirst,
+        Op::SubgroupReadInvocationKHR => Op::GroupNonUniformShuffle,
+        Op::SubgroupAllKHR => Op::GroupNonUniformAll,
+        Op::SubgroupAnyKHR => Op::GroupNonUniformAny,
+        Op::SubgroupAllEqualKHR => Op::GroupNonUniformAllEqual,
+        _ => return None,
+    })
+}
+
+fn permute(b: &Builder, x: Number, source: impl Fn(u32) -> u32) -> Number {
+    x.map(|word| b.permute(word, b.lanes(&source)))
+}
+
+fn reduce(a: Algebra, x: Number, combine: BinaryRule, cluster: u32) -> Number {
     let steps = DISTANCES.into_iter().filter(|&distance| distance < cluster);
-    let total = steps.fold(x, |x, distance| combine(b, x, b.permute(x, b.lanes(|lane| lane ^ distance))));
+    let total = steps.fold(x, |x, distance| combine(a, x, permute(a.b, x, |lane| lane ^ distance)));
     // Every lane has the total, but only this shows that it is uniform.
-    if cluster >= LANES as u32 { b.permute(total, 0) } else { total }
+    if cluster >= LANES as u32 { permute(a.b, total, |_| 0) } else { total }
 }
 
-fn shift_up(b: &Builder, x: Value, distance: u32, fill: u32) -> Value {
+fn shift_up(b: &Builder, x: Number, distance: u32, fill: Number) -> Number {
     let has_source = b.lanes(|lane| if lane >= distance { TRUE } else { 0 });
-    b.select(has_source, b.permute(x, b.lanes(|lane| lane.saturating_sub(distance))), fill)
+    Number::select(b, has_source, permute(b, x, |lane| lane.saturating_sub(distance)), fill)
 }
 
-fn scan(b: &Builder, x: Value, combine: BinaryRule, identity: u32) -> Value {
-    DISTANCES.into_iter().fold(x, |x, distance| combine(b, shift_up(b, x, distance, identity), x))
+fn scan(a: Algebra, x: Number, combine: BinaryRule, identity: Number) -> Number {
+    DISTANCES.into_iter().fold(x, |x, distance| combine(a, shift_up(a.b, x, distance, identity), x))
 }
 
 impl Reader<'_> {
     pub(super) fn subgroup(&mut self, inst: Instruction) -> Result<()> {
+        if let Some(op) = successor(inst.op) {
+            let operands = [&[inst.word(0)?, inst.word(1)?, 0], inst.rest(2)].concat();
+            return self.across_lanes(Instruction { op, at: inst.at, operands: &operands });
+        }
         ensure!(self.constant(inst.word(2)?)? == Scope::Subgroup as u32, "its scope is not Subgroup");
-        let words = match combiner(inst.op) {
-            Some((combine, identity)) => self.combine_lanes(inst, combine, identity)?,
+        self.across_lanes(inst)
+    }
+
+    fn across_lanes(&mut self, inst: Instruction) -> Result<()> {
+        let b = self.b;
+        let words: Words = match combiner(inst.op) {
+            Some(combine) => return self.define_numbers(inst, &self.combine_lanes(inst, combine)?),
             None if inst.is_in(Op::GroupNonUniformElect, Op::GroupNonUniformAllEqual) => smallvec![self.vote(inst)?],
             None if inst.op == Op::GroupNonUniformBallot => {
-                let (b, zero) = (self.b, self.b.word(0));
+                let zero = b.word(0);
                 smallvec![b.ballot(b.and(self.scalar(inst.word(FIRST)?)?, b.active())), zero, zero, zero]
             }
             None if inst.is_in(Op::GroupNonUniformInverseBallot, Op::GroupNonUniformBallotFindMSB) => {
-                smallvec![self.read_ballot(inst)?]
+                return self.define_numbers(inst, &[Word(self.read_ballot(inst)?)]);
             }
             None => {
                 let source = self.source_lane(inst)?;
-                self.map(inst, FIRST, &|[x]| self.b.permute(x, source))?
+                self.operand(inst, FIRST)?.into_iter().map(|x| b.permute(x, source)).collect()
             }
         };
         self.define(inst, &words)
@@ -82,10 +127,13 @@ impl Reader<'_> {
             Op::GroupNonUniformAll => holds_in_all(self.scalar(inst.word(FIRST)?)?),
             Op::GroupNonUniformAny => b.any(b.and(self.scalar(inst.word(FIRST)?)?, active)),
             _ => {
-                let is_float = self.types.is_float(self.data(inst.word(FIRST)?)?.ty);
-                let equal = |x, y| if is_float { b.feq(x, y) } else { b.ieq(x, y) };
-                let components = self.map(inst, FIRST, &|[x]| equal(x, b.first_of(x, active)))?;
-                holds_in_all(components.into_iter().fold(b.word(TRUE), |all, x| b.and(all, x)))
+                let (algebra, numeric) = (self.algebra(inst)?, self.numeric_of(inst.word(FIRST)?)?);
+                let equal =
+                    |x, y| if numeric.scalar == Scalar::Float { algebra.eq(x, y) } else { integer::eq(b, x, y) };
+                let components = self.numbers(inst.word(FIRST)?, None)?.into_iter();
+                holds_in_all(
+                    components.fold(b.word(TRUE), |all, x| b.and(all, equal(x, x.map(|x| b.first_of(x, active))))),
+                )
             }
         })
     }
@@ -96,7 +144,7 @@ impl Reader<'_> {
         let has_bit = |index: Value| b.ieq(b.and(b.shr(bits, index), 1), 1);
         Ok(match inst.op {
             Op::GroupNonUniformInverseBallot => has_bit(b.lanes(|lane| lane)),
-            Op::GroupNonUniformBallotBitExtract => has_bit(self.scalar(inst.word(FIRST + 1)?)?),
+            Op::GroupNonUniformBallotBitExtract => has_bit(self.index(inst.word(FIRST + 1)?)?),
             Op::GroupNonUniformBallotFindLSB => math::find_lsb(b, bits),
             Op::GroupNonUniformBallotFindMSB => math::find_msb(b, bits),
             _ => {
@@ -117,7 +165,7 @@ impl Reader<'_> {
         if inst.op == Op::GroupNonUniformBroadcastFirst {
             return Ok(b.emit(ir::Op::FirstLane, &[b.active()]));
         }
-        let operand = self.scalar(inst.word(FIRST + 1)?)?;
+        let operand = self.index(inst.word(FIRST + 1)?)?;
         Ok(match inst.op {
             Op::GroupNonUniformBroadcast => self.uniform(operand),
             Op::GroupNonUniformShuffle => operand,
@@ -131,8 +179,9 @@ impl Reader<'_> {
         })
     }
 
-    fn combine_lanes(&self, inst: Instruction, combine: BinaryRule, identity: u32) -> Result<Words> {
-        let (b, active) = (self.b, self.b.active());
+    fn combine_lanes(&self, inst: Instruction, combine: BinaryRule) -> Result<Numbers> {
+        let (b, a, active) = (self.b, self.algebra(inst)?, self.b.active());
+        let numeric = self.numeric_of(inst.word(FIRST + 1)?)?;
         let operation = inst.enumerant(FIRST, "group operation", GroupOperation::from_u32)?;
         let cluster = match operation {
             GroupOperation::ClusteredReduce => self.constant(inst.word(FIRST + 2)?)?,
@@ -140,12 +189,13 @@ impl Reader<'_> {
             other => unsupported!("the group operation {other:?}"),
         };
         ensure!(cluster.is_power_of_two(), "the cluster size {cluster} is no power of two");
-        self.map(inst, FIRST + 1, &|[x]| {
-            let x = b.select(active, x, identity);
+        self.map(inst, FIRST + 1, signedness(inst.op), &|[x]| {
+            let identity = identity(a, inst.op, x, numeric);
+            let x = Number::select(b, active, x, identity);
             match operation {
-                GroupOperation::InclusiveScan => scan(b, x, combine, identity),
-                GroupOperation::ExclusiveScan => scan(b, shift_up(b, x, 1, identity), combine, identity),
-                _ => reduce(b, x, combine, cluster),
+                GroupOperation::InclusiveScan => scan(a, x, combine, identity),
+                GroupOperation::ExclusiveScan => scan(a, shift_up(b, x, 1, identity), combine, identity),
+                _ => reduce(a, x, combine, cluster),
             }
         })
     }
@@ -159,11 +209,11 @@ impl Reader<'_> {
             let from = |lane: u32| lane & !if is_fine { AXES[axis] } else { AXES[0] | AXES[1] };
             b.fsub(b.permute(x, b.lanes(|lane| from(lane) | AXES[axis])), b.permute(x, b.lanes(from)))
         };
-        let words = self.map(inst, 2, &|[x]| match inst.op {
+        let derive = |x| match inst.op {
             Op::DPdx | Op::DPdxFine | Op::DPdxCoarse => along(0, x),
             Op::DPdy | Op::DPdyFine | Op::DPdyCoarse => along(1, x),
             _ => b.fadd(b.fabs(along(0, x)), b.fabs(along(1, x))),
-        })?;
-        self.define(inst, &words)
+        };
+        self.define_numbers(inst, &self.map(inst, 2, None, &|[x]| x.map(derive))?)
     }
 }

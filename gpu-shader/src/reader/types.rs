@@ -1,4 +1,7 @@
 //! Types, and how their values are laid out as lists of words. A matrix is its columns in order.
+//!
+//! A number of 64 bits is its low and its high word. A narrow integer is extended as the sign of its type says, and a
+//! half is held as the float that equals it.
 
 use super::Reader;
 use super::decorations::Decorations;
@@ -7,7 +10,7 @@ use super::limits::{MAX_TYPE_DEPTH, MAX_VALUE_WORDS};
 use super::parse::Instruction;
 use crate::interface::Scalar;
 use gpu_core::Result;
-use spirv::{Dim, Op};
+use spirv::{Dim, Op, StorageClass};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct TypeId(u32);
@@ -39,6 +42,7 @@ pub(super) struct Member {
 
 pub(super) struct Struct {
     pub id: u32,
+    pub is_block: bool,
     pub members: Vec<Member>,
     /// The end of the last member in the explicit layout, without a run-time array.
     pub explicit_bytes: u32,
@@ -52,12 +56,39 @@ pub(super) struct ImageType {
     pub storage: bool,
 }
 
+/// The kind and the width of a component. A boolean counts as an unsigned word.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Numeric {
+    pub scalar: Scalar,
+    pub bits: u32,
+}
+
+impl Numeric {
+    pub fn is_pair(self) -> bool {
+        self.bits == 64
+    }
+
+    pub fn words(self) -> usize {
+        self.bits.div_ceil(32) as usize
+    }
+}
+
+/// A pointer that is also data. A device address is its two words. Any other is an offset, a source that is zero for
+/// null and one more than the entry of `Interface::bindings` for a buffer, and an array element.
+#[derive(Clone, Copy)]
+pub(super) struct AddressType {
+    pub pointee: TypeId,
+    pub class: StorageClass,
+    pub array_stride: Option<u32>,
+}
+
 pub(super) enum Kind {
     Bool,
     Number(Scalar),
     Sequence(Sequence),
     Struct(Struct),
     Pointer(TypeId),
+    Address(AddressType),
     Image(ImageType),
     SampledImage(ImageType),
     Sampler,
@@ -69,9 +100,13 @@ pub(super) struct Type {
     pub kind: Kind,
     /// The words of a value, saturating.
     pub words: u32,
+    /// The size without any padding, saturating.
+    pub bytes: u32,
+    /// The components of a scalar, a vector, a matrix or a device address.
+    pub numeric: Option<Numeric>,
     /// The scalars and composites in a value, saturating: the cost of walking it.
     pub nodes: u32,
-    /// Whether a value is just words: it has a size, and holds no pointer or descriptor.
+    /// Whether a value is just words: it has a size, and holds no descriptor, and no pointer that cannot vary.
     pub is_data: bool,
     depth: u32,
 }
@@ -87,24 +122,36 @@ impl std::ops::Index<TypeId> for Types {
 }
 
 impl Types {
-    fn add(&mut self, kind: Kind) -> Result<TypeId> {
-        let is_data = matches!(kind, Kind::Bool | Kind::Number(_) | Kind::Struct(_))
+    /// `bits` is the width of a number.
+    fn add(&mut self, kind: Kind, bits: u32) -> Result<TypeId> {
+        let numeric = match kind {
+            Kind::Bool => Some(Numeric { scalar: Scalar::Uint, bits: 32 }),
+            Kind::Number(scalar) => Some(Numeric { scalar, bits }),
+            Kind::Address(AddressType { class: StorageClass::PhysicalStorageBuffer, .. }) => {
+                Some(Numeric { scalar: Scalar::Uint, bits: 64 })
+            }
+            Kind::Sequence(Sequence { shape: Shape::Vector | Shape::Matrix, element, .. }) => self[element].numeric,
+            _ => None,
+        };
+        let is_data = matches!(kind, Kind::Bool | Kind::Number(_) | Kind::Address(_) | Kind::Struct(_))
             || matches!(kind, Kind::Sequence(Sequence { count: 1.., .. }));
-        let (mut words, mut nodes, mut depth, mut parts_are_data) = (0u32, 1u32, 0, true);
+        let (mut words, mut bytes, mut nodes, mut depth, mut parts_are_data) = (0u32, 0u32, 1u32, 0, true);
         let mut include = |part: &Type, count: u32| {
             words = words.saturating_add(part.words.saturating_mul(count));
+            bytes = bytes.saturating_add(part.bytes.saturating_mul(count));
             nodes = nodes.saturating_add(part.nodes.saturating_mul(count));
             depth = depth.max(part.depth + 1);
             parts_are_data &= part.is_data;
         };
-        match &kind {
-            Kind::Sequence(sequence) => include(&self[sequence.element], sequence.count),
-            Kind::Struct(structure) => structure.members.iter().for_each(|member| include(&self[member.ty], 1)),
-            Kind::Bool | Kind::Number(_) => words = 1,
+        match (&kind, numeric) {
+            (Kind::Sequence(sequence), _) => include(&self[sequence.element], sequence.count),
+            (Kind::Struct(structure), _) => structure.members.iter().for_each(|member| include(&self[member.ty], 1)),
+            (_, Some(numeric)) => (words, bytes) = (numeric.words() as u32, numeric.bits / 8),
+            (Kind::Address(_), _) => (words, bytes) = (3, 12),
             _ => {}
         }
         ensure!(depth <= MAX_TYPE_DEPTH, "types nest past the limit of {MAX_TYPE_DEPTH}");
-        self.0.push(Type { kind, words, nodes, is_data: is_data && parts_are_data, depth });
+        self.0.push(Type { kind, words, bytes, numeric, nodes, is_data: is_data && parts_are_data, depth });
         Ok(TypeId(self.0.len() as u32 - 1))
     }
 
@@ -136,20 +183,28 @@ impl Types {
         }
     }
 
-    /// Whether `ty` is a float or a vector of floats.
-    pub fn is_float(&self, ty: TypeId) -> bool {
-        let scalar = self.sequence(ty, Shape::Vector).map_or(ty, |vector| vector.element);
-        matches!(self[scalar].kind, Kind::Number(Scalar::Float))
+    /// What an array of any depth holds, or `ty` itself, and how many of those there are: zero if that is not known.
+    pub fn innermost(&self, mut ty: TypeId) -> (TypeId, u32) {
+        let mut count = 1u32;
+        while let Kind::Sequence(array @ Sequence { shape: Shape::Array | Shape::RuntimeArray, .. }) = self[ty].kind {
+            (ty, count) = (array.element, count.saturating_mul(array.count));
+        }
+        (ty, count)
+    }
+
+    pub fn is_block(&self, ty: TypeId) -> bool {
+        matches!(self[ty].kind, Kind::Struct(Struct { is_block: true, .. }))
     }
 }
 
 impl Reader<'_> {
     pub(super) fn declare_type(&mut self, inst: Instruction) -> Result<()> {
+        let bits = inst.operands.get(1).copied().unwrap_or(0);
         let kind = match inst.op {
             Op::TypeVoid | Op::TypeFunction => Kind::Empty,
             Op::TypeBool => Kind::Bool,
-            Op::TypeInt | Op::TypeFloat if inst.word(1)? != 32 => {
-                unsupported!("Op{:?} of {} bits", inst.op, inst.word(1)?)
+            Op::TypeInt | Op::TypeFloat if !matches!((inst.op, bits), (Op::TypeInt, 8) | (_, 16 | 32 | 64)) => {
+                unsupported!("Op{:?} of {bits} bits", inst.op)
             }
             Op::TypeInt => Kind::Number(if inst.word(2)? == 0 { Scalar::Uint } else { Scalar::Sint }),
             Op::TypeFloat => Kind::Number(Scalar::Float),
@@ -157,7 +212,19 @@ impl Reader<'_> {
                 Kind::Sequence(self.sequence_type(inst)?)
             }
             Op::TypeStruct => Kind::Struct(self.struct_type(inst)?),
-            Op::TypePointer => Kind::Pointer(self.type_named(inst.word(2)?)?),
+            // It points at itself until it is completed.
+            Op::TypeForwardPointer => self.pointer_type(inst, TypeId(self.types.0.len() as u32))?,
+            Op::TypePointer => {
+                let kind = self.pointer_type(inst, self.type_named(inst.word(2)?)?)?;
+                if let (Ok(forward), &Kind::Address(complete)) = (self.type_named(inst.word(0)?), &kind)
+                    && let Kind::Address(address) = &mut self.types.0[forward.0 as usize].kind
+                    && address.pointee == forward
+                {
+                    address.pointee = complete.pointee;
+                    return Ok(());
+                }
+                kind
+            }
             Op::TypeImage => Kind::Image(image_type(inst)?),
             Op::TypeSampler => Kind::Sampler,
             Op::TypeSampledImage => match self.types[self.type_named(inst.word(1)?)?].kind {
@@ -166,8 +233,19 @@ impl Reader<'_> {
             },
             other => unsupported!("Op{other:?}"),
         };
-        let ty = self.types.add(kind)?;
+        let ty = self.types.add(kind, bits)?;
         self.items.insert(inst.word(0)?, Item::Type(ty))
+    }
+
+    fn pointer_type(&self, inst: Instruction, pointee: TypeId) -> Result<Kind> {
+        use StorageClass::*;
+        let array_stride = self.module.decorations.of(inst.word(0)?).array_stride;
+        Ok(match inst.enumerant(1, "storage class", StorageClass::from_u32)? {
+            class @ (StorageBuffer | Workgroup | PhysicalStorageBuffer) => {
+                Kind::Address(AddressType { pointee, class, array_stride })
+            }
+            _ => Kind::Pointer(pointee),
+        })
     }
 
     fn sequence_type(&self, inst: Instruction) -> Result<Sequence> {
@@ -191,7 +269,12 @@ impl Reader<'_> {
 
     fn struct_type(&self, inst: Instruction) -> Result<Struct> {
         let id = inst.word(0)?;
-        let mut structure = Struct { id, members: Vec::with_capacity(inst.rest(1).len()), explicit_bytes: 0 };
+        let mut structure = Struct {
+            id,
+            is_block: self.module.decorations.of(id).block,
+            members: Vec::with_capacity(inst.rest(1).len()),
+            explicit_bytes: 0,
+        };
         let mut first_word = 0u32;
         for (index, &ty) in (0..).zip(inst.rest(1)) {
             let decorations = self.module.decorations.of_member(id, index);

@@ -1,6 +1,7 @@
 //! Looks ahead at the code, for what must be known when a variable is declared.
 
 use super::Reader;
+use super::atomic::is_atomic;
 use super::functions::Functions;
 use super::parse::Instruction;
 use gpu_core::Result;
@@ -68,7 +69,17 @@ impl Usage {
         match inst.op {
             Op::Kill | Op::TerminateInvocation => self.discards = true,
             Op::DemoteToHelperInvocation => (self.discards, self.demotes) = (true, true),
-            Op::Store => self.write(inst.word(0)?, Some(inst.word(1)?).filter(|&id| is_constant(id)))?,
+            Op::Store => {
+                self.write(inst.word(0)?, Some(inst.word(1)?).filter(|&id| is_constant(id)))?;
+                self.mark(inst.word(1)?);
+            }
+            // These may take a variable as a pointer that is data.
+            Op::ReturnValue => self.mark(inst.word(0)?),
+            Op::Variable => inst.rest(3).iter().for_each(|&id| self.mark(id)),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::CompositeInsert => self.mark(inst.word(2)?),
+            Op::Select | Op::Phi | Op::CompositeConstruct | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
+                inst.rest(2).iter().for_each(|&id| self.mark(id));
+            }
             Op::AtomicStore => self.write(inst.word(0)?, None)?,
             Op::CopyMemory => {
                 self.write(inst.word(0)?, None)?;
@@ -91,7 +102,7 @@ impl Usage {
                     self.write(inst.word(5)?, None)?;
                 }
             }
-            _ if inst.is_in(Op::AtomicLoad, Op::AtomicXor) => self.write(inst.word(2)?, None)?,
+            _ if is_atomic(inst) => self.write(inst.word(2)?, None)?,
             _ => {}
         }
         Ok(())

@@ -5,10 +5,10 @@ use super::functions::Functions;
 use super::image::Handle;
 use super::items::{Item, Words};
 use super::layout::Layout;
-use super::limits::{MAX_BINDINGS, MAX_PRIVATE_BYTES};
+use super::limits::{MAX_BINDINGS, MAX_PRIVATE_BYTES, MAX_WORKGROUP_FOOTPRINT};
 use super::parse::Instruction;
 use super::pointer::{Choice, Location, Place, Pointer, Region};
-use super::types::{ImageType, Kind, Sequence, Shape, Struct, TypeId};
+use super::types::{AddressType, ImageType, Kind, Struct, TypeId};
 use crate::interface::{Resource, ResourceKind, Stage};
 use crate::ir::{Address, LANES, Memory, Output, TRUE, Var};
 use gpu_core::Result;
@@ -65,11 +65,15 @@ impl Reader<'_> {
             Uniform | StorageBuffer | UniformConstant => self.declare_resource(id, ty, class)?,
             other => unsupported!("a global variable of the storage class {other:?}"),
         };
-        self.bind(inst, Item::Pointer(pointer))
+        self.bind_pointer(inst, pointer)
     }
 
     fn pointee(&self, inst: Instruction) -> Result<TypeId> {
-        let Kind::Pointer(ty) = self.types[self.result_type(inst)?].kind else { invalid!("its type is no pointer") };
+        let (Kind::Pointer(ty) | Kind::Address(AddressType { pointee: ty, .. })) =
+            self.types[self.result_type(inst)?].kind
+        else {
+            invalid!("its type is no pointer")
+        };
         Ok(ty)
     }
 
@@ -111,7 +115,7 @@ impl Reader<'_> {
             return Ok(());
         }
         if !self.types[ty].is_data {
-            unsupported!("a local variable that holds a pointer or a descriptor");
+            unsupported!("a local variable that holds a descriptor or a pointer to local memory");
         }
         let words = self.types.value_words(ty)?;
         let initial = self.initializer(inst, words)?;
@@ -161,11 +165,24 @@ impl Reader<'_> {
     fn declare_workgroup(&mut self, ty: TypeId) -> Result<Pointer> {
         self.require_stage(Stage::Compute, "workgroup memory")?;
         ensure!(self.types[ty].is_data, "workgroup memory holds only plain data");
-        let start = self.interface.workgroup_bytes;
-        let end = start.saturating_add(self.types[ty].words.saturating_mul(4));
-        ensure!(end <= MAX_WORKGROUP_BYTES, "workgroup memory passes the limit of {MAX_WORKGROUP_BYTES} bytes");
-        self.interface.workgroup_bytes = end;
-        let (region, layout) = (Region::Workgroup { end }, Layout::Packed { word_stride: 4 });
+        let (start, end) = match &self.types[ty].kind {
+            // Blocks all start at the first byte.
+            Kind::Struct(block) if block.is_block => {
+                self.workgroup_layout = Layout::BLOCK;
+                self.declared_workgroup_bytes = self.declared_workgroup_bytes.max(block.explicit_bytes);
+                (0, block.explicit_bytes)
+            }
+            _ => {
+                self.declared_workgroup_bytes = self.declared_workgroup_bytes.saturating_add(self.types[ty].bytes);
+                let start = self.interface.workgroup_bytes.next_multiple_of(4);
+                (start, start.saturating_add(self.types[ty].words.saturating_mul(4)))
+            }
+        };
+        let fits = self.declared_workgroup_bytes <= MAX_WORKGROUP_BYTES && end <= MAX_WORKGROUP_FOOTPRINT;
+        ensure!(fits, "workgroup memory passes the limit of {MAX_WORKGROUP_BYTES} bytes");
+        self.interface.workgroup_bytes = self.interface.workgroup_bytes.max(end);
+        let (region, layout) =
+            (Region::Workgroup { end }, if self.types.is_block(ty) { Layout::BLOCK } else { Layout::WORDS });
         let at = Location { region, offset: self.b.word(start), layout, memory: Memory::Exclusive };
         Ok(Pointer { ty, place: Place::Memory(at) })
     }
@@ -192,12 +209,7 @@ impl Reader<'_> {
         };
         ensure!((set as usize) < MAX_DESCRIPTOR_SETS, "set {set} passes the limit of {MAX_DESCRIPTOR_SETS} sets");
         ensure!(self.interface.bindings.len() < MAX_BINDINGS, "the bindings pass the limit of {MAX_BINDINGS}");
-        let (mut element, mut count) = (ty, 1u32);
-        while let Kind::Sequence(array @ Sequence { shape: Shape::Array | Shape::RuntimeArray, .. }) =
-            self.types[element].kind
-        {
-            (element, count) = (array.element, count.saturating_mul(array.count));
-        }
+        let (element, count) = self.types.innermost(ty);
         let handle = Handle { binding: self.interface.bindings.len() as u16, element: self.b.word(0) };
         let mut pointer = Pointer { ty, place: Place::Handle(handle) };
         let (mut name, mut min_bytes, mut steps) = (module.name(id), 0, 0);
@@ -206,7 +218,11 @@ impl Reader<'_> {
                 let is_storage = class == StorageClass::StorageBuffer || module.decorations.of(block.id).buffer_block;
                 let mut members = block.members.iter().map(|member| decorations.with(member.decorations));
                 let may_change = is_storage && members.any(|member| !member.non_writable || member.coherent);
-                pointer = self.buffer_pointer(ty, handle, if may_change { Memory::Shared } else { Memory::Constant });
+                pointer = self.buffer_pointer(
+                    ty,
+                    Region::Buffer(handle),
+                    if may_change { Memory::Shared } else { Memory::Constant },
+                );
                 (name, min_bytes) = (name.or_else(|| module.name(block.id)), block.explicit_bytes);
                 steps = block.members.len();
                 if is_storage { ResourceKind::StorageBuffer } else { ResourceKind::UniformBuffer }

@@ -52,8 +52,12 @@ impl Assignment<'_> {
         let Kind::Number(scalar) = self.types[element].kind else { invalid!("a varying is no number") };
         let Some(location) = self.next_location else { invalid!("a varying has no Location") };
         let (first, limit) = (decorations.component.unwrap_or(0), self.location_limit);
-        ensure!(location < limit, "location {location} passes the limit of {limit} locations");
-        ensure!(first <= 4 - count, "{count} components from component {first} do not fit a location");
+        // A number of 64 bits travels as two integers, and may run on into the next location.
+        let is_pair = self.types[element].words == 2;
+        let (scalar, count) = if is_pair { (Scalar::Uint, 2 * count) } else { (scalar, count) };
+        let last = location.saturating_add((count - 1) / 4);
+        ensure!(last < limit, "location {last} passes the limit of {limit} locations");
+        ensure!(first <= 4u32.saturating_sub(count), "{count} components from component {first} do not fit a location");
         let interpolation = match decorations {
             _ if decorations.flat || scalar != Scalar::Float => Interpolation::Flat,
             Decorations { no_perspective: true, .. } => Interpolation::Linear,
@@ -66,7 +70,7 @@ impl Assignment<'_> {
             _ => Placement::Centre,
         };
         self.ports.extend(slots.map(|slot| Port::Varying(Varying { slot, scalar, interpolation, placement })));
-        self.next_location = Some(location + 1);
+        self.next_location = Some(last + 1);
         Ok(())
     }
 }

@@ -6,10 +6,59 @@ use ash::vk;
 use gpu_core::limits::*;
 
 pub const OFFER: Offer = Offer {
-    device_extensions: extensions![khr::relaxed_block_layout, khr::storage_buffer_storage_class],
+    device_extensions: extensions![
+        khr::_16bit_storage,
+        khr::_8bit_storage,
+        khr::buffer_device_address,
+        khr::relaxed_block_layout,
+        khr::shader_atomic_int64,
+        khr::shader_float16_int8,
+        khr::shader_float_controls,
+        khr::shader_integer_dot_product,
+        khr::shader_non_semantic_info,
+        khr::shader_subgroup_extended_types,
+        khr::shader_terminate_invocation,
+        khr::spirv_1_4,
+        khr::storage_buffer_storage_class,
+        khr::uniform_buffer_standard_layout,
+        khr::variable_pointers,
+        khr::vulkan_memory_model,
+        khr::workgroup_memory_explicit_layout,
+        khr::zero_initialize_workgroup_memory,
+        ext::scalar_block_layout,
+        ext::shader_atomic_float,
+        ext::shader_atomic_float2,
+        ext::shader_demote_to_helper_invocation,
+        ext::shader_subgroup_ballot,
+        ext::shader_subgroup_vote,
+        ext::subgroup_size_control,
+        google::decorate_string,
+        google::hlsl_functionality1,
+        google::user_type,
+    ],
     features: "robust_buffer_access vertex_pipeline_stores_and_atomics fragment_stores_and_atomics
         shader_uniform_buffer_array_dynamic_indexing shader_sampled_image_array_dynamic_indexing
-        shader_storage_buffer_array_dynamic_indexing shader_storage_image_array_dynamic_indexing",
+        shader_storage_buffer_array_dynamic_indexing shader_storage_image_array_dynamic_indexing
+        shader_input_attachment_array_dynamic_indexing shader_input_attachment_array_non_uniform_indexing
+        shader_uniform_texel_buffer_array_dynamic_indexing shader_uniform_texel_buffer_array_non_uniform_indexing
+        shader_storage_texel_buffer_array_dynamic_indexing shader_storage_texel_buffer_array_non_uniform_indexing
+        shader_uniform_buffer_array_non_uniform_indexing shader_sampled_image_array_non_uniform_indexing
+        shader_storage_buffer_array_non_uniform_indexing shader_storage_image_array_non_uniform_indexing
+        robust_buffer_access2 buffer_device_address
+        shader_int8 shader_int16 shader_int64 shader_float16 shader_float64 shader_integer_dot_product
+        storage_buffer16_bit_access uniform_and_storage_buffer16_bit_access storage_push_constant16
+        storage_buffer8_bit_access uniform_and_storage_buffer8_bit_access storage_push_constant8 storage_input_output16
+        scalar_block_layout uniform_buffer_standard_layout variable_pointers variable_pointers_storage_buffer
+        workgroup_memory_explicit_layout workgroup_memory_explicit_layout_scalar_block_layout
+        workgroup_memory_explicit_layout8_bit_access workgroup_memory_explicit_layout16_bit_access
+        shader_zero_initialize_workgroup_memory shader_demote_to_helper_invocation shader_terminate_invocation
+        vulkan_memory_model vulkan_memory_model_device_scope vulkan_memory_model_availability_visibility_chains
+        shader_subgroup_extended_types subgroup_broadcast_dynamic_id subgroup_size_control compute_full_subgroups
+        shader_buffer_int64_atomics shader_shared_int64_atomics
+        shader_buffer_float32_atomics shader_buffer_float32_atomic_add shader_buffer_float32_atomic_min_max
+        shader_buffer_float64_atomics shader_buffer_float64_atomic_add shader_buffer_float64_atomic_min_max
+        shader_shared_float32_atomics shader_shared_float32_atomic_add shader_shared_float32_atomic_min_max
+        shader_shared_float64_atomics shader_shared_float64_atomic_add shader_shared_float64_atomic_min_max",
     properties,
     ..Offer::NOTHING
 };
@@ -26,4 +75,21 @@ fn properties(all: &mut Properties) {
     all.v11.subgroup_supported_stages = Stage::VERTEX | Stage::FRAGMENT | Stage::COMPUTE;
     all.v11.subgroup_supported_operations = Op::BASIC | Op::VOTE | Op::ARITHMETIC | Op::BALLOT | Op::CLUSTERED | moves;
     all.v11.subgroup_quad_operations_in_all_stages = vk::TRUE;
+    (all.v13.min_subgroup_size, all.v13.max_subgroup_size) = (LANES as u32, LANES as u32);
+    all.v13.max_compute_workgroup_subgroups = MAX_WORKGROUP_INVOCATIONS / LANES as u32;
+    all.v13.required_subgroup_size_stages = all.v11.subgroup_supported_stages;
+    // Floats of every width keep denormals and round to nearest, so neither mode needs any work.
+    all.v12 = all
+        .v12
+        .denorm_behavior_independence(vk::ShaderFloatControlsIndependence::ALL)
+        .rounding_mode_independence(vk::ShaderFloatControlsIndependence::ALL)
+        .shader_signed_zero_inf_nan_preserve_float16(true)
+        .shader_signed_zero_inf_nan_preserve_float32(true)
+        .shader_signed_zero_inf_nan_preserve_float64(true)
+        .shader_denorm_preserve_float16(true)
+        .shader_denorm_preserve_float32(true)
+        .shader_denorm_preserve_float64(true)
+        .shader_rounding_mode_rte_float16(true)
+        .shader_rounding_mode_rte_float32(true)
+        .shader_rounding_mode_rte_float64(true);
 }

@@ -61,14 +61,14 @@ impl Lowerer<'_> {
         self.commit();
     }
 
-
     pub fn atomic(&mut self, atomic: Value, op: AtomicOp, memory: Memory) {
         let (inst, wanted) = (&self.function[atomic], self.wanted_results(atomic));
         let (args, is_wide, is_used) = (&inst.args, inst.results() == 2, wanted.iter().any(Option::is_some));
         if !is_used && !is_wide && op == AtomicOp::Add && self.function.constant(args[3]) == Some(TRUE) {
             return self.add_in_all_lanes(args, memory);
         }
-        let mut rows = |first: usize| args[first..].iter().step_by(2).map(|&x| self.row(x)).collect::<SmallVec<[_; 2]>>();
+        let mut rows =
+            |first: usize| args[first..].iter().step_by(2).map(|&x| self.row(x)).collect::<SmallVec<[_; 2]>>();
         let (operand, comparand) = (rows(4), (op == AtomicOp::CompareExchange).then(|| rows(5)));
         let olds: SmallVec<[i32; 2]> = (0..inst.results()).filter(|_| is_used).map(|_| self.zeroed_row()).collect();
         self.each_lane(args, |l, base, offset| {

@@ -31,9 +31,27 @@ impl Lowerer<'_> {
             Double::Lt => (VEX_Vcmppd_ymm_ymm_ymmm256_imm8, Some(1)),
             Double::Le => (VEX_Vcmppd_ymm_ymm_ymmm256_imm8, Some(2)),
             Double::Ne => (VEX_Vcmppd_ymm_ymm_ymmm256_imm8, Some(4)),
-            Double::MulAdd => return fused([VEX_Vfmadd132pd_ymm_ymm_ymmm256, VEX_Vfmadd213pd_ymm_ymm_ymmm256, VEX_Vfmadd231pd_ymm_ymm_ymmm256]),
-            Double::MulSub => return fused([VEX_Vfmsub132pd_ymm_ymm_ymmm256, VEX_Vfmsub213pd_ymm_ymm_ymmm256, VEX_Vfmsub231pd_ymm_ymm_ymmm256]),
-            Double::NegMulAdd => return fused([VEX_Vfnmadd132pd_ymm_ymm_ymmm256, VEX_Vfnmadd213pd_ymm_ymm_ymmm256, VEX_Vfnmadd231pd_ymm_ymm_ymmm256]),
+            Double::MulAdd => {
+                return fused([
+                    VEX_Vfmadd132pd_ymm_ymm_ymmm256,
+                    VEX_Vfmadd213pd_ymm_ymm_ymmm256,
+                    VEX_Vfmadd231pd_ymm_ymm_ymmm256,
+                ]);
+            }
+            Double::MulSub => {
+                return fused([
+                    VEX_Vfmsub132pd_ymm_ymm_ymmm256,
+                    VEX_Vfmsub213pd_ymm_ymm_ymmm256,
+                    VEX_Vfmsub231pd_ymm_ymm_ymmm256,
+                ]);
+            }
+            Double::NegMulAdd => {
+                return fused([
+                    VEX_Vfnmadd132pd_ymm_ymm_ymmm256,
+                    VEX_Vfnmadd213pd_ymm_ymm_ymmm256,
+                    VEX_Vfnmadd231pd_ymm_ymm_ymmm256,
+                ]);
+            }
         };
         let (first, last) = ((args.len() == 2).then(|| self.vector(args[0])), self.vector(args[args.len() - 1]));
         self.write_form(result, Form(code, first, last, immediate));

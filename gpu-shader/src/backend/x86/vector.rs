@@ -43,7 +43,7 @@ impl Lowerer<'_> {
             (Op::Unary(op), &[x]) => self.unary(op, x),
             (Op::Binary(op), &[x, y]) => self.binary(op, x, y),
             (Op::Fused(op), &[x, y, z]) => return self.fused(fused_codes(op), [x, y, z], result),
-(Op::Double(op), args) => return self.double(op, args, result),
+            (Op::Double(op), args) => return self.double(op, args, result),
             (Op::Select, &[condition, if_true, if_false]) => return self.select(condition, if_true, if_false, result),
             (Op::Permute, &[x, lane]) => return self.permute(x, lane, result),
             (Op::LoadHalves(_), args) => return self.load_halves(args, result),
@@ -62,7 +62,9 @@ impl Lowerer<'_> {
             Unary::TruncToInt => (VEX_Vcvttps2dq_ymm_ymmm256, None),
             Unary::RoundToInt => (VEX_Vcvtps2dq_ymm_ymmm256, None),
             Unary::IntToFloat => (VEX_Vcvtdq2ps_ymm_ymmm256, None),
-            Unary::HalfToFloat | Unary::FloatToHalf | Unary::RoundToHalf => unreachable!("halves take several instructions"),
+            Unary::HalfToFloat | Unary::FloatToHalf | Unary::RoundToHalf => {
+                unreachable!("halves take several instructions")
+            }
         };
         Form(code, None, self.vector(x), immediate)
     }
@@ -73,7 +75,7 @@ impl Lowerer<'_> {
             let (x, result) = (self.read_vector(x), self.write(result));
             self.step(VEX_Vcvtps2ph_xmmm128_ymm_imm8, &[Arg::Xmm(result), Arg::Ymm(x), Arg::Imm(0)]);
             let widen = if op == Unary::FloatToHalf { VEX_Vpmovzxwd_ymm_xmmm128 } else { VEX_Vcvtph2ps_ymm_xmmm128 };
-return self.finish(widen, &[Arg::Ymm(result), Arg::Xmm(result)]);
+            return self.finish(widen, &[Arg::Ymm(result), Arg::Xmm(result)]);
         }
         let inst = &self.function[x];
         let is_high = inst.op == Op::Binary(Binary::Shr) && self.function.constant(inst.args[1]) == Some(16);
@@ -219,15 +221,15 @@ return self.finish(widen, &[Arg::Ymm(result), Arg::Xmm(result)]);
 }
 
 fn fused_codes(op: Fused) -> [Code; 3] {
-        match op {
-            Fused::MulAdd => {
-                [VEX_Vfmadd132ps_ymm_ymm_ymmm256, VEX_Vfmadd213ps_ymm_ymm_ymmm256, VEX_Vfmadd231ps_ymm_ymm_ymmm256]
-            }
-            Fused::MulSub => {
-                [VEX_Vfmsub132ps_ymm_ymm_ymmm256, VEX_Vfmsub213ps_ymm_ymm_ymmm256, VEX_Vfmsub231ps_ymm_ymm_ymmm256]
-            }
-            Fused::NegMulAdd => {
-                [VEX_Vfnmadd132ps_ymm_ymm_ymmm256, VEX_Vfnmadd213ps_ymm_ymm_ymmm256, VEX_Vfnmadd231ps_ymm_ymm_ymmm256]
-            }
+    match op {
+        Fused::MulAdd => {
+            [VEX_Vfmadd132ps_ymm_ymm_ymmm256, VEX_Vfmadd213ps_ymm_ymm_ymmm256, VEX_Vfmadd231ps_ymm_ymm_ymmm256]
         }
+        Fused::MulSub => {
+            [VEX_Vfmsub132ps_ymm_ymm_ymmm256, VEX_Vfmsub213ps_ymm_ymm_ymmm256, VEX_Vfmsub231ps_ymm_ymm_ymmm256]
+        }
+        Fused::NegMulAdd => {
+            [VEX_Vfnmadd132ps_ymm_ymm_ymmm256, VEX_Vfnmadd213ps_ymm_ymm_ymmm256, VEX_Vfnmadd231ps_ymm_ymm_ymmm256]
+        }
+    }
 }
