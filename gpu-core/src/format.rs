@@ -1,5 +1,6 @@
 //! The one table of formats. Features, codecs and tests all derive from it, so a new format is a new row.
 
+mod astc;
 mod blocks;
 mod etc;
 mod features;

@@ -133,7 +133,7 @@ impl ImageLayout {
         }
         if desc.format.codec().is_some() {
             let is_mutable = flags.contains(vk::ImageCreateFlags::MUTABLE_FORMAT);
-            let differs = |view: &Format| is_mutable && view.has_signed_blocks() != desc.format.has_signed_blocks();
+            let differs = |view: &Format| is_mutable && view.is_block_variant() != desc.format.is_block_variant();
             for format in [desc.format].into_iter().chain(desc.format.view_formats(false).find(differs)) {
                 layout.decodings.push(format);
                 layout.add_plane(format.decoded(), |level| {
@@ -222,7 +222,7 @@ impl ImageLayout {
         if format.codec().is_none() {
             return self.surface(memory, aspect_mask, mip_level, first, count)?.reinterpret(format);
         }
-        let decoding = |format: Format| (format.codec(), format.has_signed_blocks());
+        let decoding = |format: Format| (format.codec(), format.is_block_variant());
         let Some(plane) = self.decodings.iter().position(|&own| decoding(own) == decoding(format)) else {
             return Err(Error::Invalid(format!("this image of {:?} cannot be read as {format:?}", self.desc.format)));
         };

@@ -117,10 +117,14 @@ impl Executor {
         let result = self.render(Finish::Pass);
         let (targets, mut counters) = (self.targets.take(), std::mem::take(&mut self.counters));
         self.workers.iter_mut().for_each(|worker| counters.absorb(&mut worker.counters));
-        if let Some([width, height]) = targets.filter(|_| self.engine.config.print_counters).map(|t| t.area.size()) {
+        if let Some([width, height]) =
+            targets.as_ref().filter(|_| self.engine.config.print_counters).map(|t| t.area.size())
+        {
             eprintln!("tilepipe: pass of {width}x{height}: {counters}");
         }
-        result
+        result?;
+        // SAFETY: the caller's promise for the pass.
+        unsafe { self.decode_written_blocks(|blocks| targets.as_ref().is_some_and(|targets| targets.writes(blocks))) }
     }
 
     /// Draws what waits, in as many rounds as the bin cap makes necessary.

@@ -144,13 +144,9 @@ impl Executor {
         })
     }
 
-    /// Scales and converts. Compressed blocks are decoded whole.
+    /// Scales and converts.
     pub unsafe fn blit(&mut self, blit: &Blit) -> Result<()> {
         let Blit { from, from_corners: [from_start, from_end], to, to_corners: [to_start, to_end], linear } = blit;
-        if from.format().codec().is_some() {
-            // SAFETY: the caller's promise.
-            return unsafe { self.decode(&Decode::new(*from, *to)?) };
-        }
         let can_write = to.format().image_features().contains(vk::FormatFeatureFlags::BLIT_DST);
         require(can_write && from.format().is_plain() && from.samples() == 1 && to.samples() == 1, "blit", from, to)?;
         let (offset, extent) =

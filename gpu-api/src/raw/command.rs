@@ -5,7 +5,7 @@
 
 use super::{ClearValue, ComputePipeline, DescriptorSet, DynamicValue, Event, GraphicsPipeline};
 use super::{QueryPool, Ref, invalid, reserve};
-use gpu_core::image::Surface;
+use gpu_core::image::{Decode, Surface};
 use gpu_core::memory::Span;
 use gpu_core::state::VertexAttribute;
 use gpu_core::{Result, vk};
@@ -132,6 +132,7 @@ pub(crate) enum LargeCommand {
         to: Surface,
     },
     ClearTexels(Surface, ClearValue),
+    Decode(Decode),
     Blit(Blit),
     Resolve {
         from: Surface,

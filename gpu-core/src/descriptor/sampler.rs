@@ -108,7 +108,8 @@ impl Sampler {
         border: [u32; 4],
     ) -> Result<Self> {
         // Whoever asks for the nearest texel, the least or the greatest does not want a mean of several.
-        let averages = info.min_filter == vk::Filter::LINEAR && reduction == vk::SamplerReductionMode::WEIGHTED_AVERAGE;
+        let blends = info.min_filter == vk::Filter::LINEAR || info.mipmap_mode == vk::SamplerMipmapMode::LINEAR;
+        let averages = blends && reduction == vk::SamplerReductionMode::WEIGHTED_AVERAGE;
         let is_anisotropic = info.anisotropy_enable != 0 && info.max_anisotropy > 1.0 && averages;
         let border_code = match info.border_color {
             vk::BorderColor::FLOAT_CUSTOM_EXT | vk::BorderColor::INT_CUSTOM_EXT => CUSTOM_BORDER,

@@ -1,6 +1,6 @@
 //! Decodes compressed blocks. Shaders never do: they sample a decoded copy, as fast as any other image.
 
-use super::{Format, Numeric, etc};
+use super::{Format, Numeric, astc, etc};
 use ash::vk;
 
 /// A kind of block. The formats of one kind differ only in the sRGB curve or in having a sign.
@@ -37,9 +37,12 @@ pub enum Codec {
 }
 
 impl Format {
-    /// Whether blocks are decoded with a sign. Any two formats of one codec that agree in this decode alike.
-    pub fn has_signed_blocks(self) -> bool {
-        self.numeric() == Numeric::Snorm || self.vk() == vk::Format::BC6H_SFLOAT_BLOCK
+    /// Whether blocks are decoded in their codec's second way: with a sign, or with the rounding of ASTC's sRGB.
+    pub fn is_block_variant(self) -> bool {
+        match self.numeric() {
+            Numeric::Srgb => matches!(self.codec(), Some(Codec::Astc(_))),
+            numeric => numeric == Numeric::Snorm || self.vk() == vk::Format::BC6H_SFLOAT_BLOCK,
+        }
     }
 
     /// The format that blocks are decoded to; itself if it has none.
@@ -65,9 +68,9 @@ impl Format {
     /// Decodes a row of blocks into rows of texels that are `pitch` bytes apart and have room for whole blocks.
     pub fn decode_blocks(self, blocks: &[u8], texels: &mut [u8], pitch: usize) {
         let Some(codec) = self.codec() else { return };
-        let (signed, step) = (self.has_signed_blocks(), (self.block()[0] * self.decoded().bytes()) as usize);
+        let (variant, step) = (self.is_block_variant(), (self.block()[0] * self.decoded().bytes()) as usize);
         for (i, block) in blocks.chunks_exact(self.bytes() as usize).enumerate() {
-            codec.decode(block, signed, &mut texels[i * step..], pitch);
+            codec.decode(block, variant, &mut texels[i * step..], pitch);
         }
     }
 }
@@ -81,7 +84,7 @@ fn put<const N: usize>(out: &mut [u8], [first, step, pitch]: [usize; 3], texel: 
 
 impl Codec {
     #[inline]
-    fn decode(self, block: &[u8], signed: bool, out: &mut [u8], pitch: usize) {
+    fn decode(self, block: &[u8], variant: bool, out: &mut [u8], pitch: usize) {
         let half = |i: usize| u64::from_be_bytes(block.as_chunks().0[i]);
         match self {
             Self::Bc1 { alpha } => {
@@ -92,12 +95,12 @@ impl Codec {
             }
             Self::Bc2 => bcdec_rs::bc2(block, out, pitch),
             Self::Bc3 => bcdec_rs::bc3(block, out, pitch),
-            Self::Bc4 => bcdec_rs::bc4(block, out, pitch, signed),
-            Self::Bc5 => bcdec_rs::bc5(block, out, pitch, signed),
+            Self::Bc4 => bcdec_rs::bc4(block, out, pitch, variant),
+            Self::Bc5 => bcdec_rs::bc5(block, out, pitch, variant),
             Self::Bc6 => {
                 const ONE: u16 = 0x3c00;
                 let mut halves = [0; 4 * 4 * 3];
-                bcdec_rs::bc6h_half(block, &mut halves, 4 * 3, signed);
+                bcdec_rs::bc6h_half(block, &mut halves, 4 * 3, variant);
                 for channel in 0..4 {
                     let value = |x, y| if channel == 3 { ONE } else { halves[(4 * y + x) * 3 + channel] };
                     put(out, [2 * channel, 8, pitch], |x, y| u16::to_le_bytes(value(x, y)));
@@ -110,14 +113,10 @@ impl Codec {
                 put(out, [3, 4, pitch], |x, y| [etc::alpha(half(0), x, y)]);
             }
             Self::Eac(channels) => (0..channels).for_each(|i| {
-                put(out, [2 * i, 2 * channels, pitch], |x, y| etc::channel(half(i), signed, x, y).to_le_bytes());
+                put(out, [2 * i, 2 * channels, pitch], |x, y| etc::channel(half(i), variant, x, y).to_le_bytes());
             }),
-            Self::Astc([width, height]) => {
-                let footprint = astc_decode::Footprint::new(width.into(), height.into());
-                // A block that is not valid gets the error colour, as the format demands.
-                astc_decode::astc_decode_block(&block.as_chunks().0[0], footprint, |x, y, texel| {
-                    out[y as usize * pitch + 4 * x as usize..][..4].copy_from_slice(&texel);
-                });
+            Self::Astc(size) => {
+                astc::decode(u128::from_le_bytes(block.as_chunks().0[0]), size.map(u32::from), variant, out, pitch);
             }
         }
     }

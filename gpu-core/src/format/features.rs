@@ -13,6 +13,11 @@ impl Format {
         matches!(self.numeric(), Numeric::Uscaled | Numeric::Sscaled)
     }
 
+    /// Whether it is a plane of video, with unused low bits. Programs write those as whole 16-bit channels.
+    fn is_padded(self) -> bool {
+        self.channels()[0].is_some_and(|red| red.bits > 8 && red.offset + red.bits == 16 && red.offset > 0)
+    }
+
     /// What images of this format can do. Empty for the formats that only buffers have.
     pub fn image_features(self) -> F {
         let (class, numeric) = (self.row().class, self.numeric());
@@ -31,7 +36,10 @@ impl Format {
         if matches!(self.bytes(), 3 | 6) || self.is_scaled() {
             return F::empty();
         }
-        let drawable = class == Class::Color && self.bytes().is_power_of_two() && numeric != Numeric::SharedExponent;
+        let drawable = class == Class::Color
+            && !self.is_padded()
+            && self.bytes().is_power_of_two()
+            && numeric != Numeric::SharedExponent;
         let has_atomics = matches!(self.vk(), vk::Format::R32_UINT | vk::Format::R32_SINT | vk::Format::R32_SFLOAT);
         those_that_hold([
             (true, F::SAMPLED_IMAGE | F::BLIT_SRC | copied),
@@ -47,7 +55,7 @@ impl Format {
 
     /// What buffers of this format can do.
     pub fn buffer_features(self) -> F {
-        if self.row().class != Class::Color || self.numeric() == Numeric::Srgb {
+        if self.row().class != Class::Color || self.numeric() == Numeric::Srgb || self.is_padded() {
             return F::empty();
         }
         let images = self.image_features();

@@ -33,11 +33,6 @@ impl Decode {
         &self.blocks
     }
 
-    /// The texels.
-    pub fn texels(&self) -> &Surface {
-        &self.texels
-    }
-
     /// The part for the box of `extent` blocks at `offset`.
     pub fn region(&self, offset: [u32; 3], extent: [u32; 3]) -> Result<Self> {
         let (blocks, format) = (self.blocks.region(offset, extent)?, self.blocks.format());

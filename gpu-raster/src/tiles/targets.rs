@@ -167,6 +167,14 @@ impl Targets {
         if self.has_views { &self.layers } else { &[0] }
     }
 
+    /// Whether the pass draws or resolves to the image that starts where `surface` does.
+    pub fn writes(&self, surface: &Surface) -> bool {
+        let is_it = |own: &Surface| own.memory().start() == surface.memory().start();
+        self.attachments
+            .iter()
+            .any(|bound| is_it(&bound.surface) || bound.resolve.as_ref().is_some_and(|to| is_it(&to.0)))
+    }
+
     pub fn surface(&self, target: Target) -> Option<Surface> {
         self.attachments.iter().find(|bound| bound.target == target).map(|bound| bound.surface)
     }

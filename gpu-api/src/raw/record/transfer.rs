@@ -25,11 +25,7 @@ impl CommandBuffer {
 
     fn write_region(&mut self, from: Surface, to: Region) -> Result<()> {
         self.copy_texels(from, to.surface)?;
-        to.decodes.into_iter().try_for_each(|decode| {
-            let (from, to) = (*decode.blocks(), *decode.texels());
-            let [from_corners, to_corners] = [from, to].map(|side| [[0; 3], side.extent().map(|c| c as i32)]);
-            self.transfer(LargeCommand::Blit(Blit { from, from_corners, to, to_corners, linear: false }))
-        })
+        to.decodes.into_iter().try_for_each(|decode| self.transfer(LargeCommand::Decode(decode)))
     }
 
     /// Copies bytes.

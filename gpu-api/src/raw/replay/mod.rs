@@ -172,6 +172,7 @@ impl<'a> Replayer<'a> {
                 }
                 LargeCommand::CopyTexels { from, to } => self.executor.copy_texels(&from, &to),
                 LargeCommand::ClearTexels(to, value) => self.executor.clear_texels(&to, value),
+                LargeCommand::Decode(decode) => self.executor.decode(&decode),
                 LargeCommand::Blit(blit) => self.executor.blit(&blit),
                 LargeCommand::Resolve { from, to } => self.executor.resolve(&from, &to),
                 LargeCommand::CopyQueries { pool, first, count, to, stride, flags } => {
