@@ -56,7 +56,7 @@ fn properties(all: &mut Properties) {
     // arrays by them.
     const DESCRIPTORS: u32 = 1 << 16;
     const DYNAMIC_BUFFERS: u32 = SetLayout::MAX_DYNAMIC_BUFFERS;
-    const BINDLESS: u32 = 1_000_000;
+    const BINDLESS: u32 = SetLayout::MAX_DESCRIPTORS;
     const INLINE_BLOCKS: u32 = 32;
     let colors = MAX_COLOR_ATTACHMENTS as u32;
     limits.max_uniform_buffer_range = 1 << 16;
