@@ -62,7 +62,18 @@ impl Hash for Shader {
 impl Shader {
     /// Reads the entry point `entry`. `specialization` pairs a constant's id with its value.
     pub fn from_spirv(words: &[u32], stage: Stage, entry: &str, specialization: &[(u32, u64)]) -> Result<Self> {
-        let (function, interface) = reader::read(words, stage, entry, specialization)?;
+        Self::from_spirv_with(words, stage, entry, specialization, reader::Bounds::Safe)
+    }
+
+    /// As [`Self::from_spirv`], with a choice of bounds.
+    pub fn from_spirv_with(
+        words: &[u32],
+        stage: Stage,
+        entry: &str,
+        specialization: &[(u32, u64)],
+        bounds: reader::Bounds,
+    ) -> Result<Self> {
+        let (function, interface) = reader::read_with(words, stage, entry, specialization, bounds)?;
         Ok(Self::from_ir(stage, entry, &function, interface))
     }
 

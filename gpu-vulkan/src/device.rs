@@ -15,6 +15,7 @@ pub struct Device {
     pub extensions: Vec<&'static CStr>,
     /// The minor version whose core commands can be looked up.
     pub minor_version: u32,
+    pub bounds: raw::Bounds,
 }
 
 #[repr(C)]
@@ -66,7 +67,8 @@ pub fn create(
     let queue = Queue { loader: Default::default(), device: Arc::new(raw::Device::new(config)) };
     // Programs do call commands of versions that they never asked for, so only this feature makes the look-up strict.
     let minor_version = if features.contains(&"maintenance5") { physical.version.usable_minor() } else { u32::MAX };
-    out.create(Device { loader: Default::default(), queue, extensions, minor_version })
+    let bounds = if features.contains(&"robust_buffer_access2") { raw::Bounds::Exact } else { raw::Bounds::Safe };
+    out.create(Device { loader: Default::default(), queue, extensions, minor_version, bounds })
 }
 
 pub fn destroy(device: vk::Device, _: Allocator) {

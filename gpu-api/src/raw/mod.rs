@@ -24,6 +24,7 @@ pub use device::Device;
 pub use gpu_core::descriptor::Sampler;
 pub use gpu_core::memory::Allocation as Memory;
 pub use gpu_raster::{Backend, ClearValue, ComputePipeline, Config};
+pub use gpu_shader::reader::Bounds;
 pub use gpu_shader::{Shader, Stage};
 pub use pipeline::GraphicsPipeline;
 pub use query::{QueryKind, QueryPool};

@@ -144,7 +144,9 @@ impl Program {
                     continue;
                 }
                 Op::Nop | Op::Part(_) | Op::Scope | Op::Loop { .. } => continue,
-                Op::Active | Op::Batch | Op::Stage(_) => unreachable!("{:?} in a prepared function", step.op),
+                Op::Active | Op::Batch | Op::Saturate(_) | Op::Stage(_) => {
+                    unreachable!("{:?} in a prepared function", step.op)
+                }
                 _ => {
                     // SAFETY: the caller's promise.
                     unsafe { access(step, registers) };

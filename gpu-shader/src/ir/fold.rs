@@ -112,6 +112,7 @@ pub(super) fn fold(b: &Builder, inst: &mut Inst) -> Option<Value> {
             (_, Some(lane)) if lane == from_fn(|i| i as u32) => Some(x),
             _ => b.constant(x).map(|_| x),
         },
+        (Op::Saturate(max), &mut [x]) => (b.facts(x).max <= max || lanes(x).is_some()).then(|| b.umin(x, max)),
         (Op::Ballot, &mut [x]) => lanes(x).map(|x| b.word(ballot(&x))),
         (Op::FirstLane, &mut [x]) => lanes(x).map(|x| b.word(first_lane(&x))),
         (Op::Offset, &mut [base, bytes]) => (b.constant(bytes) == Some(0)).then_some(base),

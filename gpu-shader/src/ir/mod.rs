@@ -84,6 +84,9 @@ pub enum Op {
     Double(Double),
     /// `condition, if_true, if_false`.
     Select,
+    /// `x`: the same if it is below this number, or a little below zero. Otherwise it may be anything from this number
+    /// to an eighth more. It is gone before a shader is linked.
+    Saturate(u32),
     /// `x, lane`: what lane `lane % 8` has.
     Permute,
     /// `condition`: a bit for each lane where it holds.
@@ -172,7 +175,7 @@ impl Op {
         use Op::*;
         match self {
             Const(_) | Lanes(_) | Undefined | Unary(_) | Binary(_) | Fused(_) | Select | Permute | Ballot => true,
-            Double(_) | FirstLane | Subgroup | Batch | Part(_) => true,
+            Double(_) | Saturate(_) | FirstLane | Subgroup | Batch | Part(_) => true,
             Argument | Private | Zeros | Addresses | Offset | SelectPointer | LoadPointer(_) => true,
             Load { memory, .. } | LoadHalves(memory) => matches!(memory, Memory::Constant | Memory::Guarded),
             Stage(op) => op.is_pure(),

@@ -10,7 +10,7 @@ use super::{Function, ImageArgs, Inst, Op, StageOp, Value};
 fn signature(inst: &Inst) -> (usize, u32) {
     match inst.op {
         Op::Double(op) => (op.arity(), 0),
-        Op::Unary(_) | Op::Ballot | Op::FirstLane | Op::Part(_) | Op::Set(_) | Op::If => (1, 0),
+        Op::Unary(_) | Op::Saturate(_) | Op::Ballot | Op::FirstLane | Op::Part(_) | Op::Set(_) | Op::If => (1, 0),
         Op::Stage(StageOp::Output(_) | StageOp::Descriptor(_)) => (1, 0),
         Op::Stage(StageOp::SampleOffset(_)) => (1, 0),
         Op::Stage(StageOp::InputAt(_)) => (2, 0),

@@ -5,6 +5,7 @@ mod interleave;
 mod lower_memory;
 mod place;
 mod predicate;
+mod saturate;
 mod simplify;
 mod uniform_reads;
 mod uniformity;
@@ -51,7 +52,7 @@ pub fn optimize_shader(function: &Function) -> Function {
         }
         function = settle(&simplify::simplify(&function, &loops).0);
     }
-    function
+    saturate::lower_saturation(&function).map_or(function, |lowered| settle(&lowered))
 }
 
 /// Takes a linked routine to what back ends run: phi form, explicit masks, uniform branches, constants first.

@@ -53,13 +53,33 @@ use parse::{IdMap, Instruction};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
+/// What an access outside a buffer may do. It never leaves the buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bounds {
+    /// An offset that passes 32 bits may wrap, and reach some other part of the buffer.
+    Safe,
+    /// Nothing, as `robustBufferAccess2` asks. This costs an instruction or two for each index.
+    Exact,
+}
+
 /// The IR and the interface of the entry point called `entry`.
 ///
 /// `specialization` pairs a `SpecId` with the bits of its value.
 pub fn read(words: &[u32], stage: Stage, entry: &str, specialization: &[(u32, u64)]) -> Result<(Function, Interface)> {
+    read_with(words, stage, entry, specialization, Bounds::Safe)
+}
+
+/// As [`read`], with a choice of bounds.
+pub fn read_with(
+    words: &[u32],
+    stage: Stage,
+    entry: &str,
+    specialization: &[(u32, u64)],
+    bounds: Bounds,
+) -> Result<(Function, Interface)> {
     let module = module::Module::new(words, stage, entry)?;
     let builder = Builder::new();
-    let mut reader = Reader::new(&builder, &module, stage);
+    let mut reader = Reader::new(&builder, &module, stage, bounds);
     reader.declare_types_and_constants(specialization)?;
     reader.apply_execution_modes()?;
     let functions = functions::Functions::new(&module)?;
@@ -81,6 +101,7 @@ struct Reader<'a> {
     b: &'a Builder,
     module: &'a module::Module<'a>,
     stage: Stage,
+    bounds: Bounds,
     interface: Interface,
     types: types::Types,
     usage: usage::Usage,
@@ -105,11 +126,12 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(b: &'a Builder, module: &'a module::Module<'a>, stage: Stage) -> Self {
+    fn new(b: &'a Builder, module: &'a module::Module<'a>, stage: Stage, bounds: Bounds) -> Self {
         Self {
             b,
             module,
             stage,
+            bounds,
             interface: Interface::default(),
             types: Default::default(),
             usage: Default::default(),

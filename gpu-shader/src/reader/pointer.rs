@@ -1,11 +1,11 @@
 //! Symbolic pointers, and the access chains that move them.
 
-use super::Reader;
 use super::image::{Handle, Texel};
 use super::layout::Layout;
 use super::parse::Instruction;
 use super::types::{Kind, Sequence, Shape, TypeId};
-use crate::ir::{Memory, Value};
+use super::{Bounds, Reader};
+use crate::ir::{self, Memory, Value};
 use crate::math;
 use gpu_core::Result;
 use smallvec::{SmallVec, smallvec};
@@ -145,8 +145,10 @@ impl Reader<'_> {
             Place::Cells(choices) => Place::Cells(self.narrow_choices(&choices, sequence, index)),
             Place::Memory(at) => {
                 let (stride, layout) = at.layout.elements(&self.types, sequence)?;
-                let is_private = matches!(at.region, Region::Private { .. });
-                let index = if is_private { b.umin(index, sequence.count - 1) } else { index };
+                let index = match at.region {
+                    Region::Private { .. } => b.umin(index, sequence.count - 1),
+                    _ => self.without_wrapping(at, index, stride, sequence.count),
+                };
                 Place::Memory(Location { offset: b.iadd(at.offset, b.imul(index, stride)), layout, ..at })
             }
             Place::Handle(handle) => Place::Handle(Handle { element: narrow(handle.element), ..handle }),
@@ -154,6 +156,17 @@ impl Reader<'_> {
             Place::Texel(_) => invalid!("a texel has no elements"),
         };
         Ok(Pointer { ty, place })
+    }
+
+    /// Where bounds are exact, an index that is far too large must not wrap back into its buffer.
+    fn without_wrapping(&self, at: Location, index: Value, stride: u32, count: u32) -> Value {
+        /// The first index of a chain may lead past any buffer. The others get what is left of 32 bits.
+        const REACH: [u32; 2] = [1 << 31, 1 << 26];
+        if self.bounds == Bounds::Safe || !matches!(at.region, Region::Buffer(_) | Region::AnyBuffer { .. }) {
+            return index;
+        }
+        let reach = REACH[usize::from(count > 0 && self.b.constant(at.offset).is_none())];
+        self.b.emit(ir::Op::Saturate(reach.div_ceil(stride.max(1)).max(count.min(REACH[0]))), &[index])
     }
 
     fn narrow_choices(&self, choices: &[Choice], sequence: Sequence, index: Value) -> SmallVec<[Choice; 1]> {

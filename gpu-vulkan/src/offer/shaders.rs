@@ -57,6 +57,7 @@ pub const OFFER: Offer = Offer {
         shader_buffer_int64_atomics shader_shared_int64_atomics
         shader_buffer_float32_atomics shader_buffer_float32_atomic_add shader_buffer_float32_atomic_min_max
         shader_buffer_float64_atomics shader_buffer_float64_atomic_add shader_buffer_float64_atomic_min_max
+        shader_image_float32_atomics shader_image_float32_atomic_add shader_image_float32_atomic_min_max
         shader_shared_float32_atomics shader_shared_float32_atomic_add shader_shared_float32_atomic_min_max
         shader_shared_float64_atomics shader_shared_float64_atomic_add shader_shared_float64_atomic_min_max",
     properties,

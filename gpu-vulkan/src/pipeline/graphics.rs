@@ -7,7 +7,7 @@ use crate::abi::{Handle, array, extension};
 use crate::commands::state::{byte, numbered, unwritten_colors};
 use crate::error::{Error, Result};
 use ash::vk::{self, DynamicState as State, ImageAspectFlags as Aspect};
-use gpu_api::raw::{DynamicStates, DynamicValue, GraphicsPipeline, Settings, Stage};
+use gpu_api::raw::{Bounds, DynamicStates, DynamicValue, GraphicsPipeline, Settings, Stage};
 use gpu_core::limits::SAMPLE_COUNTS;
 use gpu_core::state::*;
 
@@ -201,7 +201,7 @@ unsafe fn aspects(info: &vk::GraphicsPipelineCreateInfo) -> Result<Aspect> {
 
 /// # Safety
 /// `info` follows valid usage.
-pub unsafe fn create(info: &vk::GraphicsPipelineCreateInfo) -> Result<GraphicsPipeline> {
+pub unsafe fn create(info: &vk::GraphicsPipelineCreateInfo, bounds: Bounds) -> Result<GraphicsPipeline> {
     // SAFETY: the caller's promise.
     unsafe {
         let dynamic = info.p_dynamic_state.as_ref().map(|info| array(info.p_dynamic_states, info.dynamic_state_count));
@@ -216,9 +216,9 @@ pub unsafe fn create(info: &vk::GraphicsPipelineCreateInfo) -> Result<GraphicsPi
         let (mut vertex, mut fragment) = (None, None);
         for stage in array(info.p_stages, info.stage_count) {
             match stage.stage {
-                vk::ShaderStageFlags::VERTEX => vertex = Some(super::shader(stage, Stage::Vertex)?),
+                vk::ShaderStageFlags::VERTEX => vertex = Some(super::shader(stage, Stage::Vertex, bounds)?),
                 vk::ShaderStageFlags::FRAGMENT if state.rasterizer_discard => {}
-                vk::ShaderStageFlags::FRAGMENT => fragment = Some(super::shader(stage, Stage::Fragment)?),
+                vk::ShaderStageFlags::FRAGMENT => fragment = Some(super::shader(stage, Stage::Fragment, bounds)?),
                 other => return Err(Error::unsupported(format!("the shader stage {other:?}"))),
             }
         }

@@ -6,11 +6,11 @@
 mod graphics;
 pub mod vertex_input;
 
-use crate::abi::{Allocator, Handle, Out, array, extension, out_array};
+use crate::abi::{Allocator, Handle, Object, Out, array, extension, out_array};
 use crate::error::{Error, Result};
 use crate::physical::properties::{DEVICE_ID, VENDOR_ID, driver_uuid};
 use ash::vk;
-use gpu_api::raw::{ComputePipeline, GraphicsPipeline, SetLayout, Shader, Stage, try_collect};
+use gpu_api::raw::{Bounds, ComputePipeline, GraphicsPipeline, SetLayout, Shader, Stage, try_collect};
 use gpu_core::limits::MAX_DESCRIPTOR_SETS;
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
@@ -63,7 +63,7 @@ unsafe fn specialization(info: &vk::SpecializationInfo) -> Result<Vec<(u32, u64)
 
 /// # Safety
 /// `info` follows valid usage.
-unsafe fn shader(info: &vk::PipelineShaderStageCreateInfo, stage: Stage) -> Result<Shader> {
+unsafe fn shader(info: &vk::PipelineShaderStageCreateInfo, stage: Stage, bounds: Bounds) -> Result<Shader> {
     // SAFETY: the caller's promise.
     unsafe {
         let inline =
@@ -72,7 +72,7 @@ unsafe fn shader(info: &vk::PipelineShaderStageCreateInfo, stage: Stage) -> Resu
             info.module.optional().or(inline.as_ref()).ok_or_else(|| Error::invalid("a shader stage has no code"))?;
         let constants = info.p_specialization_info.as_ref().map(|info| specialization(info)).transpose()?;
         let entry = CStr::from_ptr(info.p_name).to_string_lossy();
-        Ok(Shader::from_spirv(words, stage, &entry, &constants.unwrap_or_default())?)
+        Ok(Shader::from_spirv_with(words, stage, &entry, &constants.unwrap_or_default(), bounds)?)
     }
 }
 
@@ -129,7 +129,7 @@ unsafe fn create_each<Info>(
 }
 
 pub fn create_graphics(
-    _: vk::Device,
+    device: Object<vk::Device>,
     _: vk::PipelineCache,
     count: u32,
     infos: *const vk::GraphicsPipelineCreateInfo,
@@ -143,13 +143,13 @@ pub fn create_graphics(
             infos,
             out,
             |info| (info.p_next, info.flags),
-            |info| graphics::create(info).map(Pipeline::Graphics),
+            |info| graphics::create(info, device.bounds).map(Pipeline::Graphics),
         )
     }
 }
 
 pub fn create_compute(
-    _: vk::Device,
+    device: Object<vk::Device>,
     _: vk::PipelineCache,
     count: u32,
     infos: *const vk::ComputePipelineCreateInfo,
@@ -163,7 +163,7 @@ pub fn create_compute(
             infos,
             out,
             |info| (info.p_next, info.flags),
-            |info| Ok(Pipeline::Compute(ComputePipeline::new(shader(&info.stage, Stage::Compute)?)?)),
+            |info| Ok(Pipeline::Compute(ComputePipeline::new(shader(&info.stage, Stage::Compute, device.bounds)?)?)),
         )
     }
 }
