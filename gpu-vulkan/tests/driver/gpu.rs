@@ -62,19 +62,26 @@ macro_rules! make {
 }
 pub(crate) use make;
 
+fn names(extensions: &[vk::ExtensionProperties]) -> Vec<*const std::ffi::c_char> {
+    extensions.iter().map(|extension| extension.extension_name.as_ptr()).collect()
+}
+
 impl Gpu {
+    /// A device with every extension.
     pub fn new() -> Self {
         unsafe {
             let get_instance_proc_addr = vulkan_tilepipe::vk_icdGetInstanceProcAddr;
             let entry = ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr });
             let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
-            let extensions = [ash::khr::surface::NAME.as_ptr(), ash::khr::xcb_surface::NAME.as_ptr()];
+            let offered = entry.enumerate_instance_extension_properties(None).unwrap();
+            let extensions = names(&offered);
             let info = vk::InstanceCreateInfo::default().application_info(&application);
             let instance = entry.create_instance(&info.enabled_extension_names(&extensions), None).unwrap();
             let physical = instance.enumerate_physical_devices().unwrap()[0];
             let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
             let features = instance.get_physical_device_features(physical);
-            let extensions = [ash::khr::swapchain::NAME.as_ptr()];
+            let offered = instance.enumerate_device_extension_properties(physical).unwrap();
+            let extensions = names(&offered);
             let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_features(&features);
             let vk = instance.create_device(physical, &info.enabled_extension_names(&extensions), None).unwrap();
             let (queue, pool) = (vk.get_device_queue(0, 0), vk.create_command_pool(&Default::default(), None).unwrap());

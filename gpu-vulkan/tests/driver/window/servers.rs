@@ -1,0 +1,135 @@
+//! Window systems that need no display, and pictures of their screens.
+
+use std::ffi::CString;
+use std::io::{BufRead, BufReader};
+use std::os::unix::net::UnixStream;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+use tempfile::TempDir;
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
+use x11rb::xcb_ffi::XCBConnection;
+
+pub type Rgb = [u8; 3];
+
+const SCREEN_SIZE: [u16; 2] = [800, 600];
+
+/// A process that ends with the test.
+pub struct Running(pub Child);
+
+impl Running {
+    pub fn start(command: &mut Command) -> Self {
+        Self(command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}")))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Ok(None) = self.0.try_wait() {
+            // Unlike `Child::kill`, this lets a server remove its socket.
+            unsafe { libc::kill(self.0.id() as i32, libc::SIGTERM) };
+            let _ = self.0.wait();
+        }
+    }
+}
+
+#[track_caller]
+pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let try_or_pause = |_| {
+        attempt().or_else(|| {
+            std::thread::sleep(Duration::from_millis(50));
+            None
+        })
+    };
+    (0..1200).find_map(try_or_pause).unwrap_or_else(|| panic!("it never happens that {what}"))
+}
+
+pub trait Server {
+    /// Makes this the only window system that a program finds.
+    fn serve(&self, program: &mut Command);
+
+    fn screenshot(&self) -> Vec<Rgb>;
+
+    fn count(&self, color: Rgb) -> usize {
+        self.screenshot().into_iter().filter(|&pixel| pixel == color).count()
+    }
+}
+
+pub struct Xvfb {
+    pub display: CString,
+    pub connection: XCBConnection,
+    _process: Running,
+}
+
+impl Xvfb {
+    pub fn start(options: &[&str]) -> Self {
+        let (mut command, screen) = (Command::new("Xvfb"), format!("{}x{}x24", SCREEN_SIZE[0], SCREEN_SIZE[1]));
+        command.args(["-displayfd", "1", "-screen", "0", &screen, "-nolisten", "tcp", "-noreset"]).args(options);
+        let mut process = Running::start(command.stdout(Stdio::piped()).stderr(Stdio::null()));
+        let mut number = String::new();
+        BufReader::new(process.0.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
+        let number: u32 = number.trim().parse().expect("Xvfb names its display");
+        let display = CString::new(format!(":{number}")).unwrap();
+        Self { connection: XCBConnection::connect(Some(&display)).unwrap().0, display, _process: process }
+    }
+
+    pub fn root(&self) -> u32 {
+        self.connection.setup().roots[0].root
+    }
+}
+
+impl Server for Xvfb {
+    fn serve(&self, program: &mut Command) {
+        // Without these two, a Wayland client would try the user's default socket.
+        program.env_remove("WAYLAND_DISPLAY").env_remove("XDG_RUNTIME_DIR");
+        program.env("DISPLAY", self.display.to_str().unwrap());
+    }
+
+    fn screenshot(&self) -> Vec<Rgb> {
+        let [width, height] = SCREEN_SIZE;
+        let image = self.connection.get_image(ImageFormat::Z_PIXMAP, self.root(), 0, 0, width, height, u32::MAX);
+        image.unwrap().reply().unwrap().data.chunks(4).map(|bgra| [bgra[2], bgra[1], bgra[0]]).collect()
+    }
+}
+
+pub struct Weston {
+    _process: Running,
+    folder: TempDir,
+}
+
+impl Weston {
+    const SOCKET: &str = "weston";
+
+    pub fn start() -> Self {
+        let (folder, mut command) = (TempDir::new().unwrap(), Command::new("weston"));
+        // The kiosk shell draws nothing of its own, and `--debug` allows screenshots.
+        command.args(["--backend=headless-backend.so", "--shell=kiosk-shell.so", "--use-pixman", "--debug"]);
+        command.args(["--no-config", "--idle-time=0", &format!("--socket={}", Self::SOCKET)]);
+        command.args([format!("--width={}", SCREEN_SIZE[0]), format!("--height={}", SCREEN_SIZE[1])]);
+        command.env("XDG_RUNTIME_DIR", folder.path()).stderr(Stdio::null());
+        let weston = Self { _process: Running::start(&mut command), folder };
+        weston.connect();
+        weston
+    }
+
+    pub fn connect(&self) -> UnixStream {
+        eventually("weston listens", || UnixStream::connect(self.folder.path().join(Self::SOCKET)).ok())
+    }
+}
+
+impl Server for Weston {
+    fn serve(&self, program: &mut Command) {
+        program.env_remove("DISPLAY").env("XDG_RUNTIME_DIR", self.folder.path()).env("WAYLAND_DISPLAY", Self::SOCKET);
+    }
+
+    fn screenshot(&self) -> Vec<Rgb> {
+        let (pictures, mut command) = (TempDir::new().unwrap(), Command::new("weston-screenshooter"));
+        self.serve(command.env("XDG_PICTURES_DIR", pictures.path()));
+        assert!(command.status().unwrap().success());
+        let path = pictures.path().read_dir().unwrap().next().expect("a screenshot").unwrap().path();
+        let mut reader = png::Decoder::new(BufReader::new(std::fs::File::open(path).unwrap())).read_info().unwrap();
+        let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+        let channels = reader.next_frame(&mut bytes).unwrap().color_type.samples();
+        bytes.chunks(channels).map(|pixel| [pixel[0], pixel[1], pixel[2]]).collect()
+    }
+}
