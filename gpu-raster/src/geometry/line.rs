@@ -55,8 +55,10 @@ fn slide(state: &DrawState, ends: &[Vertex; 2], major: usize, coordinate: i32) -
 }
 
 /// Moves the ends to the sides of the first and the last column, and gives the number of columns.
-fn follow_diamonds(state: &DrawState, ends: &mut [Vertex; 2], major: usize) -> i32 {
-    let [from, to] = ends.each_ref().map(|end| position(end));
+fn follow_diamonds(state: &DrawState, ends: &mut [Vertex; 2], major: usize, width: f32) -> i32 {
+    let [mut from, mut to] = ends.each_ref().map(|end| position(end));
+    // It is the first row of a wide line that follows the rule.
+    [&mut from, &mut to].into_iter().for_each(|at| at[1 - major] -= half(width - 1.0));
     let direction = (to[major] - from[major]).signum();
     let [first, end] = [from, to].map(|at| next_column(at, major, direction));
     *ends = [first, end].map(|column| slide(state, ends, major, (column + i32::from(direction < 0)) * SUBPIXELS));
@@ -80,7 +82,7 @@ impl Segment {
                 let scale = f64::from(reach.unwrap_or(0.5 * width)) * f64::from(SUBPIXELS) / length;
                 ([-run[1], run[0]].map(|c| (c * scale).round() as i32), length / f64::from(SUBPIXELS))
             }
-            Mode::BRESENHAM => (upright(width.round()), follow_diamonds(state, &mut ends, major).into()),
+            Mode::BRESENHAM => (upright(width.round()), follow_diamonds(state, &mut ends, major, width.round()).into()),
             _ => (upright(width), run[major].abs() / f64::from(SUBPIXELS)),
         };
         if pipeline.outline.stippled && pixels > 0.0 {

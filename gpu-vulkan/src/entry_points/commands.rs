@@ -206,6 +206,7 @@ super::entry_points! {
         PFN_vkCmdPushDescriptorSetWithTemplateKHR: bind::push_with_template, Only(khr::push_descriptor);
         PFN_vkCmdBindIndexBuffer2KHR: bind::index_buffer2, Only(khr::maintenance5);
         PFN_vkGetRenderingAreaGranularityKHR: render_pass::rendering_granularity, Only(khr::maintenance5);
+        PFN_vkCmdSetLineStippleKHR as vkCmdSetLineStippleEXT: state::line_stipple, Only(ext::line_rasterization);
         PFN_vkCmdSetLineStippleKHR: state::line_stipple, Only(khr::line_rasterization);
     }
 }

@@ -42,13 +42,15 @@ fn erase<Shim: Copy>(shim: Shim, _declared: Option<Shim>) -> vk::PFN_vkVoidFunct
 }
 
 macro_rules! entry_points {
+    (@name $declared:ident) => { stringify!($declared).split_at("PFN_".len()).1 };
+    (@name $declared:ident $alias:ident) => { stringify!($alias) };
     (@origin) => { (Some(0), None) };
     (@origin Since($minor:literal)) => { (Some($minor), None) };
     (@origin Since($minor:literal, $vendor:ident::$name:ident)) => { (Some($minor), Some(ash::$vendor::$name::NAME)) };
     (@origin Only($vendor:ident::$name:ident)) => { (None, Some(ash::$vendor::$name::NAME)) };
-    ($($scope:ident { $($declared:ident: $handler:expr $(, $origin:ident $details:tt)?;)* })*) => {
+    ($($scope:ident { $($declared:ident $(as $alias:ident)?: $handler:expr $(, $origin:ident $details:tt)?;)* })*) => {
         pub static TABLE: &[super::Row] = &[$($(super::Row {
-            name: stringify!($declared).split_at("PFN_".len()).1,
+            name: super::entry_points!(@name $declared $($alias)?),
             scope: super::Scope::$scope,
             origin: {
                 let (core, extension) = super::entry_points!(@origin $($origin $details)?);
