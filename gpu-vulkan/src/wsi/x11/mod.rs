@@ -5,12 +5,13 @@
 mod frame;
 
 use super::{Abilities, Frame, FrameShape, Window, lost};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use ash::vk;
 use libloading::Library;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use x11rb::connection::Connection;
+use x11rb::errors::ReplyError;
 use x11rb::protocol::randr::{ConnectionExt as _, ModeFlag, ModeInfo};
 use x11rb::protocol::xproto::{ConnectionExt as _, GetGeometryReply, ImageOrder, Setup, VisualClass};
 use x11rb::xcb_ffi::XCBConnection;
@@ -38,6 +39,14 @@ unsafe fn borrow(connection: *mut vk::xcb_connection_t) -> Result<XCBConnection>
     x11rb::xcb_ffi::load_libxcb().map_err(lost)?;
     // SAFETY: the caller's promise; `false` leaves the connection to its owner.
     unsafe { XCBConnection::from_raw_xcb_connection(connection, false) }.map_err(lost)
+}
+
+/// The failure of a question about a window.
+fn gone(error: ReplyError) -> Error {
+    match error {
+        ReplyError::X11Error(_) => lost("its X11 window has been destroyed"),
+        ReplyError::ConnectionError(error) => lost(error),
+    }
 }
 
 /// The depth of a visual whose pixels are laid out as ours.
@@ -85,10 +94,7 @@ impl X11Window {
     }
 
     fn geometry(&self) -> Result<GetGeometryReply> {
-        self.connection.get_geometry(self.id).map_err(lost)?.reply().map_err(|error| match error {
-            x11rb::errors::ReplyError::X11Error(_) => lost("its X11 window has been destroyed"),
-            error => lost(error),
-        })
+        self.connection.get_geometry(self.id).map_err(lost)?.reply().map_err(gone)
     }
 
     /// The period of the monitor under the window's centre, from RandR.
@@ -109,7 +115,7 @@ impl X11Window {
 impl Window for X11Window {
     fn abilities(&self) -> Result<Option<Abilities>> {
         use vk::CompositeAlphaFlagsKHR as Alpha;
-        let attributes = self.connection.get_window_attributes(self.id).map_err(lost)?.reply().map_err(lost)?;
+        let attributes = self.connection.get_window_attributes(self.id).map_err(lost)?.reply().map_err(gone)?;
         Ok(bgra_depth(self.connection.setup(), attributes.visual).map(|depth| Abilities {
             min_image_count: 2,
             composite_alpha: Alpha::INHERIT | if depth == 32 { Alpha::PRE_MULTIPLIED } else { Alpha::OPAQUE },

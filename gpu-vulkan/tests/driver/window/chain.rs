@@ -70,9 +70,9 @@ impl Chain<'_> {
         }
     }
 
-    /// Submits the filling of an image, without waiting for it. Its alpha is zero, which an opaque window ignores.
+    /// Submits the filling of an image, without waiting for it.
     pub fn paint(&self, index: u32, [red, green, blue]: Rgb) {
-        let color = vk::ClearColorValue { float32: [red, green, blue, 0].map(|byte| f32::from(byte) / 255.0) };
+        let color = vk::ClearColorValue { float32: [red, green, blue, 255].map(|byte| f32::from(byte) / 255.0) };
         let (image, range) = (self.images[index as usize], whole(vk::ImageAspectFlags::COLOR));
         self.gpu.submit(|vk, commands| unsafe { vk.cmd_clear_color_image(commands, image, GENERAL, &color, &[range]) });
     }

@@ -90,6 +90,6 @@ fn an_image_bound_to_a_mutable_swapchain_shares_its_pixels() {
         let mut place = vk::BindImageMemorySwapchainInfoKHR::default().swapchain(chain.vk).image_index(index);
         gpu.vk.bind_image_memory2(&[vk::BindImageMemoryInfo::default().image(vk).push_next(&mut place)]).unwrap();
         chain.paint(index, ORANGE);
-        assert_eq!(gpu.read(Image { vk, view: vk::ImageView::null(), format, samples }), [0x00ff_6600; PIXELS]);
+        assert_eq!(gpu.read(Image { vk, view: vk::ImageView::null(), format, samples }), [0xffff_6600; PIXELS]);
     }
 }

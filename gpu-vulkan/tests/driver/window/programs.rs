@@ -64,8 +64,9 @@ fn vulkaninfo_finds_a_cpu_device_that_can_present() {
 }
 
 fn cube_turns_and_ends(server: &dyn Server, name: &str) {
-    let (background, logo) = (|pixel| pixel == [51; 3], |[r, g, b]: [u32; 3]| g > r + 20 && b > r + 20);
-    Program::start(server, name).watch(server, &[background, logo]);
+    let (face, logo) =
+        (|[r, g, b]: [u32; 3]| r > 60 && r == g && g == b, |[r, g, b]: [u32; 3]| g > r + 20 && b > r + 20);
+    Program::start(server, name).watch(server, &[face, logo]);
     assert!(Program::start(server, &format!("{name} --c 10")).finish().contains("tilepipe"));
 }
 

@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::io::{BufRead, BufReader};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tempfile::TempDir;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
@@ -35,13 +35,14 @@ impl Drop for Running {
 
 #[track_caller]
 pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
-    let try_or_pause = |_| {
-        attempt().or_else(|| {
-            std::thread::sleep(Duration::from_millis(50));
-            None
-        })
-    };
-    (0..1200).find_map(try_or_pause).unwrap_or_else(|| panic!("it never happens that {what}"))
+    let start = Instant::now();
+    loop {
+        if let Some(found) = attempt() {
+            return found;
+        }
+        assert!(start.elapsed() < Duration::from_secs(60), "it never happens that {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
 
 pub trait Server {
@@ -102,9 +103,11 @@ impl Weston {
 
     pub fn start() -> Self {
         let (folder, mut command) = (TempDir::new().unwrap(), Command::new("weston"));
-        // The kiosk shell draws nothing of its own, and `--debug` allows screenshots.
-        command.args(["--backend=headless-backend.so", "--shell=kiosk-shell.so", "--use-pixman", "--debug"]);
-        command.args(["--no-config", "--idle-time=0", &format!("--socket={}", Self::SOCKET)]);
+        let (config, plain) = (folder.path().join("weston.ini"), "panel-position=none\nbackground-color=0xff000000");
+        std::fs::write(&config, format!("[shell]\nstartup-animation=none\n{plain}\n")).unwrap();
+        // `--debug` allows screenshots.
+        command.args(["--backend=headless-backend.so", "--use-pixman", "--debug", "--idle-time=0"]);
+        command.args([format!("--config={}", config.display()), format!("--socket={}", Self::SOCKET)]);
         command.args([format!("--width={}", SCREEN_SIZE[0]), format!("--height={}", SCREEN_SIZE[1])]);
         command.env("XDG_RUNTIME_DIR", folder.path()).stderr(Stdio::null());
         let weston = Self { _process: Running::start(&mut command), folder };
