@@ -34,13 +34,6 @@ impl Pattern {
     }
 }
 
-/// # Safety
-/// Both are live, and nothing else writes them.
-unsafe fn copy(from: Span, to: Span) {
-    // SAFETY: the caller's promise; neither length is passed, and they may overlap.
-    unsafe { to.start().copy_from(from.start(), from.len().min(to.len())) }
-}
-
 fn require(holds: bool, what: &str, from: &Surface, to: &Surface) -> Result<()> {
     let describe = |s: &Surface| format!("{:?} texels of {:?} with {} samples", s.extent(), s.format(), s.samples());
     if holds { Ok(()) } else { Err(Error::Invalid(format!("cannot {what} {} to {}", describe(from), describe(to)))) }
@@ -77,8 +70,11 @@ impl Executor {
 
     /// Copies bytes between spans of the same length.
     pub unsafe fn copy_buffer(&mut self, from: Span, to: Span) -> Result<()> {
-        // SAFETY: the caller's promise.
-        self.for_each_band(to, |offset, band| unsafe { copy(from.clamped(offset, u64::MAX), band) })
+        self.for_each_band(to, |offset, band| {
+            let from = from.clamped(offset, band.len() as u64);
+            // SAFETY: the caller's promise; neither length is passed, and they may overlap.
+            unsafe { band.start().copy_from(from.start(), from.len()) }
+        })
     }
 
     /// Repeats a word.
@@ -90,10 +86,9 @@ impl Executor {
 
     /// Copies between surfaces, in images or buffers, of the same extent, samples and texel size.
     pub unsafe fn copy_texels(&mut self, from: &Surface, to: &Surface) -> Result<()> {
-        let shape = |s: &Surface| (s.extent(), s.samples(), s.format().bytes());
-        require(shape(from) == shape(to), "copy", from, to)?;
+        from.check_copy(to)?;
         // SAFETY: the caller's promise.
-        self.for_each_row(to, 1, |_, y, slice| unsafe { copy(from.row(y, slice), to.row(y, slice)) })
+        self.for_each_row(to, 1, |_, y, slice| unsafe { from.copy_row(to, y, slice) })
     }
 
     /// Sets every texel.

@@ -1,5 +1,6 @@
 //! Images and views.
 
+pub mod host_copy;
 mod memory;
 mod sampler;
 
@@ -74,13 +75,21 @@ fn layout_of(image: &Image, at: vk::ImageSubresource) -> vk::SubresourceLayout {
     image.subresource_layout(at).inspect_err(|error| gpu_api::raw::report(error)).unwrap_or_default()
 }
 
+fn set_layout(image: &Image, at: vk::ImageSubresource, out: &mut vk::SubresourceLayout2KHR) {
+    out.subresource_layout = layout_of(image, at);
+    let level = image.layout().level(at.aspect_mask, at.mip_level);
+    let packed = level.map_or(0, |level| level.extent.iter().product::<u32>() * level.format.bytes());
+    // SAFETY: valid usage.
+    unsafe { fill_extension(out.p_next, vk::SubresourceHostMemcpySizeEXT::default().size(packed.into())) }
+}
+
 pub fn subresource_layout2(
     _: vk::Device,
     image: Object<vk::Image>,
     at: &vk::ImageSubresource2KHR,
     out: &mut vk::SubresourceLayout2KHR,
 ) {
-    out.subresource_layout = layout_of(&image, at.image_subresource);
+    set_layout(&image, at.image_subresource, out);
 }
 
 pub fn device_subresource_layout(
@@ -90,7 +99,9 @@ pub fn device_subresource_layout(
 ) {
     // SAFETY: valid usage.
     let (image, at) = unsafe { (new_image(&*info.p_create_info), (*info.p_subresource).image_subresource) };
-    out.subresource_layout = image.map_err(Error::report).map(|image| layout_of(&image, at)).unwrap_or_default();
+    if let Ok(image) = image.map_err(Error::report) {
+        set_layout(&image, at, out);
+    }
 }
 
 pub fn image_requirements(_: vk::Device, image: Object<vk::Image>, out: Out<vk::MemoryRequirements>) {

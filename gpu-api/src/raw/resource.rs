@@ -1,6 +1,7 @@
 //! Buffers, images and their views: shapes laid over memory that they do not own.
 
 mod buffer;
+mod host;
 mod view;
 
 pub use buffer::Buffer;

@@ -60,7 +60,7 @@ impl Format {
         }
         let images = self.image_features();
         those_that_hold([
-            (!self.is_wide(), F::VERTEX_BUFFER),
+            (true, F::VERTEX_BUFFER),
             (!self.is_wide() && !self.is_scaled(), F::UNIFORM_TEXEL_BUFFER),
             (images.contains(F::STORAGE_IMAGE), F::STORAGE_TEXEL_BUFFER),
             (images.contains(F::STORAGE_IMAGE_ATOMIC), F::STORAGE_TEXEL_BUFFER_ATOMIC),

@@ -81,6 +81,34 @@ impl Surface {
         self.memory.clamped(self.byte_offset(0, y, slice), u64::from(self.extent[0] * self.format.bytes()))
     }
 
+    /// The `y` and the slice of every row.
+    pub fn rows(&self) -> impl Iterator<Item = (u32, u32)> + use<> {
+        let [_, height, layers] = self.extent;
+        (0..layers * self.samples).flat_map(move |slice| (0..height).map(move |y| (y, slice)))
+    }
+
+    /// Fails unless `to` has the same extent, samples and texel size.
+    pub fn check_copy(&self, to: &Self) -> Result<()> {
+        let [from, to] = [self, to].map(|side| (side.extent, side.samples, side.format.bytes()));
+        if from != to {
+            return Err(Error::Invalid(format!(
+                "the sides of a copy differ in extent, samples or texel size: {from:?}, {to:?}"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Copies one row to the same row of `to`.
+    ///
+    /// # Safety
+    /// Both rows are live, and nothing else writes the first or uses the second.
+    #[inline]
+    pub unsafe fn copy_row(&self, to: &Self, y: u32, slice: u32) {
+        let (from, to) = (self.row(y, slice), to.row(y, slice));
+        // SAFETY: the caller's promise; neither length is passed, and they may overlap.
+        unsafe { to.start().copy_from(from.start(), from.len().min(to.len())) }
+    }
+
     /// The memory from the first texel on.
     pub fn memory(&self) -> Span {
         self.memory

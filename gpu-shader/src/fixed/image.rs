@@ -7,7 +7,6 @@ use super::view::View;
 use super::ycbcr;
 use crate::ir::{Dim, ImageArgs, ImageKind, ImageOp, Memory, Value};
 use gpu_core::descriptor::{SamplerClass, Texture};
-use gpu_core::format::Numeric;
 
 /// The byte offset of the texel at integer coordinates, or of the first texel, and whether the coordinates are inside.
 fn locate(view: &View, op: ImageOp, args: &ImageArgs) -> (Value, Value) {
@@ -75,11 +74,18 @@ pub fn expand(view: View, class: SamplerClass, sampler: Value, op: ImageOp, args
         }
         ImageKind::Atomic(atomic) => {
             let (offset, inside) = locate(&view, op, args);
-            // An atomic on a narrower texel would reach past it.
-            let fits =
-                format.bytes() == 4 && matches!(format.numeric(), Numeric::Uint | Numeric::Sint | Numeric::Float);
-            let mask = if fits { b.and(args.mask, inside) } else { b.word(0) };
-            one_result(b.atomic(atomic, view.address(offset, Memory::Shared), mask, args.texel[0], args.texel[1]))
+            let (address, mask) = (view.address(offset, Memory::Shared), b.and(args.mask, inside));
+            let [operand, operand_high, comparand, comparand_high] = args.texel;
+            match format.bytes() {
+                4 => one_result(b.atomic(atomic, address, mask, operand, comparand)),
+                8 if format.is_wide() => {
+                    let [low, high] =
+                        b.wide_atomic(atomic, address, mask, [operand, operand_high], [comparand, comparand_high]);
+                    [low, high, b.word(0), b.word(0)]
+                }
+                // An atomic on a narrower texel would reach past it.
+                _ => one_result(b.word(0)),
+            }
         }
     }
 }

@@ -39,7 +39,7 @@ pub enum ImageKind {
     Read,
     /// Stores `ImageArgs::texel`.
     Write,
-    /// An atomic with `texel[0]` as its operand and `texel[1]` as its comparand.
+    /// An atomic with a pair of `texel` as its operand and the next as its comparand. High words count for 64 bits.
     Atomic(AtomicOp),
     /// The size of integer level `ImageArgs::lod`, then the number of layers or cubes if arrayed.
     Size,

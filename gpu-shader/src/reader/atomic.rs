@@ -31,11 +31,11 @@ impl Reader<'_> {
         let old = match pointer.place {
             Place::Texel(texel) => {
                 let kind = match inst.op {
-                    Op::AtomicLoad => ImageKind::Read,
-                    Op::AtomicStore => ImageKind::Write,
+                    Op::AtomicLoad if !numeric.is_pair() => ImageKind::Read,
+                    Op::AtomicStore if !numeric.is_pair() => ImageKind::Write,
                     _ => ImageKind::Atomic(op),
                 };
-                smallvec![self.access_texel(texel, kind, operands.map(Number::low))?]
+                self.access_texel(texel, kind, operands.map(|x| x.pair(b)))?[..numeric.words()].into()
             }
             // A plain access is atomic, but only word by word.
             _ if loads && !numeric.is_pair() => self.load(&pointer)?,

@@ -5,7 +5,7 @@ use super::items::{Item, Words};
 use super::parse::Instruction;
 use super::pointer::{Place, Pointer};
 use super::types::{ImageType, Kind, TypeId};
-use crate::interface::Stage;
+use crate::interface::{Scalar, Stage};
 use crate::ir::{Builtin, Dim, ImageArgs, ImageKind, ImageOp, Lod, Memory, StageOp, Value};
 use gpu_core::Result;
 use spirv::{ImageOperands, Op};
@@ -108,9 +108,14 @@ impl Reader<'_> {
         Ok(sampler)
     }
 
-    /// The first `count` words of `id`, then zeros.
+    /// The first `count` components of `id` as single words, then zeros.
     fn padded<const N: usize>(&self, id: u32, count: usize) -> Result<[Value; N]> {
-        let words = self.words_of(id)?;
+        let numeric = self.numeric_of(id)?;
+        let is_float = numeric.scalar == Scalar::Float;
+        if is_float && numeric.bits != 32 {
+            unsupported!("an image operand of {}-bit floats", numeric.bits);
+        }
+        let words: Words = self.numbers(id, (!is_float).then_some(true))?.iter().map(|number| number.low()).collect();
         ensure!(words.len() >= count, "%{id} has {} components, fewer than {count}", words.len());
         Ok(std::array::from_fn(|i| if i < count { words[i] } else { self.b.word(0) }))
     }
@@ -130,7 +135,15 @@ impl Reader<'_> {
             _ if inst.is_in(Op::ImageQueryFormat, Op::ImageQuerySamples) => self.query_request(inst)?,
             _ => self.sample_request(inst)?,
         };
-        let results = self.submit(request)?;
+        let (reads, mut results) = (matches!(request.kind, ImageKind::Read | ImageKind::Fetch), self.submit(request)?);
+        if self.numeric(self.result_type(inst)?)?.is_pair() {
+            // A texel of 64 bits has only red. A query's answers are small.
+            let [zero, one] = [0, 1].map(|word| self.b.word(word));
+            results = match reads {
+                true => Words::from_slice(&[results[0], results[1], zero, zero, zero, zero, one, zero]),
+                false => results.iter().flat_map(|&word| [word, zero]).collect(),
+            };
+        }
         let count = self.types.value_words(self.result_type(inst)?)?.min(results.len());
         self.define(inst, &results[..count])
     }
@@ -183,7 +196,7 @@ impl Reader<'_> {
         let (image, texel) = (self.image(inst.word(0)?)?, inst.word(2)?);
         let mut request = self.request(image, ImageKind::Write);
         request.args.coordinates = self.padded(inst.word(1)?, image.ty.texel_coordinates())?;
-        request.args.texel = self.padded(texel, self.words_of(texel)?.len())?;
+        request.args.texel.iter_mut().zip(self.words_of(texel)?).for_each(|(place, word)| *place = *word);
         self.with_operands(request, inst, 3)
     }
 
@@ -192,7 +205,7 @@ impl Reader<'_> {
         let mut request = self.request(image, ImageKind::Size);
         match inst.op {
             Op::ImageQuerySize => {}
-            Op::ImageQuerySizeLod => request.args.lod = self.scalar(inst.word(3)?)?,
+            Op::ImageQuerySizeLod => request.args.lod = self.index(inst.word(3)?)?,
             Op::ImageQueryLevels => request.kind = ImageKind::Levels,
             Op::ImageQuerySamples => request.kind = ImageKind::Samples,
             Op::ImageQueryLod => {
@@ -220,7 +233,7 @@ impl Reader<'_> {
                 ImageOperands::LOD if samples => {
                     (request.kind, args.lod) = (ImageKind::Sample(Lod::Explicit), self.scalar(next_id()?)?);
                 }
-                ImageOperands::LOD if request.kind == ImageKind::Fetch => args.lod = self.scalar(next_id()?)?,
+                ImageOperands::LOD if request.kind == ImageKind::Fetch => args.lod = self.index(next_id()?)?,
                 ImageOperands::GRAD if samples => {
                     request.kind = ImageKind::Sample(Lod::Gradients);
                     args.gradients = [self.padded(next_id()?, axes)?, self.padded(next_id()?, axes)?];
@@ -230,7 +243,7 @@ impl Reader<'_> {
                     request.gather_offsets = Some(next_id()?);
                 }
                 ImageOperands::MIN_LOD if samples => args.min_lod = self.scalar(next_id()?)?,
-                ImageOperands::SAMPLE => args.sample = self.scalar(next_id()?)?,
+                ImageOperands::SAMPLE => args.sample = self.index(next_id()?)?,
                 ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE => _ = next_id()?,
                 // Texels are never cached, and the format says whether they are signed.
                 ImageOperands::NON_PRIVATE_TEXEL | ImageOperands::VOLATILE_TEXEL | ImageOperands::NONTEMPORAL => {}
@@ -275,16 +288,16 @@ impl Reader<'_> {
         let Kind::Pointer(pointee) = self.types[self.result_type(inst)?].kind else {
             invalid!("its type is no pointer")
         };
-        let (coordinates, sample) = (self.padded(inst.word(3)?, ty.texel_coordinates())?, self.scalar(inst.word(4)?)?);
+        let (coordinates, sample) = (self.padded(inst.word(3)?, ty.texel_coordinates())?, self.index(inst.word(4)?)?);
         let place = Place::Texel(Texel { image: Image { handle, ty }, coordinates, sample });
         self.bind(inst, Item::Pointer(Pointer { ty: pointee, place }))
     }
 
     /// An atomic access to the first component of a texel.
-    pub(super) fn access_texel(&self, texel: Texel, kind: ImageKind, operands: [Value; 2]) -> Result<Value> {
+    pub(super) fn access_texel(&self, texel: Texel, kind: ImageKind, operands: [[Value; 2]; 2]) -> Result<Words> {
         let mut request = self.request(texel.image, kind);
         (request.args.coordinates, request.args.sample) = (texel.coordinates, texel.sample);
-        request.args.texel[..2].copy_from_slice(&operands);
-        Ok(self.submit(request)?[0])
+        request.args.texel.copy_from_slice(operands.as_flattened());
+        self.submit(request)
     }
 }

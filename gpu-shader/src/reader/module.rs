@@ -158,6 +158,7 @@ fn check_capability(capability: Capability) -> Result<()> {
         UniformBufferArrayDynamicIndexing | StorageBufferArrayDynamicIndexing => {}
         SampledImageArrayDynamicIndexing | StorageImageArrayDynamicIndexing => {}
         Sampled1D | Image1D | SampledBuffer | ImageBuffer | SampledCubeArray | ImageCubeArray | InputAttachment => {}
+        Int64ImageEXT => {}
         ImageQuery | ImageGatherExtended | StorageImageMultisample | ImageMSArray | StorageImageExtendedFormats => {}
         StorageImageReadWithoutFormat | StorageImageWriteWithoutFormat => {}
         GroupNonUniform | GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => {}

@@ -148,7 +148,9 @@ pub struct VertexKey {
 pub struct VertexRoutine(Routine);
 
 fn fetch(b: &Builder, key: &VertexKey, inputs: Value, [index, instance]: [Value; 2], slot: u8) -> Value {
-    let Some(i) = key.attributes.iter().position(|attribute| attribute.location == u32::from(slot / 4)) else {
+    // An attribute of more than 16 bytes goes on in the next location.
+    let skipped = |attribute: &VertexAttribute| u32::from(slot / 4).wrapping_sub(attribute.location).saturating_mul(16);
+    let Some(i) = key.attributes.iter().position(|attribute| skipped(attribute) < attribute.format.bytes()) else {
         return b.word(0);
     };
     let VertexAttribute { format, offset, stride, per_instance, divisor, .. } = key.attributes[i];
@@ -162,7 +164,9 @@ fn fetch(b: &Builder, key: &VertexKey, inputs: Value, [index, instance]: [Value;
     };
     // An element far past the buffer must not wrap around into it.
     let offset = b.iadd(b.imul(b.umin(element, (1u32 << 31).div_ceil(stride.max(1))), stride), offset);
-    let words = b.load(Address { base, offset, limit, memory: Memory::Constant }, format.bytes());
+    let skipped = skipped(&key.attributes[i]);
+    let address = Address { base, offset: b.iadd(offset, skipped), limit, memory: Memory::Constant };
+    let words = b.load(address, (format.bytes() - skipped).min(16));
     texel::decode(b, format, &words)[usize::from(slot % 4)]
 }
 

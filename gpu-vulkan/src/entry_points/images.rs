@@ -3,7 +3,7 @@
 use crate::abi::destroy;
 use crate::commands::transfer;
 use crate::physical::formats;
-use crate::resource;
+use crate::resource::{self, host_copy};
 use ash::vk;
 
 super::entry_points! {
@@ -37,6 +37,12 @@ super::entry_points! {
             resource::sparse_requirements2::<vk::DeviceImageMemoryRequirements>, Since(3, khr::maintenance4);
         PFN_vkBindImageMemory: resource::bind_image;
         PFN_vkBindImageMemory2: resource::bind_images, Since(1, khr::bind_memory2);
+        PFN_vkGetImageSubresourceLayout2KHR as vkGetImageSubresourceLayout2EXT:
+            resource::subresource_layout2, Only(ext::host_image_copy);
+        PFN_vkCopyMemoryToImageEXT: host_copy::memory_to_image, Only(ext::host_image_copy);
+        PFN_vkCopyImageToMemoryEXT: host_copy::image_to_memory, Only(ext::host_image_copy);
+        PFN_vkCopyImageToImageEXT: host_copy::image_to_image, Only(ext::host_image_copy);
+        PFN_vkTransitionImageLayoutEXT: host_copy::transition, Only(ext::host_image_copy);
         PFN_vkCreateSampler: resource::create_sampler;
         PFN_vkDestroySampler: destroy::<vk::Device, vk::Sampler>;
         PFN_vkCreateSamplerYcbcrConversion: resource::create_ycbcr_conversion, Since(1, khr::sampler_ycbcr_conversion);

@@ -14,12 +14,14 @@ pub const OFFER: Offer = Offer {
         ext::_4444_formats,
         ext::border_color_swizzle,
         ext::custom_border_color,
+        ext::host_image_copy,
         ext::image_2d_view_of_3d,
         ext::image_robustness,
         ext::image_view_min_lod,
         ext::non_seamless_cube_map,
         ext::sampler_filter_minmax,
         ext::separate_stencil_usage,
+        ext::shader_image_atomic_int64,
         ext::texel_buffer_alignment,
         ext::ycbcr_2plane_444_formats,
         ext::ycbcr_image_arrays,
@@ -36,7 +38,7 @@ pub const OFFER: Offer = Offer {
         sampler_anisotropy sampler_mirror_clamp_to_edge sampler_filter_minmax non_seamless_cube_map min_lod
         custom_border_colors custom_border_color_without_format border_color_swizzle border_color_swizzle_from_image
         sampler_ycbcr_conversion ycbcr2plane444_formats ycbcr_image_arrays
-        image2_d_view_of3_d sampler2_d_view_of3_d texel_buffer_alignment",
+        image2_d_view_of3_d sampler2_d_view_of3_d texel_buffer_alignment shader_image_int64_atomics host_image_copy",
     properties,
     extension_properties,
     ..Offer::NOTHING
@@ -80,5 +82,8 @@ unsafe fn extension_properties(chain: *mut c_void) {
     let borders =
         vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default().max_custom_border_color_samplers(u32::MAX);
     // SAFETY: the caller's promise.
-    unsafe { fill_extension(chain, borders) }
+    unsafe {
+        fill_extension(chain, borders);
+        crate::resource::host_copy::fill_properties(chain);
+    }
 }

@@ -38,7 +38,7 @@ pub fn unsupported_flags(flags: Flags) -> Flags {
 pub fn image_usages(format: Format, flags: Flags) -> Usage {
     let views = format.view_formats(flags.contains(Flags::BLOCK_TEXEL_VIEW_COMPATIBLE));
     let views = flags.contains(Flags::EXTENDED_USAGE).then_some(views).into_iter().flatten();
-    usages(views.fold(format.image_features(), |all, view| all | view.image_features()))
+    usages(views.fold(format.image_features(), |all, view| all | view.image_features())) | Usage::HOST_TRANSFER_EXT
 }
 
 /// What images of `format` can do in `tiling`.
@@ -59,6 +59,7 @@ fn widened(features: Feature, format: Format) -> Feature2 {
             features.intersects(Feature::STORAGE_IMAGE | Feature::STORAGE_TEXEL_BUFFER),
             Feature2::STORAGE_READ_WITHOUT_FORMAT | Feature2::STORAGE_WRITE_WITHOUT_FORMAT,
         ),
+        (features.contains(Feature::TRANSFER_DST), Feature2::HOST_IMAGE_TRANSFER_EXT),
         (has_depth && features.contains(Feature::SAMPLED_IMAGE), Feature2::SAMPLED_IMAGE_DEPTH_COMPARISON),
     ];
     implied.iter().filter(|row| row.0).fold(Feature2::from_raw(features.as_raw().into()), |all, row| all | row.1)
@@ -138,6 +139,8 @@ pub fn image2(
     // SAFETY: valid usage.
     let (external, stencil) = unsafe {
         fill_extension(out.p_next, vk::ExternalImageFormatProperties::default());
+        let host_copy = vk::HostImageCopyDevicePerformanceQueryEXT::default();
+        fill_extension(out.p_next, host_copy.optimal_device_access(true).identical_memory_layout(true));
         let conversion = vk::SamplerYcbcrConversionImageFormatProperties::default();
         fill_extension(out.p_next, conversion.combined_image_sampler_descriptor_count(1));
         (

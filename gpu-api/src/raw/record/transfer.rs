@@ -15,11 +15,7 @@ impl CommandBuffer {
     }
 
     fn copy_texels(&mut self, from: Surface, to: Surface) -> Result<()> {
-        let shape = |surface: Surface| (surface.extent(), surface.samples(), surface.format().bytes());
-        if shape(from) != shape(to) {
-            let (from, to) = (shape(from), shape(to));
-            return invalid(format!("the sides of a copy differ in extent, samples or texel size: {from:?}, {to:?}"));
-        }
+        from.check_copy(&to)?;
         self.transfer(LargeCommand::CopyTexels { from, to })
     }
 
