@@ -81,7 +81,7 @@ fn numeric_of(format: Format, channel: usize) -> Numeric {
 /// The components of a texel. Bits of `words` past the texel are ignored.
 pub fn decode(b: &Builder, format: Format, words: &[Value]) -> Color {
     from_fn(|i| match format.channels()[i] {
-        _ if format.is_wide() => words.get(i).copied().unwrap_or(b.word(0)),
+        _ if format.is_wide() => words.get(i).copied().unwrap_or_else(|| missing(b, format, i)),
         Some(channel) => decode_channel(b, numeric_of(format, i), words, channel),
         None => missing(b, format, i),
     })

@@ -137,10 +137,10 @@ impl Reader<'_> {
         };
         let (reads, mut results) = (matches!(request.kind, ImageKind::Read | ImageKind::Fetch), self.submit(request)?);
         if self.numeric(self.result_type(inst)?)?.is_pair() {
-            // A texel of 64 bits has only red. A query's answers are small.
-            let [zero, one] = [0, 1].map(|word| self.b.word(word));
+            // A texel of 64 bits has only red, and the alpha that stands in. A query's answers are small.
+            let zero = self.b.word(0);
             results = match reads {
-                true => Words::from_slice(&[results[0], results[1], zero, zero, zero, zero, one, zero]),
+                true => Words::from_slice(&[results[0], results[1], zero, zero, zero, zero, results[3], zero]),
                 false => results.iter().flat_map(|&word| [word, zero]).collect(),
             };
         }

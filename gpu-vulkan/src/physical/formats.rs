@@ -38,7 +38,9 @@ pub fn unsupported_flags(flags: Flags) -> Flags {
 pub fn image_usages(format: Format, flags: Flags) -> Usage {
     let views = format.view_formats(flags.contains(Flags::BLOCK_TEXEL_VIEW_COMPATIBLE));
     let views = flags.contains(Flags::EXTENDED_USAGE).then_some(views).into_iter().flatten();
-    usages(views.fold(format.image_features(), |all, view| all | view.image_features())) | Usage::HOST_TRANSFER_EXT
+    // Zink 22 asks for feedback loops on every target, without the extension.
+    let always = Usage::HOST_TRANSFER_EXT | Usage::ATTACHMENT_FEEDBACK_LOOP_EXT;
+    usages(views.fold(format.image_features(), |all, view| all | view.image_features())) | always
 }
 
 /// What images of `format` can do in `tiling`.
