@@ -300,8 +300,14 @@ impl Device {
         ensure!(vertex.stage() == raw::Stage::Vertex, "a {:?} shader is given as the Vertex stage", vertex.stage());
         let state = FixedState { attributes: desc.attributes()?, colors: desc.colors()?, ..desc.state.clone() };
         let dynamic = raw::DynamicStates::new(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR])?;
-        let raw =
-            raw::GraphicsPipeline::new(vertex.clone(), fragment.clone(), state.clone(), desc.values.into(), dynamic)?;
+        let raw = raw::GraphicsPipeline::new(
+            Default::default(),
+            vertex.clone(),
+            fragment.clone(),
+            state.clone(),
+            desc.values.into(),
+            dynamic,
+        )?;
         desc.check_stages_match()?;
         Ok(GraphicsPipeline { device: self.clone(), inner: Graphics { raw, vertex, fragment, state }.into() })
     }

@@ -8,6 +8,7 @@ pub mod format;
 pub mod image;
 pub mod limits;
 pub mod memory;
+pub mod report;
 pub mod state;
 
 pub use ash::vk;

@@ -37,10 +37,11 @@ impl<K: Hash + Eq, V> Cache<K, V> {
 }
 
 impl<K: Hash + Eq, V> WeakCache<K, V> {
-    pub fn get(&self, key: K, make: impl FnOnce() -> V) -> Arc<V> {
+    pub fn get(&self, shader: &Shader, key: K, make: impl FnOnce() -> V) -> Arc<V> {
         if let Some(found) = self.0.lock().get(&key).and_then(Weak::upgrade) {
             return found;
         }
+        let _span = crate::trace::named("compile", || format!("compile {shader}").into());
         let (made, mut entries) = (Arc::new(make()), self.0.lock());
         if entries.len() == entries.capacity() {
             entries.retain(|_, entry| entry.strong_count() > 0);

@@ -2,7 +2,7 @@
 
 use crate::arena::Cursor;
 use crate::table::Table;
-use crate::{Bindings, ComputePipeline, Executor};
+use crate::{Bindings, ComputePipeline, Executor, trace};
 use gpu_core::limits::MAX_WORKGROUP_COUNT;
 use gpu_core::memory::Allocation;
 use gpu_core::{Error, Result};
@@ -31,6 +31,7 @@ impl Executor {
                 "a dispatch of {count:?} workgroups; the limit is {MAX_WORKGROUP_COUNT} each way"
             )));
         }
+        let _span = trace::named("workgroups", || format!("dispatch of {}, {count:?}", pipeline.label).into());
         self.arena.reset();
         let table = Table::new(&pipeline.shader, bindings, &self.arena, &mut Cursor::default())?;
         // SAFETY: the table was just made for this shader.
@@ -48,15 +49,12 @@ impl Executor {
             for index in claim * per_claim..total.min((claim + 1) * per_claim) {
                 let id = [index % across, index / across % down, index / (across * down)];
                 let id = [0, 1, 2].map(|axis| base[axis].wrapping_add(id[axis] as u32));
+                let workgroup = Workgroup { table: table.0, memory: memory.start(), id, count };
                 // SAFETY: the memory is this worker's own, and the rest is the caller's promise.
-                unsafe {
+                engine.shade(&pipeline.label, Some(&pipeline.shader), &mut worker.scratch, |scratch| unsafe {
                     memory.bytes_mut().fill(0);
-                    routine.run(
-                        &Workgroup { table: table.0, memory: memory.start(), id, count },
-                        &mut worker.scratch,
-                        &engine.stop,
-                    );
-                }
+                    routine.run(&workgroup, scratch, &engine.stop);
+                });
             }
         });
         engine.check()?;

@@ -3,6 +3,9 @@
 use gpu_core::limits::MAX_THREADS;
 use gpu_core::{Error, Result};
 use gpu_shader::{Backend, Options};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
 
 /// How an engine runs. None of it changes a pixel.
 #[derive(Clone, Debug)]
@@ -18,6 +21,14 @@ pub struct Config {
     pub bin_cap_bytes: usize,
     /// After this many lists of large triangles, a fragment shader has earned a second, interleaved routine.
     pub warm_up_lists: usize,
+    /// The CPU time after which one batch or workgroup loses the device; zero for no limit.
+    pub timeout: Duration,
+    /// Whether shaders report their bad accesses.
+    pub check: bool,
+    /// A file to which each finding is also added.
+    pub check_log: Option<PathBuf>,
+    /// A file to which a trace is added.
+    pub trace: Option<PathBuf>,
     /// Prints each routine's IR on stderr.
     pub print_ir: bool,
     /// Prints each routine's machine code on stderr.
@@ -37,6 +48,10 @@ impl Default for Config {
             fast_paths: true,
             bin_cap_bytes: (2 * threads).max(24) << 20,
             warm_up_lists: 64,
+            timeout: Duration::from_secs(10),
+            check: false,
+            check_log: None,
+            trace: None,
             print_ir: false,
             print_code: false,
             print_counters: false,
@@ -46,16 +61,31 @@ impl Default for Config {
 }
 
 impl Config {
-    /// The defaults, overridden by `TILEPIPE_THREADS`, `TILEPIPE_BACKEND` and `TILEPIPE_DEBUG`.
+    /// The defaults, overridden by the `TILEPIPE_` variables. If they ask for a trace, it starts.
     pub fn from_env() -> Result<Self> {
-        Self::from_variables(|name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()))
+        let config = Self::from_variables(|name| std::env::var_os(name))?;
+        config.trace.iter().try_for_each(|path| crate::trace::start(path))?;
+        Ok(config)
     }
 
-    fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Result<Self> {
-        let variable = |name| lookup(name).map(|value| value.trim().to_lowercase()).filter(|value| !value.is_empty());
+    fn from_variables(lookup: impl Fn(&str) -> Option<OsString>) -> Result<Self> {
+        let variable = |name| {
+            lookup(name).map(|value| value.to_string_lossy().trim().to_lowercase()).filter(|value| !value.is_empty())
+        };
+        let path = |name| lookup(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let bad =
             |name: &str, value: &str, wanted: &str| Error::Invalid(format!("{name} has {value:?}; it takes {wanted}"));
-        let mut config = Self::default();
+        let mut config =
+            Self { check_log: path("TILEPIPE_CHECK_LOG"), trace: path("TILEPIPE_TRACE"), ..Self::default() };
+        if let Some(value) = variable("TILEPIPE_TIMEOUT") {
+            let timeout = value.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+            config.timeout = timeout.ok_or_else(|| bad("TILEPIPE_TIMEOUT", &value, "seconds, or 0 for no limit"))?;
+        }
+        config.check = match variable("TILEPIPE_CHECK").as_deref() {
+            None | Some("0") => false,
+            Some("1") => true,
+            Some(other) => return Err(bad("TILEPIPE_CHECK", other, "0 or 1")),
+        };
         if let Some(value) = variable("TILEPIPE_THREADS") {
             let threads = value.parse().ok().filter(|threads| (1..=MAX_THREADS).contains(threads));
             config.threads = threads.ok_or_else(|| bad("TILEPIPE_THREADS", &value, &format!("1 to {MAX_THREADS}")))?;
@@ -101,6 +131,7 @@ mod tests {
         assert_eq!(with("TILEPIPE_THREADS", " 7\r").unwrap().threads, 7);
         assert_eq!(with("TILEPIPE_THREADS", "").unwrap().threads, Config::default().threads);
         assert_eq!(with("TILEPIPE_BACKEND", "Interpreter").unwrap().backend, Backend::Interpreter);
+        assert_eq!(with("TILEPIPE_TIMEOUT", "0.25").unwrap().timeout, Duration::from_millis(250));
         let config = with("TILEPIPE_DEBUG", "ir, counters").unwrap();
         assert_eq!((config.print_ir, config.print_code, config.print_counters), (true, false, true));
     }
@@ -109,6 +140,7 @@ mod tests {
     fn a_bad_value_is_named() {
         let error = with("TILEPIPE_THREADS", "0").unwrap_err().to_string();
         assert_eq!(error, "TILEPIPE_THREADS has \"0\"; it takes 1 to 1024");
+        assert!(with("TILEPIPE_TIMEOUT", "-1").unwrap_err().to_string().contains("\"-1\""));
         assert!(with("TILEPIPE_BACKEND", "llvm").unwrap_err().to_string().contains("\"llvm\""));
         assert!(with("TILEPIPE_DEBUG", "ir,asm").unwrap_err().to_string().contains("\"asm\""));
     }

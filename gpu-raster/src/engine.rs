@@ -1,9 +1,11 @@
 //! What the executors of one device share: the settings, the pool and the compiled routines.
 
 use crate::cache::Routines;
-use crate::{Config, TileCosts};
+use crate::watchdog::Watchdog;
+use crate::{Config, Label, TileCosts, trace};
 use gpu_core::image::BlockWriters;
 use gpu_core::{Error, Result};
+use gpu_shader::{Scratch, Shader};
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -18,7 +20,9 @@ pub struct Engine {
     pub block_writers: BlockWriters,
     pub(crate) config: Config,
     pub(crate) routines: Routines,
-    pub(crate) stop: AtomicBool,
+    /// Makes running shaders return.
+    pub(crate) stop: Arc<AtomicBool>,
+    pub(crate) watchdog: Arc<Watchdog>,
     /// `None` inside where the system gave no threads: the caller then does all the work.
     pool: OnceLock<Option<ThreadPool>>,
     threads: Mutex<Vec<JoinHandle<()>>>,
@@ -28,8 +32,10 @@ impl Engine {
     /// Starts no thread.
     pub fn new(mut config: Config) -> Arc<Self> {
         config.threads = config.threads.max(1);
-        let (tile_costs, block_writers, routines, stop, pool, threads) = Default::default();
-        Arc::new(Self { tile_costs, block_writers, config, routines, stop, pool, threads })
+        let (tile_costs, block_writers, routines, pool, threads) = Default::default();
+        let stop = Arc::<AtomicBool>::default();
+        let watchdog = Watchdog::new(config.timeout, stop.clone());
+        Arc::new(Self { tile_costs, block_writers, config, routines, stop, watchdog, pool, threads })
     }
 
     /// The settings.
@@ -46,8 +52,32 @@ impl Engine {
         self.stop.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
-        if self.is_stopped() { Err(Error::DeviceLost("its work was stopped".into())) } else { Ok(()) }
+    /// Fails once the engine is stopped, with the watchdog's reason if it has one.
+    pub fn check(&self) -> Result<()> {
+        let cause = || self.watchdog.verdict().unwrap_or_else(|| "its work was stopped".into());
+        if self.is_stopped() { Err(Error::DeviceLost(cause())) } else { Ok(()) }
+    }
+
+    /// Makes one call of a routine that holds `shader`, under the watchdog and the profiler.
+    #[inline(always)]
+    pub(crate) fn shade(
+        &self,
+        pipeline: &Label,
+        shader: Option<&Shader>,
+        scratch: &mut Scratch,
+        call: impl FnOnce(&mut Scratch),
+    ) {
+        let (start, watched) = (trace::is_on().then(trace::now), shader.filter(|shader| shader.has_loops()));
+        if watched.is_some() {
+            self.watchdog.enter(&scratch.pulse);
+        }
+        call(scratch);
+        if let Some(shader) = watched {
+            self.watchdog.leave(&scratch.pulse, || format!("the {shader} of {pipeline}"));
+        }
+        if let Some(start) = start {
+            trace::charge(pipeline, start);
+        }
     }
 
     fn pool(&self) -> Option<&ThreadPool> {
@@ -69,7 +99,13 @@ impl Engine {
         match (!others.is_empty()).then(|| self.pool()).flatten() {
             None => work(own),
             Some(pool) => pool.in_place_scope(|scope| {
-                others.iter_mut().for_each(|worker| scope.spawn(|_| work(worker)));
+                let (phase, work) = (trace::phase(), &work);
+                for worker in others {
+                    scope.spawn(move |_| {
+                        let _span = trace::span(phase);
+                        work(worker);
+                    });
+                }
                 work(own);
             }),
         }
@@ -93,6 +129,7 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         drop(self.pool.take());
+        self.watchdog.close();
         self.threads.get_mut().drain(..).for_each(|thread| _ = thread.join());
     }
 }

@@ -6,7 +6,7 @@ use crate::draws::DrawList;
 use crate::geometry::{self, Chunker, GeometryWorker};
 use crate::rect::Rect;
 use crate::tiles::{self, Finish, Targets, TileWorker};
-use crate::{Bindings, ClearValue, Draw, Engine, Pass, Target};
+use crate::{Bindings, ClearValue, Draw, Engine, Pass, Target, trace};
 use gpu_core::memory::Allocation;
 use gpu_core::{Error, Result, vk};
 use gpu_shader::Scratch;
@@ -50,7 +50,8 @@ fn outside_pass() -> Error {
 impl Executor {
     /// Allocates next to nothing until there is work.
     pub fn new(engine: Arc<Engine>) -> Self {
-        let workers = (0..engine.config.threads).map(|_| Worker::default()).collect();
+        let workers: Vec<_> = (0..engine.config.threads).map(|_| Worker::default()).collect();
+        workers.iter().for_each(|worker| engine.watchdog.add(&worker.scratch.pulse));
         Self {
             engine,
             workers,
@@ -131,11 +132,16 @@ impl Executor {
     fn render(&mut self, finish: Finish) -> Result<()> {
         let targets = self.targets.as_ref().ok_or_else(outside_pass)?;
         let mut chunker = Chunker::new(&self.draws);
+        let ([width, height], draws) = (targets.area.size(), self.draws.records.len());
+        let _span = trace::named("pass", || format!("pass of {width}x{height}, {draws} draws").into());
         self.counters.draws += self.draws.records.len() as u64;
         loop {
             let start = Instant::now();
             self.arena.reset();
+            let binning = trace::span("binning");
             let chunks = geometry::bin(&self.engine, &mut self.workers, &self.arena, &mut chunker, targets)?;
+            drop(binning);
+            let _tiles = trace::span("tiles");
             let (binned, is_last) = (Instant::now(), chunker.is_done());
             let finish = if is_last { finish } else { Finish::Touched };
             tiles::draw(&self.engine, &mut self.workers, targets, &self.draws, &chunks, finish);

@@ -1,9 +1,9 @@
 //! Pipelines: shaders with their state, checked at creation and compiled when a draw shows the rest of the key.
 
-use crate::Engine;
 use crate::cache::Cache;
 use crate::fragment_stage::FragmentStage;
 use crate::geometry::Topology;
+use crate::{Engine, Label};
 use gpu_core::limits::{MAX_CLIP_DISTANCES, MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BUFFERS, SAMPLE_COUNTS};
 use gpu_core::state::FixedState;
 use gpu_core::{Error, Result, vk};
@@ -50,6 +50,8 @@ fn outline(state: &FixedState, topology: Topology, shape: Shape) -> Outline {
 
 /// A vertex shader, perhaps a fragment shader, and their state.
 pub struct GraphicsPipeline {
+    /// What messages call it.
+    pub label: Label,
     pub(crate) vertex: Shader,
     pub(crate) fragment: Option<Shader>,
     pub(crate) state: FixedState,
@@ -106,6 +108,11 @@ fn check_state(state: &FixedState) -> Result<()> {
 impl GraphicsPipeline {
     /// Checks that the stages and the state fit together.
     pub fn new(vertex: Shader, fragment: Option<Shader>, state: FixedState) -> Result<Self> {
+        Self::labelled(Label::default(), vertex, fragment, state)
+    }
+
+    /// As [`Self::new`], with a label that others may share.
+    pub fn labelled(label: Label, vertex: Shader, fragment: Option<Shader>, state: FixedState) -> Result<Self> {
         check_stage(&vertex, Stage::Vertex)?;
         fragment.iter().try_for_each(|shader| check_stage(shader, Stage::Fragment))?;
         check_state(&state)?;
@@ -132,6 +139,7 @@ impl GraphicsPipeline {
         let (vertex_routines, fragment_stages) = Default::default();
         let has_inert_vertices = !vertex.has_effects() && !vertex.has_loops() && !vertex.crosses_quads();
         Ok(Self {
+            label,
             shape,
             outline,
             clip_distances: last_distance.map_or(0, |last| last + 1),
@@ -158,7 +166,11 @@ impl GraphicsPipeline {
         self.vertex_routines.get(classes, |classes| {
             let compile =
                 || VertexRoutine::new(&self.vertex, &self.vertex_key, classes, &engine.config.shader_options());
-            engine.routines.vertex.get((self.vertex.clone(), self.vertex_key.clone(), classes.clone()), compile)
+            engine.routines.vertex.get(
+                &self.vertex,
+                (self.vertex.clone(), self.vertex_key.clone(), classes.clone()),
+                compile,
+            )
         })
     }
 
@@ -177,6 +189,8 @@ impl GraphicsPipeline {
 
 /// A compute shader.
 pub struct ComputePipeline {
+    /// What messages call it.
+    pub label: Label,
     pub(crate) shader: Shader,
     /// About how many instructions a workgroup runs; very many if that is unknown.
     pub(crate) workgroup_cost: u64,
@@ -186,17 +200,22 @@ pub struct ComputePipeline {
 impl ComputePipeline {
     /// Checks the stage.
     pub fn new(shader: Shader) -> Result<Self> {
+        Self::labelled(Label::default(), shader)
+    }
+
+    /// As [`Self::new`], with a label that others may share.
+    pub fn labelled(label: Label, shader: Shader) -> Result<Self> {
         check_stage(&shader, Stage::Compute)?;
         let subgroups = shader.interface().workgroup_size.iter().product::<u32>().div_ceil(8);
         let workgroup_cost =
             if shader.has_loops() { u32::MAX.into() } else { u64::from(subgroups) * (shader.cost() as u64 + 1) };
-        Ok(Self { shader, workgroup_cost, routines: Cache::default() })
+        Ok(Self { label, shader, workgroup_cost, routines: Cache::default() })
     }
 
     pub(crate) fn routine(&self, engine: &Engine, classes: TextureClasses) -> Arc<ComputeRoutine> {
         self.routines.get(classes, |classes| {
             let compile = || ComputeRoutine::new(&self.shader, classes, &engine.config.shader_options());
-            engine.routines.compute.get((self.shader.clone(), classes.clone()), compile)
+            engine.routines.compute.get(&self.shader, (self.shader.clone(), classes.clone()), compile)
         })
     }
 }

@@ -27,7 +27,7 @@ pub struct Tiers {
 
 fn compile(engine: &Engine, shader: &Shader, key: FragmentKey, classes: &TextureClasses) -> Arc<FragmentRoutine> {
     let compile = || FragmentRoutine::new(Some((shader, classes)), &key, &engine.config.shader_options());
-    engine.routines.fragment.get((shader.clone(), key, classes.clone()), compile)
+    engine.routines.fragment.get(shader, (shader.clone(), key, classes.clone()), compile)
 }
 
 impl Tiers {

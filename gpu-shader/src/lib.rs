@@ -14,7 +14,7 @@ pub mod reader;
 pub mod routine;
 mod shader;
 
-pub use backend::{Backend, Options, Routine, Scratch};
+pub use backend::{Backend, Options, Pulse, Routine, Scratch};
 pub use interface::Stage;
 pub use ir::Carried;
 pub use pixel::{PixelShader, ProgramShader};

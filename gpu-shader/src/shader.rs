@@ -35,6 +35,7 @@ pub(crate) struct Data {
     inputs: Vec<Carried>,
     outputs: Vec<Output>,
     has_effects: bool,
+    has_loops: bool,
     crosses_quads: bool,
     reads_coverage: bool,
     hash: u64,
@@ -52,6 +53,12 @@ impl PartialEq for Shader {
 }
 
 impl Eq for Shader {}
+
+impl std::fmt::Display for Shader {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} shader {:?}", format!("{:?}", self.0.stage).to_lowercase(), self.0.name)
+    }
+}
 
 impl Hash for Shader {
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -118,7 +125,9 @@ impl Shader {
         inputs.sort_unstable();
         inputs.dedup();
         let (name, hash) = (name.into(), rustc_hash::FxBuildHasher.hash_one(&function.insts));
+        let has_loops = function.insts.iter().any(|inst| matches!(inst.op, Op::Loop { .. }));
         Self(Arc::new(Data {
+            has_loops,
             stage,
             name,
             function,
@@ -187,7 +196,7 @@ impl Shader {
 
     /// Whether it has a loop, so that [`Self::cost`] says little.
     pub fn has_loops(&self) -> bool {
-        self.0.function.insts.iter().any(|inst| matches!(inst.op, Op::Loop { .. }))
+        self.0.has_loops
     }
 
     /// A rough count of the instructions that a batch runs.

@@ -9,6 +9,7 @@ use gpu_core::image::{Decode, Surface};
 use gpu_core::memory::Span;
 use gpu_core::state::VertexAttribute;
 use gpu_core::{Result, vk};
+use gpu_raster::trace::Mark;
 use gpu_raster::{Blit, Pass, Target};
 use std::ops::Range;
 
@@ -103,6 +104,8 @@ pub(crate) enum Command {
         count: u32,
     },
     Execute(Ref<Stream>),
+    /// An index into [`Stream::marks`].
+    Mark(usize),
     /// An index into [`Stream::large`].
     Large(usize),
 }
@@ -154,6 +157,7 @@ pub(crate) struct Stream {
     pub commands: Vec<Command>,
     pub large: Vec<LargeCommand>,
     pub passes: Vec<Pass>,
+    pub marks: Vec<Mark>,
     pub attributes: Vec<VertexAttribute>,
     /// The sets that pushes of descriptors have made. Commands hold their addresses.
     #[expect(clippy::vec_box, reason = "a set must not move")]
@@ -166,6 +170,7 @@ impl Stream {
         self.commands.clear();
         self.large.clear();
         self.passes.clear();
+        self.marks.clear();
         self.attributes.clear();
         self.pushed_sets.clear();
         self.words.clear();

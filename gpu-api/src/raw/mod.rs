@@ -23,7 +23,8 @@ pub use descriptor::{DescriptorSet, Element, Resource};
 pub use device::Device;
 pub use gpu_core::descriptor::Sampler;
 pub use gpu_core::memory::Allocation as Memory;
-pub use gpu_raster::{Backend, ClearValue, ComputePipeline, Config};
+pub use gpu_core::report::error as report;
+pub use gpu_raster::{Backend, ClearValue, ComputePipeline, Config, Label, trace};
 pub use gpu_shader::reader::Bounds;
 pub use gpu_shader::{Shader, Stage};
 pub use pipeline::GraphicsPipeline;
@@ -38,7 +39,7 @@ pub use settings::{DynamicStates, DynamicValue, Settings, Switches};
 pub use sync::{Event, Fence, Semaphore};
 
 use gpu_core::{Error, Result};
-use std::io::Write;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
@@ -71,11 +72,6 @@ impl<T> Ref<T> {
         // SAFETY: the caller's promise.
         unsafe { self.0.as_ref() }
     }
-}
-
-/// Writes one line to stderr. Unlike `eprintln!`, it does not panic where stderr is closed.
-pub fn report(message: &dyn std::fmt::Display) {
-    let _ = std::io::stderr().write_all(format!("tilepipe: {message}\n").as_bytes());
 }
 
 /// Runs `work`, and gives the text of its panic if it has one.

@@ -1,6 +1,6 @@
 //! Graphics pipelines, and the variants that their dynamic state makes of them.
 
-use super::{DynamicStates, Settings, Shader};
+use super::{DynamicStates, Label, Settings, Shader};
 use gpu_core::state::{DynamicValues, FixedState, VertexAttribute};
 use gpu_core::{Result, vk};
 use gpu_raster::GraphicsPipeline as Stages;
@@ -29,6 +29,7 @@ impl GraphicsPipeline {
     /// A pipeline that draws with `state` and `settings`, but for the `dynamic` ones. The switches of `settings` are
     /// read only if some are dynamic; `state` has been shaped by them.
     pub fn new(
+        label: Label,
         vertex: Shader,
         fragment: Option<Shader>,
         state: FixedState,
@@ -41,7 +42,12 @@ impl GraphicsPipeline {
             state: state.clone(),
             made: Default::default(),
         });
-        Ok(Self { stages: Stages::new(vertex, fragment, state)?, settings, dynamic, variants })
+        Ok(Self { stages: Stages::labelled(label, vertex, fragment, state)?, settings, dynamic, variants })
+    }
+
+    /// What messages call it.
+    pub fn label(&self) -> &Label {
+        &self.stages.label
     }
 
     /// The numbers of a draw, given those that commands have set.
@@ -90,7 +96,12 @@ impl GraphicsPipeline {
         let stages: *const Stages = match made.get(&state) {
             Some(stages) => &**stages,
             None => {
-                let stages = Stages::new(variants.vertex.clone(), variants.fragment.clone(), state.clone())?;
+                let stages = Stages::labelled(
+                    self.label().clone(),
+                    variants.vertex.clone(),
+                    variants.fragment.clone(),
+                    state.clone(),
+                )?;
                 &**made.entry(state).or_insert(stages.into())
             }
         };

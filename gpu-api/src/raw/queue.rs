@@ -4,7 +4,7 @@
 //! tests any condition that it likes under that lock and misses nothing.
 
 use super::replay::Replayer;
-use super::{CommandBuffer, Fence, Level, Ref, Semaphore, catch_panic, invalid, report};
+use super::{CommandBuffer, Fence, Level, Ref, Semaphore, catch_panic, invalid, report, trace};
 use gpu_core::{Error, Result};
 use gpu_raster::Engine;
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -96,6 +96,7 @@ impl Batch {
         if let Some(call) = self.0.call.take() {
             call();
         }
+        trace::flush();
         Ok(())
     }
 
@@ -171,7 +172,13 @@ impl Queue {
 
     fn serve(&self) {
         gpu_raster::reset_float_mode();
-        match catch_panic(|| self.run_batches()) {
+        // A worker that was stopped for another's sake may fail before that one has said what it was running.
+        let run = || {
+            self.run_batches().map_err(|error| {
+                if let Error::DeviceLost(_) = error { self.engine.check().err().unwrap_or(error) } else { error }
+            })
+        };
+        match catch_panic(run) {
             Ok(Ok(())) => {}
             Ok(Err(Error::DeviceLost(cause))) | Err(cause) => self.lose(cause),
             Ok(Err(error)) => self.lose(error.to_string()),

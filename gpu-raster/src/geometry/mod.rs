@@ -193,8 +193,11 @@ impl GeometryWorker {
             count: self.assembly.vertex_count as u32,
             instance: record.first_instance.wrapping_add(piece.instance),
         };
+        let (engine, pipeline) = (job.engine, state.pipeline());
         // SAFETY: every array has `room` entries, and the draw list keeps the table and the buffers alive.
-        unsafe { state.vertex.run(&batch, scratch, &job.engine.stop) };
+        engine.shade(&pipeline.label, Some(&pipeline.vertex), scratch, |scratch| unsafe {
+            state.vertex.run(&batch, scratch, &engine.stop)
+        });
     }
 
     fn emit(&mut self, job: &Job, piece: &Piece, order: u32, counters: &mut Counters) -> Result<()> {

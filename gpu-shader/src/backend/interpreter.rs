@@ -16,6 +16,7 @@ struct Step {
     /// The register of the result, or where a jump goes.
     target: u32,
     args: SmallVec<[u32; 4]>,
+    ends_batch: bool,
 }
 
 pub struct Program {
@@ -46,7 +47,7 @@ fn locate([base, offset, limit]: [&Lanes; 3], lane: usize, bytes: u8) -> Option<
 
 impl Program {
     pub fn new(function: &Function) -> Self {
-        let partners = function.partners();
+        let (partners, batch_ends) = (function.partners(), super::batch_ends(function));
         let (mut register_of, mut registers) = (Vec::new(), 1 + function.var_count);
         let (mut steps, mut open_ifs) = (Vec::<Step>::new(), Vec::new());
         for (Value(at), inst) in function.iter() {
@@ -71,7 +72,8 @@ impl Program {
                 _ => {}
             }
             register_of.push(target);
-            steps.push(Step { op, target, args: inst.args.iter().map(|arg| register_of[arg.index()]).collect() });
+            let args = inst.args.iter().map(|arg| register_of[arg.index()]).collect();
+            steps.push(Step { op, target, args, ends_batch: batch_ends[at as usize] });
         }
         let registers = registers as usize;
         Self { steps, registers, frame_rows: registers + function.private_bytes as usize / size_of::<Row>() }
@@ -80,13 +82,14 @@ impl Program {
     /// # Safety
     /// As for `Routine::call`.
     pub unsafe fn call(&self, argument: *const u8, subgroups: u32, scratch: &mut Scratch, stop: &AtomicBool) {
+        let pulse = scratch.pulse.clone();
         let rows = scratch.rows(self.frame_rows * subgroups as usize);
         let starts = (0..subgroups).map(|subgroup| (subgroup, subgroup as usize * self.frame_rows));
         starts.clone().for_each(|(_, start)| rows[start].0[0] = 0);
         while starts.clone().any(|(_, start)| rows[start].0[0] != FINISHED) && !stop.load(Ordering::Relaxed) {
             for (subgroup, start) in starts.clone() {
                 let (registers, private) = rows[start..].split_at_mut(self.registers);
-                let call = Call { argument, private: private.as_mut_ptr().cast(), subgroup, stop };
+                let call = Call { argument, private: private.as_mut_ptr().cast(), subgroup, stop, beat: &pulse.beat };
                 // SAFETY: the caller's promise; `private` has the function's private bytes and padding.
                 registers[0].0[0] = unsafe { self.resume(registers, &call) };
             }
@@ -140,6 +143,9 @@ impl Program {
                 Op::End if call.stop.load(Ordering::Relaxed) => return FINISHED,
                 Op::If if holds(arg(0)[0]) => continue,
                 Op::If | Op::Else | Op::Break(_) | Op::End => {
+                    if step.ends_batch {
+                        call.beat.store(true, Ordering::Relaxed);
+                    }
                     next = step.target + 1;
                     continue;
                 }
@@ -164,6 +170,7 @@ struct Call<'a> {
     private: *mut u8,
     subgroup: u32,
     stop: &'a AtomicBool,
+    beat: &'a AtomicBool,
 }
 
 /// # Safety

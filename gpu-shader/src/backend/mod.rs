@@ -4,10 +4,11 @@ mod interpreter;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod x86;
 
-use crate::ir::{Function, Lanes};
+use crate::ir::{Function, Lanes, Op};
 use crate::passes;
 use gpu_core::memory::OVERREAD_BYTES;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 
 /// What runs shaders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,17 +56,54 @@ impl Options {
 #[repr(C, align(32))]
 struct Row(Lanes);
 
+/// How a watchdog sees that a thread's calls make progress.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct Pulse {
+    /// Raised by a routine whenever it finishes a batch of a shader that has loops.
+    pub beat: AtomicBool,
+    /// The CPU-time clock of the thread while it is in a watched call, and otherwise zero.
+    pub clock: AtomicI32,
+    /// Whether the watchdog has stopped the device for this thread's sake.
+    pub has_expired: AtomicBool,
+}
+
+/// For each instruction, whether it ends a loop of ours around a shader's loops, and so a batch.
+fn batch_ends(function: &Function) -> Vec<bool> {
+    // For each open construct: whether it is a loop of ours, lies in a shader's loop, and holds one.
+    let mut open = vec![(false, false, false)];
+    let ends_batch = |inst: &crate::ir::Inst| {
+        let is_inside = open[open.len() - 1].1;
+        match inst.op {
+            Op::Loop { watched } => open.push((!watched, is_inside || watched, watched)),
+            op if op.opens() => open.push((false, is_inside, false)),
+            Op::End => {
+                let (is_ours, is_inside, holds) = open.pop().expect("an End has an opener");
+                open.last_mut().expect("the function is open").2 |= holds;
+                return is_ours && holds && !is_inside;
+            }
+            _ => {}
+        }
+        false
+    };
+    function.insts.iter().map(ends_batch).collect()
+}
+
 /// A thread's working memory for calls. Routines keep nothing on the native stack, so none can overflow it.
 #[derive(Default)]
-pub struct Scratch(Vec<Row>);
+pub struct Scratch {
+    rows: Vec<Row>,
+    /// Shared with the watchdog.
+    pub pulse: Arc<Pulse>,
+}
 
 impl Scratch {
     fn rows(&mut self, count: usize) -> &mut [Row] {
         let padded = count + OVERREAD_BYTES.div_ceil(size_of::<Row>());
-        if self.0.len() < padded {
-            self.0.resize(padded, Row([0; _]));
+        if self.rows.len() < padded {
+            self.rows.resize(padded, Row([0; _]));
         }
-        &mut self.0
+        &mut self.rows
     }
 }
 
@@ -91,7 +129,9 @@ impl Routine {
                 Ok(program) => return Self(Code::Native(program)),
                 Err(error) => {
                     static WARNING: std::sync::Once = std::sync::Once::new();
-                    WARNING.call_once(|| eprintln!("tilepipe: no executable memory ({error}); using the interpreter"));
+                    WARNING.call_once(|| {
+                        gpu_core::report::warn(&format!("no executable memory ({error}); using the interpreter"))
+                    });
                 }
             }
         }

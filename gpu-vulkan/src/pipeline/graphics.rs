@@ -223,6 +223,6 @@ pub unsafe fn create(info: &vk::GraphicsPipelineCreateInfo, bounds: Bounds) -> R
             }
         }
         let vertex = vertex.ok_or_else(|| Error::invalid("a graphics pipeline has no vertex shader"))?;
-        Ok(GraphicsPipeline::new(vertex, fragment, state, settings, dynamic)?)
+        Ok(GraphicsPipeline::new(Default::default(), vertex, fragment, state, settings, dynamic)?)
     }
 }

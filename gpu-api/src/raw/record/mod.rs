@@ -7,7 +7,7 @@ mod work;
 
 use super::command::{Command, LargeCommand, Stream};
 use super::render_pass::plane_value;
-use super::{Buffer, ClearValue, Event, Framebuffer, QueryKind, QueryPool, RenderPass, Rendering, invalid};
+use super::{Buffer, ClearValue, Event, Framebuffer, QueryKind, QueryPool, RenderPass, Rendering, invalid, trace};
 use gpu_core::{Result, vk};
 use std::collections::VecDeque;
 
@@ -126,6 +126,15 @@ impl CommandBuffer {
     /// Orders earlier commands before later ones. Outside a pass they already are.
     pub fn barrier(&mut self) -> Result<()> {
         if self.is_in_pass() { self.stream.push(Command::Flush) } else { Ok(()) }
+    }
+
+    /// Marks this place in the trace, if one is being made.
+    pub fn mark(&mut self, mark: impl FnOnce() -> trace::Mark) -> Result<()> {
+        if !trace::is_on() {
+            return Ok(());
+        }
+        self.stream.marks.push(mark());
+        self.stream.push(Command::Mark(self.stream.marks.len() - 1))
     }
 
     /// Raises or lowers an event.

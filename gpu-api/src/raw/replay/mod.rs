@@ -144,6 +144,7 @@ impl<'a> Replayer<'a> {
                     Command::EndQuery(pool, index) => self.end_query(pool.get(), index)?,
                     Command::ResetQueries { pool, first, count } => pool.get().reset(first, count)?,
                     Command::Execute(secondary) => self.run_stream(secondary.get())?,
+                    Command::Mark(index) => stream.marks[index].reach(),
                     Command::Large(index) => self.run_large(stream, &stream.large[index])?,
                 }
             }
@@ -155,6 +156,7 @@ impl<'a> Replayer<'a> {
     /// As [`Self::run`].
     #[inline(never)]
     unsafe fn run_large(&mut self, stream: &Stream, command: &LargeCommand) -> Result<()> {
+        let _span = self.views.is_none().then(|| gpu_raster::trace::span("transfer"));
         // SAFETY: the caller vouches for every object and span, and recording checked that the sides match.
         unsafe {
             match *command {

@@ -63,6 +63,7 @@ pub struct Lowerer<'a> {
 
 pub fn lower(function: &Function) -> Lowered {
     let (mut l, partners) = (Lowerer::new(function), function.partners());
+    let batch_ends = crate::backend::batch_ends(function);
     for (at, inst) in function.iter().rev() {
         let start = l.items.len();
         l.at = at;
@@ -71,7 +72,7 @@ pub fn lower(function: &Function) -> Lowered {
             Op::Else => l.items.push(Item::Else),
             Op::Scope => l.items.push(Item::Scope(at)),
             Op::Loop { .. } => l.items.push(Item::Loop),
-            Op::End => l.end(function.insts[partners[at.index()] as usize].op),
+            Op::End => l.end(function.insts[partners[at.index()] as usize].op, batch_ends[at.index()]),
             Op::Break(label) => l.items.push(Item::Break(label)),
             Op::Set(var) => l.set(var, inst.args[0]),
             Op::Get(var) => l.get(var),
@@ -384,7 +385,11 @@ impl<'a> Lowerer<'a> {
         self.items.push(Item::If);
     }
 
-    fn end(&mut self, opener: Op) {
+    fn end(&mut self, opener: Op, ends_batch: bool) {
+        if ends_batch {
+            self.step(Mov_r64_rm64, &[Arg::R64(RAX), frame(offset_of!(Header, beat) as i32)]);
+            self.finish(Mov_rm8_imm8, &[Arg::Mem(RAX, None, 0), Arg::Imm(1)]);
+        }
         if opener == (Op::Loop { watched: true }) {
             self.step(Mov_r64_rm64, &[Arg::R64(RAX), frame(offset_of!(Header, stop) as i32)]);
             self.step(Cmp_rm8_imm8, &[Arg::Mem(RAX, None, 0), Arg::Imm(0)]);

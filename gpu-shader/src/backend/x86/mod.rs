@@ -34,6 +34,7 @@ struct Header {
     resume: *const u8,
     next: *mut Header,
     stop: *const AtomicBool,
+    beat: *const AtomicBool,
     argument: *const u8,
     subgroup: u32,
 }
@@ -81,7 +82,7 @@ impl Program {
         unsafe {
             for subgroup in 0..subgroups {
                 let next = frame(if subgroup + 1 < subgroups { subgroup + 1 } else { 0 });
-                frame(subgroup).write(Header { resume, next, stop, argument, subgroup });
+                frame(subgroup).write(Header { resume, next, stop, beat: &scratch.pulse.beat, argument, subgroup });
             }
             std::mem::transmute::<*const u8, extern "sysv64" fn(*mut Header, u32)>(entry)(frame(0), subgroups);
         }
