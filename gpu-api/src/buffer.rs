@@ -36,7 +36,7 @@ impl fmt::Debug for Buffer {
 impl Device {
     /// A buffer of `size` zero bytes.
     pub fn create_buffer(&self, size: u64) -> Result<Buffer> {
-        Buffer::over(self, &Guarded::new(raw::Memory::new(size)?), 0, size)
+        Buffer::over(self, &Guarded::new(raw::Memory::with_headroom(size)?), 0, size)
     }
 
     /// A buffer that holds a copy of `items`.

@@ -100,7 +100,7 @@ impl Device {
         }
         let shape = gpu_core::image::ImageDesc { format, extent, levels, layers, samples, linear: false };
         let mut raw = raw::Image::new(image_type, shape)?;
-        let memory = Guarded::new(raw::Memory::new(raw.layout().size())?);
+        let memory = Guarded::new(raw::Memory::with_headroom(raw.layout().size())?);
         raw.bind(memory.value.span(), 0)?;
         let range = vk::ImageSubresourceRange::default().aspect_mask(format.aspects());
         Ok(Image {

@@ -7,6 +7,7 @@ use crate::limits::MAX_ALLOCATION_BYTES;
 use crate::{Error, Result};
 use memmap2::{MmapOptions, MmapRaw};
 use std::alloc::Layout;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Bytes past the end of a span that may be read and ignored.
 pub const OVERREAD_BYTES: usize = 64;
@@ -15,6 +16,10 @@ pub const ALIGNMENT: usize = 64;
 /// From this size on memory comes straight from the system: untouched pages cost nothing, and freeing returns them.
 /// Huge pages are not asked for: they made no frame faster, and a first frame up to twice as slow.
 const MAPPING_THRESHOLD: usize = 64 << 10;
+/// The address space that an application's resources leave for the device's stacks, bins, code and bookkeeping.
+const HEADROOM_BYTES: usize = 64 << 20;
+/// The headroom is looked for once in so many bytes of resources, so that small ones stay free of system calls.
+const HEADROOM_INTERVAL_BYTES: u64 = 1 << 20;
 
 /// Zeros that stand in for whatever is absent or out of range.
 pub static ZEROS: [u128; 16] = [0; 16];
@@ -50,6 +55,20 @@ impl Allocation {
             return Err(refused());
         }
         Ok(Self { span: Span { start, len }, storage: Storage::Heap(layout) })
+    }
+
+    /// Allocates `size` bytes for the application, unless that leaves the process nearly out of address space.
+    ///
+    /// Rust aborts when a small allocation fails. Under a limit it is therefore this one that has to fail first.
+    pub fn with_headroom(size: u64) -> Result<Self> {
+        static UNCHECKED_BYTES: AtomicU64 = AtomicU64::new(0);
+        let allocation = Self::new(size)?;
+        let cost = size + OVERREAD_BYTES as u64;
+        if UNCHECKED_BYTES.fetch_add(cost, Relaxed) + cost >= HEADROOM_INTERVAL_BYTES {
+            MmapOptions::new().len(HEADROOM_BYTES).map_anon().map_err(|_| Error::OutOfMemory(size))?;
+            UNCHECKED_BYTES.store(0, Relaxed);
+        }
+        Ok(allocation)
     }
 
     /// The whole allocation. The span does not keep it alive.

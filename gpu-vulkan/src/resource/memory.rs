@@ -38,7 +38,7 @@ pub fn allocate_memory(
     // SAFETY: valid usage.
     let flags = unsafe { extension::<vk::MemoryAllocateFlagsInfo>(info.p_next) };
     let is_addressed = flags.is_some_and(|flags| flags.flags.contains(vk::MemoryAllocateFlags::DEVICE_ADDRESS));
-    let bytes = Arc::new(Memory::new(info.allocation_size)?);
+    let bytes = Arc::new(Memory::with_headroom(info.allocation_size)?);
     out.create(DeviceMemory { address: is_addressed.then(|| DeviceAddress::new(bytes.clone())).transpose()?, bytes })
 }
 

@@ -16,7 +16,7 @@ impl Window for HeadlessWindow {
     }
 
     fn create_frame(self: Arc<Self>, shape: FrameShape) -> Result<Box<dyn Frame>> {
-        Ok(Box::new(Memory::new(shape.size_bytes as u64)?))
+        Ok(Box::new(Memory::with_headroom(shape.size_bytes as u64)?))
     }
 }
 

@@ -69,9 +69,11 @@ fn names(extensions: &[vk::ExtensionProperties]) -> Vec<*const std::ffi::c_char>
 impl Gpu {
     /// A device with every extension.
     pub fn new() -> Self {
+        Self::of(vulkan_tilepipe::entry())
+    }
+
+    pub fn of(entry: ash::Entry) -> Self {
         unsafe {
-            let get_instance_proc_addr = vulkan_tilepipe::vk_icdGetInstanceProcAddr;
-            let entry = ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr });
             let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
             let offered = entry.enumerate_instance_extension_properties(None).unwrap();
             let extensions = names(&offered);

@@ -61,7 +61,7 @@ impl X11Frame {
         let (depth, context) = (window.geometry()?.depth, connection.generate_id().map_err(lost)?);
         let pixels = match share(connection, shape.size_bytes) {
             Some(shared) => shared,
-            None => Pixels::Private(Memory::new(shape.size_bytes as u64)?),
+            None => Pixels::Private(Memory::with_headroom(shape.size_bytes as u64)?),
         };
         let frame = Self { window: window.clone(), context, depth, shape, pixels };
         let quiet = CreateGCAux::new().graphics_exposures(0);
