@@ -84,8 +84,8 @@ pub enum Op {
     Double(Double),
     /// `condition, if_true, if_false`.
     Select,
-    /// `x`: the same if it is below this number, or a little below zero. Otherwise it may be anything from this number
-    /// to an eighth more. It is gone before a shader is linked.
+    /// `x`: the same if it is below this number. Otherwise it is from this number to an eighth more, or stays a little
+    /// below zero. It is gone before a shader is linked.
     Saturate(u32),
     /// `x, lane`: what lane `lane % 8` has.
     Permute,

@@ -90,8 +90,7 @@ impl Reader<'_> {
             (StorageClass::Workgroup, Layout::Packed { word_stride }, _) => {
                 Ok(self.types[pointee].words.saturating_mul(word_stride))
             }
-            (.., Some(stride)) => Ok(stride),
-            _ => invalid!("the type of %{id} has no ArrayStride"),
+            _ => Ok(array_stride.unwrap_or(self.types[pointee].bytes)),
         }
     }
 

@@ -174,6 +174,8 @@ impl<'a> Reader<'a> {
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.access_chain(inst),
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(inst),
             Op::ArrayLength => self.array_length(inst),
+            Op::AssumeTrueKHR => Ok(()),
+            Op::ExpectKHR => self.copy(inst, inst.word(2)?),
             Op::ExtInst => self.extended(inst),
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(inst),
             Op::DemoteToHelperInvocation => self.discard(),

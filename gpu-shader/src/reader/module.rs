@@ -144,6 +144,8 @@ fn check_capability(capability: Capability) -> Result<()> {
         WorkgroupMemoryExplicitLayoutKHR | WorkgroupMemoryExplicitLayout8BitAccessKHR => {}
         WorkgroupMemoryExplicitLayout16BitAccessKHR | SubgroupBallotKHR | SubgroupVoteKHR => {}
         DotProduct | DotProductInputAll | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {}
+        // ffmpeg declares this without asking.
+        ExpectAssumeKHR => {}
         VulkanMemoryModel | VulkanMemoryModelDeviceScope => {}
         ClipDistance | CullDistance | SampleRateShading | InterpolationFunction | SampleMaskPostDepthCoverage => {}
         MultiView | MultiViewport | ShaderLayer | ShaderViewportIndex | ShaderViewportIndexLayerEXT => {}
