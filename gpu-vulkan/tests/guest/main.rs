@@ -1,0 +1,18 @@
+//! The driver as a guest in somebody else's process. Each test runs in a child process of its own.
+//!
+//! `TILEPIPE_TEST_LONG=1` raises the counts to 500 cycles and 1,000 exits.
+#![cfg(target_os = "linux")]
+#![expect(
+    clippy::undocumented_unsafe_blocks,
+    reason = "each block is Vulkan or system calls on the test's own objects"
+)]
+
+#[path = "../driver/gpu.rs"]
+#[expect(dead_code, unused_imports, reason = "the driver's tests use the rest")]
+mod gpu;
+mod job;
+mod leaks;
+mod library;
+mod limits;
+mod process;
+mod threads;
