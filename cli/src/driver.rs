@@ -1,15 +1,14 @@
-//! The driver library that the command carries, and running programs on it.
+//! The driver library that the command carries.
 //!
 //! `cargo install` installs no library, and the Vulkan loader needs a file. So the library is part of this executable,
 //! and is unpacked into the user's cache, in a folder named after its contents.
 
 use anyhow::{Context, Result, ensure};
-use std::ffi::{OsStr, OsString};
+
 use std::hash::{DefaultHasher, Hasher};
-use std::io::{ErrorKind, Write};
-use std::os::unix::process::CommandExt;
+use std::io::Write;
+
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
 
 pub const LIBRARY_NAME: &str = "libvulkan_tilepipe.so";
 const MANIFEST_NAME: &str = "tilepipe_icd.json";
@@ -76,14 +75,4 @@ pub fn manifest() -> Result<PathBuf> {
         .and_then(|()| place(&folder, MANIFEST_NAME, manifest_text().as_bytes()))
         .with_context(|| format!("cannot unpack the driver to {} (XDG_CACHE_HOME moves it)", folder.display()))?;
     Ok(folder.join(MANIFEST_NAME))
-}
-
-/// Becomes `program`, so that signals and the exit status are its own. A failure has the status that a shell gives.
-pub fn run(program: &OsStr, arguments: &[OsString]) -> Result<ExitCode> {
-    let (manifest, mut command) = (manifest()?, Command::new(program));
-    // Loaders before 1.3.207 know only the second name.
-    command.args(arguments).env("VK_DRIVER_FILES", &manifest).env("VK_ICD_FILENAMES", &manifest);
-    let error = command.env_remove("VK_LOADER_DRIVERS_SELECT").env_remove("VK_LOADER_DRIVERS_DISABLE").exec();
-    eprintln!("tilepipe: cannot run {program:?}: {error}");
-    Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
 }

@@ -2,6 +2,7 @@
 
 mod driver;
 mod info;
+mod run;
 mod show;
 
 use anyhow::Result;
@@ -45,6 +46,8 @@ enum Command {
     },
     /// Run a Vulkan program with tilepipe as its only driver
     Run {
+        #[command(flatten)]
+        options: run::Options,
         /// The program and its arguments
         #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
         command: Vec<OsString>,
@@ -72,7 +75,7 @@ fn execute(command: Option<Command>) -> Result<ExitCode> {
             let title = model.file_name().unwrap_or_default().to_string_lossy();
             show::show(&title, &options, |device| demos::load_model(device, &model))?;
         }
-        Some(Command::Run { command }) => return driver::run(&command[0], &command[1..]),
+        Some(Command::Run { options, command }) => return run::run(&options, &command[0], &command[1..]),
         Some(Command::Manifest) => {
             out.write_all(&[driver::manifest()?.as_os_str().as_encoded_bytes(), b"\n"].concat())?
         }

@@ -24,11 +24,12 @@ pub enum Backend {
     Interpreter,
 }
 
-/// The settings of a [`Device`]. What is not set here comes from `TILEPIPE_THREADS`, `TILEPIPE_BACKEND` and the CPU.
+/// The settings of a [`Device`]. What is not set here comes from the `TILEPIPE_` variables and the CPU.
 #[derive(Clone, Debug, Default)]
 pub struct DeviceDesc {
     threads: Option<usize>,
     backend: Option<Backend>,
+    timeout: Option<Duration>,
 }
 
 impl DeviceDesc {
@@ -47,6 +48,13 @@ impl DeviceDesc {
     #[must_use]
     pub fn backend(self, backend: Backend) -> Self {
         Self { backend: Some(backend), ..self }
+    }
+
+    /// The CPU time after which one batch of invocations, or one workgroup, loses the device. Zero is no limit, and the
+    /// default is 10 seconds.
+    #[must_use]
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
     }
 }
 
@@ -101,6 +109,7 @@ impl Device {
             ensure!((1..=MAX_THREADS).contains(&threads), "a device takes 1 to {MAX_THREADS} threads, not {threads}");
             config.threads = threads;
         }
+        config.timeout = desc.timeout.unwrap_or(config.timeout);
         config.backend = match desc.backend {
             None => config.backend,
             Some(Backend::Interpreter) => raw::Backend::Interpreter,

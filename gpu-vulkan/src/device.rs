@@ -12,6 +12,7 @@ use std::sync::Arc;
 pub struct Device {
     loader: LoaderWord,
     queue: Queue,
+    /// The enabled extensions, of the device and of its instance.
     pub extensions: Vec<&'static CStr>,
     /// The minor version whose core commands can be looked up.
     pub minor_version: u32,
@@ -50,7 +51,7 @@ pub fn create(
 ) -> Result {
     let failed = |cause: String| Error::new(vk::Result::ERROR_INITIALIZATION_FAILED, cause);
     // SAFETY: valid usage.
-    let (features, extensions, queues) = unsafe {
+    let (features, mut extensions, queues) = unsafe {
         let features = physical::features::enable(info)?;
         let names = extensions::enable(
             offer::device_extensions(),
@@ -63,6 +64,7 @@ pub fn create(
         let (count, family) = (asked.queue_count, asked.queue_family_index);
         return Err(failed(format!("{count} queues of family {family} are asked for; there is one, of family 0")));
     }
+    extensions.extend(&physical.instance_extensions);
     let config = raw::Config::from_env().map_err(|error| failed(error.to_string()))?;
     let queue = Queue { loader: Default::default(), device: Arc::new(raw::Device::new(config)) };
     // Programs do call commands of versions that they never asked for, so only this feature makes the look-up strict.

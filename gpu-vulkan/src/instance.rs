@@ -20,15 +20,15 @@ impl Instance {
 
 pub fn create(info: &vk::InstanceCreateInfo, _: Allocator, out: Out<vk::Instance>) -> Result {
     // SAFETY: valid usage.
-    let version = unsafe {
-        extensions::enable(
+    let (instance_extensions, version) = unsafe {
+        let names = extensions::enable(
             offer::instance_extensions(),
             info.pp_enabled_extension_names,
             info.enabled_extension_count,
         )?;
-        physical::Version::from_env(info.p_application_info.as_ref())?
+        (names, physical::Version::from_env(info.p_application_info.as_ref())?)
     };
-    let physical_device = physical::PhysicalDevice { loader: Default::default(), version };
+    let physical_device = physical::PhysicalDevice { loader: Default::default(), version, instance_extensions };
     out.create(Instance { loader: Default::default(), physical_device })
 }
 

@@ -6,6 +6,7 @@
 
 mod abi;
 mod commands;
+mod debug;
 mod descriptor;
 mod device;
 mod entry_points;

@@ -67,7 +67,8 @@ impl Image {
         Ok(())
     }
 
-    fn memory(&self, aspect: vk::ImageAspectFlags) -> Span {
+    /// The memory behind one aspect.
+    pub fn memory(&self, aspect: vk::ImageAspectFlags) -> Span {
         self.memory[self.layout.binding(aspect).0]
     }
 

@@ -3,7 +3,7 @@
 use super::Allocator;
 use super::shim::Arg;
 use crate::error::Result;
-use crate::{commands, descriptor, device, instance, physical, pipeline, private_data, render_pass, wsi};
+use crate::{commands, debug, descriptor, device, instance, physical, pipeline, private_data, render_pass, wsi};
 use ash::vk;
 use gpu_api::raw;
 use std::ops::{Deref, DerefMut};
@@ -68,6 +68,7 @@ pub trait Handle: vk::Handle + Copy {
     unsafe fn destroy(self) {
         if !self.is_null() {
             private_data::forget(self.as_raw());
+            debug::names::forget(self.as_raw());
             // SAFETY: `create` boxed one object here, and the caller gives it up.
             drop(unsafe { Box::from_raw(self.address()) });
         }
@@ -107,6 +108,7 @@ handles! {
     Semaphore: raw::Semaphore,
     Event: raw::Event,
     QueryPool: raw::QueryPool,
+    DebugUtilsMessengerEXT: debug::messenger::Messenger,
     SurfaceKHR: wsi::surface::Surface,
     SwapchainKHR: wsi::swapchain::Swapchain,
 }

@@ -50,7 +50,8 @@ args! {
     vk::CommandPoolResetFlags, vk::CommandPoolTrimFlags, vk::CommandBufferResetFlags, vk::StencilFaceFlags,
     vk::PipelineStageFlags, vk::DependencyFlags, vk::ShaderStageFlags, vk::PipelineStageFlags2, vk::CullModeFlags,
     vk::FrontFace, vk::PrimitiveTopology, vk::CompareOp, vk::StencilOp, vk::LogicOp, vk::ObjectType, vk::Buffer, u16,
-    vk::PrivateDataSlot
+    vk::PrivateDataSlot, vk::DebugUtilsMessengerEXT, vk::DebugUtilsMessageSeverityFlagsEXT,
+    vk::DebugUtilsMessageTypeFlagsEXT
 }
 
 /// What a handler returns.

@@ -43,7 +43,7 @@ impl CommandBuffer {
     }
 
     #[inline]
-    fn record(&mut self, command: impl FnOnce(&mut raw::CommandBuffer) -> gpu_core::Result<()>) {
+    pub fn record(&mut self, command: impl FnOnce(&mut raw::CommandBuffer) -> gpu_core::Result<()>) {
         match raw::catch_panic(|| command(&mut self.raw)) {
             Ok(Ok(())) => {}
             Ok(Err(error)) => self.fail(error.into()),

@@ -4,6 +4,7 @@
 //! with its suffix, or in `Only(extension)`.
 
 mod commands;
+mod debug;
 mod images;
 mod windows;
 
@@ -63,7 +64,7 @@ macro_rules! entry_points {
 use entry_points;
 
 fn rows() -> impl Iterator<Item = &'static Row> {
-    [commands::TABLE, images::TABLE, windows::TABLE].into_iter().flatten()
+    [commands::TABLE, debug::TABLE, images::TABLE, windows::TABLE].into_iter().flatten()
 }
 
 /// Finds a command that is core in minor version `minor`, or belongs to an enabled extension.

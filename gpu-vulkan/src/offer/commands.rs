@@ -18,7 +18,8 @@ pub const OFFER: Offer = Offer {
         khr::external_fence_capabilities,
         khr::external_memory_capabilities,
         khr::external_semaphore_capabilities,
-        khr::get_physical_device_properties2
+        khr::get_physical_device_properties2,
+        ext::debug_utils
     ],
     device_extensions: extensions![
         khr::bind_memory2,

@@ -2,6 +2,8 @@
 
 mod commands;
 mod images;
+#[cfg(test)]
+mod manual;
 mod raster;
 mod shaders;
 mod windows;

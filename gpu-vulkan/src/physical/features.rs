@@ -6,7 +6,14 @@ use crate::abi::{Out, chain, extension};
 use crate::error::{Error, Result};
 use crate::offer;
 use ash::vk;
+use std::collections::BTreeSet;
 use std::ffi::c_void;
+use std::sync::LazyLock;
+
+fn is_offered(name: &str) -> bool {
+    static OFFERED: LazyLock<BTreeSet<&str>> = LazyLock::new(|| offer::features().collect());
+    OFFERED.contains(name)
+}
 
 /// The address of each feature of the structure at `start`.
 fn places(start: *const c_void, fields: Fields) -> impl Iterator<Item = (&'static str, *mut vk::Bool32)> {
@@ -31,7 +38,7 @@ pub fn get2(_: vk::PhysicalDevice, out: &mut vk::PhysicalDeviceFeatures2) {
     // SAFETY: valid usage, and each place is a field of the structure that its tag names.
     unsafe {
         for (name, place) in places((&raw mut out.features).cast(), CORE).chain(chained_places(out.p_next)) {
-            place.write(offer::features().any(|offered| offered == name).into());
+            place.write(is_offered(name).into());
         }
     }
 }
@@ -41,7 +48,7 @@ pub fn get2(_: vk::PhysicalDevice, out: &mut vk::PhysicalDeviceFeatures2) {
 /// # Safety
 /// `info` follows valid usage.
 pub unsafe fn enable(info: &vk::DeviceCreateInfo) -> Result<Vec<&'static str>> {
-    let offered = |name| match offer::features().any(|offered| offered == name) {
+    let offered = |name| match is_offered(name) {
         true => Ok(name),
         false => Err(Error::unsupported(format!("the feature {name}"))),
     };

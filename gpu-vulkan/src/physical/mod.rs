@@ -20,6 +20,8 @@ pub use version::{API_VERSION, Version};
 pub struct PhysicalDevice {
     pub loader: LoaderWord,
     pub version: Version,
+    /// Those that the instance has enabled.
+    pub instance_extensions: Vec<&'static std::ffi::CStr>,
 }
 
 const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {

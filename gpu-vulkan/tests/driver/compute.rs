@@ -4,13 +4,13 @@ use crate::gpu::*;
 use ash::prelude::VkResult;
 use ash::vk;
 
-const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
-const ADD: &str = "
+pub const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
+pub const ADD: &str = "
     @group(0) @binding(0) var<storage, read_write> words: array<u32>;
     var<immediate> amount: u32;
     @compute @workgroup_size(2) fn main(@builtin(global_invocation_id) id: vec3u) { words[id.x] += amount + id.x; }";
 
-fn pipeline(gpu: &Gpu, module: vk::ShaderModule, layout: vk::PipelineLayout) -> VkResult<vk::Pipeline> {
+pub fn pipeline(gpu: &Gpu, module: vk::ShaderModule, layout: vk::PipelineLayout) -> VkResult<vk::Pipeline> {
     let stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).name(c"main");
     let infos = [vk::ComputePipelineCreateInfo::default().stage(stage.module(module)).layout(layout)];
     let pipeline = unsafe { gpu.vk.create_compute_pipelines(Default::default(), &infos, None) }.map_err(|e| e.1)?[0];
@@ -103,4 +103,15 @@ fn words_that_are_not_spirv_make_no_pipeline() {
     let info = vk::ShaderModuleCreateInfo::default().code(&[1, 2, 3, 4, 5, 6]);
     let module = unsafe { make!(gpu, create_shader_module, destroy_shader_module, info) };
     assert!(pipeline(&gpu, module, gpu.set(&[]).0).is_err());
+}
+
+#[test]
+fn a_damaged_pipeline_cache_is_ignored() {
+    let gpu = Gpu::new();
+    let data_of = |initial: &[u8]| unsafe {
+        let info = vk::PipelineCacheCreateInfo::default().initial_data(initial);
+        gpu.vk.get_pipeline_cache_data(make!(gpu, create_pipeline_cache, destroy_pipeline_cache, info)).unwrap()
+    };
+    let clean = data_of(&[]);
+    assert_eq!([data_of(&clean[..7]), data_of(&[0xff; 999])], [clean.clone(), clean]);
 }

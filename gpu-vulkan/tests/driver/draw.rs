@@ -4,11 +4,11 @@ use crate::gpu::*;
 use ash::prelude::VkResult;
 use ash::vk;
 
-const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
-const BLUE: u32 = 0xffff_0000;
-const RED: u32 = 0xff00_00ff;
-const GREEN: u32 = 0xff00_ff00;
-const SHADERS: &str = "
+pub const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
+pub const BLUE: u32 = 0xffff_0000;
+pub const RED: u32 = 0xff00_00ff;
+pub const GREEN: u32 = 0xff00_ff00;
+pub const SHADERS: &str = "
     var<immediate> color: vec4f;
     @vertex fn vertex(@location(0) at: vec2f) -> @builtin(position) vec4f { return vec4f(at, 0.0, 1.0); }
     @fragment fn fragment() -> @location(0) vec4f { return color; }";
@@ -28,7 +28,7 @@ fn reference(attachment: u32) -> [vk::AttachmentReference; 1] {
 }
 
 /// `left` in the columns before `split`, and `right` in the rest.
-fn columns(split: u32, left: u32, right: u32) -> Vec<u32> {
+pub fn columns(split: u32, left: u32, right: u32) -> Vec<u32> {
     (0..SIDE * SIDE).map(|pixel| if pixel % SIDE < split { left } else { right }).collect()
 }
 
@@ -57,14 +57,14 @@ impl Scene {
         Self::new(&[1], &[vk::SubpassDescription::default().color_attachments(&reference(0))])
     }
 
-    fn pipeline(&self, subpass: u32, polygon_mode: vk::PolygonMode) -> VkResult<vk::Pipeline> {
-        self.pipeline_with(subpass, polygon_mode, (self.gpu.shader(SHADERS), c"fragment"), self.layout)
+    fn pipeline(&self, subpass: u32) -> VkResult<vk::Pipeline> {
+        self.pipeline_with(subpass, (self.gpu.shader(SHADERS), c"fragment"), self.layout)
     }
 
     fn pipeline_with(
         &self,
         subpass: u32,
-        polygon_mode: vk::PolygonMode,
+
         (fragment, entry): (vk::ShaderModule, &std::ffi::CStr),
         layout: vk::PipelineLayout,
     ) -> VkResult<vk::Pipeline> {
@@ -82,7 +82,7 @@ impl Scene {
         let viewports = [vk::Viewport::default().width(SIDE as f32).height(SIDE as f32).max_depth(1.0)];
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissor_count(1);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[vk::DynamicState::SCISSOR]);
-        let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0).polygon_mode(polygon_mode);
+        let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
         let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(self.images[0].samples);
         let colors = [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&colors);
@@ -109,7 +109,7 @@ impl Scene {
         let (vk, color) = (&self.gpu.vk, color.to_le_bytes().map(|byte| f32::from(byte) / 255.0));
         unsafe {
             vk.cmd_set_scissor(commands, 0, &[EXTENT.width(width).into()]);
-            vk.cmd_bind_pipeline(commands, GRAPHICS, self.pipeline(subpass, vk::PolygonMode::FILL).unwrap());
+            vk.cmd_bind_pipeline(commands, GRAPHICS, self.pipeline(subpass).unwrap());
             vk.cmd_bind_vertex_buffers(commands, 0, &[self.vertices.vk], &[0]);
             vk.cmd_push_constants(commands, self.layout, vk::ShaderStageFlags::ALL, 0, bytemuck::cast_slice(&color));
         }
@@ -129,7 +129,7 @@ impl Scene {
         );
         let (vk, kind) = (&self.gpu.vk, vk::DescriptorType::INPUT_ATTACHMENT);
         let ((layout, set), fragment) = (self.gpu.set(&[kind]), self.gpu.glsl("frag", &source));
-        let pipeline = self.pipeline_with(subpass, vk::PolygonMode::FILL, (fragment, c"main"), layout).unwrap();
+        let pipeline = self.pipeline_with(subpass, (fragment, c"main"), layout).unwrap();
         let image = [vk::DescriptorImageInfo::default().image_view(self.images[0].view).image_layout(GENERAL)];
         let write = vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(kind).image_info(&image);
         self.bind(commands, subpass, SIDE, 0);
@@ -272,6 +272,38 @@ fn occlusion_queries_count_their_own_draws() {
 }
 
 #[test]
-fn a_wireframe_pipeline_is_refused() {
-    assert_eq!(Scene::simple().pipeline(0, vk::PolygonMode::LINE), Err(vk::Result::ERROR_FEATURE_NOT_PRESENT));
+fn an_imageless_framebuffer_takes_its_view_at_the_start_of_the_pass() {
+    let scene = Scene::simple();
+    let info =
+        vk::FramebufferCreateInfo::default().render_pass(scene.pass).flags(vk::FramebufferCreateFlags::IMAGELESS);
+    let framebuffer =
+        unsafe { make!(scene.gpu, create_framebuffer, destroy_framebuffer, info.attachment_count(1).layers(1)) };
+    let (image, clears) = (scene.gpu.image(RGBA8, 1), [Default::default()]);
+    let views = [image.view];
+    let mut given = vk::RenderPassAttachmentBeginInfo::default().attachments(&views);
+    let info =
+        vk::RenderPassBeginInfo::default().render_pass(scene.pass).framebuffer(framebuffer).push_next(&mut given);
+    scene.gpu.run(|vk, commands| unsafe {
+        vk.cmd_begin_render_pass2(
+            commands,
+            &info.render_area(EXTENT.into()).clear_values(&clears),
+            &Default::default(),
+        );
+        scene.paint(commands, 0, 3, RED);
+        vk.cmd_end_render_pass2(commands, &Default::default());
+    });
+    assert_eq!(scene.gpu.read(image), columns(3, RED, 0));
+}
+
+#[test]
+fn a_counted_draw_stops_at_its_count_and_at_the_end_of_its_buffer() {
+    let scene = Scene::simple();
+    let (draws, counts) = (scene.gpu.buffer(&[0, 0, 0, 0, 3, 1, 1, 0]), scene.gpu.buffer(&[1, u32::MAX]));
+    let pixels = scene.render(INLINE, |vk, commands| unsafe {
+        for (count_offset, width) in [(0, SIDE), (4, 2)] {
+            scene.bind(commands, 0, width, RED);
+            vk.cmd_draw_indirect_count(commands, draws.vk, 0, counts.vk, count_offset, u32::MAX, 16);
+        }
+    });
+    assert_eq!(pixels, columns(2, RED, BLUE));
 }

@@ -74,7 +74,7 @@ impl Gpu {
 
     pub fn of(entry: ash::Entry) -> Self {
         unsafe {
-            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
+            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
             let offered = entry.enumerate_instance_extension_properties(None).unwrap();
             let extensions = names(&offered);
             let info = vk::InstanceCreateInfo::default().application_info(&application);
@@ -97,7 +97,13 @@ impl Gpu {
 
     fn memory(&self, needs: vk::MemoryRequirements) -> vk::DeviceMemory {
         unsafe {
-            make!(self, allocate_memory, free_memory, vk::MemoryAllocateInfo::default().allocation_size(needs.size))
+            let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+            make!(
+                self,
+                allocate_memory,
+                free_memory,
+                vk::MemoryAllocateInfo::default().allocation_size(needs.size).push_next(&mut flags)
+            )
         }
     }
 
@@ -162,7 +168,10 @@ impl Gpu {
         let name = format!("{}-{:?}", std::process::id(), std::thread::current().id());
         let [from, to] = [stage, "spv"].map(|ending| format!("{}/{name}.{ending}", env!("CARGO_TARGET_TMPDIR")));
         std::fs::write(&from, format!("#version 450\n{source}")).unwrap();
-        let run = std::process::Command::new("glslangValidator").args(["-V", &from, "-o", &to]).output().unwrap();
+        let run = std::process::Command::new("glslangValidator")
+            .args(["-V", "-g", "--target-env", "vulkan1.2", &from, "-o", &to])
+            .output()
+            .unwrap();
         assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stdout));
         let words = ash::util::read_spv(&mut std::fs::File::open(&to).unwrap()).unwrap();
         [from, to].into_iter().for_each(|path| std::fs::remove_file(path).unwrap());

@@ -2,7 +2,10 @@
 #![expect(clippy::undocumented_unsafe_blocks, reason = "each block is Vulkan calls on objects that its test has made")]
 
 mod compute;
+mod debug;
+mod descriptors;
 mod draw;
+mod dynamic;
 mod gpu;
 mod refusals;
 mod sync;

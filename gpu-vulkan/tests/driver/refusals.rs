@@ -9,11 +9,11 @@ fn a_device_is_refused_what_it_lacks() {
     let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
     let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
     let error = |info| unsafe { gpu.instance.create_device(gpu.physical, &info, None).err() };
-    let geometry = vk::PhysicalDeviceFeatures::default().geometry_shader(true);
-    let mut multiview = vk::PhysicalDeviceMultiviewFeatures::default().multiview(true);
+    let sparse = vk::PhysicalDeviceFeatures::default().sparse_binding(true);
+    let mut protected = vk::PhysicalDeviceVulkan11Features::default().protected_memory(true);
     let names = [ash::khr::ray_query::NAME.as_ptr()];
-    assert_eq!(error(info.enabled_features(&geometry)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
-    assert_eq!(error(info.push_next(&mut multiview)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
+    assert_eq!(error(info.enabled_features(&sparse)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
+    assert_eq!(error(info.push_next(&mut protected)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
     assert_eq!(error(info.enabled_extension_names(&names)), Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT));
 }
 
@@ -28,7 +28,7 @@ fn commands_of_extensions_need_their_extension() {
 
 #[test]
 fn unsupported_and_huge_resources_are_errors() {
-    let (gpu, format) = (Gpu::new(), vk::Format::G8_B8R8_2PLANE_420_UNORM);
+    let (gpu, format) = (Gpu::new(), vk::Format::PVRTC1_2BPP_UNORM_BLOCK_IMG);
     let image = vk::ImageCreateInfo::default().format(format).extent(EXTENT.into()).mip_levels(1).array_layers(1);
     let memory = vk::MemoryAllocateInfo::default().allocation_size(1 << 50);
     unsafe {
@@ -46,8 +46,8 @@ fn a_bad_command_fails_the_end_of_its_buffer() {
     unsafe {
         let overrun = gpu.record(None, |vk, commands| vk.cmd_fill_buffer(commands, buffer.vk, 8, 12, 0));
         assert_eq!(overrun, Err(vk::Result::ERROR_UNKNOWN));
-        let viewports = gpu.record(None, |vk, commands| vk.cmd_set_viewport(commands, 0, &[Default::default(); 2]));
-        assert_eq!(viewports, Err(vk::Result::ERROR_FEATURE_NOT_PRESENT));
+        let viewports = gpu.record(None, |vk, commands| vk.cmd_set_viewport(commands, 0, &[Default::default(); 17]));
+        assert_eq!(viewports, Err(vk::Result::ERROR_UNKNOWN));
     }
 }
 

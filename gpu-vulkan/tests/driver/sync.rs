@@ -65,3 +65,23 @@ fn timestamps_rise_and_report_their_availability() {
     assert!(0 < times[0] && times[0] <= times[1]);
     assert_eq!(copied.read(), [times[0] as u32, 1, times[1] as u32, 1, 7, 0]);
 }
+
+#[test]
+fn a_timeline_is_waited_for_before_it_is_signalled() {
+    let gpu = Gpu::new();
+    let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE).initial_value(3);
+    unsafe {
+        let timeline =
+            make!(gpu, create_semaphore, destroy_semaphore, vk::SemaphoreCreateInfo::default().push_next(&mut kind));
+        let [wait, signal] =
+            [5, 1 << 40].map(|value| [vk::SemaphoreSubmitInfo::default().semaphore(timeline).value(value)]);
+        let batch = vk::SubmitInfo2::default().wait_semaphore_infos(&wait).signal_semaphore_infos(&signal);
+        gpu.vk.queue_submit2(gpu.queue, &[batch], vk::Fence::null()).unwrap();
+        let reaches_six = |nanos| {
+            gpu.vk.wait_semaphores(&vk::SemaphoreWaitInfo::default().semaphores(&[timeline]).values(&[6]), nanos)
+        };
+        assert_eq!(reaches_six(1_000_000), Err(vk::Result::TIMEOUT));
+        gpu.vk.signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(timeline).value(5)).unwrap();
+        assert_eq!((reaches_six(u64::MAX), gpu.vk.get_semaphore_counter_value(timeline)), (Ok(()), Ok(1 << 40)));
+    }
+}

@@ -1,0 +1,5 @@
+//! `VK_EXT_debug_utils`: messengers, the names of objects, and labels among commands.
+
+pub mod labels;
+pub mod messenger;
+pub mod names;

@@ -1,0 +1,23 @@
+//! The entry points of debugging.
+
+use crate::abi::Object;
+use crate::debug::{labels, messenger, names};
+use ash::vk::{CommandBuffer, Queue};
+
+super::entry_points! {
+    Instance {
+        PFN_vkCreateDebugUtilsMessengerEXT: messenger::create, Only(ext::debug_utils);
+        PFN_vkDestroyDebugUtilsMessengerEXT: messenger::destroy, Only(ext::debug_utils);
+        PFN_vkSubmitDebugUtilsMessageEXT: messenger::submit, Only(ext::debug_utils);
+    }
+    Device {
+        PFN_vkSetDebugUtilsObjectNameEXT: names::set_name, Only(ext::debug_utils);
+        PFN_vkSetDebugUtilsObjectTagEXT: names::set_tag, Only(ext::debug_utils);
+        PFN_vkCmdBeginDebugUtilsLabelEXT: labels::begin::<Object<CommandBuffer>>, Only(ext::debug_utils);
+        PFN_vkCmdEndDebugUtilsLabelEXT: labels::end::<Object<CommandBuffer>>, Only(ext::debug_utils);
+        PFN_vkCmdInsertDebugUtilsLabelEXT: labels::insert::<Object<CommandBuffer>>, Only(ext::debug_utils);
+        PFN_vkQueueBeginDebugUtilsLabelEXT: labels::begin::<Object<Queue>>, Only(ext::debug_utils);
+        PFN_vkQueueEndDebugUtilsLabelEXT: labels::end::<Object<Queue>>, Only(ext::debug_utils);
+        PFN_vkQueueInsertDebugUtilsLabelEXT: labels::insert::<Object<Queue>>, Only(ext::debug_utils);
+    }
+}

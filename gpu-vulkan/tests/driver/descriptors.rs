@@ -1,0 +1,153 @@
+//! Pushed, inline, null and run-time arrays of descriptors, and device addresses.
+
+use crate::compute::{COMPUTE, pipeline};
+use crate::gpu::*;
+use ash::vk::{self, DescriptorType as Kind};
+
+const ALL: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
+const SUM: &str = "
+    @group(0) @binding(0) var<storage, read_write> sum: vec4u;
+    @group(0) @binding(1) var<uniform> amount: vec4u;
+    @compute @workgroup_size(1) fn main() { sum += amount; }";
+
+fn layouts(
+    gpu: &Gpu,
+    bindings: &[(Kind, u32)],
+    info: vk::DescriptorSetLayoutCreateInfo,
+) -> (vk::DescriptorSetLayout, vk::PipelineLayout) {
+    let describe = |(binding, &(kind, count))| {
+        vk::DescriptorSetLayoutBinding::default()
+            .binding(binding)
+            .descriptor_type(kind)
+            .descriptor_count(count)
+            .stage_flags(ALL)
+    };
+    let bindings: Vec<_> = (0..).zip(bindings).map(describe).collect();
+    unsafe {
+        let sets = [make!(gpu, create_descriptor_set_layout, destroy_descriptor_set_layout, info.bindings(&bindings))];
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
+        (sets[0], make!(gpu, create_pipeline_layout, destroy_pipeline_layout, info))
+    }
+}
+
+fn allocate(gpu: &Gpu, layout: vk::DescriptorSetLayout, variable_count: u32) -> vk::DescriptorSet {
+    let (layouts, counts) = ([layout], [variable_count]);
+    let mut counts = vk::DescriptorSetVariableDescriptorCountAllocateInfo::default().descriptor_counts(&counts);
+    unsafe {
+        let pool = make!(
+            gpu,
+            create_descriptor_pool,
+            destroy_descriptor_pool,
+            vk::DescriptorPoolCreateInfo::default().max_sets(1)
+        );
+        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+        gpu.vk.allocate_descriptor_sets(&info.push_next(&mut counts)).unwrap()[0]
+    }
+}
+
+pub fn all_of(buffer: vk::Buffer) -> vk::DescriptorBufferInfo {
+    vk::DescriptorBufferInfo { buffer, offset: 0, range: vk::WHOLE_SIZE }
+}
+
+pub fn write(binding: u32, kind: Kind, buffers: &[vk::DescriptorBufferInfo]) -> vk::WriteDescriptorSet<'_> {
+    vk::WriteDescriptorSet::default().dst_binding(binding).descriptor_type(kind).buffer_info(buffers)
+}
+
+#[test]
+fn a_push_keeps_what_earlier_ones_left_and_a_null_buffer_reads_zero() {
+    let gpu = Gpu::new();
+    let info =
+        vk::DescriptorSetLayoutCreateInfo::default().flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
+    let (_, layout) = layouts(&gpu, &[(Kind::STORAGE_BUFFER, 1), (Kind::UNIFORM_BUFFER, 1)], info);
+    let [sum, ones, tens] = [0, 1, 10].map(|word| gpu.buffer(&[word; 4]));
+    let push = ash::khr::push_descriptor::Device::new(&gpu.instance, &gpu.vk);
+    gpu.run(|vk, commands| unsafe {
+        vk.cmd_bind_pipeline(commands, COMPUTE, pipeline(&gpu, gpu.shader(SUM), layout).unwrap());
+        push.cmd_push_descriptor_set(
+            commands,
+            COMPUTE,
+            layout,
+            0,
+            &[write(0, Kind::STORAGE_BUFFER, &[all_of(sum.vk)])],
+        );
+        for amount in [ones.vk, tens.vk, vk::Buffer::null()] {
+            push.cmd_push_descriptor_set(
+                commands,
+                COMPUTE,
+                layout,
+                0,
+                &[write(1, Kind::UNIFORM_BUFFER, &[all_of(amount)])],
+            );
+            vk.cmd_dispatch(commands, 1, 1, 1);
+        }
+    });
+    assert_eq!(sum.read(), [11; 4]);
+}
+
+#[test]
+fn an_inline_block_is_a_uniform_buffer() {
+    let gpu = Gpu::new();
+    let (set, layout) =
+        layouts(&gpu, &[(Kind::STORAGE_BUFFER, 1), (Kind::INLINE_UNIFORM_BLOCK, 16)], Default::default());
+    let (set, sum) = (allocate(&gpu, set, 0), gpu.buffer(&[1; 4]));
+    let mut block = vk::WriteDescriptorSetInlineUniformBlock::default().data(bytemuck::cast_slice(&[5u32, 6]));
+    let inline =
+        write(1, Kind::INLINE_UNIFORM_BLOCK, &[]).dst_array_element(4).descriptor_count(8).push_next(&mut block);
+    gpu.run(|vk, commands| unsafe {
+        vk.update_descriptor_sets(
+            &[write(0, Kind::STORAGE_BUFFER, &[all_of(sum.vk)]).dst_set(set), inline.dst_set(set)],
+            &[],
+        );
+        vk.cmd_bind_pipeline(commands, COMPUTE, pipeline(&gpu, gpu.shader(SUM), layout).unwrap());
+        vk.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
+        vk.cmd_dispatch(commands, 1, 1, 1);
+    });
+    assert_eq!(sum.read(), [1, 6, 7, 1]);
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn a_run_time_array_written_after_its_bind_ends_at_its_count() {
+    let source = "#extension GL_EXT_nonuniform_qualifier : require
+        layout(local_size_x = 8) in;
+        layout(binding = 0) buffer Count { uint count; } counts[];
+        void main() { atomicAdd(counts[nonuniformEXT(gl_LocalInvocationIndex)].count, 1); }";
+    let (gpu, flags) = (
+        Gpu::new(),
+        [vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT | vk::DescriptorBindingFlags::UPDATE_AFTER_BIND],
+    );
+    let mut flags = vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
+    let (set, layout) = layouts(
+        &gpu,
+        &[(Kind::STORAGE_BUFFER, 500_000)],
+        vk::DescriptorSetLayoutCreateInfo::default().push_next(&mut flags),
+    );
+    let (set, counts) = (allocate(&gpu, set, 3), [(); 3].map(|()| gpu.buffer(&[0])));
+    gpu.run(|vk, commands| unsafe {
+        vk.cmd_bind_pipeline(commands, COMPUTE, pipeline(&gpu, gpu.glsl("comp", source), layout).unwrap());
+        vk.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
+        vk.cmd_dispatch(commands, 1, 1, 1);
+        let buffers = counts.each_ref().map(|buffer| all_of(buffer.vk));
+        vk.update_descriptor_sets(&[write(0, Kind::STORAGE_BUFFER, &buffers).dst_set(set)], &[]);
+    });
+    assert_eq!(counts.map(|buffer| buffer.read()[0]), [1, 1, 6]);
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn a_device_address_reaches_its_buffer() {
+    let source = "#extension GL_EXT_buffer_reference : require
+        layout(local_size_x = 4) in;
+        layout(buffer_reference, buffer_reference_align = 4) buffer Words { uint at[]; };
+        layout(push_constant) uniform Push { Words words; };
+        void main() { words.at[gl_LocalInvocationIndex] = 7; }";
+    let gpu = Gpu::new();
+    let (layout, buffer) = (gpu.set(&[]).0, gpu.buffer(&[0; 3]));
+    gpu.run(|vk, commands| unsafe {
+        let address = vk.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer.vk)) + 4;
+        vk.cmd_bind_pipeline(commands, COMPUTE, pipeline(&gpu, gpu.glsl("comp", source), layout).unwrap());
+        vk.cmd_push_constants(commands, layout, ALL, 0, &address.to_ne_bytes());
+        vk.cmd_dispatch(commands, 1, 1, 1);
+    });
+    assert_eq!(buffer.read(), [0, 7, 7]);
+}
