@@ -73,7 +73,7 @@ impl DescriptorSetBuilder {
             binding,
             kind: vk::DescriptorType::STORAGE_BUFFER,
             count: elements.len().try_into().unwrap_or(u32::MAX),
-            is_variable: false,
+            flags: Default::default(),
             immutable_samplers: Vec::new(),
         };
         let raw = raw::DescriptorSet::new(&raw::SetLayout::new(self.bindings.iter().map(describe).collect())?, 0)?;

@@ -3,6 +3,7 @@
 //! - Slot 0 and every slot that is not in use have length zero, so a null or wild address reaches nothing.
 //! - A shader may hold any address, so memory and its slot are released only when the work that ran beside them ends.
 
+use crate::hold::Hold;
 use crate::memory::{Allocation, Span};
 use crate::{Error, Result};
 use parking_lot::Mutex;
@@ -45,17 +46,22 @@ struct Registry {
     clock: u64,
     /// When each [`Running`] began, in order.
     running: Vec<u64>,
-    /// The slots that running work may still be reading, in order, each with the time at which it was given up.
-    retired: VecDeque<(u64, u32, Arc<Allocation>)>,
+    /// What running work may still be reading, in order, each with the time at which it was given up and any slot.
+    retired: VecDeque<(u64, Option<u32>, Hold)>,
 }
 
 impl Registry {
+    fn retire(&mut self, slot: Option<u32>, hold: Hold) {
+        self.retired.push_back((self.clock, slot, hold));
+        self.release();
+    }
+
     fn release(&mut self) {
         while let Some(&(time, slot, _)) = self.retired.front()
             && self.running.first().is_none_or(|&began| began > time)
         {
             self.retired.pop_front();
-            self.free.push(slot);
+            self.free.extend(slot);
         }
     }
 }
@@ -95,10 +101,13 @@ impl Drop for DeviceAddress {
     fn drop(&mut self) {
         let mut registry = REGISTRY.lock();
         TABLE[self.slot as usize].len.store(0, Ordering::Release);
-        let time = registry.clock;
-        registry.retired.push_back((time, self.slot, self.memory.clone()));
-        registry.release();
+        registry.retire(Some(self.slot), self.memory.clone());
     }
+}
+
+/// Drops `hold` once the work that is running now has ended.
+pub fn retire(hold: Hold) {
+    REGISTRY.lock().retire(None, hold);
 }
 
 /// Held while shaders run. It keeps alive whatever they may have found in the table.

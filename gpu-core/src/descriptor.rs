@@ -11,7 +11,8 @@ pub use sampler::{Sampler, SamplerClass};
 pub use texture::{Swizzle, Texture, ViewClass, ViewDesc};
 pub use ycbcr::{Conversion, Ycbcr};
 
-use crate::memory::Span;
+use crate::hold::{self, Hold};
+use crate::memory::{Allocation, Span};
 
 static NO_TEXTURE: Texture = Texture::NONE;
 
@@ -45,12 +46,27 @@ impl Descriptor {
         Self { buffer: Span::EMPTY, sampler: Sampler::NONE, texture: &raw const NO_TEXTURE, view: ViewClass::NONE };
     /// Where generated code finds the address of the [`Texture`].
     pub const TEXTURE_OFFSET: usize = std::mem::offset_of!(Self, texture);
-    /// Where generated code finds the [`ViewClass`].
-    pub const VIEW_OFFSET: usize = std::mem::offset_of!(Self, view);
 
     /// Points at `texture`, which must stay in place while shaders use this descriptor.
     pub fn set_texture(&mut self, texture: &Texture) {
         (self.texture, self.view) = (texture, texture.class);
+    }
+
+    /// Keeps the texture or the buffer's memory in place. If that is gone already, it is forgotten.
+    pub fn hold(&mut self) -> Option<Hold> {
+        let is_own = |hold: &Hold| hold.downcast_ref::<Texture>().is_some_and(|texture| texture.class == self.view);
+        let has_buffer = |hold: &Hold| {
+            let end = |span: Span| span.start().addr() + span.len();
+            hold.downcast_ref::<Allocation>().is_some_and(|memory| end(self.buffer) <= end(memory.span()))
+        };
+        let found = match self.view {
+            ViewClass::NONE => hold::find(self.buffer.start()).filter(has_buffer),
+            _ => hold::find(self.texture).filter(is_own),
+        };
+        if found.is_none() {
+            *self = Self { sampler: self.sampler, ..Self::EMPTY };
+        }
+        found
     }
 
     /// The class of the texture.

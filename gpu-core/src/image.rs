@@ -129,7 +129,7 @@ impl ImageLayout {
                 layout.sizes.push(0);
             }
             let format = desc.format.plane(aspect).expect("each aspect has a plane");
-            layout.add_plane(format, |level| desc.stored_extent(aspect, level))?;
+            layout.add_plane(format, |level| desc.stored_extent(aspect, level));
         }
         if desc.format.codec().is_some() {
             let is_mutable = flags.contains(vk::ImageCreateFlags::MUTABLE_FORMAT);
@@ -138,26 +138,23 @@ impl ImageLayout {
                 layout.decodings.push(format);
                 layout.add_plane(format.decoded(), |level| {
                     decode::texels_of(format, desc.stored_extent(vk::ImageAspectFlags::COLOR, level))
-                })?;
+                });
             }
         }
         Ok(layout)
     }
 
-    fn add_plane(&mut self, format: Format, extent_of: impl Fn(u32) -> [u32; 3]) -> Result<()> {
+    fn add_plane(&mut self, format: Format, extent_of: impl Fn(u32) -> [u32; 3]) {
         let (desc, size) = (&self.desc, self.sizes.last_mut().expect("there is a binding"));
         for extent in (0..desc.levels).map(extent_of) {
             let row_pitch = desc.row_pitch(extent[0] * format.bytes());
             let slice_pitch = u64::from(row_pitch) * u64::from(extent[1]);
             let offset = size.next_multiple_of(ALIGNMENT as u64);
             *size = offset + slice_pitch * u64::from(extent[2] * desc.layers * desc.samples);
-            if *size > MAX_ALLOCATION_BYTES {
-                return Err(Error::OutOfMemory(*size));
-            }
+            // These are cut only in an image that no memory holds, whose levels are never given out.
             let (offset, slice_pitch) = (offset as u32, slice_pitch as u32);
             self.levels.push(LevelLayout { format, offset, extent, row_pitch, slice_pitch });
         }
-        Ok(())
     }
 
     /// The creation parameters.
@@ -180,6 +177,9 @@ impl ImageLayout {
         let levels = self.desc.levels;
         if level >= levels {
             return Err(Error::Invalid(format!("level {level} of an image with {levels} levels")));
+        }
+        if let Some(&size) = self.sizes.iter().find(|&&size| size > MAX_ALLOCATION_BYTES) {
+            return Err(Error::OutOfMemory(size));
         }
         Ok(self.levels[plane * levels as usize + level as usize])
     }
@@ -265,7 +265,13 @@ mod tests {
         let error = |desc| ImageLayout::new(desc).unwrap_err().to_string();
         assert!(error(desc(vk::Format::R8_UNORM, [0, 4, 1], 1, 1)).contains("width is 0"));
         assert!(error(desc(vk::Format::R8_UNORM, [4, 4, 1], 4, 1)).contains("level count is 4"));
-        assert!(error(desc(vk::Format::R32_UINT, [16384, 16384, 1], 1, 2048)).contains("out of memory"));
+    }
+
+    #[test]
+    fn an_image_that_no_memory_holds_has_only_a_size() {
+        let layout = ImageLayout::new(desc(vk::Format::R32_UINT, [16384, 16384, 1], 1, 2048)).unwrap();
+        assert!(layout.size() >= 1 << 41);
+        assert_eq!(layout.level(vk::ImageAspectFlags::COLOR, 0), Err(Error::OutOfMemory(layout.size())));
     }
 
     #[test]

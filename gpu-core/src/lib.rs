@@ -5,6 +5,7 @@
 pub mod address;
 pub mod descriptor;
 pub mod format;
+pub mod hold;
 pub mod image;
 pub mod limits;
 pub mod memory;

@@ -26,7 +26,7 @@ pub static ZEROS: [u128; 16] = [0; 16];
 
 enum Storage {
     Heap(Layout),
-    Mapping { _pages: MmapRaw },
+    Mapping(MmapRaw),
 }
 
 /// Zeroed memory that the host and the device share.
@@ -46,7 +46,7 @@ impl Allocation {
         if padded >= MAPPING_THRESHOLD {
             let pages = MmapRaw::from(MmapOptions::new().len(padded).map_anon().map_err(|_| refused())?);
             let span = Span { start: pages.as_mut_ptr(), len };
-            return Ok(Self { span, storage: Storage::Mapping { _pages: pages } });
+            return Ok(Self { span, storage: Storage::Mapping(pages) });
         }
         let layout = Layout::from_size_align(padded, ALIGNMENT).map_err(|_| refused())?;
         // SAFETY: the padding makes the size non-zero.
@@ -69,6 +69,17 @@ impl Allocation {
             UNCHECKED_BYTES.store(0, Relaxed);
         }
         Ok(allocation)
+    }
+
+    /// Gives the pages of a large allocation back to the system. They stay addressable, and read as zeros.
+    ///
+    /// # Safety
+    /// Nothing holds a reference to the bytes.
+    pub unsafe fn discard(&self) {
+        if let Storage::Mapping(pages) = &self.storage {
+            // SAFETY: the caller's promise. A refusal only leaves the pages in use.
+            let _ = unsafe { pages.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        }
     }
 
     /// The whole allocation. The span does not keep it alive.

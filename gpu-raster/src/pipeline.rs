@@ -127,7 +127,12 @@ impl GraphicsPipeline {
         let is_read = |location| {
             vertex.used_inputs().iter().any(|&word| matches!(word, Carried::Slot(s) if u32::from(s / 4) == location))
         };
-        let attributes = state.attributes.iter().copied().filter(|attribute| is_read(attribute.location)).collect();
+        let attributes = state
+            .attributes
+            .iter()
+            .copied()
+            .filter(|at| (0..at.format.bytes().div_ceil(16)).any(|i| is_read(at.location + i)))
+            .collect();
         let vertex_key = VertexKey {
             attributes,
             carried,

@@ -3,6 +3,7 @@
 use super::set_layout::BindingLayout;
 use super::{BindingDesc, Buffer, BufferView, ImageView, Memory, Sampler, SetLayout, invalid, try_collect};
 use gpu_core::descriptor::Descriptor;
+use gpu_core::hold::Hold;
 use gpu_core::memory::Span;
 use gpu_core::{Result, vk};
 use gpu_shader::routine::resources::LongArray;
@@ -62,6 +63,8 @@ pub struct DescriptorSet {
     descriptors: Vec<Descriptor>,
     dynamic: Vec<Contents>,
     inline_bytes: Option<Memory>,
+    /// What each partially bound descriptor names. Empty until one is written.
+    holds: Vec<Option<Hold>>,
     /// Found at the first use after a change, since a bindless set is too long to search for each draw.
     classes: Mutex<Option<Arc<Classes>>>,
 }
@@ -88,13 +91,21 @@ impl DescriptorSet {
             }
         }
         let dynamic = try_collect(std::iter::repeat_n(unwritten, layout.dynamic_count as usize))?;
-        Ok(Self { layout: layout.clone(), descriptors, dynamic, inline_bytes, classes: Mutex::default() })
+        Ok(Self {
+            layout: layout.clone(),
+            descriptors,
+            dynamic,
+            inline_bytes,
+            holds: Vec::new(),
+            classes: Mutex::default(),
+        })
     }
 
     /// Takes the descriptors of an `earlier` push, if that had the same bindings.
     pub(crate) fn inherit(&mut self, earlier: &Self) {
         if self.layout.bindings == earlier.layout.bindings && self.inline_bytes.is_none() {
             self.descriptors.clone_from(&earlier.descriptors);
+            self.holds.clone_from(&earlier.holds);
         }
     }
 
@@ -209,7 +220,18 @@ impl DescriptorSet {
 
     fn store(&mut self, at: Element, mut contents: Contents) -> Result<()> {
         let (binding, index) = self.locate(at)?;
-        let descriptor = &mut self.descriptors[(binding.first + index) as usize];
+        let place = (binding.first + index) as usize;
+        let mut replaced = None;
+        if binding.is_partially_bound {
+            if self.holds.is_empty() {
+                self.holds = try_collect(std::iter::repeat_n(None, self.descriptors.len()))?;
+            }
+            replaced = std::mem::replace(&mut self.holds[place], contents.descriptor.hold());
+            if self.holds[place].is_none() {
+                contents.room = Span::EMPTY;
+            }
+        }
+        let descriptor = &mut self.descriptors[place];
         if binding.has_immutable_samplers {
             contents.descriptor.sampler = descriptor.sampler;
         }
@@ -221,6 +243,7 @@ impl DescriptorSet {
             // Work that uses other elements may be running.
             *self.classes.lock() = None;
         }
+        replaced.into_iter().for_each(gpu_core::address::retire);
         Ok(())
     }
 
@@ -239,7 +262,7 @@ mod tests {
     use super::*;
 
     fn desc(binding: u32, kind: Kind, count: u32) -> BindingDesc {
-        BindingDesc { binding, kind, count, is_variable: false, immutable_samplers: Vec::new() }
+        BindingDesc { binding, kind, count, flags: Default::default(), immutable_samplers: Vec::new() }
     }
 
     fn at(binding: u32, index: u32) -> Element {
@@ -286,8 +309,11 @@ mod tests {
 
     #[test]
     fn a_variable_binding_ends_at_its_count_and_knows_its_classes() {
-        let layout =
-            SetLayout::new(vec![BindingDesc { is_variable: true, ..desc(7, Kind::SAMPLER, 500_000) }]).unwrap();
+        let layout = SetLayout::new(vec![BindingDesc {
+            flags: vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT,
+            ..desc(7, Kind::SAMPLER, 500_000)
+        }])
+        .unwrap();
         let mut set = DescriptorSet::new(&layout, 100).unwrap();
         assert_eq!(set.classes().unwrap()[&7].len(), 1);
         let linear = Sampler::new(&vk::SamplerCreateInfo::default().mag_filter(vk::Filter::LINEAR)).unwrap();

@@ -11,18 +11,20 @@ pub(crate) use view::Planes;
 use super::invalid;
 use gpu_core::descriptor::Texture;
 use gpu_core::format::Format;
+use gpu_core::hold::Listed;
 use gpu_core::image::{Decode, ImageDesc, ImageLayout, Surface, each_aspect};
 use gpu_core::memory::Span;
 use gpu_core::{Result, vk};
 
 /// A buffer read as texels. Descriptors hold its address.
 #[derive(Debug)]
-pub struct BufferView(pub(crate) Texture);
+pub struct BufferView(pub(crate) Listed<Texture>);
 
 impl BufferView {
     /// A view of `range` bytes, which may be `vk::WHOLE_SIZE`, at `offset`.
     pub fn new(buffer: &Buffer, format: Format, offset: u64, range: u64) -> Result<Self> {
-        Texture::of_buffer(buffer.memory().clamped(offset, range), format).map(Self)
+        Texture::of_buffer(buffer.memory().clamped(offset, range), format)
+            .map(|texture| Self(texture.listed(&[buffer.memory()])))
     }
 }
 

@@ -17,8 +17,8 @@ pub struct BindingDesc {
     pub kind: Kind,
     /// How many elements; of an inline block, how many bytes.
     pub count: u32,
-    /// Whether each set picks its own count, up to `count`. Only the last binding may.
-    pub is_variable: bool,
+    /// Whether it is partially bound, and whether each set picks its own count, up to `count`, as the last one may.
+    pub flags: vk::DescriptorBindingFlags,
     /// One for each element, or none.
     pub immutable_samplers: Vec<Sampler>,
 }
@@ -42,6 +42,7 @@ pub(crate) struct BindingLayout {
     /// Where its bytes start among the set's inline bytes.
     pub first_byte: u32,
     pub has_immutable_samplers: bool,
+    pub is_partially_bound: bool,
 }
 
 /// The shape of a descriptor set.
@@ -99,7 +100,7 @@ impl SetLayout {
         }
         Self::fits(descs.iter().map(|desc| (desc.kind, desc.count)))?;
         let (mut layout, mut first) = (Self::default(), 0);
-        for BindingDesc { binding: number, kind, count, is_variable, immutable_samplers } in descs {
+        for BindingDesc { binding: number, kind, count, flags, immutable_samplers } in descs {
             let is_dynamic = matches!(kind, Kind::UNIFORM_BUFFER_DYNAMIC | Kind::STORAGE_BUFFER_DYNAMIC);
             let (first_dynamic, first_byte) = (is_dynamic.then_some(layout.dynamic_count), layout.inline_bytes);
             let has_immutable_samplers = !immutable_samplers.is_empty();
@@ -111,13 +112,14 @@ impl SetLayout {
                 first_dynamic,
                 first_byte,
                 has_immutable_samplers,
+                is_partially_bound: flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND),
             });
             layout.immutable_samplers.extend((first..first + count).zip(immutable_samplers));
             layout.dynamic_count += if is_dynamic { count } else { 0 };
             if kind == Kind::INLINE_UNIFORM_BLOCK {
                 layout.inline_bytes = layout.inline_bytes.saturating_add(count.next_multiple_of(16));
             }
-            layout.is_variable = is_variable && !is_dynamic;
+            layout.is_variable = flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT) && !is_dynamic;
             first += BindingDesc::slots(kind, count);
         }
         Ok(Arc::new(layout))

@@ -2,6 +2,7 @@
 
 use super::{Conversion, Ycbcr};
 use crate::format::{Component, Format, PLANE_ASPECTS};
+use crate::hold::{self, Hold, Listed};
 use crate::image::{BlockWriter, ImageLayout, Surface};
 use crate::limits::{MAX_LEVELS, MAX_TEXEL_BUFFER_ELEMENTS};
 use crate::memory::Span;
@@ -136,10 +137,30 @@ pub struct Texture {
     pub slice_pitches: [u32; MAX_LEVELS + 1],
     /// The lowest level that is read, with a fraction, counted from the view's first.
     pub min_lod: f32,
-    ycbcr: Option<Box<Ycbcr>>,
-    /// The address of the flag of `block_writer`.
-    written: usize,
+    ycbcr: Address,
+    /// The flag of `block_writer`.
+    written: Address,
     block_writer: Option<Arc<BlockWriter>>,
+    /// What `ycbcr` points at, and the memory where that can be held.
+    holds: Vec<Hold>,
+}
+
+/// Points at something that its [`Texture`] keeps alive. It is never null: code that is compiled for several classes
+/// hoists the loads of them all.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+struct Address(*const u8);
+
+// SAFETY: only generated code follows it, and the `unsafe` call that runs such code vouches for it.
+unsafe impl Send for Address {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Address {}
+
+impl Address {
+    const NONE: Self = {
+        static ZEROS: [u64; size_of::<Ycbcr>() / 8] = [0; _];
+        Self((&raw const ZEROS).cast())
+    };
 }
 
 impl Texture {
@@ -155,9 +176,10 @@ impl Texture {
         row_pitches: [0; MAX_LEVELS + 1],
         slice_pitches: [0; MAX_LEVELS + 1],
         min_lod: 0.0,
-        ycbcr: None,
-        written: 0,
+        ycbcr: Address::NONE,
+        written: Address::NONE,
         block_writer: None,
+        holds: Vec::new(),
     };
     /// Where generated code finds the address of the [`Ycbcr`].
     pub const YCBCR_OFFSET: usize = offset_of!(Self, ycbcr);
@@ -257,7 +279,15 @@ impl Texture {
     fn convert(&mut self, format: Format, conversion: &Conversion, chroma: [Self; 2]) {
         let cosited = (0..2).filter(|&axis| conversion.cosited[axis]).map(|axis| ViewClass::COSITED[axis]);
         self.class.0 |= ViewClass::CONVERTED | cosited.sum::<u32>();
-        self.ycbcr = Some(Box::new(Ycbcr { matrix: conversion.matrix(format, self.class.swizzle()), chroma }));
+        let ycbcr = Arc::new(Ycbcr { matrix: conversion.matrix(format, self.class.swizzle()), chroma });
+        self.ycbcr = Address(Arc::as_ptr(&ycbcr).cast());
+        self.holds.push(ycbcr);
+    }
+
+    /// Lets descriptors hold the texture, which itself holds `memory`.
+    pub fn listed(mut self, memory: &[Span]) -> Listed<Self> {
+        self.holds.extend(memory.iter().filter_map(|span| hold::find(span.start())));
+        Listed::new(self)
     }
 
     /// Keeps reads at or above `min_lod`, counted from the view's first level.
@@ -270,7 +300,7 @@ impl Texture {
     /// Makes shaders that write this view tell `writer`.
     pub fn set_block_writer(&mut self, writer: Arc<BlockWriter>) {
         self.class.0 |= ViewClass::WRITES_BLOCKS;
-        (self.written, self.block_writer) = (writer.written.as_ptr().expose_provenance(), Some(writer));
+        (self.written, self.block_writer) = (Address(writer.written.as_ptr().cast()), Some(writer));
     }
 
     /// What [`Self::set_block_writer`] was given.

@@ -6,7 +6,7 @@ use crate::fixed::{image, view::View};
 use crate::ir::{Builder, ImageArgs, ImageOp, Op, Output, StageOp, Value};
 use crate::passes::Copier;
 use crate::shader::TextureUse;
-use gpu_core::descriptor::{Descriptor, Sampler};
+use gpu_core::descriptor::{Descriptor, Sampler, Texture};
 use rustc_hash::FxHashMap;
 use std::mem::offset_of;
 
@@ -70,18 +70,20 @@ impl Linker<'_> {
         // A long array's unused elements may be written while the shader runs.
         let is_long = |binding: u16| LongArray::serves(&self.shader.interface().bindings[usize::from(binding)]);
         let may_differ = candidates.len() > 1 || is_long(op.image) || op.sampler.is_some_and(is_long);
+        // The class is read through the same pointer as the rest, so that the two cannot disagree.
+        let texture = b.pointer_field(image, Descriptor::TEXTURE_OFFSET);
         let results = [(); 4].map(|()| b.var(0));
         for &&(_, class, sampler_class) in &candidates {
             let Some(format) = class.format() else { continue };
             let mut matches = b.word(crate::ir::TRUE);
             if may_differ {
-                matches = b.ieq(b.field(image, Descriptor::VIEW_OFFSET), class.bits());
+                matches = b.ieq(b.field(texture, offset_of!(Texture, class)), class.bits());
             }
             if may_differ && op.sampler.is_some() {
                 matches = b.and(matches, b.ieq(b.field(sampler, offset_of!(Sampler, class)), sampler_class.bits()));
             }
             b.when(matches, || {
-                let view = View { b, texture: b.pointer_field(image, Descriptor::TEXTURE_OFFSET), class, format };
+                let view = View { b, texture, class, format };
                 let color = image::expand(view, sampler_class, sampler, op, args);
                 results.iter().zip(color).for_each(|(&result, x)| b.set(result, x));
             });

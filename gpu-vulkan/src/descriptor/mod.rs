@@ -4,33 +4,34 @@ pub mod update;
 
 use crate::abi::{Allocator, Handle, Object, Out, array, extension, fill_extension, out_array};
 use crate::error::Result;
-use ash::vk::{self, DescriptorType as Kind};
+use ash::vk::{self, DescriptorBindingFlags as Flags, DescriptorType as Kind};
 use gpu_api::raw::{BindingDesc, DescriptorSet, SetLayout, try_collect};
 use std::collections::HashSet;
 
 /// # Safety
 /// `binding` follows valid usage.
-unsafe fn binding_desc((binding, is_variable): (&vk::DescriptorSetLayoutBinding, bool)) -> Result<BindingDesc> {
+unsafe fn binding_desc((binding, flags): (&vk::DescriptorSetLayoutBinding, Flags)) -> Result<BindingDesc> {
     let (kind, count) = (binding.descriptor_type, binding.descriptor_count);
     let sampler_count = if matches!(kind, Kind::SAMPLER | Kind::COMBINED_IMAGE_SAMPLER) { count } else { 0 };
     // SAFETY: the caller's promise; the other kinds may leave the pointer dangling, and it is not read for them.
     let samplers = unsafe { array(binding.p_immutable_samplers, sampler_count).iter().map(|sampler| *sampler.get()) };
-    Ok(BindingDesc { binding: binding.binding, kind, count, is_variable, immutable_samplers: try_collect(samplers)? })
+    Ok(BindingDesc { binding: binding.binding, kind, count, flags, immutable_samplers: try_collect(samplers)? })
 }
 
-/// Each binding, and whether its count is variable.
+/// Each binding, and its flags.
 ///
 /// # Safety
 /// `info` follows valid usage.
 unsafe fn bindings<'a>(
     info: &vk::DescriptorSetLayoutCreateInfo<'a>,
-) -> impl Iterator<Item = (&'a vk::DescriptorSetLayoutBinding<'a>, bool)> + Clone + use<'a> {
+) -> impl Iterator<Item = (&'a vk::DescriptorSetLayoutBinding<'a>, Flags)> + Clone + use<'a> {
     // SAFETY: the caller's promise.
     unsafe {
         let flags = extension::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next);
         let flags = flags.map_or(&[][..], |flags| array(flags.p_binding_flags, flags.binding_count));
-        let variable = flags.iter().map(|flags| flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT));
-        array(info.p_bindings, info.binding_count).iter().zip(variable.chain(std::iter::repeat(false)))
+        array(info.p_bindings, info.binding_count)
+            .iter()
+            .zip(flags.iter().copied().chain(std::iter::repeat(Flags::empty())))
     }
 }
 
@@ -56,9 +57,9 @@ pub fn layout_support(
         SetLayout::fits(all.clone().map(|(one, _)| (one.descriptor_type, one.descriptor_count))).is_ok().into();
     let fixed = all
         .clone()
-        .filter(|binding| !binding.1)
+        .filter(|binding| !binding.1.contains(Flags::VARIABLE_DESCRIPTOR_COUNT))
         .map(|(one, _)| BindingDesc::slots(one.descriptor_type, one.descriptor_count));
-    let most = match all.clone().find(|binding| binding.1) {
+    let most = match all.clone().find(|binding| binding.1.contains(Flags::VARIABLE_DESCRIPTOR_COUNT)) {
         None => 0,
         Some((last, _)) if last.descriptor_type == Kind::INLINE_UNIFORM_BLOCK => SetLayout::MAX_INLINE_BYTES,
         Some(_) => fixed.fold(SetLayout::MAX_DESCRIPTORS, u32::saturating_sub),

@@ -5,7 +5,7 @@ use crate::error::Result;
 use ash::vk::FormatFeatureFlags2 as Feature2;
 use ash::vk::{self, FormatFeatureFlags as Feature, ImageCreateFlags as Flags, ImageUsageFlags as Usage};
 use gpu_core::format::Format;
-use gpu_core::limits::{MAX_ALLOCATION_BYTES, MAX_IMAGE_SIZE, MAX_IMAGE_SIZE_3D, MAX_LAYERS};
+use gpu_core::limits::{MAX_IMAGE_SIZE, MAX_IMAGE_SIZE_3D, MAX_LAYERS};
 
 const ATTACHMENT: Feature =
     Feature::from_raw(Feature::COLOR_ATTACHMENT.as_raw() | Feature::DEPTH_STENCIL_ATTACHMENT.as_raw());
@@ -112,8 +112,8 @@ fn image_limits(info: &vk::PhysicalDeviceImageFormatInfo2, usage: Usage) -> Opti
         max_mip_levels: if format.is_ycbcr() { 1 } else { width.ilog2() + 1 },
         max_array_layers,
         sample_counts: if multisampled { super::properties::sample_counts() } else { vk::SampleCountFlags::TYPE_1 },
-        // The specification's least value is 2 GiB, and it lets creation fail below that for lack of memory.
-        max_resource_size: MAX_ALLOCATION_BYTES.next_power_of_two(),
+        // Creation would have to fail past this. It never does: the allocation is what refuses a huge image.
+        max_resource_size: 1 << 47,
     })
 }
 

@@ -5,12 +5,13 @@ use crate::error::{Error, Result};
 use ash::vk;
 use gpu_api::raw::{Buffer, Memory};
 use gpu_core::address::DeviceAddress;
+use gpu_core::hold::Listed;
 use gpu_core::memory::{ALIGNMENT, Span};
 use std::ffi::c_void;
 use std::sync::Arc;
 
 pub struct DeviceMemory {
-    bytes: Arc<Memory>,
+    bytes: Listed<Memory>,
     address: Option<DeviceAddress>,
 }
 
@@ -23,6 +24,17 @@ impl DeviceMemory {
         buffer.bind(self.span(), offset)?;
         buffer.address = self.address.as_ref().map_or(0, |address| address.get() + offset);
         Ok(())
+    }
+}
+
+impl Drop for DeviceMemory {
+    fn drop(&mut self) {
+        self.address = None;
+        // A forgotten descriptor should keep only the addresses.
+        if self.bytes.is_held() {
+            // SAFETY: valid usage ends all use of the bytes before they are freed.
+            unsafe { self.bytes.discard() };
+        }
     }
 }
 
@@ -39,7 +51,9 @@ pub fn allocate_memory(
     let flags = unsafe { extension::<vk::MemoryAllocateFlagsInfo>(info.p_next) };
     let is_addressed = flags.is_some_and(|flags| flags.flags.contains(vk::MemoryAllocateFlags::DEVICE_ADDRESS));
     let bytes = Arc::new(Memory::with_headroom(info.allocation_size)?);
-    out.create(DeviceMemory { address: is_addressed.then(|| DeviceAddress::new(bytes.clone())).transpose()?, bytes })
+    let (address, start) =
+        (is_addressed.then(|| DeviceAddress::new(bytes.clone())).transpose()?, bytes.span().start().addr());
+    out.create(DeviceMemory { address, bytes: Listed::at(start..start + bytes.span().len(), bytes) })
 }
 
 pub fn map_memory(

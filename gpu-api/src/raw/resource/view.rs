@@ -4,6 +4,7 @@ use super::Image;
 use crate::raw::invalid;
 use gpu_core::descriptor::{Texture, ViewDesc};
 use gpu_core::format::Format;
+use gpu_core::hold::Listed;
 use gpu_core::image::{BlockWriter, Surface, each_aspect};
 use gpu_core::{Result, vk};
 
@@ -18,7 +19,7 @@ pub(crate) struct Planes {
 /// A view of an image. Descriptors hold its address; framebuffers copy what they need.
 #[derive(Debug)]
 pub struct ImageView {
-    pub(crate) texture: Texture,
+    pub(crate) texture: Listed<Texture>,
     pub(crate) planes: Planes,
 }
 
@@ -47,7 +48,7 @@ impl ImageView {
         let stored = |aspect| layout.surface(image.memory(aspect), aspect, level, first, count);
         if format.components().is_some() {
             let planes = each_aspect(format.aspects()).map(stored).collect::<Result<Vec<_>>>()?;
-            let texture = Texture::converted(&planes, format, &conversion.unwrap_or_default())?;
+            let texture = Texture::converted(&planes, format, &conversion.unwrap_or_default())?.listed(&image.memory);
             return Ok(Self { texture, planes: Planes { color: None, depth: None, stencil: None } });
         }
         let mut texture = Texture::of_range(layout, image.memory(aspect), format, range, components, as_depth)?;
@@ -61,7 +62,7 @@ impl ImageView {
         let plane = |own, stored_as| format.plane(own).map(|format| stored(stored_as)?.reinterpret(format)).transpose();
         let [depth, stencil] = [vk::ImageAspectFlags::DEPTH, vk::ImageAspectFlags::STENCIL].map(|own| plane(own, own));
         let planes = Planes { color: plane(vk::ImageAspectFlags::COLOR, aspect)?, depth: depth?, stencil: stencil? };
-        Ok(Self { texture, planes })
+        Ok(Self { texture: texture.listed(&image.memory), planes })
     }
 }
 
