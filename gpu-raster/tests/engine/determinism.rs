@@ -3,11 +3,13 @@
 use crate::harness::*;
 use crate::reference::texture::Texture;
 use gpu_core::state::{DepthBias, StencilFace, StencilValues};
-use gpu_raster::{Attachment, Backend, Config, Target};
+use gpu_raster::{Attachment, Backend, Config, Pass, Target};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 const SIZE: [u32; 2] = [139, 75];
+/// Scenes from this seed on have two layers or views.
+const FIRST_LAYERED_SEED: u64 = 100;
 /// Long and opaque, which hides surfaces before it shades them; then short, discarding, looping, and with derivatives.
 const BODIES: [&str; 6] = [
     "let c = textureSample(t, s, in.color.xy * 3.0) + sin(in.linear_color * 9.0) * pow(abs(in.color), in.flat_color);",
@@ -102,14 +104,45 @@ fn layered(rng: &mut SmallRng, shaders: &[Shaders], counter: &Arc<AtomicU64>) ->
     (0..120).map(layer).collect()
 }
 
+/// As `layered`, with the rarer states on top, and often with vertices that pick a layer, a viewport and distances.
+fn ornate(rng: &mut SmallRng, shaders: &[Shaders], counter: &Arc<AtomicU64>) -> Vec<Call> {
+    use vk::{LineRasterizationModeKHR as Mode, PolygonMode};
+    let mut calls = Vec::new();
+    for _ in 0..10 {
+        let mut call = random_call(rng, shaders, counter);
+        let (state, mut sometimes) = (&mut call.state, || rng.random_ratio(1, 4));
+        [state.provoking_last, state.negative_one_to_one, state.line_stipple, state.alpha_to_one] =
+            from_fn(|_| sometimes());
+        (state.depth_stencil.depth_bounds, state.depth_clip) = (sometimes(), sometimes().then_some(false));
+        (state.shaded_samples, state.logic_op) = (sometimes().then_some(2), sometimes().then_some(vk::LogicOp::XOR));
+        state.polygon_mode =
+            *[PolygonMode::FILL, PolygonMode::FILL, PolygonMode::LINE, PolygonMode::POINT].choose(rng).unwrap();
+        state.line_mode = Mode::from_raw(rng.random_range(0..4));
+        (call.values.line_width, call.values.line_stipple, call.values.depth_bounds) = (3.0, [2, 0xf1b3], [0.3, 1.0]);
+        let outputs = [Output::Layer, Output::ViewportIndex, Output::ClipDistance(1), Output::CullDistance(0)];
+        let outputs: Vec<_> = outputs.into_iter().zip(0..).filter(|_| rng.random_ratio(1, 3)).collect();
+        call.shaders = call.shaders.routing(&outputs);
+        call.more_viewports = vec![(call.values.viewport.x(20.0).min_depth(0.25), rect(30, 5, 100, 60))];
+        for (triangles, reach) in [(2, 2.5), (2, 2.5), (6, 0.6), (60, 0.1)] {
+            let mut vertices = random_triangles(rng, triangles, reach);
+            vertices.iter_mut().for_each(|[_, color]| *color = color.map(|channel| 2.0 * channel - 0.4));
+            (call.buffers[0], call.count) = (buffer(&vertices), vertices.len() as u32);
+            calls.push(call.clone());
+        }
+    }
+    calls
+}
+
 /// Every byte of every attachment, and the occlusion count.
 fn render(gpu: &mut Gpu, shaders: &[Shaders], scene: Scene, seed: u64) -> Vec<Vec<u8>> {
     use vk::Format as F;
-    let (rng, samples, counter) = (&mut seeded(seed), [1, 4][seed as usize % 2], Arc::new(AtomicU64::new(0)));
+    let (rng, samples, counter) =
+        (&mut seeded(seed), [1, 4, 1, 8, 1, 4, 2][seed as usize % 7], Arc::new(AtomicU64::new(0)));
+    let (layers, view_mask) = if seed < FIRST_LAYERED_SEED { (1, 0) } else { (2, [0, 0, 0b11][seed as usize % 3]) };
+    let image = |format, samples| Image::shaped(format, [SIZE[0], SIZE[1], 1], 1, layers, samples);
     let first = [RGBA8, F::B8G8R8A8_SRGB, RGBA32F][seed as usize % 3];
     let formats = [first, F::R16G16_SFLOAT, *[F::D16_UNORM, F::X8_D24_UNORM_PACK32, D32].choose(rng).unwrap(), S8];
-    let ([color, second, depth, stencil], resolved) =
-        (formats.map(|format| Image::new(format, SIZE, samples)), Image::new(first, SIZE, 1));
+    let ([color, second, depth, stencil], resolved) = (formats.map(|format| image(format, samples)), image(first, 1));
     let info =
         sampler_info(vk::Filter::LINEAR, vk::SamplerAddressMode::REPEAT).mipmap_mode(vk::SamplerMipmapMode::LINEAR);
     let descriptors = [Texture::random(rng, first, [32, 20, 1], 5, 1).image.view(), sampler(&info)];
@@ -119,7 +152,8 @@ fn render(gpu: &mut Gpu, shaders: &[Shaders], scene: Scene, seed: u64) -> Vec<Ve
     steps.insert(rng.random_range(0..16), Step::Clear(Target::Depth, [0.7f32.to_bits(); 4], cleared));
     let main = Attachment { resolve: (samples > 1).then(|| resolved.surface()), ..color.cleared([0.2; 4]) };
     let colors = [main, second.cleared([0.0; 4])];
-    gpu.render(&pass(&colors[..1 + seed as usize / 2 % 2], Some(depth.cleared([1.0; 4])), Some(stencil.kept())), steps);
+    let pass = pass(&colors[..1 + seed as usize / 2 % 2], Some(depth.cleared([1.0; 4])), Some(stencil.kept()));
+    gpu.render(&Pass { view_mask, ..pass }, steps);
     let mut outputs: Vec<Vec<u8>> = [color, second, depth, stencil, resolved].iter().map(Image::read).collect();
     outputs.push(counter.load(Ordering::Relaxed).to_le_bytes().into());
     outputs
@@ -158,6 +192,13 @@ fn fast_paths_change_no_bit() {
 #[test]
 fn the_paths_that_a_heavy_scene_earns_change_no_bit() {
     assert_same_bits(layered, 40..52, &[|c| c.fast_paths = false, |c| c.threads = 7]);
+}
+
+#[test]
+fn the_rarer_states_keep_all_paths_alike() {
+    let changes: [fn(&mut Config); 3] =
+        [|c| c.fast_paths = false, |c| c.warm_up_lists = 0, |c| (c.threads, c.bin_cap_bytes) = (3, 1)];
+    assert_same_bits(ornate, FIRST_LAYERED_SEED..FIRST_LAYERED_SEED + 7, &changes);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Drives the engine through `Executor`, and compares what it draws with references that share no code with it.
 
 mod blending;
+mod clipping;
 mod coverage;
 mod depth_stencil;
 mod determinism;
@@ -8,11 +9,15 @@ mod formats;
 mod glsl;
 mod harness;
 mod interpolation;
+mod layers;
+mod lines;
 mod multisample;
+mod outputs;
 mod passes;
 mod primitives;
 mod reference;
 mod robustness;
+mod sample_shading;
 mod sampling;
 mod transfers;
 mod views;

@@ -26,7 +26,10 @@ fn covered(gpu: &mut Gpu, samples: u32, call: Call) -> Vec<u32> {
     let call = call.depth_tested(vk::CompareOp::GREATER).with(|call| call.occlusion = Some(counter.clone()));
     gpu.render(&pass(&[color.cleared([0.0; 4])], Some(depth.cleared([0.0; 4])), None), [call]);
     assert_same(&masks(&depth), &masks(&color), "depth and colour");
-    assert_eq!(counter.load(Ordering::Relaxed), masks(&color).iter().map(|mask| u64::from(mask.count_ones())).sum());
+    assert_eq!(
+        counter.load(Ordering::Relaxed),
+        masks(&color).iter().map(|mask| u64::from(mask.count_ones())).sum::<u64>()
+    );
     masks(&color)
 }
 

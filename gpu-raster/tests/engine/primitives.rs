@@ -58,6 +58,77 @@ fn strips_and_fans_draw_what_their_lists_do_across_chunks_and_restarts() {
     }
 }
 
+/// The vertices of each primitive in the order of the specification, and which of them provokes if the last does.
+fn primitives_of(topology: Topology, run: &[u32]) -> Vec<(Vec<u32>, usize)> {
+    let nth = |i: usize| {
+        let (elements, needed, last) = match topology {
+            Topology::POINT_LIST => (vec![i], i, 0),
+            Topology::LINE_LIST => (vec![2 * i, 2 * i + 1], 2 * i + 1, 1),
+            Topology::LINE_STRIP => (vec![i, i + 1], i + 1, 1),
+            Topology::TRIANGLE_LIST => (vec![3 * i, 3 * i + 1, 3 * i + 2], 3 * i + 2, 2),
+            Topology::TRIANGLE_STRIP => (vec![i, i + 1 + i % 2, i + 2 - i % 2], i + 2, 2 - i % 2),
+            Topology::TRIANGLE_FAN => (vec![i + 1, i + 2, 0], i + 2, 1),
+            Topology::LINE_LIST_WITH_ADJACENCY => (vec![4 * i + 1, 4 * i + 2], 4 * i + 3, 1),
+            Topology::LINE_STRIP_WITH_ADJACENCY => (vec![i + 1, i + 2], i + 3, 1),
+            Topology::TRIANGLE_LIST_WITH_ADJACENCY => (vec![6 * i, 6 * i + 2, 6 * i + 4], 6 * i + 5, 2),
+            _ => (vec![2 * i, 2 * (i + 1 + i % 2), 2 * (i + 2 - i % 2)], 2 * i + 5, 2 - i % 2),
+        };
+        (needed < run.len()).then(|| (elements.iter().map(|&element| run[element]).collect(), last))
+    };
+    (0..).map_while(nth).collect()
+}
+
+#[test]
+fn every_topology_numbers_its_primitives_and_can_take_flat_values_from_their_last_vertex() {
+    let (mut gpu, mut rng) = (Gpu::new(), seeded(4));
+    let numbered = Shaders::new(
+        "enable primitive_index;
+        struct In { @builtin(position) position: vec4f, @location(0) @interpolate(flat) color: vec4f }
+        @vertex fn vertex(@location(0) position: vec4f, @location(1) color: vec4f) -> In { return In(position, color); }
+        @fragment fn fragment(in: In, @builtin(primitive_index) id: u32) -> @location(0) vec4f {
+            return vec4f(in.color.xy, f32(id), 0.0);
+        }",
+    );
+    let vertices: Vec<_> = (0..250)
+        .map(|i| vertex(SIZE, from_fn(|_| rng.random_range(50.0..70.0)), 0.0, [1.0, i as f32, 0.0, 0.0]))
+        .collect();
+    let lists = [Topology::POINT_LIST, Topology::LINE_LIST, Topology::TRIANGLE_LIST];
+    for (topology, restarts) in
+        (0..10).map(Topology::from_raw).flat_map(|topology| [(topology, false), (topology, true)])
+    {
+        let mut index = |_| if restarts && rng.random_bool(0.05) { RESTART } else { rng.random_range(0..250) };
+        let indices: Vec<u32> = (0..if restarts { 4500 } else { 13000 }).map(&mut index).collect();
+        let primitives: Vec<_> =
+            indices.split(|&i| i == RESTART).flat_map(|run| primitives_of(topology, run)).collect();
+        let painted = |(id, (own, last)): (usize, &(Vec<u32>, usize))| {
+            own.iter().map(|&i| [vertices[i as usize][0], [1.0, own[*last] as f32, id as f32, 0.0]]).collect::<Vec<_>>()
+        };
+        let plain =
+            Call::new(&Shaders::flat(), SIZE, &primitives.iter().enumerate().flat_map(painted).collect::<Vec<_>>());
+        let mut calls = [Call::new(&numbered, SIZE, &vertices).indexed(&indices, 2), plain].map(Call::adding);
+        calls.iter_mut().for_each(|call| call.state.cull_mode = vk::CullModeFlags::BACK);
+        let state = &mut calls[0].state;
+        (state.topology, state.primitive_restart, state.provoking_last) = (topology, restarts, true);
+        calls[1].state.topology = lists[primitives[0].0.len() - 1];
+        let [found, expected] = calls.map(|call| drawn(&mut gpu, [call]));
+        assert!(expected.iter().any(|pixel| pixel[0] > 10.0));
+        assert_same(&found, &expected, format!("{topology:?}, restarts: {restarts}"));
+    }
+}
+
+#[test]
+fn instances_share_elements_by_their_divisor_and_a_distant_element_reads_as_zero() {
+    let numbers = buffer(&from_fn::<_, 20, _>(|i| [1.0, i as f32, 0.0, 0.0]));
+    let sum = |first_instance: u32, divisor: u32| {
+        let mut call = Call::new(&Shaders::flat(), SIZE, &whole_screen(0.0, [0.0; 4])).adding();
+        let color = &mut call.state.attributes[1];
+        *color = VertexAttribute { binding: 1, offset: 0, stride: 16, per_instance: true, divisor, ..*color };
+        (call.buffers[1], call.first_instance, call.instances) = (numbers, first_instance, 7);
+        drawn(&mut Gpu::new(), [call])[0][1]
+    };
+    assert_eq!([sum(5, 0), sum(5, 3), sum(5, u32::MAX), sum(1 << 28, 1)], [35.0, 40.0, 35.0, 0.0]);
+}
+
 #[test]
 fn the_highest_index_is_a_vertex_when_restart_is_off() {
     let mut vertices = vec![[[0.0; 4]; 2]; 253];

@@ -68,6 +68,7 @@ pub struct Call {
     pub shaders: Shaders,
     pub state: FixedState,
     pub values: DynamicValues,
+    pub more_viewports: Vec<(vk::Viewport, vk::Rect2D)>,
     pub buffers: [Span; MAX_VERTEX_BUFFERS],
     pub indices: Option<Indices>,
     pub first: u32,
@@ -108,6 +109,7 @@ impl Call {
                 line_width: 1.0,
                 ..Default::default()
             },
+            more_viewports: Vec::new(),
             buffers,
             indices: None,
             first: 0,
@@ -150,7 +152,7 @@ impl Call {
         Draw {
             pipeline: pipelines.find(self).unwrap(),
             values: &self.values,
-            more_viewports: &[],
+            more_viewports: &self.more_viewports,
             vertex_buffers: &self.buffers,
             indices: self.indices,
             first: self.first,

@@ -65,7 +65,7 @@ pub fn texels<T: Pod>(surface: Surface) -> Vec<T> {
 /// The reverse of [`texels`].
 pub fn upload<T: Pod>(surface: Surface, texels: &[T]) {
     let bytes: &[u8] = bytemuck::cast_slice(texels);
-    assert_eq!(bytes.len(), rows(surface).map(Span::len).sum());
+    assert_eq!(bytes.len(), rows(surface).map(Span::len).sum::<usize>());
     rows(surface).zip(bytes.chunks(surface.row(0, 0).len())).for_each(|(row, bytes)| write(row, bytes));
 }
 

@@ -6,6 +6,7 @@ mod shaders;
 
 pub use call::*;
 pub use gpu_core::vk;
+pub use gpu_shader::ir::{Builtin, Output};
 pub use memory::*;
 pub use rand::Rng;
 pub use rand::rngs::SmallRng;

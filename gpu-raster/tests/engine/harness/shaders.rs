@@ -1,5 +1,7 @@
-//! Shaders from WGSL, and from GLSL for what WGSL cannot say.
+//! Shaders from WGSL, and from IR or GLSL for what WGSL cannot say.
 
+use gpu_shader::interface::Interface;
+use gpu_shader::ir::{Builder, Builtin, Output, StageOp};
 use gpu_shader::{Shader, Stage};
 use naga::back::spv;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
@@ -67,6 +69,34 @@ impl Shaders {
     /// A fragment shader that writes one expression of `in`.
     pub fn color(expression: &str) -> Self {
         Self::fragment(&format!("@fragment fn fragment(in: In) -> @location(0) vec4f {{ return {expression}; }}"))
+    }
+
+    /// Replaces the vertex shader by one that also writes channels of the colour to other outputs. Where those are
+    /// integers, it converts them.
+    pub fn routing(self, outputs: &[(Output, u8)]) -> Self {
+        let b = Builder::new();
+        let (input, write) =
+            (|slot| b.stage(StageOp::Input(slot), &[]), |to, x| _ = b.stage(StageOp::Output(to), &[x]));
+        (0..4).for_each(|i| write(Output::Position(i), input(i)));
+        (0..12).for_each(|slot| write(Output::Slot(slot), input(4 + slot % 4)));
+        for &(output, channel) in outputs {
+            let (x, is_integer) = (input(4 + channel), matches!(output, Output::Layer | Output::ViewportIndex));
+            write(output, if is_integer { b.trunc_to_int(x) } else { x });
+        }
+        Self { vertex: Shader::from_ir(Stage::Vertex, "routing", &b.finish(), Interface::default()), ..self }
+    }
+
+    /// A fragment shader whose colour is one, and then up to three built-ins, as floats.
+    pub fn showing(builtins: &[Builtin]) -> Self {
+        let b = Builder::new();
+        let shown = |&builtin: &Builtin| match (builtin, b.stage(StageOp::Builtin(builtin), &[])) {
+            (Builtin::ClipDistance(_) | Builtin::CullDistance(_) | Builtin::FragCoord(_), float) => float,
+            (_, integer) => b.int_to_float(integer),
+        };
+        let channels = [b.float(1.0)].into_iter().chain(builtins.iter().map(shown)).chain([b.word(0); 3]);
+        (0..4).zip(channels).for_each(|(slot, x)| _ = b.stage(StageOp::Output(Output::Slot(slot)), &[x]));
+        let fragment = Shader::from_ir(Stage::Fragment, "showing", &b.finish(), Interface::default());
+        Self { fragment: Some(fragment), ..Self::flat() }
     }
 
     /// Writes the provoking vertex's colour.

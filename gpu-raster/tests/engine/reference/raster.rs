@@ -7,7 +7,12 @@ pub type Point = [i64; 2];
 
 /// The standard sample locations.
 pub fn sample_offsets(samples: u32) -> &'static [Point] {
-    if samples == 1 { &[[128, 128]] } else { &[[96, 32], [224, 96], [32, 160], [160, 224]] }
+    match samples {
+        1 => &[[128, 128]],
+        2 => &[[192, 192], [64, 64]],
+        4 => &[[96, 32], [224, 96], [32, 160], [160, 224]],
+        _ => &[[144, 80], [112, 176], [208, 144], [80, 48], [48, 208], [16, 112], [176, 240], [240, 16]],
+    }
 }
 
 /// Every sample, in the order in which an image is read.
