@@ -21,9 +21,16 @@ fn a_device_is_refused_what_it_lacks() {
 fn commands_of_extensions_need_their_extension() {
     let gpu = Gpu::new();
     let names = [c"vkTrimCommandPool", c"vkTrimCommandPoolKHR", c"vkQueuePresentKHR", c"vkCreateDevice"];
-    let found =
-        names.map(|name| unsafe { gpu.instance.get_device_proc_addr(gpu.vk.handle(), name.as_ptr()).is_some() });
-    assert_eq!(found, [true, false, true, false]);
+    let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+    let bare = unsafe {
+        gpu.instance.create_device(gpu.physical, &vk::DeviceCreateInfo::default().queue_create_infos(&queues), None)
+    }
+    .unwrap();
+    let found = |device: &ash::Device| {
+        names.map(|name| unsafe { gpu.instance.get_device_proc_addr(device.handle(), name.as_ptr()).is_some() })
+    };
+    assert_eq!([found(&bare), found(&gpu.vk)], [[true, false, false, false], [true, true, true, false]]);
+    unsafe { bare.destroy_device(None) };
 }
 
 #[test]
