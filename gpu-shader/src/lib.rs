@@ -8,6 +8,7 @@ pub mod fixed;
 pub mod interface;
 pub mod ir;
 pub mod math;
+pub mod observe;
 mod passes;
 pub mod pixel;
 pub mod reader;

@@ -2,6 +2,7 @@
 
 use crate::interface::{Interface, Interpolation, Placement, Stage};
 use crate::ir::{Builtin, Carried, Function, ImageArgs, ImageOp, Memory, Op, Output, StageOp};
+use crate::observe::{Observer, Site};
 use crate::pixel::Host;
 use crate::{passes, reader};
 use gpu_core::Result;
@@ -32,6 +33,8 @@ pub(crate) struct Data {
     pub textures: Vec<TextureUse>,
     /// The Rust that the function calls.
     pub host: Option<Arc<Host>>,
+    /// The sites that it calls.
+    sites: Vec<Arc<Site>>,
     inputs: Vec<Carried>,
     outputs: Vec<Output>,
     has_effects: bool,
@@ -84,6 +87,25 @@ impl Shader {
         Ok(Self::from_ir(stage, entry, &function, interface))
     }
 
+    /// As [`Self::from_spirv_with`], for a shader that tells `observer` what it does. One that has nothing to tell is
+    /// the same as without an observer.
+    pub fn observed(
+        words: &[u32],
+        stage: Stage,
+        entry: &str,
+        specialization: &[(u32, u64)],
+        bounds: reader::Bounds,
+        observer: &Observer,
+    ) -> Result<Self> {
+        let (function, interface, sites) =
+            reader::translate(words, stage, entry, specialization, bounds, Some(observer))?;
+        let mut shader = Self::from_ir(stage, entry, &function, interface);
+        let data = Arc::get_mut(&mut shader.0).expect("the shader is new");
+        data.sites = sites;
+        data.has_effects |= data.sites.iter().any(|site| site.prints());
+        Ok(shader)
+    }
+
     /// Takes a function as the reader gives it.
     pub fn from_ir(stage: Stage, name: &str, function: &Function, interface: Interface) -> Self {
         Self::assemble(stage, name, function, interface, None)
@@ -134,6 +156,7 @@ impl Shader {
             interface,
             textures,
             host,
+            sites: Vec::new(),
             inputs,
             outputs,
             has_effects,
@@ -174,7 +197,7 @@ impl Shader {
         self.0.outputs.contains(&output)
     }
 
-    /// Whether it writes buffers or images.
+    /// Whether it writes buffers or images, or prints.
     pub fn has_effects(&self) -> bool {
         self.0.has_effects
     }

@@ -17,6 +17,8 @@ pub enum StageOp {
     Output(Output),
     /// `element`: a pointer to a `Descriptor` of this entry of `Interface::bindings`. The element is uniform.
     Descriptor(u16),
+    /// The last element that this entry of `Interface::bindings` has.
+    LastDescriptor(u16),
     /// A pointer to `Interface::push_constant_bytes` bytes.
     PushConstants,
     /// A pointer to `Interface::workgroup_bytes` bytes, zero when the workgroup starts.

@@ -197,7 +197,7 @@ impl Reader<'_> {
     }
 
     /// The pieces of a value in the order of memory, so that a row-major matrix is read row by row.
-    fn pieces(&mut self, ty: TypeId, at: Location) -> Result<Pieces> {
+    pub(super) fn pieces(&mut self, ty: TypeId, at: Location) -> Result<Pieces> {
         self.charge(self.types[ty].nodes as usize)?;
         let mut pieces = self.types.pieces(ty, at.layout)?;
         pieces.sort_by_key(|piece| piece.offset);

@@ -39,6 +39,7 @@ impl Reader<'_> {
 
     /// Makes the value `id` the result of the instruction.
     pub(super) fn copy(&mut self, inst: Instruction, id: u32) -> Result<()> {
+        self.note_copy(inst.word(1)?, id);
         self.bind(inst, self.copy_of(id)?)
     }
 

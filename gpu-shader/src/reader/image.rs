@@ -271,6 +271,7 @@ impl Reader<'_> {
         Ok(self.for_each_element(&elements, 4, |elements, lanes| {
             let mask = b.and(args.mask, lanes);
             let args = ImageArgs { image_element: elements[0], sampler_element: elements[1], mask, ..args };
+            self.check_image(op, &args, lanes);
             let Some(offsets) = offsets else { return b.image(op, &args).into() };
             // Each offset names the texel with the lowest coordinates of its footprint, which a gather gives last.
             offsets

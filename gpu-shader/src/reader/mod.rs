@@ -24,6 +24,7 @@ mod addresses;
 mod arithmetic;
 mod atomic;
 mod builtins;
+mod checks;
 mod composite;
 mod control;
 mod conversions;
@@ -40,6 +41,8 @@ mod numbers;
 mod parse;
 mod pieces;
 mod pointer;
+mod sites;
+mod source;
 mod subgroup;
 mod types;
 mod usage;
@@ -48,10 +51,12 @@ mod varyings;
 
 use crate::interface::{Interface, Stage};
 use crate::ir::{Builder, Function, Output, StageOp, TRUE, Value, Var};
+use crate::observe::{Observer, Site};
 use gpu_core::Result;
 use parse::{IdMap, Instruction};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
+use std::sync::Arc;
 
 /// What an access outside a buffer may do. It never leaves the buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,9 +82,25 @@ pub fn read_with(
     specialization: &[(u32, u64)],
     bounds: Bounds,
 ) -> Result<(Function, Interface)> {
+    translate(words, stage, entry, specialization, bounds, None).map(|(function, interface, _)| (function, interface))
+}
+
+/// Also gives the sites of the observer, which must outlive all code that is made from the function.
+pub(crate) fn translate(
+    words: &[u32],
+    stage: Stage,
+    entry: &str,
+    specialization: &[(u32, u64)],
+    bounds: Bounds,
+    observer: Option<&Observer>,
+) -> Result<(Function, Interface, Vec<Arc<Site>>)> {
     let module = module::Module::new(words, stage, entry)?;
     let builder = Builder::new();
     let mut reader = Reader::new(&builder, &module, stage, bounds);
+    if let Some(observer) = observer.filter(|observer| observer.checks || !module.printf_sets.is_empty()) {
+        reader.observation = Some(sites::Observation::new(words, entry, observer)?);
+        reader.bounds = if observer.checks { Bounds::Exact } else { bounds };
+    }
     reader.declare_types_and_constants(specialization)?;
     reader.apply_execution_modes()?;
     let functions = functions::Functions::new(&module)?;
@@ -92,8 +113,8 @@ pub fn read_with(
     if let Some(alive) = reader.alive {
         builder.stage(StageOp::Output(Output::Alive), &[builder.get(alive)]);
     }
-    let interface = reader.interface;
-    Ok((builder.finish(), interface))
+    let (interface, sites) = (reader.interface, reader.observation.map(sites::Observation::into_sites));
+    Ok((builder.finish(), interface, sites.unwrap_or_default()))
 }
 
 /// What is known while a module is translated.
@@ -122,6 +143,7 @@ struct Reader<'a> {
     declared_workgroup_bytes: u32,
     /// Whether an execution mode asks for signed zeros, infinities and NaNs to be preserved.
     keeps_infinities: bool,
+    observation: Option<sites::Observation<'a>>,
     steps: usize,
 }
 
@@ -144,6 +166,7 @@ impl<'a> Reader<'a> {
             workgroup_layout: layout::Layout::WORDS,
             declared_workgroup_bytes: 0,
             keeps_infinities: false,
+            observation: None,
             steps: 0,
         }
     }
@@ -164,6 +187,10 @@ impl<'a> Reader<'a> {
 
     /// Translates an instruction that does not change the flow of control.
     fn execute(&mut self, inst: Instruction) -> Result<()> {
+        self.observation.iter_mut().for_each(|observation| observation.at = inst.at);
+        if self.has_checks() {
+            self.check(inst)?;
+        }
         match inst.op {
             Op::Variable => self.declare_local(inst),
             Op::Undef => self.define_zero(inst),
@@ -176,6 +203,7 @@ impl<'a> Reader<'a> {
             Op::ArrayLength => self.array_length(inst),
             Op::AssumeTrueKHR => Ok(()),
             Op::ExpectKHR => self.copy(inst, inst.word(2)?),
+            Op::ExtInst if self.module.printf_sets.contains(&inst.word(2)?) => self.print(inst),
             Op::ExtInst => self.extended(inst),
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(inst),
             Op::DemoteToHelperInvocation => self.discard(),

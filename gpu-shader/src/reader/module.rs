@@ -24,6 +24,8 @@ pub(super) struct Module<'a> {
     pub code: Vec<Instruction<'a>>,
     /// Whether the lanes of a subgroup may pick different elements of an array of descriptors.
     pub has_non_uniform_indices: bool,
+    /// The ids of the instruction set that prints.
+    pub printf_sets: FxHashSet<u32>,
     names: IdMap<Instruction<'a>>,
     /// The ids of `GLSL.std.450`.
     glsl_sets: IdMap<()>,
@@ -46,6 +48,7 @@ impl<'a> Module<'a> {
             declarations: Vec::with_capacity(preamble.len()),
             code,
             has_non_uniform_indices: false,
+            printf_sets: FxHashSet::default(),
             names: IdMap::new(bound),
             glsl_sets: IdMap::new(bound),
         };
@@ -62,6 +65,7 @@ impl<'a> Module<'a> {
             },
             Op::ExtInstImport => match inst.string(1)?.0.as_str() {
                 "GLSL.std.450" => self.glsl_sets.insert(inst.word(0)?, ())?,
+                parse::PRINTF_SET => _ = self.printf_sets.insert(inst.word(0)?),
                 other => unsupported!("the instruction set {other:?}"),
             },
             Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(inst),

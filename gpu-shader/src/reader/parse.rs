@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use spirv::Op;
 
 const HEADER_WORDS: usize = 5;
+pub(super) const PRINTF_SET: &str = "NonSemantic.DebugPrintf";
 
 #[derive(Clone, Copy)]
 pub(super) struct Instruction<'a> {
@@ -76,26 +77,36 @@ pub(super) fn id_bound(words: &[u32]) -> Result<u32> {
     Ok(bound)
 }
 
-/// The instructions after the header, without those that have no meaning.
-pub(super) fn instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
-    let mut instructions = Vec::with_capacity(words.len() / 4);
-    let mut non_semantic_sets = FxHashSet::default();
-    let mut at = HEADER_WORDS;
-    while let Some(&first) = words.get(at) {
-        let (count, opcode) = ((first >> 16) as usize, first & 0xffff);
+/// The instructions after the header. An error is the last item.
+pub(super) fn cut(words: &[u32]) -> impl Iterator<Item = Result<Instruction<'_>>> {
+    let read = |at: usize| {
+        let (count, opcode) = ((words[at] >> 16) as usize, words[at] & 0xffff);
         let Some(op) = Op::from_u32(opcode) else { invalid!("the instruction at word {at}: {opcode} is no opcode") };
         let Some(operands) = words.get(at + 1..at + count) else {
             invalid!("Op{op:?} at word {at}: its length of {count} words does not fit the module")
         };
-        let inst = Instruction { op, at: at as u32, operands };
-        at += count;
-        match op {
+        Ok(Instruction { op, at: at as u32, operands })
+    };
+    let mut at = HEADER_WORDS;
+    std::iter::from_fn(move || {
+        let inst = (at < words.len()).then(|| read(at))?;
+        at = inst.as_ref().map_or(words.len(), |inst| at + 1 + inst.operands.len());
+        Some(inst)
+    })
+}
+
+/// The instructions after the header, without those that have no meaning.
+pub(super) fn instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
+    let mut instructions = Vec::with_capacity(words.len() / 4);
+    let mut ignored_sets = FxHashSet::default();
+    let is_ignored = |name: String| name.starts_with("NonSemantic.") && name != PRINTF_SET;
+    for inst in cut(words) {
+        let inst = inst?;
+        match inst.op {
             Op::Nop | Op::Line | Op::NoLine => {}
-            Op::ExtInstImport if inst.blame(inst.string(1))?.0.starts_with("NonSemantic.") => {
-                non_semantic_sets.insert(operands[0]);
-            }
+            Op::ExtInstImport if is_ignored(inst.blame(inst.string(1))?.0) => _ = ignored_sets.insert(inst.operands[0]),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR
-                if operands.get(2).is_some_and(|set| non_semantic_sets.contains(set)) => {}
+                if inst.operands.get(2).is_some_and(|set| ignored_sets.contains(set)) => {}
             _ => instructions.push(inst),
         }
     }

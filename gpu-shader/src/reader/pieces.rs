@@ -34,6 +34,10 @@ impl Piece {
         if let Form::Narrow(numeric) = self.form { numeric.bits / 8 } else { 4 }
     }
 
+    pub fn end(&self) -> u32 {
+        self.offset.saturating_add(self.bytes())
+    }
+
     fn encode(&self, b: &Builder, x: Value) -> Value {
         match self.form {
             Form::Word => x,

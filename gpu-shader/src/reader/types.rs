@@ -192,6 +192,10 @@ impl Types {
         (ty, count)
     }
 
+    pub fn is_boolean(&self, ty: TypeId) -> bool {
+        matches!(self[self.sequence(ty, Shape::Vector).map_or(ty, |vector| vector.element)].kind, Kind::Bool)
+    }
+
     pub fn is_block(&self, ty: TypeId) -> bool {
         matches!(self[ty].kind, Kind::Struct(Struct { is_block: true, .. }))
     }

@@ -32,6 +32,7 @@ impl Linker<'_> {
             let value = match inst.op {
                 Op::Stage(StageOp::Output(output)) => *outputs.entry(output).or_insert(copier.value(inst.args[0])),
                 Op::Stage(StageOp::Descriptor(binding)) => self.descriptor(binding, copier.value(inst.args[0])),
+                Op::Stage(StageOp::LastDescriptor(binding)) => self.descriptors(binding).1,
                 Op::Stage(StageOp::PushConstants) => b.offset(self.table, self.shader.push_constant_offset() as u32),
                 Op::Stage(StageOp::Image(op)) => {
                     let texture = TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args));
@@ -49,13 +50,18 @@ impl Linker<'_> {
         outputs
     }
 
-    fn descriptor(&self, binding: u16, element: Value) -> Value {
+    /// A pointer to the first descriptor of a binding, and the index of its last.
+    fn descriptors(&self, binding: u16) -> (Value, Value) {
         let (b, resource) = (self.b, &self.shader.interface().bindings[usize::from(binding)]);
         let entry = b.pointer_field(self.table, usize::from(binding) * size_of::<*const Descriptor>());
-        let (first, last) = match LongArray::serves(resource) {
+        match LongArray::serves(resource) {
             true => (b.pointer_field(entry, offset_of!(LongArray, first)), b.field(entry, offset_of!(LongArray, last))),
             false => (entry, b.word(resource.count - 1)),
-        };
+        }
+    }
+
+    fn descriptor(&self, binding: u16, element: Value) -> Value {
+        let (b, (first, last)) = (self.b, self.descriptors(binding));
         // Lane 0 speaks for all, so that even an element that is not uniform gives one valid descriptor.
         let element = b.umin(b.permute(element, 0), last);
         b.offset(first, b.imul(element, size_of::<Descriptor>() as u32))

@@ -1,0 +1,206 @@
+//! The sanitizer: before each access, the tests that tell an observer what is wrong with it. They change no result.
+//!
+//! An index is noted when a pointer is made, but is reported only if the pointer is used.
+
+use super::Reader;
+use super::atomic::is_atomic;
+use super::image::Handle;
+use super::items::Words;
+use super::parse::Instruction;
+use super::pointer::{Location, Place, Region};
+use super::sites::{Report, Subject};
+use super::types::{Kind, TypeId};
+use crate::interface::ResourceKind;
+use crate::ir::{Dim, ImageArgs, ImageKind, ImageOp, StageOp, Value};
+use crate::observe::{Access, Event};
+use gpu_core::Result;
+use gpu_core::descriptor::{Descriptor, Texture, ViewClass};
+use spirv::Op;
+use std::mem::offset_of;
+
+/// How a pointer was reached.
+#[derive(Clone, Copy)]
+pub(super) struct Trail {
+    variable: u32,
+    /// Whether an index has passed a declared size, with the first such index and size.
+    overrun: [Value; 3],
+    /// The index into a run-time array.
+    element: Option<Value>,
+}
+
+impl Reader<'_> {
+    pub(super) fn has_checks(&self) -> bool {
+        self.observation.as_ref().is_some_and(|observation| observation.observer.checks)
+    }
+
+    /// Adds the checks that belong before `inst`. Those of images are made where the instruction is put together.
+    pub(super) fn check(&mut self, inst: Instruction) -> Result<()> {
+        match inst.op {
+            Op::AccessChain | Op::InBoundsAccessChain => self.note_chain(inst),
+            Op::Load => self.check_pointer(inst.word(2)?, Access::Load),
+            Op::Store if !self.tables.contains(&inst.word(0)?) => self.check_pointer(inst.word(0)?, Access::Store),
+            Op::CopyMemory => {
+                self.check_pointer(inst.word(1)?, Access::Load)?;
+                self.check_pointer(inst.word(0)?, Access::Store)
+            }
+            Op::AtomicStore => self.check_pointer(inst.word(0)?, Access::Atomic),
+            _ if is_atomic(inst) => self.check_pointer(inst.word(2)?, Access::Atomic),
+            _ => Ok(()),
+        }
+    }
+
+    fn trail(&self, id: u32) -> Trail {
+        let noted = self.observation.as_ref().and_then(|observation| observation.trails.get(&id));
+        noted.copied().unwrap_or(Trail { variable: id, overrun: [self.b.word(0); 3], element: None })
+    }
+
+    fn set_trail(&mut self, id: u32, trail: Trail) {
+        self.observation.iter_mut().for_each(|observation| _ = observation.trails.insert(id, trail));
+    }
+
+    /// Notes that `copy` is the value `id`.
+    pub(super) fn note_copy(&mut self, copy: u32, id: u32) {
+        if self.has_checks() {
+            self.set_trail(copy, self.trail(id));
+        }
+    }
+
+    fn note_chain(&mut self, inst: Instruction) -> Result<()> {
+        let (b, base, mut trail) = (self.b, self.pointer(inst.word(2)?)?, self.trail(inst.word(2)?));
+        let (mut ty, mut holds_descriptors) = (base.ty, matches!(base.place, Place::Handle(_) | Place::Buffers(..)));
+        for &id in inst.rest(3) {
+            let Kind::Sequence(sequence) = self.types[ty].kind else {
+                (ty, holds_descriptors) = (self.types.part(ty, self.constant(id)?)?.0, false);
+                continue;
+            };
+            let (index, earlier) = (self.index(id)?, trail.overrun);
+            match sequence.count {
+                _ if holds_descriptors => {}
+                0 => trail.element = Some(index),
+                count => {
+                    let own = [b.not(b.ult(index, count)), index, b.word(count)];
+                    trail.overrun = [0, 1, 2].map(|word| b.select(earlier[0], earlier[word], own[word]));
+                }
+            }
+            ty = sequence.element;
+        }
+        self.set_trail(inst.word(1)?, trail);
+        Ok(())
+    }
+
+    fn check_pointer(&mut self, id: u32, access: Access) -> Result<()> {
+        let (pointer, trail) = (self.pointer(id)?, self.trail(id));
+        let subject = match pointer.place {
+            Place::Memory(Location { region: Region::Buffer(handle), .. }) => Subject::Binding(handle.binding),
+            Place::Memory(Location { region: Region::AnyBuffer { .. } | Region::Device { .. }, .. }) => {
+                Subject::Unknown
+            }
+            _ => Subject::Variable(trail.variable),
+        };
+        let report = Report { subject, lanes: trail.overrun[0], resource: None, words: &trail.overrun[1..] };
+        self.report(report, move |words| Event::Index { access, index: words[0] as i32, count: words[1] });
+        match pointer.place {
+            Place::Memory(at) if !matches!(subject, Subject::Variable(_)) => {
+                self.check_range(pointer.ty, at, trail, subject, access)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Reports an element that its array lacks, or for which `is_empty` holds, and gives the lanes that have a descriptor.
+    fn check_descriptor(&self, handle: Handle, lanes: Value, is_empty: Value) -> Value {
+        let (b, subject) = (self.b, Subject::Binding(handle.binding));
+        let count = b.iadd(b.stage(StageOp::LastDescriptor(handle.binding), &[]), 1);
+        let exists = b.ult(handle.element, count);
+        let report =
+            Report { subject, lanes: b.and_not(exists, lanes), resource: None, words: &[handle.element, count] };
+        self.report(report, |words| Event::DescriptorIndex { index: words[0] as i32, count: words[1] });
+        let lanes = b.and(lanes, exists);
+        let report = Report { subject, lanes: b.and(lanes, is_empty), resource: None, words: &[handle.element] };
+        self.report(report, |words| Event::NoDescriptor { index: words[0] });
+        b.and_not(is_empty, lanes)
+    }
+
+    fn check_range(&mut self, ty: TypeId, at: Location, trail: Trail, subject: Subject, access: Access) -> Result<()> {
+        self.types.value_words(ty)?;
+        let (b, Some(bytes)) = (self.b, self.pieces(ty, at)?.last().map(|piece| piece.end())) else { return Ok(()) };
+        self.access(at, 0, |address, mut lanes| {
+            if let Region::Buffer(handle) = at.region {
+                lanes = self.check_descriptor(handle, lanes, b.ieq(address.limit, 0));
+            }
+            let fits = b.ult(at.offset, b.smax(b.isub(address.limit, bytes.min(i32::MAX as u32) - 1), 0));
+            let extra = if let Region::Device { slot } = at.region { Some(slot) } else { trail.element };
+            let words: Words = [at.offset, address.limit, b.word(bytes)].into_iter().chain(extra).collect();
+            let lanes = b.and_not(b.or(fits, trail.overrun[0]), lanes);
+            let report = Report { subject, lanes, resource: Some(address.base), words: &words };
+            let is_address = matches!(at.region, Region::Device { .. });
+            self.report(report, move |words| {
+                let (offset, size, bytes) = (words[0], words[1], words[2]);
+                match words.get(3) {
+                    Some(&slot) if is_address => {
+                        Event::DeviceAddress { access, address: u64::from(slot) << 32 | u64::from(offset), bytes, size }
+                    }
+                    index => Event::Buffer { access, index: index.map(|&index| index as i32), offset, bytes, size },
+                }
+            });
+            Words::new()
+        });
+        Ok(())
+    }
+
+    /// Checks an image instruction whose elements are uniform, in `lanes`.
+    pub(super) fn check_image(&self, op: ImageOp, args: &ImageArgs, lanes: Value) {
+        let b = self.b;
+        if !self.has_checks() {
+            return;
+        }
+        if let Some(binding) = op.sampler.filter(|&sampler| sampler != op.image) {
+            self.check_descriptor(Handle { binding, element: args.sampler_element }, lanes, b.word(0));
+        }
+        let descriptor = b.stage(StageOp::Descriptor(op.image), &[args.image_element]);
+        let texture = b.pointer_field(descriptor, Descriptor::TEXTURE_OFFSET);
+        let is_empty = b.ieq(b.field(texture, offset_of!(Texture, class)), ViewClass::default().bits());
+        let lanes = self.check_descriptor(Handle { binding: op.image, element: args.image_element }, lanes, is_empty);
+        let access = match op.kind {
+            _ if self.interface.bindings[usize::from(op.image)].kind == ResourceKind::InputAttachment => return,
+            ImageKind::Fetch | ImageKind::Read => Access::Load,
+            ImageKind::Write => Access::Store,
+            ImageKind::Atomic(_) => Access::Atomic,
+            _ => return,
+        };
+        let (words, inside) = self.locate_texel(op, args);
+        let resource = Some(b.span_field(texture, offset_of!(Texture, memory)).0);
+        let report =
+            Report { subject: Subject::Binding(op.image), lanes: b.and_not(inside, lanes), resource, words: &words };
+        self.report(report, move |words| {
+            let axes = words[2..].chunks(2);
+            let (coordinates, size) = axes.map(|axis| (axis[0] as i32, axis[1])).unzip();
+            Event::Texel { access, coordinates, size, level: words[0] as i32, sample: words[1] as i32 }
+        });
+    }
+
+    /// The level, the sample, and each coordinate with its size; and whether all are inside the image.
+    fn locate_texel(&self, op: ImageOp, args: &ImageArgs) -> (Words, Value) {
+        let (b, zero) = (self.b, ImageArgs::zero(self.b));
+        let query = |kind| {
+            b.image(ImageOp { kind, ..op }, &ImageArgs { image_element: args.image_element, lod: args.lod, ..zero })
+        };
+        let (has_level, mut size) = (b.ult(args.lod, query(ImageKind::Levels)[0]), query(ImageKind::Size));
+        let axes = match op.dim {
+            Dim::D1 => 1 + usize::from(op.arrayed),
+            Dim::D2 => 2 + usize::from(op.arrayed),
+            Dim::D3 | Dim::Cube => 3,
+        };
+        if op.dim == Dim::Cube {
+            size[2] = b.imul(b.umax(size[2], 1), 6);
+        }
+        let (mut words, mut inside) =
+            (Words::from_slice(&[args.lod, args.sample]), b.ult(args.sample, query(ImageKind::Samples)[0]));
+        for axis in 0..axes {
+            let (at, size) = (b.iadd(args.coordinates[axis], args.offset[axis]), b.and(size[axis], has_level));
+            words.extend([at, size]);
+            inside = b.and(inside, b.ult(at, size));
+        }
+        (words, inside)
+    }
+}
