@@ -5,7 +5,6 @@
 #[expect(dead_code)]
 #[path = "../../gpu-shader/tests/common/mod.rs"]
 mod common;
-#[expect(dead_code)]
 #[path = "../../gpu-shader/tests/common/programs.rs"]
 mod programs;
 

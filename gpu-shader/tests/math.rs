@@ -1,7 +1,8 @@
 //! The maths library against `f64` and Rust's integers. The builder folds constant lanes, so no back end is needed.
 
 use gpu_shader::ir::{Builder, LANES, Value};
-use gpu_shader::math::{self, Algebra, Matrix, Normalized};
+use gpu_shader::math::Number::Word;
+use gpu_shader::math::{self, Algebra, Matrix, Normalized, Number, integer};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use std::f32::consts::PI;
@@ -229,9 +230,11 @@ fn bit_fields_of_every_size_and_place() {
     let mut rng = rng();
     let fields = (0..=32).flat_map(|count| (0..=32 - count).map(move |offset| (offset, count)));
     let rows: Vec<[u32; 4]> = fields.map(|(offset, count)| [rng.random(), rng.random(), offset, count]).collect();
-    let unsigned = fold(&rows, |b, [x, _, offset, count]| math::extract_bits(b, x, offset, count));
-    let signed = fold(&rows, |b, [x, _, offset, count]| math::extract_signed_bits(b, x, offset, count));
-    let inserted = fold(&rows, |b, [x, y, offset, count]| math::insert_bits(b, x, y, offset, count));
+    let unsigned =
+        fold(&rows, |b, [x, _, offset, count]| integer::extract_bits(b, Word(x), offset, count, false).low());
+    let signed = fold(&rows, |b, [x, _, offset, count]| integer::extract_bits(b, Word(x), offset, count, true).low());
+    let inserted =
+        fold(&rows, |b, [x, y, offset, count]| integer::insert_bits(b, Word(x), Word(y), offset, count).low());
     for (i, row) in rows.iter().enumerate() {
         let [x, y, offset, count] = row.map(i64::from);
         let (mask, field) = ((1 << count) - 1, (x >> offset) & ((1 << count) - 1));
@@ -248,15 +251,29 @@ fn floats_convert_and_come_apart() {
     assert_eq!(converted, inputs.iter().map(|&x| x as u32).collect::<Vec<_>>());
     let inputs = both_signs(by_exponent(f32::MIN_POSITIVE, f32::MAX));
     let rejoin: Unary = |b, x| {
-        let (significand, exponent) = math::frexp(b, x);
-        math::ldexp(b, significand, exponent)
+        let (significand, exponent) = algebra(b).frexp(Word(x));
+        algebra(b).ldexp(significand, exponent.low()).low()
     };
     assert_eq!(floats(rejoin, &inputs), inputs);
-    assert_eq!(floats(|b, x| math::frexp(b, x).0, &[8.0, -3.0, 0.0]), [0.5, -0.75, 0.0]);
-    assert_eq!(floats(|b, x| math::modf(b, x).0, &[2.25, -2.25, f32::INFINITY]), [0.25, -0.25, 0.0]);
-    assert_eq!(floats(math::sign, &[2.5, -1e-9, 0.0]), [1.0, -1.0, 0.0]);
+    assert_eq!(floats(|b, x| algebra(b).frexp(Word(x)).0.low(), &[8.0, -3.0, 0.0]), [0.5, -0.75, 0.0]);
+    assert_eq!(floats(|b, x| algebra(b).modf(Word(x)).0.low(), &[2.25, -2.25, f32::INFINITY]), [0.25, -0.25, 0.0]);
+    assert_eq!(floats(|b, x| algebra(b).sign(Word(x)).low(), &[2.5, -1e-9, 0.0]), [1.0, -1.0, 0.0]);
     assert_eq!(floats(math::quantize_to_half, &[1.0001, 1e-6, -1e6]), [1.0, 0.0, f32::NEG_INFINITY]);
-    assert_eq!(float_pairs(math::min_number, &[[f32::NAN, 2.0], [2.0, f32::NAN], [3.0, 1.0]]), [2.0, 2.0, 1.0]);
+    assert_eq!(
+        float_pairs(
+            |b, x, y| algebra(b).min_number(Word(x), Word(y)).low(),
+            &[[f32::NAN, 2.0], [2.0, f32::NAN], [3.0, 1.0]]
+        ),
+        [2.0, 2.0, 1.0]
+    );
+}
+
+fn algebra(b: &Builder) -> Algebra<'_> {
+    Algebra { b, fuses: true }
+}
+
+fn reals(b: &Builder, numbers: &[Number]) -> Vec<f32> {
+    constants(b, &numbers.iter().map(|number| number.low()).collect::<Vec<_>>())
 }
 
 fn constants(b: &Builder, values: &[Value]) -> Vec<f32> {
@@ -284,10 +301,9 @@ fn a_matrix_times_its_inverse_is_the_identity() {
     let (b, mut rng) = (&Builder::new(), rng());
     for (size, fuses) in [(2, true), (3, false), (3, true), (4, true)] {
         let (algebra, is_diagonal) = (Algebra { b, fuses }, |word: usize| word.is_multiple_of(size + 1));
-        let element = |word| b.float(rng.random_range(-1.0..1.0) + if is_diagonal(word) { 4.0 } else { 0.0 });
+        let element = |word| Word(b.float(rng.random_range(-1.0..1.0) + if is_diagonal(word) { 4.0 } else { 0.0 }));
         let matrix = Matrix::new(&(0..size * size).map(element).collect::<Vec<_>>(), size);
-        for (word, found) in
-            constants(b, algebra.product(&matrix, &algebra.inverse(&matrix)).words()).iter().enumerate()
+        for (word, found) in reals(b, algebra.product(&matrix, &algebra.inverse(&matrix)).numbers()).iter().enumerate()
         {
             assert!((found - f32::from(u8::from(is_diagonal(word)))).abs() < 1e-6, "word {word} is {found}");
         }
@@ -298,15 +314,15 @@ fn a_matrix_times_its_inverse_is_the_identity() {
 fn geometry_has_the_right_signs() {
     let b = &Builder::new();
     let algebra = Algebra { b, fuses: true };
-    let vector = |xyz: [f32; 3]| xyz.map(|x| b.float(x));
+    let vector = |xyz: [f32; 3]| xyz.map(|x| Word(b.float(x)));
     let (up, falling) = (vector([0.0, 1.0, 0.0]), vector([0.6, -0.8, 0.0]));
-    assert_eq!(constants(b, &algebra.cross(vector([1.0, 2.0, 3.0]), vector([4.0, 5.0, 7.0]))), [-1.0, 5.0, -3.0]);
-    assert_eq!(constants(b, &algebra.reflect(&falling, &up)), [0.6, 0.8, 0.0]);
-    assert_eq!(constants(b, &algebra.refract(&falling, &up, b.float(2.0))), [0.0; 3]);
-    let bent = constants(b, &algebra.refract(&falling, &up, b.float(4.0 / 3.0)));
+    assert_eq!(reals(b, &algebra.cross(vector([1.0, 2.0, 3.0]), vector([4.0, 5.0, 7.0]))), [-1.0, 5.0, -3.0]);
+    assert_eq!(reals(b, &algebra.reflect(&falling, &up)), [0.6, 0.8, 0.0]);
+    assert_eq!(reals(b, &algebra.refract(&falling, &up, Word(b.float(2.0)))), [0.0; 3]);
+    let bent = reals(b, &algebra.refract(&falling, &up, Word(b.float(4.0 / 3.0))));
     assert!((bent[0] - 0.8).abs() < 1e-6 && (bent[1] + 0.6).abs() < 1e-6, "{bent:?}");
-    assert_eq!(constants(b, &algebra.face_forward(&up, &falling, &up)), [0.0, 1.0, 0.0]);
-    assert_eq!(constants(b, &algebra.face_forward(&up, &up, &up)), [0.0, -1.0, 0.0]);
-    assert_eq!(constants(b, &algebra.normalize(&vector([0.0, -4.0, 0.0]))), [0.0, -1.0, 0.0]);
-    assert_eq!(constants(b, &[0.0, 1.0].map(|t| algebra.mix(b.float(1e8), b.float(0.1), b.float(t)))), [1e8, 0.1]);
+    assert_eq!(reals(b, &algebra.face_forward(&up, &falling, &up)), [0.0, 1.0, 0.0]);
+    assert_eq!(reals(b, &algebra.face_forward(&up, &up, &up)), [0.0, -1.0, 0.0]);
+    assert_eq!(reals(b, &algebra.normalize(&vector([0.0, -4.0, 0.0]))), [0.0, -1.0, 0.0]);
+    assert_eq!(reals(b, &[0.0, 1.0].map(|t| vector([1e8, 0.1, t])).map(|[x, y, t]| algebra.mix(x, y, t))), [1e8, 0.1]);
 }

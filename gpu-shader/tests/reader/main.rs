@@ -1,11 +1,15 @@
 //! The SPIR-V reader: what it refuses, what IR it gives, and what its shaders compute on both back ends.
 
+mod allocations;
 #[path = "../common/mod.rs"]
 mod common;
 mod control_flow;
 mod malformed;
 mod memory;
+mod observing;
+mod pointers;
 mod running;
 mod sources;
 mod subgroups;
 mod translation;
+mod widths;

@@ -2,12 +2,16 @@
 
 use crate::sources::wgsl;
 use gpu_core::Error;
+use gpu_shader::Shader;
 use gpu_shader::interface::Stage;
 use gpu_shader::ir::validate;
 use gpu_shader::reader::{limits, read};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use spirv::{Capability, ExecutionMode, Op, StorageClass};
+
+/// No module here may make the compiler take more.
+const MEMORY_CAP: isize = 256 << 20;
 
 const MAIN: u32 = 1;
 const VOID: u32 = 2;
@@ -56,7 +60,14 @@ impl Module {
     }
 
     fn read(&self) -> Result<(), Error> {
-        let run = || read(&self.0, Stage::Compute, "main", &[]).map(|(ir, _)| validate(&ir, false).unwrap());
+        let run = || {
+            let result = read(&self.0, Stage::Compute, "main", &[]).map(|(ir, interface)| {
+                validate(&ir, false).unwrap();
+                Shader::from_ir(Stage::Compute, "main", &ir, interface);
+            });
+            assert!(crate::allocations::peak() < MEMORY_CAP, "{} bytes", crate::allocations::peak());
+            result
+        };
         let small_stack = std::thread::Builder::new().stack_size(256 << 10);
         std::thread::scope(|scope| small_stack.spawn_scoped(scope, run).unwrap().join().unwrap())
     }
@@ -98,7 +109,7 @@ fn an_error_names_the_instruction_its_place_and_the_cause() {
 
 #[test]
 fn what_is_not_offered_is_named() {
-    Module::new().op(Op::Capability, &[Capability::Int64 as u32]).is_unsupported("the capability Int64");
+    Module::new().op(Op::Capability, &[Capability::Kernel as u32]).is_unsupported("the capability Kernel");
     Module::new().begin(MAIN).op(Op::EmitVertex, &[]).end().is_unsupported("OpEmitVertex");
     let mut module = Module::new();
     module.op(Op::ExecutionMode, &[MAIN, ExecutionMode::Xfb as u32]).is_unsupported("the execution mode Xfb");
@@ -134,6 +145,14 @@ fn calls_that_double_at_each_level_are_refused() {
     }
     module.begin(FREE + 60).end().begin(MAIN).op(Op::FunctionCall, &[VOID, 500, FREE]).end();
     module.is_invalid(&["inlining passes the limit"]);
+}
+
+#[test]
+fn values_that_grow_the_code_past_its_limit_are_refused() {
+    let (mut module, [array, value]) = (Module::new(), [FREE + 2, FREE + 6]);
+    module.begin_with_array(StorageClass::Private, limits::MAX_VALUE_WORDS);
+    (value..value + 1000).for_each(|id| _ = module.op(Op::Load, &[array, id, FREE]));
+    module.end().is_invalid(&["OpLoad", "inlining passes the limit"]);
 }
 
 #[test]

@@ -11,6 +11,12 @@ pub fn each_form(source: &str) -> [Vec<u32>; 3] {
     [optimized(&plain), plain, glsl_for("vulkan1.3", "comp", source)]
 }
 
+/// A GLSL compute shader that needs new SPIR-V: as it is compiled, and optimised into phis.
+pub fn each_form_of(source: &str) -> [Vec<u32>; 2] {
+    let plain = glsl_for("vulkan1.3", "comp", source);
+    [optimized(&plain), plain]
+}
+
 /// The contents of `buffers`, which are the bindings of set 0, after `groups` workgroups along x.
 pub fn run<const N: usize>(module: &[u32], groups: u32, buffers: [Vec<u32>; N]) -> [Vec<u32>; N] {
     run_specialized(module, &[], groups, buffers)

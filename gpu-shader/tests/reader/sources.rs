@@ -30,8 +30,13 @@ fn tool(program: &str, arguments: &[&str], input: &[u8]) -> Vec<u32> {
 
 /// `stage` is `vert`, `frag` or `comp`, and `target` is such as `vulkan1.1`.
 pub fn glsl_for(target: &str, stage: &str, source: &str) -> Vec<u32> {
-    let source = format!("#version 460\n{source}");
-    tool("glslangValidator", &["-V", "--target-env", target, "--stdin", "-S", stage], source.as_bytes())
+    glsl_with(&["--target-env", target], stage, source)
+}
+
+/// A source that names no version gets one.
+pub fn glsl_with(options: &[&str], stage: &str, source: &str) -> Vec<u32> {
+    let source = if source.starts_with("#version") { source.into() } else { format!("#version 460\n{source}") };
+    tool("glslangValidator", &[&["-V", "--stdin", "-S", stage], options].concat(), source.as_bytes())
 }
 
 pub fn glsl(stage: &str, source: &str) -> Vec<u32> {
@@ -43,5 +48,5 @@ pub fn optimized(module: &[u32]) -> Vec<u32> {
 }
 
 pub fn assembly(source: &str) -> Vec<u32> {
-    tool("spirv-as", &["--target-env", "vulkan1.1", "-"], source.as_bytes())
+    tool("spirv-as", &["--target-env", "vulkan1.2", "-"], source.as_bytes())
 }

@@ -1,7 +1,6 @@
 //! The interface and the shape of the IR, for what cannot be seen by running a compute shader.
 
 use crate::sources::{glsl, glsl_for, wgsl};
-use gpu_core::Error;
 use gpu_shader::interface::{Interface, Interpolation, Placement, ResourceKind, Scalar, Stage};
 use gpu_shader::ir::{
     AtomicOp, Binary, Dim, Function, Fused, ImageArgs, ImageKind, ImageOp, Lod, Memory, Op, Output, StageOp, validate,
@@ -83,8 +82,6 @@ fn varyings_follow_locations_and_components() {
         let expected = [&[12, 13, 16, 17, 38, 39].map(Output::Slot)[..], &[0, 1, 2, 3].map(Output::Position)].concat();
         assert_eq!(outputs(&function), expected);
     }
-    let clips = read(&glsl("vert", "void main() { gl_ClipDistance[0] = 1.0; }"), Stage::Vertex, "main", &[]);
-    assert_eq!(clips.unwrap_err(), Error::Unsupported("the builtin ClipDistance".into()));
 }
 
 #[test]
@@ -186,7 +183,7 @@ fn image_operands_reach_their_arguments() {
 
     let (op, args) = atomic;
     assert_eq!((op.kind, op.dim), (ImageKind::Atomic(AtomicOp::CompareExchange), Dim::Cube));
-    assert_eq!((args.coordinates.map(integer), args.texel.map(integer)), ([1, 2, 13, 0], [9, 8, 0, 0]));
+    assert_eq!((args.coordinates.map(integer), args.texel.map(integer)), ([1, 2, 13, 0], [9, 0, 8, 0]));
 
     let summary = |(op, _): &(ImageOp, ImageArgs)| (op.kind, op.dim, binding(op.image).kind);
     assert_eq!(summary(fetch), (ImageKind::Fetch, Dim::D1, ResourceKind::UniformTexelBuffer));

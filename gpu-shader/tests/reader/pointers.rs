@@ -1,0 +1,64 @@
+//! Device addresses, variable pointers, arrays of buffers, and indices that would wrap.
+
+use crate::running::{each_form_of, run};
+use crate::sources::{assembly, wgsl};
+use gpu_core::address::DeviceAddress;
+use gpu_core::memory::Allocation;
+use gpu_shader::ir::Op;
+use gpu_shader::reader::Bounds;
+use gpu_shader::{Shader, Stage};
+use std::sync::Arc;
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn each_lane_follows_its_own_address_and_a_wild_one_finds_zeros() {
+    let memory = [(); 3].map(|()| Arc::new(Allocation::new(32).unwrap()));
+    let [first, second, gone] = memory.each_ref().map(|memory| DeviceAddress::new(memory.clone()).unwrap());
+    let (first, second, stale) = (first.get(), second.get(), gone.get());
+    drop(gone);
+    let nodes = [[second, 1, first + 16, 20], [0, 300, first, 4000], [first, 9, first, 9]];
+    for (memory, nodes) in memory.iter().zip(nodes) {
+        // SAFETY: no shader runs yet.
+        unsafe { memory.span().bytes_mut() }.copy_from_slice(bytemuck::bytes_of(&nodes));
+    }
+    let heads = [first, second + 16, first + 16, second, 0, stale, first + 32, u64::MAX - 15];
+    for module in each_form_of(include_str!("../shaders/addresses.comp")) {
+        let [sums] = run(&module, 1, [bytemuck::cast_slice(&heads).to_vec()]);
+        assert_eq!(sums, bytemuck::cast_slice::<u64, u32>(&[301, 4001, 40, 300, 0, 0, 0, 0]));
+    }
+    // SAFETY: no shader runs any more.
+    let visits = memory.each_ref().map(|memory| unsafe { memory.span().bytes() }[12]);
+    assert_eq!(visits, [8, 8, 0]);
+}
+
+#[test]
+#[ignore = "needs spirv-tools"]
+fn a_variable_pointer_picks_its_buffer_in_each_lane() {
+    let found = run(&assembly(include_str!("../shaders/pointers.spvasm")), 1, [vec![9; 6], vec![9; 8]]);
+    assert_eq!(found, [vec![9, 1, 9, 3, 9, 5], vec![0, 9, 9, 9, 4, 9, 6, 9]]);
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn a_non_uniform_index_reaches_each_buffer_of_an_array() {
+    for module in each_form_of(include_str!("../shaders/buffers.comp")) {
+        let found = run(&module, 1, [vec![100, 0, 0, 0], vec![200, 0], vec![300, 0, 0, 0, 0]]);
+        assert_eq!(found, [vec![100, 204, 204, 204], vec![200, 302], vec![300, 105, 105, 0, 0]]);
+    }
+}
+
+#[test]
+fn exact_bounds_keep_a_huge_index_out_of_its_buffer() {
+    let module = wgsl(
+        "@group(0) @binding(0) var<storage, read> starts: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> sums: array<u32>;
+        @compute @workgroup_size(8) fn main(@builtin(local_invocation_index) i: u32) {
+            sums[i] = starts[starts[0] + i] + starts[starts[1] + i] + starts[starts[i] | 0x40000000];
+        }",
+    );
+    let shader = Shader::from_spirv_with(&module, Stage::Compute, "main", &[], Bounds::Exact).unwrap();
+    let found = crate::common::run(&shader, &[vec![1 << 30, -6i32 as u32, 2], vec![0; 8]], &[], 1);
+    assert_eq!(found[1], [0, 0, 0, 0, 0, 0, 1 << 30, -6i32 as u32]);
+    let (plain, _) = gpu_shader::reader::read(&module, Stage::Compute, "main", &[]).unwrap();
+    assert!(!plain.insts.iter().any(|inst| matches!(inst.op, Op::Saturate(_))));
+}
