@@ -30,6 +30,7 @@ pub struct DeviceDesc {
     threads: Option<usize>,
     backend: Option<Backend>,
     timeout: Option<Duration>,
+    check: Option<bool>,
 }
 
 impl DeviceDesc {
@@ -56,6 +57,12 @@ impl DeviceDesc {
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout: Some(timeout), ..self }
     }
+
+    /// Whether shaders report their bad accesses, on stderr and to [`Device::take_findings`], and their prints.
+    #[must_use]
+    pub fn check(self, check: bool) -> Self {
+        Self { check: Some(check), ..self }
+    }
 }
 
 /// Something that both the host and the device touch.
@@ -81,6 +88,7 @@ struct Shared {
     in_flight: Mutex<VecDeque<(u64, Arc<Recording>)>>,
     threads: usize,
     backend: Backend,
+    shaders: Arc<raw::ShaderReader>,
 }
 
 /// A software GPU with one queue.
@@ -109,6 +117,7 @@ impl Device {
             ensure!((1..=MAX_THREADS).contains(&threads), "a device takes 1 to {MAX_THREADS} threads, not {threads}");
             config.threads = threads;
         }
+        config.check = desc.check.unwrap_or(config.check);
         config.timeout = desc.timeout.unwrap_or(config.timeout);
         config.backend = match desc.backend {
             None => config.backend,
@@ -118,6 +127,7 @@ impl Device {
         };
         Ok(Self(Arc::new(Shared {
             threads: config.threads,
+            shaders: raw::ShaderReader::new(&config).into(),
             backend: if config.backend == raw::Backend::Jit { Backend::Jit } else { Backend::Interpreter },
             raw: raw::Device::new(config),
             finished: raw::Semaphore::timeline(0),
@@ -134,6 +144,12 @@ impl Device {
     /// What runs shaders.
     pub fn backend(&self) -> Backend {
         self.0.backend
+    }
+
+    /// Waits for all work, and gives the bad accesses that [`DeviceDesc::check`] has found since the last call. Each shader
+    /// of a pipeline reports the first of each kind.
+    pub fn take_findings(&self) -> Result<Vec<String>> {
+        self.wait_idle().map(|()| self.0.shaders.take_findings())
     }
 
     /// Runs `commands` to their end, and gives the time of every tile that the device drew meanwhile.
@@ -191,6 +207,10 @@ impl Device {
         let last_use = guarded.last_use.lock();
         while !self.wait_for(*last_use, Duration::MAX)? {}
         Ok(work(&guarded.value))
+    }
+
+    pub(crate) fn shader_reader(&self) -> &Arc<raw::ShaderReader> {
+        &self.0.shaders
     }
 
     pub(crate) fn raw(&self) -> &raw::Device {

@@ -232,7 +232,7 @@ impl GraphicsPipelineDesc {
     }
 
     fn check_stages_match(&self) -> Result<()> {
-        let Some(Shader(fragment)) = &self.fragment else { return Ok(()) };
+        let Some(Shader(fragment, _)) = &self.fragment else { return Ok(()) };
         let is_read = |slot| fragment.used_inputs().contains(&Carried::Slot(slot));
         for input in fragment.interface().inputs.iter().filter(|input| is_read(input.slot)) {
             let written = self.vertex.0.interface().outputs.iter().find(|output| output.slot == input.slot);
@@ -300,10 +300,12 @@ impl Device {
         ensure!(vertex.stage() == raw::Stage::Vertex, "a {:?} shader is given as the Vertex stage", vertex.stage());
         let state = FixedState { attributes: desc.attributes()?, colors: desc.colors()?, ..desc.state.clone() };
         let dynamic = raw::DynamicStates::new(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR])?;
+        let label = raw::Label::default();
+        let code = |shader: &Shader| shader.for_pipeline(self.shader_reader(), &label);
         let raw = raw::GraphicsPipeline::new(
-            Default::default(),
-            vertex.clone(),
-            fragment.clone(),
+            label.clone(),
+            code(&desc.vertex)?,
+            desc.fragment.as_ref().map(code).transpose()?,
             state.clone(),
             desc.values.into(),
             dynamic,
@@ -314,7 +316,9 @@ impl Device {
 
     /// A compute pipeline.
     pub fn create_compute_pipeline(&self, shader: &Shader) -> Result<ComputePipeline> {
-        let raw = raw::ComputePipeline::new(shader.0.clone())?.into();
+        let label = raw::Label::default();
+        let raw =
+            raw::ComputePipeline::labelled(label.clone(), shader.for_pipeline(self.shader_reader(), &label)?)?.into();
         Ok(ComputePipeline { device: self.clone(), raw, shader: shader.0.clone() })
     }
 }

@@ -87,23 +87,33 @@ impl ShaderModule {
     }
 
     fn shader(&self, stage: Stage, entry: &str) -> Result<Shader> {
-        let shader = match &*self.source {
+        let shader =
+            self.read(stage, entry, false, |words, constants| raw::Shader::from_spirv(words, stage, entry, constants))?;
+        Ok(Shader(shader, Some((self.clone(), entry.into()))))
+    }
+
+    /// Gives `read` the words and the specialization constants of an entry point.
+    #[cfg_attr(not(feature = "wgsl"), expect(unused_variables))]
+    fn read(
+        &self,
+        stage: Stage,
+        entry: &str,
+        with_lines: bool,
+        read: impl FnOnce(&[u32], &[(u32, u64)]) -> Result<raw::Shader>,
+    ) -> Result<raw::Shader> {
+        match &*self.source {
             Source::Spirv(words) => {
-                let constants: Vec<_> = self.constants.iter().map(|(id, value)| (*id, value.bits.into())).collect();
-                raw::Shader::from_spirv(words, stage, entry, &constants)
+                read(words, &self.constants.iter().map(|(id, value)| (*id, value.bits.into())).collect::<Vec<_>>())
             }
             #[cfg(feature = "wgsl")]
-            Source::Wgsl(wgsl) => {
-                raw::Shader::from_spirv(&wgsl.to_spirv(stage, entry, &self.constants)?, stage, entry, &[])
-            }
-        };
-        shader.map(Shader)
+            Source::Wgsl(wgsl) => read(&wgsl.to_spirv(stage, entry, &self.constants, with_lines)?, &[]),
+        }
     }
 }
 
 /// One entry point, read and checked.
 #[derive(Clone)]
-pub struct Shader(pub(crate) raw::Shader);
+pub struct Shader(pub(crate) raw::Shader, pub(crate) Option<(ShaderModule, Arc<str>)>);
 
 impl fmt::Debug for Shader {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -114,7 +124,15 @@ impl fmt::Debug for Shader {
 impl Shader {
     /// A fragment shader that is written in Rust. An error or a panic in it loses the device.
     pub fn from_pixel_shader(shader: impl PixelShader + Send + 'static) -> Result<Self> {
-        raw::Shader::from_pixel_shader(Box::new(shader)).map(Self)
+        raw::Shader::from_pixel_shader(Box::new(shader)).map(|shader| Self(shader, None))
+    }
+
+    /// The code for one pipeline. Checks are added as a shader is read, so a device that has them reads it again.
+    pub(crate) fn for_pipeline(&self, reader: &Arc<raw::ShaderReader>, pipeline: &raw::Label) -> Result<raw::Shader> {
+        let (stage, Some((module, entry))) = (self.0.stage(), self.1.as_ref().filter(|_| reader.checks())) else {
+            return Ok(self.0.clone());
+        };
+        module.read(stage, entry, true, |words, constants| reader.read(pipeline, words, stage, entry, constants))
     }
 
     /// This fragment shader, ready to run with no pipeline.

@@ -9,6 +9,7 @@ use naga::valid::{Capabilities, ModuleInfo, ShaderStages, SubgroupOperationSet, 
 pub(crate) struct Wgsl {
     module: naga::Module,
     info: ModuleInfo,
+    source: String,
 }
 
 impl Wgsl {
@@ -20,10 +21,16 @@ impl Wgsl {
         validator.subgroup_stages(ShaderStages::all()).subgroup_operations(SubgroupOperationSet::all());
         let info = validator.validate(&module);
         let info = info.map_err(|error| Error::Invalid(error.emit_to_string(source).trim_end().into()))?;
-        Ok(Self { module, info })
+        Ok(Self { module, info, source: source.into() })
     }
 
-    pub fn to_spirv(&self, stage: Stage, entry: &str, constants: &[(u32, Constant)]) -> Result<Vec<u32>> {
+    pub fn to_spirv(
+        &self,
+        stage: Stage,
+        entry: &str,
+        constants: &[(u32, Constant)],
+        with_lines: bool,
+    ) -> Result<Vec<u32>> {
         let shader_stage = match stage {
             Stage::Vertex => naga::ShaderStage::Vertex,
             Stage::Fragment => naga::ShaderStage::Fragment,
@@ -42,6 +49,11 @@ impl Wgsl {
             flags: spv::Options::default().flags | spv::WriterFlags::DEBUG,
             // The engine checks every access, and can stop any loop.
             force_loop_bounding: false,
+            debug_info: with_lines.then_some(spv::DebugInfo {
+                source_code: &self.source,
+                file_name: "wgsl",
+                language: spv::SourceLanguage::WGSL,
+            }),
             ..Default::default()
         };
         let pipeline = spv::PipelineOptions { shader_stage, entry_point: entry.into() };

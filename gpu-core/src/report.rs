@@ -22,9 +22,14 @@ pub fn listen(listener: fn(Level, &str)) {
     LISTENER.get_or_init(|| listener);
 }
 
+/// `text` with its control characters escaped, so that what a program or a shader has named cannot pass for a line of ours.
+pub fn one_line(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() && c != '\t' { c.escape_debug().to_string() } else { c.into() }).collect()
+}
+
 /// Gives a message. Unlike `eprintln!`, it does not panic where stderr is closed.
 pub fn say(level: Level, message: &dyn Display) {
-    let message = message.to_string();
+    let message = one_line(&message.to_string());
     let _ = std::io::stderr().write_all(format!("tilepipe: {message}\n").as_bytes());
     if let Some(listener) = LISTENER.get() {
         listener(level, &message);

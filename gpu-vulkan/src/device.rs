@@ -16,7 +16,7 @@ pub struct Device {
     pub extensions: Vec<&'static CStr>,
     /// The minor version whose core commands can be looked up.
     pub minor_version: u32,
-    pub bounds: raw::Bounds,
+    pub shaders: Arc<raw::ShaderReader>,
 }
 
 #[repr(C)]
@@ -66,11 +66,14 @@ pub fn create(
     }
     extensions.extend(&physical.instance_extensions);
     let config = raw::Config::from_env().map_err(|error| failed(error.to_string()))?;
+    let mut shaders = raw::ShaderReader::new(&config);
+    (shaders.allows_null, shaders.name_resource) =
+        (features.contains(&"null_descriptor"), crate::debug::names::resource_at);
     let queue = Queue { loader: Default::default(), device: Arc::new(raw::Device::new(config)) };
     // Programs do call commands of versions that they never asked for, so only this feature makes the look-up strict.
     let minor_version = if features.contains(&"maintenance5") { physical.version.usable_minor() } else { u32::MAX };
-    let bounds = if features.contains(&"robust_buffer_access2") { raw::Bounds::Exact } else { raw::Bounds::Safe };
-    out.create(Device { loader: Default::default(), queue, extensions, minor_version, bounds })
+    shaders.bounds = if features.contains(&"robust_buffer_access2") { raw::Bounds::Exact } else { raw::Bounds::Safe };
+    out.create(Device { loader: Default::default(), queue, extensions, minor_version, shaders: shaders.into() })
 }
 
 pub fn destroy(device: vk::Device, _: Allocator) {

@@ -37,3 +37,31 @@ fn the_loader_finds_tilepipe_alone() {
     let devices: Vec<_> = summary.lines().filter(|line| line.contains("deviceName")).collect();
     assert!(matches!(devices[..], [only] if only.contains("tilepipe")), "{summary}");
 }
+
+#[test]
+fn a_finding_fails_a_program_that_succeeds() {
+    let folder = Folder::new();
+    let checked = |script| folder.tilepipe(&["run", "--check", "sh", "-c", script]);
+    assert_eq!(output_of(&mut checked("echo $TILEPIPE_CHECK")), "1\n");
+    assert_fails(&mut checked("echo bad >> \"$TILEPIPE_CHECK_LOG\""), 1, "found 1 bad access");
+    assert_fails(&mut checked("kill -TERM $$"), 143, "");
+}
+
+#[test]
+fn a_trace_has_the_phases_of_each_thread_and_the_costs_are_listed() {
+    let folder = Folder::new();
+    let demo = [TILEPIPE, "demo", "raymarch", "--out", "a.png", "--size", "128x128", "--threads", "2"];
+    assert_fails(folder.tilepipe(&["run", "--trace", "trace.json"]).args(demo), 0, "%  pipeline 1");
+    let trace = std::fs::read(folder.path().join("trace.json")).unwrap();
+    let events: Vec<serde_json::Value> = serde_json::from_slice(&trace).unwrap();
+    let threads = |phase| {
+        events
+            .iter()
+            .filter(|event| event["cat"] == phase)
+            .map(|event| event["tid"].as_u64())
+            .collect::<std::collections::HashSet<_>>()
+            .len()
+    };
+    assert!(["pass", "compile", "binning"].map(threads).iter().all(|&count| count > 0) && threads("tiles") == 2);
+    assert_fails(&mut folder.tilepipe(&["run", "--trace", "no/such/folder.json", "true"]), 1, "cannot write a trace");
+}

@@ -44,11 +44,6 @@ impl Device {
         }
     }
 
-    /// The settings.
-    pub fn config(&self) -> &Config {
-        self.queue.engine.config()
-    }
-
     /// The timer of tiles.
     pub fn tile_costs(&self) -> &gpu_raster::TileCosts {
         &self.queue.engine.tile_costs

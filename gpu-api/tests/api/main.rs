@@ -6,6 +6,7 @@ mod lifetime;
 mod misuse;
 mod pixel_pipeline;
 mod program_shader;
+mod sanitizer;
 mod watchdog;
 
 use gpu_api::*;

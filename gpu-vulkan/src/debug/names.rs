@@ -31,7 +31,7 @@ pub fn set_name(device: crate::abi::Object<vk::Device>, info: &vk::DebugUtilsObj
             Some(Pipeline::Compute(pipeline)) => pipeline.label.rename(name),
             None => {}
         },
-        (kind @ (ObjectType::BUFFER | ObjectType::IMAGE), Some(name)) if handle != 0 && device.raw().config().check => {
+        (kind @ (ObjectType::BUFFER | ObjectType::IMAGE), Some(name)) if handle != 0 && device.shaders.checks() => {
             IS_USED.store(true, Relaxed);
             RESOURCES.lock().insert(handle, (kind, name));
         }

@@ -7,9 +7,10 @@ use crate::abi::{Handle, array, extension};
 use crate::commands::state::{byte, numbered, unwritten_colors};
 use crate::error::{Error, Result};
 use ash::vk::{self, DynamicState as State, ImageAspectFlags as Aspect};
-use gpu_api::raw::{Bounds, DynamicStates, DynamicValue, GraphicsPipeline, Settings, Stage};
+use gpu_api::raw::{DynamicStates, DynamicValue, GraphicsPipeline, Label, Settings, ShaderReader, Stage};
 use gpu_core::limits::SAMPLE_COUNTS;
 use gpu_core::state::*;
+use std::sync::Arc;
 
 /// # Safety
 /// `state` is null or valid through `'a`.
@@ -201,7 +202,7 @@ unsafe fn aspects(info: &vk::GraphicsPipelineCreateInfo) -> Result<Aspect> {
 
 /// # Safety
 /// `info` follows valid usage.
-pub unsafe fn create(info: &vk::GraphicsPipelineCreateInfo, bounds: Bounds) -> Result<GraphicsPipeline> {
+pub unsafe fn create(info: &vk::GraphicsPipelineCreateInfo, shaders: &Arc<ShaderReader>) -> Result<GraphicsPipeline> {
     // SAFETY: the caller's promise.
     unsafe {
         let dynamic = info.p_dynamic_state.as_ref().map(|info| array(info.p_dynamic_states, info.dynamic_state_count));
@@ -213,16 +214,18 @@ pub unsafe fn create(info: &vk::GraphicsPipelineCreateInfo, bounds: Bounds) -> R
         }
         let Reader { dynamic, mut state, settings } = reader;
         settings.switches.shape(&mut state);
-        let (mut vertex, mut fragment) = (None, None);
+        let (mut vertex, mut fragment, label) = (None, None, Label::default());
         for stage in array(info.p_stages, info.stage_count) {
             match stage.stage {
-                vk::ShaderStageFlags::VERTEX => vertex = Some(super::shader(stage, Stage::Vertex, bounds)?),
+                vk::ShaderStageFlags::VERTEX => vertex = Some(super::shader(stage, Stage::Vertex, shaders, &label)?),
                 vk::ShaderStageFlags::FRAGMENT if state.rasterizer_discard => {}
-                vk::ShaderStageFlags::FRAGMENT => fragment = Some(super::shader(stage, Stage::Fragment, bounds)?),
+                vk::ShaderStageFlags::FRAGMENT => {
+                    fragment = Some(super::shader(stage, Stage::Fragment, shaders, &label)?)
+                }
                 other => return Err(Error::unsupported(format!("the shader stage {other:?}"))),
             }
         }
         let vertex = vertex.ok_or_else(|| Error::invalid("a graphics pipeline has no vertex shader"))?;
-        Ok(GraphicsPipeline::new(Default::default(), vertex, fragment, state, settings, dynamic)?)
+        Ok(GraphicsPipeline::new(label, vertex, fragment, state, settings, dynamic)?)
     }
 }

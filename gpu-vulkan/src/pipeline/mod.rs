@@ -10,7 +10,7 @@ use crate::abi::{Allocator, Handle, Object, Out, array, extension, out_array};
 use crate::error::{Error, Result};
 use crate::physical::properties::{DEVICE_ID, VENDOR_ID, driver_uuid};
 use ash::vk;
-use gpu_api::raw::{Bounds, ComputePipeline, GraphicsPipeline, SetLayout, Shader, Stage, try_collect};
+use gpu_api::raw::{ComputePipeline, GraphicsPipeline, Label, SetLayout, Shader, ShaderReader, Stage, try_collect};
 use gpu_core::limits::MAX_DESCRIPTOR_SETS;
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
@@ -63,7 +63,12 @@ unsafe fn specialization(info: &vk::SpecializationInfo) -> Result<Vec<(u32, u64)
 
 /// # Safety
 /// `info` follows valid usage.
-unsafe fn shader(info: &vk::PipelineShaderStageCreateInfo, stage: Stage, bounds: Bounds) -> Result<Shader> {
+unsafe fn shader(
+    info: &vk::PipelineShaderStageCreateInfo,
+    stage: Stage,
+    reader: &Arc<ShaderReader>,
+    pipeline: &Label,
+) -> Result<Shader> {
     // SAFETY: the caller's promise.
     unsafe {
         let inline =
@@ -72,7 +77,7 @@ unsafe fn shader(info: &vk::PipelineShaderStageCreateInfo, stage: Stage, bounds:
             info.module.optional().or(inline.as_ref()).ok_or_else(|| Error::invalid("a shader stage has no code"))?;
         let constants = info.p_specialization_info.as_ref().map(|info| specialization(info)).transpose()?;
         let entry = CStr::from_ptr(info.p_name).to_string_lossy();
-        Ok(Shader::from_spirv_with(words, stage, &entry, &constants.unwrap_or_default(), bounds)?)
+        Ok(reader.read(pipeline, words, stage, &entry, &constants.unwrap_or_default())?)
     }
 }
 
@@ -143,7 +148,7 @@ pub fn create_graphics(
             infos,
             out,
             |info| (info.p_next, info.flags),
-            |info| graphics::create(info, device.bounds).map(Pipeline::Graphics),
+            |info| graphics::create(info, &device.shaders).map(Pipeline::Graphics),
         )
     }
 }
@@ -163,7 +168,11 @@ pub fn create_compute(
             infos,
             out,
             |info| (info.p_next, info.flags),
-            |info| Ok(Pipeline::Compute(ComputePipeline::new(shader(&info.stage, Stage::Compute, device.bounds)?)?)),
+            |info| {
+                let label = Label::default();
+                let shader = shader(&info.stage, Stage::Compute, &device.shaders, &label)?;
+                Ok(Pipeline::Compute(ComputePipeline::labelled(label, shader)?))
+            },
         )
     }
 }

@@ -1,5 +1,7 @@
 //! What an application attaches to objects, and the messages that it gets back.
 
+use crate::compute::{COMPUTE, pipeline};
+use crate::descriptors::{all_of, write};
 use crate::gpu::*;
 use ash::vk;
 use std::ffi::c_void;
@@ -56,4 +58,68 @@ fn private_data_ends_with_its_object() {
             gpu.vk.destroy_fence(fence, None);
         }
     }
+}
+
+/// The program that the next test runs in a process of its own, since the settings are read from the environment.
+fn overrun_with_names() {
+    let source = "#extension GL_EXT_debug_printf : require
+        layout(local_size_x = 4) in;
+        layout(binding = 0) buffer Heights { float heights[]; };
+        void main() {
+            if (gl_GlobalInvocationID.x == 2) debugPrintfEXT(\"height %.1f of %d\\n\", heights[2], heights.length());
+            heights[gl_GlobalInvocationID.x] += 1.0;
+        }";
+    let (gpu, kind) = (Gpu::new(), vk::DescriptorType::STORAGE_BUFFER);
+    let ((layout, set), buffer) = (gpu.set(&[kind]), gpu.buffer(&[2.5f32.to_bits(); 6]));
+    let (pipeline, utils) = (
+        pipeline(&gpu, gpu.glsl("comp", source), layout).unwrap(),
+        ash::ext::debug_utils::Device::new(&gpu.instance, &gpu.vk),
+    );
+    let name = vk::DebugUtilsObjectNameInfoEXT::default();
+    let heard = messages(&gpu, !vk::DebugUtilsMessageSeverityFlagsEXT::empty(), || {
+        gpu.run(|vk, commands| unsafe {
+            utils.set_debug_utils_object_name(&name.object_handle(pipeline).object_name(c"erode")).unwrap();
+            utils.set_debug_utils_object_name(&name.object_handle(buffer.vk).object_name(c"terrain")).unwrap();
+            vk.update_descriptor_sets(&[write(0, kind, &[all_of(buffer.vk)]).dst_set(set)], &[]);
+            vk.cmd_bind_pipeline(commands, COMPUTE, pipeline);
+            vk.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
+            utils.cmd_begin_debug_utils_label(
+                commands,
+                &vk::DebugUtilsLabelEXT::default().label_name(c"a \"rainy\"\nday"),
+            );
+            vk.cmd_dispatch(commands, 2, 1, 1);
+            utils.cmd_end_debug_utils_label(commands);
+        })
+    });
+    for part in ["height 2.5 of 6\n", ".comp:7: load", "invocation [6, 0, 0] (pipeline \"erode\", buffer \"terrain\")"]
+    {
+        assert!(heard.contains(part), "{heard:?} lacks {part:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn findings_prints_and_traces_carry_the_programs_names() {
+    if std::env::var_os("TILEPIPE_CHECK_LOG").is_some() {
+        return overrun_with_names();
+    }
+    let [log, trace] =
+        ["log", "json"].map(|ending| format!("{}/names-{}.{ending}", env!("CARGO_TARGET_TMPDIR"), std::process::id()));
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    child.args(["--include-ignored", "--exact", "debug::findings_prints_and_traces_carry_the_programs_names"]);
+    child.envs([("TILEPIPE_CHECK", "1"), ("TILEPIPE_CHECK_LOG", &log), ("TILEPIPE_TRACE", &trace)]);
+    for _ in 0..2 {
+        assert!(child.status().unwrap().success());
+    }
+    let [log, trace] = [log, trace].map(|path| (std::fs::read_to_string(&path).unwrap(), std::fs::remove_file(path)).0);
+    assert_eq!(log.lines().count(), 4, "a load and a store in each run: {log}");
+    let events: Vec<serde_json::Value> = serde_json::from_str(&trace).unwrap();
+    let count = |name: &str| events.iter().filter(|event| event["name"] == name).count();
+    let names = [
+        "a \"rainy\"\nday",
+        "compile compute shader \"main\"",
+        "dispatch of pipeline \"erode\", [2, 1, 1]",
+        "pipeline \"erode\"",
+    ];
+    assert_eq!(names.map(count), [2; 4]);
 }
