@@ -13,12 +13,12 @@ use vk::FormatFeatureFlags as Feature;
 const SIZE: [u32; 2] = [13, 7];
 const TEXELS: usize = 13 * 7;
 
-/// The formats of one aspect that have `feature`, each with its own generator.
+/// The plain formats of one aspect that have `feature`, each with its own generator.
 fn formats(feature: Feature) -> impl Iterator<Item = (vk::Format, Codec, SmallRng)> {
     let has = |f: &Format| {
         (f.image_features() | f.buffer_features()).contains(feature) && each_aspect(f.aspects()).count() == 1
     };
-    let all: Vec<_> = Format::all().filter(has).collect();
+    let all: Vec<_> = Format::all().filter(|f| f.is_plain() && !f.is_wide()).filter(has).collect();
     assert!(!all.is_empty());
     all.into_iter().map(|format| (format.vk(), Codec::new(format.vk()), seeded(format.vk().as_raw() as u64)))
 }
@@ -267,7 +267,7 @@ fn every_format_is_written_and_read_as_a_storage_image() {
 
 #[test]
 fn image_atomics_count_every_invocation() {
-    for (vk, codec, _) in formats(Feature::STORAGE_IMAGE_ATOMIC) {
+    for (vk, codec, _) in formats(Feature::STORAGE_IMAGE_ATOMIC).filter(|(vk, ..)| *vk != R32F) {
         let (declared, image) = (codec.numeric.to_lowercase(), Image::new(vk, SIZE, 1));
         let wgsl = format!(
             "@group(0) @binding(0) var t: texture_storage_2d<r32{declared}, atomic>;

@@ -1,5 +1,9 @@
 //! Wild indices, coordinates and positions reach nothing outside their own resource.
 
+mod buffers;
+mod guarded;
+mod images;
+
 use crate::harness::*;
 use gpu_core::descriptor::Descriptor;
 use gpu_raster::Pass;

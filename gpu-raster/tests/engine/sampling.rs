@@ -1,5 +1,8 @@
 //! Samplers: filters, address modes, borders, levels of detail, offsets, gathers and depth comparison.
 
+mod extended;
+mod ycbcr;
+
 use crate::harness::*;
 use crate::reference::compare_ops;
 use crate::reference::texture::{Lookup, Texture};
@@ -56,7 +59,10 @@ fn assert_samples(gpu: &mut Gpu, rng: &mut SmallRng, texture: &Texture, info: &v
 fn every_filterable_format_is_filtered_trilinearly() {
     let (mut gpu, mut rng) = (Gpu::new(), seeded(1));
     let filterable = |f: &Format| f.image_features().contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR);
-    for format in Format::all().filter(filterable).filter(|f| !f.aspects().contains(vk::ImageAspectFlags::STENCIL)) {
+    for format in Format::all()
+        .filter(filterable)
+        .filter(|f| f.is_plain() && !f.aspects().contains(vk::ImageAspectFlags::STENCIL))
+    {
         let texture = Texture::random(&mut rng, format.vk(), [11, 6, 1], 4, 1);
         for mode in [Mode::REPEAT, Mode::CLAMP_TO_EDGE] {
             assert_samples(

@@ -95,7 +95,7 @@ impl Gpu {
         self.destructors.borrow_mut().push(Box::new(destructor));
     }
 
-    fn memory(&self, needs: vk::MemoryRequirements) -> vk::DeviceMemory {
+    pub fn memory(&self, needs: vk::MemoryRequirements) -> vk::DeviceMemory {
         unsafe {
             let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
             make!(

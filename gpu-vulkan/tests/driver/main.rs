@@ -7,6 +7,8 @@ mod descriptors;
 mod draw;
 mod dynamic;
 mod gpu;
+mod harm;
+mod images;
 mod refusals;
 mod sync;
 mod transfer;

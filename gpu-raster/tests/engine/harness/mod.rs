@@ -89,7 +89,11 @@ impl Gpu {
     pub fn with(change: impl FnOnce(&mut Config)) -> Self {
         let mut config = Config::from_env().unwrap();
         change(&mut config);
-        Self(Executor::new(Engine::new(config)))
+        Self::on(Engine::new(config))
+    }
+
+    pub fn on(engine: std::sync::Arc<Engine>) -> Self {
+        Self(Executor::new(engine))
     }
 
     pub fn try_render(&mut self, pass: &Pass, steps: impl IntoIterator<Item = impl Into<Step>>) -> Result<()> {

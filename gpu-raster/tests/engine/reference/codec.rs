@@ -26,7 +26,9 @@ impl Codec {
         let widths = parts[0].split(char::is_alphabetic).skip(1).map(|digits| digits.parse::<u32>().unwrap());
         let mut listed: Vec<_> = parts[0].chars().filter(|c| c.is_alphabetic()).zip(widths).collect();
         if name.contains("PACK") {
-            listed.reverse();
+            let words = if name.contains("_2PACK") { 2 } else { 1 };
+            let per_word = listed.len() / words;
+            listed.chunks_mut(per_word).for_each(<[_]>::reverse);
         }
         let (mut fields, mut offset) = ([None; 5], 0);
         for (letter, bits) in listed {

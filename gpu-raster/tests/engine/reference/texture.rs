@@ -131,7 +131,7 @@ impl Texture {
         let found = found.map(|word| self.codec.number(word));
         let bounds = [0, 1, 2].map(|place| self.bounds(info, lookup, place));
         // Filtering keeps at least the format's own precision: half a code for 8 bits, of which a tenth is taken here.
-        let slack = match (self.codec.numeric.as_str(), self.codec.bits(0)) {
+        let slack = match (self.codec.numeric.as_str(), self.codec.bits(0).max(self.codec.bits(3))) {
             ("SRGB", _) => self.codec.read_error(0, 1.0),
             ("UNORM", 8) => 0.05 / 255.0,
             _ => 1e-5,
