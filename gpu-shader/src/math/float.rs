@@ -175,12 +175,12 @@ impl Algebra<'_> {
         )
     }
 
-    /// `x * 2^exponent`, in two steps, since the power alone may not be a float.
+    /// `x * 2^exponent`, in three steps, since the power alone may not be a float.
     pub fn ldexp(self, x: Number, exponent: Value) -> Number {
         let (b, (fraction_bits, bias)) = (self.b, encoding(x));
         let power = |exponent| self.constant(x, 0.0).with_top(b.shl(b.iadd(exponent, bias), fraction_bits));
-        let exponent = b.sclamp(exponent, 2 * (1 - bias), 2 * bias);
-        let half = b.sar(exponent, 1);
-        self.mul(self.mul(x, power(half)), power(b.isub(exponent, half)))
+        let exponent = b.sclamp(exponent, -3 * (bias - 4), 3 * (bias - 4));
+        let third = b.sar(b.imul(exponent, 0x5555), 16);
+        [third, third, b.isub(exponent, b.iadd(third, third))].into_iter().fold(x, |x, part| self.mul(x, power(part)))
     }
 }

@@ -6,7 +6,7 @@ use super::decorations::Decorations;
 use super::items::Words;
 use super::parse::Instruction;
 use super::pointer::{Choice, Place, Pointer};
-use super::types::{Kind, Shape, TypeId, Types};
+use super::types::{Kind, Numeric, Shape, TypeId, Types};
 use super::variables::Cell;
 use crate::interface::{Interpolation, Placement, Scalar, Stage, Varying};
 use crate::ir::{Builtin, Carried, Op, Output, StageOp};
@@ -49,7 +49,10 @@ impl Assignment<'_> {
     }
 
     fn fill_location(&mut self, element: TypeId, count: u32, decorations: Decorations) -> Result<()> {
-        let Kind::Number(scalar) = self.types[element].kind else { invalid!("a varying is no number") };
+        let Some(Numeric { scalar, .. }) = self.types[element].numeric.filter(|_| !self.types.is_boolean(element))
+        else {
+            invalid!("a varying is no number")
+        };
         let Some(location) = self.next_location else { invalid!("a varying has no Location") };
         let (first, limit) = (decorations.component.unwrap_or(0), self.location_limit);
         // A number of 64 bits travels as two integers, and may run on into the next location.

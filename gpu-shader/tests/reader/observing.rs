@@ -43,12 +43,9 @@ fn each_active_lane_prints() {
 #[test]
 #[ignore = "needs glslang-tools"]
 fn the_first_bad_access_of_each_instruction_names_its_line() {
-    let source = "#extension GL_EXT_buffer_reference_uvec2 : require
-        #extension GL_EXT_buffer_reference : require
-        layout(local_size_x = 8) in;
+    let source = "layout(local_size_x = 8) in;
         layout(binding = 0) buffer Words { uint words[]; } data;
         layout(binding = 1) buffer Others { uint word; } others[2];
-        layout(buffer_reference) buffer Far { uint word; };
         shared uint table[20];
         void main() {
             uint i = gl_GlobalInvocationID.x;
@@ -57,27 +54,33 @@ fn the_first_bad_access_of_each_instruction_names_its_line() {
             if (i == 9) atomicAdd(table[i + 11], 1);
             if (i == 10) others[1].word = 1;
             if (i == 11) table[0] = others[i].word;
-            if (i == 12) Far(uvec2(16, 0)).word = 1;
         }";
     let expected = [
+        (9, "load of 4 bytes at index 12 (offset 48) is outside a buffer of 48 bytes: \"data\" (set 0, binding 0)", 12),
         (
-            12,
-            "load of 4 bytes at index 12 (offset 48) is outside a buffer of 48 bytes: \"data\" (set 0, binding 0)",
-            12,
-        ),
-        (
-            12,
+            9,
             "store of 4 bytes at index 12 (offset 48) is outside a buffer of 48 bytes: \"data\" (set 0, binding 0)",
             12,
         ),
-        (13, "atomic at index 20 is outside 20 elements: \"table\"", 9),
-        (14, "descriptor 1 is null or was never written: \"others\" (set 0, binding 1)", 10),
-        (15, "index 11 is outside 2 descriptors: \"others\" (set 0, binding 1)", 11),
-        (16, "store of 4 bytes at the device address 0x10 is in no allocation", 12),
+        (10, "atomic at index 20 is outside 20 elements: \"table\"", 9),
+        (11, "descriptor 1 is null or was never written: \"others\" (set 0, binding 1)", 10),
+        (12, "index 11 is outside 2 descriptors: \"others\" (set 0, binding 1)", 11),
     ];
     let lines = expected
         .map(|(line, text, i)| format!("stdin:{line}: {text}, in compute shader \"main\", invocation [{i}, 0, 0]"));
     tells(&glsl_with(&["-g"], "comp", source), true, &lines.each_ref().map(String::as_str));
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn a_wild_address_is_found() {
+    let source = "#extension GL_EXT_buffer_reference_uvec2 : require
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Far { uint word; };
+        void main() { Far(uvec2(16, 0)).word = 1; }";
+    let line = "store of 4 bytes at the device address 0x10 is in no allocation, \
+        in compute shader \"main\", invocation [0, 0, 0]";
+    tells(&glsl("comp", source), true, &[line]);
 }
 
 #[test]
