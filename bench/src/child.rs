@@ -15,7 +15,7 @@ pub fn drivers<'a>(driver: &'a Path, peers: &'a [String]) -> Result<Vec<(&'a str
     Ok(drivers)
 }
 
-/// A run that ends by printing two figures.
+/// A run that ends by printing its result.
 pub struct Child<'a> {
     manifest: &'a Path,
     args: Vec<OsString>,
@@ -36,20 +36,33 @@ impl<'a> Child<'a> {
         Self { manifest, args, threads: None }
     }
 
+    /// `hash`, which has no figures.
+    pub fn hash(manifest: &'a Path, scene: &Path, unusual_floats: bool) -> Self {
+        let mut args = vec!["hash".into(), scene.into()];
+        args.extend(unusual_floats.then(|| "--unusual-floats".into()));
+        Self { manifest, args, threads: None }
+    }
+
     /// Sets tilepipe's thread count; `None` leaves it to the environment.
     pub fn threads(self, threads: Option<u32>) -> Self {
         Self { threads, ..self }
     }
 
-    /// Runs to the end and reads the figures.
-    pub fn figures(self) -> Result<(f64, f64)> {
+    /// Runs to the end with these variables, and gives the last line that it printed.
+    pub fn last_line<'v>(self, variables: impl IntoIterator<Item = (&'v str, &'v str)>) -> Result<String> {
         let mut command = Command::new(std::env::current_exe()?);
+        command.envs(variables);
         command.args(self.args).env("VK_DRIVER_FILES", self.manifest).env("MESA_SHADER_CACHE_DISABLE", "true");
         command.envs(self.threads.map(|threads| ("TILEPIPE_THREADS", threads.to_string())));
         let run = command.output()?;
         ensure!(run.status.success(), "{}: {}", run.status, String::from_utf8_lossy(&run.stderr).trim());
-        let text = String::from_utf8(run.stdout)?;
-        let (first, second) = text.lines().last().and_then(|line| line.split_once(' ')).context("no figures")?;
+        Ok(String::from_utf8(run.stdout)?.lines().last().context("no result")?.into())
+    }
+
+    /// Runs to the end and reads the figures.
+    pub fn figures(self) -> Result<(f64, f64)> {
+        let line = self.last_line([])?;
+        let (first, second) = line.split_once(' ').context("no figures")?;
         Ok((first.parse()?, second.parse()?))
     }
 }

@@ -9,6 +9,7 @@ mod latency;
 mod measure;
 mod pipeline;
 mod renderer;
+mod same_bits;
 mod scaling;
 mod scene;
 mod statistics;
@@ -30,6 +31,10 @@ enum Cli {
     RoundTrips(latency::RoundTrips),
     /// Print how the time changes with a second thread, and with ten times the work.
     Scaling(scaling::Args),
+    /// Check that each scene has one hash with any threads, back end, fast paths and floating-point mode.
+    SameBits(same_bits::Args),
+    /// Print the hash of one scene on the driver named by VK_DRIVER_FILES.
+    Hash(same_bits::HashArgs),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +45,8 @@ fn main() -> ExitCode {
         Cli::Latency(args) => latency::run(&args),
         Cli::RoundTrips(args) => latency::round_trips(&args),
         Cli::Scaling(args) => scaling::run(&args),
+        Cli::SameBits(args) => same_bits::run(&args),
+        Cli::Hash(args) => same_bits::hash(&args),
     };
     result.inspect_err(|error| eprintln!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -140,7 +140,9 @@ impl<'a> Renderer<'a> {
     pub fn frame(&mut self, index: u32) -> Result<&[u8]> {
         // SAFETY: `new` vouched for the scene, and the device is idle whenever the host touches a buffer.
         unsafe {
-            self.uniforms.bytes.copy_from_slice(cast_slice(&assets::uniforms(index)));
+            self.uniforms
+                .bytes
+                .copy_from_slice(cast_slice(&gpu_core::float_mode::with_default(|| assets::uniforms(index))));
             self.gpu.submit(|| self.record())?;
             Ok(self.readback.as_ref().unwrap_or_else(|| &self.buffers[self.scene.output.as_str()]).bytes)
         }

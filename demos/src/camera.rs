@@ -1,6 +1,7 @@
 //! A camera that orbits a point.
 
 use glam::{Mat4, Vec2, Vec3};
+use libm::{atanf, cosf, sinf, tanf};
 
 const FIELD_OF_VIEW: f32 = 0.7;
 const MAX_PITCH: f32 = 1.5;
@@ -39,17 +40,17 @@ impl Camera {
     }
 
     pub(crate) fn eye(&self) -> Vec3 {
-        let (level, height) = (self.pitch.cos(), self.pitch.sin());
-        self.target + Vec3::new(self.yaw.sin() * level, height, self.yaw.cos() * level) * self.distance * self.zoom
+        let (level, height) = (cosf(self.pitch), sinf(self.pitch));
+        self.target + Vec3::new(sinf(self.yaw) * level, height, cosf(self.yaw) * level) * self.distance * self.zoom
     }
 
     /// The tangents of half the field of view. The shorter side has the fixed angle, so a tall window crops nothing.
     fn lens(aspect: f32) -> Vec2 {
-        Vec2::new(aspect, 1.0) * (FIELD_OF_VIEW / 2.0).tan() / aspect.min(1.0)
+        Vec2::new(aspect, 1.0) * tanf(FIELD_OF_VIEW / 2.0) / aspect.min(1.0)
     }
 
     pub(crate) fn view_projection(&self, aspect: f32) -> Mat4 {
-        let (angle, near) = (2.0 * Self::lens(aspect).y.atan(), self.distance * self.zoom * 0.02);
+        let (angle, near) = (2.0 * atanf(Self::lens(aspect).y), self.distance * self.zoom * 0.02);
         Mat4::perspective_infinite_rh(angle, aspect, near) * Mat4::look_at_rh(self.eye(), self.target, Vec3::Y)
     }
 

@@ -2,6 +2,7 @@
 
 use glam::{Vec2, Vec3};
 use gpu_api::{Buffer, Device, RenderPass, Result, VertexLayout, vk};
+use libm::{cosf, sincosf, sinf};
 use std::f32::consts::{PI, TAU};
 
 /// Positions and normals, with indices.
@@ -36,14 +37,14 @@ impl Mesh {
     /// A ball of radius 1.
     pub fn sphere(device: &Device, rows: u32) -> Result<Self> {
         Self::grid(device, [2 * rows, rows], |at| {
-            let ((ring, height), (x, z)) = ((at.y * PI).sin_cos(), (at.x * TAU).sin_cos());
+            let ((ring, height), (x, z)) = (sincosf(at.y * PI), sincosf(at.x * TAU));
             [Vec3::new(x * ring, height, z * ring); 2]
         })
     }
 
     /// A tube along a trefoil knot of about radius 1.
     pub fn knot(device: &Device, thickness: f32, [around, along]: [u32; 2]) -> Result<Self> {
-        let curve = |t: f32| (Vec2::from_angle(2.0 * t) * (2.0 + (3.0 * t).cos())).extend((3.0 * t).sin() * 1.2) / 3.0;
+        let curve = |t: f32| (Vec2::from_angle(2.0 * t) * (2.0 + cosf(3.0 * t))).extend(sinf(3.0 * t) * 1.2) / 3.0;
         Self::grid(device, [around, along], |at| {
             let t = (at.y * TAU) % TAU;
             let tangent = (curve(t + 0.01) - curve(t - 0.01)).normalize();

@@ -2,6 +2,7 @@
 
 use crate::raw::{self, Stage};
 use crate::{PixelShader, ProgramShader, Result, ensure, vk};
+use gpu_core::float_mode;
 use gpu_shader::interface::{Resource, ResourceKind};
 use std::fmt;
 use std::sync::Arc;
@@ -23,7 +24,7 @@ macro_rules! constants {
     ($($type:ty => $bits:expr),+) => {$(
         impl From<$type> for Constant {
             fn from(value: $type) -> Self {
-                Self { bits: $bits(value), number: value.into() }
+                Self { bits: $bits(value), number: float_mode::with_default(|| value.into()) }
             }
         }
     )+};
@@ -60,7 +61,7 @@ impl ShaderModule {
     /// `@group` is the descriptor set, and `var<immediate>` holds the push constants.
     #[cfg(feature = "wgsl")]
     pub fn from_wgsl(source: &str) -> Result<Self> {
-        let wgsl = crate::wgsl::Wgsl::parse(source.trim_start_matches('\u{feff}'))?;
+        let wgsl = float_mode::with_default(|| crate::wgsl::Wgsl::parse(source.trim_start_matches('\u{feff}')))?;
         Ok(Self { source: Source::Wgsl(wgsl.into()).into(), constants: Vec::new() })
     }
 
@@ -101,13 +102,13 @@ impl ShaderModule {
         with_lines: bool,
         read: impl FnOnce(&[u32], &[(u32, u64)]) -> Result<raw::Shader>,
     ) -> Result<raw::Shader> {
-        match &*self.source {
+        float_mode::with_default(|| match &*self.source {
             Source::Spirv(words) => {
                 read(words, &self.constants.iter().map(|(id, value)| (*id, value.bits.into())).collect::<Vec<_>>())
             }
             #[cfg(feature = "wgsl")]
             Source::Wgsl(wgsl) => read(&wgsl.to_spirv(stage, entry, &self.constants, with_lines)?, &[]),
-        }
+        })
     }
 }
 

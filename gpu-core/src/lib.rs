@@ -4,6 +4,7 @@
 
 pub mod address;
 pub mod descriptor;
+pub mod float_mode;
 pub mod format;
 pub mod hold;
 pub mod image;

@@ -4,7 +4,7 @@ use crate::cache::Routines;
 use crate::watchdog::Watchdog;
 use crate::{Config, Label, TileCosts, trace};
 use gpu_core::image::BlockWriters;
-use gpu_core::{Error, Result};
+use gpu_core::{Error, Result, float_mode};
 use gpu_shader::{Scratch, Shader};
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -87,7 +87,7 @@ impl Engine {
             Ok(())
         };
         let builder =
-            || ThreadPoolBuilder::new().num_threads(self.config.threads - 1).start_handler(|_| reset_float_mode());
+            || ThreadPoolBuilder::new().num_threads(self.config.threads - 1).start_handler(|_| float_mode::reset());
         self.pool.get_or_init(|| builder().spawn_handler(spawn).build().ok()).as_ref()
     }
 
@@ -131,17 +131,5 @@ impl Drop for Engine {
         drop(self.pool.take());
         self.watchdog.close();
         self.threads.get_mut().drain(..).for_each(|thread| _ = thread.join());
-    }
-}
-
-/// Gives this thread the default floating-point control word. A new thread inherits its parent's, which the
-/// application may have changed.
-pub fn reset_float_mode() {
-    // SAFETY: these are the values that Rust assumes.
-    unsafe {
-        #[cfg(target_arch = "x86_64")]
-        std::arch::asm!("ldmxcsr [{}]", in(reg) &0x1f80u32, options(nostack, readonly));
-        #[cfg(target_arch = "aarch64")]
-        std::arch::asm!("msr fpcr, xzr", options(nostack, nomem));
     }
 }

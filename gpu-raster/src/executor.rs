@@ -26,7 +26,7 @@ pub(crate) struct Worker {
 
 /// Runs work on the calling thread and the engine's pool.
 ///
-/// The calling thread has the default floating-point control word: see [`reset_float_mode`](crate::reset_float_mode).
+/// The calling thread has the default floating-point control word: see [`gpu_core::float_mode`].
 ///
 /// # Safety
 /// Its `unsafe` methods all ask the same. Whatever a call names is alive, and nothing else writes it or reads what the

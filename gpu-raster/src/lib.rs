@@ -30,7 +30,7 @@ mod watchdog;
 
 pub use commands::*;
 pub use config::Config;
-pub use engine::{Engine, reset_float_mode};
+pub use engine::Engine;
 pub use executor::Executor;
 pub use gpu_shader::Backend;
 pub use label::Label;

@@ -21,7 +21,7 @@ fn noise(at: Vec2) -> f32 {
 fn texel(x: u32, y: u32) -> [u8; 4] {
     let at = UVec2::new(x, y).as_vec2() / TILE as f32;
     let cloud: f32 = [2.0, 4.0, 8.0, 16.0, 32.0].into_iter().map(|scale| noise(at * scale * 1.5) / scale).sum();
-    let vein = (1.0 - (at.x * 4.0 + at.y * 2.5 + cloud * 9.0).sin().abs()).powi(6) * 0.55 + cloud * 0.2;
+    let vein = libm::powf(1.0 - libm::sinf(at.x * 4.0 + at.y * 2.5 + cloud * 9.0).abs(), 6.0) * 0.55 + cloud * 0.2;
     let color = match (x % TILE < JOINT || y % TILE < JOINT, (x < TILE) == (y < TILE)) {
         (true, _) => Vec3::new(70.0, 62.0, 52.0),
         (false, true) => Vec3::new(216.0, 208.0, 196.0).lerp(Vec3::new(120.0, 112.0, 110.0), vein),

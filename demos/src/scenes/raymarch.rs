@@ -4,6 +4,7 @@ use crate::camera::Camera;
 use crate::scene::{Frame, Scene, backdrop, shaders};
 use glam::{Vec3, Vec4};
 use gpu_api::{Buffer, DescriptorSet, Device, GraphicsPipeline, Recorder, Result};
+use libm::{cosf, sinf};
 
 const CENTRE: Vec3 = Vec3::new(0.0, 1.5, 0.0);
 
@@ -30,8 +31,7 @@ impl Scene for Raymarch {
     fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()> {
         let drops: Drops = std::array::from_fn(|i| {
             let (i, seconds) = (i as f32, frame.seconds * (0.6 + 0.11 * i as f32));
-            let sway =
-                Vec3::new((seconds + i * 1.3).sin(), (seconds * 1.3 + i * 2.4).sin(), (seconds * 0.7 + i * 3.7).cos());
+            let sway = Vec3::new(sinf(seconds + i * 1.3), sinf(seconds * 1.3 + i * 2.4), cosf(seconds * 0.7 + i * 3.7));
             (CENTRE + (sway * Vec3::new(1.4, 0.75, 0.8)).clamp_length_max(1.35)).extend(0.62 - 0.06 * i)
         });
         recorder.update_buffer(&self.drops, &drops)?;

@@ -76,8 +76,8 @@ impl Showcase {
         draw(pass, &self.knot, Mat4::from_scale_rotation_translation(Vec3::splat(1.15), turn, Vec3::Y * 1.55), GOLD)?;
         BALLS.into_iter().enumerate().try_for_each(|(i, material)| {
             let place = i as f32 / BALLS.len() as f32 * TAU;
-            let (x, z) = (place - seconds * 0.2).sin_cos();
-            let height = BALL_RADIUS + 0.55 * (place + seconds * 1.8).sin().abs();
+            let (x, z) = libm::sincosf(place - seconds * 0.2);
+            let height = BALL_RADIUS + 0.55 * libm::sinf(place + seconds * 1.8).abs();
             let centre = Vec3::new(x * RING_RADIUS, height, z * RING_RADIUS);
             draw(
                 pass,

@@ -171,7 +171,7 @@ impl Queue {
     }
 
     fn serve(&self) {
-        gpu_raster::reset_float_mode();
+        gpu_core::float_mode::reset();
         // A worker that was stopped for another's sake may fail before that one has said what it was running.
         let run = || {
             self.run_batches().map_err(|error| {

@@ -100,3 +100,31 @@ fn profiled_tiles_cover_their_pass_once() {
     tiles.sort();
     assert_eq!(tiles, [(0, 0, 64), (0, 64, 64), (64, 0, 36), (64, 64, 36)]);
 }
+
+#[test]
+fn the_callers_float_mode_changes_no_bit_and_is_kept() {
+    use gpu_core::float_mode::FloatMode;
+    let source = "
+        fn divide(x: f32, y: f32) -> f32 { return x / y; }
+        @fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {
+            return vec4f(5.0f / 6.0f, divide(5.0, 6.0), divide(1e-39, 2.0), sin(at.x) * at.y * 1e-39);
+        }";
+    let draw = || -> Result<_> {
+        let (device, shader) = (Device::new()?, ShaderModule::from_wgsl(source)?.fragment("main")?);
+        let (target, cleared) = (image(&device, vk::Format::R32G32B32A32_SFLOAT), image(&device, RGBA8));
+        let pipeline = device.create_graphics_pipeline(&stages("cover", "fill").fragment(&shader))?;
+        run(&device, |recorder| {
+            recorder
+                .render_pass(&RenderPassDesc::new().color(Attachment::new(&cleared).clear([0.001; 4])), |_| Ok(()))?;
+            recorder.render_pass(&onto(&target), |pass| {
+                pass.bind_pipeline(&pipeline)?;
+                paint(pass, RED, 0.0)?;
+                pass.draw(0..3, 0..1)
+            })
+        })?;
+        Ok((target.read::<u32>()?, cleared.read::<u32>()?, FloatMode::current()))
+    };
+    // SAFETY: that the library computes only in the default mode is what this tests.
+    let (usual, unusual) = (draw().unwrap(), unsafe { FloatMode::UNUSUAL.during(draw) }.unwrap());
+    assert_eq!(unusual, (usual.0, usual.1, FloatMode::UNUSUAL));
+}

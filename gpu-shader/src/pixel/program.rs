@@ -11,7 +11,7 @@ use crate::ir::{ImageKind, ImageOp, LANES, Lanes, Lod, Op, StageOp, TRUE, Value}
 use crate::{Backend, Options, Routine, Scratch, Shader, Stage};
 use gpu_core::descriptor::Descriptor;
 use gpu_core::memory::Allocation;
-use gpu_core::{Error, Result};
+use gpu_core::{Error, Result, float_mode};
 use std::any::Any;
 use std::array::from_fn;
 use std::ops::Range;
@@ -178,11 +178,13 @@ impl ProgramShader {
             return Err(Error::Invalid("a ProgramShader needs a fragment shader from SPIR-V or WGSL".into()));
         }
         let (function, interface) = (&shader.0.function, describe(shader)?);
-        let routine = Routine::new(
-            &lockstep::build(function, &interface, ask),
-            &shader.0.name,
-            &Options::new(Backend::Interpreter),
-        );
+        let routine = float_mode::with_default(|| {
+            Routine::new(
+                &lockstep::build(function, &interface, ask),
+                &shader.0.name,
+                &Options::new(Backend::Interpreter),
+            )
+        });
         let (lanes_each, helpers_sample) =
             (if lockstep::needs_quad(function) { 4 } else { 1 }, lockstep::helpers_sample(function));
         Ok(Self { shader: shader.clone(), interface, routine, lanes_each, helpers_sample })
@@ -190,7 +192,7 @@ impl ProgramShader {
 
     /// Reads the fragment shader called `entry`.
     pub fn from_spirv(words: &[u32], entry: &str) -> Result<Self> {
-        Self::from_shader(&Shader::from_spirv(words, Stage::Fragment, entry, &[])?)
+        Self::from_shader(&float_mode::with_default(|| Shader::from_spirv(words, Stage::Fragment, entry, &[]))?)
     }
 
     fn copy_buffers(&self, given: &[ConstantBuffer]) -> Result<Buffers> {
@@ -287,7 +289,7 @@ impl ProgramShader {
                 (f32::from_bits(word) + f32::from_bits(derivatives[register][axis][i])).to_bits()
             })
         };
-        self.run([inputs.len() * self.lanes_each, self.lanes_each], word, buffers, sampler)
+        float_mode::with_default(|| self.run([inputs.len() * self.lanes_each, self.lanes_each], word, buffers, sampler))
     }
 }
 
@@ -351,8 +353,9 @@ impl PixelShader for ProgramShader {
         sampler: &mut dyn Sampler,
     ) -> Result<[Execution; 4]> {
         inputs.iter().try_for_each(|own| self.check_count("input registers", own.len()))?;
-        let results =
-            self.run([4, 1], |lane, register, i| inputs[lane][register][i], &self.copy_buffers(buffers)?, sampler);
+        let (word, buffers) =
+            (|lane: usize, register: usize, i: usize| inputs[lane][register][i], self.copy_buffers(buffers)?);
+        let results = float_mode::with_default(|| self.run([4, 1], word, &buffers, sampler));
         let mut results = results.into_iter().collect::<Result<Vec<_>>>()?;
         Ok(from_fn(|lane| std::mem::take(&mut results[lane])))
     }

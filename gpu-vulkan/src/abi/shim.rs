@@ -1,11 +1,13 @@
 //! Turns a plain Rust function into a Vulkan entry point.
 //!
-//! A handler takes [`Arg`]s and gives a [`Reply`]. Its shim converts both, and stops a panic. Handlers are called by
+//! A handler takes [`Arg`]s and gives a [`Reply`]. Its shim converts both, stops a panic, and keeps the
+//! application's floating-point mode away from it. Handlers are called by
 //! their shims, or by each other with what they were given, so each may assume valid usage of its arguments.
 
 use crate::error::{Error, Result};
 use ash::vk;
 use gpu_api::raw::catch_panic;
+use gpu_core::float_mode;
 
 /// A parameter of a handler.
 pub trait Arg {
@@ -112,7 +114,9 @@ macro_rules! shims {
                     const { assert!(size_of::<Handler>() == 0, "a handler must be a function, with no state") };
                     // SAFETY: the handler has no bytes and is `Copy`, and the application follows valid usage.
                     let call = || unsafe { std::mem::zeroed::<Handler>()($($Arg::from_abi($arg)),*).into_abi() };
-                    catch_panic(call).unwrap_or_else(|panic| {
+                    // The commands that return nothing only copy their floats, and recording must stay cheap.
+                    let computes = size_of::<R::Abi>() != 0;
+                    catch_panic(|| if computes { float_mode::with_default(call) } else { call() }).unwrap_or_else(|panic| {
                         gpu_api::raw::report(&panic);
                         R::PANICKED
                     })

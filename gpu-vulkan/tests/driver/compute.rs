@@ -3,6 +3,7 @@
 use crate::gpu::*;
 use ash::prelude::VkResult;
 use ash::vk;
+use gpu_core::float_mode::FloatMode;
 
 pub const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 pub const ADD: &str = "
@@ -35,6 +36,36 @@ fn dynamic_offsets_move_a_buffer_between_dispatches() {
         }
     });
     assert_eq!(buffer.read(), [0, 0, 0, 0, 10, 11, 12, 13, 20, 21, 22, 23]);
+}
+
+#[test]
+fn the_callers_float_mode_changes_no_bit_and_is_kept() {
+    let source = "
+        @group(0) @binding(0) var<storage, read_write> words: array<f32>;
+        fn divide(x: f32, y: f32) -> f32 { return x / y; }
+        @compute @workgroup_size(1) fn main() {
+            words[0] = divide(words[0], 6.0);
+            words[1] = divide(words[1], 2.0);
+            words[2] = divide(5.0, 6.0);
+            words[3] = divide(bitcast<f32>(4u), 2.0);
+        }";
+    let (gpu, kind) = (Gpu::new(), vk::DescriptorType::STORAGE_BUFFER);
+    let ((layout, set), buffer, module) =
+        (gpu.set(&[kind]), gpu.buffer(&[5f32.to_bits(), 4, 0, 0]), gpu.shader(source));
+    let range = [vk::DescriptorBufferInfo::default().buffer(buffer.vk).range(vk::WHOLE_SIZE)];
+    let dispatch = |vk: &ash::Device, commands| unsafe {
+        let write = vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(kind).buffer_info(&range);
+        vk.update_descriptor_sets(&[write], &[]);
+        vk.cmd_bind_pipeline(commands, COMPUTE, pipeline(&gpu, module, layout).unwrap());
+        vk.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
+        vk.cmd_dispatch(commands, 1, 1, 1);
+    };
+    let mode_after = || {
+        gpu.run(dispatch);
+        FloatMode::current()
+    };
+    assert_eq!(unsafe { FloatMode::UNUSUAL.during(mode_after) }, FloatMode::UNUSUAL);
+    assert_eq!(buffer.read(), [(5f32 / 6.0).to_bits(), 2].repeat(2));
 }
 
 #[test]
