@@ -84,9 +84,9 @@ fn odd(b: &Builder, x: Value, series: [f32; 3], closed_form: impl FnOnce(Value) 
     b.select(b.flt(b.fabs(x), SERIES_RANGE), near_zero, with_sign_of(b, closed_form(b.fabs(x)), x))
 }
 
-/// `e^x / 2` and `e^-x / 2`. Halving first keeps the largest results finite.
+/// `e^x / 2` and `e^-x / 2`. Vulkan has them overflow where `e^x` does.
 fn half_exponentials(b: &Builder, x: Value) -> (Value, Value) {
-    let rising = exp2(b, b.mul_sub(x, LOG2_E, 1f32));
+    let rising = b.fmul(exp(b, x), 0.5f32);
     (rising, b.fdiv(0.25f32, rising))
 }
 
