@@ -257,6 +257,8 @@ fn floats_convert_and_come_apart() {
     };
     assert_eq!(floats(rejoin, &inputs), inputs);
     assert_eq!(floats(|b, x| algebra(b).ldexp(Word(x), b.word(-300i32 as u32)).low(), &[f32::MAX]), [0.0]);
+    let smallest = f32::MIN_POSITIVE.next_up();
+    assert_eq!(floats(|b, x| algebra(b).ldexp(Word(x), b.word(u32::MAX)).low(), &[2.0 * smallest]), [smallest]);
     assert_eq!(floats(|b, x| algebra(b).frexp(Word(x)).0.low(), &[8.0, -3.0, 0.0]), [0.5, -0.75, 0.0]);
     assert_eq!(floats(|b, x| algebra(b).modf(Word(x)).0.low(), &[2.25, -2.25, f32::INFINITY]), [0.25, -0.25, 0.0]);
     assert_eq!(floats(|b, x| algebra(b).sign(Word(x)).low(), &[2.5, -1e-9, 0.0]), [1.0, -1.0, 0.0]);

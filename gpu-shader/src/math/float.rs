@@ -179,8 +179,13 @@ impl Algebra<'_> {
     pub fn ldexp(self, x: Number, exponent: Value) -> Number {
         let (b, (fraction_bits, bias)) = (self.b, encoding(x));
         let power = |exponent| self.constant(x, 0.0).with_top(b.shl(b.iadd(exponent, bias), fraction_bits));
-        let exponent = b.sclamp(exponent, -3 * (bias - 4), 3 * (bias - 4));
-        let third = b.sar(b.imul(exponent, 0x5555), 16);
-        [third, third, b.isub(exponent, b.iadd(third, third))].into_iter().fold(x, |x, part| self.mul(x, power(part)))
+        let mut rest = exponent;
+        let parts = [(); 3].map(|()| {
+            let part = b.sclamp(rest, 1 - bias, bias);
+            rest = b.isub(rest, part);
+            part
+        });
+        // The largest step comes last, so that only it can round.
+        parts.into_iter().rfold(x, |x, part| self.mul(x, power(part)))
     }
 }
