@@ -3,20 +3,37 @@
 use super::*;
 
 #[test]
-fn every_demo_moves_and_is_the_same_on_any_thread_count() {
+fn every_demo_moves() {
     let folder = Folder::new();
     let list = output_of(&mut folder.tilepipe(&["demo", "--list"]));
     assert_eq!(list.lines().count(), 4);
     for name in list.lines().map(|line| line.split(' ').next().unwrap()) {
-        let draw = |frames, threads| {
+        let draw = |frames| {
             let mut command = folder.tilepipe(&["demo", name, "--out", "a.png", "--size", "160x90"]);
-            output_of(command.args(["--frames", frames, "--threads", threads]));
+            output_of(command.args(["--frames", frames]));
             folder.picture("a.png")
         };
-        let picture = draw("2", "1");
+        let picture = draw("2");
         assert!(picture.size == (160, 90) && picture.color_count() > 100, "{name} is blank");
-        assert!(picture == draw("2", "3"), "{name} depends on the threads");
-        assert!(picture != draw("1", "2"), "{name} stands still");
+        assert!(picture != draw("1"), "{name} stands still");
+    }
+}
+
+/// If the pixels are meant to change, replace the table by the one that the failure prints.
+#[test]
+fn every_demo_keeps_its_hash_in_every_setting() {
+    let expected =
+        [("showcase", 852495925), ("raymarch", 2859024957), ("particles", 3823026577), ("triangles", 4239754205)];
+    let folder = Folder::new();
+    for (threads, backend, debug) in [("1", "", ""), ("2", "", "plain"), ("7", "", ""), ("2", "interpreter", "")] {
+        let found = expected.map(|(name, _)| {
+            let mut command = folder.tilepipe(&["demo", name, "--out", "a.png", "--size", "136x76", "--frames", "1"]);
+            output_of(
+                command.args(["--threads", threads]).env("TILEPIPE_BACKEND", backend).env("TILEPIPE_DEBUG", debug),
+            );
+            (name, crc32fast::hash(folder.picture("a.png").pixels.as_flattened()))
+        });
+        assert_eq!(found, expected, "{threads} threads, back end {backend:?}, debug {debug:?}");
     }
 }
 

@@ -201,6 +201,22 @@ fn the_rarer_states_keep_all_paths_alike() {
     assert_same_bits(ornate, FIRST_LAYERED_SEED..FIRST_LAYERED_SEED + 7, &changes);
 }
 
+/// If the pixels are meant to change, replace the table by the one that the failure prints.
+#[test]
+fn scenes_keep_their_hashes_in_every_setting() {
+    let expected = [(0, 801908897), (1, 2095620601), (102, 2691203787), (104, 811268132)];
+    let settings = [(1, Backend::best(), true), (2, Backend::best(), false), (7, Backend::Interpreter, true)];
+    for (threads, backend, fast_paths) in settings {
+        let mut gpu =
+            Gpu::with(|config| (config.threads, config.backend, config.fast_paths) = (threads, backend, fast_paths));
+        let found = expected.map(|(seed, _)| {
+            let scene = if seed < FIRST_LAYERED_SEED { varied } else { ornate };
+            (seed, crc32fast::hash(&render(&mut gpu, &shaders(), scene, seed).concat()))
+        });
+        assert_eq!(found, expected, "{threads} threads, {backend:?}, fast paths: {fast_paths}");
+    }
+}
+
 #[test]
 fn the_back_end_changes_no_bit() {
     assert_same_bits(
