@@ -162,6 +162,11 @@ impl GraphicsPipeline {
         })
     }
 
+    /// Whether a stipple pattern runs on from one primitive to the next.
+    pub(crate) fn stipples_strips(&self) -> bool {
+        self.outline.stippled && self.topology.corners() == 2 && !self.topology.is_list()
+    }
+
     /// The words of a shaded vertex.
     pub(crate) fn vertex_words(&self) -> usize {
         vertex_words(self.vertex_key.carried.len())

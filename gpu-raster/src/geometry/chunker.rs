@@ -65,7 +65,7 @@ impl<'a> Chunker<'a> {
             let (left, next) = (record.primitives - self.next.first, &mut self.next);
             // What could fit a chunk whole is not split: pieces that repeat are assembled once.
             if left > room && !pieces.is_empty() {
-                let is_stippled = || self.draws.state_of(record.side).pipeline().outline.stippled;
+                let is_stippled = || self.draws.state_of(record.side).pipeline().stipples_strips();
                 if next.first == 0 || pieces.len() >= STIPPLED_PIECES || !is_stippled() {
                     break;
                 }

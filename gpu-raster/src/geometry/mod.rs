@@ -226,9 +226,7 @@ impl GeometryWorker {
             if layered {
                 sink.binner.set_layer(routes[corners[0] as usize].layer.into());
             }
-            if pipeline.outline.stippled
-                && (pipeline.topology.is_list() || assembly.strip_heads.binary_search(&primitive).is_ok())
-            {
+            if !pipeline.stipples_strips() || assembly.strip_heads.binary_search(&primitive).is_ok() {
                 self.stippled_pixels = 0.0;
             }
             match (pipeline.topology.corners(), pipeline.shape) {
