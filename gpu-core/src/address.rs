@@ -71,16 +71,16 @@ pub fn table() -> *const Span {
     TABLE.as_ptr().cast()
 }
 
-/// Lets shaders reach an allocation by address, until this is dropped.
+/// Lets shaders reach one buffer by address, until this is dropped.
 pub struct DeviceAddress {
     slot: u32,
     memory: Arc<Allocation>,
 }
 
 impl DeviceAddress {
-    /// Gives `memory` a slot.
-    pub fn new(memory: Arc<Allocation>) -> Result<Self> {
-        let (mut registry, span) = (REGISTRY.lock(), memory.span());
+    /// Gives a slot to the bytes of `memory` from `offset` on, at most `len` of them.
+    pub fn new(memory: Arc<Allocation>, offset: u64, len: u64) -> Result<Self> {
+        let (mut registry, span) = (REGISTRY.lock(), memory.span().clamped(offset, len));
         let slot = registry.free.pop().unwrap_or(registry.used + 1);
         if slot == SLOTS - 1 {
             return Err(Error::OutOfMemory(span.len() as u64));
@@ -94,6 +94,12 @@ impl DeviceAddress {
     /// The address of the first byte. The others follow it.
     pub fn get(&self) -> u64 {
         u64::from(self.slot) << 32
+    }
+}
+
+impl std::fmt::Debug for DeviceAddress {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{:#x}", self.get())
     }
 }
 
@@ -139,7 +145,7 @@ mod tests {
     #[test]
     fn memory_outlives_the_work_that_could_find_it() {
         let memory = Arc::new(Allocation::new(100).unwrap());
-        let address = DeviceAddress::new(memory.clone()).unwrap();
+        let address = DeviceAddress::new(memory.clone(), 0, u64::MAX).unwrap();
         let slot = &TABLE[(address.get() >> 32) as usize];
         assert_eq!(slot.len.load(Ordering::Relaxed), 100);
         let earlier = Running::begin();

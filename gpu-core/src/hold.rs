@@ -38,6 +38,11 @@ impl<T: Any + Send + Sync> Listed<T> {
         Self { object, start: addresses.start }
     }
 
+    /// Another owner of the object.
+    pub fn share(&self) -> Arc<T> {
+        self.object.clone()
+    }
+
     /// Whether anything else keeps the object in place.
     pub fn is_held(&self) -> bool {
         Arc::strong_count(&self.object) > 1

@@ -31,7 +31,7 @@ pub enum Event {
         /// The size of the range.
         size: u32,
     },
-    /// An access through a device address leaves its allocation, or has none.
+    /// An access through a device address leaves its buffer, or has none.
     DeviceAddress {
         /// What is done.
         access: Access,
@@ -39,7 +39,7 @@ pub enum Event {
         address: u64,
         /// How many bytes.
         bytes: u32,
-        /// The size of the allocation; zero if there is none.
+        /// The size of the buffer; zero if there is none.
         size: u32,
     },
     /// An access is outside an image or a texel buffer.
@@ -143,11 +143,7 @@ impl Display for Event {
             }
             Self::DeviceAddress { access, address, bytes, size } => {
                 write!(f, "{access} of {bytes} bytes at the device address {address:#x} is ")?;
-                if *size == 0 {
-                    write!(f, "in no allocation")
-                } else {
-                    write!(f, "outside its allocation of {size} bytes")
-                }
+                if *size == 0 { write!(f, "in no buffer") } else { write!(f, "outside its buffer of {size} bytes") }
             }
             Self::Texel { access, coordinates, size, level, sample } => {
                 write!(f, "{access} of texel {coordinates:?}")?;

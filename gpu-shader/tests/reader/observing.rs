@@ -78,7 +78,7 @@ fn a_wild_address_is_found() {
         #extension GL_EXT_buffer_reference : require
         layout(buffer_reference) buffer Far { uint word; };
         void main() { uvec2 at = uvec2(16, 0); Far(at).word = 1; }";
-    let line = "store of 4 bytes at the device address 0x10 is in no allocation, \
+    let line = "store of 4 bytes at the device address 0x10 is in no buffer, \
         in compute shader \"main\", invocation [0, 0, 0]";
     tells(&glsl("comp", source), true, &[line]);
 }

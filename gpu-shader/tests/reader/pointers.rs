@@ -13,7 +13,8 @@ use std::sync::Arc;
 #[ignore = "needs glslang-tools"]
 fn each_lane_follows_its_own_address_and_a_wild_one_finds_zeros() {
     let memory = [(); 3].map(|()| Arc::new(Allocation::new(32).unwrap()));
-    let [first, second, gone] = memory.each_ref().map(|memory| DeviceAddress::new(memory.clone()).unwrap());
+    let [first, second, gone] =
+        memory.each_ref().map(|memory| DeviceAddress::new(memory.clone(), 0, u64::MAX).unwrap());
     let (first, second, stale) = (first.get(), second.get(), gone.get());
     drop(gone);
     let nodes = [[second, 1, first + 16, 20], [0, 300, first, 4000], [first, 9, first, 9]];

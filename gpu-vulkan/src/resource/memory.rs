@@ -12,7 +12,6 @@ use std::sync::Arc;
 
 pub struct DeviceMemory {
     bytes: Listed<Memory>,
-    address: Option<DeviceAddress>,
 }
 
 impl DeviceMemory {
@@ -22,15 +21,16 @@ impl DeviceMemory {
 
     fn bind(&self, buffer: &mut Buffer, offset: u64) -> Result {
         buffer.bind(self.span(), offset)?;
-        buffer.address = self.address.as_ref().map_or(0, |address| address.get() + offset);
+        if buffer.is_addressed {
+            buffer.address = Some(DeviceAddress::new(self.bytes.share(), offset, buffer.size())?.into());
+        }
         Ok(())
     }
 }
 
 impl Drop for DeviceMemory {
     fn drop(&mut self) {
-        self.address = None;
-        // A forgotten descriptor should keep only the addresses.
+        // A forgotten descriptor or buffer should keep only the addresses.
         if self.bytes.is_held() {
             // SAFETY: valid usage ends all use of the bytes before they are freed.
             unsafe { self.bytes.discard() };
@@ -47,13 +47,9 @@ pub fn allocate_memory(
     if info.memory_type_index != 0 {
         return Err(Error::invalid(format!("memory type {}; there is only type 0", info.memory_type_index)));
     }
-    // SAFETY: valid usage.
-    let flags = unsafe { extension::<vk::MemoryAllocateFlagsInfo>(info.p_next) };
-    let is_addressed = flags.is_some_and(|flags| flags.flags.contains(vk::MemoryAllocateFlags::DEVICE_ADDRESS));
     let bytes = Arc::new(Memory::with_headroom(info.allocation_size)?);
-    let (address, start) =
-        (is_addressed.then(|| DeviceAddress::new(bytes.clone())).transpose()?, bytes.span().start().addr());
-    out.create(DeviceMemory { address, bytes: Listed::at(start..start + bytes.span().len(), bytes) })
+    let start = bytes.span().start().addr();
+    out.create(DeviceMemory { bytes: Listed::at(start..start + bytes.span().len(), bytes) })
 }
 
 pub fn map_memory(
@@ -87,7 +83,12 @@ pub fn create_buffer(_: vk::Device, info: &vk::BufferCreateInfo, _: Allocator, o
     if !info.flags.is_empty() {
         return Err(Error::unsupported(format!("a buffer with the flags {:?}", info.flags)));
     }
-    out.create(Buffer::new(info.size)?)
+    // SAFETY: valid usage.
+    let wide = unsafe { extension::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next) };
+    let usage = wide.map_or(info.usage, |wide| vk::BufferUsageFlags::from_raw(wide.usage.as_raw() as u32));
+    let mut buffer = Buffer::new(info.size)?;
+    buffer.is_addressed = usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+    out.create(buffer)
 }
 
 pub fn buffer_requirements(_: vk::Device, buffer: Object<vk::Buffer>, out: Out<vk::MemoryRequirements>) {
@@ -139,7 +140,7 @@ pub fn device_buffer_requirements(
 
 pub fn buffer_address(_: vk::Device, info: &vk::BufferDeviceAddressInfo) -> u64 {
     // SAFETY: valid usage.
-    unsafe { info.buffer.get() }.address
+    unsafe { info.buffer.get() }.address.as_ref().map_or(0, |address| address.get())
 }
 
 /// Addresses cannot be captured and replayed, for which the answer is zero.

@@ -110,7 +110,12 @@ impl Gpu {
     pub fn buffer(&self, words: &[u32]) -> Buffer {
         let info = vk::BufferCreateInfo::default().size(size_of_val(words) as u64);
         unsafe {
-            let vk = make!(self, create_buffer, destroy_buffer, info.usage(vk::BufferUsageFlags::from_raw(0x1ff)));
+            let vk = make!(
+                self,
+                create_buffer,
+                destroy_buffer,
+                info.usage(vk::BufferUsageFlags::from_raw(0x1ff) | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS)
+            );
             let memory = self.memory(self.vk.get_buffer_memory_requirements(vk));
             self.vk.bind_buffer_memory(vk, memory, 0).unwrap();
             let start = self.vk.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()).unwrap().cast::<u32>();

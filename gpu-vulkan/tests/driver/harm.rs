@@ -71,7 +71,7 @@ fn a_partially_bound_set_outlives_what_it_names() {
 
 #[test]
 #[ignore = "needs glslang-tools"]
-fn wild_device_addresses_stay_inside_the_allocation_that_they_name() {
+fn wild_device_addresses_stay_inside_the_buffer_that_they_name() {
     let source = "
         #extension GL_EXT_buffer_reference : require
         #extension GL_EXT_buffer_reference_uvec2 : require
@@ -88,14 +88,19 @@ fn wild_device_addresses_stay_inside_the_allocation_that_they_name() {
             if (i == 0) { Words(own).at[3] = 2; }
         }";
     let gpu = Gpu::new();
-    let (layout, buffers) = (gpu.set(&[]).0, [(); 3].map(|()| gpu.buffer(&[1; 4])));
+    let (layout, memory) = (gpu.set(&[]).0, gpu.memory(vk::MemoryRequirements::default().size(4096)));
+    let info = vk::BufferCreateInfo::default().size(16).usage(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+    let words = unsafe { gpu.vk.map_memory(memory, 0, 4096, Default::default()) }.unwrap().cast::<[u32; 1024]>();
     gpu.run(|vk, commands| unsafe {
-        let address = vk.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffers[1].vk));
+        let buffer = make!(gpu, create_buffer, destroy_buffer, info);
+        vk.bind_buffer_memory(buffer, memory, 64).unwrap();
+        words.write([1; _]);
+        let address = vk.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer));
         vk.cmd_bind_pipeline(commands, COMPUTE, pipeline(&gpu, gpu.glsl("comp", source), layout).unwrap());
         vk.cmd_push_constants(commands, layout, vk::ShaderStageFlags::ALL, 0, &address.to_ne_bytes());
         vk.cmd_dispatch(commands, 64, 1, 1);
     });
-    assert_eq!(buffers.map(|buffer| buffer.read()), [[1; 4], [1, 1, 1, 2], [1; 4]]);
+    assert_eq!(unsafe { *words }, std::array::from_fn(|i| if i == 16 + 3 { 2 } else { 1 }));
 }
 
 #[test]

@@ -1,16 +1,20 @@
 //! Buffers: ranges of memory that they do not own.
 
+use gpu_core::address::DeviceAddress;
 use gpu_core::limits::MAX_ALLOCATION_BYTES;
 use gpu_core::memory::Span;
 use gpu_core::{Error, Result, vk};
+use std::sync::Arc;
 
 /// A range of bytes. It is empty until it is bound.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Buffer {
     size: u64,
     memory: Span,
-    /// Where shaders find it; zero if they cannot.
-    pub address: u64,
+    /// Whether it is to get an address when it is bound.
+    pub is_addressed: bool,
+    /// Where shaders find it.
+    pub address: Option<Arc<DeviceAddress>>,
 }
 
 impl Buffer {
@@ -19,7 +23,7 @@ impl Buffer {
         if size > MAX_ALLOCATION_BYTES {
             return Err(Error::OutOfMemory(size));
         }
-        Ok(Self { size, memory: Span::EMPTY, address: 0 })
+        Ok(Self { size, memory: Span::EMPTY, is_addressed: false, address: None })
     }
 
     /// The bytes that it needs.
