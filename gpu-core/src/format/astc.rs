@@ -8,7 +8,7 @@ use sequence::{Range, field};
 use std::array::from_fn;
 
 /// What a block that is not valid decodes to.
-const ERROR: [u8; 4] = [255, 0, 255, 255];
+const ERROR: [u16; 4] = [u16::MAX, 0, u16::MAX, u16::MAX];
 const MAX_WEIGHTS: usize = 64;
 const MAX_COMPONENTS: usize = 18;
 
@@ -98,20 +98,23 @@ fn partitions(seed: u32, count: u32, is_small: bool) -> impl Fn([u32; 2]) -> usi
     }
 }
 
-/// From 16 bits to 8.
-fn narrow(x: u32, is_srgb: bool) -> u8 {
-    (if is_srgb { x >> 8 } else { (x + 128) / 257 }) as u8
+/// The bits of the half float that `x / 65536` rounds down to, but that the largest `x` gives one.
+fn to_half(x: u16) -> u16 {
+    match x {
+        0..4 => x << 8,
+        u16::MAX => 0x3c00,
+        _ => (x.ilog2() as u16 - 1) << 10 | x << x.leading_zeros() << 1 >> 6,
+    }
 }
 
-fn constant_color(block: u128, is_srgb: bool) -> Option<[u8; 4]> {
+fn constant_color(block: u128) -> Option<[u16; 4]> {
     let [left, right, top, bottom] = from_fn(|i| field(block, 12 + 13 * i as u32, 13));
     let has_extent = left & right & top & bottom == 0x1fff || (left < right && top < bottom);
-    (field(block, 9, 3) == 0b110 && has_extent)
-        .then(|| from_fn(|i| narrow(field(block, 64 + 16 * i as u32, 16), is_srgb)))
+    (field(block, 9, 3) == 0b110 && has_extent).then(|| from_fn(|i| field(block, 64 + 16 * i as u32, 16) as u16))
 }
 
 /// The texels of a block that has weights, if it is valid.
-fn weighted(block: u128, size: [u32; 2], is_srgb: bool) -> Option<impl Fn([u32; 2]) -> [u8; 4]> {
+fn weighted(block: u128, size: [u32; 2], is_srgb: bool) -> Option<impl Fn([u32; 2]) -> [u16; 4]> {
     let (grid, count) = (Grid::new(field(block, 0, 11))?, field(block, 11, 2) + 1);
     let weight_count = grid.size[0] * grid.size[1] * grid.planes;
     let weight_bits = grid.range.size(weight_count);
@@ -153,20 +156,24 @@ fn weighted(block: u128, size: [u32; 2], is_srgb: bool) -> Option<impl Fn([u32; 
         from_fn(|i| {
             let [from, to] = [from[i] as u32, to[i] as u32].map(|c| c << 8 | if is_srgb { 0x80 } else { c });
             let weight = if second_plane == Some(i) { second } else { own };
-            narrow((from * (64 - weight) + to * weight + 32) >> 6, is_srgb)
+            ((from * (64 - weight) + to * weight + 32) >> 6) as u16
         })
     })
 }
 
-/// Writes a block of `size` texels to rows that are `pitch` bytes apart.
+/// Writes a block of `size` texels to rows that are `pitch` bytes apart: as bytes for sRGB, and otherwise as halves.
 pub fn decode(block: u128, size: [u32; 2], is_srgb: bool, out: &mut [u8], pitch: usize) {
     let (texels, otherwise) = match field(block, 0, 9) {
-        0x1fc => (None, constant_color(block, is_srgb).unwrap_or(ERROR)),
+        0x1fc => (None, constant_color(block).unwrap_or(ERROR)),
         _ => (weighted(block, size, is_srgb), ERROR),
     };
     for (y, row) in (0..size[1]).zip(out.chunks_mut(pitch)) {
-        for (x, place) in (0..size[0]).zip(row.as_chunks_mut().0) {
-            *place = texels.as_ref().map_or(otherwise, |texel| texel([x, y]));
+        for (x, place) in (0..size[0]).zip(row.chunks_exact_mut(if is_srgb { 4 } else { 8 })) {
+            let texel = texels.as_ref().map_or(otherwise, |texel| texel([x, y]));
+            match is_srgb {
+                true => place.copy_from_slice(&texel.map(|c| (c >> 8) as u8)),
+                false => place.copy_from_slice(texel.map(|c| to_half(c).to_le_bytes()).as_flattened()),
+            }
         }
     }
 }

@@ -53,6 +53,7 @@ impl Format {
             Some(Codec::Bc4) => [F::R8_UNORM, F::R8_SNORM],
             Some(Codec::Bc5) => [F::R8G8_UNORM, F::R8G8_SNORM],
             Some(Codec::Bc6) => [F::R16G16B16A16_SFLOAT; 2],
+            Some(Codec::Astc(_)) => [F::R16G16B16A16_SFLOAT, F::R8G8B8A8_SRGB],
             Some(Codec::Eac(1)) => [F::R16_UNORM, F::R16_SNORM],
             Some(Codec::Eac(_)) => [F::R16G16_UNORM, F::R16G16_SNORM],
             Some(_) => [F::R8G8B8A8_UNORM, F::R8G8B8A8_SRGB],
@@ -161,6 +162,10 @@ mod tests {
         // 128 * 8 + 4, lowered by 3 * 1 * 8, and widened from 11 bits.
         let widened = (1004u16 << 5 | 1004 >> 6).to_le_bytes();
         assert_eq!(first(vk::Format::EAC_R11_UNORM_BLOCK, &[128, 0x10, 0, 0, 0, 0, 0, 0], 2), widened);
-        assert_eq!(first(vk::Format::ASTC_6X5_UNORM_BLOCK, &[0; 16], 4), [255, 0, 255, 255]);
+        assert_eq!(first(vk::Format::ASTC_6X5_SRGB_BLOCK, &[0; 16], 4), [255, 0, 255, 255]);
+        // One colour throughout: 3, 0x8000, 0x1234 and 0xffff out of 0x10000, as halves rounded down.
+        let constant = (0xffff_1234_8000_0003u128 << 64 | 0xffff_ffff_ffff_fdfc).to_le_bytes();
+        let halves = [0x0300, 0x3800, 0x2c8d, 0x3c00].map(u16::to_le_bytes);
+        assert_eq!(first(vk::Format::ASTC_6X5_UNORM_BLOCK, &constant, 8), halves.as_flattened());
     }
 }
