@@ -13,8 +13,10 @@ use std::sync::{Arc, Weak};
 /// Keeps one object in place.
 pub type Hold = Arc<dyn Any + Send + Sync>;
 
+type Unheld = Weak<dyn Any + Send + Sync>;
+
 /// By the first of each object's addresses: the end of them, and the object.
-static LISTED: RwLock<BTreeMap<usize, (usize, Weak<dyn Any + Send + Sync>)>> = RwLock::new(BTreeMap::new());
+static LISTED: RwLock<BTreeMap<usize, (usize, Unheld)>> = RwLock::new(BTreeMap::new());
 
 /// Owns an object, which [`find`] gives out until this is dropped.
 #[derive(Debug)]

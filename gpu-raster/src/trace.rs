@@ -7,7 +7,8 @@ use crate::Label;
 use gpu_core::{Error, Result};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
+use v_jsonescape::escape_fmt;
+
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::fs::File;
@@ -80,15 +81,17 @@ pub(crate) fn now() -> f64 {
     crate::watchdog::read_clock(libc::CLOCK_MONOTONIC).unwrap_or_default().as_nanos() as f64 / 1e3
 }
 
-fn add(track: u32, mut event: Value) {
-    (event["pid"], event["tid"]) = (std::process::id().into(), track.into());
+/// Adds an event of the type `kind`. `rest` is its other members.
+fn add(track: u32, kind: char, name: &str, rest: std::fmt::Arguments) {
     if let Some(tracer) = TRACER.get() {
-        tracer.lock().events += &format!(",\n{event}");
+        let (name, process) = (escape_fmt(name), std::process::id());
+        let event = format!(r#"{{"ph":"{kind}","name":"{name}","pid":{process},"tid":{track},{rest}}}"#);
+        tracer.lock().events.extend([",\n", &event]);
     }
 }
 
 fn name_track(track: u32, name: &str) {
-    add(track, json!({"ph": "M", "name": "thread_name", "args": {"name": name}}));
+    add(track, 'M', "thread_name", format_args!(r#""args":{{"name":"{}"}}"#, escape_fmt(name)));
 }
 
 /// A stretch of this thread's time, which ends when this is dropped.
@@ -118,8 +121,8 @@ pub(crate) fn phase() -> &'static str {
 impl Drop for Span {
     fn drop(&mut self) {
         let category = PHASE.replace(self.outer_phase);
-        let event = json!({"ph": "X", "cat": category, "name": self.name, "ts": self.start, "dur": now() - self.start});
-        add(TRACK.with(|track| *track), event);
+        let (track, start, duration) = (TRACK.with(|track| *track), self.start, now() - self.start);
+        add(track, 'X', &self.name, format_args!(r#""cat":"{category}","ts":{start:.3},"dur":{duration:.3}"#));
     }
 }
 
@@ -138,11 +141,11 @@ impl Mark {
     /// Notes that the queue has come to this place.
     pub fn reach(&self) {
         let (kind, name) = match self {
-            Self::Begin(name) => ("B", name.as_str()),
-            Self::End => ("E", ""),
-            Self::Point(name) => ("i", name.as_str()),
+            Self::Begin(name) => ('B', name.as_str()),
+            Self::End => ('E', ""),
+            Self::Point(name) => ('i', name.as_str()),
         };
-        add(LABEL_TRACK, json!({"ph": kind, "cat": "label", "name": name, "ts": now()}));
+        add(LABEL_TRACK, kind, name, format_args!(r#""cat":"label","ts":{:.3}"#, now()));
     }
 }
 
@@ -167,8 +170,12 @@ pub fn flush() {
 fn write(tracer: &Mutex<Tracer>) {
     let (costs, track) = (std::mem::take(&mut tracer.lock().costs), TRACK.with(|track| *track));
     for (label, micros) in costs.into_values() {
-        let args = json!({"shader_us": micros});
-        add(track, json!({"ph": "i", "cat": "cost", "name": label.to_string(), "ts": now(), "args": args}));
+        add(
+            track,
+            'i',
+            &label.to_string(),
+            format_args!(r#""cat":"cost","ts":{:.3},"args":{{"shader_us":{micros:.3}}}"#, now()),
+        );
     }
     let mut tracer = tracer.lock();
     let events = std::mem::take(&mut tracer.events);

@@ -37,7 +37,6 @@ macro_rules! operations {
     )+};
 }
 
-#[expect(clippy::should_implement_trait, reason = "the receiver is no operand")]
 impl Algebra<'_> {
     fn emit<const N: usize>(self, float: ir::Op, double: Double, args: [Number; N]) -> Number {
         match args.iter().any(|arg| arg.is_pair()) {
