@@ -40,6 +40,9 @@ impl Format {
             && !self.is_padded()
             && self.bytes().is_power_of_two()
             && numeric != Numeric::SharedExponent;
+        // SPIR-V has no name for these two.
+        let is_signed_pack =
+            matches!(self.vk(), vk::Format::A2R10G10B10_SINT_PACK32 | vk::Format::A2B10G10R10_SINT_PACK32);
         let has_atomics = matches!(self.vk(), vk::Format::R32_UINT | vk::Format::R32_SINT | vk::Format::R32_SFLOAT);
         those_that_hold([
             (true, F::SAMPLED_IMAGE | F::BLIT_SRC | copied),
@@ -47,7 +50,7 @@ impl Format {
             (self.aspects() != vk::ImageAspectFlags::COLOR, F::DEPTH_STENCIL_ATTACHMENT | F::BLIT_DST),
             (drawable, F::COLOR_ATTACHMENT | F::BLIT_DST),
             (drawable && !self.is_integer(), F::COLOR_ATTACHMENT_BLEND),
-            (drawable && numeric != Numeric::Srgb, F::STORAGE_IMAGE),
+            (drawable && numeric != Numeric::Srgb && !is_signed_pack, F::STORAGE_IMAGE),
             (drawable && numeric == Numeric::Unorm && self.channels()[2].is_some(), converted),
             (has_atomics, F::STORAGE_IMAGE_ATOMIC),
         ])
