@@ -46,8 +46,8 @@ fn locate([base, offset, limit]: [&Lanes; 3], lane: usize, bytes: u8) -> Option<
 }
 
 impl Program {
-    pub fn new(function: &Function) -> Self {
-        let (partners, batch_ends) = (function.partners(), super::batch_ends(function));
+    pub fn new(function: &Function, has_batches: bool) -> Self {
+        let (partners, batch_ends) = (function.partners(), super::pulse::batch_ends(function, has_batches));
         let (mut register_of, mut registers) = (Vec::new(), 1 + function.var_count);
         let (mut steps, mut open_ifs) = (Vec::<Step>::new(), Vec::new());
         for (Value(at), inst) in function.iter() {

@@ -1,14 +1,17 @@
 //! The back ends, behind one boundary: a [`Routine`] is a linked function made ready to call.
 
 mod interpreter;
+mod pulse;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod x86;
 
-use crate::ir::{Function, Lanes, Op};
+pub use pulse::Pulse;
+
+use crate::ir::{Function, Lanes};
 use crate::passes;
 use gpu_core::memory::OVERREAD_BYTES;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// What runs shaders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,39 +59,6 @@ impl Options {
 #[repr(C, align(32))]
 struct Row(Lanes);
 
-/// How a watchdog sees that a thread's calls make progress.
-#[derive(Default)]
-#[repr(align(128))]
-pub struct Pulse {
-    /// Raised by a routine whenever it finishes a batch of a shader that has loops.
-    pub beat: AtomicBool,
-    /// The CPU-time clock of the thread while it is in a watched call, and otherwise zero.
-    pub clock: AtomicI32,
-    /// Whether the watchdog has stopped the device for this thread's sake.
-    pub has_expired: AtomicBool,
-}
-
-/// For each instruction, whether it ends a loop of ours around a shader's loops, and so a batch.
-fn batch_ends(function: &Function) -> Vec<bool> {
-    // For each open construct: whether it is a loop of ours, lies in a shader's loop, and holds one.
-    let mut open = vec![(false, false, false)];
-    let ends_batch = |inst: &crate::ir::Inst| {
-        let is_inside = open[open.len() - 1].1;
-        match inst.op {
-            Op::Loop { watched } => open.push((!watched, is_inside || watched, watched)),
-            op if op.opens() => open.push((false, is_inside, false)),
-            Op::End => {
-                let (is_ours, is_inside, holds) = open.pop().expect("an End has an opener");
-                open.last_mut().expect("the function is open").2 |= holds;
-                return is_ours && holds && !is_inside;
-            }
-            _ => {}
-        }
-        false
-    };
-    function.insts.iter().map(ends_batch).collect()
-}
-
 /// A thread's working memory for calls. Routines keep nothing on the native stack, so none can overflow it.
 #[derive(Default)]
 pub struct Scratch {
@@ -119,13 +89,18 @@ pub struct Routine(Code);
 impl Routine {
     /// Compiles a linked function. `name` labels it in debug output.
     pub fn new(function: &Function, name: &str, options: &Options) -> Self {
+        Self::compile(function, name, options, true)
+    }
+
+    /// As [`Self::new`]. Without `has_batches`, a watchdog takes each call as one piece of work.
+    pub(crate) fn compile(function: &Function, name: &str, options: &Options, has_batches: bool) -> Self {
         let function = passes::prepare_routine(function, options.optimize);
         if options.print_ir {
             eprintln!("tilepipe: IR of {name}\n{function}");
         }
         #[cfg(all(target_arch = "x86_64", unix))]
         if options.backend == Backend::Jit && x86::is_supported() {
-            match x86::Program::new(&passes::expand_checks(&function, options.optimize), name, options) {
+            match x86::Program::new(&passes::expand_checks(&function, options.optimize), name, options, has_batches) {
                 Ok(program) => return Self(Code::Native(program)),
                 Err(error) => {
                     static WARNING: std::sync::Once = std::sync::Once::new();
@@ -135,7 +110,7 @@ impl Routine {
                 }
             }
         }
-        Self(Code::Interpreted(interpreter::Program::new(&function)))
+        Self(Code::Interpreted(interpreter::Program::new(&function, has_batches)))
     }
 
     /// Runs `subgroups` subgroups, in turn from barrier to barrier. Once `stop` is set, a shader's loop ends the call.

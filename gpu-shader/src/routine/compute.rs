@@ -58,7 +58,7 @@ impl ComputeRoutine {
             true => run_subgroup(b.emit(Op::Subgroup, &[])),
             false => b.repeat(0, subgroups, 1, run_subgroup),
         }
-        let routine = Routine::new(&b.finish(), &format!("compute shader {}", shader.0.name), options);
+        let routine = Routine::compile(&b.finish(), &format!("compute shader {}", shader.0.name), options, false);
         Self { routine, subgroups_per_call: if has_barriers { subgroups } else { 1 } }
     }
 

@@ -53,11 +53,10 @@ pub const OFFER: Offer = Offer {
 
 fn properties(all: &mut Properties) {
     let limits = &mut all.limits;
-    // Descriptors are plain memory, with no table to run out of. These are modest because programs size
-    // arrays by them.
-    const DESCRIPTORS: u32 = 1 << 16;
+    // Descriptors are plain memory, with no table to run out of.
+    const DESCRIPTORS: u32 = SetLayout::MAX_DESCRIPTORS;
     const DYNAMIC_BUFFERS: u32 = SetLayout::MAX_DYNAMIC_BUFFERS;
-    const BINDLESS: u32 = SetLayout::MAX_DESCRIPTORS;
+
     const INLINE_BLOCKS: u32 = 32;
     let colors = MAX_COLOR_ATTACHMENTS as u32;
     limits.max_uniform_buffer_range = 1 << 16;
@@ -96,19 +95,19 @@ fn properties(all: &mut Properties) {
     let Properties { v12, v13, .. } = all;
     v12.max_update_after_bind_descriptors_in_all_pools = u32::MAX;
     v12.robust_buffer_access_update_after_bind = vk::TRUE;
-    v12.max_per_stage_update_after_bind_resources = BINDLESS;
-    v12.max_per_stage_descriptor_update_after_bind_samplers = BINDLESS;
-    v12.max_descriptor_set_update_after_bind_samplers = BINDLESS;
-    v12.max_per_stage_descriptor_update_after_bind_uniform_buffers = BINDLESS;
-    v12.max_descriptor_set_update_after_bind_uniform_buffers = BINDLESS;
-    v12.max_per_stage_descriptor_update_after_bind_storage_buffers = BINDLESS;
-    v12.max_descriptor_set_update_after_bind_storage_buffers = BINDLESS;
-    v12.max_per_stage_descriptor_update_after_bind_sampled_images = BINDLESS;
-    v12.max_descriptor_set_update_after_bind_sampled_images = BINDLESS;
-    v12.max_per_stage_descriptor_update_after_bind_storage_images = BINDLESS;
-    v12.max_descriptor_set_update_after_bind_storage_images = BINDLESS;
-    v12.max_per_stage_descriptor_update_after_bind_input_attachments = BINDLESS;
-    v12.max_descriptor_set_update_after_bind_input_attachments = BINDLESS;
+    v12.max_per_stage_update_after_bind_resources = DESCRIPTORS;
+    v12.max_per_stage_descriptor_update_after_bind_samplers = DESCRIPTORS;
+    v12.max_descriptor_set_update_after_bind_samplers = DESCRIPTORS;
+    v12.max_per_stage_descriptor_update_after_bind_uniform_buffers = DESCRIPTORS;
+    v12.max_descriptor_set_update_after_bind_uniform_buffers = DESCRIPTORS;
+    v12.max_per_stage_descriptor_update_after_bind_storage_buffers = DESCRIPTORS;
+    v12.max_descriptor_set_update_after_bind_storage_buffers = DESCRIPTORS;
+    v12.max_per_stage_descriptor_update_after_bind_sampled_images = DESCRIPTORS;
+    v12.max_descriptor_set_update_after_bind_sampled_images = DESCRIPTORS;
+    v12.max_per_stage_descriptor_update_after_bind_storage_images = DESCRIPTORS;
+    v12.max_descriptor_set_update_after_bind_storage_images = DESCRIPTORS;
+    v12.max_per_stage_descriptor_update_after_bind_input_attachments = DESCRIPTORS;
+    v12.max_descriptor_set_update_after_bind_input_attachments = DESCRIPTORS;
     v12.max_descriptor_set_update_after_bind_uniform_buffers_dynamic = DYNAMIC_BUFFERS;
     v12.max_descriptor_set_update_after_bind_storage_buffers_dynamic = DYNAMIC_BUFFERS;
     v12.max_timeline_semaphore_value_difference = u64::MAX;

@@ -63,6 +63,8 @@ fn private_data_ends_with_its_object() {
 /// The program that the next test runs in a process of its own, since the settings are read from the environment.
 fn overrun_with_names() {
     let source = "#extension GL_EXT_debug_printf : require
+        #extension GL_GOOGLE_cpp_style_line_directive : require
+        #line 1 \"erode.comp\"
         layout(local_size_x = 4) in;
         layout(binding = 0) buffer Heights { float heights[]; };
         void main() {
@@ -91,7 +93,8 @@ fn overrun_with_names() {
             utils.cmd_end_debug_utils_label(commands);
         })
     });
-    for part in ["height 2.5 of 6\n", ".comp:7: load", "invocation [6, 0, 0] (pipeline \"erode\", buffer \"terrain\")"]
+    for part in
+        ["height 2.5 of 6\n", "erode.comp:5: load", "invocation [6, 0, 0] (pipeline \"erode\", buffer \"terrain\")"]
     {
         assert!(heard.contains(part), "{heard:?} lacks {part:?}");
     }

@@ -61,9 +61,9 @@ pub struct Lowerer<'a> {
     frame_bytes: i32,
 }
 
-pub fn lower(function: &Function) -> Lowered {
+pub fn lower(function: &Function, batch_ends: &[bool]) -> Lowered {
     let (mut l, partners) = (Lowerer::new(function), function.partners());
-    let batch_ends = crate::backend::batch_ends(function);
+
     for (at, inst) in function.iter().rev() {
         let start = l.items.len();
         l.at = at;

@@ -49,8 +49,8 @@ pub struct Program {
 
 impl Program {
     /// Compiles a prepared function whose checks are expanded. It fails only if the system refuses the pages.
-    pub fn new(function: &Function, name: &str, options: &Options) -> std::io::Result<Self> {
-        let code = lower::lower(function);
+    pub fn new(function: &Function, name: &str, options: &Options, has_batches: bool) -> std::io::Result<Self> {
+        let code = lower::lower(function, &super::pulse::batch_ends(function, has_batches));
         let graph = allocate::Graph::new(code);
         let allocation = graph.allocate();
         let encoded = encode::encode(&graph, &allocation, options.print_code);
