@@ -158,7 +158,8 @@ pub(crate) fn check_binding(set: Option<&Contents>, need: &Resource, storage: Ro
     };
     let Some(set) = set else { return refuse("no set is bound there".into()) };
     let Some(elements) = set.bindings.get(&need.binding) else { return refuse("the set has no such binding".into()) };
-    let Some(elements) = elements.get(..need.count as usize) else {
+    // An array of run-time length may use all that there is.
+    let Some(elements) = elements.get(..if need.count == 0 { elements.len() } else { need.count as usize }) else {
         return refuse(format!("the set has {} of its {} elements", elements.len(), need.count));
     };
     elements.iter().try_for_each(|held| match (need.kind, held) {

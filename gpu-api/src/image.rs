@@ -50,7 +50,7 @@ impl ImageDesc {
         Self { layers, ..self }
     }
 
-    /// The samples in a texel: 1 or 4.
+    /// The samples in a texel: 1, 2, 4 or 8.
     #[must_use]
     pub fn samples(self, samples: u32) -> Self {
         Self { samples, ..self }

@@ -175,7 +175,7 @@ pub struct ShaderBinding {
     pub set: u32,
     /// The binding in that set.
     pub binding: u32,
-    /// The number of array elements.
+    /// The number of array elements; 0 for an array of run-time length.
     pub count: u32,
     /// What it must hold.
     pub descriptor_type: vk::DescriptorType,

@@ -153,3 +153,22 @@ fn an_image_of_the_wrong_shape_is_read_only_inside_itself() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn every_element_of_a_run_time_array_is_checked() -> Result<()> {
+    let source = "enable wgpu_binding_array;
+        struct Pair { first: u32, second: u32 }
+        @group(0) @binding(0) var<storage, read_write> pairs: binding_array<Pair>;
+        @compute @workgroup_size(1) fn main() { pairs[pairs[0].first].second = 7; }";
+    let device = Device::new()?;
+    let pipeline = device.create_compute_pipeline(&ShaderModule::from_wgsl(source)?.compute("main")?)?;
+    let dispatch = |last: &Buffer| {
+        let set = device.descriptor_set().buffer(0, &device.create_buffer_from(&[1u32, 0])?).buffer(0, last).build()?;
+        run(&device, |recorder| recorder.bind_set(0, &set).and_then(|()| recorder.dispatch(&pipeline, [1, 1, 1])))
+    };
+    refused(dispatch(&device.create_buffer(4)?), "4 of its 8 bytes");
+    let last = device.create_buffer(8)?;
+    dispatch(&last)?;
+    assert_eq!(last.read::<u32>()?, [0, 7]);
+    Ok(())
+}

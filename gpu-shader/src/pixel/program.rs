@@ -68,7 +68,7 @@ fn describe(shader: &Shader) -> Result<Interface> {
     }
     declared.bindings.iter().try_fold(interface, |interface, resource| {
         let (at, is_buffer) = (slot(resource.set, resource.binding), is_buffer(resource.kind));
-        if resource.binding > 0xffff || (is_buffer && resource.count > 1) {
+        if resource.binding > 0xffff || (is_buffer && resource.count != 1) {
             return Err(Error::Unsupported(format!(
                 "binding {}, an array of buffers or above 65,535, in a ProgramShader",
                 resource.binding
