@@ -107,9 +107,8 @@ impl Sampler {
         reduction: vk::SamplerReductionMode,
         border: [u32; 4],
     ) -> Result<Self> {
-        // Whoever asks for the nearest texel, the least or the greatest does not want a mean of several.
-        let blends = info.min_filter == vk::Filter::LINEAR || info.mipmap_mode == vk::SamplerMipmapMode::LINEAR;
-        let averages = blends && reduction == vk::SamplerReductionMode::WEIGHTED_AVERAGE;
+        // Whoever asks for the least or the greatest texel does not want a mean of several.
+        let averages = reduction == vk::SamplerReductionMode::WEIGHTED_AVERAGE;
         let is_anisotropic = info.anisotropy_enable != 0 && info.max_anisotropy > 1.0 && averages;
         let border_code = match info.border_color {
             vk::BorderColor::FLOAT_CUSTOM_EXT | vk::BorderColor::INT_CUSTOM_EXT => CUSTOM_BORDER,

@@ -71,6 +71,12 @@ fn anisotropy_takes_the_level_of_the_shorter_side_up_to_its_limit() {
 }
 
 #[test]
+fn anisotropy_also_applies_to_the_nearest_filters() {
+    let info = vk::SamplerCreateInfo::default().anisotropy_enable(true).max_anisotropy(8.0);
+    assert!(sampler(&info).sampler.class.is_anisotropic());
+}
+
+#[test]
 fn anisotropy_averages_along_the_longer_side_whatever_other_lanes_do() {
     let column: Vec<f32> = pixels([64, 64]).map(|[x, _]| f32::from(x == 8)).collect();
     let view = Image::filled(R32F, [64, 64], &column).view();
