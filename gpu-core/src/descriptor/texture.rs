@@ -238,7 +238,7 @@ impl Texture {
             )
         };
         let mut levels = (0..level_count).map(level).collect::<Result<Vec<_>>>()?;
-        if format.block() != layout.desc().format.block() || layout.desc().format.is_ycbcr() {
+        if format.block() != layout.desc().format.block() || layout.desc().format.components().is_some() {
             // Counts of blocks do not halve as generated code expects.
             levels.truncate(1);
         }

@@ -73,6 +73,19 @@ mod tests {
     use gpu_core::image::ImageDesc;
 
     #[test]
+    fn a_video_format_of_whole_texels_keeps_its_levels() {
+        let format = Format::new(vk::Format::R10X6G10X6B10X6A10X6_UNORM_4PACK16).unwrap();
+        let desc = ImageDesc { format, extent: [4, 4, 1], levels: 3, layers: 1, samples: 1, linear: false };
+        let mut image = Image::new(vk::ImageType::TYPE_2D, desc).unwrap();
+        let memory = Memory::new(image.layout().size()).unwrap();
+        image.bind(memory.span(), 0).unwrap();
+        let range =
+            vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR).level_count(3).layer_count(1);
+        let view = ImageView::new(&image, vk::ImageViewType::TYPE_2D, format, range, Default::default()).unwrap();
+        assert_eq!(view.texture.levels, 3);
+    }
+
+    #[test]
     fn slices_of_a_volume_serve_as_layers() {
         let format = Format::new(vk::Format::R8_UNORM).unwrap();
         let desc = ImageDesc { format, extent: [4, 4, 6], levels: 1, layers: 1, samples: 1, linear: false };
