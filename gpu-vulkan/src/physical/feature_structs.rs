@@ -149,4 +149,37 @@ structs! {
     PhysicalDeviceVertexInputDynamicStateFeaturesEXT { vertex_input_dynamic_state }
     PhysicalDeviceYcbcr2Plane444FormatsFeaturesEXT { ycbcr2plane444_formats }
     PhysicalDeviceYcbcrImageArraysFeaturesEXT { ycbcr_image_arrays }
+    PhysicalDeviceShaderFloatControls2FeaturesKHR { shader_float_controls2 }
+    PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR { shader_subgroup_uniform_control_flow }
+    PhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT { attachment_feedback_loop_layout }
+    PhysicalDeviceAttachmentFeedbackLoopDynamicStateFeaturesEXT { attachment_feedback_loop_dynamic_state }
+    PhysicalDeviceBlendOperationAdvancedFeaturesEXT { advanced_blend_coherent_operations }
+    PhysicalDeviceConditionalRenderingFeaturesEXT { conditional_rendering inherited_conditional_rendering }
+    PhysicalDeviceExtendedDynamicState3FeaturesEXT { extended_dynamic_state3_tessellation_domain_origin
+        extended_dynamic_state3_depth_clamp_enable extended_dynamic_state3_polygon_mode
+        extended_dynamic_state3_rasterization_samples extended_dynamic_state3_sample_mask
+        extended_dynamic_state3_alpha_to_coverage_enable extended_dynamic_state3_alpha_to_one_enable
+        extended_dynamic_state3_logic_op_enable extended_dynamic_state3_color_blend_enable
+        extended_dynamic_state3_color_blend_equation extended_dynamic_state3_color_write_mask
+        extended_dynamic_state3_rasterization_stream extended_dynamic_state3_conservative_rasterization_mode
+        extended_dynamic_state3_extra_primitive_overestimation_size extended_dynamic_state3_depth_clip_enable
+        extended_dynamic_state3_sample_locations_enable extended_dynamic_state3_color_blend_advanced
+        extended_dynamic_state3_provoking_vertex_mode extended_dynamic_state3_line_rasterization_mode
+        extended_dynamic_state3_line_stipple_enable extended_dynamic_state3_depth_clip_negative_one_to_one
+        extended_dynamic_state3_viewport_w_scaling_enable extended_dynamic_state3_viewport_swizzle
+        extended_dynamic_state3_coverage_to_color_enable extended_dynamic_state3_coverage_to_color_location
+        extended_dynamic_state3_coverage_modulation_mode extended_dynamic_state3_coverage_modulation_table_enable
+        extended_dynamic_state3_coverage_modulation_table extended_dynamic_state3_coverage_reduction_mode
+        extended_dynamic_state3_representative_fragment_test_enable extended_dynamic_state3_shading_rate_image_enable }
+    PhysicalDeviceFragmentShaderInterlockFeaturesEXT { fragment_shader_sample_interlock fragment_shader_pixel_interlock
+        fragment_shader_shading_rate_interlock }
+    PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT { graphics_pipeline_library }
+    PhysicalDeviceMeshShaderFeaturesEXT { task_shader mesh_shader multiview_mesh_shader
+        primitive_fragment_shading_rate_mesh_shader mesh_shader_queries }
+    PhysicalDeviceMultiDrawFeaturesEXT { multi_draw }
+    PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT { primitives_generated_query
+        primitives_generated_query_with_rasterizer_discard primitives_generated_query_with_non_zero_streams }
+    PhysicalDeviceTransformFeedbackFeaturesEXT { transform_feedback geometry_streams }
+    PhysicalDeviceComputeShaderDerivativesFeaturesNV { compute_derivative_group_quads compute_derivative_group_linear }
+    PhysicalDeviceMeshShaderFeaturesNV { task_shader mesh_shader }
 }
