@@ -1,14 +1,12 @@
 //! The data of a scene, made from formulas so that every run sees the same bytes.
 
-use crate::scene::{Mesh, Pattern, Scene, Shape};
+use crate::mesh::{self, Meshlet, Vertex};
+use crate::scene::{Pattern, Scene};
 use anyhow::{Context, Result, ensure};
 use glam::{Mat4, Vec3, Vec4, vec3};
 use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 use std::process::Command;
-
-/// Position, normal, texture coordinate.
-pub type Vertex = [f32; 8];
 
 /// Shaders, texels, floats and meshes, by their names in the scene.
 #[derive(Default)]
@@ -17,13 +15,14 @@ pub struct Assets {
     pub texels: BTreeMap<String, Vec<[u8; 4]>>,
     pub floats: BTreeMap<String, Vec<f32>>,
     pub meshes: BTreeMap<String, (Vec<Vertex>, Vec<u32>)>,
+    pub meshlets: BTreeMap<String, Vec<Meshlet>>,
 }
 
 impl Assets {
     /// Compiles and generates everything, so that none of it is timed.
     pub fn new(scene: &Scene) -> Result<Self> {
         let mut assets = Self::default();
-        for name in scene.pass.iter().flat_map(|p| &p.work).flat_map(|w| &w.shaders) {
+        for name in scene.work().flat_map(|w| &w.shaders) {
             assets.spirv.insert(name.clone(), compile(scene, name)?);
         }
         for (name, image) in &scene.image {
@@ -36,7 +35,8 @@ impl Assets {
             assets.floats.insert(name.clone(), floats.collect());
         }
         for (name, shape) in &scene.mesh {
-            assets.meshes.insert(name.clone(), mesh(shape));
+            assets.meshes.insert(name.clone(), (mesh::vertices(shape), mesh::indices(shape.grid, shape.primitive)));
+            assets.meshlets.extend(shape.meshlets.then(|| (name.clone(), mesh::meshlets(shape))));
         }
         Ok(assets)
     }
@@ -59,7 +59,7 @@ pub fn uniforms(frame: u32) -> Vec<Vec4> {
 fn compile(scene: &Scene, name: &str) -> Result<Vec<u32>> {
     let out = std::env::temp_dir().join(format!("tilepipe-bench-{}.spv", std::process::id()));
     let run = Command::new("glslangValidator")
-        .args(["--target-env", "vulkan1.1", "-o"])
+        .args(["--target-env", &format!("vulkan1.{}", crate::feature::minor_version(&scene.features())), "-o"])
         .args([&out, &scene.folder.join(name)])
         .output()
         .context("glslangValidator, from glslang-tools, is needed")?;
@@ -92,27 +92,4 @@ fn texel(pattern: Pattern, u: f32, v: f32) -> [u8; 4] {
         }
     };
     color.to_array().map(|c| (c.clamp(0.0, 1.0) * 255.0).round() as u8)
-}
-
-fn mesh(mesh: &Mesh) -> (Vec<Vertex>, Vec<u32>) {
-    let [columns, rows] = mesh.grid;
-    let vertex = |x: u32, y: u32| {
-        let (u, v) = (x as f32 / columns as f32, y as f32 / rows as f32);
-        let (p, n) = match mesh.shape {
-            Shape::Plane => (vec3(u * 2.0 - 1.0, 0.0, v * 2.0 - 1.0), Vec3::Y),
-            Shape::Torus => {
-                let ring = vec3((u * TAU).cos(), 0.0, (u * TAU).sin());
-                let normal = ring * (v * TAU).cos() + Vec3::Y * (v * TAU).sin();
-                (ring * 0.7 + normal * 0.3, normal)
-            }
-        };
-        [p.x, p.y, p.z, n.x, n.y, n.z, u, v]
-    };
-    let cells = |w: u32, h: u32| (0..h).flat_map(move |y| (0..w).map(move |x| (x, y)));
-    let quad = |(x, y): (u32, u32)| {
-        let (a, b) = (y * (columns + 1) + x, (y + 1) * (columns + 1) + x);
-        [a, b, a + 1, a + 1, b, b + 1]
-    };
-    let vertices = cells(columns + 1, rows + 1).map(|(x, y)| vertex(x, y));
-    (vertices.collect(), cells(columns, rows).flat_map(quad).collect())
 }

@@ -1,9 +1,34 @@
 //! Runs this program again on one driver, so that no measurement inherits another's threads, caches or memory.
 
-use anyhow::{Context, Result, ensure};
+use crate::feature::Lacks;
+use anyhow::{Context, Result, bail, ensure};
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+/// The driver under test and its scenes, on a command line.
+#[derive(clap::Args)]
+pub struct Subject {
+    /// The manifest of the driver under test.
+    pub driver: PathBuf,
+    /// The scene files.
+    #[arg(required = true)]
+    pub scenes: Vec<PathBuf>,
+}
+
+/// How scenes are timed, on a command line.
+#[derive(clap::Args)]
+pub struct Timing {
+    /// Runs of each case; the median counts.
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    pub rounds: u32,
+    /// How long each run draws frames.
+    #[arg(long, default_value_t = 0.6)]
+    pub seconds: f64,
+    /// The folder for the outputs.
+    #[arg(long, default_value_os_t = std::env::temp_dir().join("tilepipe-bench"))]
+    pub out: PathBuf,
+}
 
 /// The names and manifests of the driver under test, which comes first, and of its `NAME=MANIFEST` peers.
 pub fn drivers<'a>(driver: &'a Path, peers: &'a [String]) -> Result<Vec<(&'a str, &'a Path)>> {
@@ -55,7 +80,11 @@ impl<'a> Child<'a> {
         command.args(self.args).env("VK_DRIVER_FILES", self.manifest).env("MESA_SHADER_CACHE_DISABLE", "true");
         command.envs(self.threads.map(|threads| ("TILEPIPE_THREADS", threads.to_string())));
         let run = command.output()?;
-        ensure!(run.status.success(), "{}: {}", run.status, String::from_utf8_lossy(&run.stderr).trim());
+        let errors = String::from_utf8_lossy(&run.stderr);
+        if let Some(lack) = errors.lines().last().and_then(Lacks::parse) {
+            bail!(lack);
+        }
+        ensure!(run.status.success(), "{}: {}", run.status, errors.trim());
         Ok(String::from_utf8(run.stdout)?.lines().last().context("no result")?.into())
     }
 

@@ -1,6 +1,7 @@
 //! Scenes on a driver and its peers, taking turns, each run in a process of its own.
 
-use crate::child::{self, Child};
+use crate::child::{self, Child, Subject, Timing};
+use crate::feature::Lacks;
 use crate::scene::Scene;
 use crate::statistics::{geometric_mean, median};
 use anyhow::{Context, Result, ensure};
@@ -9,29 +10,22 @@ use std::path::{Path, PathBuf};
 /// The command line of `compare`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The manifest of the driver under test.
-    driver: PathBuf,
-    #[arg(required = true)]
-    scenes: Vec<PathBuf>,
+    #[command(flatten)]
+    subject: Subject,
     /// NAME=MANIFEST. The peers' outputs are the reference.
     #[arg(long, required = true)]
     peer: Vec<String>,
     /// Time start-up (driver load, device, pipelines, a tiny first frame) instead of frames.
     #[arg(long)]
     cold: bool,
-    /// Runs of each driver; the median counts.
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
-    rounds: u32,
-    #[arg(long, default_value_t = 0.6)]
-    seconds: f64,
+    #[command(flatten)]
+    timing: Timing,
     /// Fail below this geometric mean of the speed-up over each scene's fastest peer.
     #[arg(long, default_value_t = 0.0)]
     mean: f64,
     /// Fail where any one scene's speed-up is below this.
     #[arg(long, default_value_t = 0.0)]
     worst: f64,
-    #[arg(long, default_value_os_t = std::env::temp_dir().join("tilepipe-bench"))]
-    out: PathBuf,
 }
 
 /// The share of pixels or floats that may be clearly off: room for edges and for the choice of mip level.
@@ -39,24 +33,30 @@ const TOLERANCE: f64 = 0.002;
 
 /// Prints a row for each scene; fails on wrong output or a missed target.
 pub fn run(args: &Args) -> Result<()> {
-    let drivers = child::drivers(&args.driver, &args.peer)?;
-    std::fs::create_dir_all(&args.out)?;
-    print!("{:12}", "ms (MiB)");
-    drivers.iter().for_each(|(name, _)| print!("{name:>18}"));
+    let drivers = child::drivers(&args.subject.driver, &args.peer)?;
+    std::fs::create_dir_all(&args.timing.out)?;
+    print!("{:14}", "ms (MiB)");
+    drivers.iter().for_each(|(name, _)| print!("{name:>20}"));
     println!("{:>10}{:>9}", "speed-up", "off");
 
     let (mut ratios, mut failed) = (Vec::new(), Vec::new());
-    for path in &args.scenes {
+    for path in &args.subject.scenes {
         let name = path.file_stem().context("a scene is a file")?.to_string_lossy();
         match row(args, &drivers, path, &name) {
             Ok(ratio) => ratios.push(ratio),
             Err(error) => {
-                println!("{name:12}FAILED: {error:#}");
+                println!("{name:14}FAILED: {error:#}");
                 failed.push(name);
             }
         }
     }
-    ensure!(failed.is_empty(), "{} of {} scenes failed: {}", failed.len(), args.scenes.len(), failed.join(", "));
+    ensure!(
+        failed.is_empty(),
+        "{} of {} scenes failed: {}",
+        failed.len(),
+        args.subject.scenes.len(),
+        failed.join(", ")
+    );
     let mean = geometric_mean(&ratios);
     let worst = ratios.iter().copied().fold(f64::INFINITY, f64::min);
     let figure = format!("speed-up over the fastest peer: mean {mean:.2}x, worst {worst:.2}x");
@@ -68,22 +68,33 @@ pub fn run(args: &Args) -> Result<()> {
 fn row(args: &Args, drivers: &[(&str, &Path)], path: &Path, name: &str) -> Result<f64> {
     let scene = Scene::load(path)?;
     let ending = if scene.image.contains_key(&scene.output) { "png" } else { "bin" };
-    let out = |driver: usize| args.out.join(format!("{name}.{}.{ending}", drivers[driver].0));
-    let mut runs: Vec<Vec<(f64, f64)>> = vec![Vec::new(); drivers.len()];
-    for round in 0..args.rounds {
-        for (i, (driver, manifest)) in drivers.iter().enumerate() {
-            // A peer that took twice as long as another is not the one to beat, and is timed only once.
-            if round == 0 || i == 0 || runs[1..].iter().all(|other| runs[i][0].0 < 2.0 * other[0].0) {
-                let child = Child::measure(manifest, path, &out(i), args.seconds, args.cold);
-                runs[i].push(child.figures().context(driver.to_string())?);
-            }
+    let out = |driver: usize| args.timing.out.join(format!("{name}.{}.{ending}", drivers[driver].0));
+    let measure = |i: usize| {
+        let child = Child::measure(drivers[i].1, path, &out(i), args.timing.seconds, args.cold);
+        child.figures().context(drivers[i].0.to_string())
+    };
+    // Each driver that can run the scene, the one under test first, with its runs.
+    let (mut runs, mut cells) = (Vec::new(), vec![String::new(); drivers.len()]);
+    for (i, cell) in cells.iter_mut().enumerate() {
+        match measure(i) {
+            Ok(figures) => runs.push((i, vec![figures])),
+            Err(error) if i > 0 => *cell = error.downcast::<Lacks>()?.to_string(),
+            Err(error) => return Err(error),
         }
     }
-    let medians: Vec<_> = runs.into_iter().map(median).collect();
-    let ratio = medians[1..].iter().map(|m| m.0).fold(f64::INFINITY, f64::min) / medians[0].0;
-    let off = if args.cold { 0.0 } else { difference(&scene, (0..drivers.len()).map(out))? };
-    print!("{name:12}");
-    medians.iter().for_each(|(ms, mib)| print!("{:>18}", format!("{ms:.1} ({mib})")));
+    let best = runs[1..].iter().map(|(_, runs)| runs[0].0).reduce(f64::min).context("no peer can run it")?;
+    for _ in 1..args.timing.rounds {
+        // A peer that took twice as long as another is not the one to beat, and is timed only once.
+        for (i, runs) in runs.iter_mut().filter(|(i, runs)| *i == 0 || runs[0].0 < 2.0 * best) {
+            runs.push(measure(*i)?);
+        }
+    }
+    let medians: Vec<_> = runs.into_iter().map(|(i, runs)| (i, median(runs))).collect();
+    let ratio = medians[1..].iter().map(|(_, (ms, _))| *ms).fold(f64::INFINITY, f64::min) / medians[0].1.0;
+    let off = if args.cold { 0.0 } else { difference(&scene, medians.iter().map(|(i, _)| out(*i)))? };
+    medians.iter().for_each(|(i, (ms, mib))| cells[*i] = format!("{ms:.1} ({mib})"));
+    print!("{name:14}");
+    cells.iter().for_each(|cell| print!("{cell:>20}"));
     println!("{ratio:>9.2}x{:>8.2}%", off * 100.0);
     ensure!(off <= TOLERANCE, "the output differs: see {}", out(0).display());
     Ok(ratio)

@@ -1,12 +1,15 @@
-//! A Vulkan 1.1 device and its resources. Nothing is destroyed: a run is one short process.
+//! A Vulkan device and its resources. Nothing is destroyed: a run is one short process.
 
-use crate::scene::{self, Format};
+use crate::feature::{self, Feature, Lacks};
+use crate::scene::{self, Format, Scene};
 use anyhow::{Context, Result, bail};
 use ash::vk;
 
 /// A device with one queue, one command buffer and one fence.
 pub struct Device {
     pub vk: ash::Device,
+    /// Its calls panic unless the scene has a mesh shader.
+    pub mesh: ash::ext::mesh_shader::Device,
     pub commands: vk::CommandBuffer,
     queue: vk::Queue,
     fence: vk::Fence,
@@ -45,24 +48,39 @@ impl Image {
 }
 
 impl Device {
-    /// Opens the first device that the loader lists.
-    pub fn open(robust: bool) -> Result<Self> {
+    /// Opens the first device that the loader lists, with what `scene` needs.
+    pub fn open(scene: &Scene) -> Result<Self> {
+        let needs = scene.features();
         // SAFETY: the loader is leaked, so it outlives every call, and each handle comes from the call before.
         unsafe {
             let entry = Box::leak(Box::new(ash::Entry::load()?));
-            let app = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
+            let version = vk::make_api_version(0, 1, feature::minor_version(&needs), 0);
+            let app = vk::ApplicationInfo::default().api_version(version);
             let info = vk::InstanceCreateInfo::default().application_info(&app);
             let instance = entry.create_instance(&info, None).context("vkCreateInstance")?;
             let physical = *instance.enumerate_physical_devices()?.first().context("no device")?;
-            let features = instance.get_physical_device_features(physical).robust_buffer_access(robust);
+            let features = instance.get_physical_device_features(physical).robust_buffer_access(scene.robust);
+            for &need in &needs {
+                if !need.is_offered(&features, &instance.enumerate_device_extension_properties(physical)?) {
+                    bail!(Lacks(need));
+                }
+            }
+            let extensions: Vec<_> =
+                needs.iter().flat_map(|need| need.extensions()).map(|name| name.as_ptr()).collect();
             let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
-            let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+            let mut info =
+                vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
+            let mut mesh = vk::PhysicalDeviceMeshShaderFeaturesEXT::default().task_shader(true).mesh_shader(true);
+            if needs.contains(&Feature::Mesh) {
+                info = info.push_next(&mut mesh);
+            }
             let vk = instance.create_device(physical, &info.enabled_features(&features), None)?;
             let flags = vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER;
             let pool = vk.create_command_pool(&vk::CommandPoolCreateInfo::default().flags(flags), None)?;
             let info = vk::CommandBufferAllocateInfo::default().command_pool(pool);
             Ok(Self {
                 commands: vk.allocate_command_buffers(&info.command_buffer_count(1))?[0],
+                mesh: ash::ext::mesh_shader::Device::new(&instance, &vk),
                 queue: vk.get_device_queue(0, 0),
                 fence: vk.create_fence(&Default::default(), None)?,
                 memory: instance.get_physical_device_memory_properties(physical),
@@ -142,15 +160,17 @@ impl Device {
                 .format(format)
                 .extent(extent.into())
                 .mip_levels(levels)
-                .array_layers(1)
+                .array_layers(image.layers)
                 .samples(samples)
                 .usage(usage | Usage::SAMPLED | Usage::TRANSFER_SRC);
             let vk = self.vk.create_image(&info, None)?;
             let needs = self.vk.get_image_memory_requirements(vk);
             self.vk.bind_image_memory(vk, self.allocate(needs, Default::default())?, 0)?;
             let range = vk::ImageSubresourceRange::default().aspect_mask(aspect);
-            let range = range.level_count(levels).layer_count(1);
-            let info = vk::ImageViewCreateInfo::default().image(vk).view_type(vk::ImageViewType::TYPE_2D);
+            let range = range.level_count(levels).layer_count(image.layers);
+            let view_type =
+                if image.layers > 1 { vk::ImageViewType::TYPE_2D_ARRAY } else { vk::ImageViewType::TYPE_2D };
+            let info = vk::ImageViewCreateInfo::default().image(vk).view_type(view_type);
             let view = self.vk.create_image_view(&info.format(format).subresource_range(range), None)?;
             Ok(Image { vk, view, format, samples, extent, range })
         }

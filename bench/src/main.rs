@@ -1,12 +1,14 @@
-//! An ordinary Vulkan 1.1 client that times scenes on several drivers and compares their output.
+//! An ordinary Vulkan client that times scenes on several drivers and compares their output.
 
 mod assets;
 mod check;
 mod child;
 mod compare;
 mod device;
+mod feature;
 mod latency;
 mod measure;
+mod mesh;
 mod pipeline;
 mod renderer;
 mod same_bits;

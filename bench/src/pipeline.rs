@@ -1,9 +1,11 @@
 //! Render passes and pipelines for the passes of a scene.
 
-use crate::assets::{Assets, Vertex};
+use crate::assets::Assets;
 use crate::device::{Device, Image};
-use crate::scene::{Pass, Work};
-use anyhow::{Result, bail};
+use crate::feature::{self, Feature};
+use crate::mesh::Vertex;
+use crate::scene::{Pass, Primitive, Scene, Work};
+use anyhow::Result;
 use ash::vk;
 
 /// A render pass with its framebuffer and clear values.
@@ -60,9 +62,10 @@ pub unsafe fn target(gpu: &Device, pass: &Pass, images: &[Image], kept: &[bool])
         let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
         let pass = gpu.vk.create_render_pass(&info, None)?;
         let views: Vec<_> = images.iter().map(|image| image.view).collect();
-        let Image { extent, samples, .. } = images[0];
+        let Image { extent, samples, range, .. } = images[0];
         let info = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views);
-        let framebuffer = gpu.vk.create_framebuffer(&info.width(extent.width).height(extent.height).layers(1), None)?;
+        let info = info.width(extent.width).height(extent.height).layers(range.layer_count);
+        let framebuffer = gpu.vk.create_framebuffer(&info, None)?;
         Ok(Target { pass, framebuffer, area: extent.into(), clears: images.iter().map(clear).collect(), samples })
     }
 }
@@ -74,7 +77,7 @@ pub unsafe fn target(gpu: &Device, pass: &Pass, images: &[Image], kept: &[bool])
 pub unsafe fn pipeline(
     gpu: &Device,
     assets: &Assets,
-    (pass, work): (&Pass, &Work),
+    (scene, pass, work): (&Scene, &Pass, &Work),
     layout: vk::PipelineLayout,
     target: Option<&Target>,
 ) -> Result<vk::Pipeline> {
@@ -82,12 +85,7 @@ pub unsafe fn pipeline(
     unsafe {
         let mut stages = Vec::new();
         for name in &work.shaders {
-            let stage = match name.rsplit('.').next() {
-                Some("vert") => vk::ShaderStageFlags::VERTEX,
-                Some("frag") => vk::ShaderStageFlags::FRAGMENT,
-                Some("comp") => vk::ShaderStageFlags::COMPUTE,
-                _ => bail!("{name}: unknown stage"),
-            };
+            let (stage, _) = feature::stage(name)?;
             let info = vk::ShaderModuleCreateInfo::default().code(&assets.spirv[name]);
             let module = gpu.vk.create_shader_module(&info, None)?;
             stages.push(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main"));
@@ -107,8 +105,14 @@ pub unsafe fn pipeline(
         if work.mesh.is_some() {
             input = input.vertex_binding_descriptions(&bindings).vertex_attribute_descriptions(&attributes);
         }
-        let assembly =
-            vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+        let (topology, points) = match work.mesh.as_ref().map(|name| scene.mesh[name].primitive).unwrap_or_default() {
+            Primitive::Triangles => (vk::PrimitiveTopology::TRIANGLE_LIST, 3),
+            Primitive::Quads => (vk::PrimitiveTopology::PATCH_LIST, 4),
+            Primitive::Points => (vk::PrimitiveTopology::POINT_LIST, 1),
+        };
+        let topology = if work.uses(Feature::Tessellation) { vk::PrimitiveTopology::PATCH_LIST } else { topology };
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
+        let patches = vk::PipelineTessellationStateCreateInfo::default().patch_control_points(points);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
         let dynamic = [vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR];
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
@@ -132,6 +136,7 @@ pub unsafe fn pipeline(
             .stages(&stages)
             .vertex_input_state(&input)
             .input_assembly_state(&assembly)
+            .tessellation_state(&patches)
             .viewport_state(&viewport)
             .dynamic_state(&dynamic)
             .rasterization_state(&raster)

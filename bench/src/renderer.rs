@@ -2,6 +2,7 @@
 
 use crate::assets::{self, Assets};
 use crate::device::{Buffer, Device, Image};
+use crate::feature::Feature;
 use crate::pipeline::{self, Target};
 use crate::scene::{Scene, Work};
 use anyhow::{Context, Result};
@@ -18,7 +19,7 @@ pub struct Renderer<'a> {
     uniforms: Buffer,
     readback: Option<Buffer>,
     images: BTreeMap<&'a str, Image>,
-    buffers: BTreeMap<&'a str, Buffer>,
+    buffers: BTreeMap<String, Buffer>,
     meshes: BTreeMap<&'a str, (Buffer, Buffer)>,
     passes: Vec<(Option<Target>, Vec<Bound<'a>>)>,
 }
@@ -39,7 +40,7 @@ impl<'a> Renderer<'a> {
     pub unsafe fn new(scene: &'a Scene, assets: &'a Assets) -> Result<Self> {
         // SAFETY: every object is made on `gpu`, from parameters that the caller vouches for.
         unsafe {
-            let gpu = Device::open(scene.robust)?;
+            let gpu = Device::open(scene)?;
             let (mut images, mut buffers, mut meshes) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
             for (name, image) in &scene.image {
                 let image = gpu.image(image)?;
@@ -53,18 +54,25 @@ impl<'a> Renderer<'a> {
                 if let Some(floats) = assets.floats.get(name) {
                     buffer.bytes.copy_from_slice(cast_slice(floats));
                 }
-                buffers.insert(name.as_str(), buffer);
+                buffers.insert(name.clone(), buffer);
             }
             for (name, (vertices, indices)) in &assets.meshes {
                 let vertices = gpu.buffer_of(cast_slice(vertices), Usage::VERTEX_BUFFER)?;
                 meshes.insert(name.as_str(), (vertices, gpu.buffer_of(cast_slice(indices), Usage::INDEX_BUFFER)?));
+            }
+            for (name, meshlets) in &assets.meshlets {
+                for (part, bytes) in
+                    [("vertices", cast_slice(&assets.meshes[name].0)), ("meshlets", cast_slice(meshlets))]
+                {
+                    buffers.insert(format!("{name}.{part}"), gpu.buffer_of(bytes, Usage::STORAGE_BUFFER)?);
+                }
             }
             let uniforms = gpu.buffer_of(cast_slice(&assets::uniforms(0)), Usage::UNIFORM_BUFFER)?;
             let output_size = scene.image.get(&scene.output).map(|i| (i.size[0] * i.size[1] * 4) as usize);
             let readback = output_size.map(|size| gpu.buffer(size, Usage::TRANSFER_DST)).transpose()?;
             let mut this = Self { scene, gpu, uniforms, readback, images, buffers, meshes, passes: Vec::new() };
 
-            let binds = || scene.pass.iter().flat_map(|p| &p.work).flat_map(|w| &w.bind);
+            let binds = || scene.work().flat_map(|w| &w.bind);
             let is_read = |name: &String| *name == scene.output || binds().any(|b| b.split(':').next() == Some(name));
             for pass in &scene.pass {
                 let images: Vec<_> = pass.attachments().map(|name| this.images[name.as_str()]).collect();
@@ -74,7 +82,7 @@ impl<'a> Renderer<'a> {
                 let mut bound = Vec::new();
                 for work in &pass.work {
                     let (layout, set) = this.descriptors(work)?;
-                    let pipeline = pipeline::pipeline(&this.gpu, assets, (pass, work), layout, target.as_ref())
+                    let pipeline = pipeline::pipeline(&this.gpu, assets, (scene, pass, work), layout, target.as_ref())
                         .with_context(|| format!("pipeline of {:?}", work.shaders))?;
                     bound.push(Bound { work, pipeline, layout, set });
                 }
@@ -195,13 +203,16 @@ impl<'a> Renderer<'a> {
         unsafe {
             let (vk, cmd, work) = (&self.gpu.vk, self.gpu.commands, bound.work);
             let mesh = work.mesh.as_ref().map(|name| &self.meshes[name.as_str()]);
+            let ([x, y, z], has_mesh_shader) = (work.groups, work.uses(Feature::Mesh));
             vk.cmd_bind_pipeline(cmd, point, bound.pipeline);
             for call in 0..work.calls {
                 vk.cmd_bind_descriptor_sets(cmd, point, bound.layout, 0, &[bound.set], &[]);
                 vk.cmd_push_constants(cmd, bound.layout, STAGES, 0, &call.to_ne_bytes());
                 if point == vk::PipelineBindPoint::COMPUTE {
-                    vk.cmd_dispatch(cmd, work.groups[0], work.groups[1], work.groups[2]);
+                    vk.cmd_dispatch(cmd, x, y, z);
                     self.gpu.barrier(None);
+                } else if has_mesh_shader {
+                    self.gpu.mesh.cmd_draw_mesh_tasks(cmd, x, y, z);
                 } else if let Some((vertices, indices)) = mesh {
                     vk.cmd_bind_vertex_buffers(cmd, 0, &[vertices.vk], &[0]);
                     vk.cmd_bind_index_buffer(cmd, indices.vk, 0, vk::IndexType::UINT32);

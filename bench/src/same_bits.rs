@@ -1,6 +1,7 @@
 //! Whether tilepipe gives each scene one hash, whatever its settings and the caller's floating-point mode.
 
-use crate::{assets::Assets, child::Child, renderer::Renderer, scene::Scene};
+use crate::child::{Child, Subject};
+use crate::{assets::Assets, renderer::Renderer, scene::Scene};
 use anyhow::{Context, Result, ensure};
 use gpu_core::float_mode::FloatMode;
 use std::path::{Path, PathBuf};
@@ -8,10 +9,8 @@ use std::path::{Path, PathBuf};
 /// The command line of `same-bits`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The manifest of the driver under test.
-    driver: PathBuf,
-    #[arg(required = true)]
-    scenes: Vec<PathBuf>,
+    #[command(flatten)]
+    subject: Subject,
     /// Leave out the interpreter, which takes most of the time.
     #[arg(long)]
     quick: bool,
@@ -54,7 +53,7 @@ pub fn hash(args: &HashArgs) -> Result<()> {
 
 fn hashes(args: &Args, scene: &Path, settings: &[(&str, [&str; 3], bool)]) -> Result<Vec<String>> {
     let run = |&(_, values, unusual_floats): &(&str, [&str; 3], bool)| {
-        Child::hash(&args.driver, scene, unusual_floats).last_line(VARIABLES.into_iter().zip(values))
+        Child::hash(&args.subject.driver, scene, unusual_floats).last_line(VARIABLES.into_iter().zip(values))
     };
     settings.iter().map(run).collect()
 }
@@ -66,7 +65,7 @@ pub fn run(args: &Args) -> Result<()> {
         println!("{name:14}{}", String::from_iter(cells.iter().map(|cell| format!("{cell:>13}"))))
     };
     print("", settings.iter().map(|setting| setting.0).collect());
-    for scene in &args.scenes {
+    for scene in &args.subject.scenes {
         let (name, hashes) =
             (scene.file_stem().context("a scene is a file")?.to_string_lossy(), hashes(args, scene, settings)?);
         print(&name, hashes.iter().map(String::as_str).collect());

@@ -1,6 +1,6 @@
 //! How tilepipe's time changes with a second thread, and with ten times the work of one kind.
 
-use crate::child::Child;
+use crate::child::{Child, Subject, Timing};
 use crate::statistics::{geometric_mean, median};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
@@ -8,21 +8,13 @@ use std::path::{Path, PathBuf};
 /// The command line of `scaling`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The manifest of the driver under test.
-    driver: PathBuf,
-    /// The scenes to run on one thread and on two.
-    #[arg(required = true)]
-    scenes: Vec<PathBuf>,
+    #[command(flatten)]
+    subject: Subject,
     /// The folder of the pairs `NAME.toml` and `NAME-x10.toml`.
     #[arg(long)]
     tenfold: PathBuf,
-    /// Runs of each case; the median counts.
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
-    rounds: u32,
-    #[arg(long, default_value_t = 0.6)]
-    seconds: f64,
-    #[arg(long, default_value_os_t = std::env::temp_dir().join("tilepipe-bench"))]
-    out: PathBuf,
+    #[command(flatten)]
+    timing: Timing,
 }
 
 /// The pairs, and whether start-up is timed instead of frames.
@@ -31,10 +23,10 @@ const TENFOLD: [(&str, bool); 5] =
 
 /// Prints both tables.
 pub fn run(args: &Args) -> Result<()> {
-    std::fs::create_dir_all(&args.out)?;
+    std::fs::create_dir_all(&args.timing.out)?;
     println!("{:14}{:>14}{:>14}{:>10}", "ms", "one thread", "two threads", "speed-up");
     let mut ratios = Vec::new();
-    for scene in &args.scenes {
+    for scene in &args.subject.scenes {
         let name = scene.file_stem().context("a scene is a file")?.to_string_lossy();
         let [one, two] = time_pair(args, [(scene, Some(1)), (scene, Some(2))], false)?;
         println!("{name:14}{one:>14.1}{two:>14.1}{:>9.2}x", one / two);
@@ -54,11 +46,11 @@ pub fn run(args: &Args) -> Result<()> {
 
 /// The median milliseconds of two cases, each a scene and a thread count, which take turns.
 fn time_pair(args: &Args, cases: [(&Path, Option<u32>); 2], cold: bool) -> Result<[f64; 2]> {
-    let out = args.out.join("scaling.out");
+    let out = args.timing.out.join("scaling.out");
     let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..args.rounds {
+    for _ in 0..args.timing.rounds {
         for ((scene, threads), times) in cases.into_iter().zip(&mut times) {
-            let child = Child::measure(&args.driver, scene, &out, args.seconds, cold).threads(threads);
+            let child = Child::measure(&args.subject.driver, scene, &out, args.timing.seconds, cold).threads(threads);
             times.push(child.figures().with_context(|| scene.display().to_string())?.0);
         }
     }

@@ -1,8 +1,9 @@
 //! A scene file: the resources of one workload and the passes that make one frame of it.
 
+use crate::feature::{self, Feature};
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// A workload.
@@ -44,6 +45,9 @@ pub struct Image {
     pub size: [u32; 2],
     #[serde(default = "one")]
     pub samples: u32,
+    /// With more than one, shaders pick the layer that they draw to, and read an array.
+    #[serde(default = "one")]
+    pub layers: u32,
     /// With a pattern the image is a mipmapped texture; without, an attachment.
     pub pattern: Option<Pattern>,
 }
@@ -86,6 +90,21 @@ pub struct Buffer {
 pub struct Mesh {
     pub shape: Shape,
     pub grid: [u32; 2],
+    #[serde(default)]
+    pub primitive: Primitive,
+    /// Also makes the buffers `NAME.vertices` and `NAME.meshlets`, for mesh shaders.
+    #[serde(default)]
+    pub meshlets: bool,
+}
+
+/// What each quad of a mesh is drawn as. Under tessellation each of these is a patch.
+#[derive(Deserialize, Clone, Copy, Default)]
+#[serde(rename_all = "snake_case")]
+pub enum Primitive {
+    #[default]
+    Triangles,
+    Quads,
+    Points,
 }
 
 /// What the grid of a mesh is bent into.
@@ -123,6 +142,7 @@ pub struct Work {
     /// Separate calls, each with its index as a push constant.
     #[serde(default = "one")]
     pub calls: u32,
+    /// The workgroups of a dispatch, or of a draw with a mesh shader.
     #[serde(default)]
     pub groups: [u32; 3],
     #[serde(default)]
@@ -149,6 +169,16 @@ impl Scene {
         Ok(scene)
     }
 
+    /// The work of all passes.
+    pub fn work(&self) -> impl Iterator<Item = &Work> {
+        self.pass.iter().flat_map(|pass| &pass.work)
+    }
+
+    /// What its shaders need of a device.
+    pub fn features(&self) -> Vec<Feature> {
+        Vec::from_iter(self.work().flat_map(Work::features).collect::<BTreeSet<_>>())
+    }
+
     /// Keeps every pipeline but almost none of the work, so that a run measures start-up.
     pub fn shrink(&mut self) {
         self.image.values_mut().for_each(|i| i.size = [32, 32]);
@@ -163,5 +193,16 @@ impl Pass {
     /// Colour, depth and resolve attachments, in that order.
     pub fn attachments(&self) -> impl Iterator<Item = &String> {
         self.color.iter().chain(&self.depth).chain(&self.resolve)
+    }
+}
+
+impl Work {
+    fn features(&self) -> impl Iterator<Item = Feature> {
+        self.shaders.iter().filter_map(|file| feature::stage(file).ok()?.1)
+    }
+
+    /// Whether one of its shaders needs `feature`.
+    pub fn uses(&self, feature: Feature) -> bool {
+        self.features().any(|used| used == feature)
     }
 }

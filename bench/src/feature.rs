@@ -1,0 +1,74 @@
+//! Shader stages, and what scenes need of a device beyond Vulkan 1.1.
+
+use anyhow::{Context, Result};
+use ash::vk::{self, ShaderStageFlags as Stage};
+use std::ffi::CStr;
+use std::fmt;
+
+/// Something that a driver may lack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Feature {
+    Tessellation,
+    Geometry,
+    Mesh,
+}
+
+/// The ending of a GLSL file, its stage, and what that needs.
+const STAGES: [(&str, Stage, Option<Feature>); 8] = [
+    ("vert", Stage::VERTEX, None),
+    ("frag", Stage::FRAGMENT, None),
+    ("comp", Stage::COMPUTE, None),
+    ("tesc", Stage::TESSELLATION_CONTROL, Some(Feature::Tessellation)),
+    ("tese", Stage::TESSELLATION_EVALUATION, Some(Feature::Tessellation)),
+    ("geom", Stage::GEOMETRY, Some(Feature::Geometry)),
+    ("task", Stage::TASK_EXT, Some(Feature::Mesh)),
+    ("mesh", Stage::MESH_EXT, Some(Feature::Mesh)),
+];
+
+/// The stage of the shader in this file, and what it needs.
+pub fn stage(file: &str) -> Result<(Stage, Option<Feature>)> {
+    let row = STAGES.iter().find(|row| file.rsplit('.').next() == Some(row.0));
+    row.map(|&(_, stage, feature)| (stage, feature)).with_context(|| format!("{file}: unknown stage"))
+}
+
+/// The minor version of the oldest Vulkan that can have all of `features`.
+pub fn minor_version(features: &[Feature]) -> u32 {
+    if features.iter().any(|feature| !feature.extensions().is_empty()) { 2 } else { 1 }
+}
+
+impl Feature {
+    /// The device extensions that it takes.
+    pub fn extensions(self) -> &'static [&'static CStr] {
+        match self {
+            Self::Tessellation | Self::Geometry => &[],
+            Self::Mesh => &[ash::ext::mesh_shader::NAME],
+        }
+    }
+
+    /// Whether a device with these core features and extensions has it.
+    pub fn is_offered(self, core: &vk::PhysicalDeviceFeatures, extensions: &[vk::ExtensionProperties]) -> bool {
+        let has = |name: &&CStr| extensions.iter().any(|offered| offered.extension_name_as_c_str() == Ok(name));
+        match self {
+            Self::Tessellation => core.tessellation_shader == vk::TRUE,
+            Self::Geometry => core.geometry_shader == vk::TRUE,
+            Self::Mesh => self.extensions().iter().all(has),
+        }
+    }
+}
+
+/// The error of a driver that cannot run a scene at all.
+#[derive(Debug)]
+pub struct Lacks(pub Feature);
+
+impl Lacks {
+    /// Reads it back from what a child process printed.
+    pub fn parse(text: &str) -> Option<Self> {
+        STAGES.iter().filter_map(|row| row.2.map(Self)).find(|lack| lack.to_string() == text)
+    }
+}
+
+impl fmt::Display for Lacks {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "lacks {}", format!("{:?}", self.0).to_lowercase())
+    }
+}
