@@ -1,5 +1,7 @@
 //! The engine's limits. The driver reports these, and the stages size their tables by them.
 
+use crate::{Error, Result};
+
 /// Invocations in a subgroup, and lanes in a batch, on every host.
 pub const LANES: usize = 8;
 /// The largest allocation, buffer or image. Offsets inside one fit a signed 32-bit lane.
@@ -44,3 +46,31 @@ pub const MAX_POINT_SIZE: f32 = 256.0;
 pub const MAX_LOD_BIAS: f32 = 16.0;
 /// The most threads that one device works with.
 pub const MAX_THREADS: usize = 1024;
+/// Vertices of a patch, before and after the control shader.
+pub const MAX_PATCH_VERTICES: u32 = 32;
+/// The most segments that the tessellator cuts an edge into.
+pub const MAX_TESSELLATION_LEVEL: u32 = 64;
+/// Invocations of a geometry shader for one primitive.
+pub const MAX_GEOMETRY_INVOCATIONS: u32 = 32;
+/// Vertices that one invocation of a geometry shader emits.
+pub const MAX_GEOMETRY_VERTICES: u32 = 1024;
+/// Vertex streams of a geometry shader.
+pub const MAX_STREAMS: usize = 4;
+/// Buffers that transform feedback writes at once.
+pub const MAX_CAPTURE_BUFFERS: usize = 4;
+/// Bytes from one captured vertex to the next.
+pub const MAX_CAPTURE_STRIDE: u32 = 2048;
+/// Task or mesh workgroups that one draw, or one task, launches. Each axis has [`MAX_WORKGROUP_COUNT`].
+pub const MAX_MESH_WORKGROUPS: u32 = 1 << 22;
+/// Vertices, and primitives, of one mesh workgroup.
+pub const MAX_MESH_OUTPUTS: u32 = 256;
+/// Bytes that a task hands to its mesh workgroups.
+pub const MAX_TASK_PAYLOAD_BYTES: u32 = 16384;
+
+/// Refuses more than [`MAX_COLOR_ATTACHMENTS`].
+pub fn check_color_count(count: usize) -> Result<()> {
+    match count {
+        ..=MAX_COLOR_ATTACHMENTS => Ok(()),
+        _ => Err(Error::Invalid(format!("{count} colour attachments; the limit is {MAX_COLOR_ATTACHMENTS}"))),
+    }
+}

@@ -79,7 +79,13 @@ pub struct FixedState {
     pub topology: vk::PrimitiveTopology,
     /// Whether the highest index starts a new strip or fan.
     pub primitive_restart: bool,
-    /// Whether primitives are dropped after the vertex stage.
+    /// The vertices of a patch, where the topology is a list of patches.
+    pub patch_control_points: u32,
+    /// Whether the tessellation domain has its origin at the lower left, as in OpenGL, which reverses the winding.
+    pub lower_left_domain: bool,
+    /// The stream of a geometry shader that is rasterized.
+    pub rasterization_stream: u32,
+    /// Whether primitives are dropped before they are rasterized.
     pub rasterizer_discard: bool,
     /// The faces that are dropped.
     pub cull_mode: vk::CullModeFlags,
@@ -125,6 +131,9 @@ impl Default for FixedState {
             attributes: Vec::new(),
             topology: vk::PrimitiveTopology::TRIANGLE_LIST,
             primitive_restart: false,
+            patch_control_points: 3,
+            lower_left_domain: false,
+            rasterization_stream: 0,
             rasterizer_discard: false,
             cull_mode: vk::CullModeFlags::NONE,
             front_face: vk::FrontFace::COUNTER_CLOCKWISE,

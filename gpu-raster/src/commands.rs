@@ -3,7 +3,7 @@
 use crate::GraphicsPipeline;
 use gpu_core::descriptor::Descriptor;
 use gpu_core::image::Surface;
-use gpu_core::limits::{MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
+use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
 use gpu_core::memory::Span;
 use gpu_core::state::DynamicValues;
 use gpu_core::vk;
@@ -100,6 +100,24 @@ pub struct Draw<'a> {
     pub draw_index: u32,
     /// Counts the samples that pass the depth and stencil tests.
     pub occlusion: Option<&'a AtomicU64>,
+}
+
+/// The workgroups of a draw with a mesh shader: those of its task shader, if it has one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MeshGroups {
+    /// How many there are along each axis.
+    pub count: [u32; 3],
+    /// The x of the first one.
+    pub first: u32,
+}
+
+/// Where transform feedback writes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Capture {
+    /// The bound ranges; empty where nothing is bound.
+    pub buffers: [Span; MAX_CAPTURE_BUFFERS],
+    /// Where in each the next vertex goes, in bytes.
+    pub offsets: [u32; MAX_CAPTURE_BUFFERS],
 }
 
 /// The elements of one binding.

@@ -5,13 +5,14 @@ use crate::fragment_stage::FragmentStage;
 use crate::rect::Rect;
 use crate::table::Table;
 use crate::tiles::Targets;
-use crate::{Bindings, Draw, Engine, GraphicsPipeline, Indices};
+use crate::{Bindings, Draw, Engine, GraphicsPipeline, Indices, Statistics};
 use gpu_core::Result;
 use gpu_core::limits::MAX_VIEWPORTS;
 use gpu_core::memory::Span;
 use gpu_core::state::DynamicValues;
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::vertex::{Projection, VertexRoutine};
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
@@ -19,10 +20,18 @@ use std::sync::atomic::AtomicU64;
 pub const MAX_DRAWS: usize = 1 << 16;
 const MAX_TABLE_BYTES: usize = 8 << 20;
 
+/// What takes note of a draw's primitives, besides the rasterizer.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Observers {
+    pub statistics: Option<NonNull<Statistics>>,
+    pub captures: bool,
+}
+
 /// The state of a draw as one of its viewports sees it.
 pub struct DrawState {
     pipeline: *const GraphicsPipeline,
     occlusion: *const AtomicU64,
+    observers: Observers,
     classes: [TextureClasses; 2],
     pub values: DynamicValues,
     pub projection: Projection,
@@ -39,6 +48,7 @@ impl DrawState {
         targets: &Targets,
         pipeline: &GraphicsPipeline,
         occlusion: *const AtomicU64,
+        observers: Observers,
         classes: &[TextureClasses; 2],
         values: DynamicValues,
     ) -> Self {
@@ -49,6 +59,7 @@ impl DrawState {
         Self {
             pipeline,
             occlusion,
+            observers,
             classes: classes.clone(),
             values,
             projection: Projection::new(&values.viewport, pipeline.state.negative_one_to_one),
@@ -61,6 +72,11 @@ impl DrawState {
     pub fn pipeline(&self) -> &GraphicsPipeline {
         // SAFETY: the caller of `DrawList::push` keeps it alive until the list is cleared.
         unsafe { &*self.pipeline }
+    }
+
+    pub fn statistics(&self) -> Option<&Statistics> {
+        // SAFETY: as for `pipeline`.
+        self.observers.statistics.map(|statistics| unsafe { statistics.as_ref() })
     }
 
     pub fn occlusion(&self) -> Option<&AtomicU64> {
@@ -110,6 +126,8 @@ pub struct DrawList {
     pub states: Vec<DrawState>,
     /// The primitives of all instances of all records.
     pub primitives: u64,
+    /// Those of the draws to come.
+    pub observers: Observers,
     arena: Arena,
     cursor: Cursor,
 }
@@ -173,6 +191,7 @@ impl DrawList {
         let is_current = |state: &DrawState| {
             std::ptr::eq(state.pipeline, pipeline)
                 && state.occlusion == occlusion
+                && state.observers == self.observers
                 && state.values == *values
                 && state.classes == classes
         };
@@ -180,7 +199,7 @@ impl DrawList {
         let (more, side) = (&more[..more.len().min(MAX_VIEWPORTS - 1)], self.fragment_sides.len() as u32);
         if !more.is_empty() || !self.states.last().is_some_and(is_current) {
             let others = more.iter().map(|&(viewport, scissor)| DynamicValues { viewport, scissor, ..*values });
-            let state = |values| DrawState::new(engine, targets, pipeline, occlusion, &classes, values);
+            let state = |values| DrawState::new(engine, targets, pipeline, occlusion, self.observers, &classes, values);
             self.states.extend([*values].into_iter().chain(others).map(state));
         }
         let states = (self.states.len() - 1 - more.len()) as u32..self.states.len() as u32;

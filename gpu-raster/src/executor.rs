@@ -6,7 +6,8 @@ use crate::draws::DrawList;
 use crate::geometry::{self, Chunker, GeometryWorker};
 use crate::rect::Rect;
 use crate::tiles::{self, Finish, Targets, TileWorker};
-use crate::{Bindings, ClearValue, Draw, Engine, Pass, Target, trace};
+use crate::{Bindings, Capture, ClearValue, Draw, Engine, MeshGroups, Pass, Statistics, Target, trace};
+use gpu_core::limits::MAX_CAPTURE_BUFFERS;
 use gpu_core::memory::Allocation;
 use gpu_core::{Error, Result, vk};
 use gpu_shader::Scratch;
@@ -39,6 +40,7 @@ pub struct Executor {
     pub(crate) arena: Arena,
     targets: Option<Targets>,
     draws: DrawList,
+    capture: Capture,
     counters: Counters,
 }
 
@@ -58,6 +60,7 @@ impl Executor {
             arena: Arena::default(),
             targets: None,
             draws: DrawList::default(),
+            capture: Capture::default(),
             counters: Counters::default(),
         }
     }
@@ -65,6 +68,7 @@ impl Executor {
     /// Begins one subpass. Input attachments are read from memory, through their descriptors.
     pub unsafe fn begin_pass(&mut self, pass: &Pass) -> Result<()> {
         self.draws.clear();
+        (self.draws.observers, self.capture) = Default::default();
         self.targets = Some(Targets::new(&self.engine, pass)?);
         self.engine.check()
     }
@@ -78,6 +82,32 @@ impl Executor {
         // SAFETY: the caller's promise.
         unsafe { self.draws.push(&self.engine, targets, draw, bindings)? };
         if self.draws.is_full() { self.render(Finish::Touched) } else { Ok(()) }
+    }
+
+    /// Adds a draw whose pipeline has a mesh shader. What `draw` says of vertices and instances is ignored.
+    pub unsafe fn draw_mesh(&mut self, draw: &Draw, groups: MeshGroups, _: &impl Bindings) -> Result<()> {
+        Err(Error::Invalid(format!("{} has no mesh shader to run {groups:?}", draw.pipeline.label)))
+    }
+
+    /// Makes the later draws of this pass add to `statistics`. A pass begins with none.
+    pub unsafe fn count_into(&mut self, statistics: Option<&Statistics>) {
+        self.draws.observers.statistics = statistics.map(Into::into);
+    }
+
+    /// Makes the later draws of this pass write their transform feedback outputs.
+    pub unsafe fn begin_capture(&mut self, capture: Capture) -> Result<()> {
+        // SAFETY: the caller's promise for the pass.
+        unsafe { self.end_capture()? };
+        (self.draws.observers.captures, self.capture) = (true, capture);
+        Ok(())
+    }
+
+    /// Finishes the draws that capture, if any, and gives the offsets that they have reached.
+    pub unsafe fn end_capture(&mut self) -> Result<[u32; MAX_CAPTURE_BUFFERS]> {
+        if std::mem::take(&mut self.draws.observers.captures) && !self.draws.records.is_empty() {
+            self.render(Finish::Touched)?;
+        }
+        Ok(self.capture.offsets)
     }
 
     /// Sets the samples of a pass with no attachments. A round of drawing has one count throughout.

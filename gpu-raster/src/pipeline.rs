@@ -3,8 +3,9 @@
 use crate::cache::Cache;
 use crate::fragment_stage::FragmentStage;
 use crate::geometry::Topology;
-use crate::{Engine, Label};
-use gpu_core::limits::{MAX_CLIP_DISTANCES, MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BUFFERS, SAMPLE_COUNTS};
+use crate::shaders::check_stage;
+use crate::{Engine, Label, Shaders};
+use gpu_core::limits::{MAX_CLIP_DISTANCES, MAX_VERTEX_BUFFERS, SAMPLE_COUNTS, check_color_count};
 use gpu_core::state::FixedState;
 use gpu_core::{Error, Result, vk};
 use gpu_shader::fixed::blend;
@@ -72,20 +73,8 @@ pub struct GraphicsPipeline {
     fragment_stages: Cache<(TileFormat, bool, TextureClasses), FragmentStage>,
 }
 
-fn check_stage(shader: &Shader, stage: Stage) -> Result<()> {
-    match shader.stage() {
-        found if found == stage => Ok(()),
-        found => Err(Error::Invalid(format!("a {found:?} shader is given as the {stage:?} stage"))),
-    }
-}
-
 fn check_state(state: &FixedState) -> Result<()> {
-    if state.colors.len() > MAX_COLOR_ATTACHMENTS {
-        return Err(Error::Invalid(format!(
-            "{} colour attachments; the limit is {MAX_COLOR_ATTACHMENTS}",
-            state.colors.len()
-        )));
-    }
+    check_color_count(state.colors.len())?;
     if let Some(equation) =
         state.colors.iter().flat_map(|color| color.blend).flatten().find(|e| !blend::is_supported(e))
     {
@@ -113,8 +102,15 @@ impl GraphicsPipeline {
 
     /// As [`Self::new`], with a label that others may share.
     pub fn labelled(label: Label, vertex: Shader, fragment: Option<Shader>, state: FixedState) -> Result<Self> {
-        check_stage(&vertex, Stage::Vertex)?;
-        fragment.iter().try_for_each(|shader| check_stage(shader, Stage::Fragment))?;
+        Self::from_shaders(label, Shaders { vertex: Some(vertex), fragment, ..Shaders::default() }, state)
+    }
+
+    /// Checks that the stages and the state fit together. Others may share the label.
+    pub fn from_shaders(label: Label, shaders: Shaders, state: FixedState) -> Result<Self> {
+        shaders.check()?;
+        let Shaders { vertex: Some(vertex), fragment, control: None, geometry: None, .. } = shaders else {
+            return Err(Error::Unsupported("a stage other than the vertex and the fragment stage".into()));
+        };
         check_state(&state)?;
         let topology = Topology::new(state.topology, state.provoking_last)?;
         let (shape, fragment) =

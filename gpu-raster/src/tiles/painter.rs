@@ -263,6 +263,9 @@ impl<'a> Painter<'a> {
         if let Some(counter) = current.state.occlusion() {
             counter.fetch_add(call.passed.into_iter().map(u64::from).sum(), Ordering::Relaxed);
         }
+        if let Some(statistics) = current.state.statistics().filter(|_| !current.defers) {
+            statistics.count_fragments(pipeline, &list.quads[..quads as usize]);
+        }
         list.clear();
         if let Some(order) = current.skips {
             let planes = &buffer.quads_from(self.format.depth_planes().plane(0, 0))

@@ -7,7 +7,7 @@ use super::buffer::{TileBuffer, Window};
 use crate::rect::Rect;
 use crate::{Attachment, ClearValue, Engine, Load, Pass, Target};
 use gpu_core::image::Surface;
-use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_LAYERS};
+use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_LAYERS, check_color_count};
 use gpu_core::{Error, Result, vk};
 use gpu_shader::Scratch;
 use gpu_shader::fixed::texel::encode_constant;
@@ -116,12 +116,7 @@ fn check(target: Target, attachment: &Attachment, area: &Rect, layers: u32, samp
 
 impl Targets {
     pub fn new(engine: &Engine, pass: &Pass) -> Result<Self> {
-        if pass.colors.len() > MAX_COLOR_ATTACHMENTS {
-            return Err(Error::Invalid(format!(
-                "{} colour attachments; the limit is {MAX_COLOR_ATTACHMENTS}",
-                pass.colors.len()
-            )));
-        }
+        check_color_count(pass.colors.len())?;
         let colors = pass.colors.iter().enumerate().map(|(location, attachment)| (Target::Color(location), attachment));
         let all = colors.chain([(Target::Depth, &pass.depth), (Target::Stencil, &pass.stencil)]);
         let all = all.filter_map(|(target, attachment)| Some((target, attachment.as_ref()?)));
