@@ -35,6 +35,7 @@ impl Wgsl {
             Stage::Vertex => naga::ShaderStage::Vertex,
             Stage::Fragment => naga::ShaderStage::Fragment,
             Stage::Compute => naga::ShaderStage::Compute,
+            _ => return Err(Error::Unsupported(format!("a {stage} shader in WGSL"))),
         };
         let exists = self.module.entry_points.iter().any(|point| point.stage == shader_stage && point.name == entry);
         ensure!(exists, "the module has no {stage:?} entry point called {entry:?}");

@@ -1,5 +1,8 @@
 //! What a shader takes from its pipeline and gives to it.
 
+use crate::ir::Output;
+pub use spirv::ExecutionMode;
+
 /// A programmable stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
@@ -9,6 +12,33 @@ pub enum Stage {
     Fragment,
     /// Runs in workgroups.
     Compute,
+    /// Runs for each vertex of an output patch, and says how finely the patch is divided.
+    TessellationControl,
+    /// Runs for each point of a divided patch.
+    TessellationEvaluation,
+    /// Runs for each primitive, and emits others.
+    Geometry,
+    /// Runs in workgroups, each of which starts mesh workgroups.
+    Task,
+    /// Runs in workgroups, each of which makes vertices and primitives.
+    Mesh,
+}
+
+impl Stage {
+    /// Whether it runs in workgroups.
+    pub fn has_workgroups(self) -> bool {
+        matches!(self, Self::Compute | Self::Task | Self::Mesh)
+    }
+}
+
+impl std::fmt::Display for Stage {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::TessellationControl => f.write_str("tessellation control"),
+            Self::TessellationEvaluation => f.write_str("tessellation evaluation"),
+            _ => f.write_str(&format!("{self:?}").to_lowercase()),
+        }
+    }
 }
 
 /// The type of a component.
@@ -99,6 +129,102 @@ pub struct Resource {
     pub min_bytes: u32,
 }
 
+/// An execution mode, as it is declared.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mode {
+    /// Which it is.
+    pub mode: ExecutionMode,
+    /// Its numbers. An id has become the value of its constant.
+    pub operands: Vec<u32>,
+}
+
+/// The shape that a patch is divided as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Domain {
+    /// A triangle, into triangles.
+    Triangles,
+    /// A square, into triangles.
+    Quads,
+    /// A square, into parallel lines.
+    Isolines,
+}
+
+/// How an edge is divided.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Spacing {
+    /// Into equal segments.
+    Equal,
+    /// Into an even number, two of which may be shorter.
+    FractionalEven,
+    /// Into an odd number, two of which may be shorter.
+    FractionalOdd,
+}
+
+/// The order of the corners of a tessellated triangle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Winding {
+    /// `VertexOrderCw`.
+    Clockwise,
+    /// `VertexOrderCcw`.
+    CounterClockwise,
+}
+
+/// What one tessellation shader declares. Either of the two may declare each part.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Tessellation {
+    /// The shape.
+    pub domain: Option<Domain>,
+    /// How edges are divided.
+    pub spacing: Option<Spacing>,
+    /// Which way triangles face.
+    pub winding: Option<Winding>,
+    /// Whether the points are drawn, rather than what joins them.
+    pub point_mode: bool,
+}
+
+/// A kind of primitive that a shader takes or makes. A geometry shader makes its lines and triangles in strips.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Primitive {
+    /// One vertex.
+    Points,
+    /// Two vertices.
+    Lines,
+    /// Three vertices.
+    Triangles,
+    /// A line between its two neighbours.
+    LinesAdjacency,
+    /// A triangle, with a neighbour after each corner.
+    TrianglesAdjacency,
+}
+
+impl Primitive {
+    /// How many vertices one has.
+    pub fn vertices(self) -> u32 {
+        match self {
+            Self::Points => 1,
+            Self::Lines => 2,
+            Self::Triangles => 3,
+            Self::LinesAdjacency => 4,
+            Self::TrianglesAdjacency => 6,
+        }
+    }
+}
+
+/// One word that transform feedback captures of each vertex.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Captured {
+    /// The word.
+    pub output: Output,
+    /// The buffer, below [`MAX_CAPTURE_BUFFERS`](crate::reader::limits::MAX_CAPTURE_BUFFERS).
+    pub buffer: u32,
+    /// Where it lies in a vertex of that buffer, in bytes. It ends within the stride.
+    pub offset: u32,
+    /// The bytes of a vertex in that buffer; the same for all its words.
+    pub stride: u32,
+    /// The stream that feeds that buffer; the same for all its words.
+    pub stream: u32,
+}
+
 /// The interface of one entry point.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interface {
@@ -110,7 +236,7 @@ pub struct Interface {
     pub bindings: Vec<Resource>,
     /// The bytes of push constants in use, counted from offset 0.
     pub push_constant_bytes: u32,
-    /// The size of a workgroup; zeros outside compute.
+    /// The size of a workgroup; zeros in a stage that has none.
     pub workgroup_size: [u32; 3],
     /// The bytes of workgroup memory.
     pub workgroup_bytes: u32,
@@ -120,4 +246,32 @@ pub struct Interface {
     pub post_depth_coverage: bool,
     /// Whether the shader has an input that makes it run for each sample.
     pub sample_shading: bool,
+    /// Every execution mode that is declared.
+    pub modes: Vec<Mode>,
+    /// How patches are divided.
+    pub tessellation: Tessellation,
+    /// What a geometry shader takes.
+    pub input_primitive: Option<Primitive>,
+    /// What a geometry or a mesh shader makes.
+    pub output_primitive: Option<Primitive>,
+    /// The vertices of an output patch, or the most that a geometry invocation or a mesh workgroup makes. Zero if it
+    /// is not declared.
+    pub output_vertices: u32,
+    /// The most primitives that a mesh workgroup makes.
+    pub output_primitives: u32,
+    /// How often a geometry shader runs for each primitive; at least once.
+    pub invocations: u32,
+    /// A bit for each stream that a geometry shader emits to.
+    pub streams: u32,
+    /// What transform feedback captures, by buffer and offset. It is empty without the `Xfb` mode.
+    pub captured: Vec<Captured>,
+    /// The bytes that a task shader hands on, or that a mesh shader reads of them.
+    pub payload_bytes: u32,
+}
+
+impl Interface {
+    /// Whether this mode is declared.
+    pub fn declares(&self, mode: ExecutionMode) -> bool {
+        self.modes.iter().any(|declared| declared.mode == mode)
+    }
 }

@@ -1,7 +1,7 @@
 //! A shader that is read and optimised, and what its pipeline needs to know about it.
 
 use crate::interface::{Interface, Interpolation, Placement, Stage};
-use crate::ir::{Builtin, Carried, Function, ImageArgs, ImageOp, Memory, Op, Output, StageOp};
+use crate::ir::{Array, Builtin, Carried, Function, ImageArgs, ImageOp, Memory, Op, Output, StageOp};
 use crate::observe::{Observer, Site};
 use crate::pixel::Host;
 use crate::{passes, reader};
@@ -24,7 +24,7 @@ impl TextureUse {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Data {
     pub stage: Stage,
     pub name: String,
@@ -36,7 +36,10 @@ pub(crate) struct Data {
     /// The sites that it calls.
     sites: Vec<Arc<Site>>,
     inputs: Vec<Carried>,
-    outputs: Vec<Output>,
+
+    /// The words of records that it reads, and those that it writes.
+    pub reads: Vec<(Array, Output)>,
+    pub writes: Vec<(Array, Output)>,
     has_effects: bool,
     has_loops: bool,
     crosses_quads: bool,
@@ -59,7 +62,7 @@ impl Eq for Shader {}
 
 impl std::fmt::Display for Shader {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{} shader {:?}", format!("{:?}", self.0.stage).to_lowercase(), self.0.name)
+        write!(f, "{} shader {:?}", self.0.stage, self.0.name)
     }
 }
 
@@ -119,7 +122,8 @@ impl Shader {
         host: Option<Arc<Host>>,
     ) -> Self {
         let function = passes::optimize_shader(function);
-        let (mut textures, mut inputs, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut textures, mut inputs) = (Vec::new(), Vec::new());
+        let (mut reads, mut writes) = (Vec::new(), Vec::new());
         let (mut has_effects, mut crosses_quads) = (false, false);
         let mut reads_coverage = interface.inputs.iter().any(|varying| varying.placement == Placement::Centroid);
         for inst in &function.insts {
@@ -127,7 +131,11 @@ impl Shader {
                 Op::Stage(StageOp::Builtin(Builtin::Real | Builtin::SampleMask | Builtin::CentroidOffset(_))) => {
                     reads_coverage = true;
                 }
-                Op::Stage(StageOp::Output(output)) => outputs.push(output),
+                Op::Stage(StageOp::Output(output)) => writes.push((Array::VerticesOut, output)),
+                Op::Stage(StageOp::Read(array, word)) => reads.push((array, word)),
+                Op::Stage(StageOp::Write(array, first)) => {
+                    writes.extend(first.onwards().take(inst.args.len() - 2).map(|word| (array, word)));
+                }
                 Op::Stage(StageOp::Image(op)) => {
                     textures.push(TextureUse::of(&function, op, &ImageArgs::from_slice(&inst.args)));
                     has_effects |= inst.op.has_effect();
@@ -146,6 +154,10 @@ impl Shader {
         textures.dedup();
         inputs.sort_unstable();
         inputs.dedup();
+        for words in [&mut reads, &mut writes] {
+            words.sort_unstable();
+            words.dedup();
+        }
         let (name, hash) = (name.into(), rustc_hash::FxBuildHasher.hash_one(&function.insts));
         let has_loops = function.insts.iter().any(|inst| matches!(inst.op, Op::Loop { .. }));
         Self(Arc::new(Data {
@@ -158,12 +170,28 @@ impl Shader {
             host,
             sites: Vec::new(),
             inputs,
-            outputs,
+            reads,
+            writes,
             has_effects,
             crosses_quads,
             reads_coverage,
             hash,
         }))
+    }
+
+    /// This fragment shader, for a pipeline whose vertices carry its `PrimitiveId` as [`Carried::PrimitiveId`].
+    pub fn carrying_primitive_id(&self) -> Self {
+        let counted = Op::Stage(StageOp::Builtin(Builtin::PrimitiveId));
+        if !self.0.function.insts.iter().any(|inst| inst.op == counted) {
+            return self.clone();
+        }
+        let mut data = Data::clone(&self.0);
+        for inst in data.function.insts.iter_mut().filter(|inst| inst.op == counted) {
+            inst.op = Op::Stage(StageOp::Builtin(Builtin::CarriedPrimitiveId));
+        }
+        data.inputs.push(Carried::PrimitiveId);
+        data.inputs.sort_unstable();
+        Self(Arc::new(data))
     }
 
     /// The stage.
@@ -187,14 +215,14 @@ impl Shader {
         let builtin = match input {
             Carried::Slot(_) | Carried::PointCoord(_) => Interpolation::Linear,
             Carried::ClipDistance(_) | Carried::CullDistance(_) => Interpolation::Perspective,
-            Carried::Layer | Carried::ViewportIndex | Carried::Reserved => Interpolation::Flat,
+            Carried::Layer | Carried::ViewportIndex | Carried::PrimitiveId | Carried::Reserved => Interpolation::Flat,
         };
         declared.map_or((builtin, Placement::Centre), |varying| (varying.interpolation, varying.placement))
     }
 
     /// Whether the shader writes this output.
     pub fn writes(&self, output: Output) -> bool {
-        self.0.outputs.contains(&output)
+        self.0.writes.iter().any(|&(_, word)| word == output)
     }
 
     /// Whether it writes buffers or images, or prints.

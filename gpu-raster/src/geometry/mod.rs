@@ -190,6 +190,7 @@ impl GeometryWorker {
             point_sizes: shaded.point_sizes.as_mut_ptr(),
             clip_distances: shaded.clip_distances.as_mut_ptr(),
             routes: shaded.routes.as_mut_ptr(),
+            records: std::ptr::null_mut(),
             count: self.assembly.vertex_count as u32,
             instance: record.first_instance.wrapping_add(piece.instance),
         };

@@ -25,7 +25,7 @@ pub use double::Double;
 pub(crate) use fold::{Facts, ballot, first_lane};
 pub use image::{Dim, ImageArgs, ImageKind, ImageOp, Lod};
 pub use memory::{Address, AtomicOp, Memory, UNCHECKED};
-pub use stage::{Builtin, Carried, Output, StageOp};
+pub use stage::{Array, Builtin, Carried, Output, Shared, StageOp};
 pub use validate::validate;
 
 pub use gpu_core::limits::LANES;

@@ -13,8 +13,17 @@ pub enum StageOp {
     SampleOffset(u8),
     /// A built-in input.
     Builtin(Builtin),
-    /// `x`. Each output is written once, outside all constructs, at the end.
+    /// `x`. Each output is written once, outside all constructs, at the end, or else just before each `Emit`.
     Output(Output),
+    /// `position, mask, tag`: a geometry shader's outputs become its vertex at this position, which is in range.
+    Emit,
+    /// `element`: one word of a record. An element that the array lacks stands for another.
+    Read(Array, Output),
+    /// `element, mask, words..`: up to four words of a record, from this one on. An element that the array lacks is
+    /// not written.
+    Write(Array, Output),
+    /// A pointer to memory that a task or a mesh workgroup shares with the engine.
+    Shared(Shared),
     /// `element`: a pointer to a `Descriptor` of this entry of `Interface::bindings`. The element is uniform.
     Descriptor(u16),
     /// The last element that this entry of `Interface::bindings` has.
@@ -29,16 +38,47 @@ pub enum StageOp {
 
 impl StageOp {
     pub(super) fn is_pure(self) -> bool {
-        !self.has_effect() && !matches!(self, Self::Image(ImageOp { kind: ImageKind::Read, .. }))
+        match self {
+            Self::Read(array, _) => matches!(array, Array::VerticesIn | Array::PatchIn),
+            Self::Image(ImageOp { kind: ImageKind::Read, .. }) => false,
+            _ => !self.has_effect(),
+        }
     }
 
     pub(super) fn has_effect(self) -> bool {
-        matches!(self, Self::Output(_) | Self::Image(ImageOp { kind: ImageKind::Write | ImageKind::Atomic(_), .. }))
+        matches!(self, Self::Output(_) | Self::Emit | Self::Write(..))
+            || matches!(self, Self::Image(ImageOp { kind: ImageKind::Write | ImageKind::Atomic(_), .. }))
     }
 
     pub(super) fn is_pointer(self) -> bool {
-        matches!(self, Self::Descriptor(_) | Self::PushConstants | Self::Workgroup)
+        matches!(self, Self::Descriptor(_) | Self::PushConstants | Self::Workgroup | Self::Shared(_))
     }
+}
+
+/// An array of records, through which stages hand on their words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Array {
+    /// The vertices of the primitive or the patch that comes in.
+    VerticesIn,
+    /// The one record of the patch that comes in.
+    PatchIn,
+    /// The vertices that go out.
+    VerticesOut,
+    /// The one record of the patch that goes out.
+    PatchOut,
+    /// The primitives of a mesh.
+    PrimitivesOut,
+}
+
+/// Memory that a task or a mesh workgroup shares with the engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shared {
+    /// `Interface::payload_bytes` bytes.
+    Payload,
+    /// Three words: the mesh workgroups to start along each axis, or the primitives and the vertices of a mesh.
+    Counts,
+    /// A word for each corner of each primitive.
+    Corners,
 }
 
 /// A word that each vertex carries to the fragment shader.
@@ -56,6 +96,8 @@ pub enum Carried {
     Layer,
     /// The viewport that it chose.
     ViewportIndex,
+    /// The number that a stage before gave the primitive.
+    PrimitiveId,
     /// A word that the rasterizer fills for itself.
     Reserved,
 }
@@ -70,6 +112,7 @@ impl Carried {
             StageOp::Builtin(Builtin::ClipDistance(i)) => Self::ClipDistance(i),
             StageOp::Builtin(Builtin::CullDistance(i)) => Self::CullDistance(i),
             StageOp::Builtin(Builtin::Layer) => Self::Layer,
+            StageOp::Builtin(Builtin::CarriedPrimitiveId) => Self::PrimitiveId,
             StageOp::Builtin(Builtin::ViewportIndex) => Self::ViewportIndex,
             _ => return None,
         })
@@ -82,6 +125,7 @@ impl Carried {
             Self::ClipDistance(i) => Output::ClipDistance(i),
             Self::CullDistance(i) => Output::CullDistance(i),
             Self::Layer => Output::Layer,
+            Self::PrimitiveId => Output::PrimitiveId,
             Self::ViewportIndex => Output::ViewportIndex,
             Self::PointCoord(_) | Self::Reserved => return None,
         })
@@ -117,6 +161,14 @@ pub enum Builtin {
     CentroidOffset(u8),
     /// The primitive in its instance.
     PrimitiveId,
+    /// The number that a stage before gave the primitive.
+    CarriedPrimitiveId,
+    /// The vertex of an output patch, or the run of a geometry shader for its primitive.
+    InvocationId,
+    /// The vertices of the patch that comes in.
+    PatchVertices,
+    /// The place in the patch's domain.
+    TessCoord(u8),
     /// An interpolated clip distance.
     ClipDistance(u8),
     /// An interpolated cull distance.
@@ -140,10 +192,12 @@ pub enum Builtin {
 /// What a shader gives back. A number is a component or a slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Output {
-    /// The varying or colour in slot `location * 4 + component`.
-    Slot(u8),
+    /// One of the four outer tessellation levels, or of the two inner ones after them.
+    Level(u8),
     /// The clip-space position.
     Position(u8),
+    /// The varying or colour in slot `location * 4 + component`.
+    Slot(u8),
     /// The size of a point.
     PointSize,
     /// The primitive is clipped where this is negative.
@@ -154,6 +208,12 @@ pub enum Output {
     Layer,
     /// The viewport that it is drawn through.
     ViewportIndex,
+    /// The number that the fragment shader sees for the primitive.
+    PrimitiveId,
+    /// The condition that a mesh's primitive is dropped.
+    CullPrimitive,
+    /// How many vertices a geometry shader has emitted. It alone is written at the end of one.
+    Emitted,
     /// The second colour of dual-source blending.
     SecondColor(u8),
     /// The reference of the stencil test.
@@ -164,6 +224,25 @@ pub enum Output {
     SampleMask,
     /// The condition that the fragment was not discarded. A shader that cannot discard does not write it.
     Alive,
+}
+
+impl Output {
+    /// The next component or slot, if outputs of this kind are numbered.
+    pub fn next(self) -> Option<Self> {
+        Some(match self {
+            Self::Level(i) => Self::Level(i + 1),
+            Self::Position(i) => Self::Position(i + 1),
+            Self::Slot(i) => Self::Slot(i.checked_add(1)?),
+            Self::ClipDistance(i) => Self::ClipDistance(i + 1),
+            Self::CullDistance(i) => Self::CullDistance(i + 1),
+            _ => return None,
+        })
+    }
+
+    /// This and the outputs that follow it.
+    pub fn onwards(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |output| output.next())
+    }
 }
 
 impl Builder {

@@ -95,6 +95,13 @@ pub enum Invocation {
     Pixel([u32; 2]),
     /// That with this `GlobalInvocationId`.
     Global([u32; 3]),
+    /// That of a tessellation or a geometry shader.
+    Primitive {
+        /// The `PrimitiveId` of the patch or the primitive.
+        id: u32,
+        /// Its `InvocationId`, or zero if it has none.
+        invocation: u32,
+    },
 }
 
 /// An event, and where it has happened.
@@ -163,6 +170,7 @@ impl Display for Invocation {
     fn fmt(&self, f: &mut Formatter) -> Result {
         match self {
             Self::Vertex { index, instance } => write!(f, "vertex {index} of instance {instance}"),
+            Self::Primitive { id, invocation } => write!(f, "primitive {id}, invocation {invocation}"),
             Self::Pixel(pixel) => write!(f, "pixel {pixel:?}"),
             Self::Global(id) => write!(f, "invocation {id:?}"),
         }
@@ -183,6 +191,6 @@ impl Display for Finding {
             (None, Some((set, binding))) => write!(f, ": set {set}, binding {binding}"),
             (None, None) => Ok(()),
         }?;
-        write!(f, ", in {} shader {:?}, {}", format!("{:?}", self.stage).to_lowercase(), self.entry, self.invocation)
+        write!(f, ", in {} shader {:?}, {}", self.stage, self.entry, self.invocation)
     }
 }

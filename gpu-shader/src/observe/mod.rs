@@ -78,7 +78,10 @@ impl Site {
             let invocation = match self.template.stage {
                 Stage::Vertex => Invocation::Vertex { index: words[0], instance: words[1] },
                 Stage::Fragment => Invocation::Pixel([words[0], words[1]]),
-                Stage::Compute => Invocation::Global([words[0], words[1], words[2]]),
+                Stage::Compute | Stage::Task | Stage::Mesh => Invocation::Global([words[0], words[1], words[2]]),
+                Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry => {
+                    Invocation::Primitive { id: words[0], invocation: words[1] }
+                }
             };
             let event = (self.decode)(&words[Self::HEADER_ROWS - 1..]);
             (self.observer.sink)(Finding { event, invocation, resource, ..self.template.clone() });

@@ -36,6 +36,7 @@ mod image;
 mod items;
 mod layout;
 pub mod limits;
+mod modes;
 mod module;
 mod numbers;
 mod parse;

@@ -115,14 +115,20 @@ fn find_entry_point<'a>(
     stage: Stage,
     entry: &str,
 ) -> Result<(Instruction<'a>, &'a [u32])> {
-    let model = match stage {
-        Stage::Vertex => ExecutionModel::Vertex,
-        Stage::Fragment => ExecutionModel::Fragment,
-        Stage::Compute => ExecutionModel::GLCompute,
+    use ExecutionModel::*;
+    let models: &[ExecutionModel] = match stage {
+        Stage::Vertex => &[Vertex],
+        Stage::Fragment => &[Fragment],
+        Stage::Compute => &[GLCompute],
+        Stage::TessellationControl => &[TessellationControl],
+        Stage::TessellationEvaluation => &[TessellationEvaluation],
+        Stage::Geometry => &[Geometry],
+        Stage::Task => &[TaskEXT, TaskNV],
+        Stage::Mesh => &[MeshEXT, MeshNV],
     };
     for &inst in preamble.iter().filter(|inst| inst.op == Op::EntryPoint) {
         let (name, variables) = inst.blame(inst.string(2))?;
-        if inst.operands[0] == model as u32 && name == entry {
+        if models.iter().any(|&model| inst.operands[0] == model as u32) && name == entry {
             return Ok((inst, variables));
         }
     }
@@ -153,8 +159,8 @@ fn check_capability(capability: Capability) -> Result<()> {
         VulkanMemoryModel | VulkanMemoryModelDeviceScope => {}
         ClipDistance | CullDistance | SampleRateShading | InterpolationFunction | SampleMaskPostDepthCoverage => {}
         MultiView | MultiViewport | ShaderLayer | ShaderViewportIndex | ShaderViewportIndexLayerEXT => {}
-        // A fragment shader declares one of these to read its layer or its primitive.
-        Geometry | Tessellation => {}
+        Geometry | GeometryPointSize | GeometryStreams | TransformFeedback => {}
+        Tessellation | TessellationPointSize | MeshShadingEXT | MeshShadingNV => {}
         MinLod | StencilExportEXT | ShaderNonUniform | RuntimeDescriptorArray => {}
         InputAttachmentArrayDynamicIndexing | InputAttachmentArrayNonUniformIndexing => {}
         UniformTexelBufferArrayDynamicIndexing | UniformTexelBufferArrayNonUniformIndexing => {}

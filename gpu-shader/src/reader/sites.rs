@@ -124,7 +124,12 @@ impl Reader<'_> {
             Stage::Fragment => {
                 [b.trunc_to_int(input(BuiltIn::FragCoord, 0)), b.trunc_to_int(input(BuiltIn::FragCoord, 1)), zero]
             }
-            Stage::Compute => [0, 1, 2].map(|axis| input(BuiltIn::GlobalInvocationId, axis)),
+            Stage::Compute | Stage::Task | Stage::Mesh => {
+                [0, 1, 2].map(|axis| input(BuiltIn::GlobalInvocationId, axis))
+            }
+            Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry => {
+                [input(BuiltIn::PrimitiveId, 0), input(BuiltIn::InvocationId, 0), zero]
+            }
         }
     }
 

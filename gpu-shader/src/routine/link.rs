@@ -25,12 +25,19 @@ pub struct Linker<'a> {
 impl Linker<'_> {
     /// `provide` answers inputs, built-ins and workgroup memory, at the point where the shader asks. It gets their arguments.
     pub fn inline(&self, provide: impl Fn(StageOp, &[Value]) -> Value) -> Outputs {
+        self.inline_emitting(|op, args, _| provide(op, args))
+    }
+
+    /// As [`Self::inline`], but `provide` also sees the outputs that were written last.
+    pub fn inline_emitting(&self, provide: impl Fn(StageOp, &[Value], &Outputs) -> Value) -> Outputs {
         let (b, function) = (self.b, &self.shader.0.function);
         let (mut copier, mut outputs, mut images) =
             (Copier::new(b, function), Outputs::default(), FxHashMap::default());
         for (at, inst) in function.iter() {
             let value = match inst.op {
-                Op::Stage(StageOp::Output(output)) => *outputs.entry(output).or_insert(copier.value(inst.args[0])),
+                Op::Stage(StageOp::Output(output)) => {
+                    *outputs.entry(output).insert_entry(copier.value(inst.args[0])).get()
+                }
                 Op::Stage(StageOp::Descriptor(binding)) => self.descriptor(binding, copier.value(inst.args[0])),
                 Op::Stage(StageOp::LastDescriptor(binding)) => self.descriptors(binding).1,
                 Op::Stage(StageOp::PushConstants) => b.offset(self.table, self.shader.push_constant_offset() as u32),
@@ -38,7 +45,7 @@ impl Linker<'_> {
                     let texture = TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args));
                     images.entry(at).or_insert(self.image(texture, op, &ImageArgs::from_slice(&copier.args(inst))))[0]
                 }
-                Op::Stage(op) => provide(op, &copier.args(inst)),
+                Op::Stage(op) => provide(op, &copier.args(inst), &outputs),
                 Op::Part(word) if images.contains_key(&inst.args[0]) => images[&inst.args[0]][usize::from(word)],
                 _ => {
                     copier.copy(at, inst);

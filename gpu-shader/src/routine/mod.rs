@@ -4,10 +4,15 @@
 mod batch;
 pub mod compute;
 pub mod fragment;
+pub mod geometry;
 mod interpolate;
 mod link;
+pub mod mesh;
 mod output;
+pub mod project;
+pub mod record;
 pub mod resources;
+pub mod tessellation;
 pub mod tile;
 pub mod transfer;
 pub mod vertex;

@@ -3,6 +3,7 @@
 //! A shaded vertex is a [`ScreenVertex`] and then the words that the fragment shader reads, padded to 16 bytes.
 
 use super::link::{Linker, Outputs};
+use super::record::Record;
 use super::resources::TextureClasses;
 use crate::fixed::texel;
 use crate::ir::{Address, Builder, Builtin, LANES, Memory, Op, Output, StageOp, TRUE, Value};
@@ -123,6 +124,8 @@ pub struct VertexBatch {
     pub clip_distances: *mut ClipDistances,
     /// Takes the routes, if the shader writes a layer or a viewport.
     pub routes: *mut Route,
+    /// Takes the record of each vertex, if there is a [`Recording`].
+    pub records: *mut u32,
     /// How many vertices there are; not zero.
     pub count: u32,
     /// `InstanceIndex`.
@@ -142,6 +145,26 @@ pub struct VertexKey {
     pub negative_one_to_one: bool,
     /// Whether point sizes are wanted.
     pub points: bool,
+}
+
+/// What a stage stores of its vertices for the next one, or for transform feedback. The default is nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Recording {
+    /// The record of each vertex.
+    pub record: Record,
+    /// Whether that is all, since the vertices do not go to the rasterizer.
+    pub skips_projection: bool,
+}
+
+impl VertexKey {
+    /// The outputs that projection looks at.
+    pub fn projected_outputs(&self) -> impl Iterator<Item = Output> {
+        let distances = (0..MAX_CLIP_DISTANCES as u8).flat_map(|i| [Output::ClipDistance(i), Output::CullDistance(i)]);
+        let fixed = (0..4).map(Output::Position).chain(distances).chain([Output::Layer, Output::ViewportIndex]);
+        fixed
+            .chain(self.points.then_some(Output::PointSize))
+            .chain(self.carried.iter().filter_map(|word| word.source()))
+    }
 }
 
 /// A compiled vertex stage.
@@ -213,7 +236,13 @@ fn project(b: &Builder, key: &VertexKey, inputs: Value, outputs: &Outputs, viewp
     [x, y, depth, inverse_w]
 }
 
-fn store(b: &Builder, key: &VertexKey, call: Value, first: Value, outputs: &Outputs) {
+/// Stores the batch of vertices from `first` on into the arrays of the [`VertexBatch`] at `call`.
+pub(super) fn store(b: &Builder, key: &VertexKey, recording: &Recording, call: Value, first: Value, outputs: &Outputs) {
+    let records = b.pointer_field(call, offset_of!(VertexBatch, records));
+    recording.record.store(b, records, b.iadd(first, b.lanes(|lane| lane)), b.word(TRUE), outputs);
+    if recording.skips_projection {
+        return;
+    }
     let output = |output| outputs.get(&output).copied().unwrap_or(b.word(0));
     let array = |field: usize, stride: usize, skip: usize| {
         let lanes = b.lanes(|lane| lane * stride as u32 + skip as u32);
@@ -248,9 +277,39 @@ fn store(b: &Builder, key: &VertexKey, call: Value, first: Value, outputs: &Outp
     }
 }
 
+/// What a shader of any stage before the rasterizer learns from the [`VertexInputs`] at `inputs`.
+pub(super) fn of_draw(b: &Builder, inputs: Value, op: StageOp) -> Value {
+    match op {
+        StageOp::Builtin(Builtin::Real) => b.word(TRUE),
+        StageOp::Builtin(Builtin::BaseVertex) => b.field(inputs, offset_of!(VertexInputs, base_vertex)),
+        StageOp::Builtin(Builtin::BaseInstance) => b.field(inputs, offset_of!(VertexInputs, base_instance)),
+        StageOp::Builtin(Builtin::DrawIndex) => b.field(inputs, offset_of!(VertexInputs, draw_index)),
+        StageOp::Builtin(Builtin::ViewIndex) => b.field(inputs, offset_of!(VertexInputs, view)),
+        _ => b.word(0),
+    }
+}
+
+/// The lanes that run in the batch from `first` on. The padding repeats a real item, and runs too unless the shader
+/// could tell.
+pub(super) fn running_lanes(b: &Builder, shader: &Shader, first: Value, count: Value) -> Value {
+    let can_tell = shader.has_effects() || shader.crosses_quads();
+    if can_tell { b.slt(b.iadd(first, b.lanes(|lane| lane)), count) } else { b.word(TRUE) }
+}
+
 impl VertexRoutine {
     /// Compiles `shader` for this key and these textures.
     pub fn new(shader: &Shader, key: &VertexKey, classes: &TextureClasses, options: &Options) -> Self {
+        Self::recording(shader, key, &Recording::default(), classes, options)
+    }
+
+    /// As [`Self::new`], for vertices that are also recorded.
+    pub fn recording(
+        shader: &Shader,
+        key: &VertexKey,
+        recording: &Recording,
+        classes: &TextureClasses,
+        options: &Options,
+    ) -> Self {
         let b = &Builder::new();
         let call = b.emit(Op::Argument, &[]);
         let inputs = b.pointer_field(call, offset_of!(VertexBatch, inputs));
@@ -262,21 +321,13 @@ impl VertexRoutine {
             let linker = Linker { b, shader, table: b.pointer_field(inputs, offset_of!(VertexInputs, table)), classes };
             let provide = |op, _: &[Value]| match op {
                 StageOp::Input(slot) => fetch(b, key, inputs, [index, instance], slot),
-                StageOp::Builtin(Builtin::Real) => b.word(TRUE),
                 StageOp::Builtin(Builtin::VertexIndex) => index,
                 StageOp::Builtin(Builtin::InstanceIndex) => instance,
-                StageOp::Builtin(Builtin::BaseVertex) => b.field(inputs, offset_of!(VertexInputs, base_vertex)),
-                StageOp::Builtin(Builtin::BaseInstance) => b.field(inputs, offset_of!(VertexInputs, base_instance)),
-                StageOp::Builtin(Builtin::DrawIndex) => b.field(inputs, offset_of!(VertexInputs, draw_index)),
-                StageOp::Builtin(Builtin::ViewIndex) => b.field(inputs, offset_of!(VertexInputs, view)),
-                _ => b.word(0),
+                _ => of_draw(b, inputs, op),
             };
-            // The padding repeats a real vertex, and runs too unless the shader could tell.
-            let can_tell = shader.has_effects() || shader.crosses_quads();
-            let runs = if can_tell { b.slt(b.iadd(first, b.lanes(|lane| lane)), count) } else { b.word(TRUE) };
             let mut outputs = Outputs::default();
-            b.when(runs, || outputs = linker.inline(provide));
-            store(b, key, call, first, &outputs);
+            b.when(running_lanes(b, shader, first, count), || outputs = linker.inline(provide));
+            store(b, key, recording, call, first, &outputs);
         });
         Self(Routine::new(&b.function(), &format!("vertex shader {}", shader.0.name), options))
     }
