@@ -7,6 +7,7 @@ use gpu_core::state::ColorState;
 use gpu_shader::Shader;
 use gpu_shader::fixed::texel::channel_bits;
 use gpu_shader::ir::Output;
+use gpu_shader::routine::depth_promise::DepthPromise;
 use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine, Rate};
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::tile::TileFormat;
@@ -50,7 +51,7 @@ impl FragmentStage {
         let colors =
             key.colors.iter().enumerate().map(|(i, color)| bit(Target::Color(i), !color.write_mask.is_empty()));
         let without_depth = colors.sum::<u32>() | bit(Target::Stencil, tests.stencil.is_some());
-        let needs_every_quad = shader.is_some_and(|s| s.writes(Output::Depth) || s.has_effects() || s.crosses_quads());
+        let needs_every_quad = shader.is_some_and(|shader| needs_hidden_quads(shader, &key));
         let moves_depth = key.depth_bias || key.depth_clamp;
         Self {
             shading: shading(engine, shader, key, classes),
@@ -60,6 +61,13 @@ impl FragmentStage {
             skips_hidden: engine.config.fast_paths && !needs_every_quad && !moves_depth && tests.stencil.is_none(),
         }
     }
+}
+
+/// Whether it may matter that a quad is shaded which lies behind what is stored.
+fn needs_hidden_quads(shader: &Shader, key: &FragmentKey) -> bool {
+    let keeps_behind = DepthPromise::rejects_early(shader, key) && key.depth_stays_between_corners();
+    let runs_first = shader.has_effects() || (shader.writes(Output::Depth) && !keeps_behind);
+    shader.crosses_quads() || (runs_first && !shader.interface().early_fragment_tests)
 }
 
 /// The pipeline's state, without what has no effect on these attachments, so that equal work gets equal keys.

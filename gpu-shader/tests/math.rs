@@ -273,7 +273,7 @@ fn floats_convert_and_come_apart() {
 }
 
 fn algebra(b: &Builder) -> Algebra<'_> {
-    Algebra { b, fuses: true }
+    Algebra::new(b)
 }
 
 fn reals(b: &Builder, numbers: &[Number]) -> Vec<f32> {
@@ -304,7 +304,8 @@ fn packing_clamps_rounds_and_reverses() {
 fn a_matrix_times_its_inverse_is_the_identity() {
     let (b, mut rng) = (&Builder::new(), rng());
     for (size, fuses) in [(2, true), (3, false), (3, true), (4, true)] {
-        let (algebra, is_diagonal) = (Algebra { b, fuses }, |word: usize| word.is_multiple_of(size + 1));
+        let (algebra, is_diagonal) =
+            (Algebra { fuses, ..Algebra::new(b) }, |word: usize| word.is_multiple_of(size + 1));
         let element = |word| Word(b.float(rng.random_range(-1.0..1.0) + if is_diagonal(word) { 4.0 } else { 0.0 }));
         let matrix = Matrix::new(&(0..size * size).map(element).collect::<Vec<_>>(), size);
         for (word, found) in reals(b, algebra.product(&matrix, &algebra.inverse(&matrix)).numbers()).iter().enumerate()
@@ -317,7 +318,7 @@ fn a_matrix_times_its_inverse_is_the_identity() {
 #[test]
 fn geometry_has_the_right_signs() {
     let b = &Builder::new();
-    let algebra = Algebra { b, fuses: true };
+    let algebra = Algebra::new(b);
     let vector = |xyz: [f32; 3]| xyz.map(|x| Word(b.float(x)));
     let (up, falling) = (vector([0.0, 1.0, 0.0]), vector([0.6, -0.8, 0.0]));
     assert_eq!(reals(b, &algebra.cross(vector([1.0, 2.0, 3.0]), vector([4.0, 5.0, 7.0]))), [-1.0, 5.0, -3.0]);

@@ -2,7 +2,7 @@
 
 use gpu_shader::ir::Builder;
 use gpu_shader::math::Number::{self, Word};
-use gpu_shader::math::{self, integer};
+use gpu_shader::math::{self, Rounding, integer};
 use half::f16;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -74,10 +74,22 @@ fn long_integers_agree_with_rust() {
 #[test]
 fn conversions_round_once() {
     let conversions: [(&str, Emitter, Exact); 6] = [
-        ("u64 to f32", |b, x, _| Word(math::integer_to_float(b, x, false)), |x, _| (x as f32).to_bits().into()),
-        ("i64 to f32", |b, x, _| Word(math::integer_to_float(b, x, true)), |x, _| (x as i64 as f32).to_bits().into()),
-        ("u64 to f64", |b, x, _| math::integer_to_double(b, x, false), |x, _| (x as f64).to_bits()),
-        ("i64 to f64", |b, x, _| math::integer_to_double(b, x, true), |x, _| (x as i64 as f64).to_bits()),
+        (
+            "u64 to f32",
+            |b, x, _| Word(math::integer_to_float(b, x, false, Rounding::Nearest)),
+            |x, _| (x as f32).to_bits().into(),
+        ),
+        (
+            "i64 to f32",
+            |b, x, _| Word(math::integer_to_float(b, x, true, Rounding::Nearest)),
+            |x, _| (x as i64 as f32).to_bits().into(),
+        ),
+        ("u64 to f64", |b, x, _| math::integer_to_double(b, x, false, Rounding::Nearest), |x, _| (x as f64).to_bits()),
+        (
+            "i64 to f64",
+            |b, x, _| math::integer_to_double(b, x, true, Rounding::Nearest),
+            |x, _| (x as i64 as f64).to_bits(),
+        ),
         ("f64 to i64", |b, _, y| math::float_to_integer(b, y, true, true), |_, y| f64::from_bits(y) as i64 as u64),
         (
             "f64 to u64",
@@ -92,15 +104,14 @@ fn conversions_round_once() {
 
 #[test]
 fn a_double_becomes_the_nearest_half_or_the_next_toward_zero() {
+    use Rounding::{Nearest, TowardZero};
     let (b, step) = (&Builder::new(), f64::from(f16::EPSILON));
-    let half = |x: f64, toward_zero| {
-        f64::from(f32::from_bits(
-            b.constant(math::to_half(b, Number::constant(b, true, x.to_bits()), toward_zero)).unwrap(),
-        ))
+    let half = |x: f64, rounding: Rounding| {
+        f64::from(f32::from_bits(b.constant(rounding.to_half(b, Number::constant(b, true, x.to_bits()))).unwrap()))
     };
-    assert_eq!([half(1.0 + step / 2.0, false), half(1.0 + step / 2.0 + 1e-12, false)], [1.0, 1.0 + step]);
+    assert_eq!([half(1.0 + step / 2.0, Nearest), half(1.0 + step / 2.0 + 1e-12, Nearest)], [1.0, 1.0 + step]);
     assert_eq!(
-        [half(-1.0 - step + 1e-12, true), half(1e300, true), half(1e300, false)],
+        [half(-1.0 - step + 1e-12, TowardZero), half(1e300, TowardZero), half(1e300, Nearest)],
         [-1.0, 65504.0, f64::INFINITY]
     );
 }

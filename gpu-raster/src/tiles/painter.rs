@@ -49,6 +49,7 @@ pub struct Painter<'a> {
     draws: &'a DrawList,
     format: &'a TileFormat,
     pixels: Rect,
+    last_row: u32,
     layer: u32,
     view: u32,
     /// A running mean of the quads in a shaded triangle.
@@ -79,6 +80,7 @@ impl<'a> Painter<'a> {
             draws,
             format: &targets.format,
             pixels: visit.pixels,
+            last_row: targets.last_row,
             layer: visit.layer,
             view: if targets.has_views { visit.layer } else { 0 },
             quads_each: 0,
@@ -251,6 +253,7 @@ impl<'a> Painter<'a> {
             values: &current.state.values,
             run_count: list.runs.len() as u32,
             origin: self.pixels.min.map(|c| c as u32),
+            last_row: self.last_row,
             layer: self.layer,
             view: self.view,
             passed: [0; _],

@@ -84,6 +84,8 @@ struct Bound {
 pub struct Targets {
     pub format: TileFormat,
     pub area: Rect,
+    /// The lowest row that all attachments have, or with none, that of the area.
+    pub last_row: u32,
     /// The layers that are drawn to, in order, and whether they are views.
     pub layers: SmallVec<[u32; 4]>,
     pub has_views: bool,
@@ -147,7 +149,9 @@ impl Targets {
         let attachments: Vec<_> = all.map(bind).collect::<Result<_>>()?;
         let tiles = if attachments.is_empty() { 0 } else { area.tiles().area() * layers.len() };
         let is_stored = (0..tiles).map(|_| AtomicBool::new(false)).collect();
-        Ok(Self { format, area, layers, has_views, attachments, is_stored })
+        let height = attachments.iter().map(|bound| bound.surface.extent()[1]).min();
+        let last_row = height.map_or(area.max[1] as u32, |height| height.saturating_sub(1));
+        Ok(Self { format, area, last_row, layers, has_views, attachments, is_stored })
     }
 
     /// Whether there is no attachment.

@@ -97,6 +97,8 @@ operations! {
         FloatToHalf float_to_half => f16::from_f32_const(f(x)).to_bits().into(),
         /// The nearest half, ties to even, as a float.
         RoundToHalf round_to_half => f16::from_f32_const(f(x)).to_f32_const().to_bits(),
+        /// The float, or the zero of its sign if it is denormal.
+        FlushDenormal flush_denormal => if f(x).is_subnormal() { x & 1 << 31 } else { x },
     }
 }
 

@@ -182,8 +182,24 @@ fn unary(b: &Builder, op: Unary, x: Value) -> Option<Value> {
     let source = b.inst(x);
     match (op, source.op) {
         (RoundToHalf, Op::Unary(RoundToHalf | HalfToFloat)) => Some(x),
+        (FlushDenormal, _) if is_never_denormal(b, x, 3) => Some(x),
         (FloatToHalf, Op::Unary(RoundToHalf)) => Some(b.float_to_half(source.args[0])),
         _ => None,
+    }
+}
+
+/// Looks at most `depth` instructions back.
+fn is_never_denormal(b: &Builder, x: Value, depth: u32) -> bool {
+    let inst = b.inst(x);
+    let all = |args: &[Value]| depth > 0 && args.iter().all(|&arg| is_never_denormal(b, arg, depth - 1));
+    match inst.op {
+        Op::Const(word) => !f32::from_bits(word).is_subnormal(),
+        Op::Unary(op) => !matches!(op, Unary::TruncToInt | Unary::RoundToInt | Unary::FloatToHalf),
+        Op::Binary(Binary::FMin | Binary::FMax) => all(&inst.args),
+        Op::Binary(Binary::Xor) if b.constant(inst.args[1]) == Some(1 << 31) => all(&inst.args[..1]),
+        Op::Binary(Binary::And) if b.constant(inst.args[1]) == Some(u32::MAX >> 1) => all(&inst.args[..1]),
+        Op::Select => all(&inst.args[1..]),
+        _ => false,
     }
 }
 

@@ -149,6 +149,8 @@ pub enum Builtin {
     DrawIndex,
     /// x, y, z and 1/w.
     FragCoord(u8),
+    /// The column and the row of the attachments, whatever conventions `FragCoord` follows.
+    Pixel(u8),
     /// A condition.
     FrontFacing,
     /// The position inside a point.

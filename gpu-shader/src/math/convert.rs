@@ -2,7 +2,7 @@
 
 use super::Number::{self, Pair, Word};
 use super::integer::extract_bits;
-use super::{Algebra, SIGN_BIT};
+use super::{Algebra, Rounding, SIGN_BIT};
 use crate::ir::{Builder, Value};
 
 /// The smallest normal half.
@@ -27,30 +27,38 @@ pub fn float_to_uint(b: &Builder, x: Value) -> Value {
 }
 
 /// An integer as a double, correctly rounded.
-pub fn integer_to_double(b: &Builder, x: Number, signed: bool) -> Number {
-    let floats = Algebra { b, fuses: true };
+pub fn integer_to_double(b: &Builder, x: Number, signed: bool, rounding: Rounding) -> Number {
+    let floats = Algebra::new(b);
     let of_word = |word: Value, bias: u32| {
         let counted = Pair([b.xor(word, bias), b.word((COUNTER.to_bits() >> 32) as u32)]);
         floats.sub(counted, floats.constant(counted, COUNTER + f64::from(bias)))
     };
     let top = of_word(x.top(), if signed { SIGN_BIT } else { 0 });
-    if x.is_pair() { floats.mul_add(top, floats.constant(top, WORD_RANGE), of_word(x.low(), 0)) } else { top }
+    let scale = || floats.constant(top, WORD_RANGE);
+    match (x, rounding) {
+        (Word(_), _) => top,
+        (_, Rounding::Nearest) => floats.mul_add(top, scale(), of_word(x.low(), 0)),
+        _ => Algebra { rounding, ..floats }.add(floats.mul(top, scale()), of_word(x.low(), 0)),
+    }
 }
 
 /// An integer as a float, correctly rounded.
-pub fn integer_to_float(b: &Builder, x: Number, signed: bool) -> Value {
+pub fn integer_to_float(b: &Builder, x: Number, signed: bool, rounding: Rounding) -> Value {
     /// The bits that a double cannot hold of the largest integers.
     const LOST: u32 = (1 << 11) - 1;
+    if rounding != Rounding::Nearest {
+        return rounding.to_float(b, integer_to_double(b, x, signed, rounding).pair(b));
+    }
     let Pair([low, high]) = x else { return if signed { b.int_to_float(x.low()) } else { uint_to_float(b, x.low()) } };
     // Those bits only break ties. Gathering them in one keeps the double exact, so that there is just one rounding.
     let is_exact = b.ult(b.iadd(high, if signed { 1 << 20 } else { 0 }), 1 << 21);
     let sticky = b.and(b.or(low, b.iadd(b.and(low, LOST), LOST)), !LOST);
-    b.double_to_float(integer_to_double(b, Pair([b.select(is_exact, low, sticky), high]), signed).pair(b))
+    b.double_to_float(integer_to_double(b, Pair([b.select(is_exact, low, sticky), high]), signed, rounding).pair(b))
 }
 
 /// A float or a double as a word or a pair, toward zero.
 pub fn float_to_integer(b: &Builder, x: Number, to_pair: bool, signed: bool) -> Number {
-    let floats = Algebra { b, fuses: true };
+    let floats = Algebra::new(b);
     let whole = match x {
         Word(x) if !to_pair => return Word(if signed { b.trunc_to_int(x) } else { float_to_uint(b, x) }),
         Word(x) => Pair(b.float_to_double(b.trunc(x))),
@@ -65,23 +73,14 @@ pub fn float_to_integer(b: &Builder, x: Number, to_pair: bool, signed: bool) -> 
     Pair([low_word(floats.neg_mul_add(high, constant(WORD_RANGE), whole)), low_word(high)])
 }
 
-/// A float or a double as a half, held in a float: the nearest, or the next toward zero.
-pub fn to_half(b: &Builder, x: Number, toward_zero: bool) -> Value {
-    let floats = Algebra { b, fuses: true };
-    let has_grown = |rounded| floats.lt(floats.abs(x), floats.abs(rounded));
-    // Rounding to odd first keeps the second rounding correct (Boldo and Melquiond, 2008).
-    let float = if let Pair(words) = x {
-        let nearest = b.double_to_float(words);
-        let back = Pair(b.float_to_double(nearest));
-        b.or(b.iadd(nearest, has_grown(back)), b.and(floats.ne(back, x), 1))
-    } else {
-        x.low()
+/// `x`, a float of `bits` bits, or the zero of its sign if it is denormal.
+pub fn flush_denormal(b: &Builder, x: Number, bits: u32) -> Number {
+    let is_denormal = match x {
+        Word(x) if bits == 16 => b.flt(b.fabs(x), MIN_HALF),
+        Word(x) => return Word(b.flush_denormal(x)),
+        Pair([_, top]) => b.ieq(b.and(top, 0x7ff0_0000), 0),
     };
-    let nearest = b.round_to_half(float);
-    if !toward_zero {
-        return nearest;
-    }
-    b.half_to_float(b.iadd(b.float_to_half(float), b.flt(b.fabs(float), b.fabs(nearest))))
+    Number::select(b, is_denormal, x.map(|_| b.word(0)).with_top(b.and(x.top(), SIGN_BIT)), x)
 }
 
 /// The nearest half, as a float; zero where that would be denormal.

@@ -1,7 +1,7 @@
 //! Arithmetic on floats of 32 or 64 bits: the operations, signs, extremes and the parts of a float.
 
 use super::Number::{self, Pair, Word};
-use super::SIGN_BIT;
+use super::{Rounding, SIGN_BIT};
 use crate::ir::{self, Builder, Double, Operand, Value};
 
 /// Emits arithmetic on floats and on doubles.
@@ -11,6 +11,8 @@ pub struct Algebra<'a> {
     pub b: &'a Builder,
     /// Whether a product and a sum may share one rounding.
     pub fuses: bool,
+    /// How results are rounded.
+    pub rounding: Rounding,
 }
 
 /// The non-negative `magnitude` with the sign of `source`.
@@ -20,7 +22,7 @@ pub(super) fn with_sign_of(b: &Builder, magnitude: impl Operand, source: Value) 
 
 /// `1 / sqrt(x)`, within 1.5 ULP.
 pub fn inverse_sqrt(b: &Builder, x: Value) -> Value {
-    Algebra { b, fuses: true }.inverse_sqrt(Word(x)).low()
+    Algebra::new(b).inverse_sqrt(Word(x)).low()
 }
 
 /// The bits of the fraction in the top word, and the bias of the exponent above them.
@@ -29,15 +31,20 @@ fn encoding(x: Number) -> (u32, i32) {
 }
 
 macro_rules! operations {
-    ($result:ty, $finish:expr; $($(#[$doc:meta])* $name:ident($($arg:ident),+) = $kind:ident::$float:ident, $double:ident;)+) => {$(
+    ($result:ty, $finish:expr; $($(#[$doc:meta])* $vis:vis fn $name:ident($($arg:ident),+) = $kind:ident::$float:ident, $double:ident;)+) => {$(
         $(#[$doc])*
-        pub fn $name(self, $($arg: Number),+) -> $result {
+        $vis fn $name(self, $($arg: Number),+) -> $result {
             $finish(self.emit(ir::Op::$kind(ir::$kind::$float), Double::$double, [$($arg),+]))
         }
     )+};
 }
 
-impl Algebra<'_> {
+impl<'a> Algebra<'a> {
+    /// Arithmetic that fuses, and rounds to the nearest.
+    pub fn new(b: &'a Builder) -> Self {
+        Self { b, fuses: true, rounding: Rounding::Nearest }
+    }
+
     fn emit<const N: usize>(self, float: ir::Op, double: Double, args: [Number; N]) -> Number {
         match args.iter().any(|arg| arg.is_pair()) {
             true => Pair(self.b.double(double, args.map(|arg| arg.pair(self.b)))),
@@ -47,44 +54,44 @@ impl Algebra<'_> {
 
     operations! { Number, std::convert::identity;
         /// The square root.
-        sqrt(x) = Unary::Sqrt, Sqrt;
+        pub(super) fn nearest_sqrt(x) = Unary::Sqrt, Sqrt;
         /// Rounds down.
-        floor(x) = Unary::Floor, Floor;
+        pub fn floor(x) = Unary::Floor, Floor;
         /// Rounds up.
-        ceil(x) = Unary::Ceil, Ceil;
+        pub fn ceil(x) = Unary::Ceil, Ceil;
         /// Rounds toward zero.
-        trunc(x) = Unary::Trunc, Trunc;
+        pub fn trunc(x) = Unary::Trunc, Trunc;
         /// Rounds to the nearest whole number, ties to even.
-        round(x) = Unary::Round, Round;
+        pub fn round(x) = Unary::Round, Round;
         /// `x + y`.
-        add(x, y) = Binary::FAdd, Add;
+        pub(super) fn nearest_add(x, y) = Binary::FAdd, Add;
         /// `x - y`.
-        sub(x, y) = Binary::FSub, Sub;
+        pub(super) fn nearest_sub(x, y) = Binary::FSub, Sub;
         /// `x * y`.
-        mul(x, y) = Binary::FMul, Mul;
+        pub(super) fn nearest_mul(x, y) = Binary::FMul, Mul;
         /// `x / y`.
-        div(x, y) = Binary::FDiv, Div;
+        pub(super) fn nearest_div(x, y) = Binary::FDiv, Div;
         /// The minimum; `y` if either is NaN.
-        lesser(x, y) = Binary::FMin, Min;
+        pub fn lesser(x, y) = Binary::FMin, Min;
         /// The maximum; `y` if either is NaN.
-        greater(x, y) = Binary::FMax, Max;
+        pub fn greater(x, y) = Binary::FMax, Max;
         /// `x * y + z`, rounded once.
-        fused_mul_add(x, y, z) = Fused::MulAdd, MulAdd;
+        pub(super) fn nearest_mul_add(x, y, z) = Fused::MulAdd, MulAdd;
         /// `x * y - z`, rounded once.
-        fused_mul_sub(x, y, z) = Fused::MulSub, MulSub;
+        pub(super) fn nearest_mul_sub(x, y, z) = Fused::MulSub, MulSub;
         /// `z - x * y`, rounded once.
-        fused_neg_mul_add(x, y, z) = Fused::NegMulAdd, NegMulAdd;
+        pub(super) fn nearest_neg_mul_add(x, y, z) = Fused::NegMulAdd, NegMulAdd;
     }
 
     operations! { Value, Number::low;
         /// `x == y`; false for NaN.
-        eq(x, y) = Binary::FEq, Eq;
+        pub fn eq(x, y) = Binary::FEq, Eq;
         /// `x != y`; true for NaN.
-        ne(x, y) = Binary::FNe, Ne;
+        pub fn ne(x, y) = Binary::FNe, Ne;
         /// `x < y`; false for NaN.
-        lt(x, y) = Binary::FLt, Lt;
+        pub fn lt(x, y) = Binary::FLt, Lt;
         /// `x <= y`; false for NaN.
-        le(x, y) = Binary::FLe, Le;
+        pub fn le(x, y) = Binary::FLe, Le;
     }
 
     /// `value`, as wide as `like`.

@@ -1,7 +1,7 @@
 //! Integers of 32 or 64 bits. The words of a pair stay ordinary values, so they may be uniform or affine.
 
 use super::Number::{self, Pair, Word};
-use super::{Algebra, bits, convert, divide};
+use super::{Algebra, Rounding, bits, convert, divide};
 use crate::ir::{Builder, Value};
 
 /// Shrinks an estimated quotient by more than its rounding errors can have added.
@@ -176,7 +176,7 @@ fn divide(b: &Builder, x: Number, y: Number) -> [Number; 2] {
         let low_bits = constant(b, x, divisor - 1);
         return [shr(b, x, b.word(divisor.ilog2()), false), x.zip(b, low_bits, |x, y| b.and(x, y))];
     }
-    let (floats, double) = (Algebra { b, fuses: true }, |x| convert::integer_to_double(b, x, false));
+    let (floats, double) = (Algebra::new(b), |x| convert::integer_to_double(b, x, false, Rounding::Nearest));
     let reciprocal = floats.div(floats.constant(x, UNDERESTIMATE), double(y));
     let refine = |[quotient, remainder]: [Number; 2]| {
         let estimate = convert::float_to_integer(b, floats.mul(double(remainder), reciprocal), true, false);

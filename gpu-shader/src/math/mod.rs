@@ -11,18 +11,20 @@ mod exponential;
 mod float;
 pub mod integer;
 mod number;
+mod rounding;
 mod trigonometry;
 
 pub use algebra::Matrix;
 pub use bits::{count_ones, find_lsb, find_msb, find_signed_msb, reverse_bits, sabs, smul_high};
 pub use convert::{
-    Normalized, float_to_integer, float_to_uint, integer_to_double, integer_to_float, pack_halves, pack_normalized,
-    quantize_to_half, to_half, uint_to_float, unpack_halves, unpack_normalized,
+    Normalized, float_to_integer, float_to_uint, flush_denormal, integer_to_double, integer_to_float, pack_halves,
+    pack_normalized, quantize_to_half, uint_to_float, unpack_halves, unpack_normalized,
 };
 pub use divide::{sdiv, smod, srem, udiv, urem};
 pub use exponential::{acosh, asinh, atanh, cosh, exp, exp2, log, log2, pow, sinh, tanh};
 pub use float::{Algebra, inverse_sqrt};
 pub use number::Number;
+pub use rounding::Rounding;
 pub use trigonometry::{acos, asin, atan, atan2, cos, sin, tan};
 
 const SIGN_BIT: u32 = 1 << 31;

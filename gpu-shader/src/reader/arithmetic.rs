@@ -120,10 +120,11 @@ impl Reader<'_> {
             Op::All => self.operand(inst, 2)?.into_iter().reduce(|x, y| b.and(x, y)).into_iter().map(Word).collect(),
             _ if inst.is_in(Op::SDot, Op::SUDotAccSat) => smallvec![self.integer_dot(inst)?],
             op => match (unary_rule(op), binary_rule(op), comparison(op), algebra()) {
+                (None, None, None, _) => unsupported!("Op{op:?}"),
+                (.., Err(error)) => return Err(error),
                 (Some(rule), .., Ok(a)) => self.map(inst, 2, signed, &|[x]| rule(a, x))?,
                 (_, Some(rule), _, Ok(a)) => self.map(inst, 2, signed, &|[x, y]| rule(a, x, y))?,
                 (.., Some(rule), Ok(a)) => self.map(inst, 2, signed, &|[x, y]| Word(rule(a, x, y)))?,
-                _ => unsupported!("Op{op:?}"),
             },
         };
         self.define_numbers(inst, &numbers)
@@ -143,7 +144,7 @@ impl Reader<'_> {
         let left = self.numbers(ids[0], None)?;
         let numbers: Numbers =
             left.iter().zip(self.spread(ids[1], left.len())?).map(|(&x, y)| algebra.mul(x, y)).collect();
-        let words = self.fit(self.result_type(inst)?, &numbers)?;
+        let words = self.fit_result(inst, &numbers)?;
         let data = Data { factors: algebra.fuses.then_some(ids), ..self.make_data(inst, &words)? };
         self.bind(inst, Item::Data(data))
     }

@@ -6,7 +6,7 @@ use crate::ir::{Builtin, LANES, Output, StageOp, Value};
 use crate::math;
 use gpu_core::Result;
 use gpu_core::limits::MAX_CLIP_DISTANCES;
-use spirv::BuiltIn;
+use spirv::{BuiltIn, ExecutionMode};
 
 const SUBGROUP_SIZE: u32 = LANES as u32;
 
@@ -81,6 +81,9 @@ impl Reader<'_> {
             GlobalInvocationId => {
                 b.iadd(b.imul(given(Builtin::WorkgroupId(word as u8)), size[axis]), self.local_id(axis))
             }
+            LocalInvocationIndex if self.runs_in_quads() => {
+                (0..3).rfold(b.word(0), |outer, axis| b.iadd(b.imul(outer, size[axis]), self.local_id(axis)))
+            }
             LocalInvocationIndex => self.local_index(),
             NumSubgroups => b.word(self.subgroup_count()),
             SubgroupId => self.subgroup_id(),
@@ -110,9 +113,23 @@ impl Reader<'_> {
         self.b.iadd(self.b.imul(self.subgroup_id(), SUBGROUP_SIZE), self.b.lanes(|lane| lane))
     }
 
-    /// `local_index / stride % size`, as a uniform value plus constant lanes wherever the shape allows.
+    fn runs_in_quads(&self) -> bool {
+        self.interface.declares(ExecutionMode::DerivativeGroupQuadsKHR)
+    }
+
     fn local_id(&self, axis: usize) -> Value {
-        let (b, sizes) = (self.b, self.interface.workgroup_size);
+        let (b, sizes @ [width, height, depth]) = (self.b, self.interface.workgroup_size);
+        if !self.runs_in_quads() {
+            return self.local_digit(&sizes, axis);
+        }
+        // Lanes count through a quad first, and then through the quads.
+        let digit = |place| self.local_digit(&[2, 2, width / 2, height / 2, depth], place);
+        if axis == 2 { digit(4) } else { b.iadd(b.imul(digit(2 + axis), 2), digit(axis)) }
+    }
+
+    /// `local_index / stride % size`, as a uniform value plus constant lanes wherever the shape allows.
+    fn local_digit(&self, sizes: &[u32], axis: usize) -> Value {
+        let b = self.b;
         let (stride, size) = (sizes[..axis].iter().product::<u32>(), sizes[axis]);
         let (period, is_outermost) = (stride * size, sizes[axis + 1..].iter().all(|&size| size == 1));
         let digit = |x: Value, stride: u32, size: u32| {

@@ -8,16 +8,16 @@ use super::parse::Instruction;
 use super::pieces::Run;
 use crate::ir::Builder;
 use crate::math::Number::{self, Pair, Word};
-use crate::math::{self, integer};
+use crate::math::{self, Rounding, integer};
 use gpu_core::Result;
 use smallvec::smallvec;
-use spirv::{FPRoundingMode, Op};
+use spirv::Op;
 
 /// A float as a double, or the reverse, unless it already is one.
-pub(super) fn resize_float(b: &Builder, x: Number, to_pair: bool) -> Number {
+pub(super) fn resize_float(b: &Builder, x: Number, to_pair: bool, rounding: Rounding) -> Number {
     match x {
         Word(x) if to_pair => Pair(b.float_to_double(x)),
-        Pair(x) if !to_pair => Word(b.double_to_float(x)),
+        Pair(x) if !to_pair => Word(rounding.to_float(b, x)),
         _ => x,
     }
 }
@@ -25,13 +25,16 @@ pub(super) fn resize_float(b: &Builder, x: Number, to_pair: bool) -> Number {
 impl Reader<'_> {
     pub(super) fn convert(&mut self, inst: Instruction) -> Result<()> {
         let (b, to, signed) = (self.b, self.numeric(self.result_type(inst)?)?, signedness(inst.op));
-        let toward_zero = self.module.decorations.of(inst.word(1)?).rounding_mode == Some(FPRoundingMode::RTZ as u32);
+        let rounding = self.controls(inst)?.rounding;
         let numbers = self.map(inst, 2, signed, &|[x]| match inst.op {
             Op::ConvertFToU | Op::ConvertFToS => math::float_to_integer(b, x, to.is_pair(), inst.op == Op::ConvertFToS),
-            Op::ConvertSToF | Op::ConvertUToF if to.is_pair() => math::integer_to_double(b, x, signed == Some(true)),
-            Op::ConvertSToF | Op::ConvertUToF => Word(math::integer_to_float(b, x, signed == Some(true))),
-            Op::FConvert if to.bits == 16 => Word(math::to_half(b, x, toward_zero)),
-            Op::FConvert => resize_float(b, x, to.is_pair()),
+            Op::ConvertSToF | Op::ConvertUToF if to.is_pair() => {
+                math::integer_to_double(b, x, signed == Some(true), rounding)
+            }
+            Op::ConvertSToF | Op::ConvertUToF => Word(math::integer_to_float(b, x, signed == Some(true), rounding)),
+            // Every result is rounded to its type, and for a half that is all it takes.
+            Op::FConvert if to.bits == 16 => x,
+            Op::FConvert => resize_float(b, x, to.is_pair(), rounding),
             _ => integer::resize(b, x, to.is_pair(), signed == Some(true)),
         })?;
         self.define_numbers(inst, &numbers)

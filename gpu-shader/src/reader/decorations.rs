@@ -56,6 +56,7 @@ decorations! {
     }
     numbers {
         rounding_mode: FPRoundingMode,
+        fast_math: FPFastMathMode,
         spec_id: SpecId,
         array_stride: ArrayStride,
         matrix_stride: MatrixStride,

@@ -102,7 +102,8 @@ impl Reader<'_> {
         use Glsl::*;
         ensure!(self.module.is_glsl_set(inst.word(2)?), "%{} is no instruction set", inst.word(2)?);
         let op = inst.enumerant(3, "instruction of GLSL.std.450", Glsl::from_u32)?;
-        let (b, a, signed) = (self.b, self.algebra(inst)?, signedness(op));
+        let (b, controls, signed) = (self.b, self.controls(inst)?, signedness(op));
+        let a = controls.algebra(b);
         let ternary = |each: &dyn Fn([Number; 3]) -> Number| self.map(inst, FIRST, signed, each);
         let numbers = match op {
             FClamp => ternary(&|[x, low, high]| a.clamp(x, low, high))?,
@@ -111,7 +112,7 @@ impl Reader<'_> {
             NClamp => ternary(&|[x, low, high]| a.min_number(a.max_number(x, low), high))?,
             Fma => ternary(&|[x, y, z]| a.fused_mul_add(x, y, z))?,
             // The fused form makes NaN of an infinite `x`.
-            FMix => ternary(&|[x, y, t]| Algebra { fuses: a.fuses && !self.keeps_infinities, b }.mix(x, y, t))?,
+            FMix => ternary(&|[x, y, t]| Algebra { fuses: a.fuses && controls.may_rewrite(), ..a }.mix(x, y, t))?,
             SmoothStep => ternary(&|[low, high, x]| a.smoothstep(low, high, x))?,
             Ldexp => self.scale(inst)?,
             Modf | ModfStruct | Frexp | FrexpStruct => self.split_float(inst, op)?,
@@ -182,7 +183,12 @@ impl Reader<'_> {
             }
             Glsl::Reflect => algebra.reflect(&first, &second()?),
             _ => {
-                let eta = resize_float(self.b, self.number(inst.word(FIRST + 2)?, None)?, first[0].is_pair());
+                let eta = resize_float(
+                    self.b,
+                    self.number(inst.word(FIRST + 2)?, None)?,
+                    first[0].is_pair(),
+                    algebra.rounding,
+                );
                 algebra.refract(&first, &second()?, eta)
             }
         })
@@ -190,20 +196,24 @@ impl Reader<'_> {
 
     fn packing(&self, id: u32, op: Glsl) -> Result<Words> {
         use Normalized::{Signed, Unsigned};
-        let b = self.b;
+        let (b, halves) = (self.b, self.floats.of_width(16));
         let one = |word: Value| smallvec![word];
         Ok(match op {
             Glsl::PackSnorm4x8 => one(math::pack_normalized::<4>(b, self.vector(id)?, Signed)),
             Glsl::PackUnorm4x8 => one(math::pack_normalized::<4>(b, self.vector(id)?, Unsigned)),
             Glsl::PackSnorm2x16 => one(math::pack_normalized::<2>(b, self.vector(id)?, Signed)),
             Glsl::PackUnorm2x16 => one(math::pack_normalized::<2>(b, self.vector(id)?, Unsigned)),
-            Glsl::PackHalf2x16 => one(math::pack_halves(b, self.vector(id)?)),
+            Glsl::PackHalf2x16 => one(math::pack_halves(b, self.vector(id)?.map(|x| halves.fit(b, Word(x), 16).low()))),
             Glsl::UnpackSnorm4x8 => math::unpack_normalized::<4>(b, self.scalar(id)?, Signed)[..].into(),
             Glsl::UnpackUnorm4x8 => math::unpack_normalized::<4>(b, self.scalar(id)?, Unsigned)[..].into(),
             Glsl::UnpackSnorm2x16 => math::unpack_normalized::<2>(b, self.scalar(id)?, Signed)[..].into(),
             Glsl::UnpackUnorm2x16 => math::unpack_normalized::<2>(b, self.scalar(id)?, Unsigned)[..].into(),
-            Glsl::UnpackHalf2x16 => math::unpack_halves(b, self.scalar(id)?)[..].into(),
-            Glsl::PackDouble2x32 | Glsl::UnpackDouble2x32 => self.vector::<2>(id)?[..].into(),
+            Glsl::UnpackHalf2x16 => {
+                math::unpack_halves(b, self.scalar(id)?).map(|x| halves.flush(b, Word(x), 16).low())[..].into()
+            }
+            Glsl::PackDouble2x32 | Glsl::UnpackDouble2x32 => {
+                self.floats.of_width(64).flush(b, Number::Pair(self.vector(id)?), 64).pair(b)[..].into()
+            }
             other => unsupported!("{other:?} of GLSL.std.450"),
         })
     }

@@ -184,7 +184,7 @@ impl Reader<'_> {
         if image.ty.dim == spirv::Dim::DimSubpassData {
             self.require_stage(Stage::Fragment, "an input attachment")?;
             for (axis, x) in (0..2).zip(&mut request.args.coordinates) {
-                *x = b.iadd(*x, b.trunc_to_int(b.stage(StageOp::Builtin(Builtin::FragCoord(axis)), &[])));
+                *x = b.iadd(*x, b.stage(StageOp::Builtin(Builtin::Pixel(axis)), &[]));
             }
             request.args.coordinates[2] = b.stage(StageOp::Builtin(Builtin::AttachmentLayer), &[]);
             request.image.ty.arrayed = true;
@@ -259,7 +259,7 @@ impl Reader<'_> {
         ensure!(ty.allows(kind), "this image of {:?} does not allow {kind:?}", ty.dim);
         match kind {
             ImageKind::Sample(Lod::Implicit) | ImageKind::LevelOfDetail => {
-                self.require_stage(Stage::Fragment, "an implicit level of detail")?;
+                self.require_quads("an implicit level of detail")?;
             }
             ImageKind::Write | ImageKind::Atomic(_) => args.mask = self.write_mask(Memory::Shared)?,
             _ => {}

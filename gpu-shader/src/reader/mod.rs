@@ -30,6 +30,7 @@ mod control;
 mod conversions;
 mod declarations;
 mod decorations;
+mod floats;
 mod functions;
 mod glsl;
 mod image;
@@ -102,7 +103,9 @@ pub(crate) fn translate(
         reader.observation = Some(sites::Observation::new(words, entry, observer)?);
         reader.bounds = if observer.checks { Bounds::Exact } else { bounds };
     }
+    reader.apply_float_modes()?;
     reader.declare_types_and_constants(specialization)?;
+    reader.apply_fast_math_defaults()?;
     reader.apply_execution_modes()?;
     let functions = functions::Functions::new(&module)?;
     reader.usage = usage::Usage::new(&reader, &functions)?;
@@ -142,8 +145,7 @@ struct Reader<'a> {
     workgroup_layout: layout::Layout,
     /// The workgroup memory that counts against the limit.
     declared_workgroup_bytes: u32,
-    /// Whether an execution mode asks for signed zeros, infinities and NaNs to be preserved.
-    keeps_infinities: bool,
+    floats: floats::Floats,
     observation: Option<sites::Observation<'a>>,
     steps: usize,
 }
@@ -166,7 +168,7 @@ impl<'a> Reader<'a> {
             alive: None,
             workgroup_layout: layout::Layout::WORDS,
             declared_workgroup_bytes: 0,
-            keeps_infinities: false,
+            floats: Default::default(),
             observation: None,
             steps: 0,
         }
@@ -203,6 +205,10 @@ impl<'a> Reader<'a> {
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(inst),
             Op::ArrayLength => self.array_length(inst),
             Op::AssumeTrueKHR => Ok(()),
+            // One worker shades the fragments of a pixel in order, and never two of them in one batch.
+            Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => {
+                self.require_stage(Stage::Fragment, "an interlock")
+            }
             Op::ExpectKHR => self.copy(inst, inst.word(2)?),
             Op::ExtInst if self.module.printf_sets.contains(&inst.word(2)?) => self.print(inst),
             Op::ExtInst => self.extended(inst),

@@ -14,7 +14,7 @@ impl Reader<'_> {
     pub(super) fn apply_execution_modes(&mut self) -> Result<()> {
         let module = self.module;
         self.interface.invocations = (self.stage == Stage::Geometry).into();
-        for &inst in module.modes.iter().filter(|inst| inst.operands.first() == Some(&module.entry_function)) {
+        for inst in self.own_modes() {
             let mode = inst.blame(self.read_mode(inst))?;
             inst.blame(self.apply_mode(&mode))?;
             self.interface.modes.push(mode);
@@ -30,14 +30,21 @@ impl Reader<'_> {
                 self.interface.workgroup_size = inst.blame(self.constant_size([x, y, z]))?;
             }
         }
-        module.entry_point.blame(check_workgroup_size(self.interface.workgroup_size))
+        module.entry_point.blame(check_workgroup_size(self.interface.workgroup_size))?;
+        module.entry_point.blame(self.check_derivative_groups())
     }
 
     fn read_mode(&self, inst: Instruction) -> Result<Mode> {
         let number = inst.word(1)?;
         let Some(mode) = ExecutionMode::from_u32(number) else { unsupported!("the execution mode {number}") };
         let takes_ids = inst.op == Op::ExecutionModeId || mode == ExecutionMode::LocalSizeId;
-        let operands = inst.rest(2).iter().map(|&word| if takes_ids { self.constant(word) } else { Ok(word) });
+        // This one names a float type, which its width stands for.
+        let operand = |(index, &word): (usize, &u32)| match (mode, index) {
+            (ExecutionMode::FPFastMathDefault, 0) => Ok(self.numeric(self.type_named(word)?)?.bits),
+            _ if takes_ids => self.constant(word),
+            _ => Ok(word),
+        };
+        let operands = inst.rest(2).iter().enumerate().map(operand);
         Ok(Mode { mode, operands: operands.collect::<Result<_>>()? })
     }
 
@@ -51,12 +58,23 @@ impl Reader<'_> {
             }
             EarlyFragmentTests => self.interface.early_fragment_tests = true,
             PostDepthCoverage => self.interface.post_depth_coverage = true,
-            SignedZeroInfNanPreserve => self.keeps_infinities = true,
-            // These ask for what always holds.
-            DenormPreserve | RoundingModeRTE => {}
-            // The first is our only convention. The others promise things that change no result.
-            OriginUpperLeft | DepthReplacing | DepthGreater | DepthLess | DepthUnchanged => {}
-            StencilRefReplacingEXT => {}
+            // These were applied ahead of the constants.
+            DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ => {}
+            FPFastMathDefault => {}
+            // The fragment routine looks these up in the interface.
+            OriginUpperLeft | OriginLowerLeft | PixelCenterInteger | DepthGreater | DepthLess | DepthUnchanged => {}
+            // Writing the output is what counts.
+            DepthReplacing | StencilRefReplacingEXT => {}
+            // The strongest of these always holds.
+            PixelInterlockOrderedEXT
+            | SampleInterlockOrderedEXT
+            | ShadingRateInterlockOrderedEXT
+            | PixelInterlockUnorderedEXT
+            | SampleInterlockUnorderedEXT
+            | ShadingRateInterlockUnorderedEXT => self.require_stage(Stage::Fragment, "an interlock")?,
+            // Lanes always meet again at the end of the construct in which they parted.
+            SubgroupUniformControlFlowKHR => {}
+            DerivativeGroupQuadsKHR | DerivativeGroupLinearKHR => self.require_workgroups("a derivative group")?,
             _ => self.apply_primitive_mode(mode, operands)?,
         }
         Ok(())
@@ -116,6 +134,25 @@ impl Reader<'_> {
 
     pub(super) fn require_workgroups(&self, what: impl std::fmt::Display) -> Result<()> {
         if self.stage.has_workgroups() { Ok(()) } else { self.require_stage(Stage::Compute, what) }
+    }
+
+    fn check_derivative_groups(&self) -> Result<()> {
+        let size @ [x, y, z] = self.interface.workgroup_size;
+        let in_quads = self.interface.declares(ExecutionMode::DerivativeGroupQuadsKHR);
+        ensure!(!in_quads || (x | y) % 2 == 0, "a workgroup of {size:?} cannot be cut into quads");
+        let in_lines = self.interface.declares(ExecutionMode::DerivativeGroupLinearKHR);
+        ensure!(!in_lines || x * y * z % 4 == 0, "a workgroup of {size:?} cannot be cut into lines of four");
+        Ok(())
+    }
+
+    /// Refuses `what` unless each four lanes form a quad.
+    pub(super) fn require_quads(&self, what: &str) -> Result<()> {
+        let groups = [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR];
+        if groups.into_iter().any(|mode| self.interface.declares(mode)) {
+            Ok(())
+        } else {
+            self.require_stage(Stage::Fragment, what)
+        }
     }
 
     fn constant_size(&self, [x, y, z]: [u32; 3]) -> Result<[u32; 3]> {

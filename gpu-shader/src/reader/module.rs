@@ -140,11 +140,10 @@ fn check_capability(capability: Capability) -> Result<()> {
     match capability {
         Matrix | Shader | DerivativeControl | DrawParameters | DeviceGroup | DemoteToHelperInvocation => {}
         Int8 | Int16 | Int64 | Float16 | Float64 | Int64Atomics | AtomicFloat32AddEXT | AtomicFloat64AddEXT => {}
-        AtomicFloat32MinMaxEXT
-        | AtomicFloat64MinMaxEXT
-        | DenormPreserve
-        | SignedZeroInfNanPreserve
-        | RoundingModeRTE => {}
+        AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => {}
+        DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ => {}
+        FloatControls2 | ComputeDerivativeGroupQuadsKHR | ComputeDerivativeGroupLinearKHR => {}
+        FragmentShaderPixelInterlockEXT | FragmentShaderSampleInterlockEXT | FragmentShaderShadingRateInterlockEXT => {}
         StorageBuffer16BitAccess
         | UniformAndStorageBuffer16BitAccess
         | StoragePushConstant16

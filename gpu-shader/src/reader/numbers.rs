@@ -4,6 +4,7 @@
 //! rounded to its type.
 
 use super::Reader;
+use super::floats::FloatControls;
 use super::items::Words;
 use super::parse::Instruction;
 use super::types::{Kind, Numeric, TypeId};
@@ -45,12 +46,7 @@ impl Numeric {
     }
 }
 
-impl<'a> Reader<'a> {
-    /// Arithmetic on floats, fused unless the instruction forbids it.
-    pub(super) fn algebra(&self, inst: Instruction) -> Result<Algebra<'a>> {
-        Ok(Algebra { b: self.b, fuses: !self.module.decorations.of(inst.word(1)?).no_contraction })
-    }
-
+impl Reader<'_> {
     pub(super) fn numeric(&self, ty: TypeId) -> Result<Numeric> {
         let Some(numeric) = self.types[ty].numeric else { invalid!("a type is no scalar, vector or matrix") };
         Ok(numeric)
@@ -60,7 +56,7 @@ impl<'a> Reader<'a> {
         self.numeric(self.data(id)?.ty)
     }
 
-    /// The components of `id`. There is at least one.
+    /// The components of `id`, as arithmetic reads them. There is at least one.
     pub(super) fn numbers(&self, id: u32, signed: Signed) -> Result<Numbers> {
         let numeric = self.numeric_of(id)?;
         let extend = |x| match signed {
@@ -69,7 +65,9 @@ impl<'a> Reader<'a> {
             }
             _ => x,
         };
-        Ok(self.words_of(id)?.chunks(numeric.words()).map(|words| Number::from_words(words).map(extend)).collect())
+        let (controls, numbers) =
+            (self.floats.of(numeric), self.words_of(id)?.chunks(numeric.words()).map(Number::from_words));
+        Ok(numbers.map(|x| controls.flush(self.b, x.map(extend), numeric.bits)).collect())
     }
 
     pub(super) fn number(&self, id: u32, signed: Signed) -> Result<Number> {
@@ -120,10 +118,27 @@ impl<'a> Reader<'a> {
             return Ok(self.fit(first.ty, left)?.into_iter().chain(self.fit(second.ty, right)?).collect());
         }
         let numeric = self.numeric(ty)?;
-        Ok(numbers.iter().flat_map(|&x| numeric.fit(self.b, x).words()).collect())
+        Ok(self.fit_under(self.floats.of(numeric), numeric, numbers))
+    }
+
+    fn fit_under(&self, controls: FloatControls, numeric: Numeric, numbers: &[Number]) -> Words {
+        let fit = |x| match numeric.scalar {
+            Scalar::Float => controls.fit(self.b, x, numeric.bits),
+            _ => numeric.fit(self.b, x),
+        };
+        numbers.iter().flat_map(|&x| fit(x).words()).collect()
+    }
+
+    /// Results as the words of the instruction's type, rounded as it asks.
+    pub(super) fn fit_result(&self, inst: Instruction, numbers: &[Number]) -> Result<Words> {
+        let ty = self.result_type(inst)?;
+        match self.types[ty].numeric {
+            Some(numeric) => Ok(self.fit_under(self.controls(inst)?, numeric, numbers)),
+            None => self.fit(ty, numbers),
+        }
     }
 
     pub(super) fn define_numbers(&mut self, inst: Instruction, numbers: &[Number]) -> Result<()> {
-        self.define(inst, &self.fit(self.result_type(inst)?, numbers)?)
+        self.define(inst, &self.fit_result(inst, numbers)?)
     }
 }

@@ -6,7 +6,7 @@ use super::items::Words;
 use super::numbers::{BinaryRule, Numbers};
 use super::parse::Instruction;
 use super::types::Numeric;
-use crate::interface::{Scalar, Stage};
+use crate::interface::Scalar;
 use crate::ir::{self, Builder, LANES, TRUE, Value};
 use crate::math::Number::{self, Word};
 use crate::math::{self, Algebra, integer};
@@ -203,7 +203,7 @@ impl Reader<'_> {
     pub(super) fn derivative(&mut self, inst: Instruction) -> Result<()> {
         /// The bit of a lane's number that tells its column, and the one that tells its row.
         const AXES: [u32; 2] = [1, 2];
-        self.require_stage(Stage::Fragment, "a derivative")?;
+        self.require_quads("a derivative")?;
         let (b, is_fine) = (self.b, inst.is_in(Op::DPdxFine, Op::FwidthFine));
         let along = |axis: usize, x: Value| {
             let from = |lane: u32| lane & !if is_fine { AXES[axis] } else { AXES[0] | AXES[1] };

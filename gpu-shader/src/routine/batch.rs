@@ -1,11 +1,12 @@
 //! One batch of fragments, from its coverage through its tests and its shader to its writes.
 
+use super::depth_promise::DepthPromise;
 use super::fragment::{FragmentCall, FragmentKey, Outline, Rate, Triangle};
 use super::interpolate::{Position, Triangles};
 use super::link::{Linker, Outputs};
 use super::output::{PerSample, Target, Tested};
 use super::tile::sample_positions;
-use crate::interface::{Interpolation, Placement};
+use crate::interface::{ExecutionMode, Interpolation, Placement};
 use crate::ir::{Builder, Builtin, Output, StageOp, TRUE, Value, Var};
 use crate::{Carried, Shader};
 use gpu_core::format::Numeric;
@@ -133,18 +134,23 @@ impl Batch<'_> {
         }
     }
 
+    /// The least and the greatest.
+    fn corner_depths(&self) -> [Value; 2] {
+        let (b, [z0, z1, z2]) = (self.b, [0, 1, 2].map(|corner| self.triangles.corner_depth(corner)));
+        [b.fmin(b.fmin(z0, z1), z2), b.fmax(b.fmax(z0, z1), z2)]
+    }
+
     fn test(&self, outputs: &Outputs) -> Vec<Tested> {
         let (b, [exported_depth, reference]) =
             (self.b, [Output::Depth, Output::StencilReference].map(|output| outputs.get(&output).copied()));
         let viewport = |offset| self.value(offset_of!(DynamicValues, viewport) + offset);
         let (near, far) =
             (viewport(offset_of!(vk::Viewport, min_depth)), viewport(offset_of!(vk::Viewport, max_depth)));
-        let [z0, z1, z2] = [0, 1, 2].map(|corner| self.triangles.corner_depth(corner));
         let range = match (self.key.depth_clamp, self.key.depth_bias || exported_depth.is_some()) {
             (true, _) => [b.fmin(near, far), b.fmax(near, far)],
             (false, true) => [b.float(0.0), b.float(1.0)],
             // Rounding never takes a fragment past its corners, so that they alone can prove a triangle hidden.
-            (false, false) => [b.fmin(b.fmin(z0, z1), z2), b.fmax(b.fmax(z0, z1), z2)],
+            (false, false) => self.corner_depths(),
         };
         let [low, high] = range.map(|bound| b.fclamp(bound, 0.0, 1.0));
         let depth = |sample: &Sample| b.fclamp(exported_depth.unwrap_or_else(|| self.depth(sample.offset)), low, high);
@@ -205,13 +211,33 @@ impl Batch<'_> {
         self.triangles.varying(self.key.outline.words() + index, shares)
     }
 
+    /// `FragCoord.x` or `FragCoord.y`, by the shader's conventions.
+    fn window_coordinate(&self, shader: &Shader, axis: usize) -> Value {
+        let (b, declares) = (self.b, |mode| shader.interface().declares(mode));
+        let (mut pixel, mut offset) = (self.pixel[axis], self.own_offset()[axis]);
+        if axis == 1 && declares(ExecutionMode::OriginLowerLeft) {
+            (pixel, offset) = (b.isub(b.field(self.call, offset_of!(FragmentCall, last_row)), pixel), b.fneg(offset));
+        }
+        let centre = if declares(ExecutionMode::PixelCenterInteger) { 0.0 } else { 0.5 };
+        b.fadd(b.int_to_float(pixel), b.fadd(offset, centre))
+    }
+
+    /// `FragCoord.z`. Where a promise refers to it, it keeps between the corners, as a depth that is not exported does.
+    fn window_depth(&self, shader: &Shader) -> Value {
+        let depth = self.depth(self.own_offset());
+        if DepthPromise::of(shader).is_none() || !self.key.depth_stays_between_corners() {
+            return depth;
+        }
+        let [low, high] = self.corner_depths();
+        self.b.fclamp(depth, low, high)
+    }
+
     fn builtin(&self, inputs: &Inputs, builtin: Builtin) -> Value {
         let (b, own) = (self.b, self.own_offset());
         match builtin {
-            Builtin::FragCoord(axis @ (0 | 1)) => {
-                b.fadd(b.int_to_float(self.pixel[usize::from(axis)]), b.fadd(own[usize::from(axis)], 0.5))
-            }
-            Builtin::FragCoord(2) => self.depth(own),
+            Builtin::FragCoord(axis @ (0 | 1)) => self.window_coordinate(inputs.shader, usize::from(axis)),
+            Builtin::FragCoord(2) => self.window_depth(inputs.shader),
+            Builtin::Pixel(axis) => self.pixel[usize::from(axis)],
             Builtin::FragCoord(_) => self.triangles.inverse_w(self.at(own)),
             Builtin::FrontFacing => b.sar(self.target.is_front, 31),
             Builtin::Real => b.sar(any_sample(b, inputs.live), 31),
@@ -279,10 +305,15 @@ impl Batch<'_> {
         // A sample that fails may still have to update the stencil, unless the shader discards it.
         let early = (commits_first || (can_test_first && self.key.depth_stencil.stencil.is_none()))
             .then(|| self.test(&Outputs::default()));
+        let passing = |tested: &[Tested]| {
+            rasterized.iter().zip(tested).map(|(&covered, tested)| b.and(covered, tested.passed)).collect()
+        };
         let live: PerSample = match &early {
             Some(tested) if commits_first => self.commit(tested, rasterized),
-            Some(tested) => {
-                rasterized.iter().zip(tested).map(|(&covered, tested)| b.and(covered, tested.passed)).collect()
+            Some(tested) => passing(tested),
+            // The exported depth is tested too, so a shader that breaks its promise only loses fragments.
+            None if DepthPromise::rejects_early(shader, self.key) => {
+                passing(&self.test(&Outputs::from_iter([(Output::Depth, self.window_depth(shader))])))
             }
             None => rasterized.into(),
         };

@@ -92,6 +92,13 @@ pub struct FragmentKey {
     pub interleaved: bool,
 }
 
+impl FragmentKey {
+    /// Whether the depth of every invocation is that of a place inside its triangle.
+    pub fn depth_stays_between_corners(&self) -> bool {
+        self.tile.samples == 1 && !self.depth_bias && !self.depth_clamp
+    }
+}
+
 /// A triangle in a run.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -143,6 +150,8 @@ pub struct FragmentCall {
     pub run_count: u32,
     /// The pixel at the tile's corner.
     pub origin: [u32; 2],
+    /// The lowest row of the framebuffer.
+    pub last_row: u32,
     /// The layer of the attachments that the tile belongs to.
     pub layer: u32,
     /// That layer in a pass with views, and zero in any other.

@@ -3,6 +3,7 @@
 
 mod batch;
 pub mod compute;
+pub mod depth_promise;
 pub mod fragment;
 pub mod geometry;
 mod interpolate;

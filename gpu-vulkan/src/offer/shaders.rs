@@ -1,9 +1,11 @@
 //! What shaders may do.
 
 use super::{Offer, extensions};
+use crate::abi::chain;
 use crate::physical::properties::Properties;
 use ash::vk;
 use gpu_core::limits::*;
+use std::ffi::c_void;
 
 pub const OFFER: Offer = Offer {
     device_extensions: extensions![
@@ -14,9 +16,11 @@ pub const OFFER: Offer = Offer {
         khr::shader_atomic_int64,
         khr::shader_float16_int8,
         khr::shader_float_controls,
+        khr::shader_float_controls2,
         khr::shader_integer_dot_product,
         khr::shader_non_semantic_info,
         khr::shader_subgroup_extended_types,
+        khr::shader_subgroup_uniform_control_flow,
         khr::shader_terminate_invocation,
         khr::spirv_1_4,
         khr::storage_buffer_storage_class,
@@ -25,6 +29,7 @@ pub const OFFER: Offer = Offer {
         khr::vulkan_memory_model,
         khr::workgroup_memory_explicit_layout,
         khr::zero_initialize_workgroup_memory,
+        ext::fragment_shader_interlock,
         ext::scalar_block_layout,
         ext::shader_atomic_float,
         ext::shader_atomic_float2,
@@ -35,6 +40,8 @@ pub const OFFER: Offer = Offer {
         google::decorate_string,
         google::hlsl_functionality1,
         google::user_type,
+        nv::compute_shader_derivatives;
+        (c"VK_KHR_compute_shader_derivatives", 1)
     ],
     features: "robust_buffer_access vertex_pipeline_stores_and_atomics fragment_stores_and_atomics
         shader_uniform_buffer_array_dynamic_indexing shader_sampled_image_array_dynamic_indexing
@@ -59,8 +66,12 @@ pub const OFFER: Offer = Offer {
         shader_buffer_float64_atomics shader_buffer_float64_atomic_add shader_buffer_float64_atomic_min_max
         shader_image_float32_atomics shader_image_float32_atomic_add shader_image_float32_atomic_min_max
         shader_shared_float32_atomics shader_shared_float32_atomic_add shader_shared_float32_atomic_min_max
-        shader_shared_float64_atomics shader_shared_float64_atomic_add shader_shared_float64_atomic_min_max",
+        shader_shared_float64_atomics shader_shared_float64_atomic_add shader_shared_float64_atomic_min_max
+        fragment_shader_pixel_interlock fragment_shader_sample_interlock fragment_shader_shading_rate_interlock
+        compute_derivative_group_quads compute_derivative_group_linear
+        shader_subgroup_uniform_control_flow shader_float_controls2",
     properties,
+    extension_properties,
     ..Offer::NOTHING
 };
 
@@ -79,7 +90,6 @@ fn properties(all: &mut Properties) {
     (all.v13.min_subgroup_size, all.v13.max_subgroup_size) = (LANES as u32, LANES as u32);
     all.v13.max_compute_workgroup_subgroups = MAX_WORKGROUP_INVOCATIONS / LANES as u32;
     all.v13.required_subgroup_size_stages = all.v11.subgroup_supported_stages;
-    // Floats of every width keep denormals and round to nearest, so neither mode needs any work.
     all.v12 = all
         .v12
         .denorm_behavior_independence(vk::ShaderFloatControlsIndependence::ALL)
@@ -90,7 +100,31 @@ fn properties(all: &mut Properties) {
         .shader_denorm_preserve_float16(true)
         .shader_denorm_preserve_float32(true)
         .shader_denorm_preserve_float64(true)
+        .shader_denorm_flush_to_zero_float16(true)
+        .shader_denorm_flush_to_zero_float32(true)
+        .shader_denorm_flush_to_zero_float64(true)
+        .shader_rounding_mode_rtz_float16(true)
+        .shader_rounding_mode_rtz_float32(true)
+        .shader_rounding_mode_rtz_float64(true)
         .shader_rounding_mode_rte_float16(true)
         .shader_rounding_mode_rte_float32(true)
         .shader_rounding_mode_rte_float64(true);
+}
+
+/// `VkPhysicalDeviceComputeShaderDerivativesPropertiesKHR`, which is newer than ash. The features are those of NV.
+#[repr(C)]
+struct DerivativeProperties {
+    header: vk::BaseOutStructure<'static>,
+    mesh_and_task_shader_derivatives: vk::Bool32,
+}
+
+const DERIVATIVE_PROPERTIES: vk::StructureType = vk::StructureType::from_raw(1_000_511_000);
+
+unsafe fn extension_properties(next: *mut c_void) {
+    // SAFETY: the chain is valid and writable, and the tag names the structure.
+    unsafe {
+        for (_, start) in chain(next).filter(|&(kind, _)| kind == DERIVATIVE_PROPERTIES) {
+            (*start.cast_mut().cast::<DerivativeProperties>()).mesh_and_task_shader_derivatives = vk::TRUE;
+        }
+    }
 }

@@ -62,11 +62,20 @@ impl Lowerer<'_> {
             Unary::TruncToInt => (VEX_Vcvttps2dq_ymm_ymmm256, None),
             Unary::RoundToInt => (VEX_Vcvtps2dq_ymm_ymmm256, None),
             Unary::IntToFloat => (VEX_Vcvtdq2ps_ymm_ymmm256, None),
+            Unary::FlushDenormal => return self.flush_denormal(x),
             Unary::HalfToFloat | Unary::FloatToHalf | Unary::RoundToHalf => {
                 unreachable!("halves take several instructions")
             }
         };
         Form(code, None, self.vector(x), immediate)
+    }
+
+    fn flush_denormal(&mut self, x: Value) -> Form {
+        let (x, exponent_bits, zero) = (self.vector(x), self.pooled([0x7f80_0000; LANES]), self.pooled([0; LANES]));
+        let exponent = self.compute(Form(VEX_Vpand_ymm_ymm_ymmm256, Some(x), exponent_bits, None));
+        let is_denormal = self.compute(Form(VEX_Vpcmpeqd_ymm_ymm_ymmm256, Some(exponent), zero, None));
+        let magnitude_bits = self.shifted(VEX_Vpsrld_ymm_ymm_imm8, is_denormal, 1);
+        Form(VEX_Vpandn_ymm_ymm_ymmm256, Some(self.compute(magnitude_bits)), x, None)
     }
 
     fn convert_half(&mut self, op: Unary, x: Value, result: VReg) {

@@ -1,0 +1,141 @@
+//! The float controls of each width: how results are rounded, whether denormals are flushed, and which liberties are
+//! allowed. By default floats keep their denormals and round to the nearest, which takes no work.
+
+use super::Reader;
+use super::parse::Instruction;
+use super::types::Numeric;
+use crate::interface::Scalar;
+use crate::ir::Builder;
+use crate::math::{self, Algebra, Number, Rounding};
+use gpu_core::Result;
+use spirv::{ExecutionMode, FPFastMathMode, FPRoundingMode};
+
+const WIDTHS: [u32; 3] = [16, 32, 64];
+
+/// How floats of one width are computed.
+#[derive(Clone, Copy)]
+pub(super) struct FloatControls {
+    pub rounding: Rounding,
+    flushes: bool,
+    liberties: FPFastMathMode,
+}
+
+impl FloatControls {
+    const DEFAULT: Self = Self { rounding: Rounding::Nearest, flushes: false, liberties: FPFastMathMode::all() };
+
+    /// `x`, a float of `bits` bits, as arithmetic reads and gives it.
+    pub fn flush(self, b: &Builder, x: Number, bits: u32) -> Number {
+        if self.flushes { math::flush_denormal(b, x, bits) } else { x }
+    }
+
+    /// The result of a computation, as a float of `bits` bits.
+    pub fn fit(self, b: &Builder, x: Number, bits: u32) -> Number {
+        self.flush(b, if bits == 16 { Number::Word(self.rounding.to_half(b, x)) } else { x }, bits)
+    }
+
+    /// Whether a formula may be replaced by one that differs for infinities, NaNs or the sign of zero.
+    pub fn may_rewrite(self) -> bool {
+        self.liberties.contains(FPFastMathMode::NOT_INF | FPFastMathMode::NOT_NAN | FPFastMathMode::NSZ)
+    }
+
+    pub fn algebra(self, b: &Builder) -> Algebra<'_> {
+        // In another direction two roundings are quicker than one.
+        let fuses = self.liberties.contains(FPFastMathMode::ALLOW_CONTRACT) && self.rounding == Rounding::Nearest;
+        Algebra { b, fuses, rounding: self.rounding }
+    }
+}
+
+/// The controls of an entry point, in the order of `WIDTHS`.
+pub(super) struct Floats([FloatControls; 3]);
+
+impl Default for Floats {
+    fn default() -> Self {
+        Self([FloatControls::DEFAULT; 3])
+    }
+}
+
+impl Floats {
+    pub fn of_width(&self, bits: u32) -> FloatControls {
+        WIDTHS.iter().position(|&width| width == bits).map_or(FloatControls::DEFAULT, |index| self.0[index])
+    }
+
+    pub fn of(&self, numeric: Numeric) -> FloatControls {
+        if numeric.scalar == Scalar::Float { self.of_width(numeric.bits) } else { FloatControls::DEFAULT }
+    }
+
+    fn of_width_mut(&mut self, bits: u32) -> Result<&mut FloatControls> {
+        let Some(index) = WIDTHS.iter().position(|&width| width == bits) else {
+            invalid!("there are no floats of {bits} bits")
+        };
+        Ok(&mut self.0[index])
+    }
+
+    fn apply(&mut self, inst: Instruction) -> Result<()> {
+        let change: fn(&mut FloatControls) = match ExecutionMode::from_u32(inst.word(1)?) {
+            Some(ExecutionMode::DenormPreserve) => |controls| controls.flushes = false,
+            Some(ExecutionMode::DenormFlushToZero) => |controls| controls.flushes = true,
+            Some(ExecutionMode::RoundingModeRTE) => |controls| controls.rounding = Rounding::Nearest,
+            Some(ExecutionMode::RoundingModeRTZ) => |controls| controls.rounding = Rounding::TowardZero,
+            Some(ExecutionMode::SignedZeroInfNanPreserve) => {
+                |controls| controls.liberties = FPFastMathMode::ALLOW_CONTRACT
+            }
+            _ => return Ok(()),
+        };
+        self.of_width_mut(inst.word(2)?).map(change)
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// The execution modes of the entry point.
+    pub(super) fn own_modes(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
+        let module = self.module;
+        module.modes.iter().copied().filter(|inst| inst.operands.first() == Some(&module.entry_function))
+    }
+
+    /// These come before the constants, since they also hold for operations on specialization constants.
+    pub(super) fn apply_float_modes(&mut self) -> Result<()> {
+        self.own_modes().try_for_each(|inst| inst.blame(self.floats.apply(inst)))
+    }
+
+    /// These name types and constants. If there is one, a type that has none allows nothing.
+    pub(super) fn apply_fast_math_defaults(&mut self) -> Result<()> {
+        let is_default = |inst: &Instruction| inst.operands.get(1) == Some(&(ExecutionMode::FPFastMathDefault as u32));
+        if self.own_modes().any(|inst| is_default(&inst)) {
+            self.floats.0.iter_mut().for_each(|controls| controls.liberties = FPFastMathMode::NONE);
+        }
+        self.own_modes().filter(is_default).try_for_each(|inst| inst.blame(self.apply_fast_math_default(inst)))
+    }
+
+    fn apply_fast_math_default(&mut self, inst: Instruction) -> Result<()> {
+        let (numeric, flags) = (self.numeric(self.type_named(inst.word(2)?)?)?, self.constant(inst.word(3)?)?);
+        ensure!(numeric.scalar == Scalar::Float, "%{} is no float type", inst.word(2)?);
+        self.floats.of_width_mut(numeric.bits)?.liberties = FPFastMathMode::from_bits_truncate(flags);
+        Ok(())
+    }
+
+    /// The controls of the instruction's result type, as its decorations change them.
+    pub(super) fn controls(&self, inst: Instruction) -> Result<FloatControls> {
+        let (numeric, decorations) =
+            (self.types[self.result_type(inst)?].numeric, self.module.decorations.of(inst.word(1)?));
+        let mut controls = numeric.map_or(FloatControls::DEFAULT, |numeric| self.floats.of(numeric));
+        controls.liberties = decorations.fast_math.map_or(controls.liberties, FPFastMathMode::from_bits_truncate);
+        if decorations.no_contraction {
+            controls.liberties.remove(FPFastMathMode::ALLOW_CONTRACT);
+        }
+        if let Some(number) = decorations.rounding_mode {
+            controls.rounding = match FPRoundingMode::from_u32(number) {
+                Some(FPRoundingMode::RTE) => Rounding::Nearest,
+                Some(FPRoundingMode::RTZ) => Rounding::TowardZero,
+                Some(FPRoundingMode::RTP) => Rounding::Up,
+                Some(FPRoundingMode::RTN) => Rounding::Down,
+                None => invalid!("{number} is no rounding mode"),
+            };
+        }
+        Ok(controls)
+    }
+
+    /// Arithmetic on floats, as the instruction wants it.
+    pub(super) fn algebra(&self, inst: Instruction) -> Result<Algebra<'a>> {
+        Ok(self.controls(inst)?.algebra(self.b))
+    }
+}
