@@ -39,6 +39,7 @@ impl Reader<'_> {
         let (base, limit) = match at.region {
             Region::Private { end } => (b.emit(Op::Private, &[]), b.word(end)),
             Region::Workgroup { end } => (b.stage(StageOp::Workgroup, &[]), b.word(end)),
+            Region::Shared { shared, end } => (b.stage(StageOp::Shared(shared), &[]), b.word(end)),
             Region::PushConstants { end } => (b.stage(StageOp::PushConstants, &[]), b.word(end)),
             Region::Buffer(handle) => self.buffer_span(handle.binding, keys[0]),
             Region::AnyBuffer { .. } => self.any_buffer_span(keys[0], keys[1]),
@@ -148,12 +149,14 @@ impl Reader<'_> {
                 self.charge(choices.len() * count)?;
                 let words = (0..count).map(|word| self.read_choices(choices, word)).collect::<Result<Words>>()?;
                 // Inputs arrive with 32 bits.
-                let is_input = matches!(self.cells.get(choices[0].first_cell as usize), Some(Cell::Input(_)));
+                let is_input =
+                    matches!(self.cells.get(choices[0].first_cell as usize), Some(Cell::Input(_) | Cell::Record(..)));
                 Ok(match self.types[pointer.ty].numeric.filter(|numeric| is_input && numeric.bits < 32) {
                     Some(narrow) => words.into_iter().map(|word| narrow.fit(b, Number::Word(word)).low()).collect(),
                     None => words,
                 })
             }
+            &Place::Records(first_cell) => self.load_records(pointer.ty, first_cell),
             &Place::Memory(at) => {
                 let pieces = self.pieces(pointer.ty, at)?;
                 Ok(self.access(at, count, |address, _| {
@@ -176,11 +179,17 @@ impl Reader<'_> {
             Place::Cells(choices) => {
                 self.charge(choices.len() * count)?;
                 for choice in choices {
-                    for (cell, &word) in (choice.first_cell as usize..).zip(words) {
-                        self.write_cell(cell, choice.condition, word)?;
+                    let mut done = 0;
+                    while done < count {
+                        let cell = choice.first_cell as usize + done;
+                        done += match self.write_record(cell, choice, &words[done..]) {
+                            Some(written) => written,
+                            None => self.write_cell(cell, choice.condition, words[done]).map(|()| 1)?,
+                        };
                     }
                 }
             }
+            &Place::Records(first_cell) => self.store_records(pointer.ty, first_cell, words)?,
             &Place::Memory(at) => {
                 let (pieces, writers) = (self.pieces(pointer.ty, at)?, self.writers(at.memory)?);
                 self.access(at, 0, |address, lanes| {
@@ -205,15 +214,16 @@ impl Reader<'_> {
     }
 
     fn read_choices(&self, choices: &[Choice], word: usize) -> Result<Value> {
-        let read = |choice: &Choice| self.read_cell(self.cells[choice.first_cell as usize + word]);
+        let read = |choice: &Choice| self.read_cell(self.cells[choice.first_cell as usize + word], choice.element);
         let pick = |others, choice: &Choice| Ok(self.b.select(choice.condition, read(choice)?, others));
         choices[1..].iter().try_fold(read(&choices[0])?, pick)
     }
 
-    fn read_cell(&self, cell: Cell) -> Result<Value> {
+    fn read_cell(&self, cell: Cell, element: Value) -> Result<Value> {
         match cell {
             Cell::Local(var) | Cell::Output { var, .. } => Ok(self.b.get(var)),
             Cell::Input(slot) => Ok(self.b.stage(StageOp::Input(slot), &[])),
+            Cell::Record(array, word) => Ok(self.b.stage(StageOp::Read(array, word), &[element])),
             Cell::Builtin(builtin, component) => self.builtin_input(builtin, component),
             Cell::Unsupported(builtin) => unsupported!("the builtin {builtin:?}"),
         }
@@ -227,7 +237,7 @@ impl Reader<'_> {
                 *is_stored = true;
                 *var
             }
-            Cell::Input(_) | Cell::Builtin(..) => invalid!("it writes to an input"),
+            Cell::Input(_) | Cell::Builtin(..) | Cell::Record(..) => invalid!("it writes to an input"),
             Cell::Unsupported(builtin) => unsupported!("the builtin {builtin:?}"),
         };
         let is_certain = b.constant(condition) == Some(crate::ir::TRUE);

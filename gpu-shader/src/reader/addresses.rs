@@ -39,7 +39,7 @@ impl Reader<'_> {
             Region::Workgroup { .. } => smallvec![offset, b.word(1), b.word(0)],
             Region::Buffer(handle) => smallvec![offset, b.word(u32::from(handle.binding) + 1), handle.element],
             Region::AnyBuffer { source, element } => smallvec![offset, source, element],
-            Region::Private { .. } | Region::PushConstants { .. } => return None,
+            Region::Private { .. } | Region::PushConstants { .. } | Region::Shared { .. } => return None,
         })
     }
 
@@ -56,6 +56,7 @@ impl Reader<'_> {
         let region = match class {
             StorageClass::PhysicalStorageBuffer => Region::Device { slot: words[1] },
             StorageClass::Workgroup => {
+                self.require_workgroups("workgroup memory")?;
                 (layout, memory) = (self.workgroup_layout, Memory::Exclusive);
                 Region::Workgroup { end: self.interface.workgroup_bytes }
             }
@@ -76,10 +77,6 @@ impl Reader<'_> {
                 region
             }
         };
-        self.require_stage(
-            if class == StorageClass::Workgroup { crate::Stage::Compute } else { self.stage },
-            "workgroup memory",
-        )?;
         Ok(Pointer { ty, place: Place::Memory(Location { region, offset: words[0], layout, memory }) })
     }
 

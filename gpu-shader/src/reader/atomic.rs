@@ -6,6 +6,7 @@
 use super::Reader;
 use super::parse::Instruction;
 use super::pointer::Place;
+use crate::interface::Stage;
 use crate::ir::{self, AtomicOp, ImageKind};
 use crate::math::Number::{self, Pair};
 use crate::math::integer;
@@ -97,7 +98,9 @@ impl Reader<'_> {
         if !is_local && semantics & shared.bits() != 0 {
             self.b.emit(ir::Op::Fence, &[]);
         }
-        if waits && operand(0)? == Scope::Workgroup as u32 && self.subgroup_count() > 1 {
+        // Each invocation of a patch is in a subgroup of its own.
+        let has_others = self.subgroup_count() > 1 || self.stage == Stage::TessellationControl;
+        if waits && operand(0)? == Scope::Workgroup as u32 && has_others {
             self.b.emit(ir::Op::Barrier, &[]);
         }
         Ok(())

@@ -10,15 +10,21 @@ use spirv::{BuiltIn, ExecutionMode};
 
 const SUBGROUP_SIZE: u32 = LANES as u32;
 
-/// The output behind one word of a builtin, if we have it.
+/// The output behind one word of a builtin that a stage writes, or reads from a record, if we have it.
 pub(super) fn builtin_output(stage: Stage, builtin: BuiltIn, word: u32) -> Option<Output> {
+    let has_vertices = !matches!(stage, Stage::Fragment | Stage::Compute | Stage::Task);
+    let tessellates = matches!(stage, Stage::TessellationControl | Stage::TessellationEvaluation);
     match (stage, builtin, word) {
-        (Stage::Vertex, BuiltIn::Position, 0..4) => Some(Output::Position(word as u8)),
-        (Stage::Vertex, BuiltIn::PointSize, 0) => Some(Output::PointSize),
-        (Stage::Vertex, BuiltIn::ClipDistance, 0..MAX_CLIP_DISTANCES) => Some(Output::ClipDistance(word as u8)),
-        (Stage::Vertex, BuiltIn::CullDistance, 0..MAX_CLIP_DISTANCES) => Some(Output::CullDistance(word as u8)),
-        (Stage::Vertex, BuiltIn::Layer, 0) => Some(Output::Layer),
-        (Stage::Vertex, BuiltIn::ViewportIndex, 0) => Some(Output::ViewportIndex),
+        (_, BuiltIn::Position, 0..4) if has_vertices => Some(Output::Position(word as u8)),
+        (_, BuiltIn::PointSize, 0) if has_vertices => Some(Output::PointSize),
+        (_, BuiltIn::ClipDistance, 0..MAX_CLIP_DISTANCES) if has_vertices => Some(Output::ClipDistance(word as u8)),
+        (_, BuiltIn::CullDistance, 0..MAX_CLIP_DISTANCES) if has_vertices => Some(Output::CullDistance(word as u8)),
+        (_, BuiltIn::Layer, 0) if has_vertices => Some(Output::Layer),
+        (_, BuiltIn::ViewportIndex, 0) if has_vertices => Some(Output::ViewportIndex),
+        (_, BuiltIn::TessLevelOuter, 0..4) if tessellates => Some(Output::Level(word as u8)),
+        (_, BuiltIn::TessLevelInner, 0..2) if tessellates => Some(Output::Level(4 + word as u8)),
+        (Stage::Geometry | Stage::Mesh, BuiltIn::PrimitiveId, 0) => Some(Output::PrimitiveId),
+        (Stage::Mesh, BuiltIn::CullPrimitiveEXT, 0) => Some(Output::CullPrimitive),
         (Stage::Fragment, BuiltIn::FragStencilRefEXT, 0) => Some(Output::StencilReference),
         (Stage::Fragment, BuiltIn::FragDepth, 0) => Some(Output::Depth),
         (Stage::Fragment, BuiltIn::SampleMask, 0) => Some(Output::SampleMask),
@@ -26,22 +32,28 @@ pub(super) fn builtin_output(stage: Stage, builtin: BuiltIn, word: u32) -> Optio
     }
 }
 
-/// The stage that has a built-in input, unless all do, and its number of words.
-fn signature(builtin: BuiltIn) -> Result<(Option<Stage>, u32)> {
-    use BuiltIn::*;
+/// The stages that have a built-in input, unless all do, and its number of words.
+fn signature(builtin: BuiltIn) -> Result<(&'static [Stage], u32)> {
+    use {BuiltIn::*, Stage::*};
     Ok(match builtin {
-        VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex => (Some(Stage::Vertex), 1),
-        FragCoord => (Some(Stage::Fragment), 4),
-        PointCoord | SamplePosition => (Some(Stage::Fragment), 2),
-        FrontFacing | SampleMask | SampleId | HelperInvocation => (Some(Stage::Fragment), 1),
-        PrimitiveId | Layer | ViewportIndex => (Some(Stage::Fragment), 1),
-        ClipDistance | CullDistance => (Some(Stage::Fragment), MAX_CLIP_DISTANCES),
+        VertexIndex | InstanceIndex | BaseVertex | BaseInstance => (&[Vertex], 1),
+        DrawIndex => (&[Vertex, Task, Mesh], 1),
+        FragCoord => (&[Fragment], 4),
+        PointCoord | SamplePosition => (&[Fragment], 2),
+        FrontFacing | SampleMask | SampleId | HelperInvocation | Layer | ViewportIndex => (&[Fragment], 1),
+        PrimitiveId => (&[Fragment, TessellationControl, TessellationEvaluation, Geometry], 1),
+        ClipDistance | CullDistance => (&[Fragment], MAX_CLIP_DISTANCES),
+        InvocationId => (&[TessellationControl, Geometry], 1),
+        PatchVertices => (&[TessellationControl, TessellationEvaluation], 1),
+        TessCoord => (&[TessellationEvaluation], 3),
         NumWorkgroups | WorkgroupSize | WorkgroupId | LocalInvocationId | GlobalInvocationId => {
-            (Some(Stage::Compute), 3)
+            (&[Compute, Task, Mesh], 3)
         }
-        LocalInvocationIndex | NumSubgroups | SubgroupId => (Some(Stage::Compute), 1),
-        SubgroupSize | SubgroupLocalInvocationId | DeviceIndex | ViewIndex => (None, 1),
-        SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => (None, 4),
+        LocalInvocationIndex | NumSubgroups | SubgroupId => (&[Compute, Task, Mesh], 1),
+        MeshViewCountNV => (&[Task, Mesh], 1),
+        MeshViewIndicesNV => (&[Task, Mesh], 4),
+        SubgroupSize | SubgroupLocalInvocationId | DeviceIndex | ViewIndex => (&[], 1),
+        SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => (&[], 4),
         other => unsupported!("the builtin {other:?}"),
     })
 }
@@ -49,8 +61,10 @@ fn signature(builtin: BuiltIn) -> Result<(Option<Stage>, u32)> {
 impl Reader<'_> {
     pub(super) fn builtin_input(&self, builtin: BuiltIn, word: u32) -> Result<Value> {
         use BuiltIn::*;
-        let (stage, words) = signature(builtin)?;
-        self.require_stage(stage.unwrap_or(self.stage), format_args!("the builtin {builtin:?}"))?;
+        let (stages, words) = signature(builtin)?;
+        if let Some(&stage) = stages.first().filter(|_| !stages.contains(&self.stage)) {
+            self.require_stage(stage, format_args!("the builtin {builtin:?}"))?;
+        }
         ensure!(word < words, "the builtin {builtin:?} has no component {word}");
         let (b, axis, size) = (self.b, word as usize, self.interface.workgroup_size);
         let given = |builtin| b.stage(StageOp::Builtin(builtin), &[]);
@@ -70,7 +84,12 @@ impl Reader<'_> {
             PrimitiveId => given(Builtin::PrimitiveId),
             Layer => given(Builtin::Layer),
             ViewportIndex => given(Builtin::ViewportIndex),
-            ViewIndex => given(Builtin::ViewIndex),
+            // Each view is drawn on its own.
+            ViewIndex | MeshViewIndicesNV => given(Builtin::ViewIndex),
+            MeshViewCountNV => b.word(1),
+            InvocationId => given(Builtin::InvocationId),
+            PatchVertices => given(Builtin::PatchVertices),
+            TessCoord => given(Builtin::TessCoord(word as u8)),
             ClipDistance => given(Builtin::ClipDistance(word as u8)),
             CullDistance => given(Builtin::CullDistance(word as u8)),
             HelperInvocation => b.not(self.is_real()),
@@ -99,7 +118,7 @@ impl Reader<'_> {
         })
     }
 
-    /// The subgroups in a workgroup; zero outside compute.
+    /// The subgroups in a workgroup; zero in a stage that has none.
     pub(super) fn subgroup_count(&self) -> u32 {
         self.interface.workgroup_size.iter().product::<u32>().div_ceil(SUBGROUP_SIZE)
     }

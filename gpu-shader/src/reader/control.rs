@@ -242,6 +242,10 @@ impl Inliner<'_, '_> {
                 self.reader.discard()?;
                 self.jump(at, self.exit);
             }
+            Op::EmitMeshTasksEXT => {
+                self.reader.execute(inst)?;
+                self.jump(at, self.exit);
+            }
             Op::Unreachable => self.jump(at, self.exit),
             _ => invalid!("it cannot end a block"),
         }

@@ -30,6 +30,7 @@ mod control;
 mod conversions;
 mod declarations;
 mod decorations;
+mod emit;
 mod floats;
 mod functions;
 mod glsl;
@@ -37,12 +38,15 @@ mod image;
 mod items;
 mod layout;
 pub mod limits;
+mod mesh;
 mod modes;
 mod module;
 mod numbers;
 mod parse;
 mod pieces;
 mod pointer;
+mod ports;
+mod records;
 mod sites;
 mod source;
 mod subgroup;
@@ -112,13 +116,19 @@ pub(crate) fn translate(
     reader.declare_globals()?;
     reader.declare_tables(&functions)?;
     reader.alive = reader.usage.discards.then(|| builder.var(TRUE));
+    reader.emitter = (stage == Stage::Geometry).then(|| emit::Emitter::new(&builder, &reader.cells));
     control::inline_entry_point(&mut reader, &functions)?;
     reader.write_outputs();
     if let Some(alive) = reader.alive {
         builder.stage(StageOp::Output(Output::Alive), &[builder.get(alive)]);
     }
     let (interface, sites) = (reader.interface, reader.observation.map(sites::Observation::into_sites));
-    Ok((builder.finish(), interface, sites.unwrap_or_default()))
+    let cells = reader.cells;
+    let mut function = builder.finish();
+    if stage == Stage::Geometry {
+        emit::drop_unstored_outputs(&mut function, &cells);
+    }
+    Ok((function, interface, sites.unwrap_or_default()))
 }
 
 /// What is known while a module is translated.
@@ -142,6 +152,7 @@ struct Reader<'a> {
     tables: FxHashSet<u32>,
     /// Whether the fragment is not discarded, if it can be.
     alive: Option<Var>,
+    emitter: Option<emit::Emitter>,
     workgroup_layout: layout::Layout,
     /// The workgroup memory that counts against the limit.
     declared_workgroup_bytes: u32,
@@ -166,6 +177,7 @@ impl<'a> Reader<'a> {
             private_offsets: Default::default(),
             tables: Default::default(),
             alive: None,
+            emitter: None,
             workgroup_layout: layout::Layout::WORDS,
             declared_workgroup_bytes: 0,
             floats: Default::default(),
@@ -215,6 +227,10 @@ impl<'a> Reader<'a> {
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(inst),
             Op::DemoteToHelperInvocation => self.discard(),
             Op::IsHelperInvocationEXT => self.define(inst, &[self.b.not(self.is_real())]),
+            Op::EmitVertex | Op::EndPrimitive | Op::EmitStreamVertex | Op::EndStreamPrimitive => self.emit(inst),
+            Op::EmitMeshTasksEXT | Op::SetMeshOutputsEXT | Op::WritePackedPrimitiveIndices4x8NV => {
+                self.mesh_instruction(inst)
+            }
             Op::ImageTexelPointer => self.texel_pointer(inst),
             _ if inst.is_in(Op::SampledImage, Op::ImageQuerySamples) => self.image_instruction(inst),
             _ if inst.is_in(Op::DPdx, Op::FwidthCoarse) => self.derivative(inst),

@@ -5,7 +5,7 @@ use super::layout::Layout;
 use super::parse::Instruction;
 use super::types::{Kind, Sequence, Shape, TypeId};
 use super::{Bounds, Reader};
-use crate::ir::{self, Memory, Value};
+use crate::ir::{self, Memory, Shared, Value};
 use crate::math;
 use gpu_core::Result;
 use smallvec::{SmallVec, smallvec};
@@ -23,12 +23,16 @@ pub(super) struct Pointer {
 pub(super) struct Choice {
     pub condition: Value,
     pub first_cell: u32,
+    /// The record, for cells that are in one.
+    pub element: Value,
 }
 
 #[derive(Clone)]
 pub(super) enum Place {
     /// At least one choice. If none holds, a load reads the first and a store does nothing.
     Cells(SmallVec<[Choice; 1]>),
+    /// An array of records, each of which has the cells from this one on.
+    Records(u32),
     Memory(Location),
     /// An image or a sampler, or an array of them.
     Handle(Handle),
@@ -56,6 +60,10 @@ pub(super) enum Region {
         end: u32,
     },
     PushConstants {
+        end: u32,
+    },
+    Shared {
+        shared: Shared,
         end: u32,
     },
     Buffer(Handle),
@@ -142,6 +150,7 @@ impl Reader<'_> {
         let (b, ty) = (self.b, sequence.element);
         let narrow = |element| b.iadd(b.imul(element, sequence.count), index);
         let place = match place {
+            Place::Records(first_cell) => return Ok(self.record_pointer(ty, first_cell, index)),
             Place::Cells(choices) => Place::Cells(self.narrow_choices(&choices, sequence, index)),
             Place::Memory(at) => {
                 let (stride, layout) = at.layout.elements(&self.types, sequence)?;
@@ -181,6 +190,7 @@ impl Reader<'_> {
         let narrow = |choice: &Choice, element: u32| Choice {
             condition: b.and(choice.condition, b.ieq(index, element)),
             first_cell: choice.first_cell + element * words,
+            ..*choice
         };
         choices.iter().flat_map(|choice| candidates.clone().map(move |element| narrow(choice, element))).collect()
     }

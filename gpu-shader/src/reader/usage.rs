@@ -75,6 +75,7 @@ impl Usage {
             }
             // These may take a variable as a pointer that is data.
             Op::ReturnValue => self.mark(inst.word(0)?),
+            Op::EmitMeshTasksEXT => inst.rest(3).iter().for_each(|&id| self.mark(id)),
             Op::Variable => inst.rest(3).iter().for_each(|&id| self.mark(id)),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::CompositeInsert => self.mark(inst.word(2)?),
             Op::Select | Op::Phi | Op::CompositeConstruct | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {

@@ -7,14 +7,14 @@ use super::items::{Item, Words};
 use super::layout::Layout;
 use super::limits::{MAX_BINDINGS, MAX_PRIVATE_BYTES, MAX_WORKGROUP_FOOTPRINT};
 use super::parse::Instruction;
-use super::pointer::{Choice, Location, Place, Pointer, Region};
+use super::pointer::{Location, Place, Pointer, Region};
 use super::types::{AddressType, ImageType, Kind, Struct, TypeId};
-use crate::interface::{Resource, ResourceKind, Stage};
-use crate::ir::{Address, LANES, Memory, Output, TRUE, Var};
+use crate::interface::{Resource, ResourceKind};
+use crate::ir::{Address, Array, LANES, Memory, Output, Var};
 use gpu_core::Result;
 use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_WORKGROUP_BYTES};
 use rustc_hash::FxHashSet;
-use smallvec::smallvec;
+
 use spirv::{BuiltIn, Dim, Op, StorageClass};
 
 /// The largest variable that a dynamic index reaches through a chain of selects.
@@ -36,6 +36,8 @@ pub(super) enum Cell {
         output: Output,
         is_stored: bool,
     },
+    /// A word of the record that the pointer has picked.
+    Record(Array, Output),
     /// A built-in output that may be declared but not used.
     Unsupported(BuiltIn),
 }
@@ -61,6 +63,7 @@ impl Reader<'_> {
             Private => return self.declare_local(inst),
             Input | Output => self.declare_varying(inst, ty, class == Output)?,
             Workgroup => self.declare_workgroup(ty)?,
+            TaskPayloadWorkgroupEXT => self.declare_payload(ty, false)?,
             PushConstant => self.declare_push_constants(ty)?,
             Uniform | StorageBuffer | UniformConstant => self.declare_resource(id, ty, class)?,
             other => unsupported!("a global variable of the storage class {other:?}"),
@@ -85,8 +88,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn cell_pointer(&self, ty: TypeId, first_cell: usize) -> Pointer {
-        let choice = Choice { condition: self.b.word(TRUE), first_cell: first_cell as u32 };
-        Pointer { ty, place: Place::Cells(smallvec![choice]) }
+        self.record_pointer(ty, first_cell as u32, self.b.word(0))
     }
 
     /// To index a constant array, glslang copies it to a variable at each access. We fill such a table once, at the top.
@@ -163,7 +165,7 @@ impl Reader<'_> {
 
     /// Workgroup memory starts as zeros, which is the only initializer that it may have.
     fn declare_workgroup(&mut self, ty: TypeId) -> Result<Pointer> {
-        self.require_stage(Stage::Compute, "workgroup memory")?;
+        self.require_workgroups("workgroup memory")?;
         ensure!(self.types[ty].is_data, "workgroup memory holds only plain data");
         let (start, end) = match &self.types[ty].kind {
             // Blocks all start at the first byte.

@@ -1,4 +1,4 @@
-//! Assigns the words of Input and Output variables to slots and builtins, after Vulkan's "Location Assignment".
+//! Declares Input and Output variables, and interpolates inputs.
 
 use super::Reader;
 use super::builtins::builtin_output;
@@ -6,122 +6,96 @@ use super::decorations::Decorations;
 use super::items::Words;
 use super::parse::Instruction;
 use super::pointer::{Choice, Place, Pointer};
-use super::types::{Kind, Numeric, Shape, TypeId, Types};
+use super::ports::{self, Link, Port};
+use super::types::{Kind, Shape, TypeId};
 use super::variables::Cell;
-use crate::interface::{Interpolation, Placement, Scalar, Stage, Varying};
-use crate::ir::{Builtin, Carried, Op, Output, StageOp};
+use crate::interface::{ExecutionMode, Placement, Stage};
+use crate::ir::{Array, Builtin, Carried, Op, Output, StageOp, Value};
 use gpu_core::Result;
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_LOCATIONS};
 use spirv::{BuiltIn, GlslStd450Op};
 
-/// What one word of a variable is connected to.
-enum Port {
-    Varying(Varying),
-    Builtin(BuiltIn, u32),
-}
-
-struct Assignment<'a> {
-    types: &'a Types,
-    location_limit: u32,
-    next_location: Option<u32>,
-    ports: Vec<Port>,
-}
-
-impl Assignment<'_> {
-    /// `decorations` are those of the variable and of all members around `ty`.
-    fn assign(&mut self, ty: TypeId, decorations: Decorations) -> Result<()> {
-        let types = self.types;
-        if let Some(builtin) = decorations.builtin {
-            self.ports.extend((0..types[ty].words).map(|word| Port::Builtin(builtin, word)));
-            return Ok(());
-        }
-        match &types[ty].kind {
-            Kind::Struct(structure) => structure.members.iter().try_for_each(|member| {
-                self.next_location = member.decorations.location.or(self.next_location);
-                self.assign(member.ty, decorations.with(member.decorations))
-            }),
-            Kind::Sequence(vector) if vector.shape == Shape::Vector => {
-                self.fill_location(vector.element, vector.count, decorations)
-            }
-            Kind::Sequence(array) => (0..array.count).try_for_each(|_| self.assign(array.element, decorations)),
-            _ => self.fill_location(ty, 1, decorations),
-        }
-    }
-
-    fn fill_location(&mut self, element: TypeId, count: u32, decorations: Decorations) -> Result<()> {
-        let Some(Numeric { scalar, .. }) = self.types[element].numeric.filter(|_| !self.types.is_boolean(element))
-        else {
-            invalid!("a varying is no number")
-        };
-        let Some(location) = self.next_location else { invalid!("a varying has no Location") };
-        let (first, limit) = (decorations.component.unwrap_or(0), self.location_limit);
-        // A number of 64 bits travels as two integers, and may run on into the next location.
-        let is_pair = self.types[element].words == 2;
-        let (scalar, count) = if is_pair { (Scalar::Uint, 2 * count) } else { (scalar, count) };
-        let last = location.saturating_add((count - 1) / 4);
-        ensure!(last < limit, "location {last} passes the limit of {limit} locations");
-        ensure!(first <= 4u32.saturating_sub(count), "{count} components from component {first} do not fit a location");
-        let interpolation = match decorations {
-            _ if decorations.flat || scalar != Scalar::Float => Interpolation::Flat,
-            Decorations { no_perspective: true, .. } => Interpolation::Linear,
-            _ => Interpolation::Perspective,
-        };
-        let slots = (first..first + count).map(|component| (location * 4 + component) as u8);
-        let placement = match decorations {
-            Decorations { sample: true, .. } => Placement::Sample,
-            Decorations { centroid: true, .. } => Placement::Centroid,
-            _ => Placement::Centre,
-        };
-        self.ports.extend(slots.map(|slot| Port::Varying(Varying { slot, scalar, interpolation, placement })));
-        self.next_location = Some(last + 1);
-        Ok(())
-    }
-}
-
 impl Reader<'_> {
     pub(super) fn declare_varying(&mut self, inst: Instruction, ty: TypeId, is_output: bool) -> Result<Pointer> {
-        let (b, first_cell, words) = (self.b, self.cells.len(), self.types.value_words(ty)?);
-        self.charge(self.types[ty].nodes as usize)?;
-        let decorations = self.module.decorations.of(inst.word(1)?);
-        let is_second_color = decorations.index.is_some_and(|index| index != 0);
-        let location_limit = match self.stage {
-            Stage::Compute => 0,
-            Stage::Fragment if is_second_color => 1,
-            Stage::Fragment if is_output => MAX_COLOR_ATTACHMENTS as u32,
-            _ => MAX_LOCATIONS,
+        let (first_cell, own) = (self.cells.len(), self.module.decorations.of(inst.word(1)?));
+        // What a block is for may be said on its members.
+        let outermost = match &self.types[self.types.innermost(ty).0].kind {
+            Kind::Struct(block) => block.members.first().map_or(own, |member| own.with(member.decorations)),
+            _ => own,
         };
-        let mut assignment =
-            Assignment { types: &self.types, location_limit, next_location: decorations.location, ports: Vec::new() };
-        assignment.assign(ty, decorations)?;
-        let initial = self.initializer(inst, words)?;
-        for (word, port) in assignment.ports.into_iter().enumerate() {
-            let output_cell = |output| {
-                let var = b.var(initial.as_ref().map_or(b.word(0), |initial| initial[word]));
-                Cell::Output { var, output, is_stored: initial.is_some() }
-            };
-            self.interface.sample_shading |= match port {
-                Port::Varying(varying) => !is_output && varying.placement == Placement::Sample,
-                Port::Builtin(builtin, _) => matches!(builtin, BuiltIn::SampleId | BuiltIn::SamplePosition),
-            };
-            self.cells.push(match port {
-                Port::Varying(varying) if is_output && is_second_color => {
-                    output_cell(Output::SecondColor(varying.slot))
-                }
-                Port::Varying(varying) if is_output => {
-                    self.interface.outputs.push(varying);
-                    output_cell(Output::Slot(varying.slot))
-                }
-                Port::Varying(varying) => {
-                    self.interface.inputs.push(varying);
-                    Cell::Input(varying.slot)
-                }
-                Port::Builtin(builtin, word) if is_output => {
-                    builtin_output(self.stage, builtin, word).map_or(Cell::Unsupported(builtin), output_cell)
-                }
-                Port::Builtin(builtin, word) => Cell::Builtin(builtin, word),
-            });
+        if let Some(pointer) = self.declare_shared(ty, outermost)? {
+            return Ok(pointer);
         }
-        Ok(self.cell_pointer(ty, first_cell))
+        let array = self.array_of(outermost, is_output);
+        let is_arrayed = !matches!(array, None | Some(Array::PatchIn | Array::PatchOut));
+        let element = match self.types.sequence(ty, Shape::Array) {
+            _ if !is_arrayed => ty,
+            Some(records) => records.element,
+            None => invalid!("it is no array, but each vertex or primitive has one"),
+        };
+        self.types.value_words(element)?;
+        self.charge(self.types[element].nodes as usize)?;
+        let initial = self.initializer(inst, self.types[ty].words as usize)?;
+        let ports = ports::assign(&self.types, element, own, self.location_limit(own, array, is_output))?;
+        for (word, port) in ports.iter().enumerate() {
+            let cell = self.connect(port, array, is_output, initial.as_ref().map(|initial| initial[word]))?;
+            self.cells.push(cell);
+        }
+        let pointer = match is_arrayed {
+            true => Pointer { ty, place: Place::Records(first_cell as u32) },
+            false => self.cell_pointer(ty, first_cell),
+        };
+        if let Some(initial) = initial.filter(|_| is_output && array.is_some()) {
+            self.initialize_shared_output(&pointer, &initial)?;
+        }
+        Ok(pointer)
+    }
+
+    fn location_limit(&self, decorations: Decorations, array: Option<Array>, is_output: bool) -> u32 {
+        match (self.stage, is_output) {
+            (Stage::Compute | Stage::Task, _) | (Stage::Mesh, false) => 0,
+            (Stage::Fragment, _) if is_second_color(decorations) => 1,
+            (Stage::Fragment, true) => MAX_COLOR_ATTACHMENTS as u32,
+            // Those of a patch may come after all those of its vertices.
+            _ if matches!(array, Some(Array::PatchIn | Array::PatchOut)) => 2 * MAX_LOCATIONS,
+            _ => MAX_LOCATIONS,
+        }
+    }
+
+    /// Enters a port in the interface, and gives its cell.
+    fn connect(&mut self, port: &Port, array: Option<Array>, is_output: bool, initial: Option<Value>) -> Result<Cell> {
+        let is_fragment = self.stage == Stage::Fragment;
+        let output = match port.link {
+            Link::Varying(varying) if is_output && is_second_color(port.decorations) => {
+                Output::SecondColor(varying.slot)
+            }
+            Link::Varying(varying) if is_output => {
+                self.interface.outputs.push(varying);
+                Output::Slot(varying.slot)
+            }
+            Link::Varying(varying) => {
+                self.interface.inputs.push(varying);
+                self.interface.sample_shading |= is_fragment && varying.placement == Placement::Sample;
+                return Ok(
+                    array.map_or(Cell::Input(varying.slot), |array| Cell::Record(array, Output::Slot(varying.slot)))
+                );
+            }
+            Link::Builtin(builtin, word) if !is_output && array.is_none() => {
+                self.interface.sample_shading |= matches!(builtin, BuiltIn::SampleId | BuiltIn::SamplePosition);
+                return Ok(Cell::Builtin(builtin, word));
+            }
+            Link::Builtin(builtin, word) => match builtin_output(self.stage, builtin, word) {
+                Some(output) => output,
+                None => return Ok(Cell::Unsupported(builtin)),
+            },
+        };
+        if let Some(array) = array {
+            return Ok(Cell::Record(array, output));
+        }
+        if self.interface.declares(ExecutionMode::Xfb) {
+            self.interface.captured.extend(port.captured(output)?);
+        }
+        Ok(Cell::Output { var: self.b.var(initial.unwrap_or(self.b.word(0))), output, is_stored: initial.is_some() })
     }
 
     /// One of `InterpolateAtCentroid`, `InterpolateAtSample` and `InterpolateAtOffset`.
@@ -166,14 +140,21 @@ impl Reader<'_> {
                 outputs.push(output);
             }
         }
-        Ok(())
+        ports::settle_captures(&mut self.interface.captured)
     }
 
     pub(super) fn write_outputs(&self) {
+        if let Some(emitter) = &self.emitter {
+            return emitter.finish(self.b);
+        }
         for cell in &self.cells {
             if let Cell::Output { var, output, is_stored: true } = *cell {
                 self.b.stage(StageOp::Output(output), &[self.b.get(var)]);
             }
         }
     }
+}
+
+fn is_second_color(decorations: Decorations) -> bool {
+    decorations.index.is_some_and(|index| index != 0)
 }
