@@ -304,8 +304,11 @@ impl Device {
         let code = |shader: &Shader| shader.for_pipeline(self.shader_reader(), &label);
         let raw = raw::GraphicsPipeline::new(
             label.clone(),
-            code(&desc.vertex)?,
-            desc.fragment.as_ref().map(code).transpose()?,
+            raw::Shaders {
+                vertex: Some(code(&desc.vertex)?),
+                fragment: desc.fragment.as_ref().map(code).transpose()?,
+                ..Default::default()
+            },
             state.clone(),
             desc.values.into(),
             dynamic,

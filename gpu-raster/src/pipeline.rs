@@ -218,6 +218,11 @@ impl ComputePipeline {
         Ok(Self { label, shader, workgroup_cost, routines: Cache::default() })
     }
 
+    /// The invocations of a workgroup along each axis.
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.shader.interface().workgroup_size
+    }
+
     pub(crate) fn routine(&self, engine: &Engine, classes: TextureClasses) -> Arc<ComputeRoutine> {
         self.routines.get(classes, |classes| {
             let compile = || ComputeRoutine::new(&self.shader, classes, &engine.config.shader_options());

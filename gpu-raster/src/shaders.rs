@@ -30,7 +30,29 @@ pub(crate) fn check_stage(shader: &Shader, stage: Stage) -> Result<()> {
 }
 
 impl Shaders {
-    pub(crate) fn check(&self) -> Result<()> {
+    /// Puts each shader in its stage's place.
+    pub fn from_stages(shaders: impl IntoIterator<Item = Shader>) -> Result<Self> {
+        let mut all = Self::default();
+        for shader in shaders {
+            let place = match shader.stage() {
+                Stage::Vertex => &mut all.vertex,
+                Stage::TessellationControl => &mut all.control,
+                Stage::TessellationEvaluation => &mut all.evaluation,
+                Stage::Geometry => &mut all.geometry,
+                Stage::Task => &mut all.task,
+                Stage::Mesh => &mut all.mesh,
+                Stage::Fragment => &mut all.fragment,
+                _ => return Err(Error::Invalid(format!("a graphics pipeline has a {shader}"))),
+            };
+            if let Some(twin) = place.replace(shader) {
+                return Err(Error::Invalid(format!("a graphics pipeline has two {:?} shaders", twin.stage())));
+            }
+        }
+        Ok(all)
+    }
+
+    /// Fails unless the stages go together.
+    pub fn check(&self) -> Result<()> {
         let Self { vertex, control, evaluation, geometry, task, mesh, fragment } = self;
         for (shader, stage) in [(vertex, Stage::Vertex), (fragment, Stage::Fragment)] {
             shader.iter().try_for_each(|shader| check_stage(shader, stage))?;

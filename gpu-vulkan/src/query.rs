@@ -10,6 +10,10 @@ pub fn create_pool(_: vk::Device, info: &vk::QueryPoolCreateInfo, _: Allocator, 
     let kind = match info.query_type {
         vk::QueryType::OCCLUSION => QueryKind::Occlusion,
         vk::QueryType::TIMESTAMP => QueryKind::Timestamp,
+        vk::QueryType::PIPELINE_STATISTICS => QueryKind::Statistics(info.pipeline_statistics),
+        vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => QueryKind::Captured,
+        vk::QueryType::PRIMITIVES_GENERATED_EXT => QueryKind::Generated,
+        vk::QueryType::MESH_PRIMITIVES_GENERATED_EXT => QueryKind::MeshPrimitives,
         other => return Err(Error::unsupported(format!("the query type {other:?}"))),
     };
     out.create(QueryPool::new(kind, info.query_count)?)

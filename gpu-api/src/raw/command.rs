@@ -6,11 +6,12 @@
 use super::{ClearValue, ComputePipeline, DescriptorSet, DynamicValue, Event, GraphicsPipeline};
 use super::{QueryPool, Ref, invalid, reserve};
 use gpu_core::image::{Decode, Surface};
+use gpu_core::limits::MAX_CAPTURE_BUFFERS;
 use gpu_core::memory::Span;
 use gpu_core::state::VertexAttribute;
 use gpu_core::{Result, vk};
 use gpu_raster::trace::Mark;
-use gpu_raster::{Blit, Pass, Target};
+use gpu_raster::{Blit, MeshGroups, Pass, Target};
 use std::ops::Range;
 
 /// The kind of pipeline that descriptor sets are bound for.
@@ -30,21 +31,49 @@ pub(crate) struct Words {
 }
 
 /// The numbers of one draw.
-#[derive(Clone, Copy)]
-pub(crate) struct DrawArgs {
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DrawArgs {
+    /// The first vertex or index.
     pub first: u32,
+    /// How many of them.
     pub count: u32,
+    /// Added to every index.
     pub vertex_offset: i32,
+    /// The first instance.
     pub first_instance: u32,
+    /// How many instances.
     pub instances: u32,
+    /// Its position among the draws of its command.
+    pub index: u32,
 }
 
-impl DrawArgs {
-    /// The size of an indirect command.
-    pub fn indirect_bytes(indexed: bool) -> usize {
-        if indexed { size_of::<vk::DrawIndexedIndirectCommand>() } else { size_of::<vk::DrawIndirectCommand>() }
+/// Which numbers an indirect draw reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DrawKind {
+    /// A `VkDrawIndirectCommand`.
+    Vertices,
+    /// A `VkDrawIndexedIndirectCommand`.
+    Indices,
+    /// Three counts of task or mesh workgroups.
+    Groups,
+    /// One count of them, and the first.
+    GroupRange,
+}
+
+impl DrawKind {
+    /// The size of one draw's numbers.
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Vertices => size_of::<vk::DrawIndirectCommand>(),
+            Self::Indices => size_of::<vk::DrawIndexedIndirectCommand>(),
+            Self::Groups => size_of::<vk::DrawMeshTasksIndirectCommandEXT>(),
+            Self::GroupRange => size_of::<vk::DrawMeshTasksIndirectCommandNV>(),
+        }
     }
 }
+
+/// For each capture buffer, the word that holds its offset between captures, if there is one.
+pub(crate) type CaptureCounters = [Option<Span>; MAX_CAPTURE_BUFFERS];
 
 #[derive(Clone, Copy)]
 pub(crate) enum Command {
@@ -69,6 +98,16 @@ pub(crate) enum Command {
         index_bytes: u8,
         memory: Span,
     },
+    BindCaptureBuffer {
+        index: u8,
+        memory: Span,
+    },
+    /// Skips draws, dispatches and clears of attachments if the word is zero, or with `inverted` if it is not.
+    BeginCondition {
+        word: Span,
+        inverted: bool,
+    },
+    EndCondition,
     Set(DynamicValue),
     /// A run of [`Stream::attributes`].
     SetAttributes {
@@ -79,8 +118,9 @@ pub(crate) enum Command {
         indexed: bool,
         args: DrawArgs,
     },
+    DrawMesh(MeshGroups),
     DrawIndirect {
-        indexed: bool,
+        kind: DrawKind,
         memory: Span,
         count: u32,
         stride: u32,
@@ -96,7 +136,11 @@ pub(crate) enum Command {
     Flush,
     SetEvent(Ref<Event>, bool),
     WaitEvent(Ref<Event>),
-    BeginOcclusion(Ref<QueryPool>, u32),
+    BeginQuery {
+        pool: Ref<QueryPool>,
+        index: u32,
+        stream: u8,
+    },
     EndQuery(Ref<QueryPool>, u32),
     ResetQueries {
         pool: Ref<QueryPool>,
@@ -117,12 +161,22 @@ const _: () = assert!(size_of::<Command>() <= 32);
 pub(crate) enum LargeCommand {
     /// Draws as many times as the word in `count` says, up to `max_count`.
     DrawCounted {
-        indexed: bool,
+        kind: DrawKind,
         memory: Span,
         stride: u32,
         count: Span,
         max_count: u32,
     },
+    /// Draws the vertices, `stride` bytes each, that lie between `start` and the offset in `counter`.
+    DrawCaptured {
+        counter: Span,
+        start: u32,
+        stride: u32,
+        first_instance: u32,
+        instances: u32,
+    },
+    BeginCapture(CaptureCounters),
+    EndCapture(CaptureCounters),
     ClearAttachment(Target, ClearValue, vk::ClearRect),
     CopyBuffer {
         from: Span,

@@ -79,12 +79,12 @@ impl Device {
         flags: vk::QueryResultFlags,
     ) -> Result<bool> {
         let count = queries.len() as u32;
-        let (queries, size) = (pool.range(queries.start, count)?, QueryPool::results_size(count, stride, flags));
+        let (queries, size) = (pool.range(queries.start, count)?, pool.results_size(count, stride, flags));
         if size > out.len() as u64 {
             return invalid(format!("{size} bytes of query results do not fit in {}", out.len()));
         }
         let timeout = if flags.contains(vk::QueryResultFlags::WAIT) { Duration::MAX } else { Duration::ZERO };
-        self.wait_until(timeout, || queries.iter().all(Query::is_available))?;
+        self.wait_until(timeout, || queries.clone().all(Query::is_available))?;
         Ok(write_results(queries, out, stride, flags))
     }
 }

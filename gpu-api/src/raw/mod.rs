@@ -6,6 +6,7 @@
 mod command;
 mod descriptor;
 mod device;
+mod dynamic_states;
 mod pipeline;
 mod query;
 mod queue;
@@ -17,15 +18,17 @@ mod replay;
 mod resource;
 mod set_layout;
 mod settings;
+mod switches;
 mod sync;
 
-pub use command::BindPoint;
+pub use command::{BindPoint, DrawArgs, DrawKind};
 pub use descriptor::{DescriptorSet, Element, Resource};
 pub use device::Device;
+pub use dynamic_states::DynamicStates;
 pub use gpu_core::descriptor::Sampler;
 pub use gpu_core::memory::Allocation as Memory;
 pub use gpu_core::report::error as report;
-pub use gpu_raster::{Backend, ClearValue, ComputePipeline, Config, Label, trace};
+pub use gpu_raster::{Backend, ClearValue, ComputePipeline, Config, Label, MeshGroups, Shaders, trace};
 pub use gpu_shader::reader::Bounds;
 pub use gpu_shader::{Shader, Stage};
 pub use pipeline::GraphicsPipeline;
@@ -37,7 +40,8 @@ pub use render_pass::{AttachmentDesc, Framebuffer, RenderPass, SubpassDesc};
 pub use rendering::{Rendering, RenderingAttachment};
 pub use resource::{Buffer, BufferView, Image, ImageView};
 pub use set_layout::{BindingDesc, SetLayout};
-pub use settings::{DynamicStates, DynamicValue, Settings, Switches};
+pub use settings::{DynamicValue, Settings};
+pub use switches::Switches;
 pub use sync::{Event, Fence, Semaphore};
 
 use gpu_core::{Error, Result};

@@ -1,6 +1,6 @@
 //! Graphics pipelines, and the variants that their dynamic state makes of them.
 
-use super::{DynamicStates, Label, Settings, Shader};
+use super::{DynamicStates, Label, Settings, Shaders};
 use gpu_core::state::{DynamicValues, FixedState, VertexAttribute};
 use gpu_core::{Result, vk};
 use gpu_raster::GraphicsPipeline as Stages;
@@ -10,44 +10,53 @@ use vk::DynamicState as State;
 
 /// Shaders with their fixed-function state.
 pub struct GraphicsPipeline {
-    stages: Stages,
+    label: Label,
+    code: Code,
     settings: Settings,
     dynamic: DynamicStates,
-    variants: Option<Variants>,
+}
+
+#[expect(clippy::large_enum_variant, reason = "the large one is the common one")]
+enum Code {
+    Fixed(Stages),
+    Variants(Variants),
 }
 
 /// What a pipeline needs if commands can change its code.
 struct Variants {
-    vertex: Shader,
-    fragment: Option<Shader>,
-    state: FixedState,
+    shaders: Shaders,
+    attributes: Vec<VertexAttribute>,
     /// None is ever removed, and the box keeps each in place.
     made: Mutex<FxHashMap<FixedState, Box<Stages>>>,
 }
 
 impl GraphicsPipeline {
     /// A pipeline that draws with `state` and `settings`, but for the `dynamic` ones. The switches of `settings` are
-    /// read only if some are dynamic; `state` has been shaped by them.
+    /// read only if some are dynamic; they have made `state`.
     pub fn new(
         label: Label,
-        vertex: Shader,
-        fragment: Option<Shader>,
+        shaders: Shaders,
         state: FixedState,
         settings: Settings,
         dynamic: DynamicStates,
     ) -> Result<Self> {
-        let variants = dynamic.has_switches().then(|| Variants {
-            vertex: vertex.clone(),
-            fragment: fragment.clone(),
-            state: state.clone(),
-            made: Default::default(),
-        });
-        Ok(Self { stages: Stages::labelled(label, vertex, fragment, state)?, settings, dynamic, variants })
+        let code = if dynamic.has_switches() {
+            // Whether the stages fit the primitives may not be known before the draw.
+            let takes_primitives = shaders.control.is_some() || shaders.geometry.is_some();
+            match takes_primitives && dynamic.has_any(&[State::PRIMITIVE_TOPOLOGY, State::PATCH_CONTROL_POINTS_EXT]) {
+                true => shaders.check()?,
+                false => drop(Stages::from_shaders(label.clone(), shaders.clone(), state.clone())?),
+            }
+            Code::Variants(Variants { shaders, attributes: state.attributes, made: Default::default() })
+        } else {
+            Code::Fixed(Stages::from_shaders(label.clone(), shaders, state)?)
+        };
+        Ok(Self { label, code, settings, dynamic })
     }
 
     /// What messages call it.
     pub fn label(&self) -> &Label {
-        &self.stages.label
+        &self.label
     }
 
     /// The numbers of a draw, given those that commands have set.
@@ -73,7 +82,10 @@ impl GraphicsPipeline {
     /// The stages of a draw, given the settings and the attributes that commands have set.
     #[inline]
     pub(crate) fn stages(&self, commanded: &Settings, attributes: &[VertexAttribute]) -> Result<&Stages> {
-        self.variants.as_ref().map_or(Ok(&self.stages), |variants| self.variant(variants, commanded, attributes))
+        match &self.code {
+            Code::Fixed(stages) => Ok(stages),
+            Code::Variants(variants) => self.variant(variants, commanded, attributes),
+        }
     }
 
     fn variant<'a>(
@@ -82,11 +94,10 @@ impl GraphicsPipeline {
         commanded: &Settings,
         attributes: &[VertexAttribute],
     ) -> Result<&'a Stages> {
-        let mut state = variants.state.clone();
-        self.dynamic.merge_switches(self.settings.switches, &commanded.switches).shape(&mut state);
-        if self.dynamic.has_any(&[State::VERTEX_INPUT_EXT]) {
-            state.attributes = attributes.to_vec();
-        }
+        let attributes =
+            if self.dynamic.has_any(&[State::VERTEX_INPUT_EXT]) { attributes } else { &variants.attributes };
+        let mut state =
+            self.dynamic.merge_switches(self.settings.switches, &commanded.switches).state(attributes.to_vec());
         if self.dynamic.has_any(&[State::VERTEX_INPUT_EXT, State::VERTEX_INPUT_BINDING_STRIDE]) {
             for attribute in &mut state.attributes {
                 attribute.stride = commanded.strides.get(attribute.binding as usize).copied().unwrap_or_default();
@@ -96,12 +107,7 @@ impl GraphicsPipeline {
         let stages: *const Stages = match made.get(&state) {
             Some(stages) => &**stages,
             None => {
-                let stages = Stages::labelled(
-                    self.label().clone(),
-                    variants.vertex.clone(),
-                    variants.fragment.clone(),
-                    state.clone(),
-                )?;
+                let stages = Stages::from_shaders(self.label.clone(), variants.shaders.clone(), state.clone())?;
                 &**made.entry(state).or_insert(stages.into())
             }
         };

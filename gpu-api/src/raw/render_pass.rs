@@ -6,7 +6,7 @@ use super::resource::Planes;
 use super::{ClearValue, ImageView, invalid};
 use gpu_core::format::Format;
 use gpu_core::image::Surface;
-use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
+use gpu_core::limits::check_color_count;
 use gpu_core::{Result, vk};
 use gpu_raster::{Attachment, Load, Pass};
 use vk::ImageAspectFlags as Aspect;
@@ -207,13 +207,6 @@ impl RenderPass {
             Ok(passes.len())
         };
         self.subpasses.iter().map(lower).collect()
-    }
-}
-
-pub(super) fn check_color_count(count: usize) -> Result<()> {
-    match count {
-        ..=MAX_COLOR_ATTACHMENTS => Ok(()),
-        _ => invalid(format!("{count} colour attachments; the limit is {MAX_COLOR_ATTACHMENTS}")),
     }
 }
 

@@ -1,7 +1,8 @@
 //! Passes that name their views directly, with no render pass object.
 
-use super::render_pass::{check_color_count, checked, plane_value};
+use super::render_pass::{checked, plane_value};
 use super::{ClearValue, ImageView};
+use gpu_core::limits::check_color_count;
 use gpu_core::{Result, vk};
 use gpu_raster::{Attachment, Load, Pass};
 use vk::ImageAspectFlags as Aspect;

@@ -1,8 +1,9 @@
 //! The state that either a pipeline or a command may set.
 
-use gpu_core::limits::{MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
-use gpu_core::state::{DepthBias, DepthStencilState, DynamicValues, FixedState, StencilFace};
-use gpu_core::{Error, Result, vk};
+use super::Switches;
+use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
+use gpu_core::state::{BlendEquation, DepthBias, DynamicValues, StencilFace};
+use gpu_core::{Result, vk};
 
 /// One setting, as a command gives it.
 #[derive(Clone, Copy, Debug)]
@@ -59,45 +60,42 @@ pub enum DynamicValue {
     LogicOp(vk::LogicOp),
     /// A bit for each colour attachment that is not written.
     UnwrittenColors(u32),
-}
-
-/// The settings that shape code. Each has its own field, even where another makes it idle.
-#[derive(Clone, Copy, Debug, Default)]
-#[expect(missing_docs, reason = "`DynamicValue` documents each")]
-pub struct Switches {
-    pub topology: vk::PrimitiveTopology,
-    pub primitive_restart: bool,
-    pub rasterizer_discard: bool,
-    pub cull_mode: vk::CullModeFlags,
-    pub front_face: vk::FrontFace,
-    pub biases_depth: bool,
-    pub tests_depth: bool,
-    pub writes_depth: bool,
-    pub depth_compare: vk::CompareOp,
-    pub bounds_depth: bool,
-    pub tests_stencil: bool,
-    pub stencil_ops: [StencilFace; 2],
-    pub logic_op: vk::LogicOp,
-    pub unwritten_colors: u32,
-}
-
-impl Switches {
-    /// Puts them into `state`. What is idle is left at its default, so that equal work shares code.
-    pub fn shape(&self, state: &mut FixedState) {
-        (state.topology, state.primitive_restart) = (self.topology, self.primitive_restart);
-        (state.rasterizer_discard, state.depth_bias) = (self.rasterizer_discard, self.biases_depth);
-        (state.cull_mode, state.front_face) = (self.cull_mode, self.front_face);
-        state.depth_stencil = DepthStencilState {
-            depth_test: self.tests_depth.then_some(self.depth_compare),
-            depth_write: self.tests_depth && self.writes_depth,
-            depth_bounds: self.bounds_depth,
-            stencil: self.tests_stencil.then_some(self.stencil_ops),
-        };
-        state.logic_op = state.logic_op.and(Some(self.logic_op));
-        for (_, color) in (0..32).zip(&mut state.colors).filter(|(i, _)| self.unwritten_colors >> i & 1 != 0) {
-            *color = Default::default();
-        }
-    }
+    /// The vertices of a patch.
+    PatchSize(u32),
+    /// Whether the tessellation domain has its origin at the lower left.
+    DomainStartsBelow(bool),
+    /// The stream of the geometry shader that is rasterized.
+    Stream(u32),
+    /// Whether triangles are filled.
+    PolygonMode(vk::PolygonMode),
+    /// Whether the last vertex gives flat values.
+    ProvokesLast(bool),
+    /// How lines cover samples.
+    LineMode(vk::LineRasterizationModeKHR),
+    /// Whether lines are stippled.
+    StipplesLines(bool),
+    /// Whether depth is clamped.
+    ClampsDepth(bool),
+    /// Whether primitives are clipped in depth.
+    ClipsDepth(bool),
+    /// Whether clip-space depth starts at -w.
+    NegativeOneToOne(bool),
+    /// The samples of a pixel.
+    Samples(u32),
+    /// The samples that may be covered.
+    SampleMask(u32),
+    /// Whether alpha limits coverage.
+    AlphaToCoverage(bool),
+    /// Whether alpha is replaced by one.
+    AlphaToOne(bool),
+    /// Whether the logic operation applies.
+    UsesLogicOp(bool),
+    /// Whether this colour attachment is blended.
+    Blends(u8, bool),
+    /// The equations of this attachment's colour and alpha.
+    Equations(u8, [BlendEquation; 2]),
+    /// The channels of this attachment that are written.
+    WriteMask(u8, vk::ColorComponentFlags),
 }
 
 /// All the settings.
@@ -131,13 +129,26 @@ fn faces<T>(named: vk::StencilFaceFlags, both: &mut [T; 2]) -> impl Iterator<Ite
 }
 
 impl DynamicValue {
-    /// Fails if it names a viewport or a vertex buffer that cannot exist.
+    /// Whether a draw may need other code after it.
+    #[inline]
+    pub(crate) fn shapes_code(self) -> bool {
+        use DynamicValue::*;
+        let places = matches!(self, Viewport(..) | Scissor(..) | ViewportCount(_));
+        let stencil = matches!(self, StencilCompareMask(..) | StencilWriteMask(..) | StencilReference(..));
+        let others = matches!(self, LineWidth(_) | LineStipple(_) | DepthBias(_) | DepthBounds(_) | BlendConstants(_));
+        !(places || stencil || others)
+    }
+
+    /// Fails if it names a viewport, a vertex buffer or an attachment that cannot exist.
     #[inline]
     pub fn check(self) -> Result<Self> {
         let (what, count, limit) = match self {
             Self::Viewport(index, _) | Self::Scissor(index, _) => ("viewports", usize::from(index) + 1, MAX_VIEWPORTS),
             Self::ViewportCount(count) => ("viewports", count.into(), MAX_VIEWPORTS),
             Self::Stride(binding, _) => ("vertex buffers", usize::from(binding) + 1, MAX_VERTEX_BUFFERS),
+            Self::Blends(index, _) | Self::Equations(index, _) | Self::WriteMask(index, _) => {
+                ("colour attachments", usize::from(index) + 1, MAX_COLOR_ATTACHMENTS)
+            }
             _ => return Ok(self),
         };
         if count <= limit { Ok(self) } else { super::invalid(format!("more than {limit} {what}")) }
@@ -178,140 +189,24 @@ impl Settings {
             TestsStencil(on) => switches.tests_stencil = on,
             LogicOp(op) => switches.logic_op = op,
             UnwrittenColors(bits) => switches.unwritten_colors = bits,
+            PatchSize(vertices) => switches.patch_size = vertices,
+            DomainStartsBelow(on) => switches.domain_starts_below = on,
+            Stream(stream) => switches.stream = stream,
+            PolygonMode(mode) => switches.polygon_mode = mode,
+            ProvokesLast(on) => switches.provokes_last = on,
+            LineMode(mode) => switches.line_mode = mode,
+            StipplesLines(on) => switches.stipples_lines = on,
+            ClampsDepth(on) => switches.clamps_depth = on,
+            ClipsDepth(on) => switches.clips_depth = Some(on),
+            NegativeOneToOne(on) => switches.negative_one_to_one = on,
+            Samples(count) => switches.samples = Some(count),
+            SampleMask(mask) => switches.masked_samples = !mask,
+            AlphaToCoverage(on) => switches.alpha_to_coverage = on,
+            AlphaToOne(on) => switches.alpha_to_one = on,
+            UsesLogicOp(on) => switches.uses_logic_op = on,
+            Blends(index, on) => switches.blends[usize::from(index)] = on,
+            Equations(index, both) => switches.equations[usize::from(index)] = Some(both),
+            WriteMask(index, mask) => switches.write_masks[usize::from(index)] = mask,
         }
-    }
-}
-
-/// The states that a pipeline leaves to commands. The default is none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct DynamicStates(u64);
-
-/// Each state with the fields that it covers. Those with none are applied by the pipeline itself.
-macro_rules! states {
-    (values { $($value:ident: $($number:expr),*;)* } switches { $($switch:ident: $($field:ident)?;)* }) => {
-        impl DynamicStates {
-            const ALL: &[vk::DynamicState] = &[$(vk::DynamicState::$value,)* $(vk::DynamicState::$switch,)*];
-            const VALUE_COUNT: usize = [$(vk::DynamicState::$value),*].len();
-
-            /// `own`, with the dynamic ones from `commanded`.
-            #[inline]
-            pub(crate) fn merge_values(self, mut own: DynamicValues, commanded: &DynamicValues) -> DynamicValues {
-                $(if self.0 & const { Self::bit(vk::DynamicState::$value) } != 0 {
-                    $(($number as fn(&mut DynamicValues, &DynamicValues))(&mut own, commanded);)*
-                })*
-                own
-            }
-
-            /// As [`Self::merge_values`].
-            pub(crate) fn merge_switches(self, mut own: Switches, commanded: &Switches) -> Switches {
-                $($(if self.0 & const { Self::bit(vk::DynamicState::$switch) } != 0 {
-                    own.$field = commanded.$field;
-                })?)*
-                own
-            }
-        }
-    };
-}
-
-macro_rules! copy {
-    (both.$field:ident) => {
-        |to, from| (0..2).for_each(|face| to.stencil[face].$field = from.stencil[face].$field)
-    };
-    ($field:ident) => {
-        |to, from| to.$field = from.$field
-    };
-}
-
-states! {
-    values {
-        VIEWPORT: copy!(viewport);
-        VIEWPORT_WITH_COUNT: copy!(viewport);
-        SCISSOR: copy!(scissor);
-        SCISSOR_WITH_COUNT: copy!(scissor);
-        LINE_WIDTH: copy!(line_width);
-        LINE_STIPPLE_KHR: copy!(line_stipple);
-        DEPTH_BIAS: copy!(depth_bias);
-        DEPTH_BOUNDS: copy!(depth_bounds);
-        BLEND_CONSTANTS: copy!(blend_constants);
-        STENCIL_COMPARE_MASK: copy!(both.compare_mask);
-        STENCIL_WRITE_MASK: copy!(both.write_mask);
-        STENCIL_REFERENCE: copy!(both.reference);
-    }
-    switches {
-        VERTEX_INPUT_EXT: ;
-        VERTEX_INPUT_BINDING_STRIDE: ;
-        PRIMITIVE_TOPOLOGY: topology;
-        PRIMITIVE_RESTART_ENABLE: primitive_restart;
-        RASTERIZER_DISCARD_ENABLE: rasterizer_discard;
-        CULL_MODE: cull_mode;
-        FRONT_FACE: front_face;
-        DEPTH_BIAS_ENABLE: biases_depth;
-        DEPTH_TEST_ENABLE: tests_depth;
-        DEPTH_WRITE_ENABLE: writes_depth;
-        DEPTH_COMPARE_OP: depth_compare;
-        DEPTH_BOUNDS_TEST_ENABLE: bounds_depth;
-        STENCIL_TEST_ENABLE: tests_stencil;
-        STENCIL_OP: stencil_ops;
-        LOGIC_OP_EXT: logic_op;
-        COLOR_WRITE_ENABLE_EXT: unwritten_colors;
-    }
-}
-
-impl DynamicStates {
-    /// No bit for a state that is not in the table.
-    const fn bit(state: vk::DynamicState) -> u64 {
-        let mut position = 0;
-        while position < Self::ALL.len() {
-            if Self::ALL[position].as_raw() == state.as_raw() {
-                return 1 << position;
-            }
-            position += 1;
-        }
-        0
-    }
-
-    /// The set of `states`.
-    pub fn new(states: &[vk::DynamicState]) -> Result<Self> {
-        states.iter().try_fold(Self(0), |all, &state| match Self::bit(state) {
-            0 => Err(Error::Unsupported(format!("the dynamic state {state:?}"))),
-            bit => Ok(Self(all.0 | bit)),
-        })
-    }
-
-    /// Whether commands set any of `states`.
-    pub fn has_any(self, states: &[vk::DynamicState]) -> bool {
-        states.iter().any(|&state| self.0 & Self::bit(state) != 0)
-    }
-
-    /// Whether commands set anything that shapes code.
-    pub(crate) fn has_switches(self) -> bool {
-        self.0 >> Self::VALUE_COUNT != 0
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use vk::DynamicState as State;
-
-    #[test]
-    fn commands_set_only_the_dynamic_states() {
-        let (own, mut commanded) = (Settings::default(), Settings::default());
-        commanded.set(DynamicValue::LineWidth(3.0));
-        commanded.set(DynamicValue::StencilReference(vk::StencilFaceFlags::BACK, 7));
-        commanded.set(DynamicValue::TestsDepth(true));
-        commanded.set(DynamicValue::WritesDepth(true));
-        let dynamic = DynamicStates::new(&[State::STENCIL_REFERENCE, State::DEPTH_TEST_ENABLE]).unwrap();
-        let values = dynamic.merge_values(own.values, &commanded.values);
-        assert_eq!((values.line_width, values.stencil.map(|face| face.reference)), (1.0, [0, 7]));
-        let switches = dynamic.merge_switches(own.switches, &commanded.switches);
-        assert_eq!((switches.tests_depth, switches.writes_depth), (true, false));
-    }
-
-    #[test]
-    fn what_cannot_be_set_is_named() {
-        let error = DynamicStates::new(&[State::SAMPLE_LOCATIONS_EXT]).unwrap_err();
-        assert_eq!(error.to_string(), "the dynamic state SAMPLE_LOCATIONS_EXT is not supported");
-        assert_eq!(DynamicValue::ViewportCount(17).check().unwrap_err().to_string(), "more than 16 viewports");
     }
 }

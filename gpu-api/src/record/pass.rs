@@ -154,7 +154,7 @@ impl RenderPass<'_> {
     pub fn count_samples(&mut self, draws: impl FnOnce(&mut Self) -> Result<()>) -> Result<Query> {
         ensure!(!self.is_counting, "samples are already being counted");
         let query = self.recorder.new_query(raw::QueryKind::Occlusion)?;
-        self.commands().begin_query(&query.pool.value, 0)?;
+        self.commands().begin_query(&query.pool.value, 0, 0)?;
         self.is_counting = true;
         let result = draws(self);
         self.is_counting = false;
@@ -165,7 +165,8 @@ impl RenderPass<'_> {
     fn indirect(&mut self, indexed: bool, arguments: &Buffer, count: u32, stride: usize) -> Result<()> {
         self.read_buffer(arguments, "indirect arguments")?;
         self.check_draw(0, 0)?;
-        self.commands().draw_indirect(indexed, &arguments.raw, 0, count, stride as u32)
+        let kind = if indexed { raw::DrawKind::Indices } else { raw::DrawKind::Vertices };
+        self.commands().draw_indirect(kind, &arguments.raw, 0, count, stride as u32)
     }
 
     fn read_buffer(&mut self, buffer: &Buffer, role: &'static str) -> Result<()> {

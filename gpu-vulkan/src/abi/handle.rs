@@ -67,8 +67,8 @@ pub trait Handle: vk::Handle + Copy {
     /// The handle is null, or live and never used again.
     unsafe fn destroy(self) {
         if !self.is_null() {
-            private_data::forget(self.as_raw());
-            debug::names::forget(self.as_raw());
+            private_data::WORDS.forget(self.as_raw());
+            debug::names::RESOURCES.forget(self.as_raw());
             // SAFETY: `create` boxed one object here, and the caller gives it up.
             drop(unsafe { Box::from_raw(self.address()) });
         }

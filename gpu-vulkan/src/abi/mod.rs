@@ -3,10 +3,12 @@
 mod handle;
 mod pointer;
 mod shim;
+mod side_table;
 
 pub use handle::{Handle, LoaderWord, Object, destroy};
 pub use pointer::{Out, array, chain, enumerate, enumerate_with, extension, fill_extension, out_array};
 pub use shim::EntryPoint;
+pub use side_table::SideTable;
 
 /// Host allocation callbacks, which a driver is free to leave unused.
 pub type Allocator<'a> = *const ash::vk::AllocationCallbacks<'a>;

@@ -53,7 +53,8 @@ args! {
     vk::PipelineStageFlags, vk::DependencyFlags, vk::ShaderStageFlags, vk::PipelineStageFlags2, vk::CullModeFlags,
     vk::FrontFace, vk::PrimitiveTopology, vk::CompareOp, vk::StencilOp, vk::LogicOp, vk::ObjectType, vk::Buffer, u16,
     vk::PrivateDataSlot, vk::DebugUtilsMessengerEXT, vk::DebugUtilsMessageSeverityFlagsEXT,
-    vk::DebugUtilsMessageTypeFlagsEXT
+    vk::DebugUtilsMessageTypeFlagsEXT, vk::TessellationDomainOrigin, vk::PolygonMode, vk::ProvokingVertexModeEXT,
+    vk::LineRasterizationModeKHR, vk::ImageAspectFlags
 }
 
 /// What a handler returns.

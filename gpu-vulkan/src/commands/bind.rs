@@ -22,6 +22,9 @@ pub fn pipeline(mut commands: Commands, _: vk::PipelineBindPoint, pipeline: Obje
     commands.record(|raw| match &*pipeline {
         Pipeline::Graphics(pipeline) => raw.bind_graphics_pipeline(pipeline),
         Pipeline::Compute(pipeline) => raw.bind_compute_pipeline(pipeline),
+        Pipeline::Library(library) => {
+            Err(Error::Invalid(format!("{} is a library, and cannot be bound", library.label)))
+        }
     });
 }
 

@@ -1,6 +1,7 @@
 //! Command buffers. A `vkCmd*` call returns nothing, so the first failure is kept for `vkEndCommandBuffer`.
 
 pub mod bind;
+pub mod capture;
 pub mod order;
 pub mod pass;
 pub mod pool;

@@ -62,12 +62,26 @@ pub fn wait_events2(mut commands: Commands, count: u32, events: *const vk::Event
     unsafe { commands.record_each(count, events, |raw, event| raw.wait_event(event.get())) }
 }
 
-pub fn begin_query(mut commands: Commands, pool: Object<vk::QueryPool>, index: u32, _: vk::QueryControlFlags) {
-    commands.record(|raw| raw.begin_query(&pool, index));
+pub fn begin_query(commands: Commands, pool: Object<vk::QueryPool>, index: u32, flags: vk::QueryControlFlags) {
+    begin_stream_query(commands, pool, index, flags, 0);
+}
+
+pub fn begin_stream_query(
+    mut commands: Commands,
+    pool: Object<vk::QueryPool>,
+    index: u32,
+    _: vk::QueryControlFlags,
+    stream: u32,
+) {
+    commands.record(|raw| raw.begin_query(&pool, index, stream));
 }
 
 pub fn end_query(mut commands: Commands, pool: Object<vk::QueryPool>, index: u32) {
     commands.record(|raw| raw.end_query(&pool, index));
+}
+
+pub fn end_stream_query(commands: Commands, pool: Object<vk::QueryPool>, index: u32, _stream: u32) {
+    end_query(commands, pool, index);
 }
 
 pub fn write_timestamp<Stages>(mut commands: Commands, _: Stages, pool: Object<vk::QueryPool>, index: u32) {

@@ -3,9 +3,9 @@
 use super::Commands;
 use crate::abi::array;
 use crate::pipeline::vertex_input;
-use ash::vk;
+use ash::vk::{self, ProvokingVertexModeEXT as Provoking, TessellationDomainOrigin as Origin};
 use gpu_api::raw::DynamicValue::{self, *};
-use gpu_core::state::{self, StencilFace};
+use gpu_core::state::{self, BlendEquation, StencilFace};
 
 /// Defines commands that each set one value.
 macro_rules! setters {
@@ -41,6 +41,20 @@ setters! {
     bounds_depth(on: vk::Bool32) => BoundsDepth(on != vk::FALSE);
     tests_stencil(on: vk::Bool32) => TestsStencil(on != vk::FALSE);
     logic_op(op: vk::LogicOp) => LogicOp(op);
+    patch_size(vertices: u32) => PatchSize(vertices);
+    domain_origin(origin: Origin) => DomainStartsBelow(origin == Origin::LOWER_LEFT);
+    stream(stream: u32) => Stream(stream);
+    polygon_mode(mode: vk::PolygonMode) => PolygonMode(mode);
+    provoking_vertex(vertex: Provoking) => ProvokesLast(vertex == Provoking::LAST_VERTEX);
+    line_mode(mode: vk::LineRasterizationModeKHR) => LineMode(mode);
+    stipples_lines(on: vk::Bool32) => StipplesLines(on != vk::FALSE);
+    clamps_depth(on: vk::Bool32) => ClampsDepth(on != vk::FALSE);
+    clips_depth(on: vk::Bool32) => ClipsDepth(on != vk::FALSE);
+    negative_one_to_one(on: vk::Bool32) => NegativeOneToOne(on != vk::FALSE);
+    samples(count: vk::SampleCountFlags) => Samples(count.as_raw());
+    alpha_to_coverage(on: vk::Bool32) => AlphaToCoverage(on != vk::FALSE);
+    alpha_to_one(on: vk::Bool32) => AlphaToOne(on != vk::FALSE);
+    uses_logic_op(on: vk::Bool32) => UsesLogicOp(on != vk::FALSE);
 }
 
 /// An index or a count that stays too large if it was.
@@ -90,8 +104,35 @@ pub fn color_writes(commands: Commands, count: u32, writes: *const vk::Bool32) {
     set_all(commands, [unwritten_colors(unsafe { array(writes, count) })]);
 }
 
-/// No pipeline has patches, so nothing would read the count.
-pub fn patch_control_points(_: Commands, _: u32) {}
+pub fn sample_mask(commands: Commands, _: vk::SampleCountFlags, mask: *const u32) {
+    // SAFETY: valid usage.
+    set_all(commands, [SampleMask(unsafe { mask.as_ref() }.copied().unwrap_or(u32::MAX))]);
+}
+
+pub fn blends(commands: Commands, first: u32, count: u32, blends: *const vk::Bool32) {
+    // SAFETY: valid usage.
+    set_all(commands, numbered(first, unsafe { array(blends, count) }, |index, on| Blends(index, on != vk::FALSE)));
+}
+
+pub fn equations(commands: Commands, first: u32, count: u32, all: *const vk::ColorBlendEquationEXT) {
+    let value = |index, e: vk::ColorBlendEquationEXT| {
+        let color =
+            BlendEquation { src: e.src_color_blend_factor, dst: e.dst_color_blend_factor, op: e.color_blend_op };
+        let alpha =
+            BlendEquation { src: e.src_alpha_blend_factor, dst: e.dst_alpha_blend_factor, op: e.alpha_blend_op };
+        Equations(index, [color, alpha])
+    };
+    // SAFETY: valid usage.
+    set_all(commands, numbered(first, unsafe { array(all, count) }, value));
+}
+
+pub fn write_masks(commands: Commands, first: u32, count: u32, masks: *const vk::ColorComponentFlags) {
+    // SAFETY: valid usage.
+    set_all(commands, numbered(first, unsafe { array(masks, count) }, WriteMask));
+}
+
+/// Shaders read an attachment's memory, which every barrier in a pass brings up to date, so a loop needs no notice.
+pub fn feedback_loop(_: Commands, _: vk::ImageAspectFlags) {}
 
 pub fn vertex_input(
     mut commands: Commands,

@@ -1,24 +1,12 @@
 //! The names that an application gives to pipelines, buffers and images, which are the objects that messages speak of.
 
-use crate::abi::Handle;
+use crate::abi::{Handle, SideTable};
 use crate::error::Result;
 use crate::pipeline::Pipeline;
 use ash::vk::{self, Handle as _, ObjectType};
-use parking_lot::Mutex;
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// Buffers and images, by handle. Each is taken out before it is destroyed.
-static RESOURCES: Mutex<BTreeMap<u64, (ObjectType, String)>> = Mutex::new(BTreeMap::new());
-/// Spares the other programs a lock for each object that they destroy.
-static IS_USED: AtomicBool = AtomicBool::new(false);
-
-#[inline]
-pub fn forget(object: u64) {
-    if IS_USED.load(Relaxed) {
-        RESOURCES.lock().remove(&object);
-    }
-}
+/// Buffers and images. Each is taken out before it is destroyed.
+pub static RESOURCES: SideTable<(ObjectType, String)> = SideTable::new();
 
 pub fn set_name(device: crate::abi::Object<vk::Device>, info: &vk::DebugUtilsObjectNameInfoEXT) -> Result {
     // SAFETY: valid usage.
@@ -29,13 +17,13 @@ pub fn set_name(device: crate::abi::Object<vk::Device>, info: &vk::DebugUtilsObj
         (ObjectType::PIPELINE, name) => match unsafe { vk::Pipeline::from_raw(handle).optional() } {
             Some(Pipeline::Graphics(pipeline)) => pipeline.label().rename(name),
             Some(Pipeline::Compute(pipeline)) => pipeline.label.rename(name),
+            Some(Pipeline::Library(library)) => library.label.rename(name),
             None => {}
         },
         (kind @ (ObjectType::BUFFER | ObjectType::IMAGE), Some(name)) if handle != 0 && device.shaders.checks() => {
-            IS_USED.store(true, Relaxed);
             RESOURCES.lock().insert(handle, (kind, name));
         }
-        _ => forget(handle),
+        _ => RESOURCES.forget(handle),
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::{for_device, for_instance};
 use crate::abi::destroy;
-use crate::commands::{self, bind, order, pass, pool, state, transfer, work};
+use crate::commands::{self, bind, order, pass, pool, transfer};
 use crate::descriptor::{self, update};
 use crate::physical::{self, features, properties};
 use crate::{device, instance, pipeline, private_data, query, queue, render_pass, resource, sync};
@@ -138,25 +138,7 @@ super::entry_points! {
         PFN_vkCmdPushConstants: bind::push_constants;
         PFN_vkCmdBindVertexBuffers: bind::vertex_buffers;
         PFN_vkCmdBindIndexBuffer: bind::index_buffer;
-        PFN_vkCmdSetViewport: state::viewports;
-        PFN_vkCmdSetScissor: state::scissors;
-        PFN_vkCmdSetLineWidth: state::line_width;
-        PFN_vkCmdSetDepthBias: state::depth_bias;
-        PFN_vkCmdSetBlendConstants: state::blend_constants;
-        PFN_vkCmdSetDepthBounds: state::depth_bounds;
-        PFN_vkCmdSetStencilCompareMask: state::stencil_compare_mask;
-        PFN_vkCmdSetStencilWriteMask: state::stencil_write_mask;
-        PFN_vkCmdSetStencilReference: state::stencil_reference;
-        PFN_vkCmdDraw: work::draw;
-        PFN_vkCmdDrawIndexed: work::draw_indexed;
-        PFN_vkCmdDrawIndirect: work::draw_indirect::<false>;
-        PFN_vkCmdDrawIndexedIndirect: work::draw_indirect::<true>;
-        PFN_vkCmdDispatch: work::dispatch;
-        PFN_vkCmdDispatchBase: work::dispatch_base, Since(1, khr::device_group);
-        PFN_vkCmdDispatchIndirect: work::dispatch_indirect;
         PFN_vkCmdClearAttachments: transfer::clear_attachments;
-        PFN_vkCmdDrawIndirectCount: work::draw_counted::<false>, Since(2, khr::draw_indirect_count);
-        PFN_vkCmdDrawIndexedIndirectCount: work::draw_counted::<true>, Since(2, khr::draw_indirect_count);
         PFN_vkCreateRenderPass2: render_pass::create2, Since(2, khr::create_renderpass2);
         PFN_vkCmdBeginRenderPass2: pass::begin_render_pass2, Since(2, khr::create_renderpass2);
         PFN_vkCmdNextSubpass2: pass::next_subpass2, Since(2, khr::create_renderpass2);
@@ -183,30 +165,10 @@ super::entry_points! {
         PFN_vkCmdBeginRendering: pass::begin_rendering, Since(3, khr::dynamic_rendering);
         PFN_vkCmdEndRendering: pass::end, Since(3, khr::dynamic_rendering);
         PFN_vkGetDeviceBufferMemoryRequirements: resource::device_buffer_requirements, Since(3, khr::maintenance4);
-        PFN_vkCmdSetCullMode: state::cull_mode, Since(3, ext::extended_dynamic_state);
-        PFN_vkCmdSetFrontFace: state::front_face, Since(3, ext::extended_dynamic_state);
-        PFN_vkCmdSetPrimitiveTopology: state::topology, Since(3, ext::extended_dynamic_state);
-        PFN_vkCmdSetViewportWithCount: state::all_viewports, Since(3, ext::extended_dynamic_state);
-        PFN_vkCmdSetScissorWithCount: state::all_scissors, Since(3, ext::extended_dynamic_state);
         PFN_vkCmdBindVertexBuffers2: bind::vertex_buffers2, Since(3, ext::extended_dynamic_state);
-        PFN_vkCmdSetDepthTestEnable: state::tests_depth, Since(3, ext::extended_dynamic_state);
-        PFN_vkCmdSetDepthWriteEnable: state::writes_depth, Since(3, ext::extended_dynamic_state);
-        PFN_vkCmdSetDepthCompareOp: state::depth_compare, Since(3, ext::extended_dynamic_state);
-        PFN_vkCmdSetDepthBoundsTestEnable: state::bounds_depth, Since(3, ext::extended_dynamic_state);
-        PFN_vkCmdSetStencilTestEnable: state::tests_stencil, Since(3, ext::extended_dynamic_state);
-        PFN_vkCmdSetStencilOp: state::stencil_ops, Since(3, ext::extended_dynamic_state);
-        PFN_vkCmdSetRasterizerDiscardEnable: state::rasterizer_discard, Since(3, ext::extended_dynamic_state2);
-        PFN_vkCmdSetDepthBiasEnable: state::biases_depth, Since(3, ext::extended_dynamic_state2);
-        PFN_vkCmdSetPrimitiveRestartEnable: state::primitive_restart, Since(3, ext::extended_dynamic_state2);
-        PFN_vkCmdSetLogicOpEXT: state::logic_op, Only(ext::extended_dynamic_state2);
-        PFN_vkCmdSetPatchControlPointsEXT: state::patch_control_points, Only(ext::extended_dynamic_state2);
-        PFN_vkCmdSetVertexInputEXT: state::vertex_input, Only(ext::vertex_input_dynamic_state);
-        PFN_vkCmdSetColorWriteEnableEXT: state::color_writes, Only(ext::color_write_enable);
         PFN_vkCmdPushDescriptorSetKHR: bind::push_descriptors, Only(khr::push_descriptor);
         PFN_vkCmdPushDescriptorSetWithTemplateKHR: bind::push_with_template, Only(khr::push_descriptor);
         PFN_vkCmdBindIndexBuffer2KHR: bind::index_buffer2, Only(khr::maintenance5);
         PFN_vkGetRenderingAreaGranularityKHR: render_pass::rendering_granularity, Only(khr::maintenance5);
-        PFN_vkCmdSetLineStippleKHR as vkCmdSetLineStippleEXT: state::line_stipple, Only(ext::line_rasterization);
-        PFN_vkCmdSetLineStippleKHR: state::line_stipple, Only(khr::line_rasterization);
     }
 }

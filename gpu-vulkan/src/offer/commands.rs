@@ -32,7 +32,39 @@ pub const OFFER: Offer = Offer {
         khr::get_memory_requirements2,
         khr::maintenance1,
         khr::maintenance2,
-        khr::maintenance3, khr::maintenance4, khr::maintenance5, khr::create_renderpass2, khr::draw_indirect_count, khr::driver_properties, khr::dynamic_rendering, khr::imageless_framebuffer, khr::push_descriptor, khr::separate_depth_stencil_layouts, khr::synchronization2, khr::timeline_semaphore, ext::color_write_enable, ext::descriptor_indexing, ext::extended_dynamic_state, ext::extended_dynamic_state2, ext::host_query_reset, ext::inline_uniform_block, ext::pipeline_creation_cache_control, ext::pipeline_creation_feedback, ext::private_data, ext::robustness2, ext::tooling_info, ext::vertex_input_dynamic_state; ROBUSTNESS2],
+        khr::maintenance3,
+        khr::maintenance4,
+        khr::maintenance5,
+        khr::create_renderpass2,
+        khr::draw_indirect_count,
+        khr::driver_properties,
+        khr::dynamic_rendering,
+        khr::imageless_framebuffer,
+        khr::pipeline_library,
+        khr::push_descriptor,
+        khr::separate_depth_stencil_layouts,
+        khr::synchronization2,
+        khr::timeline_semaphore,
+        ext::attachment_feedback_loop_dynamic_state,
+        ext::attachment_feedback_loop_layout,
+        ext::color_write_enable,
+        ext::conditional_rendering,
+        ext::descriptor_indexing,
+        ext::extended_dynamic_state,
+        ext::extended_dynamic_state2,
+        ext::extended_dynamic_state3,
+        ext::graphics_pipeline_library,
+        ext::host_query_reset,
+        ext::inline_uniform_block,
+        ext::multi_draw,
+        ext::pipeline_creation_cache_control,
+        ext::pipeline_creation_feedback,
+        ext::private_data,
+        ext::robustness2,
+        ext::tooling_info,
+        ext::vertex_input_dynamic_state;
+        ROBUSTNESS2
+    ],
     features: "multi_draw_indirect draw_indirect_first_instance draw_indirect_count inherited_queries host_query_reset
         timeline_semaphore synchronization2 imageless_framebuffer separate_depth_stencil_layouts
         dynamic_rendering maintenance4 maintenance5 private_data pipeline_creation_cache_control
@@ -46,7 +78,18 @@ pub const OFFER: Offer = Offer {
         descriptor_binding_storage_buffer_update_after_bind
         descriptor_binding_uniform_texel_buffer_update_after_bind
         descriptor_binding_storage_texel_buffer_update_after_bind
-        descriptor_binding_inline_uniform_block_update_after_bind",
+        descriptor_binding_inline_uniform_block_update_after_bind
+        graphics_pipeline_library multi_draw conditional_rendering inherited_conditional_rendering
+        attachment_feedback_loop_layout attachment_feedback_loop_dynamic_state
+        extended_dynamic_state2_patch_control_points extended_dynamic_state3_tessellation_domain_origin
+        extended_dynamic_state3_depth_clamp_enable extended_dynamic_state3_polygon_mode
+        extended_dynamic_state3_rasterization_samples extended_dynamic_state3_sample_mask
+        extended_dynamic_state3_alpha_to_coverage_enable extended_dynamic_state3_alpha_to_one_enable
+        extended_dynamic_state3_logic_op_enable extended_dynamic_state3_color_blend_enable
+        extended_dynamic_state3_color_blend_equation extended_dynamic_state3_color_write_mask
+        extended_dynamic_state3_rasterization_stream extended_dynamic_state3_depth_clip_enable
+        extended_dynamic_state3_provoking_vertex_mode extended_dynamic_state3_line_rasterization_mode
+        extended_dynamic_state3_line_stipple_enable extended_dynamic_state3_depth_clip_negative_one_to_one",
     properties,
     extension_properties,
 };
@@ -124,8 +167,16 @@ unsafe fn extension_properties(next: *mut c_void) {
     let robustness = vk::PhysicalDeviceRobustness2PropertiesEXT::default()
         .robust_storage_buffer_access_size_alignment(1)
         .robust_uniform_buffer_access_size_alignment(1);
+    let libraries = vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT::default()
+        .graphics_pipeline_library_fast_linking(true)
+        .graphics_pipeline_library_independent_interpolation_decoration(true);
+    let dynamic =
+        vk::PhysicalDeviceExtendedDynamicState3PropertiesEXT::default().dynamic_primitive_topology_unrestricted(true);
     // SAFETY: the caller gives a valid, writable chain.
     unsafe {
+        fill_extension(next, libraries);
+        fill_extension(next, dynamic);
+        fill_extension(next, vk::PhysicalDeviceMultiDrawPropertiesEXT::default().max_multi_draw_count(u32::MAX));
         fill_extension(next, vk::PhysicalDevicePushDescriptorPropertiesKHR::default().max_push_descriptors(32));
         fill_extension(next, robustness);
     }

@@ -4,6 +4,7 @@
 //! generated at the first draw, so a cache holds only its header.
 
 mod graphics;
+mod state;
 pub mod vertex_input;
 
 use crate::abi::{Allocator, Handle, Object, Out, array, extension, out_array};
@@ -23,6 +24,7 @@ pub type Layout = Vec<Option<Arc<SetLayout>>>;
 pub enum Pipeline {
     Graphics(GraphicsPipeline),
     Compute(ComputePipeline),
+    Library(graphics::Description),
 }
 
 /// # Safety
@@ -96,6 +98,16 @@ unsafe fn give_feedback(next: *const c_void, start: Instant) {
     }
 }
 
+/// The flags of a pipeline, which its `next` chain may replace.
+///
+/// # Safety
+/// `next` starts a valid chain.
+unsafe fn flags(next: *const c_void, narrow: vk::PipelineCreateFlags) -> vk::PipelineCreateFlags {
+    // SAFETY: the caller's promise.
+    let wide = unsafe { extension::<vk::PipelineCreateFlags2CreateInfoKHR>(next) };
+    wide.map_or(narrow, |wide| vk::PipelineCreateFlags::from_raw(wide.flags.as_raw() as u32))
+}
+
 /// Tries every pipeline. Those that fail are null, and the first of them gives the code. `header` gives the chain and
 /// the flags of one.
 ///
@@ -112,7 +124,7 @@ unsafe fn create_each<Info>(
     // SAFETY: the caller's promise.
     unsafe {
         for (info, out) in array(infos, count).iter().zip(out_array(out, count)) {
-            let (start, (next, flags)) = (Instant::now(), header(info));
+            let (start, (next, narrow)) = (Instant::now(), header(info));
             match create(info).and_then(Handle::create) {
                 Ok(pipeline) => {
                     *out = pipeline;
@@ -120,10 +132,7 @@ unsafe fn create_each<Info>(
                 }
                 Err(error) => {
                     result = result.and(Err(error.report().into()));
-                    let wide = extension::<vk::PipelineCreateFlags2CreateInfoKHR>(next);
-                    let flags =
-                        wide.map_or(flags, |wide| vk::PipelineCreateFlags::from_raw(wide.flags.as_raw() as u32));
-                    if flags.contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) {
+                    if flags(next, narrow).contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) {
                         break;
                     }
                 }
@@ -143,13 +152,7 @@ pub fn create_graphics(
 ) -> Result {
     // SAFETY: valid usage.
     unsafe {
-        create_each(
-            count,
-            infos,
-            out,
-            |info| (info.p_next, info.flags),
-            |info| graphics::create(info, &device.shaders).map(Pipeline::Graphics),
-        )
+        create_each(count, infos, out, |info| (info.p_next, info.flags), |info| graphics::create(info, &device.shaders))
     }
 }
 

@@ -2,12 +2,14 @@
 //!
 //! A command that fails may be partly recorded. The buffer is then fit only to be begun again.
 
+mod capture;
 mod transfer;
 mod work;
 
 use super::command::{Command, LargeCommand, Stream};
 use super::render_pass::plane_value;
-use super::{Buffer, ClearValue, Event, Framebuffer, QueryKind, QueryPool, RenderPass, Rendering, invalid, trace};
+use super::{Buffer, ClearValue, Event, Framebuffer, QueryPool, RenderPass, Rendering, invalid, trace};
+use gpu_core::limits::MAX_STREAMS;
 use gpu_core::{Result, vk};
 use std::collections::VecDeque;
 
@@ -149,28 +151,29 @@ impl CommandBuffer {
         self.stream.push(Command::WaitEvent(event.into()))
     }
 
-    /// Starts to count samples.
-    pub fn begin_query(&mut self, pool: &QueryPool, index: u32) -> Result<()> {
-        pool.check(QueryKind::Occlusion, index)?;
-        self.stream.push(Command::BeginOcclusion(pool.into(), index))
+    /// Starts to count. `stream` is the vertex stream of the kinds that have one.
+    pub fn begin_query(&mut self, pool: &QueryPool, index: u32, stream: u32) -> Result<()> {
+        pool.check(false, index)?;
+        let stream = work::slot("vertex stream", stream, MAX_STREAMS)?;
+        self.stream.push(Command::BeginQuery { pool: pool.into(), index, stream })
     }
 
-    /// Stops counting samples.
+    /// Stops counting.
     pub fn end_query(&mut self, pool: &QueryPool, index: u32) -> Result<()> {
-        pool.check(QueryKind::Occlusion, index)?;
+        pool.check(false, index)?;
         self.stream.push(Command::EndQuery(pool.into(), index))
     }
 
     /// Notes the time at which all earlier commands are done.
     pub fn write_timestamp(&mut self, pool: &QueryPool, index: u32) -> Result<()> {
-        pool.check(QueryKind::Timestamp, index)?;
+        pool.check(true, index)?;
         self.stream.push(Command::EndQuery(pool.into(), index))
     }
 
     /// Makes queries unavailable.
     pub fn reset_queries(&mut self, pool: &QueryPool, first: u32, count: u32) -> Result<()> {
         self.outside_pass("a reset of queries")?;
-        pool.range(first, count)?;
+        pool.range(first, count).map(drop)?;
         self.stream.push(Command::ResetQueries { pool: pool.into(), first, count })
     }
 
@@ -186,8 +189,8 @@ impl CommandBuffer {
     ) -> Result<()> {
         self.outside_pass("a copy of query results")?;
         let (first, count) = (queries.start, queries.len() as u32);
-        pool.range(first, count)?;
-        let to = buffer.memory().range(offset, QueryPool::results_size(count, stride, flags))?;
+        pool.range(first, count).map(drop)?;
+        let to = buffer.memory().range(offset, pool.results_size(count, stride, flags))?;
         self.stream.push_large(LargeCommand::CopyQueries { pool: pool.into(), first, count, to, stride, flags })
     }
 }

@@ -1,22 +1,22 @@
 //! Records draws, dispatches and the state that they use.
 
-use crate::raw::command::{BindPoint, Command, DrawArgs, LargeCommand};
+use crate::raw::command::{BindPoint, Command, DrawArgs, DrawKind, LargeCommand};
 use crate::raw::{Buffer, ClearValue, CommandBuffer, ComputePipeline, DescriptorSet, DynamicValue};
 use crate::raw::{GraphicsPipeline, SetLayout, invalid, reserve};
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
 use gpu_core::memory::Span;
 use gpu_core::state::VertexAttribute;
 use gpu_core::{Error, Result, vk};
-use gpu_raster::Target;
+use gpu_raster::{MeshGroups, Target};
 use std::sync::Arc;
 
 #[inline]
-fn slot(what: &str, index: u32, count: usize) -> Result<u8> {
+pub(super) fn slot(what: &str, index: u32, count: usize) -> Result<u8> {
     if (index as usize) < count { Ok(index as u8) } else { invalid(format!("{what} {index}; there are {count}")) }
 }
 
 #[inline]
-fn part(buffer: Option<&Buffer>, offset: u64, size: u64) -> Span {
+pub(super) fn part(buffer: Option<&Buffer>, offset: u64, size: u64) -> Span {
     buffer.map_or(Span::EMPTY, |buffer| buffer.memory().clamped(offset, size))
 }
 
@@ -125,9 +125,7 @@ impl CommandBuffer {
     /// Draws `count` vertices.
     #[inline]
     pub fn draw(&mut self, count: u32, instances: u32, first: u32, first_instance: u32) -> Result<()> {
-        self.inside_pass("a draw")?;
-        let args = DrawArgs { first, count, vertex_offset: 0, first_instance, instances };
-        self.stream.push(Command::Draw { indexed: false, args })
+        self.draw_with(false, DrawArgs { first, count, vertex_offset: 0, first_instance, instances, index: 0 })
     }
 
     /// Draws `count` indices.
@@ -140,15 +138,26 @@ impl CommandBuffer {
         vertex_offset: i32,
         first_instance: u32,
     ) -> Result<()> {
+        self.draw_with(true, DrawArgs { first, count, vertex_offset, first_instance, instances, index: 0 })
+    }
+
+    /// Draws vertices or indices.
+    #[inline]
+    pub fn draw_with(&mut self, indexed: bool, args: DrawArgs) -> Result<()> {
         self.inside_pass("a draw")?;
-        let args = DrawArgs { first, count, vertex_offset, first_instance, instances };
-        self.stream.push(Command::Draw { indexed: true, args })
+        self.stream.push(Command::Draw { indexed, args })
+    }
+
+    /// Runs task workgroups, or mesh workgroups if the pipeline has no task shader.
+    pub fn draw_mesh(&mut self, groups: MeshGroups) -> Result<()> {
+        self.inside_pass("a draw")?;
+        self.stream.push(Command::DrawMesh(groups))
     }
 
     /// Makes `count` draws whose numbers lie `stride` bytes apart in `buffer`.
     pub fn draw_indirect(
         &mut self,
-        indexed: bool,
+        kind: DrawKind,
         buffer: &Buffer,
         offset: u64,
         count: u32,
@@ -156,15 +165,15 @@ impl CommandBuffer {
     ) -> Result<()> {
         self.inside_pass("a draw")?;
         let Some(last) = count.checked_sub(1) else { return Ok(()) };
-        let size = DrawArgs::indirect_bytes(indexed);
-        let memory = buffer.memory().range(offset, u64::from(last) * u64::from(stride) + size as u64)?;
-        self.stream.push(Command::DrawIndirect { indexed, memory, count, stride })
+
+        let memory = buffer.memory().range(offset, u64::from(last) * u64::from(stride) + kind.bytes() as u64)?;
+        self.stream.push(Command::DrawIndirect { kind, memory, count, stride })
     }
 
     /// As [`Self::draw_indirect`], with as many draws as a word of a second buffer says. Each buffer comes with an offset.
     pub fn draw_counted(
         &mut self,
-        indexed: bool,
+        kind: DrawKind,
         arguments: (&Buffer, u64),
         count: (&Buffer, u64),
         max_count: u32,
@@ -172,7 +181,18 @@ impl CommandBuffer {
     ) -> Result<()> {
         self.inside_pass("a draw")?;
         let (memory, count) = (arguments.0.tail(arguments.1), count.0.memory().range(count.1, 4)?);
-        self.stream.push_large(LargeCommand::DrawCounted { indexed, memory, stride, count, max_count })
+        self.stream.push_large(LargeCommand::DrawCounted { kind, memory, stride, count, max_count })
+    }
+
+    /// Makes later draws, dispatches and clears of attachments depend on a word of `buffer`: they happen if it is not
+    /// zero, or with `inverted` if it is.
+    pub fn begin_condition(&mut self, buffer: &Buffer, offset: u64, inverted: bool) -> Result<()> {
+        self.stream.push(Command::BeginCondition { word: buffer.memory().range(offset, 4)?, inverted })
+    }
+
+    /// Ends that.
+    pub fn end_condition(&mut self) -> Result<()> {
+        self.stream.push(Command::EndCondition)
     }
 
     /// Runs `count` workgroups, numbered from `base`.

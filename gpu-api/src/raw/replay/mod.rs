@@ -4,32 +4,38 @@
 //! and barriers, events and queries need no more than order.
 
 mod bindings;
+mod queries;
+mod work;
 
-use super::command::{BindPoint, Command, DrawArgs, LargeCommand, Stream};
-use super::query::{Query, write_results};
+use super::command::{Command, DrawArgs, LargeCommand, Stream};
+use super::query::write_results;
 use super::queue::Queue;
-use super::{CommandBuffer, ComputePipeline, GraphicsPipeline, QueryKind, QueryPool, Ref, Settings, invalid};
-use bindings::{Bound, BoundSet};
-use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS, MAX_WORKGROUP_COUNT};
+use super::{CommandBuffer, ComputePipeline, GraphicsPipeline, QueryPool, Ref, Settings};
+use bindings::BoundSet;
+use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
 use gpu_core::memory::Span;
 use gpu_core::state::{DynamicValues, VertexAttribute};
 use gpu_core::{Result, vk};
-use gpu_raster::{Draw, Executor, Indices};
-use std::sync::atomic::Ordering::Relaxed;
+use gpu_raster::{Executor, Indices};
+use queries::Queries;
+use work::{Source, mesh_draw};
 
 /// The bound state but for descriptor sets. Each primary command buffer starts with a fresh one.
 struct State<'a> {
     graphics: Option<&'a GraphicsPipeline>,
     compute: Option<&'a ComputePipeline>,
-    /// By [`BindPoint`].
+    /// By bind point.
     push_constants: [[u8; MAX_PUSH_CONSTANT_BYTES]; 2],
     vertex_buffers: [Span; MAX_VERTEX_BUFFERS],
     indices: Indices,
     commanded: Settings,
     attributes: &'a [VertexAttribute],
-    /// What the pipeline makes of those two, until any of the three changes.
-    resolved: Option<(&'a gpu_raster::GraphicsPipeline, DynamicValues)>,
-    occlusion: Option<&'a Query>,
+    /// What the pipeline makes of those two, until a change makes it stale.
+    stages: Option<&'a gpu_raster::GraphicsPipeline>,
+    values: Option<DynamicValues>,
+    capture_buffers: [Span; MAX_CAPTURE_BUFFERS],
+    /// Whether a condition has failed.
+    skips_work: bool,
 }
 
 impl State<'_> {
@@ -42,8 +48,10 @@ impl State<'_> {
             indices: Indices { memory: Span::EMPTY, index_bytes: 4 },
             commanded: Settings::default(),
             attributes: &[],
-            resolved: None,
-            occlusion: None,
+            stages: None,
+            values: None,
+            capture_buffers: [Span::EMPTY; _],
+            skips_work: false,
         }
     }
 }
@@ -53,21 +61,20 @@ pub(crate) struct Replayer<'a> {
     queue: &'a Queue,
     executor: Executor,
     state: State<'a>,
-    /// By [`BindPoint`].
+    /// By bind point.
     sets: [[BoundSet<'a>; MAX_DESCRIPTOR_SETS]; 2],
-    /// Goes with `State::resolved`.
+    /// Goes with `State::values`.
     more_viewports: Vec<(vk::Viewport, vk::Rect2D)>,
     /// Inside a pass, how many views it has; one without multiview.
     views: Option<u32>,
-    /// Queries that have ended, but whose draws may not have run.
-    unpublished: Vec<(QueryKind, &'a Query)>,
+    queries: Queries<'a>,
 }
 
 impl<'a> Replayer<'a> {
     pub fn new(queue: &'a Queue) -> Self {
         let (executor, state) = (Executor::new(queue.engine.clone()), State::new());
-        let (sets, more_viewports, unpublished) = Default::default();
-        Self { queue, executor, state, sets, more_viewports, views: None, unpublished }
+        let (sets, more_viewports, queries) = Default::default();
+        Self { queue, executor, state, sets, more_viewports, views: None, queries }
     }
 
     /// Runs a primary command buffer to its end.
@@ -80,7 +87,8 @@ impl<'a> Replayer<'a> {
         let result = unsafe { self.run_stream(Ref::from(&commands.stream).get()) };
         self.state = State::new();
         self.sets.as_flattened_mut().iter_mut().for_each(BoundSet::unbind);
-        self.unpublished.clear();
+        // After a failure draws may still point at statistics, but the device is lost and never runs them.
+        self.queries = Queries::default();
         result
     }
 
@@ -92,7 +100,8 @@ impl<'a> Replayer<'a> {
             unsafe {
                 match *command {
                     Command::BindGraphics(pipeline) => {
-                        (self.state.graphics, self.state.resolved) = (Some(pipeline.get()), None);
+                        (self.state.graphics, self.state.stages, self.state.values) =
+                            (Some(pipeline.get()), None, None);
                     }
                     Command::BindCompute(pipeline) => self.state.compute = Some(pipeline.get()),
                     Command::BindSet { point, index, set, offsets } => {
@@ -111,22 +120,33 @@ impl<'a> Replayer<'a> {
                     Command::BindIndexBuffer { index_bytes, memory } => {
                         self.state.indices = Indices { memory, index_bytes: index_bytes.into() };
                     }
+                    Command::BindCaptureBuffer { index, memory } => {
+                        self.state.capture_buffers[usize::from(index)] = memory
+                    }
+                    Command::BeginCondition { word, inverted } => {
+                        self.state.skips_work = (read_words(word.bytes()) == [0]) != inverted
+                    }
+                    Command::EndCondition => self.state.skips_work = false,
                     Command::Set(value) => {
                         self.state.commanded.set(value);
-                        self.state.resolved = None;
+                        if value.shapes_code() { self.state.stages = None } else { self.state.values = None }
                     }
                     Command::SetAttributes { start, len } => {
-                        (self.state.attributes, self.state.resolved) = (&stream.attributes[start..][..len], None);
+                        (self.state.attributes, self.state.stages) = (&stream.attributes[start..][..len], None);
                     }
-                    Command::Draw { indexed, args } => self.draw(indexed, args, 0)?,
-                    Command::DrawIndirect { indexed, memory, count, stride } => {
-                        self.draw_indirect(indexed, memory, count, stride)?
+                    Command::Draw { indexed, args } => {
+                        self.draw((if indexed { Source::Indices } else { Source::Vertices }, args))?
+                    }
+                    Command::DrawMesh(groups) => self.draw(mesh_draw(groups, 0))?,
+                    Command::DrawIndirect { kind, memory, count, stride } => {
+                        self.draw_indirect(kind, memory, count, stride)?
                     }
                     Command::Dispatch { base, count } => self.dispatch(base, count)?,
                     Command::DispatchIndirect(memory) => self.dispatch([0; 3], read_words(memory.bytes()))?,
                     Command::BeginPass(index) => {
                         self.views = Some(stream.passes[index].view_mask.count_ones().max(1));
                         self.executor.begin_pass(&stream.passes[index])?;
+                        self.redirect_statistics();
                     }
                     Command::EndPass => {
                         self.executor.end_pass()?;
@@ -140,7 +160,10 @@ impl<'a> Replayer<'a> {
                     Command::SetEvent(event, true) => self.queue.signal(|| event.get().signal()),
                     Command::SetEvent(event, false) => event.get().reset(),
                     Command::WaitEvent(event) => self.queue.stall_until(|| event.get().is_signaled())?,
-                    Command::BeginOcclusion(pool, index) => self.state.occlusion = pool.get().range(index, 1)?.first(),
+                    Command::BeginQuery { pool, index, stream } => {
+                        pool.get().range(index, 1)?.for_each(|query| self.queries.begin(query, stream));
+                        self.redirect_statistics();
+                    }
                     Command::EndQuery(pool, index) => self.end_query(pool.get(), index)?,
                     Command::ResetQueries { pool, first, count } => pool.get().reset(first, count)?,
                     Command::Execute(secondary) => self.run_stream(secondary.get())?,
@@ -160,9 +183,16 @@ impl<'a> Replayer<'a> {
         // SAFETY: the caller vouches for every object and span, and recording checked that the sides match.
         unsafe {
             match *command {
-                LargeCommand::DrawCounted { indexed, memory, stride, count, max_count } => {
-                    self.draw_indirect(indexed, memory, read_words::<1>(count.bytes())[0].min(max_count), stride)
+                LargeCommand::DrawCounted { kind, memory, stride, count, max_count } => {
+                    self.draw_indirect(kind, memory, read_words::<1>(count.bytes())[0].min(max_count), stride)
                 }
+                LargeCommand::DrawCaptured { counter, start, stride, first_instance, instances } => {
+                    let count = read_words::<1>(counter.bytes())[0].saturating_sub(start) / stride;
+                    self.draw((Source::Vertices, DrawArgs { count, first_instance, instances, ..DrawArgs::default() }))
+                }
+                LargeCommand::BeginCapture(counters) => self.begin_capture(counters),
+                LargeCommand::EndCapture(counters) => self.end_capture(counters),
+                LargeCommand::ClearAttachment(..) if self.state.skips_work => Ok(()),
                 LargeCommand::ClearAttachment(target, value, rect) => {
                     self.executor.clear_attachment(target, value, rect)
                 }
@@ -186,111 +216,31 @@ impl<'a> Replayer<'a> {
         }
     }
 
-    /// # Safety
-    /// As [`Self::run`].
-    #[inline]
-    unsafe fn draw(&mut self, indexed: bool, args: DrawArgs, draw_index: u32) -> Result<()> {
-        let (state, DrawArgs { first, count, vertex_offset, first_instance, instances }) = (&mut self.state, args);
-        let Some(pipeline) = state.graphics else { return invalid("a draw has no graphics pipeline bound") };
-        if count == 0 || instances == 0 {
-            return Ok(());
-        }
-        let (stages, values) = match &mut state.resolved {
-            Some(resolved) => resolved,
-            stale => {
-                pipeline.more_viewports(&state.commanded, &mut self.more_viewports);
-                stale.insert((pipeline.stages(&state.commanded, state.attributes)?, pipeline.values(&state.commanded)))
-            }
-        };
-        let draw = Draw {
-            pipeline: stages,
-            values,
-            more_viewports: &self.more_viewports,
-            vertex_buffers: &state.vertex_buffers,
-            indices: indexed.then_some(state.indices),
-            first,
-            count,
-            vertex_offset,
-            first_instance,
-            instances,
-            draw_index,
-            occlusion: state.occlusion.map(|query| &query.value),
-        };
-        let bound = Bound::at(BindPoint::Graphics, &self.sets, &state.push_constants);
-        // SAFETY: the caller's promise lasts to the end of the command buffer, and so of the pass.
-        unsafe { self.executor.draw(&draw, &bound) }
-    }
-
-    /// Makes those of `count` draws whose numbers lie inside `memory`.
-    ///
-    /// # Safety
-    /// As [`Self::run`].
-    unsafe fn draw_indirect(&mut self, indexed: bool, memory: Span, count: u32, stride: u32) -> Result<()> {
-        for index in 0..count {
-            let Ok(numbers) =
-                memory.range(u64::from(index) * u64::from(stride), DrawArgs::indirect_bytes(indexed) as u64)
-            else {
-                break;
-            };
-            // SAFETY: the caller's promise.
-            unsafe { self.draw(indexed, indirect_draw(indexed, numbers.bytes()), index)? };
-        }
-        Ok(())
-    }
-
-    /// # Safety
-    /// As [`Self::run`].
-    unsafe fn dispatch(&mut self, base: [u32; 3], count: [u32; 3]) -> Result<()> {
-        let Some(pipeline) = self.state.compute else { return invalid("a dispatch has no compute pipeline bound") };
-        if count.contains(&0) {
-            return Ok(());
-        }
-        if (0..3).any(|axis| base[axis].saturating_add(count[axis]) > MAX_WORKGROUP_COUNT) {
-            return invalid(format!("{count:?} workgroups from {base:?} exceed the limit of {MAX_WORKGROUP_COUNT}"));
-        }
-        let bound = Bound::at(BindPoint::Compute, &self.sets, &self.state.push_constants);
-        // SAFETY: the caller's promise.
-        unsafe { self.executor.dispatch(pipeline, &bound, base, count) }
-    }
-
     /// A query takes one slot for each view. The first gets the whole count.
     fn end_query(&mut self, pool: &'a QueryPool, index: u32) -> Result<()> {
-        if pool.kind == QueryKind::Occlusion {
-            self.state.occlusion = None;
-        }
-        self.unpublished.extend(pool.range(index, self.views.unwrap_or(1))?.iter().map(|query| (pool.kind, query)));
+        pool.range(index, self.views.unwrap_or(1))?.for_each(|query| self.queries.end(query));
         if self.views.is_none() {
             self.publish_queries();
         }
+        self.redirect_statistics();
         Ok(())
     }
 
+    /// Every draw so far has run.
     fn publish_queries(&mut self) {
-        if self.unpublished.is_empty() {
-            return;
+        if self.queries.has_ended() {
+            let now = self.queue.epoch.elapsed().as_nanos() as u64;
+            self.queue.signal(|| self.queries.publish(now));
+            self.redirect_statistics();
         }
-        let now = self.queue.epoch.elapsed().as_nanos() as u64;
-        self.queue.signal(|| {
-            for (kind, query) in self.unpublished.drain(..) {
-                if kind == QueryKind::Timestamp {
-                    query.value.store(now, Relaxed);
-                }
-                query.publish();
-            }
-        });
+    }
+
+    fn redirect_statistics(&mut self) {
+        // SAFETY: they stay in place until they are published, when their draws have run.
+        unsafe { self.executor.count_into(self.queries.statistics()) }
     }
 }
 
 fn read_words<const N: usize>(bytes: &[u8]) -> [u32; N] {
     std::array::from_fn(|i| u32::from_ne_bytes(bytes.as_chunks().0[i]))
-}
-
-fn indirect_draw(indexed: bool, bytes: &[u8]) -> DrawArgs {
-    if indexed {
-        let [count, instances, first, vertex_offset, first_instance] = read_words(bytes);
-        DrawArgs { first, count, vertex_offset: vertex_offset as i32, first_instance, instances }
-    } else {
-        let [count, instances, first, first_instance] = read_words(bytes);
-        DrawArgs { first, count, vertex_offset: 0, first_instance, instances }
-    }
 }

@@ -1,0 +1,81 @@
+//! The entry points of draws, dispatches and dynamic state.
+
+use crate::commands::{capture, order, state, work};
+
+super::entry_points! {
+    Device {
+        PFN_vkCmdSetViewport: state::viewports;
+        PFN_vkCmdSetScissor: state::scissors;
+        PFN_vkCmdSetLineWidth: state::line_width;
+        PFN_vkCmdSetDepthBias: state::depth_bias;
+        PFN_vkCmdSetBlendConstants: state::blend_constants;
+        PFN_vkCmdSetDepthBounds: state::depth_bounds;
+        PFN_vkCmdSetStencilCompareMask: state::stencil_compare_mask;
+        PFN_vkCmdSetStencilWriteMask: state::stencil_write_mask;
+        PFN_vkCmdSetStencilReference: state::stencil_reference;
+        PFN_vkCmdDraw: work::draw;
+        PFN_vkCmdDrawIndexed: work::draw_indexed;
+        PFN_vkCmdDrawIndirect: work::draw_indirect::<{ work::VERTICES }>;
+        PFN_vkCmdDrawIndexedIndirect: work::draw_indirect::<{ work::INDICES }>;
+        PFN_vkCmdDispatch: work::dispatch;
+        PFN_vkCmdDispatchBase: work::dispatch_base, Since(1, khr::device_group);
+        PFN_vkCmdDispatchIndirect: work::dispatch_indirect;
+        PFN_vkCmdDrawIndirectCount: work::draw_counted::<{ work::VERTICES }>, Since(2, khr::draw_indirect_count);
+        PFN_vkCmdDrawIndexedIndirectCount: work::draw_counted::<{ work::INDICES }>, Since(2, khr::draw_indirect_count);
+        PFN_vkCmdSetCullMode: state::cull_mode, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetFrontFace: state::front_face, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetPrimitiveTopology: state::topology, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetViewportWithCount: state::all_viewports, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetScissorWithCount: state::all_scissors, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetDepthTestEnable: state::tests_depth, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetDepthWriteEnable: state::writes_depth, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetDepthCompareOp: state::depth_compare, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetDepthBoundsTestEnable: state::bounds_depth, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetStencilTestEnable: state::tests_stencil, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetStencilOp: state::stencil_ops, Since(3, ext::extended_dynamic_state);
+        PFN_vkCmdSetRasterizerDiscardEnable: state::rasterizer_discard, Since(3, ext::extended_dynamic_state2);
+        PFN_vkCmdSetDepthBiasEnable: state::biases_depth, Since(3, ext::extended_dynamic_state2);
+        PFN_vkCmdSetPrimitiveRestartEnable: state::primitive_restart, Since(3, ext::extended_dynamic_state2);
+        PFN_vkCmdSetLogicOpEXT: state::logic_op, Only(ext::extended_dynamic_state2);
+        PFN_vkCmdSetPatchControlPointsEXT: state::patch_size, Only(ext::extended_dynamic_state2);
+        PFN_vkCmdSetVertexInputEXT: state::vertex_input, Only(ext::vertex_input_dynamic_state);
+        PFN_vkCmdSetColorWriteEnableEXT: state::color_writes, Only(ext::color_write_enable);
+        PFN_vkCmdSetLineStippleKHR as vkCmdSetLineStippleEXT: state::line_stipple, Only(ext::line_rasterization);
+        PFN_vkCmdSetLineStippleKHR: state::line_stipple, Only(khr::line_rasterization);
+        PFN_vkCmdSetTessellationDomainOriginEXT: state::domain_origin, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetRasterizationStreamEXT: state::stream, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetPolygonModeEXT: state::polygon_mode, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetProvokingVertexModeEXT: state::provoking_vertex, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetLineRasterizationModeEXT: state::line_mode, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetLineStippleEnableEXT: state::stipples_lines, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetDepthClampEnableEXT: state::clamps_depth, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetDepthClipEnableEXT: state::clips_depth, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetDepthClipNegativeOneToOneEXT: state::negative_one_to_one, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetRasterizationSamplesEXT: state::samples, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetSampleMaskEXT: state::sample_mask, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetAlphaToCoverageEnableEXT: state::alpha_to_coverage, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetAlphaToOneEnableEXT: state::alpha_to_one, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetLogicOpEnableEXT: state::uses_logic_op, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetColorBlendEnableEXT: state::blends, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetColorBlendEquationEXT: state::equations, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetColorWriteMaskEXT: state::write_masks, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT:
+            state::feedback_loop, Only(ext::attachment_feedback_loop_dynamic_state);
+        PFN_vkCmdBeginConditionalRenderingEXT: work::begin_condition, Only(ext::conditional_rendering);
+        PFN_vkCmdEndConditionalRenderingEXT: work::end_condition, Only(ext::conditional_rendering);
+        PFN_vkCmdDrawMultiEXT: work::draw_many, Only(ext::multi_draw);
+        PFN_vkCmdDrawMultiIndexedEXT: work::draw_many_indexed, Only(ext::multi_draw);
+        PFN_vkCmdDrawMeshTasksEXT: work::draw_groups, Only(ext::mesh_shader);
+        PFN_vkCmdDrawMeshTasksIndirectEXT: work::draw_indirect::<{ work::GROUPS }>, Only(ext::mesh_shader);
+        PFN_vkCmdDrawMeshTasksIndirectCountEXT: work::draw_counted::<{ work::GROUPS }>, Only(ext::mesh_shader);
+        PFN_vkCmdDrawMeshTasksNV: work::draw_group_range, Only(nv::mesh_shader);
+        PFN_vkCmdDrawMeshTasksIndirectNV: work::draw_indirect::<{ work::GROUP_RANGE }>, Only(nv::mesh_shader);
+        PFN_vkCmdDrawMeshTasksIndirectCountNV: work::draw_counted::<{ work::GROUP_RANGE }>, Only(nv::mesh_shader);
+        PFN_vkCmdBindTransformFeedbackBuffersEXT: capture::bind_buffers, Only(ext::transform_feedback);
+        PFN_vkCmdBeginTransformFeedbackEXT: capture::switch::<true>, Only(ext::transform_feedback);
+        PFN_vkCmdEndTransformFeedbackEXT: capture::switch::<false>, Only(ext::transform_feedback);
+        PFN_vkCmdDrawIndirectByteCountEXT: capture::draw, Only(ext::transform_feedback);
+        PFN_vkCmdBeginQueryIndexedEXT: order::begin_stream_query, Only(ext::transform_feedback);
+        PFN_vkCmdEndQueryIndexedEXT: order::end_stream_query, Only(ext::transform_feedback);
+    }
+}
