@@ -43,10 +43,12 @@ fn compile(function: &ir::Function, interface: Interface) {
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let module = words(input);
     let bounds = if module.get(2).is_some_and(|generator| generator % 2 == 0) { Bounds::Exact } else { Bounds::Safe };
-    for stage in [Stage::Compute, Stage::Fragment, Stage::Vertex] {
+    use Stage::*;
+    for stage in [Compute, Fragment, Vertex, TessellationControl, TessellationEvaluation, Geometry, Task, Mesh] {
         if let Ok((function, interface)) = read_with(&module, stage, "main", &[], bounds) {
             ir::validate(&function, false).unwrap();
-            if function.insts.len() <= MAX_COMPILED {
+            // A workgroup has no pointer to what task and mesh shaders share with the engine.
+            if function.insts.len() <= MAX_COMPILED && !matches!(stage, Task | Mesh) {
                 compile(&function, interface);
             }
         }

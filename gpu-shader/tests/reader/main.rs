@@ -10,6 +10,7 @@ mod observing;
 mod pointers;
 mod running;
 mod sources;
+mod stages;
 mod subgroups;
 mod translation;
 mod widths;

@@ -110,9 +110,11 @@ fn an_error_names_the_instruction_its_place_and_the_cause() {
 #[test]
 fn what_is_not_offered_is_named() {
     Module::new().op(Op::Capability, &[Capability::Kernel as u32]).is_unsupported("the capability Kernel");
-    Module::new().begin(MAIN).op(Op::EmitVertex, &[]).end().is_unsupported("OpEmitVertex");
+    Module::new().begin(MAIN).op(Op::RetainEvent, &[]).end().is_unsupported("OpRetainEvent");
     let mut module = Module::new();
-    module.op(Op::ExecutionMode, &[MAIN, ExecutionMode::Xfb as u32]).is_unsupported("the execution mode Xfb");
+    module
+        .op(Op::ExecutionMode, &[MAIN, ExecutionMode::Quads as u32])
+        .is_unsupported("the execution mode Quads in a compute shader");
 }
 
 #[test]

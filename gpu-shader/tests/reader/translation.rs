@@ -79,7 +79,7 @@ fn varyings_follow_locations_and_components() {
         let (function, interface) = translate(&glsl_for(target, "vert", source), Stage::Vertex);
         assert_eq!(interface.inputs.iter().map(|v| v.slot).collect::<Vec<_>>(), [4, 5, 8, 9]);
         assert_eq!(interface.outputs.iter().map(|v| v.slot).collect::<Vec<_>>(), [12, 13, 16, 17, 37, 38, 39, 48]);
-        let expected = [&[12, 13, 16, 17, 38, 39].map(Output::Slot)[..], &[0, 1, 2, 3].map(Output::Position)].concat();
+        let expected = [&[0, 1, 2, 3].map(Output::Position)[..], &[12, 13, 16, 17, 38, 39].map(Output::Slot)].concat();
         assert_eq!(outputs(&function), expected);
     }
 }

@@ -6,7 +6,8 @@ use gpu_core::limits::{MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
 use gpu_core::memory::Span;
 use gpu_core::state::{BlendEquation, ColorState, DynamicValues, FixedState, VertexAttribute};
 use gpu_core::{Result, vk};
-use gpu_raster::{Binding, Bindings, Draw, GraphicsPipeline, Indices};
+use gpu_raster::{Binding, Bindings, Draw, GraphicsPipeline, Indices, Label, MeshGroups};
+use gpu_shader::{Shader, Stage};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
@@ -66,6 +67,10 @@ impl Bindings for Resources {
 #[derive(Clone)]
 pub struct Call {
     pub shaders: Shaders,
+    /// The shaders of other stages. A mesh shader takes the vertex shader's place.
+    pub stages: Vec<Shader>,
+    /// What a mesh pipeline draws, instead of vertices.
+    pub mesh_groups: Option<MeshGroups>,
     pub state: FixedState,
     pub values: DynamicValues,
     pub more_viewports: Vec<(vk::Viewport, vk::Rect2D)>,
@@ -98,6 +103,8 @@ impl Call {
         buffers[0] = buffer(vertices);
         Self {
             shaders: shaders.clone(),
+            stages: Vec::new(),
+            mesh_groups: None,
             state: FixedState {
                 attributes: [0, 1].map(attribute).into(),
                 colors: vec![OVERWRITE],
@@ -125,6 +132,29 @@ impl Call {
     pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
         change(&mut self);
         self
+    }
+
+    /// Adds a stage, or replaces the vertex or the fragment shader.
+    pub fn staged(self, shader: Shader) -> Self {
+        self.with(|call| call.stages.push(shader))
+    }
+
+    fn pipeline(&self) -> Result<GraphicsPipeline> {
+        let Shaders { vertex, fragment } = self.shaders.clone();
+        let vertex = self.mesh_groups.is_none().then_some(vertex);
+        let mut shaders = gpu_raster::Shaders { vertex, fragment, ..Default::default() };
+        for shader in &self.stages {
+            *match shader.stage() {
+                Stage::Vertex => &mut shaders.vertex,
+                Stage::TessellationControl => &mut shaders.control,
+                Stage::TessellationEvaluation => &mut shaders.evaluation,
+                Stage::Geometry => &mut shaders.geometry,
+                Stage::Task => &mut shaders.task,
+                Stage::Mesh => &mut shaders.mesh,
+                Stage::Fragment | Stage::Compute => &mut shaders.fragment,
+            } = Some(shader.clone());
+        }
+        GraphicsPipeline::from_shaders(Label::default(), shaders, self.state.clone())
     }
 
     /// Adds its colour to the attachment's, which counts how often a sample is drawn.
@@ -174,15 +204,15 @@ impl<'a> Pipelines<'a> {
         let mut pipelines = Self(Vec::new());
         for call in calls {
             if pipelines.find(call).is_none() {
-                let Shaders { vertex, fragment } = call.shaders.clone();
-                pipelines.0.push((call, GraphicsPipeline::new(vertex, fragment, call.state.clone())?));
+                pipelines.0.push((call, call.pipeline()?));
             }
         }
         Ok(pipelines)
     }
 
     fn find(&self, call: &Call) -> Option<&GraphicsPipeline> {
-        let same = |other: &Call| other.state == call.state && other.shaders == call.shaders;
+        let same =
+            |other: &Call| other.state == call.state && other.shaders == call.shaders && other.stages == call.stages;
         self.0.iter().find(|(other, _)| same(other)).map(|(_, pipeline)| pipeline)
     }
 }

@@ -6,6 +6,7 @@ mod shaders;
 
 pub use call::*;
 pub use gpu_core::vk;
+pub use gpu_shader::Stage;
 pub use gpu_shader::ir::{Builtin, Output};
 pub use memory::*;
 pub use rand::Rng;
@@ -18,7 +19,6 @@ use gpu_core::Result;
 use gpu_core::descriptor::Descriptor;
 use gpu_core::image::Surface;
 use gpu_raster::{Attachment, Blit, ClearValue, ComputePipeline, Config, Engine, Executor, Pass, Target};
-use gpu_shader::Stage;
 
 pub fn seeded(seed: u64) -> SmallRng {
     rand::SeedableRng::seed_from_u64(seed)
@@ -105,7 +105,10 @@ impl Gpu {
             self.0.begin_pass(pass)?;
             for step in &steps {
                 match step {
-                    Step::Draw(call) => self.0.draw(&call.draw(&pipelines), &call.resources)?,
+                    Step::Draw(call) => match call.mesh_groups {
+                        Some(groups) => self.0.draw_mesh(&call.draw(&pipelines), groups, &call.resources)?,
+                        None => self.0.draw(&call.draw(&pipelines), &call.resources)?,
+                    },
                     Step::Clear(target, value, rect) => self.0.clear_attachment(*target, *value, *rect)?,
                     Step::Flush => self.0.flush()?,
                 }

@@ -20,15 +20,34 @@ pub fn spirv(wgsl: &str) -> Vec<u32> {
 
 /// A fragment shader, by way of `glslangValidator`.
 pub fn glsl_fragment(source: &str) -> Shader {
+    glsl(Stage::Fragment, source)
+}
+
+/// A shader of any stage, by way of `glslangValidator`.
+pub fn glsl(stage: Stage, source: &str) -> Shader {
+    shader(&glsl_module(stage, source), stage, "main")
+}
+
+pub fn glsl_module(stage: Stage, source: &str) -> Vec<u32> {
+    let (ending, target) = match stage {
+        Stage::Vertex => ("vert", "vulkan1.1"),
+        Stage::Fragment => ("frag", "vulkan1.1"),
+        Stage::Compute => ("comp", "vulkan1.1"),
+        Stage::TessellationControl => ("tesc", "vulkan1.1"),
+        Stage::TessellationEvaluation => ("tese", "vulkan1.1"),
+        Stage::Geometry => ("geom", "vulkan1.1"),
+        Stage::Task => ("task", "vulkan1.2"),
+        Stage::Mesh => ("mesh", "vulkan1.2"),
+    };
     let name = format!("{}-{:?}", std::process::id(), std::thread::current().id());
-    let [from, to] = ["frag", "spv"].map(|ending| format!("{}/{name}.{ending}", env!("CARGO_TARGET_TMPDIR")));
+    let [from, to] = [ending, "spv"].map(|ending| format!("{}/{name}.{ending}", env!("CARGO_TARGET_TMPDIR")));
     std::fs::write(&from, format!("#version 450\n{source}")).unwrap();
-    let arguments = ["--target-env", "vulkan1.1", &from, "-o", &to];
+    let arguments = ["--target-env", target, &from, "-o", &to];
     let run = std::process::Command::new("glslangValidator").args(arguments).output().unwrap();
     assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stdout));
     let words: Vec<u32> = std::fs::read(&to).unwrap().chunks(4).map(bytemuck::pod_read_unaligned).collect();
     [from, to].into_iter().for_each(|path| std::fs::remove_file(path).unwrap());
-    shader(&words, Stage::Fragment, "main")
+    words
 }
 
 pub fn shader(spirv: &[u32], stage: Stage, entry: &str) -> Shader {
