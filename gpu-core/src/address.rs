@@ -71,6 +71,19 @@ pub fn table() -> *const Span {
     TABLE.as_ptr().cast()
 }
 
+/// The bytes from `address` to the end of its buffer. They stay in place while a [`Running`] is held.
+#[inline]
+pub fn resolve(address: u64) -> Span {
+    let Some(slot) = TABLE.get((address >> 32) as usize) else { return Span::EMPTY };
+    match slot.len.load(Ordering::Acquire) {
+        0 => Span::EMPTY,
+        // SAFETY: the slot was filled from a span.
+        len => {
+            unsafe { Span::from_raw(slot.start.load(Ordering::Acquire), len) }.clamped(address & 0xffff_ffff, u64::MAX)
+        }
+    }
+}
+
 /// Lets shaders reach one buffer by address, until this is dropped.
 pub struct DeviceAddress {
     slot: u32,

@@ -24,9 +24,11 @@ pub struct Descriptor {
     pub buffer: Span,
     /// A sampler.
     pub sampler: Sampler,
-    texture: *const Texture,
     /// A copy of the texture's class, which can be read even when the view is gone.
     view: ViewClass,
+    texture: *const Texture,
+    /// The device address of an acceleration structure.
+    pub structure: u64,
 }
 
 // SAFETY: a descriptor is only addresses; the `unsafe` call that runs a shader vouches for them.
@@ -42,8 +44,13 @@ impl Default for Descriptor {
 
 impl Descriptor {
     /// Nothing: reads give zero and writes are dropped.
-    pub const EMPTY: Self =
-        Self { buffer: Span::EMPTY, sampler: Sampler::NONE, texture: &raw const NO_TEXTURE, view: ViewClass::NONE };
+    pub const EMPTY: Self = Self {
+        buffer: Span::EMPTY,
+        sampler: Sampler::NONE,
+        texture: &raw const NO_TEXTURE,
+        view: ViewClass::NONE,
+        structure: 0,
+    };
     /// Where generated code finds the address of the [`Texture`].
     pub const TEXTURE_OFFSET: usize = std::mem::offset_of!(Self, texture);
 
@@ -64,7 +71,7 @@ impl Descriptor {
             _ => hold::find(self.texture).filter(is_own),
         };
         if found.is_none() {
-            *self = Self { sampler: self.sampler, ..Self::EMPTY };
+            *self = Self { sampler: self.sampler, structure: self.structure, ..Self::EMPTY };
         }
         found
     }
