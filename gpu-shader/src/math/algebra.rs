@@ -55,7 +55,11 @@ impl Matrix {
 impl Algebra<'_> {
     /// `x * (1 - t) + y * t`, which is exact at both ends.
     pub fn mix(self, x: Number, y: Number, t: Number) -> Number {
-        let kept = if self.fuses { self.neg_mul_add(x, t, x) } else { self.mul(x, self.sub(self.constant(t, 1.0), t)) };
+        // The shorter form makes NaN of an infinite `x`.
+        let kept = match self.fuses && !self.is_strict {
+            true => self.neg_mul_add(x, t, x),
+            false => self.mul(x, self.sub(self.constant(t, 1.0), t)),
+        };
         self.mul_add(y, t, kept)
     }
 

@@ -11,6 +11,8 @@ pub struct Algebra<'a> {
     pub b: &'a Builder,
     /// Whether a product and a sum may share one rounding.
     pub fuses: bool,
+    /// Whether -0 must count as less than 0, and infinities must not cancel where the plain formula keeps them.
+    pub is_strict: bool,
     /// How results are rounded.
     pub rounding: Rounding,
 }
@@ -42,7 +44,7 @@ macro_rules! operations {
 impl<'a> Algebra<'a> {
     /// Arithmetic that fuses, and rounds to the nearest.
     pub fn new(b: &'a Builder) -> Self {
-        Self { b, fuses: true, rounding: Rounding::Nearest }
+        Self { b, fuses: true, is_strict: false, rounding: Rounding::Nearest }
     }
 
     fn emit<const N: usize>(self, float: ir::Op, double: Double, args: [Number; N]) -> Number {
@@ -71,10 +73,10 @@ impl<'a> Algebra<'a> {
         pub(super) fn nearest_mul(x, y) = Binary::FMul, Mul;
         /// `x / y`.
         pub(super) fn nearest_div(x, y) = Binary::FDiv, Div;
-        /// The minimum; `y` if either is NaN.
-        pub fn lesser(x, y) = Binary::FMin, Min;
-        /// The maximum; `y` if either is NaN.
-        pub fn greater(x, y) = Binary::FMax, Max;
+        /// `x` if it is less than `y`, else `y`.
+        fn first_if_less(x, y) = Binary::FMin, Min;
+        /// `x` if it is greater than `y`, else `y`.
+        fn first_if_greater(x, y) = Binary::FMax, Max;
         /// `x * y + z`, rounded once.
         pub(super) fn nearest_mul_add(x, y, z) = Fused::MulAdd, MulAdd;
         /// `x * y - z`, rounded once.
@@ -136,6 +138,36 @@ impl<'a> Algebra<'a> {
     /// `1 / sqrt(x)`, within 1.5 ULP.
     pub fn inverse_sqrt(self, x: Number) -> Number {
         self.div(self.constant(x, 1.0), self.sqrt(x))
+    }
+
+    /// Whether two zeros may meet whose signs matter.
+    fn orders_zeros(self, operands: [Number; 2]) -> bool {
+        let may_be_zero = |x: Number| self.b.constant(x.top()).is_none_or(|top| top << 1 == 0);
+        self.is_strict && operands.into_iter().all(may_be_zero)
+    }
+
+    /// The minimum; `y` if either is NaN.
+    pub fn lesser(self, x: Number, y: Number) -> Number {
+        let (b, least) = (self.b, self.first_if_less(x, y));
+        if self.orders_zeros([x, y]) { least.with_top(b.or(least.top(), b.and(self.eq(x, y), x.top()))) } else { least }
+    }
+
+    /// The maximum; `y` if either is NaN.
+    pub fn greater(self, x: Number, y: Number) -> Number {
+        let (b, most) = (self.b, self.first_if_greater(x, y));
+        if self.orders_zeros([x, y]) { most.with_top(b.and(most.top(), b.or(self.ne(x, y), x.top()))) } else { most }
+    }
+
+    /// The angle of the point `(x, y)`, for floats.
+    pub fn atan2(self, y: Value, x: Value) -> Value {
+        let b = self.b;
+        if !self.is_strict {
+            return super::atan2(b, y, x);
+        }
+        // Two infinities lie on a diagonal.
+        let is_diagonal = b.and(b.feq(b.fabs(x), f32::INFINITY), b.feq(b.fabs(y), f32::INFINITY));
+        let [near_y, near_x] = [y, x].map(|c| b.select(is_diagonal, with_sign_of(b, 1f32, c), c));
+        b.or(super::atan2(b, near_y, near_x), b.or(b.fne(x, x), b.fne(y, y)))
     }
 
     /// The minimum. Against a constant, NaN loses: shaders use that to clean up.

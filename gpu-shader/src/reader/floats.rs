@@ -33,15 +33,12 @@ impl FloatControls {
         self.flush(b, if bits == 16 { Number::Word(self.rounding.to_half(b, x)) } else { x }, bits)
     }
 
-    /// Whether a formula may be replaced by one that differs for infinities, NaNs or the sign of zero.
-    pub fn may_rewrite(self) -> bool {
-        self.liberties.contains(FPFastMathMode::NOT_INF | FPFastMathMode::NOT_NAN | FPFastMathMode::NSZ)
-    }
-
     pub fn algebra(self, b: &Builder) -> Algebra<'_> {
         // In another direction two roundings are quicker than one.
         let fuses = self.liberties.contains(FPFastMathMode::ALLOW_CONTRACT) && self.rounding == Rounding::Nearest;
-        Algebra { b, fuses, rounding: self.rounding }
+        let is_strict =
+            !self.liberties.contains(FPFastMathMode::NOT_INF | FPFastMathMode::NOT_NAN | FPFastMathMode::NSZ);
+        Algebra { b, fuses, is_strict, rounding: self.rounding }
     }
 }
 

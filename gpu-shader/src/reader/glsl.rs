@@ -18,8 +18,6 @@ const FIRST: usize = 4;
 /// The functions that have no form for 64 bits.
 fn word_rule(op: Glsl) -> Option<fn(&Builder, Value) -> Value> {
     Some(match op {
-        Glsl::Radians => |b, x| b.fmul(x, 1f32.to_radians()),
-        Glsl::Degrees => |b, x| b.fmul(x, 1f32.to_degrees()),
         Glsl::Sin => math::sin,
         Glsl::Cos => math::cos,
         Glsl::Tan => math::tan,
@@ -62,7 +60,7 @@ fn unary_rule(op: Glsl) -> Option<UnaryRule> {
 
 fn binary_rule(op: Glsl) -> Option<BinaryRule> {
     Some(match op {
-        Glsl::Atan2 => |a, y, x| Word(math::atan2(a.b, y.low(), x.low())),
+        Glsl::Atan2 => |a, y, x| Word(a.atan2(y.low(), x.low())),
         Glsl::Pow => |a, x, y| Word(math::pow(a.b, x.low(), y.low())),
         Glsl::FMin => |a, x, y| a.min(x, y),
         Glsl::FMax => |a, x, y| a.max(x, y),
@@ -102,8 +100,7 @@ impl Reader<'_> {
         use Glsl::*;
         ensure!(self.module.is_glsl_set(inst.word(2)?), "%{} is no instruction set", inst.word(2)?);
         let op = inst.enumerant(3, "instruction of GLSL.std.450", Glsl::from_u32)?;
-        let (b, controls, signed) = (self.b, self.controls(inst)?, signedness(op));
-        let a = controls.algebra(b);
+        let (b, a, signed) = (self.b, self.algebra(inst)?, signedness(op));
         let ternary = |each: &dyn Fn([Number; 3]) -> Number| self.map(inst, FIRST, signed, each);
         let numbers = match op {
             FClamp => ternary(&|[x, low, high]| a.clamp(x, low, high))?,
@@ -111,8 +108,8 @@ impl Reader<'_> {
             UClamp => ternary(&|[x, low, high]| integer::umin(b, integer::umax(b, x, low), high))?,
             NClamp => ternary(&|[x, low, high]| a.min_number(a.max_number(x, low), high))?,
             Fma => ternary(&|[x, y, z]| a.fused_mul_add(x, y, z))?,
-            // The fused form makes NaN of an infinite `x`.
-            FMix => ternary(&|[x, y, t]| Algebra { fuses: a.fuses && controls.may_rewrite(), ..a }.mix(x, y, t))?,
+            FMix => ternary(&|[x, y, t]| a.mix(x, y, t))?,
+            Radians | Degrees => self.change_unit(inst, op)?,
             SmoothStep => ternary(&|[low, high, x]| a.smoothstep(low, high, x))?,
             Ldexp => self.scale(inst)?,
             Modf | ModfStruct | Frexp | FrexpStruct => self.split_float(inst, op)?,
@@ -129,6 +126,13 @@ impl Reader<'_> {
             },
         };
         if is_exact(op) { self.define(inst, &flatten(&numbers)) } else { self.define_numbers(inst, &numbers) }
+    }
+
+    /// Vulkan defines these as products with a constant of the operand's own type.
+    fn change_unit(&self, inst: Instruction, op: Glsl) -> Result<Numbers> {
+        let (algebra, numeric) = (self.algebra(inst)?, self.numeric_of(inst.word(FIRST)?)?);
+        let factor = if op == Glsl::Radians { 1f64.to_radians() } else { 1f64.to_degrees() };
+        self.map(inst, FIRST, None, &|[x]| algebra.mul(x, numeric.fit(self.b, algebra.constant(x, factor))))
     }
 
     fn scale(&self, inst: Instruction) -> Result<Numbers> {

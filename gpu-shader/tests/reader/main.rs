@@ -4,6 +4,8 @@ mod allocations;
 #[path = "../common/mod.rs"]
 mod common;
 mod control_flow;
+mod floats;
+mod gathers;
 mod malformed;
 mod memory;
 mod observing;
@@ -14,3 +16,4 @@ mod stages;
 mod subgroups;
 mod translation;
 mod widths;
+mod workgroups;
