@@ -70,6 +70,23 @@ pub struct ColorState {
     pub write_mask: vk::ColorComponentFlags,
 }
 
+/// How the advanced blend operations read their colours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AdvancedBlend {
+    /// Whether the shader's colour is already multiplied by its alpha.
+    pub src_premultiplied: bool,
+    /// Whether the attachment's is.
+    pub dst_premultiplied: bool,
+    /// How the parts of a pixel that the two alphas stand for overlap.
+    pub overlap: vk::BlendOverlapEXT,
+}
+
+impl Default for AdvancedBlend {
+    fn default() -> Self {
+        Self { src_premultiplied: true, dst_premultiplied: true, overlap: vk::BlendOverlapEXT::UNCORRELATED }
+    }
+}
+
 /// The state that a graphics pipeline fixes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FixedState {
@@ -119,6 +136,8 @@ pub struct FixedState {
     pub alpha_to_one: bool,
     /// Combines bits in place of blending, which it turns off.
     pub logic_op: Option<vk::LogicOp>,
+    /// For the attachments whose equations have an advanced operation, which takes no factors.
+    pub advanced_blend: AdvancedBlend,
     /// The depth and stencil tests.
     pub depth_stencil: DepthStencilState,
     /// One for each colour attachment; an attachment past the end is not written.
@@ -151,6 +170,7 @@ impl Default for FixedState {
             alpha_to_coverage: false,
             alpha_to_one: false,
             logic_op: None,
+            advanced_blend: AdvancedBlend::default(),
             depth_stencil: DepthStencilState::default(),
             colors: Vec::new(),
         }

@@ -95,6 +95,7 @@ fn key(pipeline: &GraphicsPipeline, tile: TileFormat, counts_samples: bool) -> F
         rate,
         outline: pipeline.outline,
         logic_op: state.logic_op,
+        advanced_blend: state.advanced_blend,
         alpha_to_one: state.alpha_to_one,
         depth_stencil,
         colors: std::array::from_fn(|i| color(i).unwrap_or_default()),

@@ -120,6 +120,7 @@ impl Settings {
         }
         if parts.contains(OUTPUT) {
             self.switches.shaded_share = other.switches.shaded_share;
+            self.switches.advanced_blend = other.switches.advanced_blend;
         }
     }
 }

@@ -1,7 +1,9 @@
 //! The settings that shape code.
 
 use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
-use gpu_core::state::{BlendEquation, ColorState, DepthStencilState, FixedState, StencilFace, VertexAttribute};
+use gpu_core::state::{
+    AdvancedBlend, BlendEquation, ColorState, DepthStencilState, FixedState, StencilFace, VertexAttribute,
+};
 use gpu_core::vk;
 
 /// Each has its own field, even where another makes it idle. The defaults make a valid state.
@@ -38,6 +40,8 @@ pub struct Switches {
     pub alpha_to_one: bool,
     pub uses_logic_op: bool,
     pub logic_op: vk::LogicOp,
+    /// No command sets it.
+    pub advanced_blend: AdvancedBlend,
     pub blends: [bool; MAX_COLOR_ATTACHMENTS],
     pub equations: [Option<[BlendEquation; 2]>; MAX_COLOR_ATTACHMENTS],
     pub write_masks: [vk::ColorComponentFlags; MAX_COLOR_ATTACHMENTS],
@@ -78,6 +82,7 @@ impl Switches {
             alpha_to_coverage: self.alpha_to_coverage,
             alpha_to_one: self.alpha_to_one,
             logic_op: self.uses_logic_op.then_some(self.logic_op),
+            advanced_blend: self.advanced_blend,
             depth_stencil: DepthStencilState {
                 depth_test: self.tests_depth.then_some(self.depth_compare),
                 depth_write: self.tests_depth && self.writes_depth,

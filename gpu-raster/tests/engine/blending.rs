@@ -4,7 +4,7 @@ use crate::harness::*;
 use crate::reference::codec::Codec;
 use crate::reference::is_among;
 use gpu_core::format::Format;
-use gpu_core::state::{BlendEquation, ColorState};
+use gpu_core::state::{AdvancedBlend, BlendEquation, ColorState};
 use vk::{BlendFactor as Factor, BlendOp};
 
 const SIZE: [u32; 2] = [9, 6];
@@ -163,5 +163,34 @@ fn targets_may_be_absent_unwritten_or_integer() {
     Gpu::new().render(&pass, [call]);
     for (image, expected) in images.iter().zip([7, 2f32.to_bits(), 7f32.to_bits()]) {
         assert_same(&image.read(), &[expected; TEXELS], expected);
+    }
+}
+
+#[test]
+fn advanced_operations_weigh_the_parts_of_a_pixel() {
+    use vk::{BlendOp as Op, BlendOverlapEXT as Overlap};
+    let how = |premultiplied, overlap| AdvancedBlend {
+        src_premultiplied: premultiplied,
+        dst_premultiplied: premultiplied,
+        overlap,
+    };
+    // Without their alphas, the colours are (1, 0.5, 0) and (0.5, 0.5, 1).
+    let (src, dst) = ([0.5, 0.25, 0.0, 0.5], [0.375, 0.375, 0.75, 0.75]);
+    let cases = [
+        (Op::MULTIPLY_EXT, AdvancedBlend::default(), [0.5, 0.343_75, 0.375, 0.875]),
+        (Op::DIFFERENCE_EXT, how(true, Overlap::CONJOINT), [0.375, 0.125, 0.75, 0.75]),
+        (Op::XOR_EXT, how(true, Overlap::DISJOINT), [0.5, 0.375, 0.5, 0.75]),
+        (Op::HSL_LUMINOSITY_EXT, how(true, Overlap::CONJOINT), [0.397_472, 0.397_472, 0.75, 0.75]),
+        (Op::SRC_IN_EXT, how(false, Overlap::UNCORRELATED), [0.5, 0.25, 0.0, 0.375]),
+        (Op::PLUS_EXT, how(false, Overlap::UNCORRELATED), [0.425, 0.325, 0.45, 1.25]),
+    ];
+    for (op, how, expected) in cases {
+        let blend = Some([BlendEquation { src: Factor::ZERO, dst: Factor::ZERO, op }; 2]);
+        let mut call = Call::new(&Shaders::flat(), [1, 1], &whole_screen(0.0, src));
+        (call.state.colors, call.state.advanced_blend) = (vec![ColorState { blend, ..OVERWRITE }], how);
+        let image = Image::new(RGBA32F, [1, 1], 1);
+        Gpu::new().render(&pass(&[image.cleared(dst)], None, None), [call]);
+        let found = image.read::<f32>();
+        assert!(found.iter().zip(expected).all(|(x, y): (_, f32)| (x - y).abs() < 1e-5), "{op:?}: {found:?}");
     }
 }

@@ -1,17 +1,18 @@
 //! Blending and logic operations, after "The Framebuffer" in the Vulkan specification.
 
+use super::advanced_blend::{self, is_advanced};
 use super::texel::{self, Color, Words};
 use crate::ir::{Builder, Value};
 use gpu_core::format::{Format, Numeric};
-use gpu_core::state::BlendEquation;
+use gpu_core::state::{AdvancedBlend, BlendEquation};
 use gpu_core::vk::{BlendFactor as Factor, BlendOp, LogicOp};
 use std::array::from_fn;
 
-/// Whether this equation can be built: it is a core one.
+/// Whether this equation can be built.
 pub fn is_supported(equation: &BlendEquation) -> bool {
     let factors = Factor::ZERO.as_raw()..=Factor::ONE_MINUS_SRC1_ALPHA.as_raw();
     [equation.src, equation.dst].iter().all(|factor| factors.contains(&factor.as_raw()))
-        && (BlendOp::ADD.as_raw()..=BlendOp::MAX.as_raw()).contains(&equation.op.as_raw())
+        && ((BlendOp::ADD.as_raw()..=BlendOp::MAX.as_raw()).contains(&equation.op.as_raw()) || is_advanced(equation.op))
 }
 
 struct Inputs<'a> {
@@ -73,10 +74,12 @@ fn is_convex(equation: BlendEquation, channel: usize) -> bool {
 }
 
 /// The words of the first of `sources` blended over the texel `old`, by the equations of colour and of alpha.
+/// An advanced operation of colour serves alpha too.
 pub fn blend(
     b: &Builder,
     format: Format,
     equations: [BlendEquation; 2],
+    advanced: AdvancedBlend,
     sources: [Color; 2],
     constant: Color,
     old: &[Value],
@@ -89,6 +92,10 @@ pub fn blend(
     let clamp = |x| lowest.map_or(x, |lowest| b.fclamp(x, lowest, 1.0));
     let [src, second] = sources.map(|color| color.map(clamp));
     let inputs = Inputs { b, src, second, dst: texel::decode(b, format, old), constant: constant.map(clamp) };
+    if is_advanced(equations[0].op) {
+        let blended = advanced_blend::blend(b, equations[0].op, advanced, src, inputs.dst);
+        return texel::encode(b, format, blended.map(clamp), true);
+    }
     let blended = from_fn(|i| {
         let x = inputs.channel(equations[i / 3], i);
         if is_convex(equations[i / 3], i) { x } else { clamp(x) }

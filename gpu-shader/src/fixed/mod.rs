@@ -1,5 +1,6 @@
 //! Fixed function as IR. Each piece is written once, from the one format table, and runs on both back ends.
 
+mod advanced_blend;
 pub mod blend;
 pub mod cube;
 pub mod depth_stencil;

@@ -12,7 +12,7 @@ use super::tile::{PLANE_QUADS, Quad, TileFormat};
 use crate::ir::{Builder, Memory, Op, TRUE, Value};
 use crate::{Options, Routine, Scratch, Shader};
 use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
-use gpu_core::state::{ColorState, DepthStencilState, DynamicValues};
+use gpu_core::state::{AdvancedBlend, ColorState, DepthStencilState, DynamicValues};
 use gpu_core::vk;
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
@@ -70,6 +70,8 @@ pub struct FragmentKey {
     pub colors: [ColorState; MAX_COLOR_ATTACHMENTS],
     /// What combines the bits of colours, in the formats that allow it.
     pub logic_op: Option<vk::LogicOp>,
+    /// How advanced blend operations read their colours.
+    pub advanced_blend: AdvancedBlend,
     /// What the triangles stand for.
     pub outline: Outline,
     /// How often the shader runs.

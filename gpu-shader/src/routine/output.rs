@@ -118,7 +118,9 @@ impl Target<'_> {
                 let old: texel::Words = (0..format.words()).map(|word| self.load(plane(word))).collect();
                 let new = match (self.key.logic_op, state.blend.filter(|_| !format.is_integer())) {
                     (Some(op), _) => blend::combine_bits(b, format, op, color, &old),
-                    (None, Some(equations)) => blend::blend(b, format, equations, [color, second], constant, &old),
+                    (None, Some(equations)) => {
+                        blend::blend(b, format, equations, self.key.advanced_blend, [color, second], constant, &old)
+                    }
                     (None, None) => texel::encode(b, format, color, false),
                 };
                 for word in (0..format.words()).filter(|&word| written[word] != 0) {

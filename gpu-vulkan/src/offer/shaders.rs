@@ -1,7 +1,7 @@
 //! What shaders may do.
 
 use super::{Offer, extensions};
-use crate::abi::chain;
+use crate::abi::{chain, fill_extension};
 use crate::physical::properties::Properties;
 use ash::vk;
 use gpu_core::limits::*;
@@ -29,6 +29,7 @@ pub const OFFER: Offer = Offer {
         khr::vulkan_memory_model,
         khr::workgroup_memory_explicit_layout,
         khr::zero_initialize_workgroup_memory,
+        ext::blend_operation_advanced,
         ext::fragment_shader_interlock,
         ext::scalar_block_layout,
         ext::shader_atomic_float,
@@ -69,7 +70,7 @@ pub const OFFER: Offer = Offer {
         shader_shared_float64_atomics shader_shared_float64_atomic_add shader_shared_float64_atomic_min_max
         fragment_shader_pixel_interlock fragment_shader_sample_interlock fragment_shader_shading_rate_interlock
         compute_derivative_group_quads compute_derivative_group_linear
-        shader_subgroup_uniform_control_flow shader_float_controls2",
+        shader_subgroup_uniform_control_flow shader_float_controls2 advanced_blend_coherent_operations",
     properties,
     extension_properties,
     ..Offer::NOTHING
@@ -121,8 +122,16 @@ struct DerivativeProperties {
 const DERIVATIVE_PROPERTIES: vk::StructureType = vk::StructureType::from_raw(1_000_511_000);
 
 unsafe fn extension_properties(next: *mut c_void) {
+    let blend = vk::PhysicalDeviceBlendOperationAdvancedPropertiesEXT::default()
+        .advanced_blend_max_color_attachments(MAX_COLOR_ATTACHMENTS as u32)
+        .advanced_blend_independent_blend(true)
+        .advanced_blend_non_premultiplied_src_color(true)
+        .advanced_blend_non_premultiplied_dst_color(true)
+        .advanced_blend_correlated_overlap(true)
+        .advanced_blend_all_operations(true);
     // SAFETY: the chain is valid and writable, and the tag names the structure.
     unsafe {
+        fill_extension(next, blend);
         for (_, start) in chain(next).filter(|&(kind, _)| kind == DERIVATIVE_PROPERTIES) {
             (*start.cast_mut().cast::<DerivativeProperties>()).mesh_and_task_shader_derivatives = vk::TRUE;
         }

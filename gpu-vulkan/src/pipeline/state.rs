@@ -199,6 +199,14 @@ impl Description {
         let Settings { values, switches, .. } = &mut self.settings;
         (switches.uses_logic_op, switches.logic_op) = (on(info.logic_op_enable), info.logic_op);
         values.blend_constants = info.blend_constants;
+        // SAFETY: the caller's promise.
+        if let Some(advanced) = unsafe { extension::<vk::PipelineColorBlendAdvancedStateCreateInfoEXT>(info.p_next) } {
+            switches.advanced_blend = AdvancedBlend {
+                src_premultiplied: on(advanced.src_premultiplied),
+                dst_premultiplied: on(advanced.dst_premultiplied),
+                overlap: advanced.blend_overlap,
+            };
+        }
         let parts = [State::COLOR_BLEND_ENABLE_EXT, State::COLOR_BLEND_EQUATION_EXT, State::COLOR_WRITE_MASK_EXT];
         let count = if parts.iter().any(|&part| self.is_fixed(&[part])) { info.attachment_count } else { 0 };
         // SAFETY: the caller's promise; what is dynamic is not read.
