@@ -6,6 +6,7 @@ mod coverage;
 mod depth_stencil;
 mod determinism;
 mod formats;
+mod fragment_modes;
 mod glsl;
 mod harness;
 mod interpolation;
