@@ -4,9 +4,13 @@ use gpu_core::format::Format;
 use gpu_shader::Shader;
 use gpu_shader::routine::compute::ComputeRoutine;
 use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine};
+use gpu_shader::routine::geometry::{GeometryKey, GeometryRoutine};
+use gpu_shader::routine::mesh::{MeshKey, MeshRoutine};
+use gpu_shader::routine::project::{ProjectKey, ProjectRoutine};
 use gpu_shader::routine::resources::TextureClasses;
+use gpu_shader::routine::tessellation::{ControlKey, ControlRoutine, EvaluationKey, EvaluationRoutine};
 use gpu_shader::routine::transfer::{RowKey, RowRoutine, TileResolveRoutine};
-use gpu_shader::routine::vertex::{VertexKey, VertexRoutine};
+use gpu_shader::routine::vertex::{Recording, VertexKey, VertexRoutine};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
@@ -53,9 +57,14 @@ impl<K: Hash + Eq, V> WeakCache<K, V> {
 
 #[derive(Default)]
 pub struct Routines {
-    pub vertex: WeakCache<(Shader, VertexKey, TextureClasses), VertexRoutine>,
+    pub vertex: WeakCache<(Shader, VertexKey, Recording, TextureClasses), VertexRoutine>,
     pub fragment: WeakCache<(Shader, FragmentKey, TextureClasses), FragmentRoutine>,
     pub compute: WeakCache<(Shader, TextureClasses), ComputeRoutine>,
+    pub control: WeakCache<(Shader, ControlKey, TextureClasses), ControlRoutine>,
+    pub evaluation: WeakCache<(Shader, EvaluationKey, TextureClasses), EvaluationRoutine>,
+    pub geometry: WeakCache<(Shader, GeometryKey, TextureClasses), GeometryRoutine>,
+    pub mesh: WeakCache<(Shader, MeshKey, TextureClasses), MeshRoutine>,
+    pub projections: Cache<ProjectKey, ProjectRoutine>,
     pub tests: Cache<FragmentKey, FragmentRoutine>,
     pub rows: Cache<RowKey, RowRoutine>,
     pub tile_resolves: Cache<(Format, u32), TileResolveRoutine>,

@@ -3,7 +3,9 @@
 use crate::GraphicsPipeline;
 use gpu_core::descriptor::Descriptor;
 use gpu_core::image::Surface;
-use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
+use gpu_core::limits::{
+    MAX_CAPTURE_BUFFERS, MAX_MESH_WORKGROUPS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS, MAX_WORKGROUP_COUNT,
+};
 use gpu_core::memory::Span;
 use gpu_core::state::DynamicValues;
 use gpu_core::vk;
@@ -109,6 +111,20 @@ pub struct MeshGroups {
     pub count: [u32; 3],
     /// The x of the first one.
     pub first: u32,
+}
+
+impl MeshGroups {
+    /// How many there are in all, unless that or one of the counts is past its limit.
+    pub fn total(&self) -> Option<u32> {
+        if self.count.contains(&0) {
+            return Some(0);
+        }
+        let total = self
+            .count
+            .iter()
+            .try_fold(1u32, |total, &count| total.checked_mul(count).filter(|_| count <= MAX_WORKGROUP_COUNT));
+        total.filter(|&total| total <= MAX_MESH_WORKGROUPS)
+    }
 }
 
 /// Where transform feedback writes.

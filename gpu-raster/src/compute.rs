@@ -33,9 +33,9 @@ impl Executor {
         }
         let _span = trace::named("workgroups", || format!("dispatch of {}, {count:?}", pipeline.label).into());
         self.arena.reset();
-        let table = Table::new(&pipeline.shader, bindings, &self.arena, &mut Cursor::default())?;
-        // SAFETY: the table was just made for this shader.
-        let routine = pipeline.routine(&self.engine, unsafe { table.texture_classes(&pipeline.shader) });
+        let (table, classes) =
+            Table::with_classes(Some(&pipeline.shader), bindings, &self.arena, &mut Cursor::default())?;
+        let routine = pipeline.routine(&self.engine, classes);
         for worker in self.workers.iter_mut().filter(|worker| worker.workgroup_memory.is_none()) {
             worker.workgroup_memory = Some(Allocation::new(MAX_WORKGROUP_FOOTPRINT.into())?);
         }

@@ -3,9 +3,10 @@
 use crate::arena::{Arena, Cursor};
 use crate::fragment_stage::FragmentStage;
 use crate::rect::Rect;
+use crate::stages::StageDraw;
 use crate::table::Table;
 use crate::tiles::Targets;
-use crate::{Bindings, Draw, Engine, GraphicsPipeline, Indices, Statistics};
+use crate::{Bindings, Draw, Engine, GraphicsPipeline, Indices, MeshGroups, Statistic, Statistics};
 use gpu_core::Result;
 use gpu_core::limits::MAX_VIEWPORTS;
 use gpu_core::memory::Span;
@@ -27,17 +28,25 @@ pub struct Observers {
     pub captures: bool,
 }
 
+impl Observers {
+    #[inline]
+    pub fn any(self) -> bool {
+        self.statistics.is_some() || self.captures
+    }
+}
+
 /// The state of a draw as one of its viewports sees it.
 pub struct DrawState {
     pipeline: *const GraphicsPipeline,
     occlusion: *const AtomicU64,
-    observers: Observers,
+    pub observers: Observers,
     classes: [TextureClasses; 2],
     pub values: DynamicValues,
     pub projection: Projection,
     /// The pixels inside the scissor, the viewport and the render area.
     pub scissor: Rect,
-    pub vertex: Arc<VertexRoutine>,
+    /// `None` with a mesh shader.
+    pub vertex: Option<Arc<VertexRoutine>>,
     /// `None` where nothing is rasterized.
     pub fragment: Option<Arc<FragmentStage>>,
 }
@@ -110,13 +119,18 @@ pub struct DrawRecord {
     pub side: u32,
     pub viewports: u16,
     pub view: u16,
-    /// The places in an instance where a primitive may start.
+    /// The places in an instance where a primitive may start, or the workgroups of a mesh draw.
     pub primitives: u32,
     pub first_instance: u32,
     pub instances: u32,
     pub draw_index: u32,
     pub buffers: *const Span,
     pub vertex_table: Table,
+    /// Its entry of `DrawList::staged`, if its pipeline has more stages.
+    pub staged: u32,
+    /// What one primitive takes of a chunk. With `has_parents`, that is one child of a patch or a task.
+    pub weight: u16,
+    pub has_parents: bool,
 }
 
 #[derive(Default)]
@@ -124,8 +138,9 @@ pub struct DrawList {
     pub records: Vec<DrawRecord>,
     pub fragment_sides: Vec<FragmentSide>,
     pub states: Vec<DrawState>,
-    /// The primitives of all instances of all records.
-    pub primitives: u64,
+    pub staged: Vec<StageDraw>,
+    /// The weight of the primitives of all instances of all records.
+    pub weight: u64,
     /// Those of the draws to come.
     pub observers: Observers,
     arena: Arena,
@@ -148,8 +163,9 @@ impl DrawList {
         self.records.clear();
         self.fragment_sides.clear();
         self.states.clear();
+        self.staged.clear();
         self.arena.reset();
-        (self.cursor, self.primitives) = (Cursor::default(), 0);
+        (self.cursor, self.weight) = (Cursor::default(), 0);
     }
 
     pub fn state_of(&self, side: u32) -> &DrawState {
@@ -162,31 +178,42 @@ impl DrawList {
         (record, self.state_of(record.side))
     }
 
+    /// Adds a draw. That of a mesh shader has `groups`, whose total is the draw's `count`.
+    ///
     /// # Safety
-    /// The pipeline, the counter, the buffers and the bound resources stay alive and unchanged until `clear`.
+    /// The pipeline, the counters, the buffers and the bound resources stay alive and unchanged until `clear`.
     #[inline]
     pub unsafe fn push(
         &mut self,
         engine: &Engine,
         targets: &Targets,
         draw: &Draw,
+        groups: Option<MeshGroups>,
         bindings: &impl Bindings,
     ) -> Result<()> {
         let Draw { pipeline, values, indices, first, vertex_offset, first_instance, instances, draw_index, .. } = *draw;
         let restarted = indices.filter(|_| pipeline.state.primitive_restart);
         let restart = restarted.map(|indices| u32::MAX >> (32 - 8 * indices.index_bytes));
-        let primitives = pipeline.topology.places(draw.count, restart.is_some());
+        let primitives =
+            if groups.is_some() { draw.count } else { pipeline.assembled.places(draw.count, restart.is_some()) };
         if primitives == 0 || instances == 0 {
             return Ok(());
         }
-        let mut table = |shader| Table::new(shader, bindings, &self.arena, &mut self.cursor);
-        let vertex_table = table(&pipeline.vertex)?;
-        let fragment_table = pipeline.fragment.as_ref().map_or(Ok(vertex_table), table)?;
-        // SAFETY: the tables were just made for these shaders.
-        let classes = unsafe {
-            let fragment = pipeline.fragment.as_ref().map(|shader| fragment_table.texture_classes(shader));
-            [vertex_table.texture_classes(&pipeline.vertex), fragment.unwrap_or_default()]
-        };
+        let mut table = |shader| Table::with_classes(shader, bindings, &self.arena, &mut self.cursor);
+        let ((vertex_table, vertex_classes), (fragment_table, fragment_classes)) =
+            (table(pipeline.vertex.as_ref())?, table(pipeline.fragment.as_ref())?);
+        let (classes, staged, mut weight, mut has_parents) =
+            ([vertex_classes, fragment_classes], self.staged.len() as u32, 1, false);
+        if let Some(stages) = &pipeline.stages {
+            self.staged.push(stages.bind(
+                engine,
+                groups.unwrap_or_default(),
+                bindings,
+                &self.arena,
+                &mut self.cursor,
+            )?);
+            (weight, has_parents) = (stages.weight as u16, stages.parents.is_some());
+        }
         let occlusion = draw.occlusion.map_or(std::ptr::null(), std::ptr::from_ref);
         let is_current = |state: &DrawState| {
             std::ptr::eq(state.pipeline, pipeline)
@@ -210,9 +237,15 @@ impl DrawList {
             // SAFETY: there is room for one span for each attribute.
             unsafe { buffers.add(i).write(draw.vertex_buffers[attribute.binding as usize]) };
         }
+        if let Some(statistics) = self.states.last().and_then(DrawState::statistics).filter(|_| groups.is_none()) {
+            let each_view = u64::from(draw.count) * u64::from(instances);
+            statistics.add(Statistic::InputVertices, each_view.wrapping_mul(targets.views().len() as u64));
+        }
         let (elements, viewports) = (Elements { indices, first, vertex_offset, restart }, 1 + more.len() as u16);
         for &view in targets.views() {
-            self.primitives = self.primitives.saturating_add(u64::from(primitives) * u64::from(instances));
+            self.weight = self
+                .weight
+                .saturating_add((u64::from(primitives) * u64::from(instances)).saturating_mul(weight.into()));
             self.records.push(DrawRecord {
                 elements,
                 side,
@@ -224,6 +257,9 @@ impl DrawList {
                 draw_index,
                 buffers,
                 vertex_table,
+                staged,
+                weight,
+                has_parents,
             });
         }
         Ok(())

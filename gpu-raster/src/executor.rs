@@ -3,11 +3,13 @@
 use crate::arena::Arena;
 use crate::counters::Counters;
 use crate::draws::DrawList;
-use crate::geometry::{self, Chunker, GeometryWorker};
+use crate::geometry::{self, Chunker, GeometryWorker, Wave};
 use crate::rect::Rect;
 use crate::tiles::{self, Finish, Targets, TileWorker};
-use crate::{Bindings, Capture, ClearValue, Draw, Engine, MeshGroups, Pass, Statistics, Target, trace};
-use gpu_core::limits::MAX_CAPTURE_BUFFERS;
+use crate::{
+    Bindings, Capture, ClearValue, Draw, Engine, GraphicsPipeline, MeshGroups, Pass, Statistics, Target, trace,
+};
+use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_MESH_WORKGROUPS, MAX_WORKGROUP_COUNT};
 use gpu_core::memory::Allocation;
 use gpu_core::{Error, Result, vk};
 use gpu_shader::Scratch;
@@ -40,12 +42,19 @@ pub struct Executor {
     pub(crate) arena: Arena,
     targets: Option<Targets>,
     draws: DrawList,
+    wave: Wave,
     capture: Capture,
     counters: Counters,
 }
 
 fn outside_pass() -> Error {
     Error::Invalid("a command that needs a render pass is outside one".into())
+}
+
+#[cold]
+fn wrong_draw(pipeline: &GraphicsPipeline) -> Error {
+    let (has, draw) = if pipeline.draws_meshes() { ("a", "vertices") } else { ("no", "workgroups") };
+    Error::Invalid(format!("{} has {has} mesh shader, and cannot draw {draw}", pipeline.label))
 }
 
 #[expect(clippy::missing_safety_doc, reason = "the type documents it once")]
@@ -60,6 +69,7 @@ impl Executor {
             arena: Arena::default(),
             targets: None,
             draws: DrawList::default(),
+            wave: Wave::default(),
             capture: Capture::default(),
             counters: Counters::default(),
         }
@@ -75,18 +85,34 @@ impl Executor {
 
     /// Adds a draw to the pass.
     pub unsafe fn draw(&mut self, draw: &Draw, bindings: &impl Bindings) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.add(draw, None, bindings) }
+    }
+
+    /// Adds a draw whose pipeline has a mesh shader. What `draw` says of vertices and instances is ignored.
+    pub unsafe fn draw_mesh(&mut self, draw: &Draw, groups: MeshGroups, bindings: &impl Bindings) -> Result<()> {
+        let Some(count) = groups.total() else {
+            return Err(Error::Invalid(format!(
+                "a draw of {:?} workgroups; the limits are {MAX_WORKGROUP_COUNT} each way and {MAX_MESH_WORKGROUPS} in all",
+                groups.count
+            )));
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.add(&Draw { indices: None, count, instances: 1, ..*draw }, Some(groups), bindings) }
+    }
+
+    #[inline(always)]
+    unsafe fn add(&mut self, draw: &Draw, groups: Option<MeshGroups>, bindings: &impl Bindings) -> Result<()> {
+        if draw.pipeline.draws_meshes() != groups.is_some() {
+            return Err(wrong_draw(draw.pipeline));
+        }
         if self.targets.as_ref().is_some_and(Targets::is_bare) {
             self.rasterize_with(draw.pipeline.state.samples)?;
         }
         let targets = self.targets.as_ref().ok_or_else(outside_pass)?;
         // SAFETY: the caller's promise.
-        unsafe { self.draws.push(&self.engine, targets, draw, bindings)? };
+        unsafe { self.draws.push(&self.engine, targets, draw, groups, bindings)? };
         if self.draws.is_full() { self.render(Finish::Touched) } else { Ok(()) }
-    }
-
-    /// Adds a draw whose pipeline has a mesh shader. What `draw` says of vertices and instances is ignored.
-    pub unsafe fn draw_mesh(&mut self, draw: &Draw, groups: MeshGroups, _: &impl Bindings) -> Result<()> {
-        Err(Error::Invalid(format!("{} has no mesh shader to run {groups:?}", draw.pipeline.label)))
     }
 
     /// Makes the later draws of this pass add to `statistics`. A pass begins with none.
@@ -162,6 +188,7 @@ impl Executor {
     fn render(&mut self, finish: Finish) -> Result<()> {
         let targets = self.targets.as_ref().ok_or_else(outside_pass)?;
         let mut chunker = Chunker::new(&self.draws);
+        self.wave.clear();
         let ([width, height], draws) = (targets.area.size(), self.draws.records.len());
         let _span = trace::named("pass", || format!("pass of {width}x{height}, {draws} draws").into());
         self.counters.draws += self.draws.records.len() as u64;
@@ -169,7 +196,12 @@ impl Executor {
             let start = Instant::now();
             self.arena.reset();
             let binning = trace::span("binning");
-            let chunks = geometry::bin(&self.engine, &mut self.workers, &self.arena, &mut chunker, targets)?;
+            let (chunks, captured) =
+                geometry::bin(&self.engine, &mut self.workers, &self.arena, &mut chunker, &mut self.wave, targets)?;
+            // SAFETY: the arena holds what was just captured, and the buffers last as long as the pass.
+            unsafe {
+                geometry::write_captured(&self.engine, &mut self.workers, &self.draws, &captured, &mut self.capture)
+            };
             drop(binning);
             let _tiles = trace::span("tiles");
             let (binned, is_last) = (Instant::now(), chunker.is_done());

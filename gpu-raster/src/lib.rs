@@ -21,6 +21,7 @@ mod pipeline;
 mod rect;
 mod shaders;
 mod simd;
+mod stages;
 mod statistics;
 mod table;
 mod tiers;

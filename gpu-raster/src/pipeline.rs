@@ -2,8 +2,9 @@
 
 use crate::cache::Cache;
 use crate::fragment_stage::FragmentStage;
-use crate::geometry::Topology;
+use crate::geometry::{CaptureLayout, Topology};
 use crate::shaders::check_stage;
+use crate::stages::{Stages, recording};
 use crate::{Engine, Label, Shaders};
 use gpu_core::limits::{MAX_CLIP_DISTANCES, MAX_VERTEX_BUFFERS, SAMPLE_COUNTS, check_color_count};
 use gpu_core::state::FixedState;
@@ -15,7 +16,7 @@ use gpu_shader::routine::compute::ComputeRoutine;
 use gpu_shader::routine::fragment::Outline;
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::tile::TileFormat;
-use gpu_shader::routine::vertex::{VertexKey, VertexRoutine, vertex_words};
+use gpu_shader::routine::vertex::{Recording, VertexKey, VertexRoutine, vertex_words};
 use gpu_shader::{Carried, Shader, Stage};
 use std::sync::Arc;
 
@@ -49,13 +50,18 @@ fn outline(state: &FixedState, topology: Topology, shape: Shape) -> Outline {
     }
 }
 
-/// A vertex shader, perhaps a fragment shader, and their state.
+/// The shaders of a draw, and their state.
 pub struct GraphicsPipeline {
     /// What messages call it.
     pub label: Label,
-    pub(crate) vertex: Shader,
+    pub(crate) vertex: Option<Shader>,
+    /// Those between the vertex and the fragment shader, or in the place of the first.
+    pub(crate) stages: Option<Box<Stages>>,
     pub(crate) fragment: Option<Shader>,
     pub(crate) state: FixedState,
+    /// How the elements of a draw form primitives.
+    pub(crate) assembled: Topology,
+    /// The primitives of the last stage, which are captured and rasterized.
     pub(crate) topology: Topology,
     pub(crate) shape: Shape,
     pub(crate) outline: Outline,
@@ -65,6 +71,9 @@ pub struct GraphicsPipeline {
     pub(crate) picks_layer: bool,
     pub(crate) picks_viewport: bool,
     pub(crate) vertex_key: VertexKey,
+    /// What the vertex shader records.
+    pub(crate) recording: Recording,
+    pub(crate) capture: CaptureLayout,
     /// Whether shading a vertex that no index names does no harm: it cannot store, loop for ever, or be seen by others.
     pub(crate) has_inert_vertices: bool,
     /// How each carried word is interpolated.
@@ -97,31 +106,28 @@ fn check_state(state: &FixedState) -> Result<()> {
 impl GraphicsPipeline {
     /// Checks that the stages and the state fit together.
     pub fn new(vertex: Shader, fragment: Option<Shader>, state: FixedState) -> Result<Self> {
-        Self::labelled(Label::default(), vertex, fragment, state)
-    }
-
-    /// As [`Self::new`], with a label that others may share.
-    pub fn labelled(label: Label, vertex: Shader, fragment: Option<Shader>, state: FixedState) -> Result<Self> {
-        Self::from_shaders(label, Shaders { vertex: Some(vertex), fragment, ..Shaders::default() }, state)
+        Self::from_shaders(Label::default(), Shaders { vertex: Some(vertex), fragment, ..Shaders::default() }, state)
     }
 
     /// Checks that the stages and the state fit together. Others may share the label.
     pub fn from_shaders(label: Label, shaders: Shaders, state: FixedState) -> Result<Self> {
         shaders.check()?;
-        let Shaders { vertex: Some(vertex), fragment, control: None, geometry: None, .. } = shaders else {
-            return Err(Error::Unsupported("a stage other than the vertex and the fragment stage".into()));
-        };
         check_state(&state)?;
-        let topology = Topology::new(state.topology, state.provoking_last)?;
-        let (shape, fragment) =
-            (Shape::new(topology, state.polygon_mode)?, fragment.filter(|_| !state.rasterizer_discard));
+        let ([assembled, topology], vertex, last) =
+            (shaders.topologies(&state)?, shaders.vertex.clone(), shaders.last());
+        let fragment = shaders.fragment.as_ref().filter(|_| !state.rasterizer_discard);
+        let fragment = if shaders.amplify() { fragment.map(Shader::carrying_primitive_id) } else { fragment.cloned() };
+        let shape = Shape::new(topology, state.polygon_mode)?;
         let outline = outline(&state, topology, shape);
         let mut carried = vec![Carried::Reserved; outline.words()];
         carried.extend(fragment.iter().flat_map(Shader::used_inputs));
         let how = |&word| fragment.as_ref().map_or(Interpolation::Flat, |shader| shader.interpolation(word).0);
         let interpolation = carried.iter().map(how).collect();
         let is_read = |location| {
-            vertex.used_inputs().iter().any(|&word| matches!(word, Carried::Slot(s) if u32::from(s / 4) == location))
+            vertex
+                .iter()
+                .flat_map(Shader::used_inputs)
+                .any(|&word| matches!(word, Carried::Slot(s) if u32::from(s / 4) == location))
         };
         let attributes = state
             .attributes
@@ -136,21 +142,31 @@ impl GraphicsPipeline {
             negative_one_to_one: state.negative_one_to_one,
             points: shape == Shape::Points,
         };
-        let last_distance = (0..MAX_CLIP_DISTANCES as u8).rposition(|i| vertex.writes(Output::ClipDistance(i)));
+        let last_distance = (0..MAX_CLIP_DISTANCES as u8).rposition(|i| last.writes(Output::ClipDistance(i)));
         let (vertex_routines, fragment_stages) = Default::default();
-        let has_inert_vertices = !vertex.has_effects() && !vertex.has_loops() && !vertex.crosses_quads();
+        let has_inert_vertices =
+            vertex.as_ref().is_some_and(|s| !s.has_effects() && !s.has_loops() && !s.crosses_quads());
+        let next = shaders.control.as_ref().or(shaders.geometry.as_ref());
+        let recording = vertex.as_ref().map(|shader| recording(shader, next, &state)).unwrap_or_default();
+        let stages = Stages::new(&shaders, &state, &recording.record, &vertex_key)?.map(Box::new);
+        let captured = stages.as_deref().and_then(Stages::last_record).unwrap_or(&recording.record);
+        let capture = CaptureLayout::new(&last.interface().captured, captured);
         Ok(Self {
             label,
             shape,
             outline,
             clip_distances: last_distance.map_or(0, |last| last + 1),
-            picks_layer: vertex.writes(Output::Layer),
-            picks_viewport: vertex.writes(Output::ViewportIndex),
+            picks_layer: last.writes(Output::Layer),
+            picks_viewport: last.writes(Output::ViewportIndex),
             vertex,
+            stages,
             fragment,
             state,
+            assembled,
             topology,
             vertex_key,
+            recording,
+            capture,
             has_inert_vertices,
             interpolation,
             vertex_routines,
@@ -168,16 +184,22 @@ impl GraphicsPipeline {
         vertex_words(self.vertex_key.carried.len())
     }
 
-    pub(crate) fn vertex_routine(&self, engine: &Engine, classes: TextureClasses) -> Arc<VertexRoutine> {
-        self.vertex_routines.get(classes, |classes| {
-            let compile =
-                || VertexRoutine::new(&self.vertex, &self.vertex_key, classes, &engine.config.shader_options());
+    /// Whether it has a mesh shader, and so is drawn with [`Executor::draw_mesh`](crate::Executor::draw_mesh).
+    #[inline]
+    pub fn draws_meshes(&self) -> bool {
+        self.vertex.is_none()
+    }
+
+    pub(crate) fn vertex_routine(&self, engine: &Engine, classes: TextureClasses) -> Option<Arc<VertexRoutine>> {
+        let (shader, key, recording) = (self.vertex.as_ref()?, &self.vertex_key, &self.recording);
+        Some(self.vertex_routines.get(classes, |classes| {
+            let compile = || VertexRoutine::recording(shader, key, recording, classes, &engine.config.shader_options());
             engine.routines.vertex.get(
-                &self.vertex,
-                (self.vertex.clone(), self.vertex_key.clone(), classes.clone()),
+                shader,
+                (shader.clone(), key.clone(), recording.clone(), classes.clone()),
                 compile,
             )
-        })
+        }))
     }
 
     pub(crate) fn fragment_stage(

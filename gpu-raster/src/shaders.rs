@@ -1,6 +1,10 @@
 //! The shaders of a graphics pipeline, and which of them go together.
 
-use gpu_core::{Error, Result};
+use crate::geometry::Topology;
+use crate::stages::tessellator;
+use gpu_core::state::FixedState;
+use gpu_core::{Error, Result, vk};
+use gpu_shader::interface::Primitive;
 use gpu_shader::{Shader, Stage};
 
 /// A shader for each stage that a graphics pipeline has. It starts with a vertex shader, or has a mesh shader.
@@ -30,6 +34,52 @@ pub(crate) fn check_stage(shader: &Shader, stage: Stage) -> Result<()> {
 }
 
 impl Shaders {
+    /// Whether a stage makes primitives of its own.
+    pub(crate) fn amplify(&self) -> bool {
+        self.evaluation.is_some() || self.geometry.is_some() || self.mesh.is_some()
+    }
+
+    /// The control and the evaluation shader.
+    pub(crate) fn tessellation(&self) -> Option<[&Shader; 2]> {
+        Some([self.control.as_ref()?, self.evaluation.as_ref()?])
+    }
+
+    /// The shader whose vertices are rasterized, once they have been checked.
+    pub(crate) fn last(&self) -> &Shader {
+        [&self.mesh, &self.geometry, &self.evaluation, &self.vertex]
+            .into_iter()
+            .flatten()
+            .next()
+            .expect("there is a vertex or a mesh shader")
+    }
+
+    /// How the elements of a draw are assembled, and what the primitives of the last stage are.
+    pub(crate) fn topologies(&self, state: &FixedState) -> Result<[Topology; 2]> {
+        let made = |shader: &Shader| shader.interface().output_primitive.map_or(1, Primitive::vertices) as u8;
+        if let Some(mesh) = &self.mesh {
+            return Ok([Topology::list(made(mesh), state.provoking_last); 2]);
+        }
+        let (assembled, given) = match self.tessellation() {
+            Some(_) if state.topology != vk::PrimitiveTopology::PATCH_LIST => {
+                return Err(Error::Invalid(format!("tessellation shaders take patches, not {:?}", state.topology)));
+            }
+            Some([control, evaluation]) => {
+                (Topology::patches(state.patch_control_points)?, tessellator(control, evaluation, state)?.topology)
+            }
+            None => Topology::new(state.topology, state.provoking_last).map(|topology| (topology, topology))?,
+        };
+        let Some(geometry) = &self.geometry else { return Ok([assembled, given]) };
+        let taken = geometry.interface().input_primitive.unwrap_or(Primitive::Points);
+        let corners = if taken.vertices() > 3 { taken.vertices() / 2 } else { taken.vertices() };
+        if corners != given.corners() {
+            return Err(Error::Invalid(format!(
+                "the {geometry} takes {taken:?}, but its primitives have {} corners",
+                given.corners()
+            )));
+        }
+        Ok([assembled.whole(), Topology::strip(made(geometry), state.provoking_last)])
+    }
+
     /// Puts each shader in its stage's place.
     pub fn from_stages(shaders: impl IntoIterator<Item = Shader>) -> Result<Self> {
         let mut all = Self::default();
@@ -54,7 +104,15 @@ impl Shaders {
     /// Fails unless the stages go together.
     pub fn check(&self) -> Result<()> {
         let Self { vertex, control, evaluation, geometry, task, mesh, fragment } = self;
-        for (shader, stage) in [(vertex, Stage::Vertex), (fragment, Stage::Fragment)] {
+        for (shader, stage) in [
+            (vertex, Stage::Vertex),
+            (control, Stage::TessellationControl),
+            (evaluation, Stage::TessellationEvaluation),
+            (geometry, Stage::Geometry),
+            (task, Stage::Task),
+            (mesh, Stage::Mesh),
+            (fragment, Stage::Fragment),
+        ] {
             shader.iter().try_for_each(|shader| check_stage(shader, stage))?;
         }
         let fault = if vertex.is_some() == mesh.is_some() {

@@ -17,6 +17,23 @@ unsafe impl Send for Table {}
 unsafe impl Sync for Table {}
 
 impl Table {
+    /// The table of a stage that has no shader.
+    pub const NONE: Self = Self(std::ptr::null());
+
+    /// The table of a stage, and the classes of its textures.
+    #[inline(always)]
+    pub fn with_classes(
+        shader: Option<&Shader>,
+        bindings: &impl Bindings,
+        arena: &Arena,
+        cursor: &mut Cursor,
+    ) -> Result<(Self, TextureClasses)> {
+        let Some(shader) = shader else { return Ok((Self::NONE, TextureClasses::default())) };
+        let table = Self::new(shader, bindings, arena, cursor)?;
+        // SAFETY: the table was just made for this shader.
+        Ok((table, unsafe { table.texture_classes(shader) }))
+    }
+
     /// Whatever the shader declares but is not bound reads as an empty resource.
     #[inline]
     pub fn new(shader: &Shader, bindings: &impl Bindings, arena: &Arena, cursor: &mut Cursor) -> Result<Self> {
@@ -50,7 +67,7 @@ impl Table {
     /// # Safety
     /// The table is this shader's, and the bindings that it was made from have not changed since.
     #[inline]
-    pub unsafe fn texture_classes(self, shader: &Shader) -> TextureClasses {
+    unsafe fn texture_classes(self, shader: &Shader) -> TextureClasses {
         if !shader.uses_textures() {
             return TextureClasses::default();
         }

@@ -2,6 +2,7 @@
 
 use super::Topology;
 use super::chunker::{Piece, Strip};
+use super::strips::Input;
 use crate::draws::{DrawList, Elements};
 use gpu_core::limits::LANES;
 use std::ops::Range;
@@ -32,10 +33,15 @@ pub fn pass_restarts(draws: &DrawList, piece: &Piece) -> Strip {
         let mut indices = Vec::new();
         read_indices(&record.elements, piece.first..piece.first + piece.count, &mut indices);
         for (element, _) in (piece.first..).zip(indices).filter(|&(_, index)| index == restart) {
-            strip.restart_at(element, state.pipeline().topology);
+            strip.restart_at(element, state.pipeline().assembled);
         }
     }
     strip
+}
+
+/// Repeats the last item up to a whole batch.
+pub fn pad<T: Copy + Default>(items: &mut Vec<T>) {
+    items.resize(items.len().next_multiple_of(LANES), items.last().copied().unwrap_or_default());
 }
 
 /// All that an assembly depends on.
@@ -43,7 +49,8 @@ pub fn pass_restarts(draws: &DrawList, piece: &Piece) -> Strip {
 struct Source {
     elements: Elements,
     topology: Topology,
-    range: [u32; 2],
+    /// The first place, how many there are, and how many the draw has.
+    range: [u32; 3],
     may_shade_unused: bool,
 }
 
@@ -53,6 +60,7 @@ pub struct Assembly {
     pub vertices: Vec<u32>,
     pub vertex_count: usize,
     /// Three positions in `vertices` for each primitive, as [`Topology::connect`] orders them, padded to whole batches.
+    /// For a shader that takes them whole, all that each primitive spans.
     pub corners: Vec<u32>,
     pub primitives: usize,
     /// The number of the first primitive in its instance.
@@ -75,33 +83,59 @@ impl Assembly {
         self.corners.as_chunks().0[primitive]
     }
 
+    /// Each primitive as a geometry shader takes it, if they were assembled for one.
+    pub fn whole_primitives(&self) -> impl Iterator<Item = Input> {
+        let width = self.source.map_or(1, |source| source.topology.width());
+        let widen = move |own: &[u32]| std::array::from_fn(|i| own[i.min(width - 1)]);
+        (self.first_primitive..).zip(self.corners.chunks_exact(width).take(self.primitives).map(widen))
+    }
+
+    /// Makes way for the primitives of a later stage, which fills `vertices` and `corners` and then calls `seal`.
+    pub fn clear(&mut self) {
+        self.vertices.clear();
+        self.corners.clear();
+        self.strip_heads.clear();
+    }
+
+    /// Counts and pads `vertices`, and `corners`, of which each primitive has `width`.
+    #[inline]
+    pub fn seal(&mut self, width: usize) {
+        (self.vertex_count, self.primitives) = (self.vertices.len(), self.corners.len() / width);
+        pad(&mut self.vertices);
+        self.corners.resize(width * self.primitives.next_multiple_of(LANES), 0);
+    }
+
     /// Instances, and draws of the same mesh, find their assembly still here.
     pub fn assemble(&mut self, draws: &DrawList, piece: &Piece, fast_paths: bool) {
         let (record, state) = draws.record(piece.draw);
         let (pipeline, elements) = (state.pipeline(), record.elements);
         let may_shade_unused = fast_paths && pipeline.has_inert_vertices;
-        let source =
-            Source { elements, topology: pipeline.topology, range: [piece.first, piece.count], may_shade_unused };
+        let source = Source {
+            elements,
+            topology: pipeline.assembled,
+            range: [piece.first, piece.count, record.primitives],
+            may_shade_unused,
+        };
         if self.source.replace(source) == Some(source) && fast_paths {
             return;
         }
+        self.clear();
         self.connect(&source, piece);
-        self.primitives = self.corners.len() / 3;
         self.find_vertices(may_shade_unused);
         self.vertices.iter_mut().for_each(|index| *index = index.wrapping_add_signed(elements.vertex_offset));
-        self.vertex_count = self.vertices.len();
-        self.vertices.resize(self.vertex_count.next_multiple_of(LANES), self.vertices.last().copied().unwrap_or(0));
-        self.corners.resize(3 * self.primitives.next_multiple_of(LANES), 0);
+        self.seal(source.topology.width());
     }
 
     /// Fills `corners` with indices.
-    fn connect(&mut self, &Source { ref elements, topology, .. }: &Source, piece: &Piece) {
+    fn connect(&mut self, &Source { ref elements, topology, range: [.., places], .. }: &Source, piece: &Piece) {
         let (span, step) = (topology.span(), topology.step());
         let spacing = if elements.restart.is_some() { 1 } else { step };
-        let range = piece.first * spacing..(piece.first + piece.count - 1) * spacing + span;
-        self.corners.clear();
-        self.strip_heads.clear();
+        let end_of = |places: u32| (places - 1) * spacing + span;
+        let range = piece.first * spacing..end_of(piece.first + piece.count);
         self.first_primitive = piece.first;
+        if topology.is_whole {
+            return self.gather(elements, topology, piece, range, end_of(places));
+        }
         if (topology.corners(), span, spacing) == (3, 3, 3) {
             read_indices(elements, range, &mut self.corners);
             if topology.provoking_last {
@@ -135,13 +169,47 @@ impl Assembly {
         }
     }
 
+    /// Fills `corners` with all the indices of each primitive that lies in `range`, in a draw that ends at `end`.
+    fn gather(&mut self, elements: &Elements, topology: Topology, piece: &Piece, range: Range<u32>, end: u32) {
+        if topology.is_list() && elements.restart.is_none() {
+            return read_indices(elements, range, &mut self.corners);
+        }
+        // A triangle of a strip with adjacency looks two elements to either side.
+        let (mut strip, read) = (piece.strip, range.start.saturating_sub(2)..range.end.saturating_add(2).min(end));
+        self.indices.clear();
+        read_indices(elements, strip.start..strip.start + 1, &mut self.indices);
+        read_indices(elements, read.clone(), &mut self.indices);
+        let (mut hub, indices) = (self.indices[0], &self.indices[1..]);
+        let is_restart = |index: &u32| Some(*index) == elements.restart;
+        for element in range.start..=range.end - topology.span() {
+            let at = (element - read.start) as usize;
+            if is_restart(&indices[at]) {
+                strip.restart_at(element, topology);
+                continue;
+            }
+            hub = if element == strip.start { indices[at] } else { hub };
+            let ahead = indices[at..].iter().take(topology.width() + 2).take_while(|index| !is_restart(index)).count();
+            if (element - strip.start).is_multiple_of(topology.step()) && ahead >= topology.width() {
+                let nth = (element - strip.start) / topology.step();
+                if self.corners.is_empty() {
+                    self.first_primitive = strip.earlier_primitives + nth;
+                }
+                let element = |distance: i32| {
+                    (distance < ahead as i32).then(|| indices[at.wrapping_add_signed(distance as isize)])
+                };
+                topology.gather(element, nth, hub, &mut self.corners);
+            }
+        }
+    }
+
     /// Fills `vertices`, and turns `corners` into positions in it.
     fn find_vertices(&mut self, may_shade_unused: bool) {
-        self.vertices.clear();
         let (low, high) =
             self.corners.iter().fold((u32::MAX, 0), |(low, high), &index| (low.min(index), high.max(index)));
         // Most meshes use their vertices about in order, and then the whole range is cheaper than finding repeats.
-        if may_shade_unused && high.checked_sub(low).is_some_and(|spread| (spread as usize) < self.primitives + LANES) {
+        if may_shade_unused
+            && high.checked_sub(low).is_some_and(|spread| (spread as usize) < self.corners.len() / 3 + LANES)
+        {
             self.vertices.extend(low..=high);
             return self.corners.iter_mut().for_each(|index| *index -= low);
         }

@@ -1,5 +1,6 @@
 //! How the elements of a draw form primitives, after "Primitive Topologies" in the Vulkan specification.
 
+use gpu_core::limits::MAX_PATCH_VERTICES;
 use gpu_core::{Error, Result, vk};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,6 +10,8 @@ pub struct Topology {
     span: u8,
     step: u8,
     is_fan: bool,
+    /// Whether a shader takes the primitives, with every vertex that they span.
+    pub is_whole: bool,
     pub provoking_last: bool,
 }
 
@@ -25,9 +28,36 @@ impl Topology {
             Kind::TRIANGLE_STRIP | Kind::TRIANGLE_FAN => [3, 3, 1],
             Kind::TRIANGLE_LIST_WITH_ADJACENCY => [3, 6, 6],
             Kind::TRIANGLE_STRIP_WITH_ADJACENCY => [3, 6, 2],
+            Kind::PATCH_LIST => return Err(Error::Invalid("patches need tessellation shaders".into())),
             other => return Err(Error::Unsupported(format!("the topology {other:?}"))),
         };
-        Ok(Self { corners, span, step, is_fan: topology == Kind::TRIANGLE_FAN, provoking_last })
+        Ok(Self { corners, span, step, is_fan: topology == Kind::TRIANGLE_FAN, is_whole: false, provoking_last })
+    }
+
+    pub fn list(corners: u8, provoking_last: bool) -> Self {
+        Self { corners, span: corners, step: corners, is_fan: false, is_whole: false, provoking_last }
+    }
+
+    pub fn strip(corners: u8, provoking_last: bool) -> Self {
+        Self { step: 1, ..Self::list(corners, provoking_last) }
+    }
+
+    pub fn patches(control_points: u32) -> Result<Self> {
+        match control_points {
+            1..=MAX_PATCH_VERTICES => Ok(Self::list(control_points as u8, false).whole()),
+            _ => Err(Error::Invalid(format!(
+                "patches of {control_points} control points; they have 1 to {MAX_PATCH_VERTICES}"
+            ))),
+        }
+    }
+
+    pub fn whole(self) -> Self {
+        Self { is_whole: true, ..self }
+    }
+
+    /// How many vertices an assembly lists for each primitive.
+    pub fn width(self) -> usize {
+        if self.is_whole { self.span.into() } else { 3 }
     }
 
     pub fn corners(self) -> u32 {
@@ -77,5 +107,33 @@ impl Topology {
             },
         };
         if self.provoking_last { last_provokes } else { first_provokes }
+    }
+
+    /// The vertices that [`Self::connect`] gave, in the order of the specification, as many as there are corners.
+    #[inline]
+    pub fn in_order(self, [provoking, b, c]: [u32; 3]) -> [u32; 3] {
+        if self.corners == 2 || self.provoking_last { [b, c, provoking] } else { [provoking, b, c] }
+    }
+
+    /// Appends every vertex of primitive `nth` of a strip, as a shader sees them. `element` gives the strip's elements
+    /// by their distance from the first that the primitive spans, and `None` past its end.
+    pub fn gather(self, element: impl Fn(i32) -> Option<u32>, nth: u32, hub: u32, out: &mut Vec<u32>) {
+        let at = |distance| element(distance).unwrap_or(0);
+        if self.is_list() || self.corners < 3 {
+            return out.extend((0..self.span.into()).map(at));
+        }
+        if self.span == 3 {
+            return out.extend(self.in_order(self.connect(&[0, 1, 2].map(at), nth, hub)));
+        }
+        // Two neighbours are corners of the triangles before and after, where the strip has those.
+        let (before, after) = (if nth == 0 { 1 } else { -2 }, if element(7).is_some() { 6 } else { 5 });
+        out.extend(
+            match (nth % 2, self.provoking_last) {
+                (0, _) => [0, before, 2, after, 4, 3],
+                (_, false) => [0, 3, 4, after, 2, before],
+                (_, true) => [2, before, 0, 3, 4, after],
+            }
+            .map(at),
+        );
     }
 }

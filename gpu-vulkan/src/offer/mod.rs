@@ -6,6 +6,7 @@ mod images;
 mod manual;
 mod raster;
 mod shaders;
+mod stages;
 mod windows;
 
 use crate::physical::properties::Properties;
@@ -43,7 +44,8 @@ impl Offer {
     };
 }
 
-pub const ALL: [&Offer; 5] = [&commands::OFFER, &shaders::OFFER, &images::OFFER, &raster::OFFER, &windows::OFFER];
+pub const ALL: [&Offer; 6] =
+    [&commands::OFFER, &shaders::OFFER, &images::OFFER, &raster::OFFER, &stages::OFFER, &windows::OFFER];
 
 pub fn instance_extensions() -> impl Iterator<Item = Extension> + Clone {
     ALL.into_iter().flat_map(|offer| offer.instance_extensions).copied()

@@ -99,7 +99,9 @@ unsafe fn extension_properties(next: *mut c_void) {
         vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default().max_vertex_attrib_divisor(u32::MAX);
     let lines =
         vk::PhysicalDeviceLineRasterizationPropertiesKHR::default().line_sub_pixel_precision_bits(SUBPIXEL_BITS);
-    let provoking = vk::PhysicalDeviceProvokingVertexPropertiesEXT::default().provoking_vertex_mode_per_pipeline(true);
+    let provoking = vk::PhysicalDeviceProvokingVertexPropertiesEXT::default()
+        .provoking_vertex_mode_per_pipeline(true)
+        .transform_feedback_preserves_triangle_fan_provoking_vertex(true);
     let details = vk::PhysicalDeviceMaintenance5PropertiesKHR::default()
         .early_fragment_multisample_coverage_after_sample_counting(true)
         .early_fragment_sample_mask_test_before_sample_counting(true)

@@ -1,0 +1,163 @@
+//! The task and mesh stages. Tasks run in a wave. Each mesh is drawn as soon as it is made, while it is in the cache.
+
+use super::assemble::{Assembly, pad};
+use super::grow;
+use super::outlet::Outlet;
+use super::wave::{Family, Wave, children_of};
+use super::work::{Shaded, Work};
+use crate::stages::Mesh;
+use crate::{MeshGroups, Statistic};
+use gpu_core::Result;
+
+use gpu_shader::Shader;
+use gpu_shader::ir::Output;
+use gpu_shader::routine::compute::Workgroup;
+use gpu_shader::routine::mesh::MeshWorkgroup;
+use gpu_shader::routine::vertex::VertexInputs;
+use std::ops::Range;
+
+/// The words of a task in a wave start with how many workgroups it launches along each axis. Its payload follows.
+pub const PAYLOAD_WORD: usize = 4;
+
+/// One thread's memory for task and mesh shaders.
+#[derive(Default)]
+pub struct Meshes {
+    memory: Vec<u128>,
+    /// Zeros, for a mesh shader that reads a payload but has no task.
+    no_payload: Vec<u32>,
+    vertices: Vec<u32>,
+    primitives: Vec<u32>,
+    corners: Vec<u32>,
+    /// Its `vertices` are records of vertices, and `owners` has a primitive for each of them.
+    assembly: Assembly,
+    owners: Vec<u32>,
+    shaded: Shaded,
+}
+
+fn stage<'a>(work: &Work<'a>) -> &'a Mesh {
+    work.stages().0.mesh.as_ref().expect("only a pipeline with a mesh shader comes here")
+}
+
+fn invocations(shader: &Shader) -> usize {
+    shader.interface().workgroup_size.iter().product::<u32>() as usize
+}
+
+impl Meshes {
+    /// Workgroup number `index` of `groups`, with room for all that `shader` writes but its payload.
+    fn workgroup(
+        &mut self,
+        shader: &Shader,
+        inputs: &VertexInputs,
+        MeshGroups { count, first }: MeshGroups,
+        index: u32,
+        payload: *mut u32,
+    ) -> MeshWorkgroup {
+        grow(&mut self.memory, shader.interface().workgroup_bytes.div_ceil(16) as usize);
+        let id = [first.wrapping_add(index % count[0]), index / count[0] % count[1], index / (count[0] * count[1])];
+        MeshWorkgroup {
+            workgroup: Workgroup { table: inputs.table, memory: self.memory.as_mut_ptr().cast(), id, count },
+            inputs,
+            payload: payload.cast(),
+            vertices: self.vertices.as_mut_ptr(),
+            primitives: self.primitives.as_mut_ptr(),
+            corners: self.corners.as_mut_ptr(),
+        }
+    }
+
+    /// Runs the tasks of a family. One that asks for more workgroups than the limits allow launches none.
+    pub fn run_tasks(&mut self, work: &mut Work, family: &mut Family, words: &mut [u32]) -> Result<()> {
+        let (stage, draw, piece) = (stage(work), work.stages().1, work.piece);
+        let (Some(shader), Some(routine)) = (&stage.task, &draw.routines.task) else { return Ok(()) };
+        let inputs = work.inputs(draw.tables.task);
+        for (nth, index) in (piece.first..piece.first + piece.count).enumerate() {
+            let (own, mut count) = (&mut words[nth * stage.task_words..], [0; 3]);
+            // The mesh shader may declare more of the payload than the task shader, which clears only its own.
+            own[PAYLOAD_WORD + shader.interface().payload_bytes as usize / 4..stage.task_words].fill(0);
+            let group = self.workgroup(shader, &inputs, draw.groups, index, own[PAYLOAD_WORD..].as_mut_ptr());
+            // SAFETY: the payload and the memory have room, and the draw list keeps the table alive.
+            work.run(Some(shader), |scratch, stop| count = unsafe { routine.run_task(&group, scratch, stop) })?;
+            own[..3].copy_from_slice(&count);
+            family.children.push(MeshGroups { count, first: 0 }.total().unwrap_or(0));
+        }
+        work.count(Statistic::TaskInvocations, piece.count as usize * invocations(shader));
+        Ok(())
+    }
+
+    /// Runs the mesh workgroups of a piece, and hands their primitives on.
+    pub fn run(&mut self, work: &mut Work, wave: &Wave, outlet: &mut Outlet) -> Result<()> {
+        let (stage, piece) = (stage(work), work.piece);
+        let interface = stage.shader.interface();
+        let [vertices, primitives] = [interface.output_vertices, interface.output_primitives].map(|n| n as usize);
+        grow(&mut self.vertices, vertices * stage.key.vertex.words());
+        grow(&mut self.primitives, primitives * stage.key.primitive.words());
+        grow(&mut self.corners, 3 * primitives);
+        work.count(Statistic::MeshInvocations, piece.count as usize * invocations(&stage.shader));
+        if stage.task.is_none() {
+            grow(&mut self.no_payload, stage.task_words);
+            let (groups, payload) = (work.stages().1.groups, self.no_payload.as_ptr());
+            return self.run_groups(work, groups, piece.first..piece.first + piece.count, payload, outlet);
+        }
+        let (family, words) = wave.family(piece.family);
+        children_of(family, piece).try_for_each(|(task, taken)| {
+            let own = &words[task as usize * stage.task_words..];
+            let groups = MeshGroups { count: [own[0], own[1], own[2]], first: 0 };
+            self.run_groups(work, groups, taken, own[PAYLOAD_WORD..].as_ptr(), outlet)
+        })
+    }
+
+    fn run_groups(
+        &mut self,
+        work: &mut Work,
+        groups: MeshGroups,
+        taken: Range<u32>,
+        payload: *const u32,
+        outlet: &mut Outlet,
+    ) -> Result<()> {
+        let (stage, draw) = (stage(work), work.stages().1);
+        let Some(routine) = &draw.routines.mesh else { return Ok(()) };
+        let inputs = work.inputs(draw.tables.mesh);
+        for index in taken {
+            let (group, mut made) = (self.workgroup(&stage.shader, &inputs, groups, index, payload.cast_mut()), [0; 2]);
+            // SAFETY: every array has room for what the shader declares, and the payload is only read.
+            work.run(Some(&stage.shader), |scratch, stop| made = unsafe { routine.run_mesh(&group, scratch, stop) })?;
+            work.count(Statistic::MeshPrimitives, made[1] as usize);
+            self.connect(work, stage, made);
+            let Self { vertices, primitives, assembly, owners, shaded, .. } = self;
+            if assembly.primitives > 0 {
+                // SAFETY: `connect` has listed only vertices and primitives that the shader has made.
+                unsafe { work.project(assembly, [vertices, primitives, owners], shaded)? };
+                outlet.rasterize(work, assembly, shaded)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Assembles the primitives of a mesh, but for those that it culls or that name a vertex which it lacks.
+    ///
+    /// Flat words come from the provoking vertex, so a primitive with outputs of its own gets a copy of that vertex.
+    fn connect(&mut self, work: &Work, stage: &Mesh, [vertices, primitives]: [u32; 2]) {
+        let (Self { assembly, owners, corners: given, primitives: records, .. }, topology) =
+            (self, work.pipeline.topology);
+        let (record, width) = (&stage.key.primitive, topology.corners() as usize);
+        let (culls, shared) =
+            (record.position(Output::CullPrimitive), if stage.copied_corners < 3 { vertices } else { 0 });
+        assembly.clear();
+        assembly.vertices.extend(0..shared);
+        owners.clear();
+        owners.resize(shared as usize, 0);
+        for primitive in 0..primitives as usize {
+            let mut corners = topology.connect(&given[primitive * width..][..3], 0, 0);
+            let is_culled = culls.is_some_and(|word| records[primitive * record.words() + word] != 0);
+            if is_culled || corners.iter().any(|&vertex| vertex >= vertices) {
+                continue;
+            }
+            for corner in &mut corners[..stage.copied_corners] {
+                assembly.vertices.push(std::mem::replace(corner, owners.len() as u32));
+                owners.push(primitive as u32);
+            }
+            assembly.corners.extend(corners);
+        }
+        assembly.seal(3);
+        pad(owners);
+    }
+}

@@ -1,0 +1,110 @@
+//! Where the primitives of the last stage go: to queries, to transform feedback, and to the bins.
+
+use super::assemble::Assembly;
+use super::bins::Binner;
+use super::capture::Captor;
+use super::cull::Survivor;
+use super::sink::Sink;
+use super::work::{Shaded, Work};
+use super::{clip, expand};
+use crate::Statistic;
+use crate::arena::Cursor;
+use crate::counters::Counters;
+use crate::pipeline::Shape;
+use gpu_core::Result;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// What one thread has made of its current chunk.
+#[derive(Default)]
+pub struct Outlet {
+    /// The place of the chunk in its round.
+    pub order: u32,
+    pub binner: Binner,
+    pub captor: Captor,
+    pub cursor: Cursor,
+    pub counters: Counters,
+    survivors: Vec<Survivor>,
+    /// How far the stipple pattern of the current strip has come.
+    stippled_pixels: f64,
+}
+
+impl Outlet {
+    pub fn begin_chunk(&mut self, order: u32) {
+        self.binner.clear();
+        self.captor.runs.clear();
+        (self.order, self.stippled_pixels) = (order, 0.0);
+    }
+
+    /// Takes the primitives of a vertex or an evaluation shader.
+    #[inline]
+    pub fn take(&mut self, work: &Work, assembly: &Assembly, shaded: &Shaded) -> Result<()> {
+        if work.state.observers.any() {
+            self.observe(work, 0, assembly, &shaded.records, |vertex| vertex)?;
+        }
+        self.rasterize(work, assembly, shaded)
+    }
+
+    /// Counts and captures primitives of one stream. `record_of` says which of `records` a vertex has.
+    #[inline(never)]
+    pub fn observe(
+        &mut self,
+        work: &Work,
+        stream: usize,
+        assembly: &Assembly,
+        records: &[u32],
+        record_of: impl Fn(u32) -> u32,
+    ) -> Result<()> {
+        if let Some(statistics) = work.state.statistics() {
+            statistics.streams[stream].generated.fetch_add(assembly.primitives as u64, Relaxed);
+        }
+        if !work.state.observers.captures {
+            return Ok(());
+        }
+        self.captor.keep(work, stream, assembly, records, record_of, &mut self.cursor)
+    }
+
+    /// Culls, clips and bins primitives.
+    pub fn rasterize(&mut self, work: &Work, assembly: &Assembly, shaded: &Shaded) -> Result<()> {
+        let (&Work { job, record, state, pipeline, .. }, has_viewports) = (work, work.record.viewports > 1);
+        self.counters.vertices += assembly.vertex_count as u64;
+        self.counters.primitives += assembly.primitives as u64;
+        work.count(Statistic::ClippingInvocations, assembly.primitives);
+        work.count(Statistic::ClippingPrimitives, assembly.primitives);
+        if pipeline.state.rasterizer_discard || (state.fragment.is_none() && !has_viewports) {
+            return Ok(());
+        }
+        let mut sink = Sink::new(job, self.order, record.side, &mut self.cursor, &mut self.binner);
+        let (layered, routes) = (pipeline.picks_layer && job.layers > 1, &shaded.routes[..assembly.vertex_count]);
+        if !layered {
+            sink.binner.set_layer(record.view.into());
+        }
+        let shares_viewport = !has_viewports || routes.iter().all(|route| route.viewport == routes[0].viewport);
+        if pipeline.shape == Shape::Triangles && shares_viewport {
+            if has_viewports {
+                sink.set_viewport(routes[0].viewport);
+            }
+            let survivors = sink.culler.survivors(assembly, shaded, job.engine.config.fast_paths, &mut self.survivors);
+            return sink.survivors(survivors, assembly, shaded, layered, &mut self.counters);
+        }
+        for primitive in 0..assembly.primitives as u32 {
+            let corners = assembly.corners(primitive as usize);
+            sink.primitive = assembly.first_primitive + primitive;
+            if has_viewports {
+                sink.set_viewport(routes[corners[0] as usize].viewport);
+            }
+            if layered {
+                sink.binner.set_layer(routes[corners[0] as usize].layer.into());
+            }
+            if !pipeline.stipples_strips() || assembly.strip_heads.binary_search(&primitive).is_ok() {
+                self.stippled_pixels = 0.0;
+            }
+            match (pipeline.topology.corners(), pipeline.shape) {
+                (1, _) => expand::point(&mut sink, shaded, corners[0])?,
+                (2, _) => expand::line(&mut sink, shaded, corners, &mut self.stippled_pixels)?,
+                (_, Shape::Triangles) => clip::triangle(&mut sink, shaded, corners)?,
+                _ => expand::outline(&mut sink, shaded, corners)?,
+            }
+        }
+        Ok(())
+    }
+}
