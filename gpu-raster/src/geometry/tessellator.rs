@@ -185,8 +185,11 @@ fn connect_quad(levels: &Levels, triangle: &mut impl FnMut([u32; 3])) {
     }
     for y in 0..n {
         for x in 0..m {
-            triangle([grid(x, y), grid(x + 1, y), grid(x + 1, y + 1)]);
-            triangle([grid(x, y), grid(x + 1, y + 1), grid(x, y + 1)]);
+            let [a, b, c, d] = [grid(x, y), grid(x + 1, y), grid(x + 1, y + 1), grid(x, y + 1)];
+            // Diagonals point at the centre, so that the pattern is the same from every corner.
+            let [a, b, c, d] = if (2 * x < m) == (2 * y < n) { [a, b, c, d] } else { [b, c, d, a] };
+            triangle([a, b, c]);
+            triangle([a, c, d]);
         }
     }
 }
