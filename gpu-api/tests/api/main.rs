@@ -1,6 +1,7 @@
 //! The safe API, used as a program would use it.
 
 mod compute;
+mod conventions;
 mod draw;
 mod lifetime;
 mod misuse;

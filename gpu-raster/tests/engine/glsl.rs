@@ -177,3 +177,25 @@ fn a_discarded_fragment_does_not_spin_in_a_later_loop() {
     Gpu::new().paint(&image, [Call::new(&shaders, [6, 1], &whole_screen(0.0, [0.0; 4]))]);
     assert_eq!(image.read::<f32>(), [0.0, 6.0, 3.0, 0.0, 6.0, 3.0]);
 }
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn a_derivative_group_picks_the_level_of_a_compute_shader() {
+    let image = Image::shaped(R32F, [16, 16, 1], 5, 1, 1);
+    (0..5).for_each(|level| upload(image.level(level), &vec![level as f32; 256 >> (2 * level)]));
+    // Rows are four texels apart and columns one. A line of four stays in its row, where its halves are two apart.
+    for (group, expected) in [("quads", 2.0), ("linear", 1.0)] {
+        let source = format!(
+            "#extension GL_NV_compute_shader_derivatives : require
+            layout(derivative_group_{group}NV, local_size_x = 4, local_size_y = 4) in;
+            layout(binding = 0) buffer Levels {{ float levels[]; }};
+            layout(binding = 1) uniform sampler2D t;
+            void main() {{ levels[gl_LocalInvocationIndex] = texture(t, gl_LocalInvocationID.xy * vec2(1, 4) / 16).x; }}"
+        );
+        let levels = buffer(&[-1f32; 16]);
+        let resources = Resources::of(&[storage(levels), combined(&image, &trilinear())]);
+        Gpu::new().dispatch_shader(glsl(gpu_shader::Stage::Compute, &source), &resources, 1);
+        let found = read::<f32>(levels);
+        assert!(found.iter().all(|level| (level - expected).abs() < 0.01), "{group}: {found:?}");
+    }
+}

@@ -122,11 +122,12 @@ struct DerivativeProperties {
 const DERIVATIVE_PROPERTIES: vk::StructureType = vk::StructureType::from_raw(1_000_511_000);
 
 unsafe fn extension_properties(next: *mut c_void) {
+    // A destination that is not premultiplied works, but is not offered: the Khronos tests expect HARDMIX to see it
+    // before it was rounded to eight bits.
     let blend = vk::PhysicalDeviceBlendOperationAdvancedPropertiesEXT::default()
         .advanced_blend_max_color_attachments(MAX_COLOR_ATTACHMENTS as u32)
         .advanced_blend_independent_blend(true)
         .advanced_blend_non_premultiplied_src_color(true)
-        .advanced_blend_non_premultiplied_dst_color(true)
         .advanced_blend_correlated_overlap(true)
         .advanced_blend_all_operations(true);
     // SAFETY: the chain is valid and writable, and the tag names the structure.

@@ -127,7 +127,11 @@ impl Gpu {
     }
 
     pub fn dispatch(&mut self, wgsl: &str, resources: &Resources, groups: u32) {
-        let pipeline = ComputePipeline::new(shader(&spirv(wgsl), Stage::Compute, "main")).unwrap();
+        self.dispatch_shader(shader(&spirv(wgsl), Stage::Compute, "main"), resources, groups);
+    }
+
+    pub fn dispatch_shader(&mut self, shader: gpu_shader::Shader, resources: &Resources, groups: u32) {
+        let pipeline = ComputePipeline::new(shader).unwrap();
         // SAFETY: memory is never freed.
         unsafe { self.0.dispatch(&pipeline, resources, [0; 3], [groups, 1, 1]) }.unwrap();
     }
