@@ -215,7 +215,7 @@ impl Primitive {
 pub struct Captured {
     /// The word.
     pub output: Output,
-    /// The buffer, below [`MAX_CAPTURE_BUFFERS`](crate::reader::limits::MAX_CAPTURE_BUFFERS).
+    /// The buffer, below [`MAX_CAPTURE_BUFFERS`](gpu_core::limits::MAX_CAPTURE_BUFFERS).
     pub buffer: u32,
     /// Where it lies in a vertex of that buffer, in bytes. It ends within the stride.
     pub offset: u32,

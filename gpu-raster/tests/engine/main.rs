@@ -1,5 +1,6 @@
 //! Drives the engine through `Executor`, and compares what it draws with references that share no code with it.
 
+mod amplification;
 mod blending;
 mod clipping;
 mod coverage;

@@ -1,20 +1,20 @@
 //! The instructions by which a geometry shader emits its vertices.
 
 use super::Reader;
-use super::limits::MAX_STREAMS;
 use super::parse::Instruction;
 use super::variables::Cell;
 use crate::interface::Stage;
 use crate::ir::{self, Builder, Function, Inst, Output, StageOp, Var};
 use crate::routine::geometry::STARTS_STRIP;
 use gpu_core::Result;
+use gpu_core::limits::MAX_STREAMS;
 use spirv::Op;
 
 /// How far a geometry shader has come.
 pub(super) struct Emitter {
     emitted: Var,
     /// For each stream, the tag of its next vertex.
-    tags: [Var; MAX_STREAMS as usize],
+    tags: [Var; MAX_STREAMS],
     /// The shader's outputs.
     outputs: Vec<(Output, Var)>,
 }
@@ -50,7 +50,7 @@ impl Reader<'_> {
         self.require_stage(Stage::Geometry, "emitting")?;
         let has_stream = matches!(inst.op, Op::EmitStreamVertex | Op::EndStreamPrimitive);
         let stream = if has_stream { self.constant(inst.word(0)?)? } else { 0 };
-        ensure!(stream < MAX_STREAMS, "stream {stream} passes the limit of {MAX_STREAMS} streams");
+        ensure!((stream as usize) < MAX_STREAMS, "stream {stream} passes the limit of {MAX_STREAMS} streams");
         let (b, emitter) = (self.b, self.emitter.as_ref().expect("a geometry shader has an emitter"));
         let tag = emitter.tags[stream as usize];
         if matches!(inst.op, Op::EndPrimitive | Op::EndStreamPrimitive) {

@@ -1,4 +1,4 @@
-//! The sizes past which a module is refused. Those of workgroups and locations are in [`gpu_core::limits`].
+//! The sizes past which a module is refused. Those of workgroups, locations and stages are in [`gpu_core::limits`].
 
 /// Words in a module.
 pub const MAX_MODULE_WORDS: usize = 1 << 22;
@@ -21,21 +21,3 @@ pub const MAX_PRIVATE_BYTES: u32 = 1 << 16;
 pub const MAX_BINDINGS: usize = 4096;
 /// Bytes behind the workgroup memory of a shader. Outside blocks even an 8-bit number takes a word, which is quicker.
 pub const MAX_WORKGROUP_FOOTPRINT: u32 = 4 * gpu_core::limits::MAX_WORKGROUP_BYTES;
-/// Vertices of a patch.
-pub const MAX_PATCH_VERTICES: u32 = 32;
-/// Runs of a geometry shader for one primitive.
-pub const MAX_GEOMETRY_INVOCATIONS: u32 = 32;
-/// Vertices that one run of a geometry shader emits.
-pub const MAX_GEOMETRY_VERTICES: u32 = 1024;
-/// Streams that a geometry shader emits to.
-pub const MAX_STREAMS: u32 = 4;
-/// Buffers of transform feedback.
-pub const MAX_CAPTURE_BUFFERS: u32 = 4;
-/// Bytes of a vertex in one of those.
-pub const MAX_CAPTURE_STRIDE: u32 = 2048;
-/// Vertices of one mesh workgroup.
-pub const MAX_MESH_VERTICES: u32 = 256;
-/// Primitives of one mesh workgroup.
-pub const MAX_MESH_PRIMITIVES: u32 = 512;
-/// Bytes that a task shader declares for its mesh shaders. As in workgroup memory, they may take four times as many.
-pub const MAX_PAYLOAD_BYTES: u32 = 16384;

@@ -4,13 +4,13 @@
 use super::Reader;
 use super::decorations::Decorations;
 use super::layout::Layout;
-use super::limits::MAX_PAYLOAD_BYTES;
 use super::parse::Instruction;
 use super::pointer::{Location, Place, Pointer, Region};
 use super::types::{Kind, TypeId};
 use crate::interface::{Primitive, Stage};
 use crate::ir::{Memory, Shared, Value};
 use gpu_core::Result;
+use gpu_core::limits::MAX_TASK_PAYLOAD_BYTES;
 use spirv::{BuiltIn, Op};
 
 impl Reader<'_> {
@@ -54,7 +54,7 @@ impl Reader<'_> {
             }
             _ => (Layout::WORDS, self.types[ty].bytes, self.types[ty].words.saturating_mul(4)),
         };
-        ensure!(declared <= MAX_PAYLOAD_BYTES, "the payload passes the limit of {MAX_PAYLOAD_BYTES} bytes");
+        ensure!(declared <= MAX_TASK_PAYLOAD_BYTES, "the payload passes the limit of {MAX_TASK_PAYLOAD_BYTES} bytes");
         self.interface.payload_bytes = self.interface.payload_bytes.max(footprint);
         let at = Location { layout, ..self.shared_location(Shared::Payload, self.b.word(0)) };
         Ok(Pointer { ty, place: Place::Memory(at) })

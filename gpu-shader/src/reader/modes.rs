@@ -1,13 +1,12 @@
 //! Reads the execution modes. Each is listed in the interface, and applied.
 
 use super::Reader;
-use super::limits::{
-    MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_MESH_PRIMITIVES, MAX_MESH_VERTICES, MAX_PATCH_VERTICES,
-};
 use super::parse::Instruction;
 use crate::interface::{Domain, Mode, Primitive, Spacing, Stage, Winding};
 use gpu_core::Result;
-use gpu_core::limits::MAX_WORKGROUP_INVOCATIONS;
+use gpu_core::limits::{
+    MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_MESH_OUTPUTS, MAX_PATCH_VERTICES, MAX_WORKGROUP_INVOCATIONS,
+};
 use spirv::{BuiltIn, ExecutionMode, Op};
 
 impl Reader<'_> {
@@ -115,8 +114,8 @@ impl Reader<'_> {
             (OutputTriangleStrip, Geometry) | (OutputTrianglesEXT, Mesh) => {
                 interface.output_primitive = Some(Primitive::Triangles);
             }
-            (OutputVertices, Mesh) => interface.output_vertices = count(MAX_MESH_VERTICES)?,
-            (OutputPrimitivesEXT, Mesh) => interface.output_primitives = count(MAX_MESH_PRIMITIVES)?,
+            (OutputVertices, Mesh) => interface.output_vertices = count(MAX_MESH_OUTPUTS)?,
+            (OutputPrimitivesEXT, Mesh) => interface.output_primitives = count(MAX_MESH_OUTPUTS)?,
             // It takes effect when the outputs are declared.
             (Xfb, _) => {}
             (_, stage) => unsupported!("the execution mode {mode:?} in a {stage} shader"),

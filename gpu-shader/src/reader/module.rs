@@ -160,6 +160,8 @@ fn check_capability(capability: Capability) -> Result<()> {
         MultiView | MultiViewport | ShaderLayer | ShaderViewportIndex | ShaderViewportIndexLayerEXT => {}
         Geometry | GeometryPointSize | GeometryStreams | TransformFeedback => {}
         Tessellation | TessellationPointSize | MeshShadingEXT | MeshShadingNV => {}
+        // glslang declares this for any use of a mesh's built-in outputs of primitives. The rate itself is refused.
+        FragmentShadingRateKHR => {}
         MinLod | StencilExportEXT | ShaderNonUniform | RuntimeDescriptorArray => {}
         InputAttachmentArrayDynamicIndexing | InputAttachmentArrayNonUniformIndexing => {}
         UniformTexelBufferArrayDynamicIndexing | UniformTexelBufferArrayNonUniformIndexing => {}

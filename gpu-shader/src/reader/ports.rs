@@ -2,11 +2,11 @@
 //! the buffers of transform feedback.
 
 use super::decorations::Decorations;
-use super::limits::{MAX_CAPTURE_BUFFERS, MAX_CAPTURE_STRIDE, MAX_STREAMS};
 use super::types::{Kind, Numeric, Shape, TypeId, Types};
 use crate::interface::{Captured, Interpolation, Placement, Scalar, Varying};
 use crate::ir::Output;
 use gpu_core::Result;
+use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_CAPTURE_STRIDE, MAX_STREAMS};
 use spirv::BuiltIn;
 
 /// What one word of a variable is connected to.
@@ -30,8 +30,11 @@ impl Port {
     pub fn captured(&self, output: Output) -> Result<Option<Captured>> {
         let (Some(offset), Some(buffer)) = (self.capture_offset, self.decorations.xfb_buffer) else { return Ok(None) };
         let (stride, stream) = (self.decorations.xfb_stride.unwrap_or(0), self.decorations.stream.unwrap_or(0));
-        ensure!(buffer < MAX_CAPTURE_BUFFERS, "XfbBuffer {buffer} passes the limit of {MAX_CAPTURE_BUFFERS} buffers");
-        ensure!(stream < MAX_STREAMS, "stream {stream} passes the limit of {MAX_STREAMS} streams");
+        ensure!(
+            (buffer as usize) < MAX_CAPTURE_BUFFERS,
+            "XfbBuffer {buffer} passes the limit of {MAX_CAPTURE_BUFFERS} buffers"
+        );
+        ensure!((stream as usize) < MAX_STREAMS, "stream {stream} passes the limit of {MAX_STREAMS} streams");
         ensure!(stride <= MAX_CAPTURE_STRIDE, "XfbStride {stride} passes the limit of {MAX_CAPTURE_STRIDE} bytes");
         Ok(Some(Captured { output, buffer, offset, stride, stream }))
     }

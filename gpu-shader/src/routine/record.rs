@@ -70,6 +70,9 @@ impl Record {
     }
 
     fn store_words(&self, b: &Builder, base: Value, index: Value, mask: Value, first: usize, words: &[Value]) {
+        if b.constant(mask) == Some(0) {
+            return;
+        }
         let store = |mask: Value| {
             for (word, group) in (first..).step_by(4).zip(words.chunks(4)) {
                 b.store(self.address(b, base, index, word, Memory::Exclusive), 4 * group.len() as u32, mask, group);
