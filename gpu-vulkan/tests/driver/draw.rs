@@ -1,21 +1,12 @@
 //! Render passes and draws.
 
 use crate::gpu::*;
-use ash::prelude::VkResult;
+use crate::pipeline::*;
 use ash::vk;
 
-pub const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
-pub const BLUE: u32 = 0xffff_0000;
-pub const RED: u32 = 0xff00_00ff;
-pub const GREEN: u32 = 0xff00_ff00;
-pub const SHADERS: &str = "
-    var<immediate> color: vec4f;
-    @vertex fn vertex(@location(0) at: vec2f) -> @builtin(position) vec4f { return vec4f(at, 0.0, 1.0); }
-    @fragment fn fragment() -> @location(0) vec4f { return color; }";
-
 /// Cleared attachments, and a triangle that covers them.
-struct Scene {
-    gpu: Gpu,
+pub struct Scene {
+    pub gpu: Gpu,
     images: Vec<Image>,
     pass: vk::RenderPass,
     framebuffer: vk::Framebuffer,
@@ -25,11 +16,6 @@ struct Scene {
 
 fn reference(attachment: u32) -> [vk::AttachmentReference; 1] {
     [vk::AttachmentReference { attachment, layout: GENERAL }]
-}
-
-/// `left` in the columns before `split`, and `right` in the rest.
-pub fn columns(split: u32, left: u32, right: u32) -> Vec<u32> {
-    (0..SIDE * SIDE).map(|pixel| if pixel % SIDE < split { left } else { right }).collect()
 }
 
 impl Scene {
@@ -53,69 +39,27 @@ impl Scene {
         Self { layout: gpu.set(&[]).0, gpu, images, pass, framebuffer, vertices }
     }
 
-    fn simple() -> Self {
+    pub fn simple() -> Self {
         Self::new(&[1], &[vk::SubpassDescription::default().color_attachments(&reference(0))])
     }
 
-    fn pipeline(&self, subpass: u32) -> VkResult<vk::Pipeline> {
-        self.pipeline_with(subpass, (self.gpu.shader(SHADERS), c"fragment"), self.layout)
-    }
-
-    fn pipeline_with(
-        &self,
-        subpass: u32,
-
-        (fragment, entry): (vk::ShaderModule, &std::ffi::CStr),
-        layout: vk::PipelineLayout,
-    ) -> VkResult<vk::Pipeline> {
-        let stage = vk::PipelineShaderStageCreateInfo::default().module(self.gpu.shader(SHADERS));
-        let stages = [
-            stage.stage(vk::ShaderStageFlags::VERTEX).name(c"vertex"),
-            stage.stage(vk::ShaderStageFlags::FRAGMENT).module(fragment).name(entry),
-        ];
-        let buffers = [vk::VertexInputBindingDescription::default().stride(8)];
-        let attributes = [vk::VertexInputAttributeDescription::default().format(vk::Format::R32G32_SFLOAT)];
-        let input = vk::PipelineVertexInputStateCreateInfo::default().vertex_binding_descriptions(&buffers);
-        let input = input.vertex_attribute_descriptions(&attributes);
-        let assembly =
-            vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
-        let viewports = [vk::Viewport::default().width(SIDE as f32).height(SIDE as f32).max_depth(1.0)];
-        let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissor_count(1);
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[vk::DynamicState::SCISSOR]);
-        let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
-        let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(self.images[0].samples);
-        let colors = [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)];
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&colors);
-        let info = vk::GraphicsPipelineCreateInfo::default()
-            .stages(&stages)
-            .vertex_input_state(&input)
-            .input_assembly_state(&assembly)
-            .viewport_state(&viewport)
-            .dynamic_state(&dynamic)
-            .rasterization_state(&raster)
-            .multisample_state(&samples)
-            .color_blend_state(&blend)
-            .layout(layout)
-            .render_pass(self.pass)
-            .subpass(subpass);
-        let made = unsafe { self.gpu.vk.create_graphics_pipelines(Default::default(), &[info], None) };
-        let pipeline = made.map_err(|error| error.1)?[0];
-        self.gpu.at_end(move |vk| unsafe { vk.destroy_pipeline(pipeline, None) });
-        Ok(pipeline)
+    pub fn plan(&self, subpass: u32) -> Plan<'static> {
+        let (samples, dynamic) = (self.images[0].samples, &[vk::DynamicState::SCISSOR]);
+        Plan { pass: self.pass, subpass, samples, dynamic, ..Plan::new(&self.gpu, self.layout) }
     }
 
     /// Binds all that a draw of vertices 1 to 3 needs to paint the first `width` columns.
-    fn bind(&self, commands: vk::CommandBuffer, subpass: u32, width: u32, color: u32) {
-        let (vk, color) = (&self.gpu.vk, color.to_le_bytes().map(|byte| f32::from(byte) / 255.0));
+    pub fn bind(&self, commands: vk::CommandBuffer, subpass: u32, width: u32, color: u32) {
+        let vk = &self.gpu.vk;
+        push_color(&self.gpu, commands, self.layout, color);
         unsafe {
             vk.cmd_set_scissor(commands, 0, &[EXTENT.width(width).into()]);
-            vk.cmd_bind_pipeline(commands, GRAPHICS, self.pipeline(subpass).unwrap());
+            vk.cmd_bind_pipeline(commands, GRAPHICS, self.plan(subpass).create(&self.gpu).unwrap());
             vk.cmd_bind_vertex_buffers(commands, 0, &[self.vertices.vk], &[0]);
-            vk.cmd_push_constants(commands, self.layout, vk::ShaderStageFlags::ALL, 0, bytemuck::cast_slice(&color));
         }
     }
 
-    fn paint(&self, commands: vk::CommandBuffer, subpass: u32, width: u32, color: u32) {
+    pub fn paint(&self, commands: vk::CommandBuffer, subpass: u32, width: u32, color: u32) {
         self.bind(commands, subpass, width, color);
         unsafe { self.gpu.vk.cmd_draw(commands, 3, 1, 1, 0) };
     }
@@ -128,8 +72,10 @@ impl Scene {
             void main() {{ color = {expression}; }}"
         );
         let (vk, kind) = (&self.gpu.vk, vk::DescriptorType::INPUT_ATTACHMENT);
-        let ((layout, set), fragment) = (self.gpu.set(&[kind]), self.gpu.glsl("frag", &source));
-        let pipeline = self.pipeline_with(subpass, (fragment, c"main"), layout).unwrap();
+        let (layout, set) = self.gpu.set(&[kind]);
+        let plan =
+            Plan { layout, ..self.plan(subpass) }.with(&self.gpu, vk::ShaderStageFlags::FRAGMENT, "frag", &source);
+        let pipeline = plan.create(&self.gpu).unwrap();
         let image = [vk::DescriptorImageInfo::default().image_view(self.images[0].view).image_layout(GENERAL)];
         let write = vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(kind).image_info(&image);
         self.bind(commands, subpass, SIDE, 0);
@@ -142,7 +88,11 @@ impl Scene {
     }
 
     /// Runs the render pass, cleared to blue, and reads the last attachment.
-    fn render(&self, contents: vk::SubpassContents, record: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Vec<u32> {
+    pub fn render(
+        &self,
+        contents: vk::SubpassContents,
+        record: impl FnOnce(&ash::Device, vk::CommandBuffer),
+    ) -> Vec<u32> {
         let clears =
             vec![vk::ClearValue { color: vk::ClearColorValue { float32: [0.0, 0.0, 1.0, 1.0] } }; self.images.len()];
         let info = vk::RenderPassBeginInfo::default().render_pass(self.pass).framebuffer(self.framebuffer);
@@ -155,7 +105,7 @@ impl Scene {
     }
 }
 
-const INLINE: vk::SubpassContents = vk::SubpassContents::INLINE;
+pub const INLINE: vk::SubpassContents = vk::SubpassContents::INLINE;
 
 #[test]
 fn each_draw_keeps_its_own_scissor_and_constants() {
@@ -306,4 +256,70 @@ fn a_counted_draw_stops_at_its_count_and_at_the_end_of_its_buffer() {
         }
     });
     assert_eq!(pixels, columns(2, RED, BLUE));
+}
+
+#[test]
+fn a_condition_skips_draws_and_clears() {
+    let (scene, inverted) = (Scene::simple(), vk::ConditionalRenderingFlagsEXT::INVERTED);
+    let words = scene.gpu.buffer(&[0, 1 << 31]);
+    let conditions = ash::ext::conditional_rendering::Device::new(&scene.gpu.instance, &scene.gpu.vk);
+    for (offset, flags, happens) in
+        [(0, Default::default(), false), (4, Default::default(), true), (0, inverted, true), (4, inverted, false)]
+    {
+        let info = vk::ConditionalRenderingBeginInfoEXT::default().buffer(words.vk).offset(offset).flags(flags);
+        let clear = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+        let pixels = scene.render(INLINE, |vk, commands| unsafe {
+            (conditions.fp().cmd_begin_conditional_rendering_ext)(commands, &info);
+            vk.cmd_clear_attachments(
+                commands,
+                &[clear],
+                &[vk::ClearRect::default().rect(EXTENT.into()).layer_count(1)],
+            );
+            scene.paint(commands, 0, 3, RED);
+            (conditions.fp().cmd_end_conditional_rendering_ext)(commands);
+        });
+        assert_eq!(pixels, if happens { columns(3, RED, 0) } else { columns(0, RED, BLUE) });
+    }
+}
+
+#[test]
+fn many_draws_take_their_own_offsets_or_a_common_one() {
+    let scene = Scene::simple();
+    let indices = scene.gpu.buffer(&[0, 1, 2]);
+    let many = ash::ext::multi_draw::Device::new(&scene.gpu.instance, &scene.gpu.vk);
+    let draws =
+        [50, 1].map(|vertex_offset| vk::MultiDrawIndexedInfoEXT { first_index: 0, index_count: 3, vertex_offset });
+    let pixels = scene.render(INLINE, |vk, commands| unsafe {
+        vk.cmd_bind_index_buffer(commands, indices.vk, 0, vk::IndexType::UINT32);
+        for (count, common, width, color) in [(2, std::ptr::null(), SIDE, RED), (1, std::ptr::from_ref(&1), 2, GREEN)] {
+            scene.bind(commands, 0, width, color);
+            (many.fp().cmd_draw_multi_indexed_ext)(commands, count, draws.as_ptr(), 1, 0, 12, common);
+        }
+    });
+    assert_eq!(pixels, columns(2, GREEN, RED));
+}
+
+#[test]
+fn a_linked_pipeline_takes_each_state_from_the_library_that_owns_it() {
+    use vk::GraphicsPipelineLibraryFlagsEXT as Parts;
+    let scene = Scene::simple();
+    let library = |parts, plan| Plan { parts, ..plan }.create(&scene.gpu).unwrap();
+    // Neither discarding nor a dynamic viewport is the vertex input's to say.
+    let input = Plan { discards: true, dynamic: &[vk::DynamicState::VIEWPORT], ..scene.plan(0) };
+    let inner = [library(Parts::VERTEX_INPUT_INTERFACE, input), library(Parts::FRAGMENT_SHADER, scene.plan(0))];
+    let libraries = [
+        library(Parts::FRAGMENT_OUTPUT_INTERFACE, Plan { libraries: &inner, ..scene.plan(0) }),
+        library(Parts::PRE_RASTERIZATION_SHADERS, scene.plan(0)),
+    ];
+    let linked = Plan { libraries: &libraries, ..Plan::default() }.create(&scene.gpu).unwrap();
+    let pixels = scene.render(INLINE, |vk, commands| unsafe {
+        scene.bind(commands, 0, 3, RED);
+        vk.cmd_bind_pipeline(commands, GRAPHICS, linked);
+        vk.cmd_draw(commands, 3, 1, 1, 0);
+    });
+    assert_eq!(pixels, columns(3, RED, BLUE));
+    assert!(Plan { libraries: &libraries[..1], ..Plan::default() }.create(&scene.gpu).is_err());
+    assert!(
+        scene.gpu.record(None, |vk, commands| unsafe { vk.cmd_bind_pipeline(commands, GRAPHICS, inner[0]) }).is_err()
+    );
 }

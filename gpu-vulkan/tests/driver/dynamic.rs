@@ -1,10 +1,10 @@
 //! Dynamic rendering, and the dynamic state that shapes code.
 
-use crate::draw::{BLUE, GRAPHICS, GREEN, RED, SHADERS, columns};
 use crate::gpu::*;
+use crate::pipeline::*;
 use ash::vk::{self, DynamicState as State, RenderingFlags};
 
-/// A pipeline that fixes nothing that it can leave open, and a triangle whose vertices are 12 bytes apart.
+/// A pipeline that leaves much open, and a triangle whose vertices are 12 bytes apart.
 struct Scene {
     gpu: Gpu,
     image: Image,
@@ -16,12 +16,7 @@ struct Scene {
 impl Scene {
     fn new() -> Self {
         let gpu = Gpu::new();
-        let (stage, layout) =
-            (vk::PipelineShaderStageCreateInfo::default().module(gpu.shader(SHADERS)), gpu.set(&[]).0);
-        let stages = [
-            stage.stage(vk::ShaderStageFlags::VERTEX).name(c"vertex"),
-            stage.stage(vk::ShaderStageFlags::FRAGMENT).name(c"fragment"),
-        ];
+        let layout = gpu.set(&[]).0;
         let states = [
             State::VIEWPORT_WITH_COUNT,
             State::SCISSOR_WITH_COUNT,
@@ -30,30 +25,11 @@ impl Scene {
             State::PRIMITIVE_TOPOLOGY,
             State::CULL_MODE,
             State::RASTERIZER_DISCARD_ENABLE,
+            State::COLOR_BLEND_ENABLE_EXT,
+            State::COLOR_BLEND_EQUATION_EXT,
+            State::COLOR_WRITE_MASK_EXT,
         ];
-        let (assembly, viewport, dynamic) = (
-            Default::default(),
-            Default::default(),
-            vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&states),
-        );
-        let raster = vk::PipelineRasterizationStateCreateInfo::default().rasterizer_discard_enable(true);
-        let samples =
-            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
-        let colors = [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)];
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&colors);
-        let mut formats = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&[RGBA8]);
-        let info = vk::GraphicsPipelineCreateInfo::default()
-            .stages(&stages)
-            .input_assembly_state(&assembly)
-            .viewport_state(&viewport)
-            .dynamic_state(&dynamic)
-            .rasterization_state(&raster)
-            .multisample_state(&samples)
-            .color_blend_state(&blend)
-            .layout(layout)
-            .push_next(&mut formats);
-        let pipeline = unsafe { gpu.vk.create_graphics_pipelines(Default::default(), &[info], None) }.unwrap()[0];
-        gpu.at_end(move |vk| unsafe { vk.destroy_pipeline(pipeline, None) });
+        let pipeline = Plan { dynamic: &states, discards: true, ..Plan::new(&gpu, layout) }.create(&gpu).unwrap();
         let vertices = gpu.buffer(&[-1.0, -1.0, 9.0, 3.0, -1.0, 9.0, -1.0, 3.0].map(f32::to_bits));
         Self { image: gpu.image(RGBA8, 1), gpu, layout, pipeline, vertices }
     }
@@ -76,14 +52,21 @@ impl Scene {
             vk.cmd_set_primitive_topology(commands, vk::PrimitiveTopology::TRIANGLE_STRIP);
             vk.cmd_set_cull_mode(commands, vk::CullModeFlags::NONE);
             vk.cmd_set_rasterizer_discard_enable(commands, false);
+            self.colors().cmd_set_color_blend_enable(commands, 0, &[vk::FALSE]);
+            self.colors().cmd_set_color_write_mask(commands, 0, &[vk::ColorComponentFlags::RGBA]);
         }
     }
 
+    fn colors(&self) -> ash::ext::extended_dynamic_state3::Device {
+        ash::ext::extended_dynamic_state3::Device::new(&self.gpu.instance, &self.gpu.vk)
+    }
+
     fn paint(&self, commands: vk::CommandBuffer, width: u32, color: u32) {
-        let (vk, color) = (&self.gpu.vk, color.to_le_bytes().map(|byte| f32::from(byte) / 255.0));
+        let vk = &self.gpu.vk;
+        push_color(&self.gpu, commands, self.layout, color);
         unsafe {
             vk.cmd_set_scissor_with_count(commands, &[EXTENT.width(width).into()]);
-            vk.cmd_push_constants(commands, self.layout, vk::ShaderStageFlags::ALL, 0, bytemuck::cast_slice(&color));
+
             vk.cmd_draw(commands, 3, 1, 0, 0);
         }
     }
@@ -117,4 +100,21 @@ fn a_resumed_pass_is_not_cleared_again() {
         }
     });
     assert_eq!(scene.gpu.read(scene.image), columns(2, GREEN, RED));
+}
+
+#[test]
+fn commands_set_blending_and_the_write_mask() {
+    let (scene, one) = (Scene::new(), vk::BlendFactor::ONE);
+    let sum = vk::ColorBlendEquationEXT::default().src_color_blend_factor(one).dst_color_blend_factor(one);
+    scene.gpu.run(|vk, commands| unsafe {
+        scene.begin(commands, RenderingFlags::empty());
+        scene.colors().cmd_set_color_blend_enable(commands, 0, &[vk::TRUE]);
+        scene.colors().cmd_set_color_blend_equation(commands, 0, &[sum.dst_alpha_blend_factor(one)]);
+        scene.paint(commands, SIDE, RED);
+        scene.colors().cmd_set_color_blend_enable(commands, 0, &[vk::FALSE]);
+        scene.colors().cmd_set_color_write_mask(commands, 0, &[vk::ColorComponentFlags::B]);
+        scene.paint(commands, 3, GREEN);
+        vk.cmd_end_rendering(commands);
+    });
+    assert_eq!(scene.gpu.read(scene.image), columns(3, RED, RED | BLUE));
 }

@@ -163,12 +163,17 @@ impl Gpu {
         let module =
             naga::front::wgsl::parse_str(wgsl).unwrap_or_else(|error| panic!("{}", error.emit_to_string(wgsl)));
         let mut validator = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all());
-        let options = naga::back::spv::Options { flags: naga::back::spv::WriterFlags::empty(), ..Default::default() };
+        let lang_version = if wgsl.contains("wgpu_mesh_shader") { (1, 4) } else { (1, 0) };
+        let options = naga::back::spv::Options {
+            lang_version,
+            flags: naga::back::spv::WriterFlags::empty(),
+            ..Default::default()
+        };
         let words = naga::back::spv::write_vec(&module, &validator.validate(&module).unwrap(), &options, None).unwrap();
         self.module(&words)
     }
 
-    /// For what WGSL cannot say. `stage` is `frag` or `comp`.
+    /// For what WGSL cannot say. `stage` is the ending of such a file, as `frag` is.
     pub fn glsl(&self, stage: &str, source: &str) -> vk::ShaderModule {
         let name = format!("{}-{:?}", std::process::id(), std::thread::current().id());
         let [from, to] = [stage, "spv"].map(|ending| format!("{}/{name}.{ending}", env!("CARGO_TARGET_TMPDIR")));

@@ -11,7 +11,7 @@ fn a_device_is_refused_what_it_lacks() {
     let error = |info| unsafe { gpu.instance.create_device(gpu.physical, &info, None).err() };
     let sparse = vk::PhysicalDeviceFeatures::default().sparse_binding(true);
     let mut protected = vk::PhysicalDeviceVulkan11Features::default().protected_memory(true);
-    let names = [ash::khr::ray_query::NAME.as_ptr()];
+    let names = [ash::khr::video_queue::NAME.as_ptr()];
     assert_eq!(error(info.enabled_features(&sparse)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
     assert_eq!(error(info.push_next(&mut protected)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
     assert_eq!(error(info.enabled_extension_names(&names)), Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT));
