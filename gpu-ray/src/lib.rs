@@ -4,8 +4,19 @@
 //!
 //! This crate is internal to tilepipe and has no stable interface. Programs use `gpu-api`.
 
+mod build;
+mod bytes;
+mod copy;
+mod input;
 mod ray;
+mod simd;
+mod tree;
 mod walk;
 
+pub use build::{Build, Threads};
+pub use bytes::Space;
+pub use copy::{Property, Transfer, Version};
+pub use input::{Geometry, Range, Shape, VertexFormat};
 pub use ray::{Hit, Instance, Matrix, Ray, flags};
+pub use tree::{Kind, Structure};
 pub use walk::{NonOpaque, Scenes, Walk};

@@ -1,0 +1,81 @@
+//! Fills the leaves of a tree from the input, and finds all bounds. That ends a build, and is the whole of an update.
+
+use super::split::Piece;
+use super::topology::Links;
+use super::{Threads, map};
+use crate::input::{Source, greater, lesser, triangle_bounds, union, with_margin};
+use crate::tree::{Bounds, Kind, Link, NOWHERE, Node, Tree};
+use bytemuck::Zeroable;
+
+/// The nodes of one job.
+const JOB_NODES: u32 = 256;
+
+/// What a build has decided, and an update finds in the tree.
+#[derive(Clone, Copy)]
+pub struct Plan<'a> {
+    pub links: &'a [Links],
+    pub pieces: &'a [Piece],
+}
+
+/// Writes the primitives of a leaf, and gives their bounds. A new leaf has its ids in `pieces`.
+#[inline(always)]
+fn fill(tree: &Tree, sources: &[Source], link: Link, pieces: Option<&[Piece]>) -> Option<Bounds> {
+    if tree.kind == Kind::Instances {
+        let (record, bounds) = sources.first()?.instance(link.first());
+        tree.set_record(link.first(), record);
+        return Some(bounds);
+    }
+    let (leaf, mut bounds) = (tree.leaf(link)?, NOWHERE);
+    for lane in 0..leaf.count {
+        let id = pieces.map_or_else(|| leaf.id(lane), |pieces| pieces[link.first() as usize + lane].id());
+        let source = sources.get(id.geometry() as usize)?;
+        leaf.set_id(lane, id);
+        if tree.kind == Kind::Boxes {
+            bounds = source.aabb(id.primitive())?;
+        } else if let Some(vertices) = source.triangle(id.primitive()) {
+            leaf.set_vertices(lane, &vertices);
+            bounds = union(bounds, triangle_bounds(&vertices));
+        } else {
+            leaf.set_vertices(lane, &[[f32::NAN; 3]; 3]);
+        }
+    }
+    Some(bounds)
+}
+
+/// Writes a node with the bounds of its leaves.
+fn fill_node(tree: &Tree, sources: &[Source], index: u32, plan: Option<Plan>) {
+    let mut node = Node::zeroed();
+    node.links = match plan {
+        Some(plan) => plan.links[index as usize],
+        None => tree.node(index).unwrap_or(node).links,
+    };
+    for child in 0..node.links.len() {
+        let link = &mut node.links[child];
+        if let Some(plan) = plan.filter(|_| link.is_leaf() && tree.kind == Kind::Instances) {
+            *link = Link::leaf(plan.pieces[link.first() as usize].id().primitive() as usize, 1);
+        }
+        let bounds = if link.is_leaf() { fill(tree, sources, *link, plan.map(|plan| plan.pieces)) } else { None };
+        node.set_bounds(child, bounds.map_or(NOWHERE, with_margin));
+    }
+    tree.set_node(index, node);
+}
+
+/// Gives a node the bounds of those of its children that are nodes. A link that leads backward is damage.
+fn join_children(tree: &Tree, index: u32) -> Option<()> {
+    let mut node = tree.node(index)?;
+    for (child, link) in node.links.into_iter().enumerate().filter(|(_, link)| !link.is_leaf() && link.0 > index) {
+        let planes = tree.node(link.0)?.planes;
+        let join = |[least, greatest]: [[f32; 8]; 2]| {
+            [least.into_iter().fold(f32::MAX, lesser), greatest.into_iter().fold(f32::MIN, greater)]
+        };
+        node.set_bounds(child, planes.map(join));
+    }
+    tree.set_node(index, node);
+    Some(())
+}
+
+pub fn fit(threads: &dyn Threads, tree: &Tree, sources: &[Source], plan: Option<Plan>) {
+    let jobs = (0..tree.nodes).step_by(JOB_NODES as usize).map(|first| first..tree.nodes.min(first + JOB_NODES));
+    map(threads, jobs.collect(), |nodes| nodes.for_each(|index| fill_node(tree, sources, index, plan)));
+    (0..tree.nodes).rev().for_each(|index| _ = join_children(tree, index));
+}

@@ -1,0 +1,291 @@
+//! What a structure is built from, and how its primitives are read. One that lies outside its buffer is inactive.
+
+use crate::bytes::{Bytes, Space};
+use crate::tree::{Bounds, Kind, NOWHERE, Record, Tree, WIDTH};
+use crate::{Instance, Matrix};
+use gpu_core::vk::{self, Format as F};
+
+/// Which primitives of a geometry are used.
+pub type Range = vk::AccelerationStructureBuildRangeInfoKHR;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Number {
+    Float32,
+    Float64,
+    Float16,
+    Snorm16,
+    Unorm16,
+    Snorm8,
+    Unorm8,
+}
+
+/// Each kind of number, with its formats of two, three and four.
+const VERTEX_FORMATS: [(Number, [F; 3]); 7] = [
+    (Number::Float32, [F::R32G32_SFLOAT, F::R32G32B32_SFLOAT, F::R32G32B32A32_SFLOAT]),
+    (Number::Float64, [F::R64G64_SFLOAT, F::R64G64B64_SFLOAT, F::R64G64B64A64_SFLOAT]),
+    (Number::Float16, [F::R16G16_SFLOAT, F::R16G16B16_SFLOAT, F::R16G16B16A16_SFLOAT]),
+    (Number::Snorm16, [F::R16G16_SNORM, F::R16G16B16_SNORM, F::R16G16B16A16_SNORM]),
+    (Number::Unorm16, [F::R16G16_UNORM, F::R16G16B16_UNORM, F::R16G16B16A16_UNORM]),
+    (Number::Snorm8, [F::R8G8_SNORM, F::R8G8B8_SNORM, F::R8G8B8A8_SNORM]),
+    (Number::Unorm8, [F::R8G8_UNORM, F::R8G8B8_UNORM, F::R8G8B8A8_UNORM]),
+];
+
+/// A format that the positions of triangles can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct VertexFormat {
+    number: Number,
+    has_z: bool,
+}
+
+impl VertexFormat {
+    const USUAL: Self = Self { number: Number::Float32, has_z: true };
+
+    /// Fails unless positions can have `format`.
+    pub fn new(format: vk::Format) -> gpu_core::Result<Self> {
+        let own = |&(number, formats): &(Number, [F; 3])| {
+            formats.contains(&format).then_some(Self { number, has_z: format != formats[0] })
+        };
+        let refusal = || gpu_core::Error::Unsupported(format!("an acceleration structure with vertices of {format:?}"));
+        VERTEX_FORMATS.iter().find_map(own).ok_or_else(refusal)
+    }
+
+    #[inline(never)]
+    fn decode(self, vertex: Bytes) -> Option<[f32; 3]> {
+        let coordinate = |axis: u64| {
+            Some(match self.number {
+                Number::Float32 => vertex.read(4 * axis)?,
+                Number::Float64 => vertex.read::<f64>(8 * axis)? as f32,
+                Number::Float16 => half::f16::from_bits(vertex.read(2 * axis)?).to_f32(),
+                Number::Snorm16 => (f32::from(vertex.read::<i16>(2 * axis)?) / 32767.0).max(-1.0),
+                Number::Unorm16 => f32::from(vertex.read::<u16>(2 * axis)?) / 65535.0,
+                Number::Snorm8 => (f32::from(vertex.read::<i8>(axis)?) / 127.0).max(-1.0),
+                Number::Unorm8 => f32::from(vertex.read::<u8>(axis)?) / 255.0,
+            })
+        };
+        Some([coordinate(0)?, coordinate(1)?, if self.has_z { coordinate(2)? } else { 0.0 }])
+    }
+}
+
+/// What the data of a geometry is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// Positions.
+    Triangles {
+        /// Their format.
+        format: VertexFormat,
+        /// The address of the indices.
+        indices: u64,
+        /// The size of an index: 2, 4, or 0 if there are none.
+        index_bytes: u8,
+        /// The address of a [`Matrix`] for the positions, or 0.
+        transform: u64,
+    },
+    /// `VkAabbPositionsKHR`s.
+    Boxes,
+    /// `VkAccelerationStructureInstanceKHR`s.
+    Instances,
+    /// The addresses of those.
+    InstancePointers,
+}
+
+impl Shape {
+    /// The structure that it makes.
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Triangles { .. } => Kind::Triangles,
+            Self::Boxes => Kind::Boxes,
+            Self::Instances | Self::InstancePointers => Kind::Instances,
+        }
+    }
+}
+
+/// One array of primitives.
+#[derive(Clone, Copy, Debug)]
+pub struct Geometry {
+    /// What it holds.
+    pub shape: Shape,
+    /// The address of the positions, boxes or instances.
+    pub data: u64,
+    /// The bytes from one of them to the next.
+    pub stride: u32,
+    /// Whether hits count without a shader's word.
+    pub is_opaque: bool,
+    /// The part that is used.
+    pub range: Range,
+}
+
+/// A geometry whose addresses are looked up.
+pub(crate) struct Source {
+    pub count: u32,
+    pub is_opaque: bool,
+    shape: Shape,
+    space: Space,
+    data: Bytes,
+    stride: u64,
+    indices: Bytes,
+    transform: Option<Matrix>,
+}
+
+/// The triangle test moves a vertex by a few roundings of the triangle's size. Bounds grow by this share to hold that.
+const PRIMITIVE_MARGIN: f32 = 1.0 / (1 << 20) as f32;
+/// Moving a ray into an instance rounds by a share of its coordinates, too.
+const INSTANCE_MARGIN: f32 = 1.0 / (1 << 19) as f32;
+
+/// The lesser, and `b` if either is NaN. Unlike `f32::min` it is one instruction, and the same on every host.
+#[inline(always)]
+pub(crate) fn lesser(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+#[inline(always)]
+pub(crate) fn greater(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+#[inline(always)]
+pub(crate) fn union(a: Bounds, b: Bounds) -> Bounds {
+    std::array::from_fn(|axis| [lesser(a[axis][0], b[axis][0]), greater(a[axis][1], b[axis][1])])
+}
+
+#[inline(always)]
+pub(crate) fn triangle_bounds([a, b, c]: &[[f32; 3]; 3]) -> Bounds {
+    std::array::from_fn(|i| [lesser(lesser(a[i], b[i]), c[i]), greater(greater(a[i], b[i]), c[i])])
+}
+
+/// Grows `bounds` by a share of their size, and by at least one step of each coordinate.
+#[inline(always)]
+pub(crate) fn with_margin(bounds: Bounds) -> Bounds {
+    let size = bounds.iter().fold(0.0, |size, [least, greatest]| greater(greatest - least, size));
+    let margin = |plane: f32| size * PRIMITIVE_MARGIN + plane.abs() * f32::EPSILON + 1e-30;
+    match bounds[0][0] <= bounds[0][1] {
+        true => bounds.map(|[low, high]| [greater(low - margin(low), f32::MIN), lesser(high + margin(high), f32::MAX)]),
+        false => NOWHERE,
+    }
+}
+
+#[inline(always)]
+fn is_finite(numbers: &[f32]) -> bool {
+    numbers.iter().fold(true, |all, number| all & number.is_finite())
+}
+
+fn inverse(matrix: &Matrix) -> Option<Matrix> {
+    let rows = matrix.map(|row| row.map(f64::from));
+    let cofactor = |row: usize, column: usize| {
+        let ([a, b], [i, j]) = ([rows[(row + 1) % 3], rows[(row + 2) % 3]], [(column + 1) % 3, (column + 2) % 3]);
+        a[i] * b[j] - a[j] * b[i]
+    };
+    let scale = 1.0 / (0..3).map(|column| rows[0][column] * cofactor(0, column)).sum::<f64>();
+    let inverse = [0, 1, 2].map(|row| {
+        let [x, y, z] = [0, 1, 2].map(|column| cofactor(column, row) * scale);
+        [x, y, z, -(x * rows[0][3] + y * rows[1][3] + z * rows[2][3])].map(|number| number as f32 + 0.0)
+    });
+    is_finite(inverse.as_flattened()).then_some(inverse)
+}
+
+/// The bounds of `bottom` under `matrix`. Those of the root's children are tighter than the root's, once turned.
+fn placed_bounds(bottom: &Tree, matrix: &Matrix) -> Option<Bounds> {
+    let root = bottom.node(0)?;
+    let place = |bounds: Bounds| {
+        matrix.map(|row| {
+            let (mut least, mut greatest, mut reach) = (row[3], row[3], row[3].abs());
+            for (factor, [low, high]) in row.into_iter().zip(bounds) {
+                let (a, b) = (factor * low, factor * high);
+                (least, greatest) = (least + lesser(a, b), greatest + greater(a, b));
+                reach += greater(a.abs(), b.abs());
+            }
+            [greater(least - reach * INSTANCE_MARGIN, f32::MIN), lesser(greatest + reach * INSTANCE_MARGIN, f32::MAX)]
+        })
+    };
+    let children = (0..WIDTH).map(|child| root.bounds(child)).filter(|bounds| bounds[0][0] <= bounds[0][1]);
+    children.map(place).reduce(union)
+}
+
+impl Source {
+    /// # Safety
+    /// A [`gpu_core::address::Running`] is held while this is in use, and pointers of the host lead to what they should.
+    pub unsafe fn new(geometry: &Geometry, space: Space) -> Self {
+        let Geometry { shape, is_opaque, range, .. } = *geometry;
+        // SAFETY: the caller's promise.
+        let at = |address: u64, offset: u32| unsafe { space.at(address) }.skip(offset.into());
+        let (stride, count) = (u64::from(geometry.stride), range.primitive_count);
+        let data = at(geometry.data, range.primitive_offset);
+        let mut source = Self { count, is_opaque, shape, space, data, stride, indices: data, transform: None };
+        if let Shape::Triangles { indices, index_bytes, transform, .. } = shape
+            && count > 0
+        {
+            if index_bytes != 0 {
+                (source.data, source.indices) = (at(geometry.data, 0), at(indices, range.primitive_offset));
+            }
+            source.data = source.data.skip(stride * u64::from(range.first_vertex));
+            source.transform =
+                (transform != 0).then(|| at(transform, range.transform_offset).read(0).unwrap_or([[f32::NAN; 4]; 3]));
+        }
+        source
+    }
+
+    /// The vertices of a triangle, unless no ray can hit it.
+    #[inline(always)]
+    pub fn triangle(&self, primitive: u32) -> Option<[[f32; 3]; 3]> {
+        let Shape::Triangles { format, index_bytes, .. } = self.shape else { return None };
+        let first = 3 * u64::from(Some(primitive).filter(|&index| index < self.count)?);
+        let [a, b, c] = match index_bytes {
+            0 => [first, first + 1, first + 2],
+            2 => self.indices.read::<[u16; 3]>(2 * first)?.map(u64::from),
+            _ => self.indices.read::<[u32; 3]>(4 * first)?.map(u64::from),
+        }
+        .map(|index| index.wrapping_mul(self.stride));
+        let mut vertices: [[f32; 3]; 3] = if format == VertexFormat::USUAL {
+            [self.data.read(a)?, self.data.read(b)?, self.data.read(c)?]
+        } else {
+            [format.decode(self.data.skip(a))?, format.decode(self.data.skip(b))?, format.decode(self.data.skip(c))?]
+        };
+        if let Some(matrix) = &self.transform {
+            vertices = vertices.map(|[x, y, z]| matrix.map(|row| row[0] * x + row[1] * y + row[2] * z + row[3]));
+        }
+        is_finite(vertices.as_flattened()).then_some(vertices)
+    }
+
+    /// The bounds of a box, unless no ray can hit it.
+    pub fn aabb(&self, primitive: u32) -> Option<Bounds> {
+        let index = Some(primitive).filter(|&index| index < self.count)?;
+        let [least, greatest]: [[f32; 3]; 2] = self.data.read(u64::from(index) * self.stride)?;
+        (0..3)
+            .all(|axis| least[axis] <= greatest[axis])
+            .then(|| [0, 1, 2].map(|axis| [least[axis], greatest[axis]].map(|plane| plane.clamp(f32::MIN, f32::MAX))))
+    }
+
+    /// An instance, and its bounds.
+    pub fn instance(&self, primitive: u32) -> (Record, Bounds) {
+        let given = || {
+            let offset = u64::from(Some(primitive).filter(|&index| index < self.count)?) * self.stride;
+            match self.shape {
+                // SAFETY: the promise of `new`.
+                Shape::InstancePointers => unsafe { self.space.at(self.data.read(offset)?) }.read(0),
+                _ => self.data.read::<[u64; 8]>(offset),
+            }
+        };
+        let [matrix @ .., words, reference] = given().unwrap_or_default();
+        let (object_to_world, [index_and_mask, offset_and_flags]) = (bytemuck::cast(matrix), bytemuck::cast(words));
+        let world_to_object = inverse(&object_to_world);
+        // SAFETY: the promise of `new`.
+        let bounds =
+            world_to_object.and_then(|_| placed_bounds(&unsafe { Tree::bottom(reference) }?, &object_to_world));
+        let record = Record {
+            transforms: Instance { object_to_world, world_to_object: world_to_object.unwrap_or_default() },
+            index_and_mask: if bounds.is_some() { index_and_mask } else { 0 },
+            offset_and_flags,
+            reference,
+        };
+        (record, bounds.unwrap_or(NOWHERE))
+    }
+
+    /// The bounds of any primitive, with no margin.
+    #[inline(always)]
+    pub fn bounds(&self, primitive: u32) -> Bounds {
+        match self.shape.kind() {
+            Kind::Triangles => self.triangle(primitive).as_ref().map_or(NOWHERE, triangle_bounds),
+            Kind::Boxes => self.aabb(primitive).unwrap_or(NOWHERE),
+            Kind::Instances => self.instance(primitive).1,
+        }
+    }
+}
