@@ -7,6 +7,7 @@ use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine};
 use gpu_shader::routine::geometry::{GeometryKey, GeometryRoutine};
 use gpu_shader::routine::mesh::{MeshKey, MeshRoutine};
 use gpu_shader::routine::project::{ProjectKey, ProjectRoutine};
+use gpu_shader::routine::rays::RayRoutine;
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::tessellation::{ControlKey, ControlRoutine, EvaluationKey, EvaluationRoutine};
 use gpu_shader::routine::transfer::{RowKey, RowRoutine, TileResolveRoutine};
@@ -65,6 +66,7 @@ pub struct Routines {
     pub geometry: WeakCache<(Shader, GeometryKey, TextureClasses), GeometryRoutine>,
     pub mesh: WeakCache<(Shader, MeshKey, TextureClasses), MeshRoutine>,
     pub projections: Cache<ProjectKey, ProjectRoutine>,
+    pub rays: WeakCache<(Shader, u32, TextureClasses), RayRoutine>,
     pub tests: Cache<FragmentKey, FragmentRoutine>,
     pub rows: Cache<RowKey, RowRoutine>,
     pub tile_resolves: Cache<(Format, u32), TileResolveRoutine>,

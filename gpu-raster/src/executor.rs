@@ -4,6 +4,7 @@ use crate::arena::Arena;
 use crate::counters::Counters;
 use crate::draws::DrawList;
 use crate::geometry::{self, Chunker, GeometryWorker, Wave};
+use crate::rays::RayWorker;
 use crate::rect::Rect;
 use crate::tiles::{self, Finish, Targets, TileWorker};
 use crate::{
@@ -24,6 +25,7 @@ pub(crate) struct Worker {
     pub counters: Counters,
     pub geometry: GeometryWorker,
     pub tiles: TileWorker,
+    pub rays: RayWorker,
     pub workgroup_memory: Option<Allocation>,
 }
 

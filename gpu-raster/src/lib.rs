@@ -18,6 +18,7 @@ mod fragment_stage;
 mod geometry;
 mod label;
 mod pipeline;
+pub mod rays;
 mod rect;
 mod shaders;
 mod simd;

@@ -22,9 +22,30 @@ pub enum Stage {
     Task,
     /// Runs in workgroups, each of which makes vertices and primitives.
     Mesh,
+    /// Runs for each point of a launch, and traces rays.
+    RayGeneration,
+    /// Runs for a box that a ray meets, and reports the hits inside it.
+    Intersection,
+    /// Runs for a hit that is not opaque, and decides whether it counts.
+    AnyHit,
+    /// Runs for the closest hit of a ray.
+    ClosestHit,
+    /// Runs for a ray that hits nothing.
+    Miss,
+    /// Runs when another shader of a ray-tracing pipeline calls it.
+    Callable,
 }
 
 impl Stage {
+    /// The stages of a ray-tracing pipeline.
+    pub const OF_RAYS: [Self; 6] =
+        [Self::RayGeneration, Self::Intersection, Self::AnyHit, Self::ClosestHit, Self::Miss, Self::Callable];
+
+    /// Whether it belongs to a ray-tracing pipeline.
+    pub fn is_of_rays(self) -> bool {
+        Self::OF_RAYS.contains(&self)
+    }
+
     /// Whether it runs in workgroups.
     pub fn has_workgroups(self) -> bool {
         matches!(self, Self::Compute | Self::Task | Self::Mesh)
@@ -36,6 +57,9 @@ impl std::fmt::Display for Stage {
         match self {
             Self::TessellationControl => f.write_str("tessellation control"),
             Self::TessellationEvaluation => f.write_str("tessellation evaluation"),
+            Self::RayGeneration => f.write_str("ray generation"),
+            Self::AnyHit => f.write_str("any-hit"),
+            Self::ClosestHit => f.write_str("closest-hit"),
             _ => f.write_str(&format!("{self:?}").to_lowercase()),
         }
     }
@@ -265,8 +289,11 @@ pub struct Interface {
     pub streams: u32,
     /// What transform feedback captures, by buffer and offset. It is empty without the `Xfb` mode.
     pub captured: Vec<Captured>,
-    /// The bytes that a task shader hands on, or that a mesh shader reads of them.
+    /// The bytes that a task shader hands on, or that a mesh shader reads of them; or the largest payload or
+    /// callable data of a ray-tracing shader.
     pub payload_bytes: u32,
+    /// The words of hit attributes that it writes or reads.
+    pub attribute_words: u32,
 }
 
 impl Interface {

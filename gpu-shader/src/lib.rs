@@ -11,11 +11,12 @@ pub mod math;
 pub mod observe;
 mod passes;
 pub mod pixel;
+mod query;
 pub mod reader;
 pub mod routine;
 mod shader;
 
-pub use backend::{Backend, Options, Pulse, Routine, Scratch};
+pub use backend::{Backend, Frame, Options, Pulse, Routine, Scratch};
 pub use interface::Stage;
 pub use ir::Carried;
 pub use pixel::{PixelShader, ProgramShader};

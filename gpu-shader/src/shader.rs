@@ -159,7 +159,9 @@ impl Shader {
             words.dedup();
         }
         let (name, hash) = (name.into(), rustc_hash::FxBuildHasher.hash_one(&function.insts));
-        let has_loops = function.insts.iter().any(|inst| matches!(inst.op, Op::Loop { .. }));
+        // A walk is a loop too, and so is a tree of traces.
+        let has_loops =
+            stage.is_of_rays() || function.insts.iter().any(|inst| matches!(inst.op, Op::Loop { .. } | Op::Stop));
         Self(Arc::new(Data {
             has_loops,
             stage,

@@ -3,6 +3,7 @@
 //! A [`Command`] is 32 bytes, so that a frame of many draws stays in cache. What does not fit lies in the side arrays
 //! of its [`Stream`].
 
+use super::rays::{Launch, RayPipeline};
 use super::{ClearValue, ComputePipeline, DescriptorSet, DynamicValue, Event, GraphicsPipeline};
 use super::{QueryPool, Ref, invalid, reserve};
 use gpu_core::image::{Decode, Surface};
@@ -21,6 +22,12 @@ pub enum BindPoint {
     Graphics,
     /// Dispatches.
     Compute,
+    /// Launches of rays.
+    Rays,
+}
+
+impl BindPoint {
+    pub(crate) const COUNT: usize = 3;
 }
 
 /// A run of [`Stream::words`].
@@ -79,6 +86,7 @@ pub(crate) type CaptureCounters = [Option<Span>; MAX_CAPTURE_BUFFERS];
 pub(crate) enum Command {
     BindGraphics(Ref<GraphicsPipeline>),
     BindCompute(Ref<ComputePipeline>),
+    BindRays(Ref<RayPipeline>),
     BindSet {
         point: BindPoint,
         index: u8,
@@ -175,6 +183,7 @@ pub(crate) enum LargeCommand {
         first_instance: u32,
         instances: u32,
     },
+    TraceRays(Launch),
     BeginCapture(CaptureCounters),
     EndCapture(CaptureCounters),
     ClearAttachment(Target, ClearValue, vk::ClearRect),

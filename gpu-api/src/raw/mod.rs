@@ -10,6 +10,7 @@ mod dynamic_states;
 mod pipeline;
 mod query;
 mod queue;
+pub mod rays;
 mod reader;
 mod record;
 mod render_pass;

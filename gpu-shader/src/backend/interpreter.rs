@@ -2,7 +2,7 @@
 //!
 //! Each subgroup has a frame: its position, a register for each value and variable, and its private memory.
 
-use super::{Row, Scratch};
+use super::{Pulse, Row, Scratch};
 use crate::ir::{AtomicOp, Function, HostFunction, LANES, Lanes, Memory, Op, UNCHECKED, Value, ballot, first_lane};
 use gpu_core::memory::ZEROS;
 use smallvec::SmallVec;
@@ -23,7 +23,7 @@ pub struct Program {
     steps: Vec<Step>,
     /// Row 0 holds the position, and private memory follows the registers.
     registers: usize,
-    frame_rows: usize,
+    pub frame_rows: usize,
 }
 
 fn pointer(lanes: &Lanes) -> *mut u8 {
@@ -96,6 +96,24 @@ impl Program {
         }
     }
 
+    /// # Safety
+    /// As for `Routine::advance`; `rows` hold a frame.
+    pub unsafe fn advance(
+        &self,
+        argument: *const u8,
+        rows: &mut [Row],
+        position: Option<usize>,
+        pulse: &Pulse,
+        stop: &AtomicBool,
+    ) -> Option<usize> {
+        let (registers, private) = rows.split_at_mut(self.registers);
+        let call = Call { argument, private: private.as_mut_ptr().cast(), subgroup: 0, stop, beat: &pulse.beat };
+        registers[0].0[0] = position.unwrap_or(0) as u32;
+        // SAFETY: the caller's promise.
+        let next = unsafe { self.resume(registers, &call) };
+        (next != FINISHED).then_some(next as usize)
+    }
+
     /// Runs to the next barrier, and gives the position after it.
     unsafe fn resume(&self, registers: &mut [Row], call: &Call) -> u32 {
         #[cfg(target_arch = "x86_64")]
@@ -133,6 +151,7 @@ impl Program {
                 Op::Subgroup => [call.subgroup; LANES],
                 Op::Argument => from_pointer(call.argument),
                 Op::Private => from_pointer(call.private),
+                Op::Stop => from_pointer(call.stop.as_ptr().cast()),
                 Op::Zeros => from_pointer(ZEROS.as_ptr().cast()),
                 Op::Addresses => from_pointer(gpu_core::address::table().cast()),
                 Op::Offset => from_pointer(pointer(arg(0)).wrapping_add(arg(1)[0] as usize)),

@@ -1,10 +1,12 @@
 //! The back ends, behind one boundary: a [`Routine`] is a linked function made ready to call.
 
+mod frame;
 mod interpreter;
 mod pulse;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod x86;
 
+pub use frame::Frame;
 pub use pulse::Pulse;
 
 use crate::ir::{Function, Lanes};
@@ -69,12 +71,18 @@ pub struct Scratch {
 
 impl Scratch {
     fn rows(&mut self, count: usize) -> &mut [Row] {
-        let padded = count + OVERREAD_BYTES.div_ceil(size_of::<Row>());
-        if self.rows.len() < padded {
-            self.rows.resize(padded, Row([0; _]));
-        }
-        &mut self.rows
+        grown(&mut self.rows, count)
     }
+}
+
+/// At least `count` rows, padded as a span is.
+#[inline]
+fn grown(rows: &mut Vec<Row>, count: usize) -> &mut [Row] {
+    let padded = count + OVERREAD_BYTES.div_ceil(size_of::<Row>());
+    if rows.len() < padded {
+        rows.resize(padded, Row([0; _]));
+    }
+    rows
 }
 
 enum Code {

@@ -106,6 +106,8 @@ pub enum Op {
     Argument,
     /// A pointer to this subgroup's [`Function::private_bytes`], which start with arbitrary contents.
     Private,
+    /// A pointer to the flag that ends the call, for Rust that may take long.
+    Stop,
     /// A pointer to [`gpu_core::memory::ZEROS`].
     Zeros,
     /// A pointer to [`gpu_core::address::table`].
@@ -139,7 +141,7 @@ pub enum Op {
     StoreHalves,
     /// Orders this thread's accesses to shared memory.
     Fence,
-    /// Lets every other subgroup of the call run to its next barrier or its end.
+    /// Lets every other subgroup of the call run to its next barrier or its end, or suspends a call with a `Frame`.
     Barrier,
 
     /// `pointer, pointer`: calls the [`HostFunction`] at the first address, with the second as its context.
@@ -176,7 +178,7 @@ impl Op {
         match self {
             Const(_) | Lanes(_) | Undefined | Unary(_) | Binary(_) | Fused(_) | Select | Permute | Ballot => true,
             Double(_) | Saturate(_) | FirstLane | Subgroup | Batch | Part(_) => true,
-            Argument | Private | Zeros | Addresses | Offset | SelectPointer | LoadPointer(_) => true,
+            Argument | Private | Stop | Zeros | Addresses | Offset | SelectPointer | LoadPointer(_) => true,
             Load { memory, .. } | LoadHalves(memory) => matches!(memory, Memory::Constant | Memory::Guarded),
             Stage(op) => op.is_pure(),
             _ => false,
@@ -210,7 +212,7 @@ impl Op {
     /// Whether the result is a pointer.
     pub fn is_pointer(self) -> bool {
         match self {
-            Op::Argument | Op::Private | Op::Zeros | Op::Addresses => true,
+            Op::Argument | Op::Private | Op::Stop | Op::Zeros | Op::Addresses => true,
             Op::Offset | Op::SelectPointer | Op::LoadPointer(_) => true,
             Op::Stage(op) => op.is_pointer(),
             _ => false,

@@ -187,6 +187,10 @@ pub enum Builtin {
     WorkgroupId(u8),
     /// The size of the dispatch.
     WorkgroupCount(u8),
+    /// This word of a ray-tracing shader's incoming record.
+    RayWord(u8),
+    /// The bytes from one such record to the next.
+    RecordStride,
     /// The subgroup in its workgroup: lane `l` has the local index `8 * SubgroupId + l`.
     SubgroupId,
 }

@@ -93,7 +93,7 @@ pub enum Invocation {
     },
     /// That of the fragment at these coordinates.
     Pixel([u32; 2]),
-    /// That with this `GlobalInvocationId`.
+    /// That with this `GlobalInvocationId` or `LaunchIdKHR`.
     Global([u32; 3]),
     /// That of a tessellation or a geometry shader.
     Primitive {

@@ -79,6 +79,12 @@ impl Site {
                 Stage::Vertex => Invocation::Vertex { index: words[0], instance: words[1] },
                 Stage::Fragment => Invocation::Pixel([words[0], words[1]]),
                 Stage::Compute | Stage::Task | Stage::Mesh => Invocation::Global([words[0], words[1], words[2]]),
+                Stage::RayGeneration
+                | Stage::Intersection
+                | Stage::AnyHit
+                | Stage::ClosestHit
+                | Stage::Miss
+                | Stage::Callable => Invocation::Global([words[0], words[1], words[2]]),
                 Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry => {
                     Invocation::Primitive { id: words[0], invocation: words[1] }
                 }

@@ -5,7 +5,7 @@ use super::items::{Item, Words};
 use super::parse::Instruction;
 use super::pieces::{Pieces, runs};
 use super::pointer::{Choice, Location, Place, Pointer, Region};
-use super::types::TypeId;
+use super::types::{Kind, TypeId};
 use super::variables::Cell;
 use crate::interface::{ResourceKind, Stage};
 use crate::ir::{Address, Builtin, Memory, Op, StageOp, Value};
@@ -122,6 +122,9 @@ impl Reader<'_> {
     pub(super) fn load_instruction(&mut self, inst: Instruction) -> Result<()> {
         let pointer = self.pointer(inst.word(2)?)?;
         if let Place::Handle(handle) = pointer.place {
+            if let Kind::Scene = self.types[pointer.ty].kind {
+                return self.define(inst, &self.load_structure(handle));
+            }
             return self.bind(inst, Item::Handles(self.load_handles(pointer.ty, handle)?));
         }
         let words = self.load(&pointer.with_access(inst.rest(3)))?;

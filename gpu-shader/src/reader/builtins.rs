@@ -61,6 +61,9 @@ fn signature(builtin: BuiltIn) -> Result<(&'static [Stage], u32)> {
 impl Reader<'_> {
     pub(super) fn builtin_input(&self, builtin: BuiltIn, word: u32) -> Result<Value> {
         use BuiltIn::*;
+        if let Some(value) = self.ray_builtin(builtin, word)? {
+            return Ok(value);
+        }
         let (stages, words) = signature(builtin)?;
         if let Some(&stage) = stages.first().filter(|_| !stages.contains(&self.stage)) {
             self.require_stage(stage, format_args!("the builtin {builtin:?}"))?;

@@ -218,9 +218,22 @@ impl Inliner<'_, '_> {
             if inst.op == Op::FunctionCall {
                 return inst.blame(self.call(inst, Cursor { done, ..at }));
             }
+            if inst.op == Op::ReportIntersectionKHR {
+                inst.blame(self.report(inst))?;
+                continue;
+            }
             inst.blame(self.reader.execute(inst))?;
         }
         block.terminator.blame(self.terminate(block.terminator, at))
+    }
+
+    /// An intersection shader ends with the hit that ends its ray.
+    fn report(&mut self, inst: Instruction) -> Result<()> {
+        let is_over = self.reader.report_intersection(inst)?;
+        self.open(ir::Op::If, &[is_over])?;
+        self.break_to(self.exit);
+        self.end();
+        Ok(())
     }
 
     fn terminate(&mut self, inst: Instruction, mut at: Cursor) -> Result<()> {
@@ -244,6 +257,10 @@ impl Inliner<'_, '_> {
             }
             Op::EmitMeshTasksEXT => {
                 self.reader.execute(inst)?;
+                self.jump(at, self.exit);
+            }
+            Op::IgnoreIntersectionKHR | Op::TerminateRayKHR => {
+                self.reader.judge_hit(inst)?;
                 self.jump(at, self.exit);
             }
             Op::Unreachable => self.jump(at, self.exit),

@@ -46,6 +46,8 @@ mod parse;
 mod pieces;
 mod pointer;
 mod ports;
+mod ray_query;
+mod ray_stages;
 mod records;
 mod sites;
 mod source;
@@ -119,6 +121,7 @@ pub(crate) fn translate(
     reader.emitter = (stage == Stage::Geometry).then(|| emit::Emitter::new(&builder, &reader.cells));
     control::inline_entry_point(&mut reader, &functions)?;
     reader.write_outputs();
+    reader.return_payload()?;
     if let Some(alive) = reader.alive {
         builder.stage(StageOp::Output(Output::Alive), &[builder.get(alive)]);
     }
@@ -157,6 +160,7 @@ struct Reader<'a> {
     /// The workgroup memory that counts against the limit.
     declared_workgroup_bytes: u32,
     floats: floats::Floats,
+    rays: ray_stages::Rays,
     observation: Option<sites::Observation<'a>>,
     steps: usize,
 }
@@ -181,6 +185,7 @@ impl<'a> Reader<'a> {
             workgroup_layout: layout::Layout::WORDS,
             declared_workgroup_bytes: 0,
             floats: Default::default(),
+            rays: Default::default(),
             observation: None,
             steps: 0,
         }
@@ -231,6 +236,9 @@ impl<'a> Reader<'a> {
             Op::EmitMeshTasksEXT | Op::SetMeshOutputsEXT | Op::WritePackedPrimitiveIndices4x8NV => {
                 self.mesh_instruction(inst)
             }
+            Op::TraceRayKHR | Op::ExecuteCallableKHR => self.call_shader(inst),
+            Op::ConvertUToAccelerationStructureKHR => self.define(inst, &self.vector::<2>(inst.word(2)?)?),
+            _ if ray_query::is_ray_query(inst) => self.ray_query(inst),
             Op::ImageTexelPointer => self.texel_pointer(inst),
             _ if inst.is_in(Op::SampledImage, Op::ImageQuerySamples) => self.image_instruction(inst),
             _ if inst.is_in(Op::DPdx, Op::FwidthCoarse) => self.derivative(inst),

@@ -125,6 +125,12 @@ fn find_entry_point<'a>(
         Stage::Geometry => &[Geometry],
         Stage::Task => &[TaskEXT, TaskNV],
         Stage::Mesh => &[MeshEXT, MeshNV],
+        Stage::RayGeneration => &[RayGenerationKHR],
+        Stage::Intersection => &[IntersectionKHR],
+        Stage::AnyHit => &[AnyHitKHR],
+        Stage::ClosestHit => &[ClosestHitKHR],
+        Stage::Miss => &[MissKHR],
+        Stage::Callable => &[CallableKHR],
     };
     for &inst in preamble.iter().filter(|inst| inst.op == Op::EntryPoint) {
         let (name, variables) = inst.blame(inst.string(2))?;
@@ -171,6 +177,7 @@ fn check_capability(capability: Capability) -> Result<()> {
         UniformBufferArrayDynamicIndexing | StorageBufferArrayDynamicIndexing => {}
         SampledImageArrayDynamicIndexing | StorageImageArrayDynamicIndexing => {}
         Sampled1D | Image1D | SampledBuffer | ImageBuffer | SampledCubeArray | ImageCubeArray | InputAttachment => {}
+        RayQueryKHR | RayTracingKHR | RayTraversalPrimitiveCullingKHR | RayCullMaskKHR => {}
         Int64ImageEXT => {}
         ImageQuery | ImageGatherExtended | StorageImageMultisample | ImageMSArray | StorageImageExtendedFormats => {}
         StorageImageReadWithoutFormat | StorageImageWriteWithoutFormat => {}

@@ -127,6 +127,12 @@ impl Reader<'_> {
             Stage::Compute | Stage::Task | Stage::Mesh => {
                 [0, 1, 2].map(|axis| input(BuiltIn::GlobalInvocationId, axis))
             }
+            Stage::RayGeneration
+            | Stage::Intersection
+            | Stage::AnyHit
+            | Stage::ClosestHit
+            | Stage::Miss
+            | Stage::Callable => [0, 1, 2].map(|axis| input(BuiltIn::LaunchIdKHR, axis)),
             Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry => {
                 [input(BuiltIn::PrimitiveId, 0), input(BuiltIn::InvocationId, 0), zero]
             }

@@ -92,6 +92,10 @@ pub(super) enum Kind {
     Image(ImageType),
     SampledImage(ImageType),
     Sampler,
+    /// An acceleration structure: the two words of its device address.
+    Scene,
+    /// One word, which says where the query is.
+    RayQuery,
     /// Void, or a function.
     Empty,
 }
@@ -134,7 +138,7 @@ impl Types {
             _ => None,
         };
         let is_data = matches!(kind, Kind::Bool | Kind::Number(_) | Kind::Address(_) | Kind::Struct(_))
-            || matches!(kind, Kind::Sequence(Sequence { count: 1.., .. }));
+            || matches!(kind, Kind::Scene | Kind::RayQuery | Kind::Sequence(Sequence { count: 1.., .. }));
         let (mut words, mut bytes, mut nodes, mut depth, mut parts_are_data) = (0u32, 0u32, 1u32, 0, true);
         let mut include = |part: &Type, count: u32| {
             words = words.saturating_add(part.words.saturating_mul(count));
@@ -148,6 +152,8 @@ impl Types {
             (Kind::Struct(structure), _) => structure.members.iter().for_each(|member| include(&self[member.ty], 1)),
             (_, Some(numeric)) => (words, bytes) = (numeric.words() as u32, numeric.bits / 8),
             (Kind::Address(_), _) => (words, bytes) = (3, 12),
+            (Kind::Scene, _) => (words, bytes) = (2, 8),
+            (Kind::RayQuery, _) => (words, bytes) = (1, 4),
             _ => {}
         }
         ensure!(depth <= MAX_TYPE_DEPTH, "types nest past the limit of {MAX_TYPE_DEPTH}");
@@ -231,6 +237,11 @@ impl Reader<'_> {
             }
             Op::TypeImage => Kind::Image(image_type(inst)?),
             Op::TypeSampler => Kind::Sampler,
+            Op::TypeAccelerationStructureKHR => Kind::Scene,
+            Op::TypeRayQueryKHR => {
+                self.rays.has_queries = true;
+                Kind::RayQuery
+            }
             Op::TypeSampledImage => match self.types[self.type_named(inst.word(1)?)?].kind {
                 Kind::Image(image) => Kind::SampledImage(image),
                 _ => invalid!("%{} is no image type", inst.word(1)?),

@@ -4,6 +4,7 @@ use super::Reader;
 use super::atomic::is_atomic;
 use super::functions::Functions;
 use super::parse::Instruction;
+use super::ray_query::{is_ray_query, query_of};
 use gpu_core::Result;
 use rustc_hash::FxHashMap;
 use spirv::{GlslStd450Op, Op};
@@ -103,6 +104,9 @@ impl Usage {
                     self.write(inst.word(5)?, None)?;
                 }
             }
+            Op::TraceRayKHR => self.write(inst.word(10)?, None)?,
+            Op::ExecuteCallableKHR => self.write(inst.word(1)?, None)?,
+            _ if is_ray_query(inst) => self.mark(query_of(inst)?),
             _ if is_atomic(inst) => self.write(inst.word(2)?, None)?,
             _ => {}
         }

@@ -61,6 +61,10 @@ impl Reader<'_> {
         let ty = self.pointee(inst)?;
         let pointer = match class {
             Private => return self.declare_local(inst),
+            RayPayloadKHR | IncomingRayPayloadKHR | CallableDataKHR | IncomingCallableDataKHR | HitAttributeKHR => {
+                return self.declare_ray_variable(inst, class);
+            }
+            ShaderRecordBufferKHR => self.declare_shader_record(ty)?,
             Input | Output => self.declare_varying(inst, ty, class == Output)?,
             Workgroup => self.declare_workgroup(ty)?,
             TaskPayloadWorkgroupEXT => self.declare_payload(ty, false)?,
@@ -120,7 +124,7 @@ impl Reader<'_> {
             unsupported!("a local variable that holds a descriptor or a pointer to local memory");
         }
         let words = self.types.value_words(ty)?;
-        let initial = self.initializer(inst, words)?;
+        let initial = self.declare_queries(id, ty)?.or(self.initializer(inst, words)?);
         let pointer = if words > if self.usage.is_indexed(id)? { MAX_SELECTED_WORDS } else { MAX_CELL_WORDS } {
             self.declare_in_private_memory(id, ty, initial)?
         } else {
@@ -139,7 +143,7 @@ impl Reader<'_> {
         let (end, reserved) = (start + bytes, b.function().private_bytes);
         ensure!(end <= reserved, "%{id} is defined twice");
         ensure!(
-            reserved <= MAX_PRIVATE_BYTES * LANES as u32,
+            reserved - self.rays.queries * super::ray_query::QUERY_BYTES <= MAX_PRIVATE_BYTES * LANES as u32,
             "private memory passes the limit of {MAX_PRIVATE_BYTES} bytes"
         );
         let at = Location {

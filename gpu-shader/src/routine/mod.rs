@@ -11,6 +11,7 @@ mod link;
 pub mod mesh;
 mod output;
 pub mod project;
+pub mod rays;
 pub mod record;
 pub mod resources;
 pub mod tessellation;

@@ -52,9 +52,9 @@ args! {
     vk::CommandPoolResetFlags, vk::CommandPoolTrimFlags, vk::CommandBufferResetFlags, vk::StencilFaceFlags,
     vk::PipelineStageFlags, vk::DependencyFlags, vk::ShaderStageFlags, vk::PipelineStageFlags2, vk::CullModeFlags,
     vk::FrontFace, vk::PrimitiveTopology, vk::CompareOp, vk::StencilOp, vk::LogicOp, vk::ObjectType, vk::Buffer, u16,
-    vk::PrivateDataSlot, vk::DebugUtilsMessengerEXT, vk::DebugUtilsMessageSeverityFlagsEXT,
+    vk::PrivateDataSlot, vk::DeferredOperationKHR, vk::DebugUtilsMessengerEXT, vk::DebugUtilsMessageSeverityFlagsEXT,
     vk::DebugUtilsMessageTypeFlagsEXT, vk::TessellationDomainOrigin, vk::PolygonMode, vk::ProvokingVertexModeEXT,
-    vk::LineRasterizationModeKHR, vk::ImageAspectFlags
+    vk::LineRasterizationModeKHR, vk::ShaderGroupShaderKHR, vk::ImageAspectFlags
 }
 
 /// What a handler returns.

@@ -14,6 +14,7 @@ fn bind_point(point: vk::PipelineBindPoint) -> Result<BindPoint> {
     match point {
         vk::PipelineBindPoint::GRAPHICS => Ok(BindPoint::Graphics),
         vk::PipelineBindPoint::COMPUTE => Ok(BindPoint::Compute),
+        vk::PipelineBindPoint::RAY_TRACING_KHR => Ok(BindPoint::Rays),
         other => Err(Error::Unsupported(format!("the bind point {other:?}"))),
     }
 }
@@ -22,6 +23,7 @@ pub fn pipeline(mut commands: Commands, _: vk::PipelineBindPoint, pipeline: Obje
     commands.record(|raw| match &*pipeline {
         Pipeline::Graphics(pipeline) => raw.bind_graphics_pipeline(pipeline),
         Pipeline::Compute(pipeline) => raw.bind_compute_pipeline(pipeline),
+        Pipeline::Rays(pipeline) => raw.bind_ray_pipeline(pipeline),
         Pipeline::Library(library) => {
             Err(Error::Invalid(format!("{} is a library, and cannot be bound", library.label)))
         }

@@ -2,6 +2,7 @@
 
 pub mod bind;
 pub mod capture;
+pub mod launch;
 pub mod order;
 pub mod pass;
 pub mod pool;

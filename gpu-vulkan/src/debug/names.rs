@@ -17,6 +17,7 @@ pub fn set_name(device: crate::abi::Object<vk::Device>, info: &vk::DebugUtilsObj
         (ObjectType::PIPELINE, name) => match unsafe { vk::Pipeline::from_raw(handle).optional() } {
             Some(Pipeline::Graphics(pipeline)) => pipeline.label().rename(name),
             Some(Pipeline::Compute(pipeline)) => pipeline.label.rename(name),
+            Some(Pipeline::Rays(pipeline)) => pipeline.label.rename(name),
             Some(Pipeline::Library(library)) => library.label.rename(name),
             None => {}
         },

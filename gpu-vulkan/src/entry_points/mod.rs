@@ -7,6 +7,7 @@ mod commands;
 mod debug;
 mod draws;
 mod images;
+mod launches;
 mod windows;
 
 use crate::abi::{EntryPoint, Object};
@@ -65,7 +66,7 @@ macro_rules! entry_points {
 use entry_points;
 
 fn rows() -> impl Iterator<Item = &'static Row> {
-    [commands::TABLE, debug::TABLE, draws::TABLE, images::TABLE, windows::TABLE].into_iter().flatten()
+    [commands::TABLE, debug::TABLE, draws::TABLE, images::TABLE, launches::TABLE, windows::TABLE].into_iter().flatten()
 }
 
 /// Finds a command that is core in minor version `minor`, or belongs to an enabled extension.

@@ -4,6 +4,7 @@
 //! generated at the first draw, so a cache holds only its header.
 
 mod graphics;
+pub mod rays;
 mod state;
 pub mod vertex_input;
 
@@ -24,6 +25,7 @@ pub type Layout = Vec<Option<Arc<SetLayout>>>;
 pub enum Pipeline {
     Graphics(GraphicsPipeline),
     Compute(ComputePipeline),
+    Rays(gpu_api::raw::rays::RayPipeline),
     Library(graphics::Description),
 }
 

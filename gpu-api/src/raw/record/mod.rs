@@ -6,7 +6,7 @@ mod capture;
 mod transfer;
 mod work;
 
-use super::command::{Command, LargeCommand, Stream};
+use super::command::{BindPoint, Command, LargeCommand, Stream};
 use super::render_pass::plane_value;
 use super::{Buffer, ClearValue, Event, Framebuffer, QueryPool, RenderPass, Rendering, invalid, trace};
 use gpu_core::limits::MAX_STREAMS;
@@ -34,14 +34,14 @@ pub struct CommandBuffer {
     /// Inside a render pass: where the passes of the current subpass, and of each later one, end in the stream's.
     subpass: Option<VecDeque<usize>>,
     /// By bind point: the set number and the index in the stream's pushed sets of the last push.
-    last_push: [Option<(u32, usize)>; 2],
+    last_push: [Option<(u32, usize)>; BindPoint::COUNT],
 }
 
 impl CommandBuffer {
     /// Forgets all commands and starts anew, keeping the storage.
     pub fn begin(&mut self, level: Level) {
         self.stream.clear();
-        (self.level, self.is_finished, self.subpass, self.last_push) = (level, false, None, [None; 2]);
+        (self.level, self.is_finished, self.subpass, self.last_push) = (level, false, None, [None; _]);
     }
 
     /// Ends the recording.
@@ -73,7 +73,7 @@ impl CommandBuffer {
     }
 
     #[inline]
-    fn outside_pass(&self, what: &str) -> Result<()> {
+    pub(super) fn outside_pass(&self, what: &str) -> Result<()> {
         if self.is_in_pass() { invalid(format!("{what} is recorded inside a render pass")) } else { Ok(()) }
     }
 

@@ -78,8 +78,10 @@ impl CommandBuffer {
         }
         let words = self.stream.store(bytes)?;
         let point = |point: BindPoint, own| u8::from(stages.intersects(own)) << point as u8;
-        let compute = vk::ShaderStageFlags::COMPUTE;
-        let points = point(BindPoint::Compute, compute) | point(BindPoint::Graphics, !compute);
+        let (compute, rays) = (vk::ShaderStageFlags::COMPUTE, crate::raw::rays::STAGES);
+        let points = point(BindPoint::Compute, compute)
+            | point(BindPoint::Rays, rays)
+            | point(BindPoint::Graphics, !(compute | rays));
         self.stream.push(Command::PushConstants { points, first_word: offset / 4, words })
     }
 

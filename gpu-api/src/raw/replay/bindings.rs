@@ -50,8 +50,8 @@ impl<'a> Bound<'a> {
     #[inline]
     pub fn at(
         point: BindPoint,
-        sets: &'a [[BoundSet<'a>; MAX_DESCRIPTOR_SETS]; 2],
-        push_constants: &'a [[u8; MAX_PUSH_CONSTANT_BYTES]; 2],
+        sets: &'a [[BoundSet<'a>; MAX_DESCRIPTOR_SETS]; BindPoint::COUNT],
+        push_constants: &'a [[u8; MAX_PUSH_CONSTANT_BYTES]; BindPoint::COUNT],
     ) -> Self {
         Self { sets: &sets[point as usize], push_constants: &push_constants[point as usize] }
     }

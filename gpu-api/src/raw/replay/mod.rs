@@ -7,9 +7,10 @@ mod bindings;
 mod queries;
 mod work;
 
-use super::command::{Command, DrawArgs, LargeCommand, Stream};
+use super::command::{BindPoint, Command, DrawArgs, LargeCommand, Stream};
 use super::query::write_results;
 use super::queue::Queue;
+use super::rays::RayPipeline;
 use super::{CommandBuffer, ComputePipeline, GraphicsPipeline, QueryPool, Ref, Settings};
 use bindings::BoundSet;
 use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
@@ -24,8 +25,9 @@ use work::{Source, mesh_draw};
 struct State<'a> {
     graphics: Option<&'a GraphicsPipeline>,
     compute: Option<&'a ComputePipeline>,
+    rays: Option<&'a RayPipeline>,
     /// By bind point.
-    push_constants: [[u8; MAX_PUSH_CONSTANT_BYTES]; 2],
+    push_constants: [[u8; MAX_PUSH_CONSTANT_BYTES]; BindPoint::COUNT],
     vertex_buffers: [Span; MAX_VERTEX_BUFFERS],
     indices: Indices,
     commanded: Settings,
@@ -43,7 +45,8 @@ impl State<'_> {
         Self {
             graphics: None,
             compute: None,
-            push_constants: [[0; _]; 2],
+            rays: None,
+            push_constants: [[0; _]; _],
             vertex_buffers: [Span::EMPTY; _],
             indices: Indices { memory: Span::EMPTY, index_bytes: 4 },
             commanded: Settings::default(),
@@ -62,7 +65,7 @@ pub(crate) struct Replayer<'a> {
     executor: Executor,
     state: State<'a>,
     /// By bind point.
-    sets: [[BoundSet<'a>; MAX_DESCRIPTOR_SETS]; 2],
+    sets: [[BoundSet<'a>; MAX_DESCRIPTOR_SETS]; BindPoint::COUNT],
     /// Goes with `State::values`.
     more_viewports: Vec<(vk::Viewport, vk::Rect2D)>,
     /// Inside a pass, how many views it has; one without multiview.
@@ -104,6 +107,7 @@ impl<'a> Replayer<'a> {
                             (Some(pipeline.get()), None, None);
                     }
                     Command::BindCompute(pipeline) => self.state.compute = Some(pipeline.get()),
+                    Command::BindRays(pipeline) => self.state.rays = Some(pipeline.get()),
                     Command::BindSet { point, index, set, offsets } => {
                         self.sets[point as usize][usize::from(index)].bind(set.get(), stream.words(offsets));
                     }
@@ -190,6 +194,7 @@ impl<'a> Replayer<'a> {
                     let count = read_words::<1>(counter.bytes())[0].saturating_sub(start) / stride;
                     self.draw((Source::Vertices, DrawArgs { count, first_instance, instances, ..DrawArgs::default() }))
                 }
+                LargeCommand::TraceRays(launch) => self.trace_rays(launch),
                 LargeCommand::BeginCapture(counters) => self.begin_capture(counters),
                 LargeCommand::EndCapture(counters) => self.end_capture(counters),
                 LargeCommand::ClearAttachment(..) if self.state.skips_work => Ok(()),

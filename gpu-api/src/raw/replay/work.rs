@@ -4,6 +4,7 @@ use super::bindings::Bound;
 use super::{Replayer, read_words};
 use crate::raw::command::{BindPoint, CaptureCounters, DrawArgs, DrawKind};
 use crate::raw::invalid;
+use crate::raw::rays::Launch;
 use gpu_core::Result;
 use gpu_core::limits::MAX_WORKGROUP_COUNT;
 use gpu_core::memory::Span;
@@ -115,6 +116,13 @@ impl Replayer<'_> {
             }
         }
         Ok(())
+    }
+
+    pub(super) unsafe fn trace_rays(&mut self, launch: Launch) -> Result<()> {
+        let Some(pipeline) = self.state.rays else { return invalid("a launch has no ray-tracing pipeline bound") };
+        let bound = Bound::at(BindPoint::Rays, &self.sets, &self.state.push_constants);
+        // SAFETY: the caller's promise, and `run` marks the work as running.
+        unsafe { launch.read().and_then(|(table, size)| self.executor.trace_rays(pipeline, &bound, &table, size)) }
     }
 
     pub(super) unsafe fn dispatch(&mut self, base: [u32; 3], count: [u32; 3]) -> Result<()> {

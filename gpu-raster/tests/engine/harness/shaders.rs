@@ -38,10 +38,17 @@ pub fn glsl_module(stage: Stage, source: &str) -> Vec<u32> {
         Stage::Geometry => ("geom", "vulkan1.1"),
         Stage::Task => ("task", "vulkan1.2"),
         Stage::Mesh => ("mesh", "vulkan1.2"),
+        Stage::RayGeneration => ("rgen", "vulkan1.2"),
+        Stage::Intersection => ("rint", "vulkan1.2"),
+        Stage::AnyHit => ("rahit", "vulkan1.2"),
+        Stage::ClosestHit => ("rchit", "vulkan1.2"),
+        Stage::Miss => ("rmiss", "vulkan1.2"),
+        Stage::Callable => ("rcall", "vulkan1.2"),
     };
     let name = format!("{}-{:?}", std::process::id(), std::thread::current().id());
     let [from, to] = [ending, "spv"].map(|ending| format!("{}/{name}.{ending}", env!("CARGO_TARGET_TMPDIR")));
-    std::fs::write(&from, format!("#version 450\n{source}")).unwrap();
+    let version = if source.contains("GL_EXT_ray") { 460 } else { 450 };
+    std::fs::write(&from, format!("#version {version}\n{source}")).unwrap();
     let arguments = ["--target-env", target, &from, "-o", &to];
     let run = std::process::Command::new("glslangValidator").args(arguments).output().unwrap();
     assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stdout));

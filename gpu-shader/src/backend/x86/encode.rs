@@ -2,7 +2,7 @@
 
 use super::allocate::{Graph, SLOT_BYTES};
 use super::lower::switch_subgroup;
-use super::machine::{Arg, Place, RBP, RSP, Role, Step, frame};
+use super::machine::{Arg, Place, RBP, RDX, RSP, Role, Step, frame};
 use crate::ir::Lanes;
 use iced_x86::Code::{self, *};
 use iced_x86::{Encoder, FastFormatter, Instruction, OpKind, Register};
@@ -20,6 +20,10 @@ pub struct Encoded {
     /// Where a call enters, and where each subgroup starts.
     pub entry: usize,
     pub body: usize,
+    /// Where a call returns.
+    pub exit: usize,
+    /// Where a call enters that goes on at its third argument.
+    pub reentry: usize,
     pub frame_bytes: usize,
     pub listing: String,
 }
@@ -55,10 +59,7 @@ pub fn encode(graph: &Graph, allocation: &Output, list: bool) -> Encoded {
         listing,
     };
 
-    CALLEE_SAVED.iter().for_each(|&number| a.plain(Push_r64, &[Arg::R64(Place::Fixed(number))]));
-    // The number of subgroups that have not finished stays on top of the stack.
-    a.plain(Push_r64, &[Arg::R64(SECOND_ARGUMENT)]);
-    a.plain(Mov_r64_rm64, &[Arg::R64(RBP), Arg::R64(FIRST_ARGUMENT)]);
+    a.prologue();
     let body = a.position;
     a.blocks(allocation);
     a.labels[exit] = a.position;
@@ -66,16 +67,26 @@ pub fn encode(graph: &Graph, allocation: &Output, list: bool) -> Encoded {
     CALLEE_SAVED.iter().rev().for_each(|&number| a.plain(Pop_r64, &[Arg::R64(Place::Fixed(number))]));
     a.plain(VEX_Vzeroupper, &[]);
     a.plain(Retnq, &[]);
+    let reentry = a.position;
+    a.prologue();
+    a.plain(Jmp_rm64, &[Arg::R64(RDX)]);
 
     let mut bytes = a.encoder.take_buffer();
     for &(end, label) in &a.jumps {
         bytes[end - 4..end].copy_from_slice(&(a.labels[label] as i32 - end as i32).to_le_bytes());
     }
     let frame_bytes = graph.frame_bytes as usize + allocation.num_spillslots * SLOT_BYTES;
-    Encoded { bytes, entry, body, frame_bytes, listing: a.format() }
+    Encoded { bytes, entry, body, exit: a.labels[exit], reentry, frame_bytes, listing: a.format() }
 }
 
 impl Assembler<'_> {
+    fn prologue(&mut self) {
+        CALLEE_SAVED.iter().for_each(|&number| self.plain(Push_r64, &[Arg::R64(Place::Fixed(number))]));
+        // The number of subgroups that have not finished stays on top of the stack.
+        self.plain(Push_r64, &[Arg::R64(SECOND_ARGUMENT)]);
+        self.plain(Mov_r64_rm64, &[Arg::R64(RBP), Arg::R64(FIRST_ARGUMENT)]);
+    }
+
     fn blocks(&mut self, allocation: &Output) {
         let graph = self.graph;
         let only_jumps = |block: Block| {

@@ -14,7 +14,7 @@ mod memory;
 mod scalar;
 mod vector;
 
-use super::{Options, Row, Scratch};
+use super::{Options, Pulse, Row, Scratch};
 use crate::ir::Function;
 use memmap2::{Mmap, MmapMut};
 use std::io::Write;
@@ -44,7 +44,9 @@ pub struct Program {
     pages: Mmap,
     entry: usize,
     body: usize,
-    frame_rows: usize,
+    exit: usize,
+    reentry: usize,
+    pub frame_rows: usize,
 }
 
 impl Program {
@@ -69,7 +71,35 @@ impl Program {
             }
         }
         let frame_rows = encoded.frame_bytes.div_ceil(size_of::<Row>());
-        Ok(Self { pages, entry: encoded.entry, body: encoded.body, frame_rows })
+        let encode::Encoded { entry, body, exit, reentry, .. } = encoded;
+        Ok(Self { pages, entry, body, exit, reentry, frame_rows })
+    }
+
+    /// The ring has one frame more, which resumes at the exit.
+    ///
+    /// # Safety
+    /// As for `Routine::advance`; `rows` hold a frame.
+    #[inline]
+    pub unsafe fn advance(
+        &self,
+        argument: *const u8,
+        rows: &mut [Row],
+        position: Option<usize>,
+        pulse: &Pulse,
+        stop: &AtomicBool,
+    ) -> Option<usize> {
+        let (frame, code) = (rows.as_mut_ptr().cast::<Header>(), |at: usize| self.pages[at..].as_ptr());
+        let mut caller =
+            Header { resume: code(self.exit), next: frame, stop, beat: &pulse.beat, argument, subgroup: 0 };
+        // SAFETY: the rows hold the frame, `reentry` is code with this signature, and a position follows a barrier.
+        let resume = unsafe {
+            frame.write(Header { resume: std::ptr::null(), next: &raw mut caller, ..caller });
+            let enter =
+                std::mem::transmute::<*const u8, extern "sysv64" fn(*mut Header, u32, *const u8)>(code(self.reentry));
+            enter(frame, 1, code(position.unwrap_or(self.body)));
+            (*frame).resume
+        };
+        (!resume.is_null()).then(|| resume.addr() - self.pages.as_ptr().addr())
     }
 
     /// # Safety

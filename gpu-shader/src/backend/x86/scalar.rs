@@ -111,6 +111,7 @@ impl Lowerer<'_> {
             (Op::Argument, _) => {
                 self.define_from(result, Mov_r64_rm64, Arg::R64, frame(offset_of!(Header, argument) as i32))
             }
+            (Op::Stop, _) => self.define_from(result, Mov_r64_rm64, Arg::R64, frame(offset_of!(Header, stop) as i32)),
             (Op::Private, _) => self.define_from(result, Lea_r64_m, Arg::R64, frame(PRIVATE_OFFSET)),
             (Op::Zeros | Op::Addresses, _) => {
                 let global = if inst.op == Op::Zeros { ZEROS.as_ptr() } else { gpu_core::address::table().cast() };

@@ -1,0 +1,79 @@
+//! Ray-tracing pipelines, and their launches.
+
+use super::command::{Command, LargeCommand};
+use super::{CommandBuffer, invalid};
+use gpu_core::{Result, address, vk};
+pub use gpu_raster::rays::*;
+
+/// The stages of a ray-tracing pipeline.
+pub const STAGES: vk::ShaderStageFlags = {
+    use vk::ShaderStageFlags as Stage;
+    let of_hits = Stage::INTERSECTION_KHR.as_raw() | Stage::ANY_HIT_KHR.as_raw() | Stage::CLOSEST_HIT_KHR.as_raw();
+    Stage::from_raw(of_hits | Stage::RAYGEN_KHR.as_raw() | Stage::MISS_KHR.as_raw() | Stage::CALLABLE_KHR.as_raw())
+};
+
+/// Where a launch gets its shaders and its size.
+#[derive(Clone, Copy, Debug)]
+pub enum Launch {
+    /// From the command.
+    Direct {
+        /// The shaders.
+        table: BindingTable,
+        /// The invocations along each axis.
+        size: [u32; 3],
+    },
+    /// The size is in memory.
+    Sized {
+        /// The shaders.
+        table: BindingTable,
+        /// The device address of three words.
+        size: u64,
+    },
+    /// Both are in a `VkTraceRaysIndirectCommand2KHR` at this device address.
+    Indirect(u64),
+}
+
+/// # Safety
+/// Any bits are a `T`, and an [`address::Running`] is held.
+unsafe fn read_at<T>(address: u64) -> Result<T> {
+    match address::resolve(address) {
+        // SAFETY: the bytes are in range, and the rest is the caller's promise.
+        memory if memory.len() >= size_of::<T>() => Ok(unsafe { memory.start().cast::<T>().read_unaligned() }),
+        _ => invalid(format!("the numbers of a launch at {address:#x} are in no buffer")),
+    }
+}
+
+impl Launch {
+    /// # Safety
+    /// An [`address::Running`] is held.
+    pub(super) unsafe fn read(self) -> Result<(BindingTable, [u32; 3])> {
+        let all: vk::TraceRaysIndirectCommand2KHR = match self {
+            Self::Direct { table, size } => return Ok((table, size)),
+            // SAFETY: the caller's promise.
+            Self::Sized { table, size } => return Ok((table, unsafe { read_at(size) }?)),
+            // SAFETY: the caller's promise.
+            Self::Indirect(address) => unsafe { read_at(address) }?,
+        };
+        let region = |address, stride| TableRegion { address, stride };
+        let table = BindingTable {
+            generation: all.raygen_shader_record_address,
+            miss: region(all.miss_shader_binding_table_address, all.miss_shader_binding_table_stride),
+            hit: region(all.hit_shader_binding_table_address, all.hit_shader_binding_table_stride),
+            callable: region(all.callable_shader_binding_table_address, all.callable_shader_binding_table_stride),
+        };
+        Ok((table, [all.width, all.height, all.depth]))
+    }
+}
+
+impl CommandBuffer {
+    /// Picks the pipeline of later launches.
+    pub fn bind_ray_pipeline(&mut self, pipeline: &RayPipeline) -> Result<()> {
+        self.stream.push(Command::BindRays(pipeline.into()))
+    }
+
+    /// Runs a ray generation shader for each point of a launch.
+    pub fn trace_rays(&mut self, launch: Launch) -> Result<()> {
+        self.outside_pass("a launch of rays")?;
+        self.stream.push_large(LargeCommand::TraceRays(launch))
+    }
+}

@@ -1,0 +1,102 @@
+//! Launches of ray-tracing pipelines.
+//!
+//! A worker takes a block of the launch, and runs its batches until each is suspended. It then serves all their rays
+//! together, so that hits can be sorted by shader and run in full batches. Blocks do not depend on the threads.
+
+mod blocks;
+mod pipeline;
+mod records;
+mod table;
+mod trace;
+mod waves;
+
+pub use gpu_ray::flags as ray_flags;
+pub use gpu_shader::routine::rays::MAX_ATTRIBUTE_BYTES;
+pub use pipeline::{Group, HitGroup, RayPipeline};
+pub use table::{BindingTable, HANDLE_BYTES, TableRegion};
+pub(crate) use waves::RayWorker;
+
+use crate::arena::Cursor;
+use crate::table::Table;
+use crate::{Bindings, Engine, Executor, trace as profile};
+use blocks::Blocks;
+use gpu_core::limits::LANES;
+use gpu_core::{Error, Result};
+use gpu_ray::Scenes;
+use gpu_shader::Stage;
+use gpu_shader::routine::rays::RayRoutine;
+use gpu_shader::routine::resources::TextureClasses;
+use std::sync::{Arc, OnceLock};
+use table::Entries;
+
+/// How deep traces nest. A ray of the ray generation shader has depth one.
+pub const MAX_RECURSION_DEPTH: u32 = 31;
+/// How deep callable shaders nest.
+pub const MAX_CALL_DEPTH: u32 = 32;
+/// The invocations of one launch.
+pub const MAX_INVOCATIONS: u32 = 1 << 30;
+
+/// What all workers of a launch share.
+struct Launch<'a> {
+    engine: &'a Engine,
+    pipeline: &'a RayPipeline,
+    entries: Entries<'a>,
+    scenes: Scenes<'a>,
+    size: [u32; 3],
+    /// The most batches that are suspended together at one depth.
+    wave: usize,
+    /// For each shader, its resources, and its routine once a ray has reached it.
+    shaders: Vec<((Table, TextureClasses), OnceLock<Arc<RayRoutine>>)>,
+    failure: OnceLock<Error>,
+}
+
+impl Launch<'_> {
+    fn routine(&self, shader: u32) -> (Table, &RayRoutine) {
+        let ((table, classes), routine) = &self.shaders[shader as usize];
+        (*table, routine.get_or_init(|| self.pipeline.routine(self.engine, shader, classes.clone())))
+    }
+
+    fn is_over(&self) -> bool {
+        self.engine.is_stopped() || self.failure.get().is_some()
+    }
+}
+
+impl Executor {
+    /// Runs the ray generation shader that `table` names for each point of `size`.
+    ///
+    /// # Safety
+    /// See [`Executor`]. A [`gpu_core::address::Running`] is held.
+    pub unsafe fn trace_rays(
+        &mut self,
+        pipeline: &RayPipeline,
+        bindings: &impl Bindings,
+        table: &BindingTable,
+        size: [u32; 3],
+    ) -> Result<()> {
+        if size.iter().map(|&side| u128::from(side)).product::<u128>() > MAX_INVOCATIONS.into() {
+            return Err(Error::Invalid(format!("a launch of {size:?} invocations; the limit is {MAX_INVOCATIONS}")));
+        }
+        let _span = profile::named("rays", || format!("launch of {}, {size:?}", pipeline.label).into());
+        // SAFETY: the caller's promise.
+        let (entries, scenes) = unsafe { (Entries::new(pipeline, table), Scenes::new(&self.engine.stop)) };
+        let Some(first) = entries.general(Stage::RayGeneration, 0) else { return Ok(()) };
+        self.arena.reset();
+        let (engine, mut cursor) = (&*self.engine, Cursor::default());
+        let tables =
+            pipeline.shaders.iter().map(|shader| Table::with_classes(Some(shader), bindings, &self.arena, &mut cursor));
+        let shaders = tables.map(|table| Ok((table?, OnceLock::new()))).collect::<Result<_>>()?;
+        let wave = if engine.config.fast_paths { pipeline.wave } else { 1 };
+        let launch = Launch { engine, pipeline, entries, scenes, size, wave, shaders, failure: OnceLock::new() };
+        let (blocks, shader) = (Blocks::new(size, wave * LANES), &pipeline.shaders[first.shader as usize]);
+        engine.for_each(&mut self.workers, blocks.count(), false, |worker, block| {
+            engine.shade(&pipeline.label, Some(shader), &mut worker.scratch, |scratch| {
+                if let Err(error) = worker.rays.run_block(&launch, &scratch.pulse, first, blocks.points(block)) {
+                    _ = launch.failure.set(error);
+                }
+            });
+        });
+        launch.failure.into_inner().map_or(engine.check(), Err)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.decode_written_blocks(|_| false) }
+    }
+}

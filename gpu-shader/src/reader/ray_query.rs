@@ -1,0 +1,258 @@
+//! Ray queries, and the acceleration structures that they share with ray-tracing pipelines.
+//!
+//! Both are plain data, so that arrays, calls and selections need nothing special. A structure is the two words of its
+//! device address. A query is one word: the offset of its [`Query`] in private memory, which is never trusted.
+
+use super::Reader;
+use super::image::Handle;
+use super::items::Words;
+
+use super::parse::Instruction;
+use super::types::{Kind, TypeId};
+use crate::ir::{self, Address, Builder, Lanes, Memory, StageOp, TRUE, Value};
+use crate::query::{Action, Query, Transforms};
+use gpu_core::Result;
+use gpu_core::descriptor::Descriptor;
+use gpu_ray::{Hit, Ray, Walk};
+use smallvec::smallvec;
+use spirv::Op;
+use std::mem::offset_of;
+
+/// The queries that one shader declares. They do not count as its private memory.
+const MAX_RAY_QUERIES: u32 = 256;
+const ROW_BYTES: u32 = size_of::<Lanes>() as u32;
+pub(super) const QUERY_BYTES: u32 = (size_of::<Query>() as u32).next_multiple_of(ROW_BYTES);
+
+pub(super) fn is_ray_query(inst: Instruction) -> bool {
+    inst.is_in(Op::RayQueryInitializeKHR, Op::RayQueryGetIntersectionTypeKHR)
+        || inst.is_in(Op::RayQueryGetRayTMinKHR, Op::RayQueryGetIntersectionWorldToObjectKHR)
+}
+
+/// The pointer to the query that such an instruction works on.
+pub(super) fn query_of(inst: Instruction) -> Result<u32> {
+    let has_result = !inst.is_in(Op::RayQueryInitializeKHR, Op::RayQueryConfirmIntersectionKHR);
+    inst.word(if has_result { 2 } else { 0 })
+}
+
+/// The code for one [`Query`], in some lanes.
+#[derive(Clone, Copy)]
+struct Access<'a> {
+    b: &'a Builder,
+    /// Where it starts in private memory; uniform, and in range.
+    start: Value,
+    limit: u32,
+    lanes: Value,
+}
+
+impl Access<'_> {
+    /// A field of each lane's element of an array.
+    fn each(self, field: usize, stride: usize) -> Address {
+        let b = self.b;
+        let offset = b.iadd(self.start, b.lanes(|lane| field as u32 + lane * stride as u32));
+        Address { base: b.emit(ir::Op::Private, &[]), offset, limit: b.word(self.limit), memory: Memory::Exclusive }
+    }
+
+    fn row(self, field: usize) -> Address {
+        self.each(field, 4)
+    }
+
+    fn walk(self, field: usize) -> Address {
+        self.each(offset_of!(Query, walks) + field, size_of::<Walk>())
+    }
+
+    fn initialize(self, ray: &[Value; 12]) {
+        let (b, zero) = (self.b, self.b.word(0));
+        let store =
+            |field: usize, words: &[Value]| b.store(self.walk(field), 4 * words.len() as u32, self.lanes, words);
+        (offset_of!(Walk, ray)..).step_by(16).zip(ray.chunks(4)).for_each(|(field, words)| store(field, words));
+        const { assert!(offset_of!(Hit, t) == offset_of!(Hit, kind) + 4) };
+        store(offset_of!(Walk, committed.kind), &[zero, ray[offset_of!(Ray, t_max) / 4]]);
+        store(offset_of!(Walk, candidate.kind), &[zero]);
+        store(offset_of!(Walk, status), &[b.word(Walk::FRESH)]);
+        b.store(self.row(offset_of!(Query, is_started)), 4, self.lanes, &[b.word(TRUE)]);
+    }
+
+    fn call(self, action: Action) {
+        let b = self.b;
+        b.store(self.row(offset_of!(Query, mask)), 4, TRUE, &[self.lanes]);
+        let query = b.offset(b.emit(ir::Op::Private, &[]), self.start);
+        b.host(Query::call, action as usize, [query, b.emit(ir::Op::Stop, &[])]);
+    }
+
+    /// The words that a getter reads. What was never set is zero, whatever ran here before.
+    fn get(self, op: Op, is_committed: bool) -> Words {
+        let b = self.b;
+        let hit = if is_committed { offset_of!(Walk, committed) } else { offset_of!(Walk, candidate) };
+        let is_started = b.load(self.row(offset_of!(Query, is_started)), 4)[0];
+        let masked = |words: Words, mask: Value| words.into_iter().map(|word| b.and(word, mask)).collect::<Words>();
+        let of_walk = |field: usize, words: u32| masked(b.load(self.walk(field), 4 * words), is_started);
+        let kind = of_walk(hit + offset_of!(Hit, kind), 1)[0];
+        let exists = b.not(b.ieq(kind, Hit::NONE));
+        let of_hit = |field: usize, words: u32| masked(b.load(self.walk(hit + field), 4 * words), exists);
+        let of_transforms = |field: usize, words: u32| {
+            let at = self.each(offset_of!(Query, transforms) + field, size_of::<Transforms>());
+            masked(b.load(at, 4 * words), exists)
+        };
+        let place = || self.call(if is_committed { Action::PlaceCommitted } else { Action::PlaceCandidate });
+        let object_ray = |part: usize| {
+            place();
+            of_transforms(offset_of!(Transforms, object_ray) + 12 * part, 3)
+        };
+        let matrix = |field: usize| {
+            place();
+            let rows: Vec<Value> = (0..3).flat_map(|row| of_transforms(field + 16 * row, 4)).collect();
+            (0..rows.len()).map(|word| rows[Transforms::matrix_offset(word) / 4]).collect()
+        };
+        let condition = |field: usize| smallvec![b.ieq(of_hit(field, 1)[0], 1)];
+        match op {
+            Op::RayQueryGetRayTMinKHR => of_walk(offset_of!(Walk, ray.t_min), 1),
+            Op::RayQueryGetRayFlagsKHR => of_walk(offset_of!(Walk, ray.flags), 1),
+            Op::RayQueryGetWorldRayOriginKHR => of_walk(offset_of!(Walk, ray.origin), 3),
+            Op::RayQueryGetWorldRayDirectionKHR => of_walk(offset_of!(Walk, ray.direction), 3),
+            Op::RayQueryGetIntersectionTypeKHR if is_committed => smallvec![kind],
+            Op::RayQueryGetIntersectionTypeKHR => smallvec![b.and(b.ieq(kind, Hit::BOX), 1)],
+            Op::RayQueryGetIntersectionTKHR if is_committed => of_walk(offset_of!(Walk, committed.t), 1),
+            Op::RayQueryGetIntersectionTKHR => of_hit(offset_of!(Hit, t), 1),
+            Op::RayQueryGetIntersectionInstanceCustomIndexKHR => of_hit(offset_of!(Hit, custom_index), 1),
+            Op::RayQueryGetIntersectionInstanceIdKHR => of_hit(offset_of!(Hit, instance), 1),
+            Op::RayQueryGetIntersectionGeometryIndexKHR => of_hit(offset_of!(Hit, geometry), 1),
+            Op::RayQueryGetIntersectionPrimitiveIndexKHR => of_hit(offset_of!(Hit, primitive), 1),
+            Op::RayQueryGetIntersectionBarycentricsKHR => of_hit(offset_of!(Hit, barycentrics), 2),
+            Op::RayQueryGetIntersectionFrontFaceKHR => condition(offset_of!(Hit, is_front)),
+            Op::RayQueryGetIntersectionCandidateAABBOpaqueKHR => condition(offset_of!(Hit, is_opaque)),
+            Op::RayQueryGetIntersectionObjectRayOriginKHR => object_ray(0),
+            Op::RayQueryGetIntersectionObjectRayDirectionKHR => object_ray(1),
+            Op::RayQueryGetIntersectionObjectToWorldKHR => matrix(offset_of!(Transforms, instance.object_to_world)),
+            Op::RayQueryGetIntersectionWorldToObjectKHR => matrix(offset_of!(Transforms, instance.world_to_object)),
+            Op::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR => {
+                of_hit(offset_of!(Hit, record_offset), 1)
+            }
+            _ => Words::new(),
+        }
+    }
+}
+
+impl Reader<'_> {
+    /// The address that a descriptor holds.
+    pub(super) fn load_structure(&self, handle: Handle) -> Words {
+        self.for_each_element(&[handle.element], 2, |elements, _| {
+            let descriptor = self.b.stage(StageOp::Descriptor(handle.binding), elements);
+            [0, 4].into_iter().map(|half| self.b.field(descriptor, offset_of!(Descriptor, structure) + half)).collect()
+        })
+    }
+
+    /// The words of a [`Ray`]. `ids` name its structure, flags and mask, and `course` its origin, start, direction and end.
+    pub(super) fn ray(&self, ids: &[u32], course: &[u32]) -> Result<[Value; 12]> {
+        let (&[structure, flags, mask, ..], &[origin, t_min, direction, t_max, ..]) = (ids, course) else {
+            invalid!("an operand is missing")
+        };
+        let mut ray = [Value::default(); size_of::<Ray>() / 4];
+        let mut put = |field: usize, words: &[Value]| ray[field / 4..][..words.len()].copy_from_slice(words);
+        put(offset_of!(Ray, structure), &self.vector::<2>(structure)?);
+        put(offset_of!(Ray, flags), &self.vector::<1>(flags)?);
+        put(offset_of!(Ray, mask), &[self.b.and(self.scalar(mask)?, 0xff)]);
+        put(offset_of!(Ray, origin), &self.vector::<3>(origin)?);
+        put(offset_of!(Ray, t_min), &self.vector::<1>(t_min)?);
+        put(offset_of!(Ray, direction), &self.vector::<3>(direction)?);
+        put(offset_of!(Ray, t_max), &self.vector::<1>(t_max)?);
+        Ok(ray)
+    }
+
+    /// Adds the position of each query in a value of `ty` that starts at the word `first`.
+    fn find_queries(&self, ty: TypeId, first: u32, found: &mut Vec<u32>) {
+        match &self.types[ty].kind {
+            Kind::RayQuery => found.push(first),
+            Kind::Sequence(array) if self.types[ty].words > 0 => (0..array.count)
+                .for_each(|i| self.find_queries(array.element, first + i * self.types[array.element].words, found)),
+            Kind::Struct(structure) => {
+                structure
+                    .members
+                    .iter()
+                    .for_each(|member| self.find_queries(member.ty, first + member.first_word, found));
+            }
+            _ => {}
+        }
+    }
+
+    /// Makes room for the queries in the variable `id`, and gives its first value if it has any.
+    pub(super) fn declare_queries(&mut self, id: u32, ty: TypeId) -> Result<Option<Words>> {
+        let (b, mut positions) = (self.b, Vec::new());
+        if self.rays.has_queries {
+            self.charge(self.types[ty].nodes as usize)?;
+            self.find_queries(ty, 0, &mut positions);
+        }
+        if positions.is_empty() {
+            return Ok(None);
+        }
+        let (count, rays) = (positions.len() as u32, &mut self.rays);
+        let first = *rays.query_offsets.entry((id, count)).or_insert_with(|| {
+            rays.queries += count;
+            b.reserve_private(QUERY_BYTES * count)
+        });
+        ensure!(rays.queries <= MAX_RAY_QUERIES, "the ray queries pass the limit of {MAX_RAY_QUERIES}");
+        let limit = b.function().private_bytes;
+        let mut words: Words = smallvec![b.word(0); self.types[ty].words as usize];
+        for (start, position) in (first..).step_by(QUERY_BYTES as usize).zip(positions) {
+            let query = Access { b, start: b.word(start), limit, lanes: b.active() };
+            b.store(query.row(offset_of!(Query, is_started)), 4, query.lanes, &[b.word(0)]);
+            words[position as usize] = query.start;
+        }
+        Ok(Some(words))
+    }
+
+    pub(super) fn ray_query(&mut self, inst: Instruction) -> Result<()> {
+        let (b, pointer) = (self.b, self.pointer(query_of(inst)?)?);
+        let limit = b.function().private_bytes;
+        let is_query = matches!(self.types[pointer.ty].kind, Kind::RayQuery) && limit >= QUERY_BYTES;
+        ensure!(is_query, "%{} is no ray query", query_of(inst)?);
+        let offset = self.load(&pointer)?[0];
+        let on_each = |results: usize, body: &dyn Fn(Access) -> Words| {
+            b.for_each_distinct(&[offset], results, |offsets, lanes| {
+                let start = b.umin(b.and(offsets[0], !(ROW_BYTES - 1)), limit - QUERY_BYTES);
+                body(Access { b, start, limit, lanes })
+            })
+        };
+        let (effect, operand) = (
+            |body: &dyn Fn(Access)| {
+                on_each(0, &|query| {
+                    body(query);
+                    Words::new()
+                });
+            },
+            offset_of!(Query, operand),
+        );
+        match inst.op {
+            Op::RayQueryInitializeKHR => {
+                let ray = self.ray(inst.rest(1), inst.rest(4))?;
+                effect(&|query| query.initialize(&ray));
+            }
+            Op::RayQueryTerminateKHR => effect(&|query| query.call(Action::Terminate)),
+            Op::RayQueryConfirmIntersectionKHR => effect(&|query| query.call(Action::Confirm)),
+            Op::RayQueryGenerateIntersectionKHR => {
+                let t = self.scalar(inst.word(1)?)?;
+                effect(&|query| {
+                    b.store(query.row(operand), 4, TRUE, &[t]);
+                    query.call(Action::Generate);
+                });
+            }
+            Op::RayQueryProceedKHR => {
+                let found = on_each(1, &|query| {
+                    query.call(Action::Proceed);
+                    b.load(query.row(operand), 4)
+                });
+                self.define(inst, &found)?;
+            }
+            op => {
+                let is_committed = inst.rest(3).first().map(|&id| self.constant(id)).transpose()? == Some(1);
+                let count = self.types.value_words(self.result_type(inst)?)?;
+                let words = on_each(count, &|query| {
+                    let mut words = query.get(op, is_committed);
+                    words.resize(count, b.word(0));
+                    words
+                });
+                self.define(inst, &words)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,17 @@
+//! The entry points of ray-tracing pipelines.
+
+use crate::commands::launch;
+use crate::pipeline::rays;
+
+super::entry_points! {
+    Device {
+        PFN_vkCreateRayTracingPipelinesKHR: rays::create, Only(khr::ray_tracing_pipeline);
+        PFN_vkGetRayTracingShaderGroupHandlesKHR: rays::handles, Only(khr::ray_tracing_pipeline);
+        PFN_vkGetRayTracingCaptureReplayShaderGroupHandlesKHR: rays::handles, Only(khr::ray_tracing_pipeline);
+        PFN_vkGetRayTracingShaderGroupStackSizeKHR: rays::stack_size, Only(khr::ray_tracing_pipeline);
+        PFN_vkCmdSetRayTracingPipelineStackSizeKHR: launch::set_stack_size, Only(khr::ray_tracing_pipeline);
+        PFN_vkCmdTraceRaysKHR: launch::direct, Only(khr::ray_tracing_pipeline);
+        PFN_vkCmdTraceRaysIndirectKHR: launch::sized, Only(khr::ray_tracing_pipeline);
+        PFN_vkCmdTraceRaysIndirect2KHR: launch::indirect, Only(khr::ray_tracing_maintenance1);
+    }
+}

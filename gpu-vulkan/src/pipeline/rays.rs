@@ -1,0 +1,99 @@
+//! Ray-tracing pipelines, and the handles of their shader groups.
+
+use super::{Pipeline, create_each, flags, shader};
+use crate::abi::{Allocator, Handle, Object, array, out_array};
+use crate::error::{Error, Result};
+use ash::vk::{self, PipelineCreateFlags, ShaderStageFlags as Flags};
+use gpu_api::raw::rays::{Group, HANDLE_BYTES, HitGroup, RayPipeline, ray_flags};
+use gpu_api::raw::{Label, ShaderReader, Stage};
+use std::ffi::c_void;
+use std::sync::Arc;
+
+const STAGES: [(Flags, Stage); 6] = [
+    (Flags::RAYGEN_KHR, Stage::RayGeneration),
+    (Flags::INTERSECTION_KHR, Stage::Intersection),
+    (Flags::ANY_HIT_KHR, Stage::AnyHit),
+    (Flags::CLOSEST_HIT_KHR, Stage::ClosestHit),
+    (Flags::MISS_KHR, Stage::Miss),
+    (Flags::CALLABLE_KHR, Stage::Callable),
+];
+
+const RAY_FLAGS: [(PipelineCreateFlags, u32); 2] = [
+    (PipelineCreateFlags::RAY_TRACING_SKIP_TRIANGLES_KHR, ray_flags::SKIP_TRIANGLES),
+    (PipelineCreateFlags::RAY_TRACING_SKIP_AABBS_KHR, ray_flags::SKIP_BOXES),
+];
+
+fn of_rays(pipeline: &Pipeline) -> Result<&RayPipeline> {
+    let Pipeline::Rays(pipeline) = pipeline else { return Err(Error::invalid("a pipeline is none for ray tracing")) };
+    Ok(pipeline)
+}
+
+fn group(info: &vk::RayTracingShaderGroupCreateInfoKHR) -> Group {
+    if info.ty == vk::RayTracingShaderGroupTypeKHR::GENERAL {
+        return Group::General(info.general_shader);
+    }
+    let [closest, any, intersection] = [info.closest_hit_shader, info.any_hit_shader, info.intersection_shader]
+        .map(|index| Some(index).filter(|&index| index != vk::SHADER_UNUSED_KHR));
+    Group::Hit(HitGroup { closest, any, intersection })
+}
+
+/// # Safety
+/// `info` follows valid usage.
+unsafe fn create_one(info: &vk::RayTracingPipelineCreateInfoKHR, reader: &Arc<ShaderReader>) -> Result<Pipeline> {
+    let label = Label::default();
+    // SAFETY: the caller's promise.
+    unsafe {
+        let read = |info: &vk::PipelineShaderStageCreateInfo| match STAGES.iter().find(|row| row.0 == info.stage) {
+            Some(&(_, stage)) => shader(info, stage, reader, &label),
+            None => Err(Error::invalid(format!("a ray-tracing pipeline has the stage {:?}", info.stage))),
+        };
+        let shaders = array(info.p_stages, info.stage_count).iter().map(read).collect::<Result<_>>()?;
+        let groups = array(info.p_groups, info.group_count).iter().map(group).collect();
+        let libraries = info.p_library_info.as_ref().map_or(&[][..], |all| array(all.p_libraries, all.library_count));
+        let libraries = libraries.iter().map(|library| of_rays(library.get())).collect::<Result<Vec<_>>>()?;
+        let flags = flags(info.p_next, info.flags);
+        let ray_flags = RAY_FLAGS.iter().filter(|row| flags.contains(row.0)).map(|row| row.1).sum();
+        Ok(Pipeline::Rays(RayPipeline::new(label, shaders, groups, &libraries, ray_flags)?))
+    }
+}
+
+/// Code is generated when a ray first needs it, so nothing is worth deferring.
+pub fn create(
+    device: Object<vk::Device>,
+    operation: vk::DeferredOperationKHR,
+    _: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::RayTracingPipelineCreateInfoKHR,
+    _: Allocator,
+    out: *mut vk::Pipeline,
+) -> Result<vk::Result> {
+    // SAFETY: valid usage.
+    unsafe {
+        create_each(count, infos, out, |info| (info.p_next, info.flags), |info| create_one(info, &device.shaders))?
+    };
+    Ok(if vk::Handle::is_null(operation) { vk::Result::SUCCESS } else { vk::Result::OPERATION_NOT_DEFERRED_KHR })
+}
+
+/// A handle depends on its group's number alone, so it also serves for capture and replay.
+pub fn handles(
+    _: vk::Device,
+    pipeline: Object<vk::Pipeline>,
+    first: u32,
+    count: u32,
+    size: usize,
+    out: *mut c_void,
+) -> Result {
+    if size / HANDLE_BYTES < count as usize {
+        return Err(Error::invalid(format!("{size} bytes are too few for {count} shader group handles")));
+    }
+    // SAFETY: by valid usage `out` has `size` bytes.
+    for (index, handle) in (0..).zip(unsafe { out_array(out.cast::<[u8; HANDLE_BYTES]>(), count) }) {
+        *handle = of_rays(&pipeline)?.handle(first.saturating_add(index))?;
+    }
+    Ok(())
+}
+
+/// Frames are on the heap and grow as they are needed, so no shader takes any of the stack that a program sizes.
+pub fn stack_size(_: vk::Device, _: Object<vk::Pipeline>, _: u32, _: vk::ShaderGroupShaderKHR) -> u64 {
+    0
+}
