@@ -76,6 +76,8 @@ pub struct GraphicsPipeline {
     pub(crate) capture: CaptureLayout,
     /// Whether shading a vertex that no index names does no harm: it cannot store, loop for ever, or be seen by others.
     pub(crate) has_inert_vertices: bool,
+    /// The words of a vertex that hold the two coordinates inside a point, where they are read.
+    pub(crate) point_coord_words: [Option<usize>; 2],
     /// How each carried word is interpolated.
     pub(crate) interpolation: Vec<Interpolation>,
     vertex_routines: Cache<TextureClasses, VertexRoutine>,
@@ -123,6 +125,8 @@ impl GraphicsPipeline {
         carried.extend(fragment.iter().flat_map(Shader::used_inputs));
         let how = |&word| fragment.as_ref().map_or(Interpolation::Flat, |shader| shader.interpolation(word).0);
         let interpolation = carried.iter().map(how).collect();
+        let point_coord_words =
+            [0, 1].map(|axis| Some(4 + carried.iter().position(|&word| word == Carried::PointCoord(axis))?));
         let is_read = |location| {
             vertex
                 .iter()
@@ -168,6 +172,7 @@ impl GraphicsPipeline {
             recording,
             capture,
             has_inert_vertices,
+            point_coord_words,
             interpolation,
             vertex_routines,
             fragment_stages,

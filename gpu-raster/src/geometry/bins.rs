@@ -99,6 +99,8 @@ pub struct Binner {
     boxes: Vec<TileBox>,
     /// The layer of each run of triangles, and where it starts.
     runs: Vec<(u32, usize)>,
+    /// Memory for sorting by layer.
+    spare: (Vec<Triangle>, Vec<TileBox>),
     lists: Lists,
 }
 
@@ -138,18 +140,27 @@ impl Binner {
         self.boxes.push(tiles);
     }
 
-    /// Leaves one run for each layer.
+    /// Leaves one run for each layer, by a counting sort: an instanced geometry shader changes layer at every triangle.
     fn gather_layers(&mut self) {
-        let ends = self.runs[1..].iter().map(|run| run.1).chain([self.count()]);
-        let mut runs: Vec<_> = self.runs.iter().zip(ends).map(|(&(layer, start), end)| (layer, start..end)).collect();
-        runs.sort_by_key(|(layer, _)| *layer);
-        let (triangles, boxes) = (self.triangles.split_off(0), self.boxes.split_off(0));
-        self.runs.clear();
-        for (layer, range) in runs {
-            self.set_layer(layer);
-            self.triangles.extend_from_slice(&triangles[range.clone()]);
-            self.boxes.extend_from_slice(&boxes[range]);
+        let Self { triangles, boxes, runs, spare: (unsorted, unsorted_boxes), lists: Lists { starts, .. }, .. } = self;
+        let ends = runs[1..].iter().map(|run| run.1).chain([triangles.len()]);
+        let ranges = runs.iter().zip(ends).map(|(&(layer, start), end)| (layer as usize, start..end));
+        starts.clear();
+        starts.resize(runs.iter().map(|run| run.0 as usize + 2).max().unwrap_or(0), 0);
+        ranges.clone().for_each(|(layer, range)| starts[layer + 1] += range.len() as u32);
+        (1..starts.len()).for_each(|i| starts[i] += starts[i - 1]);
+        unsorted.clone_from(triangles);
+        unsorted_boxes.clone_from(boxes);
+        for (layer, range) in ranges {
+            for from in range {
+                let to = starts[layer] as usize;
+                (triangles[to], boxes[to], starts[layer]) = (unsorted[from], unsorted_boxes[from], starts[layer] + 1);
+            }
         }
+        runs.clear();
+        runs.extend(
+            (0..).zip([0].iter().chain(&*starts)).map(|(layer, &start)| (layer, start as usize)).take(starts.len() - 1),
+        );
     }
 
     pub fn finish(&mut self, arena: &Arena, cursor: &mut Cursor) -> Result<SmallVec<[Chunk; 1]>> {

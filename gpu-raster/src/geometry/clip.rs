@@ -71,6 +71,12 @@ impl Primitive<'_> {
             && (!self.state.pipeline().picks_viewport || viewport(index) == viewport(self.provoking))
     }
 
+    /// Whether nothing of it is clipped.
+    #[inline]
+    pub fn is_whole(&self) -> bool {
+        self.indices.iter().all(|&index| self.is_placed(index))
+    }
+
     /// Whether one of the distances is negative at every vertex.
     fn is_culled(&self) -> bool {
         let outside = |&index: &u32| match *self.shaded.vertex(index) {
@@ -119,7 +125,7 @@ impl Primitive<'_> {
             unmoved: Some(index),
         };
         let mut points: Points = self.indices.iter().enumerate().map(corner).collect();
-        if self.indices.iter().all(|&index| self.is_placed(index)) {
+        if self.is_whole() {
             return points;
         }
         if self.is_culled() || points.iter().flat_map(|point| point.position).any(|c| !c.is_finite()) {
@@ -148,16 +154,25 @@ impl Primitive<'_> {
         ScreenVertex { x, y, z: window(2) as f32, inverse_w: w.recip() as f32 }
     }
 
+    /// A vertex that is placed, with the flat words of the provoking one. The rest keep their bits, so that it still
+    /// meets its unclipped neighbours.
+    #[inline]
+    pub fn unmoved(&self, index: u32) -> Vertex {
+        let mut words = Vertex::from_slice(self.shaded.vertex(index));
+        if index != self.provoking {
+            let flat = (4..).zip(&self.state.pipeline().interpolation).filter(|&(_, &how)| how == Interpolation::Flat);
+            flat.for_each(|(word, _)| words[word] = self.shaded.vertex(self.provoking)[word]);
+        }
+        words
+    }
+
     /// A corner of the visible part, as a new vertex inside the guard band.
     pub fn vertex(&self, point: &Point) -> Vertex {
+        if let Some(index) = point.unmoved.filter(|&index| self.is_placed(index)) {
+            return self.unmoved(index);
+        }
         let (shaded, mut words) = (self.shaded, Vertex::from_slice(self.shaded.vertex(self.provoking)));
         let varying = (4..).zip(&self.state.pipeline().interpolation).filter(|&(_, &how)| how != Interpolation::Flat);
-        // A vertex that was not moved keeps its bits, so that it still meets its unclipped neighbours.
-        if let Some(own) = point.unmoved.filter(|&index| self.is_placed(index)).map(|index| shaded.vertex(index)) {
-            words[..4].copy_from_slice(&own[..4]);
-            varying.for_each(|(word, _)| words[word] = own[word]);
-            return words;
-        }
         words[..4].copy_from_slice(&bytemuck::cast::<_, [u32; 4]>(self.project(point)));
         for (word, &interpolation) in varying {
             let of_vertex = |index: u32| {
@@ -174,7 +189,7 @@ impl Primitive<'_> {
 /// Bins the visible part of a filled triangle.
 pub fn triangle(sink: &mut Sink, shaded: &Shaded, indices: [u32; 3]) -> Result<()> {
     let triangle = Primitive { state: sink.state, shaded, provoking: indices[0], indices: &indices };
-    let (corners, is_whole) = (triangle.clip(), indices.iter().all(|&index| triangle.is_placed(index)));
+    let (corners, is_whole) = (triangle.clip(), triangle.is_whole());
     let polygon = corners.iter().map(|point| sink.keep(&triangle.vertex(point)));
     let mut polygon = polygon.collect::<Result<SmallVec<[Kept; MAX_CORNERS]>>>()?;
     // Varyings are interpolated from a triangle's first corner, and lose precision with the distance from it.
@@ -182,6 +197,6 @@ pub fn triangle(sink: &mut Sink, shaded: &Shaded, indices: [u32; 3]) -> Result<(
     let distance = |&i: &usize| [0, 1].map(|axis| polygon[i].1[axis].abs_diff(centre[axis] as i32)).into_iter().max();
     let nearest = (0..polygon.len()).min_by_key(distance).filter(|_| !is_whole);
     polygon.rotate_left(nearest.unwrap_or(0));
-    (2..polygon.len()).for_each(|i| sink.triangle([polygon[0], polygon[i - 1], polygon[i]], None));
+    (2..polygon.len()).for_each(|i| sink.triangle([polygon[0], polygon[i - 1], polygon[i]]));
     Ok(())
 }

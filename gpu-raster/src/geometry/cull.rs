@@ -83,6 +83,7 @@ impl Culler {
 
     /// The flags and the tiles of a triangle inside the guard band, unless it is rejected. One that is part of a
     /// point or a line is given its `face`.
+    #[inline]
     pub fn judge(&self, corners: [[i32; 2]; 3], face: Option<u32>) -> Option<(u32, TileBox)> {
         let (area, pixels) = (double_area(corners), pixel_bounds(corners, self.reach).intersect(&self.scissor));
         let face = face.or_else(|| self.face(area)).filter(|_| area != 0 && !pixels.is_empty())?;

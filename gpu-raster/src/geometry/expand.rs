@@ -8,7 +8,7 @@ use super::{Shaded, position};
 use crate::pipeline::Shape;
 use gpu_core::Result;
 use gpu_core::limits::MAX_POINT_SIZE;
-use gpu_shader::Carried;
+
 use gpu_shader::routine::fragment::{Outline, Triangle};
 use gpu_shader::routine::vertex::{GUARD_BAND, SUBPIXELS, ScreenVertex};
 use smallvec::SmallVec;
@@ -23,39 +23,57 @@ pub fn half(pixels: f32) -> i32 {
     (pixels * (SUBPIXELS / 2) as f32).round_ties_even() as i32
 }
 
-/// `corner(i)` gives a vertex and its shift. Corners 0 and 3 are opposite.
-fn quadrilateral(sink: &mut Sink, face: u32, corner: impl Fn(usize) -> (Vertex, [i32; 2])) -> Result<()> {
-    let mut keep = |i| {
-        let (mut vertex, shift) = corner(i);
-        (0..2).for_each(|axis| {
-            vertex[axis] = (vertex[axis] as i32 + shift[axis]).clamp(GUARD_BAND[0], GUARD_BAND[1]) as u32
-        });
-        sink.keep(&vertex)
-    };
-    let corners = [keep(0)?, keep(1)?, keep(2)?, keep(3)?];
-    sink.triangle([corners[0], corners[1], corners[2]], Some(face));
-    sink.triangle([corners[1], corners[3], corners[2]], Some(face));
+/// Corner `i` is a copy of `ends[i / 2]` that is moved by `shifts[i]` and then changed by `finish(i, words)`. Corners 0
+/// and 3 are opposite. Nothing is kept of one that covers no sample.
+#[inline(always)]
+fn quadrilateral(
+    sink: &mut Sink,
+    face: u32,
+    ends: [&[u32]; 2],
+    shifts: [[i32; 2]; 4],
+    finish: impl Fn(usize, &mut [u32]),
+) -> Result<()> {
+    let place =
+        |i: usize, axis: usize| (position(ends[i / 2])[axis] + shifts[i][axis]).clamp(GUARD_BAND[0], GUARD_BAND[1]);
+    let at = [0, 1, 2, 3].map(|i| [place(i, 0), place(i, 1)]);
+    let halves =
+        [sink.culler.judge([at[0], at[1], at[2]], Some(face)), sink.culler.judge([at[1], at[3], at[2]], Some(face))];
+    if halves.iter().all(Option::is_none) {
+        return Ok(());
+    }
+    let mut kept = [std::ptr::null(); 4];
+    for i in 0..4 {
+        let words = sink.copy(ends[i / 2])?;
+        (words[0], words[1]) = (at[i][0] as u32, at[i][1] as u32);
+        finish(i, words);
+        kept[i] = words.as_ptr();
+    }
+    for (half, corners) in halves.into_iter().zip([[kept[0], kept[1], kept[2]], [kept[1], kept[3], kept[2]]]) {
+        half.into_iter().for_each(|verdict| sink.push(corners, verdict));
+    }
     Ok(())
 }
 
 fn square(sink: &mut Sink, face: u32, centre: &[u32], size: f32) -> Result<()> {
-    let (half, state) = (half(limit_size(size)), sink.state);
-    quadrilateral(sink, face, |corner| {
-        let (mut vertex, side) = (Vertex::from_slice(centre), [corner & 1, corner >> 1]);
-        for (word, carried) in vertex[4..].iter_mut().zip(&state.pipeline().vertex_key.carried) {
-            if let Carried::PointCoord(axis) = *carried {
-                *word = (side[usize::from(axis)] as f32).to_bits();
+    let (half, words) = (half(limit_size(size)), sink.state.pipeline().point_coord_words);
+    quadrilateral(
+        sink,
+        face,
+        [centre; 2],
+        [[-half, -half], [half, -half], [-half, half], [half, half]],
+        |corner, vertex| {
+            for (axis, word) in words.into_iter().enumerate() {
+                word.into_iter().for_each(|word| vertex[word] = ((corner >> axis & 1) as f32).to_bits());
             }
-        }
-        (vertex, side.map(|side| [-half, half][side]))
-    })
+        },
+    )
 }
 
-fn segment(sink: &mut Sink, face: u32, ends: [Vertex; 2], stippled_pixels: &mut f64) -> Result<()> {
-    match Segment::new(sink.state, ends, stippled_pixels) {
-        Some(segment) => quadrilateral(sink, face, |corner| segment.corner(corner >> 1, corner & 1)),
-        None => Ok(()),
-    }
+fn segment(sink: &mut Sink, face: u32, ends: &mut [Vertex; 2], stippled_pixels: &mut f64) -> Result<()> {
+    let Some(segment) = Segment::new(sink.state, ends, stippled_pixels) else { return Ok(()) };
+    quadrilateral(sink, face, [&ends[0], &ends[1]], segment.shifts(), |corner, vertex| {
+        segment.finish(corner & 1, vertex)
+    })
 }
 
 pub fn point(sink: &mut Sink, shaded: &Shaded, index: u32) -> Result<()> {
@@ -68,8 +86,16 @@ pub fn point(sink: &mut Sink, shaded: &Shaded, index: u32) -> Result<()> {
 /// `stippled_pixels` is how far the pattern has come, before and after.
 pub fn line(sink: &mut Sink, shaded: &Shaded, indices: [u32; 3], stippled_pixels: &mut f64) -> Result<()> {
     let line = Primitive { state: sink.state, shaded, provoking: indices[0], indices: &indices[1..] };
+    if line.is_whole() {
+        return segment(
+            sink,
+            Triangle::FRONT,
+            &mut [line.unmoved(indices[1]), line.unmoved(indices[2])],
+            stippled_pixels,
+        );
+    }
     match &line.clip()[..] {
-        [from, to] => segment(sink, Triangle::FRONT, [line.vertex(from), line.vertex(to)], stippled_pixels),
+        [from, to] => segment(sink, Triangle::FRONT, &mut [line.vertex(from), line.vertex(to)], stippled_pixels),
         _ => Ok(()),
     }
 }
@@ -99,6 +125,8 @@ pub fn outline(sink: &mut Sink, shaded: &Shaded, indices: [u32; 3]) -> Result<()
     (0..corners.len()).try_for_each(|i| match (pipeline.shape, points[i].unmoved) {
         (Shape::Points, Some(index)) => square(sink, face, &corners[i], shaded.point_sizes[index as usize]),
         (Shape::Points, None) => Ok(()),
-        _ => segment(sink, face, [i, (i + 1) % corners.len()].map(|end| corners[end].clone()), &mut stippled_pixels),
+        _ => {
+            segment(sink, face, &mut [i, (i + 1) % corners.len()].map(|end| corners[end].clone()), &mut stippled_pixels)
+        }
     })
 }

@@ -17,7 +17,6 @@ use gpu_shader::routine::vertex::SUBPIXELS;
 const PATTERN_BITS: f64 = 16.0;
 
 pub struct Segment {
-    ends: [Vertex; 2],
     /// From the middle to one side, in subpixels.
     widening: [i32; 2],
     /// The same in pixels, if the line fades out there.
@@ -66,8 +65,8 @@ fn follow_diamonds(state: &DrawState, ends: &mut [Vertex; 2], major: usize, widt
 }
 
 impl Segment {
-    /// `None` if it covers nothing. `stippled_pixels` is how far the pattern has come, before and after.
-    pub fn new(state: &DrawState, mut ends: [Vertex; 2], stippled_pixels: &mut f64) -> Option<Self> {
+    /// Readies the ends; `None` if it covers nothing. `stippled_pixels` is how far the pattern has come, before and after.
+    pub fn new(state: &DrawState, ends: &mut [Vertex; 2], stippled_pixels: &mut f64) -> Option<Self> {
         let (pipeline, width) = (state.pipeline(), limit_size(state.values.line_width));
         let run = [0, 1].map(|axis| f64::from(position(&ends[1])[axis] - position(&ends[0])[axis]));
         let major = usize::from(run[1].abs() > run[0].abs());
@@ -82,7 +81,7 @@ impl Segment {
                 let scale = f64::from(reach.unwrap_or(0.5 * width)) * f64::from(SUBPIXELS) / length;
                 ([-run[1], run[0]].map(|c| (c * scale).round() as i32), length / f64::from(SUBPIXELS))
             }
-            Mode::BRESENHAM => (upright(width.round()), follow_diamonds(state, &mut ends, major, width.round()).into()),
+            Mode::BRESENHAM => (upright(width.round()), follow_diamonds(state, ends, major, width.round()).into()),
             _ => (upright(width), run[major].abs() / f64::from(SUBPIXELS)),
         };
         if pipeline.outline.stippled && pixels > 0.0 {
@@ -92,16 +91,21 @@ impl Segment {
             }
             *stippled_pixels = (*stippled_pixels + pixels) % (PATTERN_BITS * factor);
         }
-        (pixels > 0.0).then_some(Self { ends, widening, reach })
+        (pixels > 0.0).then_some(Self { widening, reach })
     }
 
-    /// The vertex at one side of one end, and its shift from there.
-    pub fn corner(&self, end: usize, side: usize) -> (Vertex, [i32; 2]) {
-        let mut vertex = self.ends[end].clone();
+    /// From the first end to its two sides, and the same for the second.
+    pub fn shifts(&self) -> [[i32; 2]; 4] {
+        let (right, left) = (self.widening, self.widening.map(|c| -c));
+        [left, right, left, right]
+    }
+
+    /// Turns a copy of an end into the vertex at one of its sides.
+    #[inline]
+    pub fn finish(&self, side: usize, vertex: &mut [u32]) {
         if let Some(reach) = self.reach {
             vertex[4 + Outline::ACROSS] = [-reach, reach][side].to_bits();
             vertex[4 + Outline::REACH] = reach.to_bits();
         }
-        (vertex, self.widening.map(|c| [-c, c][side]))
     }
 }

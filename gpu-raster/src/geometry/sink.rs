@@ -1,7 +1,7 @@
 //! Keeps the vertices of visible triangles in the arena, and hands the triangles to the binner.
 
 use super::assemble::Assembly;
-use super::bins::Binner;
+use super::bins::{Binner, TileBox};
 use super::cull::{Culler, Survivor};
 use super::{Job, Shaded, clip, grow, position};
 use crate::arena::{Arena, Cursor};
@@ -63,6 +63,12 @@ impl<'a> Sink<'a> {
     /// Copies a vertex that is inside the guard band.
     #[inline]
     pub fn keep(&mut self, vertex: &[u32]) -> Result<Kept> {
+        Ok((self.copy(vertex)?.as_ptr(), position(vertex)))
+    }
+
+    /// Copies a vertex into the arena, where it may still be changed.
+    #[inline]
+    pub fn copy(&mut self, vertex: &[u32]) -> Result<&mut [u32]> {
         let groups: &[[u32; 4]] = vertex.as_chunks().0;
         let copy = self.cursor.reserve::<[u32; 4]>(self.arena, groups.len())?;
         // SAFETY: there is room for every group, in new memory.
@@ -76,14 +82,19 @@ impl<'a> Sink<'a> {
             _ => to.copy_from_slice(groups),
         }
         prefetch(copy.wrapping_byte_add(WRITE_AHEAD_BYTES));
-        Ok((copy.cast(), position(vertex)))
+        Ok(to.as_flattened_mut())
     }
 
-    /// Bins a triangle, unless it is culled. One that is part of a point or a line is given its `face`.
-    pub fn triangle(&mut self, corners: [Kept; 3], face: Option<u32>) {
-        if let Some((flags, tiles)) = self.culler.judge(corners.map(|(_, position)| position), face) {
-            let corners = corners.map(|(vertex, _)| vertex);
-            self.binner.push(Triangle { corners, id: self.source | flags, primitive: self.primitive }, tiles);
+    /// Bins a triangle of kept vertices, with the flags and the tiles that the culler has given it.
+    #[inline]
+    pub fn push(&mut self, corners: [*const u32; 3], (flags, tiles): (u32, TileBox)) {
+        self.binner.push(Triangle { corners, id: self.source | flags, primitive: self.primitive }, tiles);
+    }
+
+    /// Bins a triangle, unless it is culled.
+    pub fn triangle(&mut self, corners: [Kept; 3]) {
+        if let Some(verdict) = self.culler.judge(corners.map(|(_, position)| position), None) {
+            self.push(corners.map(|(vertex, _)| vertex), verdict);
         }
     }
 
@@ -129,7 +140,7 @@ impl<'a> Sink<'a> {
                 clipped += 1;
                 clip::triangle(self, shaded, indices)?;
             } else {
-                self.triangle([0, 1, 2].map(|i| (corners[i], positions[i])), None);
+                self.triangle([0, 1, 2].map(|i| (corners[i], positions[i])));
             }
         }
         Ok(clipped)
