@@ -1,5 +1,6 @@
 //! Memory for one round of drawing: blocks that are handed out piece by piece, taken back together, and used again.
 
+use crate::Executor;
 use gpu_core::Result;
 use gpu_core::memory::Allocation;
 use parking_lot::Mutex;
@@ -36,6 +37,13 @@ impl Arena {
         }
         *used += 1;
         Ok(all[*used - 1].span().start())
+    }
+}
+
+impl Executor {
+    /// The most that binned triangles and captured vertices have taken at once.
+    pub fn peak_bin_bytes(&self) -> usize {
+        self.arena.0.lock().all.len() * BLOCK_BYTES
     }
 }
 

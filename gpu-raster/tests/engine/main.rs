@@ -2,6 +2,7 @@
 
 mod amplification;
 mod blending;
+mod capture;
 mod clipping;
 mod coverage;
 mod depth_stencil;
@@ -10,6 +11,7 @@ mod formats;
 mod fragment_modes;
 mod glsl;
 mod harness;
+mod heavy_stages;
 mod interpolation;
 mod layers;
 mod lines;
@@ -21,5 +23,6 @@ mod reference;
 mod robustness;
 mod sample_shading;
 mod sampling;
+mod tessellation;
 mod transfers;
 mod views;

@@ -18,7 +18,11 @@ pub use std::array::from_fn;
 use gpu_core::Result;
 use gpu_core::descriptor::Descriptor;
 use gpu_core::image::Surface;
-use gpu_raster::{Attachment, Blit, ClearValue, ComputePipeline, Config, Engine, Executor, Pass, Target};
+use gpu_core::memory::Span;
+use gpu_raster::{
+    Attachment, Blit, Capture, ClearValue, ComputePipeline, Config, Engine, Executor, Pass, Statistics, Target,
+};
+use std::sync::Arc;
 
 pub fn seeded(seed: u64) -> SmallRng {
     rand::SeedableRng::seed_from_u64(seed)
@@ -67,6 +71,11 @@ pub enum Step {
     Draw(Box<Call>),
     Clear(Target, ClearValue, vk::ClearRect),
     Flush,
+    /// Later draws count into these.
+    Count(Arc<Statistics>),
+    BeginCapture(Capture),
+    /// The offsets that capture has reached are written to this buffer.
+    EndCapture(Span),
 }
 
 impl From<Call> for Step {
@@ -92,7 +101,7 @@ impl Gpu {
         Self::on(Engine::new(config))
     }
 
-    pub fn on(engine: std::sync::Arc<Engine>) -> Self {
+    pub fn on(engine: Arc<Engine>) -> Self {
         Self(Executor::new(engine))
     }
 
@@ -111,6 +120,11 @@ impl Gpu {
                     },
                     Step::Clear(target, value, rect) => self.0.clear_attachment(*target, *value, *rect)?,
                     Step::Flush => self.0.flush()?,
+                    Step::Count(statistics) => self.0.count_into(Some(statistics)),
+                    Step::BeginCapture(capture) => self.0.begin_capture(*capture)?,
+                    Step::EndCapture(to) => {
+                        to.bytes_mut().copy_from_slice(bytemuck::cast_slice(&self.0.end_capture()?))
+                    }
                 }
             }
             self.0.end_pass()
@@ -119,6 +133,23 @@ impl Gpu {
 
     pub fn render(&mut self, pass: &Pass, steps: impl IntoIterator<Item = impl Into<Step>>) {
         self.try_render(pass, steps).unwrap();
+    }
+
+    pub fn peak_bin_bytes(&self) -> usize {
+        self.0.peak_bin_bytes()
+    }
+
+    /// What a draw writes to the first capture buffer, which has room for `room` items.
+    pub fn captured<T: bytemuck::Pod>(&mut self, call: Call, room: usize) -> Vec<T> {
+        let (mut capture, reached) = (Capture::default(), buffer(&[0u32; 4]));
+        capture.buffers[0] = buffer(&vec![T::zeroed(); room]);
+        let call = call.with(|call| call.state.rasterizer_discard = true);
+        self.paint(
+            &Image::new(RGBA8, [1, 1], 1),
+            [Step::BeginCapture(capture), call.into(), Step::EndCapture(reached)],
+        );
+        assert_fenced(capture.buffers[0]);
+        read(capture.buffers[0].clamped(0, read::<u32>(reached)[0].into()))
     }
 
     /// Draws to one attachment that starts as zeros.
