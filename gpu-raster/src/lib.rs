@@ -24,6 +24,7 @@ mod shaders;
 mod simd;
 mod stages;
 mod statistics;
+mod structures;
 mod table;
 mod tiers;
 mod tile_costs;

@@ -2,32 +2,35 @@
 
 use bytemuck::Pod;
 use gpu_core::address;
+use gpu_core::memory::Span;
 
-/// What the addresses in a command mean. Structures themselves are always named by device address.
+/// Where the data of a command lies. Structures themselves are always named by device address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Space {
-    /// Device addresses. What lies outside a buffer is absent.
-    Device,
-    /// The host's pointers, which the caller vouches for.
-    Host,
+pub enum Place {
+    /// At a device address. What lies outside its buffer is absent.
+    Device(u64),
+    /// At a pointer of the host, which leads to all that the command names.
+    Host(u64),
+    /// In this range. What lies outside it is absent.
+    Span(Span),
 }
 
-impl Space {
-    /// The bytes from `address` on.
+impl Place {
+    /// The bytes from here on.
     ///
     /// # Safety
-    /// While the result is in use, an [`address::Running`] is held, or the host's pointer leads to all that is asked for.
-    #[inline]
-    pub(crate) unsafe fn at(self, address: u64) -> Bytes {
-        match self {
-            Self::Host if address != 0 => {
-                Bytes { start: std::ptr::with_exposed_provenance_mut(address as usize), len: isize::MAX as u64 }
+    /// While the result is in use, an [`address::Running`] is held, or else the memory is live.
+    #[inline(always)]
+    pub(crate) unsafe fn bytes(self) -> Bytes {
+        let span = match self {
+            Self::Host(0) => Span::EMPTY,
+            Self::Host(start) => {
+                return Bytes { start: std::ptr::with_exposed_provenance_mut(start as usize), len: isize::MAX as u64 };
             }
-            _ => {
-                let span = address::resolve(address);
-                Bytes { start: span.start(), len: span.len() as u64 }
-            }
-        }
+            Self::Device(address) => address::resolve(address),
+            Self::Span(span) => span,
+        };
+        Bytes { start: span.start(), len: span.len() as u64 }
     }
 }
 

@@ -15,7 +15,7 @@
 
 use crate::bytes::Bytes;
 use crate::tree::{Record, Tree};
-use crate::{Kind, Space, Structure};
+use crate::{Kind, Place, Structure};
 use gpu_core::{Error, Result};
 
 const SIZES_OFFSET: u64 = size_of::<Version>() as u64;
@@ -74,18 +74,18 @@ impl Property {
 pub enum Transfer {
     /// From the first structure to the second.
     Copy(Structure, Structure),
-    /// From a structure to an address.
-    Serialize(Structure, u64, Version),
-    /// From an address to a structure.
-    Deserialize(u64, Structure, Version),
+    /// From a structure to memory.
+    Serialize(Structure, Place, Version),
+    /// From memory to a structure.
+    Deserialize(Place, Structure, Version),
 }
 
 impl Transfer {
     /// Makes the copy.
     ///
     /// # Safety
-    /// A [`gpu_core::address::Running`] is held, and a pointer of the host leads to as many bytes as the form has.
-    pub unsafe fn run(self, space: Space) -> Result<()> {
+    /// A [`gpu_core::address::Running`] is held, and the place is live.
+    pub unsafe fn run(self) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
             match self {
@@ -93,9 +93,9 @@ impl Transfer {
                     Some(tree) => to.bytes().copy_from(tree.bytes()),
                     None => Tree::erase(to.bytes()),
                 },
-                Self::Serialize(from, to, version) => serialize(Tree::open(from.bytes()), space.at(to), version)?,
+                Self::Serialize(from, to, version) => serialize(Tree::open(from.bytes()), to.bytes(), version)?,
                 Self::Deserialize(from, to, version) => {
-                    if deserialize(space.at(from), to.bytes(), version).is_none() {
+                    if deserialize(from.bytes(), to.bytes(), version).is_none() {
                         Tree::erase(to.bytes());
                     }
                 }

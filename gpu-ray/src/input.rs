@@ -1,6 +1,6 @@
 //! What a structure is built from, and how its primitives are read. One that lies outside its buffer is inactive.
 
-use crate::bytes::{Bytes, Space};
+use crate::bytes::{Bytes, Place};
 use crate::tree::{Bounds, Kind, NOWHERE, Record, Tree, WIDTH};
 use crate::{Instance, Matrix};
 use gpu_core::vk::{self, Format as F};
@@ -66,6 +66,26 @@ impl VertexFormat {
     }
 }
 
+/// The size of an index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IndexType {
+    /// 16 bits.
+    Short = 2,
+    /// 32 bits.
+    Word = 4,
+}
+
+impl IndexType {
+    /// Fails unless indices can have this type.
+    pub fn new(kind: vk::IndexType) -> gpu_core::Result<Self> {
+        match kind {
+            vk::IndexType::UINT16 => Ok(Self::Short),
+            vk::IndexType::UINT32 => Ok(Self::Word),
+            _ => Err(gpu_core::Error::Unsupported(format!("an acceleration structure with {kind:?} indices"))),
+        }
+    }
+}
+
 /// What the data of a geometry is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -73,18 +93,16 @@ pub enum Shape {
     Triangles {
         /// Their format.
         format: VertexFormat,
-        /// The address of the indices.
-        indices: u64,
-        /// The size of an index: 2, 4, or 0 if there are none.
-        index_bytes: u8,
-        /// The address of a [`Matrix`] for the positions, or 0.
-        transform: u64,
+        /// The indices, if there are any.
+        indices: Option<(Place, IndexType)>,
+        /// A [`Matrix`] for the positions.
+        transform: Option<Place>,
     },
     /// `VkAabbPositionsKHR`s.
     Boxes,
     /// `VkAccelerationStructureInstanceKHR`s.
     Instances,
-    /// The addresses of those.
+    /// The addresses of those: pointers of the host if the array is at one, and else device addresses.
     InstancePointers,
 }
 
@@ -104,8 +122,8 @@ impl Shape {
 pub struct Geometry {
     /// What it holds.
     pub shape: Shape,
-    /// The address of the positions, boxes or instances.
-    pub data: u64,
+    /// The positions, boxes or instances.
+    pub data: Place,
     /// The bytes from one of them to the next.
     pub stride: u32,
     /// Whether hits count without a shader's word.
@@ -119,7 +137,7 @@ pub(crate) struct Source {
     pub count: u32,
     pub is_opaque: bool,
     shape: Shape,
-    space: Space,
+    is_on_host: bool,
     data: Bytes,
     stride: u64,
     indices: Bytes,
@@ -202,23 +220,23 @@ fn placed_bounds(bottom: &Tree, matrix: &Matrix) -> Option<Bounds> {
 
 impl Source {
     /// # Safety
-    /// A [`gpu_core::address::Running`] is held while this is in use, and pointers of the host lead to what they should.
-    pub unsafe fn new(geometry: &Geometry, space: Space) -> Self {
+    /// A [`gpu_core::address::Running`] is held while this is in use, and its places are live.
+    pub unsafe fn new(geometry: &Geometry) -> Self {
         let Geometry { shape, is_opaque, range, .. } = *geometry;
         // SAFETY: the caller's promise.
-        let at = |address: u64, offset: u32| unsafe { space.at(address) }.skip(offset.into());
+        let at = |place: Place, offset: u32| unsafe { place.bytes() }.skip(offset.into());
         let (stride, count) = (u64::from(geometry.stride), range.primitive_count);
-        let data = at(geometry.data, range.primitive_offset);
-        let mut source = Self { count, is_opaque, shape, space, data, stride, indices: data, transform: None };
-        if let Shape::Triangles { indices, index_bytes, transform, .. } = shape
+        let (data, is_on_host) = (at(geometry.data, range.primitive_offset), matches!(geometry.data, Place::Host(_)));
+        let mut source = Self { count, is_opaque, shape, is_on_host, data, stride, indices: data, transform: None };
+        if let Shape::Triangles { indices, transform, .. } = shape
             && count > 0
         {
-            if index_bytes != 0 {
+            if let Some((indices, _)) = indices {
                 (source.data, source.indices) = (at(geometry.data, 0), at(indices, range.primitive_offset));
             }
             source.data = source.data.skip(stride * u64::from(range.first_vertex));
             source.transform =
-                (transform != 0).then(|| at(transform, range.transform_offset).read(0).unwrap_or([[f32::NAN; 4]; 3]));
+                transform.map(|place| at(place, range.transform_offset).read(0).unwrap_or([[f32::NAN; 4]; 3]));
         }
         source
     }
@@ -226,12 +244,12 @@ impl Source {
     /// The vertices of a triangle, unless no ray can hit it.
     #[inline(always)]
     pub fn triangle(&self, primitive: u32) -> Option<[[f32; 3]; 3]> {
-        let Shape::Triangles { format, index_bytes, .. } = self.shape else { return None };
+        let Shape::Triangles { format, ref indices, .. } = self.shape else { return None };
         let first = 3 * u64::from(Some(primitive).filter(|&index| index < self.count)?);
-        let [a, b, c] = match index_bytes {
-            0 => [first, first + 1, first + 2],
-            2 => self.indices.read::<[u16; 3]>(2 * first)?.map(u64::from),
-            _ => self.indices.read::<[u32; 3]>(4 * first)?.map(u64::from),
+        let [a, b, c] = match indices {
+            None => [first, first + 1, first + 2],
+            Some((_, IndexType::Short)) => self.indices.read::<[u16; 3]>(2 * first)?.map(u64::from),
+            Some((_, IndexType::Word)) => self.indices.read::<[u32; 3]>(4 * first)?.map(u64::from),
         }
         .map(|index| index.wrapping_mul(self.stride));
         let mut vertices: [[f32; 3]; 3] = if format == VertexFormat::USUAL {
@@ -259,8 +277,12 @@ impl Source {
         let given = || {
             let offset = u64::from(Some(primitive).filter(|&index| index < self.count)?) * self.stride;
             match self.shape {
-                // SAFETY: the promise of `new`.
-                Shape::InstancePointers => unsafe { self.space.at(self.data.read(offset)?) }.read(0),
+                Shape::InstancePointers => {
+                    let place =
+                        self.data.read(offset).map(if self.is_on_host { Place::Host } else { Place::Device })?;
+                    // SAFETY: the promise of `new`.
+                    unsafe { place.bytes() }.read(0)
+                }
                 _ => self.data.read::<[u64; 8]>(offset),
             }
         };

@@ -14,9 +14,9 @@ mod tree;
 mod walk;
 
 pub use build::{Build, Threads};
-pub use bytes::Space;
+pub use bytes::Place;
 pub use copy::{Property, Transfer, Version};
-pub use input::{Geometry, Range, Shape, VertexFormat};
+pub use input::{Geometry, IndexType, Range, Shape, VertexFormat};
 pub use ray::{Hit, Instance, Matrix, Ray, flags};
 pub use tree::{Kind, Structure};
 pub use walk::{NonOpaque, Scenes, Walk};

@@ -16,7 +16,7 @@
 //! - An instance is a leaf of its own, a [`Record`]. Records keep the order of the input.
 
 use crate::Instance;
-use crate::bytes::{Bytes, Space};
+use crate::bytes::{Bytes, Place};
 use bytemuck::{Pod, Zeroable};
 use gpu_core::address::SLOTS;
 
@@ -50,7 +50,7 @@ impl Structure {
     /// A [`gpu_core::address::Running`] is held while the result is in use.
     pub(crate) unsafe fn bytes(self) -> Bytes {
         // SAFETY: the caller's promise.
-        unsafe { Space::Device.at(self.address) }.take(self.size)
+        unsafe { Place::Device(self.address).bytes() }.take(self.size)
     }
 }
 
@@ -249,7 +249,7 @@ impl Tree {
     #[inline(always)]
     pub unsafe fn bottom(reference: u64) -> Option<Self> {
         // SAFETY: the caller's promise.
-        Self::open(unsafe { Space::Device.at(reference & Structure::ADDRESS_BITS) })
+        Self::open(unsafe { Place::Device(reference & Structure::ADDRESS_BITS).bytes() })
             .filter(|tree| tree.kind != Kind::Instances)
     }
 

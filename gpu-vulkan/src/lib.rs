@@ -22,6 +22,7 @@ mod query;
 mod queue;
 mod render_pass;
 mod resource;
+mod structure;
 mod sync;
 mod wsi;
 

@@ -1,7 +1,7 @@
 //! Query pools, as the host sees them.
 
 use crate::abi::{Allocator, Object, Out};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use ash::vk;
 use gpu_api::raw::{QueryKind, QueryPool};
 use std::ffi::c_void;
@@ -14,7 +14,7 @@ pub fn create_pool(_: vk::Device, info: &vk::QueryPoolCreateInfo, _: Allocator, 
         vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => QueryKind::Captured,
         vk::QueryType::PRIMITIVES_GENERATED_EXT => QueryKind::Generated,
         vk::QueryType::MESH_PRIMITIVES_GENERATED_EXT => QueryKind::MeshPrimitives,
-        other => return Err(Error::unsupported(format!("the query type {other:?}"))),
+        other => QueryKind::Structure(crate::structure::property(other)?),
     };
     out.create(QueryPool::new(kind, info.query_count)?)
 }

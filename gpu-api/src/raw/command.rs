@@ -5,7 +5,7 @@
 
 use super::rays::{Launch, RayPipeline};
 use super::{ClearValue, ComputePipeline, DescriptorSet, DynamicValue, Event, GraphicsPipeline};
-use super::{QueryPool, Ref, invalid, reserve};
+use super::{QueryPool, Ref, StructureCommand, invalid, reserve};
 use gpu_core::image::{Decode, Surface};
 use gpu_core::limits::MAX_CAPTURE_BUFFERS;
 use gpu_core::memory::Span;
@@ -13,6 +13,7 @@ use gpu_core::state::VertexAttribute;
 use gpu_core::{Result, vk};
 use gpu_raster::trace::Mark;
 use gpu_raster::{Blit, MeshGroups, Pass, Target};
+use gpu_ray::{Property, Structure};
 use std::ops::Range;
 
 /// The kind of pipeline that descriptor sets are bound for.
@@ -204,6 +205,14 @@ pub(crate) enum LargeCommand {
         from: Surface,
         to: Surface,
     },
+    /// An index into [`Stream::structures`].
+    Structures(usize),
+    Measure {
+        structure: Structure,
+        property: Property,
+        pool: Ref<QueryPool>,
+        index: u32,
+    },
     CopyQueries {
         pool: Ref<QueryPool>,
         first: u32,
@@ -221,6 +230,7 @@ pub(crate) struct Stream {
     pub large: Vec<LargeCommand>,
     pub passes: Vec<Pass>,
     pub marks: Vec<Mark>,
+    pub structures: Vec<StructureCommand>,
     pub attributes: Vec<VertexAttribute>,
     /// The sets that pushes of descriptors have made. Commands hold their addresses.
     #[expect(clippy::vec_box, reason = "a set must not move")]
@@ -234,6 +244,7 @@ impl Stream {
         self.large.clear();
         self.passes.clear();
         self.marks.clear();
+        self.structures.clear();
         self.attributes.clear();
         self.pushed_sets.clear();
         self.words.clear();

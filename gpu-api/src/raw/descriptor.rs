@@ -47,6 +47,8 @@ pub enum Resource<'a> {
     Image(Option<&'a ImageView>, Option<&'a Sampler>),
     /// A texel buffer.
     TexelBuffer(&'a BufferView),
+    /// The device address of an acceleration structure.
+    Structure(u64),
 }
 
 /// A descriptor with all that a copy of it needs.
@@ -163,6 +165,7 @@ impl DescriptorSet {
                     descriptor.set_texture(&view.texture);
                 }
             }
+            Resource::Structure(address) => descriptor.structure = address,
             Resource::TexelBuffer(view) => descriptor.set_texture(&view.0),
         }
         self.store(at, Contents { descriptor, room })

@@ -19,6 +19,7 @@ mod replay;
 mod resource;
 mod set_layout;
 mod settings;
+mod structure;
 mod switches;
 mod sync;
 
@@ -42,6 +43,7 @@ pub use rendering::{Rendering, RenderingAttachment};
 pub use resource::{Buffer, BufferView, Image, ImageView};
 pub use set_layout::{BindingDesc, SetLayout};
 pub use settings::{DynamicValue, Settings};
+pub use structure::{StructureCommand, measure};
 pub use switches::Switches;
 pub use sync::{Event, Fence, Semaphore};
 

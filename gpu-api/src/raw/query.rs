@@ -20,6 +20,8 @@ pub enum QueryKind {
     Generated,
     /// The primitives of mesh shaders.
     MeshPrimitives,
+    /// A number that describes an acceleration structure.
+    Structure(gpu_ray::Property),
 }
 
 impl QueryKind {
@@ -45,6 +47,11 @@ impl Query<'_> {
     fn reset(self) {
         self.available.store(false, Release);
         self.values.iter().for_each(|value| value.store(0, Relaxed));
+    }
+
+    /// Gives a query of one value its result.
+    pub fn set(self, value: u64) {
+        self.values[0].store(value, Relaxed);
     }
 
     pub fn publish(self) {

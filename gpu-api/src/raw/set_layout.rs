@@ -76,8 +76,8 @@ impl SetLayout {
                     ));
                 }
                 Kind::UNIFORM_BUFFER_DYNAMIC | Kind::STORAGE_BUFFER_DYNAMIC => dynamic += u64::from(count),
-                _ if kind == Kind::INLINE_UNIFORM_BLOCK || (Kind::SAMPLER..=Kind::INPUT_ATTACHMENT).contains(&kind) => {
-                }
+                Kind::INLINE_UNIFORM_BLOCK | Kind::ACCELERATION_STRUCTURE_KHR => {}
+                _ if (Kind::SAMPLER..=Kind::INPUT_ATTACHMENT).contains(&kind) => {}
                 _ => return Err(Error::Unsupported(format!("the descriptor type {kind:?}"))),
             }
             total += u64::from(BindingDesc::slots(kind, count));

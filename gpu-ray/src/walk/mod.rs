@@ -6,7 +6,7 @@ mod triangles;
 
 use crate::simd::{Kernel, dispatch};
 use crate::tree::Tree;
-use crate::{Hit, Instance, Kind, Ray, Space, flags};
+use crate::{Hit, Instance, Kind, Place, Ray, flags};
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::Simd;
 use search::{Progress, Search};
@@ -45,7 +45,7 @@ impl<'a> Scenes<'a> {
     #[inline(always)]
     fn top(self, ray: &Ray) -> Option<Tree> {
         // SAFETY: the promise of `new`.
-        let room = unsafe { Space::Device.at(u64::from(ray.structure[1]) << 32 | u64::from(ray.structure[0])) };
+        let room = unsafe { Place::Device(u64::from(ray.structure[1]) << 32 | u64::from(ray.structure[0])).bytes() };
         Tree::open(room).filter(|tree| tree.kind == Kind::Instances)
     }
 

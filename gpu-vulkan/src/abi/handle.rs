@@ -67,12 +67,18 @@ pub trait Handle: vk::Handle + Copy {
     /// The handle is null, or live and never used again.
     unsafe fn destroy(self) {
         if !self.is_null() {
-            private_data::WORDS.forget(self.as_raw());
-            debug::names::RESOURCES.forget(self.as_raw());
+            forget_handle(self.as_raw());
             // SAFETY: `create` boxed one object here, and the caller gives it up.
             drop(unsafe { Box::from_raw(self.address()) });
         }
     }
+}
+
+/// Drops what is attached to a handle that is being destroyed.
+#[inline]
+pub fn forget_handle(handle: u64) {
+    private_data::WORDS.forget(handle);
+    debug::names::RESOURCES.forget(handle);
 }
 
 macro_rules! handles {
@@ -97,9 +103,10 @@ handles! {
     DescriptorSet: raw::DescriptorSet,
     DescriptorUpdateTemplate: descriptor::update::Template,
     ShaderModule: Vec<u32>,
-    // These two hold nothing, and the byte gives each an address of its own.
+    // These hold nothing, and the byte gives each an address of its own.
     PipelineCache: u8,
     PrivateDataSlot: u8,
+    DeferredOperationKHR: u8,
     PipelineLayout: pipeline::Layout,
     Pipeline: pipeline::Pipeline,
     RenderPass: raw::RenderPass,

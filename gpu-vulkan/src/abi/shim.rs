@@ -54,7 +54,8 @@ args! {
     vk::FrontFace, vk::PrimitiveTopology, vk::CompareOp, vk::StencilOp, vk::LogicOp, vk::ObjectType, vk::Buffer, u16,
     vk::PrivateDataSlot, vk::DeferredOperationKHR, vk::DebugUtilsMessengerEXT, vk::DebugUtilsMessageSeverityFlagsEXT,
     vk::DebugUtilsMessageTypeFlagsEXT, vk::TessellationDomainOrigin, vk::PolygonMode, vk::ProvokingVertexModeEXT,
-    vk::LineRasterizationModeKHR, vk::ShaderGroupShaderKHR, vk::ImageAspectFlags
+    vk::LineRasterizationModeKHR, vk::ShaderGroupShaderKHR, vk::ImageAspectFlags, vk::AccelerationStructureKHR,
+    vk::AccelerationStructureBuildTypeKHR, vk::QueryType
 }
 
 /// What a handler returns.
@@ -83,6 +84,7 @@ macro_rules! replies {
 
 replies! {
     (): () = std::convert::identity, ();
+    u32: u32 = std::convert::identity, 0;
     u64: u64 = std::convert::identity, 0;
     bool: vk::Bool32 = vk::Bool32::from, vk::FALSE;
     vk::PFN_vkVoidFunction: vk::PFN_vkVoidFunction = std::convert::identity, None;

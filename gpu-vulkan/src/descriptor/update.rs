@@ -52,6 +52,9 @@ unsafe fn write_entry(
                         sampler,
                     ))
                 }
+                Kind::ACCELERATION_STRUCTURE_KHR => {
+                    Some(Resource::Structure(crate::structure::address_of(std::ptr::read_unaligned(source.cast()))))
+                }
                 _ => return Err(gpu_core::Error::Unsupported(format!("the descriptor type {kind:?}"))),
             }
         };
@@ -74,6 +77,12 @@ pub unsafe fn write(set: &mut DescriptorSet, info: &vk::WriteDescriptorSet) -> g
             // SAFETY: the caller's promise.
             let block = unsafe { extension::<vk::WriteDescriptorSetInlineUniformBlock>(info.p_next) };
             (block.map_or(std::ptr::null(), |block| block.p_data), 1)
+        }
+        Kind::ACCELERATION_STRUCTURE_KHR => {
+            // SAFETY: the caller's promise.
+            let given = unsafe { extension::<vk::WriteDescriptorSetAccelerationStructureKHR>(info.p_next) };
+            let missing = || gpu_core::Error::Invalid("a write of acceleration structures lists none".into());
+            (given.ok_or_else(missing)?.p_acceleration_structures.cast(), size_of::<vk::AccelerationStructureKHR>())
         }
         _ => (info.p_image_info.cast(), size_of::<vk::DescriptorImageInfo>()),
     };

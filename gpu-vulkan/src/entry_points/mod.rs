@@ -8,6 +8,7 @@ mod debug;
 mod draws;
 mod images;
 mod launches;
+mod structures;
 mod windows;
 
 use crate::abi::{EntryPoint, Object};
@@ -66,7 +67,9 @@ macro_rules! entry_points {
 use entry_points;
 
 fn rows() -> impl Iterator<Item = &'static Row> {
-    [commands::TABLE, debug::TABLE, draws::TABLE, images::TABLE, launches::TABLE, windows::TABLE].into_iter().flatten()
+    [commands::TABLE, debug::TABLE, draws::TABLE, images::TABLE, launches::TABLE, structures::TABLE, windows::TABLE]
+        .into_iter()
+        .flatten()
 }
 
 /// Finds a command that is core in minor version `minor`, or belongs to an enabled extension.

@@ -7,6 +7,7 @@ mod manual;
 mod raster;
 mod shaders;
 mod stages;
+mod structures;
 mod windows;
 
 use crate::physical::properties::Properties;
@@ -44,8 +45,15 @@ impl Offer {
     };
 }
 
-pub const ALL: [&Offer; 6] =
-    [&commands::OFFER, &shaders::OFFER, &images::OFFER, &raster::OFFER, &stages::OFFER, &windows::OFFER];
+pub const ALL: [&Offer; 7] = [
+    &commands::OFFER,
+    &shaders::OFFER,
+    &images::OFFER,
+    &raster::OFFER,
+    &stages::OFFER,
+    &structures::OFFER,
+    &windows::OFFER,
+];
 
 pub fn instance_extensions() -> impl Iterator<Item = Extension> + Clone {
     ALL.into_iter().flat_map(|offer| offer.instance_extensions).copied()

@@ -181,5 +181,15 @@ structs! {
         primitives_generated_query_with_rasterizer_discard primitives_generated_query_with_non_zero_streams }
     PhysicalDeviceTransformFeedbackFeaturesEXT { transform_feedback geometry_streams }
     PhysicalDeviceComputeShaderDerivativesFeaturesNV { compute_derivative_group_quads compute_derivative_group_linear }
+    PhysicalDeviceAccelerationStructureFeaturesKHR { acceleration_structure acceleration_structure_capture_replay
+        acceleration_structure_indirect_build acceleration_structure_host_commands
+        descriptor_binding_acceleration_structure_update_after_bind }
+    PhysicalDeviceRayQueryFeaturesKHR { ray_query }
+    PhysicalDeviceRayTracingPipelineFeaturesKHR { ray_tracing_pipeline
+        ray_tracing_pipeline_shader_group_handle_capture_replay
+        ray_tracing_pipeline_shader_group_handle_capture_replay_mixed ray_tracing_pipeline_trace_rays_indirect
+        ray_traversal_primitive_culling }
+    PhysicalDeviceRayTracingMaintenance1FeaturesKHR { ray_tracing_maintenance1
+        ray_tracing_pipeline_trace_rays_indirect2 }
     PhysicalDeviceMeshShaderFeaturesNV { task_shader mesh_shader }
 }

@@ -78,7 +78,10 @@ pub fn get2(_: vk::PhysicalDevice, format: vk::Format, out: &mut vk::FormatPrope
     out.format_properties = Default::default();
     if let Ok(format) = format {
         let [linear, optimal] = [vk::ImageTiling::LINEAR, vk::ImageTiling::OPTIMAL].map(|t| image_features(format, t));
-        let narrow = [linear, optimal, format.buffer_features()];
+        let mut narrow = [linear, optimal, format.buffer_features()];
+        if gpu_ray::VertexFormat::new(format.vk()).is_ok() {
+            narrow[2] |= Feature::ACCELERATION_STRUCTURE_VERTEX_BUFFER_KHR;
+        }
         let all = &mut out.format_properties;
         [all.linear_tiling_features, all.optimal_tiling_features, all.buffer_features] = narrow;
         [wide.linear_tiling_features, wide.optimal_tiling_features, wide.buffer_features] =

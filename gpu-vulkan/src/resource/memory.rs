@@ -87,7 +87,9 @@ pub fn create_buffer(_: vk::Device, info: &vk::BufferCreateInfo, _: Allocator, o
     let wide = unsafe { extension::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next) };
     let usage = wide.map_or(info.usage, |wide| vk::BufferUsageFlags::from_raw(wide.usage.as_raw() as u32));
     let mut buffer = Buffer::new(info.size)?;
-    buffer.is_addressed = usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+    buffer.is_addressed = usage.intersects(
+        vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS | vk::BufferUsageFlags::ACCELERATION_STRUCTURE_STORAGE_KHR,
+    );
     out.create(buffer)
 }
 

@@ -3,6 +3,7 @@
 //! A command that fails may be partly recorded. The buffer is then fit only to be begun again.
 
 mod capture;
+mod structure;
 mod transfer;
 mod work;
 

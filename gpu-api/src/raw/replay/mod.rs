@@ -212,6 +212,11 @@ impl<'a> Replayer<'a> {
                 LargeCommand::Decode(decode) => self.executor.decode(&decode),
                 LargeCommand::Blit(blit) => self.executor.blit(&blit),
                 LargeCommand::Resolve { from, to } => self.executor.resolve(&from, &to),
+                LargeCommand::Structures(index) => stream.structures[index].run(&self.queue.engine),
+                LargeCommand::Measure { structure, property, pool, index } => pool
+                    .get()
+                    .range(index, 1)
+                    .map(|queries| queries.for_each(|query| query.set(property.of(structure)))),
                 LargeCommand::CopyQueries { pool, first, count, to, stride, flags } => {
                     // Waiting could not help: every query that this queue has ended is available by now.
                     write_results(pool.get().range(first, count)?, to.bytes_mut(), stride, flags);

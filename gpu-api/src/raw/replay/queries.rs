@@ -34,7 +34,7 @@ fn share(statistics: &Statistics, query: Query, stream: u8) {
         QueryKind::Captured => values.zip([&stream.written, &stream.needed]).for_each(add),
         QueryKind::Generated => values.zip([&stream.generated]).for_each(add),
         QueryKind::MeshPrimitives => values.zip([&statistics.counts[Statistic::MeshPrimitives as usize]]).for_each(add),
-        QueryKind::Occlusion | QueryKind::Timestamp => {}
+        QueryKind::Occlusion | QueryKind::Timestamp | QueryKind::Structure(_) => {}
     }
 }
 
@@ -85,7 +85,7 @@ impl<'a> Queries<'a> {
         self.start_stretch();
         for query in self.ended.drain(..) {
             if query.kind == QueryKind::Timestamp {
-                query.values[0].store(now, Relaxed);
+                query.set(now);
             }
             query.publish();
         }

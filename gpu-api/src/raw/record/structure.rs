@@ -1,0 +1,25 @@
+//! Records the commands on acceleration structures.
+
+use crate::raw::command::{Command, LargeCommand};
+use crate::raw::{CommandBuffer, QueryPool, StructureCommand, reserve};
+use gpu_core::Result;
+use gpu_ray::Structure;
+
+impl CommandBuffer {
+    /// Builds, updates or copies structures.
+    pub fn structure_command(&mut self, command: StructureCommand) -> Result<()> {
+        self.outside_pass("a command on acceleration structures")?;
+        command.check()?;
+        reserve(&mut self.stream.structures, 1)?;
+        self.stream.structures.push(command);
+        self.stream.push_large(LargeCommand::Structures(self.stream.structures.len() - 1))
+    }
+
+    /// Writes what `pool` asks of `structure` to one of its queries.
+    pub fn measure_structure(&mut self, structure: Structure, pool: &QueryPool, index: u32) -> Result<()> {
+        self.outside_pass("a query of an acceleration structure")?;
+        let property = pool.range(index, 1).and(pool.property())?;
+        self.stream.push_large(LargeCommand::Measure { structure, property, pool: pool.into(), index })?;
+        self.stream.push(Command::EndQuery(pool.into(), index))
+    }
+}
