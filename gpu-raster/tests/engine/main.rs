@@ -19,6 +19,7 @@ mod multisample;
 mod outputs;
 mod passes;
 mod primitives;
+mod rays;
 mod reference;
 mod robustness;
 mod sample_shading;

@@ -2,6 +2,7 @@
 
 mod commands;
 mod images;
+mod launches;
 #[cfg(test)]
 mod manual;
 mod raster;
@@ -45,13 +46,14 @@ impl Offer {
     };
 }
 
-pub const ALL: [&Offer; 7] = [
+pub const ALL: [&Offer; 8] = [
     &commands::OFFER,
     &shaders::OFFER,
     &images::OFFER,
     &raster::OFFER,
     &stages::OFFER,
     &structures::OFFER,
+    &launches::OFFER,
     &windows::OFFER,
 ];
 

@@ -71,7 +71,7 @@ pub fn create(
     unsafe {
         create_each(count, infos, out, |info| (info.p_next, info.flags), |info| create_one(info, &device.shaders))?
     };
-    Ok(if vk::Handle::is_null(operation) { vk::Result::SUCCESS } else { vk::Result::OPERATION_NOT_DEFERRED_KHR })
+    Ok(crate::structure::deferred::finished(operation))
 }
 
 /// A handle depends on its group's number alone, so it also serves for capture and replay.

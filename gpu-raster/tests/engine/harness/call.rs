@@ -151,7 +151,7 @@ impl Call {
                 Stage::Geometry => &mut shaders.geometry,
                 Stage::Task => &mut shaders.task,
                 Stage::Mesh => &mut shaders.mesh,
-                Stage::Fragment | Stage::Compute => &mut shaders.fragment,
+                _ => &mut shaders.fragment,
             } = Some(shader.clone());
         }
         GraphicsPipeline::from_shaders(Label::default(), shaders, self.state.clone())
