@@ -125,18 +125,22 @@ impl Width {
     }
 }
 
-/// The sign of a sum of products of finite numbers, from a tally for each power of two.
+/// The sign of a sum of products of finite numbers, added exactly from the least power of two up.
 fn sign_of(products: &[[f64; 2]]) -> Ordering {
-    let mut tallies = vec![0i128; 4100];
     let split = |x: f64| {
         let exponent = (x.to_bits() >> 52 & 0x7ff) as usize;
         let digits = i128::from(x.to_bits() & u64::MAX >> 12) + if exponent > 0 { 1 << 52 } else { 0 };
         (if x < 0.0 { -digits } else { digits }, exponent.max(1))
     };
-    products.iter().map(|pair| pair.map(split)).for_each(|[x, y]| tallies[x.1 + y.1] += x.0 * y.0);
-    let (carry, has_bits) = tallies
-        .into_iter()
-        .fold((0, false), |(carry, has_bits), tally| ((carry + tally) >> 1, has_bits || (carry + tally) & 1 == 1));
+    let terms = products.iter().map(|pair| pair.map(split)).map(|[x, y]| (x.1 + y.1, x.0 * y.0));
+    let mut terms: Vec<(usize, i128)> = terms.collect();
+    terms.sort_unstable();
+    let (mut carry, mut has_bits, mut power) = (0i128, false, 0);
+    for (next, digits) in terms {
+        let shift = (next - power).min(120);
+        has_bits |= carry & ((1 << shift) - 1) != 0;
+        (carry, power) = ((carry >> shift) + digits, next);
+    }
     carry.cmp(&0).then(has_bits.cmp(&false))
 }
 

@@ -134,7 +134,7 @@ unsafe fn extension_properties(next: *mut c_void) {
     unsafe {
         fill_extension(next, blend);
         for (_, start) in chain(next).filter(|&(kind, _)| kind == DERIVATIVE_PROPERTIES) {
-            (*start.cast_mut().cast::<DerivativeProperties>()).mesh_and_task_shader_derivatives = vk::TRUE;
+            (*start.cast_mut().cast::<DerivativeProperties>()).mesh_and_task_shader_derivatives = vk::FALSE;
         }
     }
 }
