@@ -15,11 +15,12 @@ fn results<const N: usize>(scene: &Scene, pool: vk::QueryPool, count: usize) -> 
 #[test]
 fn overlapping_queries_count_their_own_draws() {
     let scene = Scene::simple();
-    let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::PIPELINE_STATISTICS).query_count(2);
+    let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::PIPELINE_STATISTICS).query_count(3);
     let info = info.pipeline_statistics(Statistic::INPUT_ASSEMBLY_VERTICES | Statistic::FRAGMENT_SHADER_INVOCATIONS);
     let statistics = unsafe { make!(scene.gpu, create_query_pool, destroy_query_pool, info) };
     let generated = scene.gpu.queries(vk::QueryType::PRIMITIVES_GENERATED_EXT, 1);
     scene.render(INLINE, |vk, commands| unsafe {
+        vk.cmd_begin_query(commands, statistics, 2, Default::default());
         vk.cmd_begin_query(commands, statistics, 0, Default::default());
         scene.paint(commands, 0, 1, RED);
         vk.cmd_begin_query(commands, generated, 0, Default::default());
@@ -32,8 +33,9 @@ fn overlapping_queries_count_their_own_draws() {
         vk.cmd_end_query(commands, generated, 0);
         vk.cmd_end_query(commands, statistics, 1);
         scene.paint(commands, 0, 5, RED);
+        vk.cmd_end_query(commands, statistics, 2);
     });
-    assert_eq!(results(&scene, statistics, 2), [[6, 3 * SIDE], [3, 4 * SIDE]]);
+    assert_eq!(results(&scene, statistics, 3), [[6, 3 * SIDE], [3, 4 * SIDE], [15, 15 * SIDE]]);
     assert_eq!(results(&scene, generated, 1), [[3]]);
 }
 

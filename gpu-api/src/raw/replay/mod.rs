@@ -165,7 +165,7 @@ impl<'a> Replayer<'a> {
                     Command::SetEvent(event, false) => event.get().reset(),
                     Command::WaitEvent(event) => self.queue.stall_until(|| event.get().is_signaled())?,
                     Command::BeginQuery { pool, index, stream } => {
-                        pool.get().range(index, 1)?.for_each(|query| self.queries.begin(query, stream));
+                        pool.get().range(index, 1)?.try_for_each(|query| self.queries.begin(query, stream))?;
                         self.redirect_statistics();
                     }
                     Command::EndQuery(pool, index) => self.end_query(pool.get(), index)?,

@@ -3,12 +3,15 @@
 //! A draw adds to one set of statistics, however many queries are active. A new set starts whenever one of them begins
 //! or ends, and each is shared out once its draws have run. So a query inside a pass does not flush it.
 
-use crate::raw::QueryKind;
 use crate::raw::query::Query;
+use crate::raw::{QueryKind, invalid};
+use gpu_core::Result;
 use gpu_raster::{Statistic, Statistics};
 use smallvec::SmallVec;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+
+const MAX_ACTIVE: usize = 64;
 
 /// Queries, each with its vertex stream.
 type Counting<'a> = SmallVec<[(Query<'a>, u8); 2]>;
@@ -50,16 +53,17 @@ impl<'a> Queries<'a> {
         }
     }
 
-    pub fn begin(&mut self, query: Query<'a>, stream: u8) {
+    /// Zink has several queries of one kind active at once, though Vulkan allows only one.
+    pub fn begin(&mut self, query: Query<'a>, stream: u8) -> Result<()> {
         if query.kind == QueryKind::Occlusion {
             self.occlusion = query.values.first();
-            return;
+        } else if self.counting.len() == MAX_ACTIVE {
+            return invalid(format!("more than {MAX_ACTIVE} queries are active at once"));
+        } else {
+            self.counting.push((query, stream));
+            self.start_stretch();
         }
-        // One of each kind counts for a stream, which bounds the list.
-        let same_kind = |other: Query| std::mem::discriminant(&other.kind) == std::mem::discriminant(&query.kind);
-        self.counting.retain(|&mut (other, its_stream)| !same_kind(other) || its_stream != stream);
-        self.counting.push((query, stream));
-        self.start_stretch();
+        Ok(())
     }
 
     pub fn end(&mut self, query: Query<'a>) {
