@@ -102,11 +102,15 @@ impl Shader {
     ) -> Result<Self> {
         let (function, interface, sites) =
             reader::translate(words, stage, entry, specialization, bounds, Some(observer))?;
-        let mut shader = Self::from_ir(stage, entry, &function, interface);
-        let data = Arc::get_mut(&mut shader.0).expect("the shader is new");
+        Ok(Self::from_ir(stage, entry, &function, interface).with_sites(sites))
+    }
+
+    /// This new shader, with the sites that it calls.
+    pub(crate) fn with_sites(mut self, sites: Vec<Arc<Site>>) -> Self {
+        let data = Arc::get_mut(&mut self.0).expect("the shader is new");
+        data.has_effects |= sites.iter().any(|site| site.prints());
         data.sites = sites;
-        data.has_effects |= data.sites.iter().any(|site| site.prints());
-        Ok(shader)
+        self
     }
 
     /// Takes a function as the reader gives it.

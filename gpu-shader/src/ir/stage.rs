@@ -34,6 +34,15 @@ pub enum StageOp {
     Workgroup,
     /// [`ImageArgs`](super::ImageArgs): up to four results.
     Image(ImageOp),
+    /// The tag of this private variable of a kernel. It is gone before the kernel is a shader.
+    Variable(u32),
+    /// `tag`: the base of an access through a kernel's pointer, which is gone by then too.
+    Pointee {
+        /// The kinds of memory that it may be in, as bits.
+        reach: u8,
+        /// What the offset is a multiple of: 1, 2 or 4.
+        alignment: u8,
+    },
 }
 
 impl StageOp {
@@ -51,7 +60,10 @@ impl StageOp {
     }
 
     pub(super) fn is_pointer(self) -> bool {
-        matches!(self, Self::Descriptor(_) | Self::PushConstants | Self::Workgroup | Self::Shared(_))
+        matches!(
+            self,
+            Self::Descriptor(_) | Self::PushConstants | Self::Workgroup | Self::Shared(_) | Self::Pointee { .. }
+        )
     }
 }
 

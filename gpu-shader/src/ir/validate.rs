@@ -12,7 +12,7 @@ fn signature(inst: &Inst) -> (usize, u32) {
         Op::Double(op) => (op.arity(), 0),
         Op::Unary(_) | Op::Saturate(_) | Op::Ballot | Op::FirstLane | Op::Part(_) | Op::Set(_) | Op::If => (1, 0),
         Op::Stage(StageOp::Output(_) | StageOp::Descriptor(_)) => (1, 0),
-        Op::Stage(StageOp::SampleOffset(_) | StageOp::Read(..)) => (1, 0),
+        Op::Stage(StageOp::SampleOffset(_) | StageOp::Read(..) | StageOp::Pointee { .. }) => (1, 0),
         Op::Stage(StageOp::Emit) => (3, 0),
         Op::Stage(StageOp::Write(..)) => (inst.args.len().clamp(3, 6), 0),
         Op::Stage(StageOp::InputAt(_)) => (2, 0),

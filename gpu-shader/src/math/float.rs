@@ -28,7 +28,7 @@ pub fn inverse_sqrt(b: &Builder, x: Value) -> Value {
 }
 
 /// The bits of the fraction in the top word, and the bias of the exponent above them.
-fn encoding(x: Number) -> (u32, i32) {
+pub(super) fn encoding(x: Number) -> (u32, i32) {
     if x.is_pair() { (20, 1023) } else { (super::MANTISSA_BITS, super::EXPONENT_BIAS) }
 }
 

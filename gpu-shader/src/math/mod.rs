@@ -11,6 +11,7 @@ mod exponential;
 mod float;
 pub mod integer;
 mod number;
+pub mod precise;
 mod rounding;
 mod trigonometry;
 

@@ -44,6 +44,7 @@ impl Reader<'_> {
             Region::Buffer(handle) => self.buffer_span(handle.binding, keys[0]),
             Region::AnyBuffer { .. } => self.any_buffer_span(keys[0], keys[1]),
             Region::Device { .. } => b.addressed_span(keys[0]),
+            Region::Pointee { reach, tag } => (b.stage(StageOp::Pointee { reach, alignment: 4 }, &[tag]), b.word(0)),
         };
         Address { base, offset: at.offset, limit, memory: at.memory }
     }

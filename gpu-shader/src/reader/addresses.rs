@@ -39,7 +39,9 @@ impl Reader<'_> {
             Region::Workgroup { .. } => smallvec![offset, b.word(1), b.word(0)],
             Region::Buffer(handle) => smallvec![offset, b.word(u32::from(handle.binding) + 1), handle.element],
             Region::AnyBuffer { source, element } => smallvec![offset, source, element],
-            Region::Private { .. } | Region::PushConstants { .. } | Region::Shared { .. } => return None,
+            Region::Private { .. } | Region::PushConstants { .. } | Region::Shared { .. } | Region::Pointee { .. } => {
+                return None;
+            }
         })
     }
 

@@ -5,7 +5,7 @@
 
 use super::Reader;
 use super::parse::Instruction;
-use super::pointer::Place;
+use super::pointer::{Place, Pointer};
 use crate::interface::Stage;
 use crate::ir::{self, AtomicOp, ImageKind};
 use crate::math::Number::{self, Pair};
@@ -21,8 +21,11 @@ pub(super) fn is_atomic(inst: Instruction) -> bool {
 
 impl Reader<'_> {
     pub(super) fn atomic(&mut self, inst: Instruction) -> Result<()> {
+        self.atomic_through(inst, &self.pointer(inst.word(if inst.op == Op::AtomicStore { 0 } else { 2 })?)?.coherent())
+    }
+
+    pub(super) fn atomic_through(&mut self, inst: Instruction, pointer: &Pointer) -> Result<()> {
         let (b, loads, stores) = (self.b, inst.op == Op::AtomicLoad, inst.op == Op::AtomicStore);
-        let pointer = self.pointer(inst.word(if stores { 0 } else { 2 })?)?.coherent();
         let numeric = self.numeric(pointer.ty)?;
         ensure!(self.types[pointer.ty].words as usize == numeric.words(), "the pointer is not to a scalar");
         if numeric.bits < 32 {
@@ -39,8 +42,8 @@ impl Reader<'_> {
                 self.access_texel(texel, kind, operands.map(|x| x.pair(b)))?[..numeric.words()].into()
             }
             // A plain access is atomic, but only word by word.
-            _ if loads && !numeric.is_pair() => self.load(&pointer)?,
-            _ if stores && !numeric.is_pair() => return self.store(&pointer, &operands[0].words()),
+            _ if loads && !numeric.is_pair() => self.load(pointer)?,
+            _ if stores && !numeric.is_pair() => return self.store(pointer, &operands[0].words()),
             Place::Memory(at) => {
                 let writers = if loads { b.word(ir::TRUE) } else { self.writers(at.memory)? };
                 self.access(at, numeric.words(), |address, lanes| match (b.and(lanes, writers), operands) {

@@ -3,6 +3,8 @@
 //! A block that several edges lead to gets a `Scope` that ends just before it, and an edge is a `Break`, unless the
 //! block comes next anyway. Phis and return values are variables, set on each edge. What remains to be done is a stack
 //! of tasks on the heap, so nesting costs no native stack.
+//!
+//! A shader declares its constructs. A kernel has a [`Plan`](super::functions::Plan) for each block instead.
 
 use super::Reader;
 use super::functions::{Functions, Label};
@@ -67,8 +69,12 @@ struct Progress {
     vars: Option<(Var, usize)>,
 }
 
+/// Translates an instruction that does not change the flow of control.
+type Execute<'r, 'a> = &'r mut dyn FnMut(&mut Reader<'a>, Instruction) -> Result<()>;
+
 struct Inliner<'r, 'a> {
     reader: &'r mut Reader<'a>,
+    execute: Execute<'r, 'a>,
     b: &'a Builder,
     functions: &'r Functions<'a>,
     progress: Vec<Progress>,
@@ -80,11 +86,16 @@ struct Inliner<'r, 'a> {
     returned: Option<Item>,
 }
 
-pub(super) fn inline_entry_point<'a>(reader: &mut Reader<'a>, functions: &Functions<'a>) -> Result<()> {
+pub(super) fn inline_entry_point<'r, 'a>(
+    reader: &'r mut Reader<'a>,
+    functions: &'r Functions<'a>,
+    execute: Execute<'r, 'a>,
+) -> Result<()> {
     let entry = functions.reachable[0];
     let (b, entry_point, exit) = (reader.b, reader.module.entry_point, functions.all[entry].blocks.end);
     let progress = vec![Progress::default(); functions.blocks.len()];
-    let mut inliner = Inliner { reader, b, functions, progress, tasks: Vec::new(), depth: 0, exit, returned: None };
+    let mut inliner =
+        Inliner { reader, execute, b, functions, progress, tasks: Vec::new(), depth: 0, exit, returned: None };
     entry_point.blame(inliner.start_function(entry))?;
     while let Some(task) = inliner.tasks.pop() {
         inliner.perform(task)?;
@@ -189,16 +200,25 @@ impl Inliner<'_, '_> {
         Ok(())
     }
 
+    fn open_loop(&mut self, header: Label) -> Result<()> {
+        self.open(ir::Op::Loop { watched: true }, &[])?;
+        self.tasks.extend([Task::End, Task::Repeat(header)]);
+        self.open_scope_of(header)
+    }
+
     fn enter(&mut self, block: Label, mut next: Label) -> Result<()> {
         let code = &self.functions.blocks[block];
         let was_entered = std::mem::replace(&mut self.progress[block].is_entered, true);
         ensure!(!was_entered, "the control flow into %{} is not structured", code.id);
         if let Some(merge) = code.merge.filter(|merge| merge.op == Op::LoopMerge) {
             self.defer(self.functions.target(block, merge.word(0)?)?, next)?;
-            self.open(ir::Op::Loop { watched: true }, &[])?;
-            self.open_scope_of(block)?;
-            self.tasks.extend([Task::End, Task::Repeat(block)]);
+            self.open_loop(block)?;
             next = self.defer(self.functions.target(block, merge.word(1)?)?, block)?;
+        }
+        if let Some(plan) = self.functions.plans.get(block).filter(|plan| plan.is_loop) {
+            plan.exits.iter().try_fold(next, |next, &exit| self.defer(exit, next))?;
+            self.open_loop(block)?;
+            next = block;
         }
         // All phis are read before anything can set them again, so an edge may set them in any order.
         let mut vars = self.progress[block].vars.into_iter().flat_map(consecutive);
@@ -222,7 +242,7 @@ impl Inliner<'_, '_> {
                 inst.blame(self.report(inst))?;
                 continue;
             }
-            inst.blame(self.reader.execute(inst))?;
+            inst.blame((self.execute)(self.reader, inst))?;
         }
         block.terminator.blame(self.terminate(block.terminator, at))
     }
@@ -243,11 +263,20 @@ impl Inliner<'_, '_> {
         if let Some(merge) = merge {
             at.next = self.defer(functions.target(at.block, merge.word(0)?)?, at.next)?;
         }
+        let mut merges = merge.is_some();
+        if let Some(plan) = functions.plans.get(at.block) {
+            at.next = plan.merges.iter().try_fold(at.next, |next, &block| self.defer(block, next))?;
+            merges = !plan.merges.is_empty();
+            if let [cases @ .., last] = &plan.cases[..] {
+                self.dispatch(at, cases, *last);
+                return Ok(());
+            }
+        }
         let target = |operand: usize| functions.target(at.block, inst.word(operand)?);
         match inst.op {
             Op::Branch => self.edge(at, target(0)?)?,
             Op::BranchConditional => {
-                self.branch(at, self.reader.scalar(inst.word(0)?)?, [target(1)?, target(2)?], merge.is_some())?;
+                self.branch(at, self.reader.scalar(inst.word(0)?)?, [target(1)?, target(2)?], merges)?;
             }
             Op::Switch => self.switch(inst, at)?,
             Op::Return | Op::ReturnValue => self.leave_function(inst, at)?,
@@ -256,7 +285,7 @@ impl Inliner<'_, '_> {
                 self.jump(at, self.exit);
             }
             Op::EmitMeshTasksEXT => {
-                self.reader.execute(inst)?;
+                (self.execute)(self.reader, inst)?;
                 self.jump(at, self.exit);
             }
             Op::IgnoreIntersectionKHR | Op::TerminateRayKHR => {
@@ -284,7 +313,40 @@ impl Inliner<'_, '_> {
         self.reader.charge(words.len())
     }
 
-    fn edge(&mut self, from: Cursor, to: Label) -> Result<()> {
+    /// Sets the variables of a dispatcher: the block that it is to go on to, and then that block's phis.
+    fn pass_through(&mut self, dispatcher: Label, to: Label, words: &[Value]) -> Result<()> {
+        let functions = self.functions;
+        if self.progress[dispatcher].vars.is_none() {
+            let (reader, mut most) = (&*self.reader, 0);
+            for &case in &functions.plans[dispatcher].cases {
+                let counts =
+                    functions.blocks[case].phis.iter().map(|&phi| reader.types.value_words(reader.result_type(phi)?));
+                most = most.max(counts.sum::<Result<usize>>()?);
+            }
+            self.reader.charge(most)?;
+            self.pass_words(dispatcher, &vec![self.b.word(0); 1 + most])?;
+        }
+        let vars = self.progress[dispatcher].vars.into_iter().flat_map(consecutive);
+        vars.zip([self.b.word(to as u32)].iter().chain(words)).for_each(|(var, &word)| self.b.set(var, word));
+        Ok(())
+    }
+
+    /// Goes on from a dispatcher to the block that its first variable names.
+    fn dispatch(&mut self, at: Cursor, cases: &[Label], last: Label) {
+        let (first, count) = self.progress[at.block].vars.expect("an edge has led here");
+        for &case in cases.iter().chain([&last]) {
+            self.progress[case].vars = Some((Var(first.0 + 1), count - 1));
+        }
+        let (b, chosen) = (self.b, self.b.get(first));
+        self.tasks.push(Task::Edge(at, last));
+        self.tasks.extend(cases.iter().map(|&case| Task::Case(at, b.ieq(chosen, case as u32), case)));
+    }
+
+    fn edge(&mut self, from: Cursor, mut to: Label) -> Result<()> {
+        let dispatcher = self.functions.plans.get(to).and_then(|plan| plan.dispatcher);
+        if dispatcher == Some(from.block) {
+            return self.enter(to, from.next);
+        }
         let (source, target) = (self.functions.blocks[from.block].id, &self.functions.blocks[to]);
         let mut words = Words::new();
         for phi in target.phis {
@@ -295,7 +357,10 @@ impl Inliner<'_, '_> {
             words.extend_from_slice(self.reader.words_of(pair[0])?);
             self.reader.charge(phi.operands.len() / 8 + 1 + words.len() - before)?;
         }
-        self.pass_words(to, &words)?;
+        match dispatcher {
+            Some(dispatcher) => self.pass_through(dispatcher, std::mem::replace(&mut to, dispatcher), &words)?,
+            None => self.pass_words(to, &words)?,
+        }
         if !self.has_scope(to) && target.forward_edges > 1 {
             self.claim_selection(to);
         }
@@ -394,6 +459,7 @@ impl Inliner<'_, '_> {
         ensure!(!self.has_scope(blocks.end), "the function calls itself");
         self.reader.charge(blocks.len())?;
         self.progress[blocks.start..=blocks.end].fill(Progress::default());
+        self.progress[self.functions.all[function].dispatchers.clone()].fill(Progress::default());
         self.open_scope_of(blocks.end)?;
         self.enter(blocks.start, blocks.end)
     }
@@ -404,6 +470,9 @@ impl Inliner<'_, '_> {
         ensure!(parameters.len() == arguments.len(), "it has {} arguments, not {}", arguments.len(), parameters.len());
         for (&parameter, &argument) in parameters.iter().zip(arguments) {
             self.reader.copy(parameter, argument)?;
+            if self.reader.module.is_kernel {
+                (self.execute)(self.reader, parameter)?;
+            }
         }
         self.tasks.push(Task::Return { call, callee });
         self.start_function(callee)

@@ -18,7 +18,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn declare(&mut self, inst: Instruction, specialization: &[(u32, u64)]) -> Result<()> {
+    pub(super) fn declare(&mut self, inst: Instruction, specialization: &[(u32, u64)]) -> Result<()> {
         match inst.op {
             Op::Variable => Ok(()),
             Op::Undef | Op::ConstantNull => self.define_zero(inst),

@@ -3,7 +3,7 @@
 use super::parse::{IdMap, Instruction};
 use gpu_core::Result;
 use rustc_hash::FxHashMap;
-use spirv::{BuiltIn, Decoration, Op};
+use spirv::{BuiltIn, Decoration, FunctionParameterAttribute, Op};
 
 macro_rules! decorations {
     (flags { $($flag:ident: $flag_name:pat,)+ } numbers { $($number:ident: $number_name:pat,)+ }) => {
@@ -13,6 +13,7 @@ macro_rules! decorations {
             $(pub $flag: bool,)+
             $(pub $number: Option<u32>,)+
             pub builtin: Option<BuiltIn>,
+            pub by_value: bool,
         }
 
         impl Decorations {
@@ -24,6 +25,7 @@ macro_rules! decorations {
                     $($flag_name => one.$flag = true,)+
                     $($number_name => one.$number = Some(inst.word(index + 1)?),)+
                     BuiltIn => one.builtin = Some(inst.enumerant(index + 1, "builtin", spirv::BuiltIn::from_u32)?),
+                    FuncParamAttr => one.by_value = inst.word(index + 1)? == FunctionParameterAttribute::ByVal as u32,
                     _ => {}
                 }
                 Ok(one)
@@ -35,6 +37,7 @@ macro_rules! decorations {
                     $($flag: self.$flag || inner.$flag,)+
                     $($number: inner.$number.or(self.$number),)+
                     builtin: inner.builtin.or(self.builtin),
+                    by_value: self.by_value || inner.by_value,
                 }
             }
         }
@@ -56,6 +59,8 @@ decorations! {
         non_writable: NonWritable,
         coherent: Coherent | Volatile | Aliased,
         no_contraction: NoContraction,
+        saturated: SaturatedConversion,
+        packed: CPacked,
     }
     numbers {
         rounding_mode: FPRoundingMode,

@@ -17,20 +17,28 @@ const WIDTHS: [u32; 3] = [16, 32, 64];
 pub(super) struct FloatControls {
     pub rounding: Rounding,
     flushes: bool,
+    /// Whether the largest number stands for an infinite result, as in Intel's alternative mode.
+    saturates: bool,
     liberties: FPFastMathMode,
 }
 
 impl FloatControls {
-    const DEFAULT: Self = Self { rounding: Rounding::Nearest, flushes: false, liberties: FPFastMathMode::all() };
+    const DEFAULT: Self =
+        Self { rounding: Rounding::Nearest, flushes: false, saturates: false, liberties: FPFastMathMode::all() };
 
     /// `x`, a float of `bits` bits, as arithmetic reads and gives it.
     pub fn flush(self, b: &Builder, x: Number, bits: u32) -> Number {
-        if self.flushes { math::flush_denormal(b, x, bits) } else { x }
+        if self.flushes || self.saturates { math::flush_denormal(b, x, bits) } else { x }
     }
 
     /// The result of a computation, as a float of `bits` bits.
     pub fn fit(self, b: &Builder, x: Number, bits: u32) -> Number {
-        self.flush(b, if bits == 16 { Number::Word(self.rounding.to_half(b, x)) } else { x }, bits)
+        let x = self.flush(b, if bits == 16 { Number::Word(self.rounding.to_half(b, x)) } else { x }, bits);
+        if !self.saturates {
+            return x;
+        }
+        let (a, largest) = (Algebra::new(b), [half::f16::MAX.into(), f32::MAX.into(), f64::MAX][bits as usize / 32]);
+        a.lesser(a.constant(x, largest), a.greater(a.constant(x, -largest), x))
     }
 
     pub fn algebra(self, b: &Builder) -> Algebra<'_> {
@@ -40,6 +48,17 @@ impl FloatControls {
             !self.liberties.contains(FPFastMathMode::NOT_INF | FPFastMathMode::NOT_NAN | FPFastMathMode::NSZ);
         Algebra { b, fuses, is_strict, rounding: self.rounding }
     }
+}
+
+/// The direction that an `FPRoundingMode` names.
+pub(super) fn rounding_mode(number: u32) -> Result<Rounding> {
+    Ok(match FPRoundingMode::from_u32(number) {
+        Some(FPRoundingMode::RTE) => Rounding::Nearest,
+        Some(FPRoundingMode::RTZ) => Rounding::TowardZero,
+        Some(FPRoundingMode::RTP) => Rounding::Up,
+        Some(FPRoundingMode::RTN) => Rounding::Down,
+        None => invalid!("{number} is no rounding mode"),
+    })
 }
 
 /// The controls of an entry point, in the order of `WIDTHS`.
@@ -60,6 +79,12 @@ impl Floats {
         if numeric.scalar == Scalar::Float { self.of_width(numeric.bits) } else { FloatControls::DEFAULT }
     }
 
+    /// Allows nothing, or nothing but contraction, as OpenCL does.
+    pub fn be_strict(&mut self, contracts: bool) {
+        let liberties = if contracts { FPFastMathMode::ALLOW_CONTRACT } else { FPFastMathMode::NONE };
+        self.0.iter_mut().for_each(|controls| controls.liberties = liberties);
+    }
+
     fn of_width_mut(&mut self, bits: u32) -> Result<&mut FloatControls> {
         let Some(index) = WIDTHS.iter().position(|&width| width == bits) else {
             invalid!("there are no floats of {bits} bits")
@@ -73,8 +98,12 @@ impl Floats {
             Some(ExecutionMode::DenormFlushToZero) => |controls| controls.flushes = true,
             Some(ExecutionMode::RoundingModeRTE) => |controls| controls.rounding = Rounding::Nearest,
             Some(ExecutionMode::RoundingModeRTZ) => |controls| controls.rounding = Rounding::TowardZero,
+            Some(ExecutionMode::RoundingModeRTPINTEL) => |controls| controls.rounding = Rounding::Up,
+            Some(ExecutionMode::RoundingModeRTNINTEL) => |controls| controls.rounding = Rounding::Down,
+            Some(ExecutionMode::FloatingPointModeIEEEINTEL) => |controls| controls.saturates = false,
+            Some(ExecutionMode::FloatingPointModeALTINTEL) => |controls| controls.saturates = true,
             Some(ExecutionMode::SignedZeroInfNanPreserve) => {
-                |controls| controls.liberties = FPFastMathMode::ALLOW_CONTRACT
+                |controls| controls.liberties &= FPFastMathMode::ALLOW_CONTRACT
             }
             _ => return Ok(()),
         };
@@ -119,15 +148,7 @@ impl<'a> Reader<'a> {
         if decorations.no_contraction {
             controls.liberties.remove(FPFastMathMode::ALLOW_CONTRACT);
         }
-        if let Some(number) = decorations.rounding_mode {
-            controls.rounding = match FPRoundingMode::from_u32(number) {
-                Some(FPRoundingMode::RTE) => Rounding::Nearest,
-                Some(FPRoundingMode::RTZ) => Rounding::TowardZero,
-                Some(FPRoundingMode::RTP) => Rounding::Up,
-                Some(FPRoundingMode::RTN) => Rounding::Down,
-                None => invalid!("{number} is no rounding mode"),
-            };
-        }
+        controls.rounding = decorations.rounding_mode.map_or(Ok(controls.rounding), rounding_mode)?;
         Ok(controls)
     }
 

@@ -26,15 +26,34 @@ pub(super) struct Block<'a> {
     pub post_order: u32,
 }
 
+/// The constructs that start at a block of a kernel, which does not declare them.
+#[derive(Clone, Default)]
+pub(super) struct Plan {
+    /// Whether it is the header of a loop.
+    pub is_loop: bool,
+    /// The blocks that follow that loop, the last one first.
+    pub exits: Vec<Label>,
+    /// The blocks that follow its own branches, the last one first.
+    pub merges: Vec<Label>,
+    /// If it is one of several entries to a loop, the empty block that every edge to it goes through.
+    pub dispatcher: Option<Label>,
+    /// If it is such a block, those entries.
+    pub cases: Vec<Label>,
+}
+
 pub(super) struct Function<'a> {
     pub parameters: &'a [Instruction<'a>],
     pub code: &'a [Instruction<'a>],
     /// Its blocks. The one at `blocks.end` is empty, and is where a return leads.
     pub blocks: Range<Label>,
+    /// The blocks that its plans have added.
+    pub dispatchers: Range<Label>,
 }
 
 pub(super) struct Functions<'a> {
     pub blocks: Vec<Block<'a>>,
+    /// One for each block of a kernel; none for a shader.
+    pub plans: Vec<Plan>,
     pub all: Vec<Function<'a>>,
     /// The entry point's function, then all that it can call.
     pub reachable: Vec<usize>,
@@ -48,6 +67,7 @@ impl<'a> Functions<'a> {
         let (labels, positions) = (IdMap::new(module.bound), IdMap::new(module.bound));
         let mut functions = Self {
             blocks: Vec::new(),
+            plans: Vec::new(),
             all: Vec::new(),
             reachable: Vec::new(),
             labels,
@@ -58,7 +78,7 @@ impl<'a> Functions<'a> {
             code[0].blame(functions.add_function(code))?;
         }
         let entry = module.entry_point.blame(functions.named(module.entry_function))?;
-        functions.find_reachable(entry)?;
+        functions.find_reachable(module, entry)?;
         Ok(functions)
     }
 
@@ -84,7 +104,7 @@ impl<'a> Functions<'a> {
         1 + usize::from(switch.operands.first().is_some_and(|selector| self.long_integers.contains(selector)))
     }
 
-    fn successor(&self, terminator: Instruction, edge: usize) -> Option<u32> {
+    pub fn successor(&self, terminator: Instruction, edge: usize) -> Option<u32> {
         let operand = match terminator.op {
             Op::Branch if edge == 0 => 0,
             Op::BranchConditional if edge < 2 => 1 + edge,
@@ -126,12 +146,12 @@ impl<'a> Functions<'a> {
             self.labels.seal();
             self.blocks.push(Block { id, phis, body, merge, terminator: *terminator, ..empty });
         }
-        self.all.push(Function { parameters, code, blocks: first_block..self.blocks.len() });
+        self.all.push(Function { parameters, code, blocks: first_block..self.blocks.len(), dispatchers: 0..0 });
         self.blocks.push(empty);
         Ok(())
     }
 
-    fn find_reachable(&mut self, entry: usize) -> Result<()> {
+    fn find_reachable(&mut self, module: &Module, entry: usize) -> Result<()> {
         let mut seen = vec![false; self.all.len()];
         let mut pending = vec![entry];
         while let Some(function) = pending.pop() {
@@ -141,7 +161,13 @@ impl<'a> Functions<'a> {
             self.reachable.push(function);
             self.order_blocks(self.all[function].blocks.start)?;
             for &call in self.all[function].code.iter().filter(|inst| inst.op == Op::FunctionCall) {
-                pending.push(call.blame(call.word(2).and_then(|id| self.named(id)))?);
+                let id = call.blame(call.word(2))?;
+                if let (None, Some(name)) =
+                    (self.positions.get(id), module.is_kernel.then(|| module.name(id)).flatten())
+                {
+                    unsupported!("a call of the function {name}, which the module does not define");
+                }
+                pending.push(call.blame(self.named(id))?);
             }
         }
         Ok(())

@@ -36,6 +36,7 @@ mod functions;
 mod glsl;
 mod image;
 mod items;
+pub mod kernel;
 mod layout;
 pub mod limits;
 mod mesh;
@@ -119,7 +120,7 @@ pub(crate) fn translate(
     reader.declare_tables(&functions)?;
     reader.alive = reader.usage.discards.then(|| builder.var(TRUE));
     reader.emitter = (stage == Stage::Geometry).then(|| emit::Emitter::new(&builder, &reader.cells));
-    control::inline_entry_point(&mut reader, &functions)?;
+    control::inline_entry_point(&mut reader, &functions, &mut Reader::execute)?;
     reader.write_outputs();
     reader.return_payload()?;
     if let Some(alive) = reader.alive {

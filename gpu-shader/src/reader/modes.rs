@@ -33,7 +33,7 @@ impl Reader<'_> {
         module.entry_point.blame(self.check_derivative_groups())
     }
 
-    fn read_mode(&self, inst: Instruction) -> Result<Mode> {
+    pub(super) fn read_mode(&self, inst: Instruction) -> Result<Mode> {
         let number = inst.word(1)?;
         let Some(mode) = ExecutionMode::from_u32(number) else { unsupported!("the execution mode {number}") };
         let takes_ids = inst.op == Op::ExecutionModeId || mode == ExecutionMode::LocalSizeId;

@@ -26,18 +26,33 @@ pub(super) struct Module<'a> {
     pub has_non_uniform_indices: bool,
     /// The ids of the instruction set that prints.
     pub printf_sets: FxHashSet<u32>,
+    /// Whether it is of OpenCL's flavour.
+    pub is_kernel: bool,
     names: IdMap<Instruction<'a>>,
     /// The ids of `GLSL.std.450`.
     glsl_sets: IdMap<()>,
 }
 
+/// An `OpEntryPoint`, and the variables that it lists.
+type EntryPoint<'a> = (Instruction<'a>, &'a [u32]);
+
 impl<'a> Module<'a> {
     pub fn new(words: &'a [u32], stage: Stage, entry: &str) -> Result<Self> {
+        Self::sorted(words, &|preamble| find_entry_point(preamble, stage, entry), &mut |_| Ok(false))
+    }
+
+    /// `find` picks the entry point from all that comes before the functions. `take` sees each of those instructions
+    /// first, and says whether it has dealt with it.
+    pub fn sorted(
+        words: &'a [u32],
+        find: &dyn Fn(&[Instruction<'a>]) -> Result<EntryPoint<'a>>,
+        take: &mut dyn FnMut(Instruction) -> Result<bool>,
+    ) -> Result<Self> {
         let bound = parse::id_bound(words)?;
         let mut code = parse::instructions(words)?;
         let first_function = code.iter().position(|inst| inst.op == Op::Function).unwrap_or(code.len());
         let preamble: Vec<_> = code.drain(..first_function).collect();
-        let (entry_point, entry_variables) = find_entry_point(&preamble, stage, entry)?;
+        let (entry_point, entry_variables) = find(&preamble)?;
         let mut module = Self {
             bound,
             entry_point,
@@ -49,10 +64,15 @@ impl<'a> Module<'a> {
             code,
             has_non_uniform_indices: false,
             printf_sets: FxHashSet::default(),
+            is_kernel: false,
             names: IdMap::new(bound),
             glsl_sets: IdMap::new(bound),
         };
-        preamble.into_iter().try_for_each(|inst| inst.blame(module.sort(inst)))?;
+        for inst in preamble {
+            if !inst.blame(take(inst))? {
+                inst.blame(module.sort(inst))?;
+            }
+        }
         Ok(module)
     }
 
@@ -110,11 +130,7 @@ impl<'a> Module<'a> {
     }
 }
 
-fn find_entry_point<'a>(
-    preamble: &[Instruction<'a>],
-    stage: Stage,
-    entry: &str,
-) -> Result<(Instruction<'a>, &'a [u32])> {
+fn find_entry_point<'a>(preamble: &[Instruction<'a>], stage: Stage, entry: &str) -> Result<EntryPoint<'a>> {
     use ExecutionModel::*;
     let models: &[ExecutionModel] = match stage {
         Stage::Vertex => &[Vertex],

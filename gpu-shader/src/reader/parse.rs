@@ -6,6 +6,8 @@ use rustc_hash::FxHashSet;
 use spirv::Op;
 
 const HEADER_WORDS: usize = 5;
+/// The sets in which compilers of kernels describe the source.
+const DEBUG_SETS: [&str; 3] = ["OpenCL.DebugInfo.100", "DebugInfo", "SPIRV.debug"];
 pub(super) const PRINTF_SET: &str = "NonSemantic.DebugPrintf";
 
 #[derive(Clone, Copy)]
@@ -99,7 +101,8 @@ pub(super) fn cut(words: &[u32]) -> impl Iterator<Item = Result<Instruction<'_>>
 pub(super) fn instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
     let mut instructions = Vec::with_capacity(words.len() / 4);
     let mut ignored_sets = FxHashSet::default();
-    let is_ignored = |name: String| name.starts_with("NonSemantic.") && name != PRINTF_SET;
+    let is_ignored =
+        |name: String| (name.starts_with("NonSemantic.") && name != PRINTF_SET) || DEBUG_SETS.contains(&&*name);
     for inst in cut(words) {
         let inst = inst?;
         match inst.op {

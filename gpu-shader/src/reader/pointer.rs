@@ -76,6 +76,11 @@ pub(super) enum Region {
     Device {
         slot: Value,
     },
+    /// What the tag of a kernel's pointer names.
+    Pointee {
+        reach: u8,
+        tag: Value,
+    },
 }
 
 impl Region {

@@ -17,7 +17,7 @@ use std::mem::Discriminant;
 use std::sync::Arc;
 
 /// The most words in the arguments of one print.
-const MAX_PRINTED_WORDS: usize = 1024;
+pub(super) const MAX_PRINTED_WORDS: usize = 1024;
 
 /// What a finding is about.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -21,7 +21,7 @@ const ALL_LANES: u32 = (1 << LANES) - 1;
 const DISTANCES: [u32; 3] = [1, 2, 4];
 
 /// How two lanes combine.
-fn combiner(op: Op) -> Option<BinaryRule> {
+pub(super) fn combiner(op: Op) -> Option<BinaryRule> {
     Some(match op {
         Op::GroupNonUniformIAdd => |a, x, y| integer::add(a.b, x, y),
         Op::GroupNonUniformFAdd => |a, x, y| a.add(x, y),
@@ -41,7 +41,7 @@ fn combiner(op: Op) -> Option<BinaryRule> {
 }
 
 /// The number that `op` combines with any other to no effect.
-fn identity(a: Algebra, op: Op, like: Number, Numeric { bits, .. }: Numeric) -> Number {
+pub(super) fn identity(a: Algebra, op: Op, like: Number, Numeric { bits, .. }: Numeric) -> Number {
     let signed_max = u64::MAX >> (65 - bits);
     let bits = match op {
         Op::GroupNonUniformFMul => return a.constant(like, 1.0),
@@ -73,19 +73,19 @@ fn permute(b: &Builder, x: Number, source: impl Fn(u32) -> u32) -> Number {
     x.map(|word| b.permute(word, b.lanes(&source)))
 }
 
-fn reduce(a: Algebra, x: Number, combine: BinaryRule, cluster: u32) -> Number {
+pub(super) fn reduce(a: Algebra, x: Number, combine: BinaryRule, cluster: u32) -> Number {
     let steps = DISTANCES.into_iter().filter(|&distance| distance < cluster);
     let total = steps.fold(x, |x, distance| combine(a, x, permute(a.b, x, |lane| lane ^ distance)));
     // Every lane has the total, but only this shows that it is uniform.
     if cluster >= LANES as u32 { permute(a.b, total, |_| 0) } else { total }
 }
 
-fn shift_up(b: &Builder, x: Number, distance: u32, fill: Number) -> Number {
+pub(super) fn shift_up(b: &Builder, x: Number, distance: u32, fill: Number) -> Number {
     let has_source = b.lanes(|lane| if lane >= distance { TRUE } else { 0 });
     Number::select(b, has_source, permute(b, x, |lane| lane.saturating_sub(distance)), fill)
 }
 
-fn scan(a: Algebra, x: Number, combine: BinaryRule, identity: Number) -> Number {
+pub(super) fn scan(a: Algebra, x: Number, combine: BinaryRule, identity: Number) -> Number {
     DISTANCES.into_iter().fold(x, |x, distance| combine(a, shift_up(a.b, x, distance, identity), x))
 }
 

@@ -12,7 +12,7 @@ use crate::interface::Scalar;
 use gpu_core::Result;
 use spirv::{Dim, Op, StorageClass};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct TypeId(u32);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,8 +73,8 @@ impl Numeric {
     }
 }
 
-/// A pointer that is also data. A device address is its two words. Any other is an offset, a source that is zero for
-/// null and one more than the entry of `Interface::bindings` for a buffer, and an array element.
+/// A pointer that is also data. A device address is its two words, and so is a kernel's pointer. Any other is an offset,
+/// a source that is zero for null and one more than the entry of `Interface::bindings` for a buffer, and an array element.
 #[derive(Clone, Copy)]
 pub(super) struct AddressType {
     pub pointee: TypeId,
@@ -126,14 +126,12 @@ impl std::ops::Index<TypeId> for Types {
 }
 
 impl Types {
-    /// `bits` is the width of a number.
+    /// `bits` is the width of a number, or of a pointer that is one.
     fn add(&mut self, kind: Kind, bits: u32) -> Result<TypeId> {
         let numeric = match kind {
             Kind::Bool => Some(Numeric { scalar: Scalar::Uint, bits: 32 }),
             Kind::Number(scalar) => Some(Numeric { scalar, bits }),
-            Kind::Address(AddressType { class: StorageClass::PhysicalStorageBuffer, .. }) => {
-                Some(Numeric { scalar: Scalar::Uint, bits: 64 })
-            }
+            Kind::Address(_) if bits == 64 => Some(Numeric { scalar: Scalar::Uint, bits }),
             Kind::Sequence(Sequence { shape: Shape::Vector | Shape::Matrix, element, .. }) => self[element].numeric,
             _ => None,
         };
@@ -159,6 +157,11 @@ impl Types {
         ensure!(depth <= MAX_TYPE_DEPTH, "types nest past the limit of {MAX_TYPE_DEPTH}");
         self.0.push(Type { kind, words, bytes, numeric, nodes, is_data: is_data && parts_are_data, depth });
         Ok(TypeId(self.0.len() as u32 - 1))
+    }
+
+    /// A type, to be given its offsets and strides.
+    pub fn kind_mut(&mut self, ty: TypeId) -> &mut Kind {
+        &mut self.0[ty.0 as usize].kind
     }
 
     /// The words in a value of `ty`, which must be data of a size that we hold.
@@ -209,7 +212,10 @@ impl Types {
 
 impl Reader<'_> {
     pub(super) fn declare_type(&mut self, inst: Instruction) -> Result<()> {
-        let bits = inst.operands.get(1).copied().unwrap_or(0);
+        let mut bits = inst.operands.get(1).copied().unwrap_or(0);
+        if matches!(inst.op, Op::TypePointer | Op::TypeForwardPointer) {
+            bits = if self.module.is_kernel || bits == StorageClass::PhysicalStorageBuffer as u32 { 64 } else { 0 };
+        }
         let kind = match inst.op {
             Op::TypeVoid | Op::TypeFunction => Kind::Empty,
             Op::TypeBool => Kind::Bool,
@@ -256,7 +262,7 @@ impl Reader<'_> {
         use StorageClass::*;
         let array_stride = self.module.decorations.of(inst.word(0)?).array_stride;
         Ok(match inst.enumerant(1, "storage class", StorageClass::from_u32)? {
-            class @ (StorageBuffer | Workgroup | PhysicalStorageBuffer) => {
+            class if self.module.is_kernel || matches!(class, StorageBuffer | Workgroup | PhysicalStorageBuffer) => {
                 Kind::Address(AddressType { pointee, class, array_stride })
             }
             _ => Kind::Pointer(pointee),
@@ -271,8 +277,9 @@ impl Reader<'_> {
             Op::TypeArray => (Shape::Array, self.constant(inst.word(2)?)?),
             _ => (Shape::RuntimeArray, 0),
         };
+        let most_components = if self.module.is_kernel && matches!(count, 8 | 16) { count } else { 4 };
         let (fits, counts) = match shape {
-            Shape::Vector => (matches!(self.types[element].kind, Kind::Bool | Kind::Number(_)), 2..=4),
+            Shape::Vector => (matches!(self.types[element].kind, Kind::Bool | Kind::Number(_)), 2..=most_components),
             Shape::Matrix => (self.types.sequence(element, Shape::Vector).is_some(), 2..=4),
             Shape::Array => (true, 1..=u32::MAX),
             Shape::RuntimeArray => (true, 0..=0),

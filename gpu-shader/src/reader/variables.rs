@@ -75,7 +75,7 @@ impl Reader<'_> {
         self.bind_pointer(inst, pointer)
     }
 
-    fn pointee(&self, inst: Instruction) -> Result<TypeId> {
+    pub(super) fn pointee(&self, inst: Instruction) -> Result<TypeId> {
         let (Kind::Pointer(ty) | Kind::Address(AddressType { pointee: ty, .. })) =
             self.types[self.result_type(inst)?].kind
         else {
