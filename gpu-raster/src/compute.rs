@@ -31,6 +31,21 @@ impl Executor {
                 "a dispatch of {count:?} workgroups; the limit is {MAX_WORKGROUP_COUNT} each way"
             )));
         }
+        // SAFETY: the caller's promise.
+        unsafe { self.dispatch_any(pipeline, bindings, base, count) }
+    }
+
+    /// As [`Self::dispatch`], for any count whose product fits 64 bits.
+    ///
+    /// # Safety
+    /// See [`Executor`].
+    pub unsafe fn dispatch_any(
+        &mut self,
+        pipeline: &ComputePipeline,
+        bindings: &impl Bindings,
+        base: [u32; 3],
+        count: [u32; 3],
+    ) -> Result<()> {
         let _span = trace::named("workgroups", || format!("dispatch of {}, {count:?}", pipeline.label).into());
         self.arena.reset();
         let (table, classes) =

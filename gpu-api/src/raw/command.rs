@@ -5,7 +5,7 @@
 
 use super::rays::{Launch, RayPipeline};
 use super::{ClearValue, ComputePipeline, DescriptorSet, DynamicValue, Event, GraphicsPipeline};
-use super::{QueryPool, Ref, StructureCommand, invalid, reserve};
+use super::{KernelCall, QueryPool, Ref, StructureCommand, invalid, reserve};
 use gpu_core::image::{Decode, Surface};
 use gpu_core::limits::MAX_CAPTURE_BUFFERS;
 use gpu_core::memory::Span;
@@ -139,6 +139,7 @@ pub(crate) enum Command {
         count: [u32; 3],
     },
     DispatchIndirect(Span),
+    CallKernel(Ref<KernelCall>),
     /// An index into [`Stream::passes`].
     BeginPass(usize),
     EndPass,

@@ -147,6 +147,7 @@ impl<'a> Replayer<'a> {
                     }
                     Command::Dispatch { base, count } => self.dispatch(base, count)?,
                     Command::DispatchIndirect(memory) => self.dispatch([0; 3], read_words(memory.bytes()))?,
+                    Command::CallKernel(call) => call.get().run(&mut self.executor)?,
                     Command::BeginPass(index) => {
                         self.views = Some(stream.passes[index].view_mask.count_ones().max(1));
                         self.executor.begin_pass(&stream.passes[index])?;
