@@ -139,23 +139,33 @@ impl Meshes {
         let (Self { assembly, owners, corners: given, primitives: records, .. }, topology) =
             (self, work.pipeline.topology);
         let (record, width) = (&stage.key.primitive, topology.corners() as usize);
-        let (culls, shared) =
-            (record.position(Output::CullPrimitive), if stage.copied_corners < 3 { vertices } else { 0 });
-        assembly.clear();
-        assembly.vertices.extend(0..shared);
+        let shared = if stage.copied_corners < 3 { vertices as usize } else { 0 };
+        let (culls, count) = (record.position(Output::CullPrimitive), primitives as usize);
+        let is_inside = |corners: &[u32]| corners.iter().fold(0, |highest, &vertex| vertex.max(highest)) < vertices;
         owners.clear();
-        owners.resize(shared as usize, 0);
-        for primitive in 0..primitives as usize {
-            let mut corners = topology.connect(&given[primitive * width..][..3], 0, 0);
-            let is_culled = culls.is_some_and(|word| records[primitive * record.words() + word] != 0);
-            if is_culled || corners.iter().any(|&vertex| vertex >= vertices) {
-                continue;
+        owners.resize(shared, 0);
+        if culls.is_none() && is_inside(&given[..count * width]) {
+            owners.extend(0..primitives);
+        } else {
+            let is_culled = |i: usize| culls.is_some_and(|word| records[i * record.words() + word] != 0);
+            owners.extend(
+                (0..count).filter(|&i| !is_culled(i) && is_inside(&given[i * width..][..width])).map(|i| i as u32),
+            );
+        }
+        let kept = shared..owners.len();
+        assembly.clear();
+        assembly.vertices.extend(0..shared as u32);
+        assembly.corners.resize(3 * kept.len(), 0);
+        let all: &mut [[u32; 3]] = assembly.corners.as_chunks_mut().0;
+        for (corners, &primitive) in all.iter_mut().zip(&owners[kept.clone()]) {
+            *corners = topology.connect(&given[primitive as usize * width..][..3], 0, 0);
+        }
+        for corner in 0..stage.copied_corners {
+            let copies = all.iter_mut().zip(assembly.vertices.len() as u32..);
+            assembly.vertices.extend(copies.map(|(corners, copy)| std::mem::replace(&mut corners[corner], copy)));
+            if corner > 0 {
+                owners.extend_from_within(kept.clone());
             }
-            for corner in &mut corners[..stage.copied_corners] {
-                assembly.vertices.push(std::mem::replace(corner, owners.len() as u32));
-                owners.push(primitive as u32);
-            }
-            assembly.corners.extend(corners);
         }
         assembly.seal(3);
         pad(owners);
