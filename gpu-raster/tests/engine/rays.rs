@@ -13,7 +13,7 @@ use gpu_core::descriptor::Descriptor;
 use gpu_core::memory::Allocation;
 use gpu_raster::rays::{BindingTable, Group, HANDLE_BYTES, HitGroup, RayPipeline, TableRegion};
 use gpu_raster::{Backend, Config, Engine, Executor, Label};
-use gpu_ray::{Build, Geometry, Range, Shape, Space, Structure, Threads, VertexFormat};
+use gpu_ray::{Build, Geometry, Place, Range, Shape, Structure, Threads, VertexFormat};
 use gpu_shader::Shader;
 use std::sync::Arc;
 
@@ -41,11 +41,12 @@ fn structure<T: Pod>(shape: Shape, items: &[T], primitives: usize, is_opaque: bo
     let (kind, range) = (shape.kind(), Range::default().primitive_count(primitives as u32));
     let size = kind.max_size(primitives as u64);
     let target = Structure { address: addressed(&vec![0u8; size as usize]), size };
-    let geometry = Geometry { shape, data: addressed(items), stride: size_of::<T>() as u32, is_opaque, range };
+    let geometry =
+        Geometry { shape, data: Place::Device(addressed(items)), stride: size_of::<T>() as u32, is_opaque, range };
     let build = Build { kind, geometries: vec![geometry], source: None, target, is_hasty: false };
     let _running = Running::begin();
     // SAFETY: the work is marked as running.
-    unsafe { Build::run_all(&[build], Space::Device, &ThisThread) }.unwrap();
+    unsafe { Build::run_all(&[build], &ThisThread) }.unwrap();
     target.address
 }
 
@@ -70,7 +71,7 @@ fn scene(things: &[Thing]) -> u64 {
     let instance = |(index, thing): (u32, &Thing)| {
         let format = VertexFormat::new(vk::Format::R32G32B32_SFLOAT).unwrap();
         let corners = [[0, 0], [1, 0], [0, 64], [1, 0], [1, 64], [0, 64]].map(|[x, y]| [x as f32, y as f32, 0.0]);
-        let triangles = Shape::Triangles { format, indices: 0, index_bytes: 0, transform: 0 };
+        let triangles = Shape::Triangles { format, indices: None, transform: None };
         let bottom = match thing.is_box {
             true => structure(Shape::Boxes, &[[0.0f32, 0.0, 0.0, 1.0, 64.0, 1.0]], 1, thing.is_opaque),
             false => structure(triangles, &corners, 2, thing.is_opaque),

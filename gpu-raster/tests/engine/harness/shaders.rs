@@ -47,7 +47,7 @@ pub fn glsl_module(stage: Stage, source: &str) -> Vec<u32> {
     };
     let name = format!("{}-{:?}", std::process::id(), std::thread::current().id());
     let [from, to] = [ending, "spv"].map(|ending| format!("{}/{name}.{ending}", env!("CARGO_TARGET_TMPDIR")));
-    let version = if source.contains("GL_EXT_ray") { 460 } else { 450 };
+    let (version, target) = if source.contains("GL_EXT_ray") { (460, "vulkan1.2") } else { (450, target) };
     std::fs::write(&from, format!("#version {version}\n{source}")).unwrap();
     let arguments = ["--target-env", target, &from, "-o", &to];
     let run = std::process::Command::new("glslangValidator").args(arguments).output().unwrap();

@@ -52,7 +52,7 @@ fn the_watchdog_ends_an_endless_loop_and_a_vast_tree_of_rays() {
 fn a_damaged_binding_table_names_no_shader_or_one_of_the_right_stage() {
     let program = Program::new(
         "layout(location = 1) callableDataEXT vec4 data;",
-        "TRACE(0, gl_LaunchIDEXT.y, HERE); executeCallableEXT(gl_LaunchIDEXT.x * 0x1000001, 1); RESULT = payload + data;",
+        "TRACE(0, gl_LaunchIDEXT.y, HERE); executeCallableEXT(gl_LaunchIDEXT.y << 7 * gl_LaunchIDEXT.x, 1); RESULT = payload + data;",
     )
     .general(Stage::Miss, "RECORD", "payload.x = 1; payload.w = record;")
     .general(Stage::Callable, "RECORD", "payload.y = 1; payload.w = record;")
@@ -61,10 +61,10 @@ fn a_damaged_binding_table_names_no_shader_or_one_of_the_right_stage() {
     let things: Vec<_> = groups.map(|(group, x)| Thing { group, is_box: x == 1, ..wall(x, 1, 2.0) }).collect();
     let ((pipeline, table), scene, mut rng) = (program.link(), scene(&things), seeded(1));
     let mut shaders_run = [0.0; 3];
-    for _ in 0..60 {
+    for _ in 0..200 {
         let mut region = || {
             let mut entries: Vec<u8> = (0..8).flat_map(|_| pipeline.handle(rng.random_range(0..4)).unwrap()).collect();
-            (0..24).for_each(|_| entries[rng.random_range(0..256)] = rng.random());
+            (0..12).for_each(|_| entries[rng.random_range(0..256)] = rng.random());
             let (start, wild) = (addressed(&entries), rng.random());
             let address = *[start, start, start + 250, start + 1, 0, wild, u64::MAX].choose(&mut rng).unwrap();
             TableRegion { address, stride: *[32, 32, 0, 3, 1 << 32, u64::MAX].choose(&mut rng).unwrap() }

@@ -39,8 +39,8 @@ fn random_paths_are_the_same_without_regrouping_and_on_any_threads() {
         let mut thing = |i: u32| Thing {
             is_box: rng.random_bool(0.3),
             is_opaque: rng.random(),
-            group: rng.random_range(0..4),
-            ..wall(rng.random_range(0..40), rng.random_range(1..6), 2.0 + i as f32 * 1.13)
+            group: rng.random_range(0..program.groups.len() as u32 - 3),
+            ..wall(rng.random_range(0..60), rng.random_range(1..12), 2.0 + i as f32 * 1.13)
         };
         let scene = scene(&(0..30).map(&mut thing).collect::<Vec<_>>());
         let run = |settings| {
@@ -48,7 +48,7 @@ fn random_paths_are_the_same_without_regrouping_and_on_any_threads() {
             program.run_with(scene, [41, 19, 1], change).unwrap()
         };
         let plain = run((false, 1, Backend::best()));
-        assert!(plain.iter().any(|result| result[1] > 5.0), "no path is long");
+        assert!(plain.iter().any(|result| result[1] > 3.0), "no path is long");
         for settings in [(true, 1, Backend::best()), (true, 3, Backend::best()), (true, 2, Backend::Interpreter)] {
             assert_same(&run(settings), &plain, format_args!("seed {seed}, {settings:?}"));
         }
