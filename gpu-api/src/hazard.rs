@@ -24,6 +24,8 @@ impl Region {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Role {
     Attachment,
+    /// Written by transform feedback.
+    Capture,
     /// Bound as storage to a shader that writes any.
     WrittenStorage,
     ReadStorage,
@@ -33,7 +35,7 @@ pub(crate) enum Role {
 
 impl Role {
     fn writes(self) -> bool {
-        matches!(self, Self::Attachment | Self::WrittenStorage)
+        matches!(self, Self::Attachment | Self::Capture | Self::WrittenStorage)
     }
 
     fn is_storage(self) -> bool {
@@ -43,6 +45,7 @@ impl Role {
     fn name(self) -> &'static str {
         match self {
             Self::Attachment => "an attachment",
+            Self::Capture => "a buffer of a capture",
             Self::WrittenStorage => "storage of a shader that writes",
             Self::ReadStorage => "storage",
             Self::Input(name) => name,
@@ -60,7 +63,8 @@ pub(crate) struct Scope {
 impl Scope {
     pub fn add(&mut self, region: Region, role: Role) -> Result<()> {
         let usage = (region, role);
-        if role != Role::Attachment && (self.read.contains(&usage) || self.written.contains(&usage)) {
+        let may_repeat = !matches!(role, Role::Attachment | Role::Capture);
+        if may_repeat && (self.read.contains(&usage) || self.written.contains(&usage)) {
             return Ok(());
         }
         let readers = role.writes().then_some(&self.read).into_iter().flatten();

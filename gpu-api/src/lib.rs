@@ -44,6 +44,7 @@ mod query;
 mod record;
 mod sampler;
 mod shader;
+mod stages;
 #[cfg(feature = "wgsl")]
 mod wgsl;
 
@@ -55,10 +56,10 @@ pub use gpu_raster::TileCost;
 pub use gpu_shader::pixel::{self, PixelShader, ProgramShader};
 pub use image::{Image, ImageDesc};
 pub use pipeline::{Blend, ComputePipeline, GraphicsPipeline, GraphicsPipelineDesc, VertexLayout};
-pub use query::Query;
+pub use query::{CaptureCounts, PipelineStatistics, Query};
 pub use record::{Attachment, CommandBuffer, Recorder, RenderPass, RenderPassDesc};
 pub use sampler::{Sampler, SamplerDesc};
-pub use shader::{Constant, Shader, ShaderBinding, ShaderModule};
+pub use shader::{Constant, ExecutionMode, Shader, ShaderBinding, ShaderModule};
 
 /// Returns an [`Error::Invalid`] with a formatted cause, unless the condition holds.
 macro_rules! ensure {

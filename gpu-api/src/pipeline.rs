@@ -1,15 +1,26 @@
 //! Pipelines. They name no attachment formats: code is made for those of the pass at the first draw.
 
+use crate::stages::Stages;
 use crate::{Device, Error, Result, Shader, ensure, raw, vk};
 use gpu_core::format::{Format, Numeric};
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BUFFERS};
 use gpu_core::state::*;
-use gpu_shader::Carried;
-use gpu_shader::interface::Scalar;
+
+use gpu_shader::interface::{Scalar, Stage};
 use std::fmt;
 use std::sync::Arc;
 
 const MAX_STRIDE: usize = 2048;
+/// The stages that a pipeline may have, in the order in which they run.
+const STAGES: [Stage; 7] = [
+    Stage::Vertex,
+    Stage::TessellationControl,
+    Stage::TessellationEvaluation,
+    Stage::Geometry,
+    Stage::Task,
+    Stage::Mesh,
+    Stage::Fragment,
+];
 
 /// Where the attributes lie in one vertex buffer.
 #[derive(Clone, Debug)]
@@ -70,8 +81,8 @@ impl Blend {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct GraphicsPipelineDesc {
-    vertex: Shader,
-    fragment: Option<Shader>,
+    /// By their places in [`STAGES`].
+    shaders: [Option<Shader>; STAGES.len()],
     buffers: Vec<VertexLayout>,
     blends: Vec<(u32, Blend)>,
     write_masks: Vec<(u32, vk::ColorComponentFlags)>,
@@ -80,16 +91,47 @@ pub struct GraphicsPipelineDesc {
 }
 
 impl GraphicsPipelineDesc {
-    /// Triangle lists with no culling, depth test or blending, and so far no fragment shader.
+    /// Starts from a vertex shader, or from a mesh shader. Triangle lists with no culling, depth test or blending, and so
+    /// far no fragment shader.
     pub fn new(vertex: &Shader) -> Self {
-        let (fragment, buffers, blends, write_masks, state) = Default::default();
+        let (shaders, buffers, blends, write_masks, state) = Default::default();
         let values = DynamicValues { line_width: 1.0, ..Default::default() };
-        Self { vertex: vertex.clone(), fragment, buffers, blends, write_masks, state, values }
+        let stage = if vertex.0.stage() == Stage::Mesh { Stage::Mesh } else { Stage::Vertex };
+        Self { shaders, buffers, blends, write_masks, state, values }.with(stage, vertex)
+    }
+
+    fn with(mut self, stage: Stage, shader: &Shader) -> Self {
+        let place = STAGES.iter().position(|known| *known == stage).expect("it is a graphics stage");
+        self.shaders[place] = Some(shader.clone());
+        self
+    }
+
+    /// Tessellates: each `patch_size` vertices, from 1 to 32, form a patch. It sets the topology to `PATCH_LIST`.
+    pub fn tessellation(mut self, patch_size: u32, control: &Shader, evaluation: &Shader) -> Self {
+        (self.state.topology, self.state.patch_control_points) = (vk::PrimitiveTopology::PATCH_LIST, patch_size);
+        self.with(Stage::TessellationControl, control).with(Stage::TessellationEvaluation, evaluation)
+    }
+
+    /// The geometry shader.
+    pub fn geometry(self, geometry: &Shader) -> Self {
+        self.with(Stage::Geometry, geometry)
+    }
+
+    /// The task shader, which starts the workgroups of the mesh shader.
+    pub fn task(self, task: &Shader) -> Self {
+        self.with(Stage::Task, task)
     }
 
     /// The fragment shader. Without one, only depth and stencil are written.
     pub fn fragment(self, fragment: &Shader) -> Self {
-        Self { fragment: Some(fragment.clone()), ..self }
+        self.with(Stage::Fragment, fragment)
+    }
+
+    /// The vertex stream that is drawn: by default 0, the only one without a geometry shader. With `None` nothing is drawn,
+    /// but vertices can still be [captured](crate::RenderPass::capture).
+    pub fn rasterize_stream(mut self, stream: Option<u32>) -> Self {
+        (self.state.rasterizer_discard, self.state.rasterization_stream) = (stream.is_none(), stream.unwrap_or(0));
+        self
     }
 
     /// Adds a vertex buffer. They are numbered from 0.
@@ -98,7 +140,7 @@ impl GraphicsPipelineDesc {
         self
     }
 
-    /// How vertices form points, lines or triangles.
+    /// How vertices form points, lines or triangles, with or without their neighbours.
     pub fn topology(mut self, topology: vk::PrimitiveTopology) -> Self {
         self.state.topology = topology;
         self
@@ -185,7 +227,11 @@ impl GraphicsPipelineDesc {
                 all.push(VertexAttribute { location, binding, format, offset, stride, per_instance, divisor: 1 });
             }
         }
-        for input in &self.vertex.0.interface().inputs {
+        let [Some(Shader(vertex, _)), ..] = &self.shaders else {
+            ensure!(count == 0, "a pipeline with a mesh shader has no vertex buffers");
+            return Ok(all);
+        };
+        for input in &vertex.interface().inputs {
             let location = u32::from(input.slot / 4);
             let Some(VertexAttribute { format, .. }) = all.iter().find(|given| given.location == location) else {
                 return Err(Error::Invalid(format!(
@@ -231,19 +277,10 @@ impl GraphicsPipelineDesc {
         Ok(())
     }
 
-    fn check_stages_match(&self) -> Result<()> {
-        let Some(Shader(fragment, _)) = &self.fragment else { return Ok(()) };
-        let is_read = |slot| fragment.used_inputs().contains(&Carried::Slot(slot));
-        for input in fragment.interface().inputs.iter().filter(|input| is_read(input.slot)) {
-            let written = self.vertex.0.interface().outputs.iter().find(|output| output.slot == input.slot);
-            ensure!(
-                written.is_some_and(|output| output.scalar == input.scalar),
-                "the fragment shader reads {:?} at location {}, component {}, but the vertex shader writes {}",
-                input.scalar,
-                input.slot / 4,
-                input.slot % 4,
-                written.map_or("nothing there".into(), |output| format!("{:?}", output.scalar))
-            );
+    fn check_stages(&self) -> Result<()> {
+        for (shader, stage) in self.shaders.iter().zip(STAGES) {
+            let found = shader.as_ref().map_or(stage, |shader| shader.0.stage());
+            ensure!(found == stage, "a {found:?} shader is given as the {stage:?} stage");
         }
         Ok(())
     }
@@ -260,9 +297,10 @@ pub(crate) fn scalar_of(format: Format) -> Scalar {
 
 pub(crate) struct Graphics {
     pub raw: raw::GraphicsPipeline,
-    pub vertex: raw::Shader,
-    pub fragment: Option<raw::Shader>,
+    pub stages: Stages,
     pub state: FixedState,
+    /// That of vertex buffer 0; zero if there is none.
+    pub first_stride: u32,
 }
 
 /// Shaders with their fixed-function state.
@@ -296,25 +334,23 @@ impl Device {
     /// A graphics pipeline, if its attributes and stages fit together.
     pub fn create_graphics_pipeline(&self, desc: &GraphicsPipelineDesc) -> Result<GraphicsPipeline> {
         desc.check_enums()?;
-        let (vertex, fragment) = (desc.vertex.0.clone(), desc.fragment.clone().map(|shader| shader.0));
-        ensure!(vertex.stage() == raw::Stage::Vertex, "a {:?} shader is given as the Vertex stage", vertex.stage());
+        desc.check_stages()?;
         let state = FixedState { attributes: desc.attributes()?, colors: desc.colors()?, ..desc.state.clone() };
-        let dynamic = raw::DynamicStates::new(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR])?;
-        let label = raw::Label::default();
-        let code = |shader: &Shader| shader.for_pipeline(self.shader_reader(), &label);
+        let dynamic =
+            raw::DynamicStates::new(&[vk::DynamicState::VIEWPORT_WITH_COUNT, vk::DynamicState::SCISSOR_WITH_COUNT])?;
+        let (label, shaders) = (raw::Label::default(), || desc.shaders.iter().flatten());
+        let code =
+            shaders().map(|shader| shader.for_pipeline(self.shader_reader(), &label)).collect::<Result<Vec<_>>>()?;
         let raw = raw::GraphicsPipeline::new(
-            label.clone(),
-            raw::Shaders {
-                vertex: Some(code(&desc.vertex)?),
-                fragment: desc.fragment.as_ref().map(code).transpose()?,
-                ..Default::default()
-            },
+            label,
+            raw::Shaders::from_stages(code)?,
             state.clone(),
             desc.values.into(),
             dynamic,
         )?;
-        desc.check_stages_match()?;
-        Ok(GraphicsPipeline { device: self.clone(), inner: Graphics { raw, vertex, fragment, state }.into() })
+        let stages = Stages::new(shaders().map(|shader| shader.0.clone()).collect(), &state)?;
+        let first_stride = desc.buffers.first().map_or(0, |layout| layout.stride as u32);
+        Ok(GraphicsPipeline { device: self.clone(), inner: Graphics { raw, stages, state, first_stride }.into() })
     }
 
     /// A compute pipeline.

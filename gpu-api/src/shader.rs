@@ -3,7 +3,7 @@
 use crate::raw::{self, Stage};
 use crate::{PixelShader, ProgramShader, Result, ensure, vk};
 use gpu_core::float_mode;
-use gpu_shader::interface::{Resource, ResourceKind};
+use gpu_shader::interface::{Mode, Resource, ResourceKind};
 use std::fmt;
 use std::sync::Arc;
 
@@ -75,6 +75,31 @@ impl ShaderModule {
     /// The vertex shader called `entry`.
     pub fn vertex(&self, entry: &str) -> Result<Shader> {
         self.shader(Stage::Vertex, entry)
+    }
+
+    /// The tessellation control shader called `entry`. WGSL has none.
+    pub fn tessellation_control(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::TessellationControl, entry)
+    }
+
+    /// The tessellation evaluation shader called `entry`. WGSL has none.
+    pub fn tessellation_evaluation(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::TessellationEvaluation, entry)
+    }
+
+    /// The geometry shader called `entry`. WGSL has none.
+    pub fn geometry(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::Geometry, entry)
+    }
+
+    /// The task shader called `entry`. WGSL has them after `enable wgpu_mesh_shader;`.
+    pub fn task(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::Task, entry)
+    }
+
+    /// The mesh shader called `entry`. WGSL has them after `enable wgpu_mesh_shader;`.
+    pub fn mesh(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::Mesh, entry)
     }
 
     /// The fragment shader called `entry`.
@@ -159,10 +184,32 @@ impl Shader {
         self.0.interface().push_constant_bytes
     }
 
-    /// The size of a workgroup, if it is a compute shader.
+    /// The size of a workgroup, if it is a compute, task or mesh shader.
     pub fn workgroup_size(&self) -> Option<[u32; 3]> {
-        (self.0.stage() == Stage::Compute).then_some(self.0.interface().workgroup_size)
+        self.0.stage().has_workgroups().then_some(self.0.interface().workgroup_size)
     }
+
+    /// The execution modes that it declares.
+    pub fn execution_modes(&self) -> Vec<ExecutionMode> {
+        let describe = |Mode { mode, operands }: &Mode| ExecutionMode {
+            name: format!("{mode:?}"),
+            number: *mode as u32,
+            operands: operands.clone(),
+        };
+        self.0.interface().modes.iter().map(describe).collect()
+    }
+}
+
+/// An execution mode of SPIR-V that a [`Shader`] declares.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ExecutionMode {
+    /// Its name in the specification, such as `OutputVertices`.
+    pub name: String,
+    /// Its number there, which the aliases of a name share.
+    pub number: u32,
+    /// Its operands. One that names a constant has that constant's value.
+    pub operands: Vec<u32>,
 }
 
 /// A resource that a [`Shader`] uses.

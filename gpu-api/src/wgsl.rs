@@ -35,7 +35,9 @@ impl Wgsl {
             Stage::Vertex => naga::ShaderStage::Vertex,
             Stage::Fragment => naga::ShaderStage::Fragment,
             Stage::Compute => naga::ShaderStage::Compute,
-            _ => return Err(Error::Unsupported(format!("a {stage} shader in WGSL"))),
+            Stage::Task => naga::ShaderStage::Task,
+            Stage::Mesh => naga::ShaderStage::Mesh,
+            _ => return Err(Error::Invalid(format!("WGSL has no {stage} shaders; give this one as SPIR-V"))),
         };
         let exists = self.module.entry_points.iter().any(|point| point.stage == shader_stage && point.name == entry);
         ensure!(exists, "the module has no {stage:?} entry point called {entry:?}");
@@ -45,11 +47,13 @@ impl Wgsl {
         let resolved = naga::back::pipeline_constants::process_overrides(&self.module, &self.info, point, &overrides);
         let (module, info) = resolved.map_err(|error| failed(&error))?;
         let options = spv::Options {
-            lang_version: (1, 3),
+            lang_version: (1, if module.uses_mesh_shaders() { 4 } else { 3 }),
             // The names are for error messages.
             flags: spv::Options::default().flags | spv::WriterFlags::DEBUG,
             // The engine checks every access, and can stop any loop.
             force_loop_bounding: false,
+            // It also starts workgroup memory as zeros.
+            zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
             debug_info: with_lines.then_some(spv::DebugInfo {
                 source_code: &self.source,
                 file_name: "wgsl",

@@ -14,7 +14,9 @@ enum Clear {
     DepthStencil(f32, u8),
 }
 
-/// An image of one layer that a pass draws to. By default its contents are kept before and stored after.
+/// An image that a pass draws to. By default its contents are kept before and stored after.
+///
+/// A primitive goes to the layer that its shaders name, or else to the first.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Attachment {
@@ -88,7 +90,7 @@ impl Attachment {
     }
 }
 
-/// The attachments of a render pass. All have one size and one sample count.
+/// The attachments of a render pass. All have one size, one layer count and one sample count.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct RenderPassDesc {
@@ -125,12 +127,12 @@ impl Recorder {
     pub(super) fn begin_pass(&mut self, desc: &RenderPassDesc, scope: &mut Scope) -> Result<Targets> {
         let attachments = || desc.colors.iter().chain(&desc.depth_stencil);
         let Some(first) = attachments().next() else { return Err(Error::Invalid("a pass has no attachment".into())) };
-        let [width, height, _] = first.image.extent();
+        let ([width, height, _], layers) = (first.image.extent(), first.image.layer_count());
         let (mut views, mut descs, mut clears) = (Vec::new(), Vec::new(), Vec::new());
         let mut add = |image: &Image, clear: Option<raw::ClearValue>, store: bool| {
             self.use_image(image)?;
-            let (size, layers) = (image.extent(), image.layer_count());
-            ensure!(layers == 1, "an attachment has {layers} layers; pick one with `Image::layers`");
+            let (size, own) = (image.extent(), image.layer_count());
+            ensure!(own == layers, "one pass has attachments of {layers} and of {own} layers; see `Image::layers`");
             ensure!(size == [width, height, 1], "an attachment of {size:?} texels is in a pass of {width}x{height}");
             scope.add(image.region(), Role::Attachment)?;
             views.push(image.raw_view()?);
@@ -153,7 +155,8 @@ impl Recorder {
             }
         }
         let extent = vk::Extent2D { width, height };
-        let (render_pass, framebuffer) = (raw::RenderPass::new(&descs, &[subpass])?, raw::Framebuffer::new(&views, 1));
+        let (render_pass, framebuffer) =
+            (raw::RenderPass::new(&descs, &[subpass])?, raw::Framebuffer::new(&views, layers));
         self.recording.commands.begin_render_pass(&render_pass, &framebuffer, extent.into(), &clears)?;
         let format = |attachment: &Attachment| attachment.image.table_format();
         let depth_stencil = desc.depth_stencil.as_ref().map(format).map(Format::aspects).unwrap_or_default();

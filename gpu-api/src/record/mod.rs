@@ -3,6 +3,8 @@
 //! An object is retained before the raw layer learns its address, so even a command that fails leaves nothing dangling.
 
 mod attachment;
+mod capture;
+mod count;
 mod pass;
 mod transfer;
 
@@ -12,6 +14,7 @@ pub use pass::RenderPass;
 use crate::descriptor::{Contents, check_binding};
 use crate::device::Guarded;
 use crate::hazard::{Role, Scope};
+use crate::query::Numbers;
 use crate::{Buffer, ComputePipeline, DescriptorSet, Device, Image, Query, Result, ensure, raw, vk};
 use bytemuck::NoUninit;
 use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_WORKGROUP_COUNT};
@@ -82,6 +85,12 @@ fn low_bits(count: usize) -> u64 {
     ((1u128 << count) - 1) as u64
 }
 
+fn check_workgroups(workgroups: [u32; 3]) -> Result<()> {
+    let fits = workgroups.iter().all(|count| *count <= MAX_WORKGROUP_COUNT);
+    ensure!(fits, "{workgroups:?} workgroups exceed the limit of {MAX_WORKGROUP_COUNT} along an axis");
+    Ok(())
+}
+
 impl Recorder {
     /// Ends the recording.
     pub fn finish(mut self) -> Result<CommandBuffer> {
@@ -113,8 +122,7 @@ impl Recorder {
 
     /// Runs this many workgroups along each axis, up to 65535.
     pub fn dispatch(&mut self, pipeline: &ComputePipeline, workgroups: [u32; 3]) -> Result<()> {
-        let fits = workgroups.iter().all(|count| *count <= MAX_WORKGROUP_COUNT);
-        ensure!(fits, "{workgroups:?} workgroups exceed the limit of {MAX_WORKGROUP_COUNT} along an axis");
+        check_workgroups(workgroups)?;
         self.bind_compute(pipeline)?;
         self.recording.commands.dispatch([0; 3], workgroups)
     }
@@ -128,7 +136,7 @@ impl Recorder {
 
     /// Notes when all earlier commands are done, in nanoseconds since the device was made.
     pub fn timestamp(&mut self) -> Result<Query> {
-        let query = self.new_query(raw::QueryKind::Timestamp)?;
+        let query = self.new_query(raw::QueryKind::Timestamp, |[nanoseconds, ..]| nanoseconds)?;
         self.recording.commands.write_timestamp(&query.pool.value, 0)?;
         Ok(query)
     }
@@ -152,11 +160,11 @@ impl Recorder {
         })
     }
 
-    fn new_query(&mut self, kind: raw::QueryKind) -> Result<Query> {
+    fn new_query<T>(&mut self, kind: raw::QueryKind, decode: fn(Numbers) -> T) -> Result<Query<T>> {
         let pool = Guarded::new(raw::QueryPool::new(kind, 1)?);
         self.recording.guard(&pool);
         self.recording.query_resets.reset_queries(&pool.value, 0, 1)?;
-        Ok(Query { device: self.device.clone(), pool })
+        Ok(Query { device: self.device.clone(), pool, decode })
     }
 
     fn use_buffer(&mut self, buffer: &Buffer) -> Result<()> {

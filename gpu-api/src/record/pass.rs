@@ -1,27 +1,31 @@
 //! Records the draws of a render pass.
 
 use super::attachment::Targets;
-use super::{Recorder, RenderPassDesc};
+use super::capture::check_capture;
+use super::{Recorder, RenderPassDesc, check_workgroups};
 use crate::hazard::{Role, Scope};
 use crate::pipeline::{Graphics, scalar_of};
-use crate::{Buffer, DescriptorSet, Error, GraphicsPipeline, Query, Result, ensure, raw, vk};
+use crate::{Buffer, DescriptorSet, Error, GraphicsPipeline, Result, ensure, raw, vk};
 use bytemuck::NoUninit;
-use gpu_core::limits::{MAX_IMAGE_SIZE, MAX_VERTEX_BUFFERS};
+use gpu_core::limits::{MAX_IMAGE_SIZE, MAX_MESH_WORKGROUPS, MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// A render pass that is being recorded. The viewport and the scissor start as the whole of its attachments.
 pub struct RenderPass<'a> {
-    recorder: &'a mut Recorder,
+    pub(super) recorder: &'a mut Recorder,
     targets: Targets,
     scope: Scope,
     pipeline: Option<Arc<Graphics>>,
-    /// Whether the bound sets are known to fit the pipeline.
-    is_checked: bool,
+    /// Whether the bound sets, and the capture, are known to fit the pipeline.
+    pub(super) is_checked: bool,
     vertex_bytes: [Option<u64>; MAX_VERTEX_BUFFERS],
     index_count: Option<u64>,
-    is_counting: bool,
+    /// The kind and the stream of each query that has begun.
+    pub(super) counting: Vec<(raw::QueryKind, u32)>,
+    /// How many buffers vertices are being captured to.
+    pub(super) capture_buffers: usize,
 }
 
 impl fmt::Debug for RenderPass<'_> {
@@ -40,24 +44,49 @@ impl Recorder {
         let mut scope = Scope::default();
         let targets = self.begin_pass(desc, &mut scope)?;
         let vk::Extent2D { width, height } = targets.extent;
-        let (pipeline, is_checked, vertex_bytes, index_count, is_counting) = Default::default();
-        let mut pass =
-            RenderPass { recorder: self, targets, scope, pipeline, is_checked, vertex_bytes, index_count, is_counting };
-        pass.set_viewport(vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0))?;
-        pass.set_scissor(pass.targets.extent.into())?;
+        let (pipeline, is_checked, vertex_bytes, index_count, counting, capture_buffers) = Default::default();
+        let mut pass = RenderPass {
+            recorder: self,
+            targets,
+            scope,
+            pipeline,
+            is_checked,
+            vertex_bytes,
+            index_count,
+            counting,
+            capture_buffers,
+        };
+        let whole = vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0);
+        pass.set_viewports(&[(whole, pass.targets.extent.into())])?;
         let result = draws(&mut pass);
         self.recording.commands.end_render_pass()?;
         result
     }
 }
 
-fn count(what: &str, range: &Range<u32>) -> Result<u32> {
+fn check_viewport(viewport: vk::Viewport) -> Result<()> {
+    let (vk::Viewport { x, y, width, height, min_depth, max_depth }, max) = (viewport, MAX_IMAGE_SIZE as f32);
+    let is_in_range = width > 0.0
+        && [x, y, width, height].iter().all(|number| number.abs() <= max)
+        && [min_depth, max_depth].iter().all(|depth| (0.0..=1.0).contains(depth));
+    ensure!(is_in_range, "{viewport:?} needs a positive width, numbers within {max} and depths from 0 to 1");
+    Ok(())
+}
+
+fn check_scissor(scissor: vk::Rect2D) -> Result<()> {
+    let fits = |offset: i32, size| offset >= 0 && offset.checked_add_unsigned(size).is_some();
+    let vk::Rect2D { offset, extent } = scissor;
+    ensure!(fits(offset.x, extent.width) && fits(offset.y, extent.height), "the scissor {scissor:?} is out of range");
+    Ok(())
+}
+
+pub(super) fn count(what: &str, range: &Range<u32>) -> Result<u32> {
     ensure!(range.start <= range.end, "the {what} {range:?} run backwards");
     Ok(range.end - range.start)
 }
 
 impl RenderPass<'_> {
-    fn commands(&mut self) -> &mut raw::CommandBuffer {
+    pub(super) fn commands(&mut self) -> &mut raw::CommandBuffer {
         &mut self.recorder.recording.commands
     }
 
@@ -84,7 +113,7 @@ impl RenderPass<'_> {
 
     /// Binds vertex buffer number `index`.
     pub fn bind_vertex_buffer(&mut self, index: u32, buffer: &Buffer) -> Result<()> {
-        self.read_buffer(buffer, "vertices")?;
+        self.use_buffer(buffer, Role::Input("vertices"))?;
         self.commands().bind_vertex_buffer(index, Some(&buffer.raw), 0, vk::WHOLE_SIZE)?;
         self.vertex_bytes[index as usize] = Some(buffer.size());
         Ok(())
@@ -97,7 +126,7 @@ impl RenderPass<'_> {
             vk::IndexType::UINT32 => 4,
             other => return Err(Error::Unsupported(format!("the index type {other:?}"))),
         };
-        self.read_buffer(buffer, "indices")?;
+        self.use_buffer(buffer, Role::Input("indices"))?;
         self.commands().bind_index_buffer(Some(&buffer.raw), 0, vk::WHOLE_SIZE, index_type)?;
         self.index_count = Some(buffer.size() / index_bytes);
         Ok(())
@@ -105,23 +134,27 @@ impl RenderPass<'_> {
 
     /// Maps clip space to this rectangle. A negative height turns it upside down.
     pub fn set_viewport(&mut self, viewport: vk::Viewport) -> Result<()> {
-        let (vk::Viewport { x, y, width, height, min_depth, max_depth }, max) = (viewport, MAX_IMAGE_SIZE as f32);
-        let is_in_range = width > 0.0
-            && [x, y, width, height].iter().all(|number| number.abs() <= max)
-            && [min_depth, max_depth].iter().all(|depth| (0.0..=1.0).contains(depth));
-        ensure!(is_in_range, "{viewport:?} needs a positive width, numbers within {max} and depths from 0 to 1");
+        check_viewport(viewport)?;
         self.commands().set(raw::DynamicValue::Viewport(0, viewport))
     }
 
     /// Limits drawing to this rectangle.
     pub fn set_scissor(&mut self, scissor: vk::Rect2D) -> Result<()> {
-        let fits = |offset: i32, size| offset >= 0 && offset.checked_add_unsigned(size).is_some();
-        let vk::Rect2D { offset, extent } = scissor;
-        ensure!(
-            fits(offset.x, extent.width) && fits(offset.y, extent.height),
-            "the scissor {scissor:?} is out of range"
-        );
+        check_scissor(scissor)?;
         self.commands().set(raw::DynamicValue::Scissor(0, scissor))
+    }
+
+    /// Sets 1 to 16 viewports, each with its scissor, for shaders to pick from. [`Self::set_viewport`] and
+    /// [`Self::set_scissor`] change the first.
+    pub fn set_viewports(&mut self, viewports: &[(vk::Viewport, vk::Rect2D)]) -> Result<()> {
+        let count = viewports.len();
+        ensure!((1..=MAX_VIEWPORTS).contains(&count), "a pass has 1 to {MAX_VIEWPORTS} viewports, not {count}");
+        viewports.iter().try_for_each(|&(viewport, scissor)| check_viewport(viewport).and(check_scissor(scissor)))?;
+        for (index, &(viewport, scissor)) in (0..).zip(viewports) {
+            self.commands().set(raw::DynamicValue::Viewport(index, viewport))?;
+            self.commands().set(raw::DynamicValue::Scissor(index, scissor))?;
+        }
+        self.commands().set(raw::DynamicValue::ViewportCount(count as u8))
     }
 
     /// Draws these vertices of these instances.
@@ -141,37 +174,45 @@ impl RenderPass<'_> {
 
     /// Makes `count` draws from `arguments`, each four words as in [`vk::DrawIndirectCommand`].
     pub fn draw_indirect(&mut self, arguments: &Buffer, count: u32) -> Result<()> {
-        self.indirect(false, arguments, count, size_of::<vk::DrawIndirectCommand>())
+        self.check_draw(0, 0)?;
+        self.indirect(raw::DrawKind::Vertices, arguments, count)
     }
 
     /// Makes `count` draws from `arguments`, each five words as in [`vk::DrawIndexedIndirectCommand`].
     pub fn draw_indexed_indirect(&mut self, arguments: &Buffer, count: u32) -> Result<()> {
         self.bound_indices()?;
-        self.indirect(true, arguments, count, size_of::<vk::DrawIndexedIndirectCommand>())
-    }
-
-    /// Counts the samples of `draws` that pass the depth and stencil tests.
-    pub fn count_samples(&mut self, draws: impl FnOnce(&mut Self) -> Result<()>) -> Result<Query> {
-        ensure!(!self.is_counting, "samples are already being counted");
-        let query = self.recorder.new_query(raw::QueryKind::Occlusion)?;
-        self.commands().begin_query(&query.pool.value, 0, 0)?;
-        self.is_counting = true;
-        let result = draws(self);
-        self.is_counting = false;
-        self.commands().end_query(&query.pool.value, 0)?;
-        result.map(|()| query)
-    }
-
-    fn indirect(&mut self, indexed: bool, arguments: &Buffer, count: u32, stride: usize) -> Result<()> {
-        self.read_buffer(arguments, "indirect arguments")?;
         self.check_draw(0, 0)?;
-        let kind = if indexed { raw::DrawKind::Indices } else { raw::DrawKind::Vertices };
-        self.commands().draw_indirect(kind, &arguments.raw, 0, count, stride as u32)
+        self.indirect(raw::DrawKind::Indices, arguments, count)
     }
 
-    fn read_buffer(&mut self, buffer: &Buffer, role: &'static str) -> Result<()> {
+    /// Runs this many task workgroups along each axis, or mesh workgroups if the pipeline has no task shader: up to 65535
+    /// along an axis, and 2^22 in all.
+    pub fn draw_mesh_tasks(&mut self, workgroups: [u32; 3]) -> Result<()> {
+        check_workgroups(workgroups)?;
+        let fits = workgroups.map(u64::from).iter().product::<u64>() <= MAX_MESH_WORKGROUPS.into();
+        ensure!(fits, "{workgroups:?} workgroups exceed the limit of {MAX_MESH_WORKGROUPS} in a draw");
+        self.check_pipeline(raw::Stage::Mesh)?;
+        self.commands().draw_mesh(raw::MeshGroups { count: workgroups, first: 0 })
+    }
+
+    /// Makes `count` such draws from `arguments`, each three words as in [`vk::DrawMeshTasksIndirectCommandEXT`].
+    pub fn draw_mesh_tasks_indirect(&mut self, arguments: &Buffer, count: u32) -> Result<()> {
+        self.check_pipeline(raw::Stage::Mesh)?;
+        self.indirect(raw::DrawKind::Groups, arguments, count)
+    }
+
+    fn indirect(&mut self, kind: raw::DrawKind, arguments: &Buffer, count: u32) -> Result<()> {
+        self.use_buffer(arguments, Role::Input("indirect arguments"))?;
+        self.commands().draw_indirect(kind, &arguments.raw, 0, count, kind.bytes() as u32)
+    }
+
+    pub(super) fn use_buffer(&mut self, buffer: &Buffer, role: Role) -> Result<()> {
         self.recorder.use_buffer(buffer)?;
-        self.scope.add(buffer.region(), Role::Input(role))
+        self.scope.add(buffer.region(), role)
+    }
+
+    pub(super) fn bound_pipeline(&self) -> Result<&Arc<Graphics>> {
+        self.pipeline.as_ref().ok_or_else(|| Error::Invalid("a draw has no pipeline bound".into()))
     }
 
     fn bound_indices(&self) -> Result<u64> {
@@ -183,7 +224,7 @@ impl RenderPass<'_> {
         let (depth, stencil) = (has(vk::ImageAspectFlags::DEPTH), has(vk::ImageAspectFlags::STENCIL));
         ensure!(depth || tests.depth_test.is_none(), "the pipeline tests depth, but the pass has none");
         ensure!(stencil || tests.stencil.is_none(), "the pipeline tests stencil, but the pass has none");
-        for output in pipeline.fragment.iter().flat_map(|shader| &shader.interface().outputs) {
+        for output in pipeline.stages.get(raw::Stage::Fragment).iter().flat_map(|shader| &shader.interface().outputs) {
             let (location, scalar) = (usize::from(output.slot / 4), output.scalar);
             let Some(&format) = self.targets.colors.get(location) else { continue };
             ensure!(
@@ -196,15 +237,27 @@ impl RenderPass<'_> {
         Ok(())
     }
 
-    /// Takes the numbers of vertices and of instances that are known to be read.
-    fn check_draw(&mut self, vertices: u32, instances: u32) -> Result<()> {
-        let Some(pipeline) = &self.pipeline else { return Err(Error::Invalid("a draw has no pipeline bound".into())) };
+    /// Checks all but the vertex buffers, for a kind of draw that needs `stage`.
+    fn check_pipeline(&mut self, stage: raw::Stage) -> Result<()> {
+        let pipeline = self.bound_pipeline()?;
+        ensure!(pipeline.stages.get(stage).is_some(), "this kind of draw needs a pipeline with a {stage} shader");
         if !self.is_checked {
-            let mut shaders = pipeline.fragment.iter().chain([&pipeline.vertex]);
-            shaders.try_for_each(|shader| self.recorder.check_resources(shader, &mut self.scope))?;
+            let pipeline = pipeline.clone();
+            if self.capture_buffers > 0 {
+                check_capture(&pipeline, self.capture_buffers)?;
+            }
+            for shader in pipeline.stages.all().iter().rev() {
+                self.recorder.check_resources(shader, &mut self.scope)?;
+            }
             self.is_checked = true;
         }
-        for attribute in &pipeline.state.attributes {
+        Ok(())
+    }
+
+    /// Takes the numbers of vertices and of instances that are known to be read.
+    pub(super) fn check_draw(&mut self, vertices: u32, instances: u32) -> Result<()> {
+        self.check_pipeline(raw::Stage::Vertex)?;
+        for attribute in &self.bound_pipeline()?.state.attributes {
             let (binding, count) = (attribute.binding, if attribute.per_instance { instances } else { vertices });
             let Some(size) = self.vertex_bytes[binding as usize] else {
                 return Err(Error::Invalid(format!("a draw has no vertex buffer {binding} bound")));

@@ -8,6 +8,7 @@ mod misuse;
 mod pixel_pipeline;
 mod program_shader;
 mod sanitizer;
+mod stages;
 mod watchdog;
 
 use gpu_api::*;
