@@ -18,16 +18,22 @@ pub struct Camera {
     yaw: f32,
     pitch: f32,
     min_pitch: f32,
+    min_zoom: f32,
 }
 
 impl Camera {
     pub(crate) fn new(target: Vec3, distance: f32, yaw: f32, pitch: f32) -> Self {
-        Self { target, distance, zoom: 1.0, yaw, pitch, min_pitch: -MAX_PITCH }
+        Self { target, distance, zoom: 1.0, yaw, pitch, min_pitch: -MAX_PITCH, min_zoom: ZOOM_LIMITS.0 }
     }
 
     /// Keeps it from looking up through a floor.
     pub(crate) fn above_ground(self) -> Self {
         Self { min_pitch: 0.02, ..self }
+    }
+
+    /// Keeps it outside a ball around the target.
+    pub(crate) fn no_nearer_than(self, radius: f32) -> Self {
+        Self { min_zoom: radius / self.distance, ..self }
     }
 
     pub(crate) fn orbit(&mut self, radians: Vec2) {
@@ -36,7 +42,7 @@ impl Camera {
     }
 
     pub(crate) fn zoom(&mut self, steps: f32) {
-        self.zoom = (self.zoom * ZOOM_PER_STEP.powf(steps)).clamp(ZOOM_LIMITS.0, ZOOM_LIMITS.1);
+        self.zoom = (self.zoom * ZOOM_PER_STEP.powf(steps)).clamp(self.min_zoom, ZOOM_LIMITS.1);
     }
 
     pub(crate) fn eye(&self) -> Vec3 {

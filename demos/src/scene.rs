@@ -30,7 +30,8 @@ pub trait Scene {
 
 /// A module of `parts`, after the declarations that every scene has.
 pub(crate) fn shaders(parts: &[&str]) -> Result<ShaderModule> {
-    ShaderModule::from_wgsl(&[&[include_str!("shaders/view.wgsl")], parts].concat().concat())
+    let common = ["enable wgpu_mesh_shader;", include_str!("shaders/view.wgsl")];
+    ShaderModule::from_wgsl(&[&common, parts].concat().concat())
 }
 
 /// A pipeline whose three vertices run `fragment` on every pixel that nothing else has covered.

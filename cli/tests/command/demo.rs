@@ -6,7 +6,7 @@ use super::*;
 fn every_demo_moves() {
     let folder = Folder::new();
     let list = output_of(&mut folder.tilepipe(&["demo", "--list"]));
-    assert_eq!(list.lines().count(), 4);
+    assert_eq!(list.lines().count(), 6);
     for name in list.lines().map(|line| line.split(' ').next().unwrap()) {
         let draw = |frames| {
             let mut command = folder.tilepipe(&["demo", name, "--out", "a.png", "--size", "160x90"]);
@@ -22,8 +22,14 @@ fn every_demo_moves() {
 /// If the pixels are meant to change, replace the table by the one that the failure prints.
 #[test]
 fn every_demo_keeps_its_hash_in_every_setting() {
-    let expected =
-        [("showcase", 852495925), ("raymarch", 2859024957), ("particles", 3823026577), ("triangles", 4239754205)];
+    let expected = [
+        ("showcase", 852495925),
+        ("raymarch", 2859024957),
+        ("particles", 3823026577),
+        ("triangles", 4239754205),
+        ("planet", 102819478),
+        ("meadow", 3788995874),
+    ];
     let folder = Folder::new();
     for (threads, backend, debug) in [("1", "", ""), ("2", "", "plain"), ("7", "", ""), ("2", "interpreter", "")] {
         let found = expected.map(|(name, _)| {

@@ -1,7 +1,9 @@
 //! The built-in scenes.
 
 mod marble;
+mod meadow;
 mod particles;
+mod planet;
 mod raymarch;
 mod showcase;
 mod triangles;
@@ -25,4 +27,6 @@ pub const DEMOS: &[Demo] = &[
     Demo { name: "raymarch", about: "liquid metal, ray-marched in one fragment shader", create: raymarch::create },
     Demo { name: "particles", about: "131,072 points moved by a compute shader", create: particles::create },
     Demo { name: "triangles", about: "a million triangles in one instanced draw", create: triangles::create },
+    Demo { name: "planet", about: "mountains raised by tessellation, finer as you come near", create: planet::create },
+    Demo { name: "meadow", about: "grass and flowers grown by task and mesh shaders", create: meadow::create },
 ];
