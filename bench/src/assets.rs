@@ -1,7 +1,7 @@
 //! The data of a scene, made from formulas so that every run sees the same bytes.
 
 use crate::mesh::{self, Meshlet, Vertex};
-use crate::scene::{Pattern, Scene};
+use crate::scene::{Format, Pattern, Scene};
 use anyhow::{Context, Result, ensure};
 use glam::{Mat4, Vec3, Vec4, vec3};
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ use std::process::Command;
 #[derive(Default)]
 pub struct Assets {
     pub spirv: BTreeMap<String, Vec<u32>>,
-    pub texels: BTreeMap<String, Vec<[u8; 4]>>,
+    pub texels: BTreeMap<String, Vec<u8>>,
     pub floats: BTreeMap<String, Vec<f32>>,
     pub meshes: BTreeMap<String, (Vec<Vertex>, Vec<u32>)>,
     pub meshlets: BTreeMap<String, Vec<Meshlet>>,
@@ -28,7 +28,12 @@ impl Assets {
         for (name, image) in &scene.image {
             let (Some(pattern), [w, h]) = (image.pattern, image.size) else { continue };
             let at = |i: u32| texel(pattern, (i % w) as f32 / w as f32, (i / w) as f32 / h as f32);
-            assets.texels.insert(name.clone(), (0..w * h).map(at).collect());
+            let channels = (0..w * h).flat_map(at);
+            let bytes = match image.format {
+                Format::Rgba16 => channels.flat_map(|c| ((c * 65535.0).round() as u16).to_ne_bytes()).collect(),
+                _ => channels.map(|c| (c * 255.0).round() as u8).collect(),
+            };
+            assets.texels.insert(name.clone(), bytes);
         }
         for (seed, (name, buffer)) in (1u32..).zip(&scene.buffer).filter(|(_, b)| b.1.random) {
             let floats = (0..buffer.words).map(|i| random(i ^ (seed << 27)));
@@ -74,7 +79,7 @@ fn random(seed: u32) -> f32 {
     (mix(mix(mix(seed))) >> 8) as f32 / (1 << 24) as f32
 }
 
-fn texel(pattern: Pattern, u: f32, v: f32) -> [u8; 4] {
+fn texel(pattern: Pattern, u: f32, v: f32) -> [f32; 4] {
     let wave = |x: f32| (x * TAU).sin();
     let color = match pattern {
         Pattern::Bricks => {
@@ -91,5 +96,5 @@ fn texel(pattern: Pattern, u: f32, v: f32) -> [u8; 4] {
             vec3(0.5 + 0.4 * wave(u), 0.8, 0.5 + 0.4 * wave(v)).extend(0.5 + 1.5 * wave(u * 4.0) * wave(v * 4.0))
         }
     };
-    color.to_array().map(|c| (c.clamp(0.0, 1.0) * 255.0).round() as u8)
+    color.to_array().map(|c| c.clamp(0.0, 1.0))
 }

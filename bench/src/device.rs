@@ -144,6 +144,7 @@ impl Device {
             let format = match image.format {
                 Format::Rgba8 => vk::Format::R8G8B8A8_UNORM,
                 Format::Srgb8 => vk::Format::R8G8B8A8_SRGB,
+                Format::Rgba16 => vk::Format::R16G16B16A16_UNORM,
                 Format::Rgba16f => vk::Format::R16G16B16A16_SFLOAT,
                 Format::Depth32 => vk::Format::D32_SFLOAT,
             };

@@ -45,7 +45,7 @@ impl<'a> Renderer<'a> {
             for (name, image) in &scene.image {
                 let image = gpu.image(image)?;
                 if let Some(texels) = assets.texels.get(name) {
-                    gpu.upload(&image, cast_slice(texels))?;
+                    gpu.upload(&image, texels)?;
                 }
                 images.insert(name.as_str(), image);
             }

@@ -58,6 +58,7 @@ pub struct Image {
 pub enum Format {
     Rgba8,
     Srgb8,
+    Rgba16,
     Rgba16f,
     Depth32,
 }
