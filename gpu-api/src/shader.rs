@@ -242,5 +242,6 @@ pub(crate) fn descriptor_type(kind: ResourceKind) -> vk::DescriptorType {
         ResourceKind::UniformTexelBuffer => Type::UNIFORM_TEXEL_BUFFER,
         ResourceKind::StorageTexelBuffer => Type::STORAGE_TEXEL_BUFFER,
         ResourceKind::InputAttachment => Type::INPUT_ATTACHMENT,
+        ResourceKind::AccelerationStructure => Type::ACCELERATION_STRUCTURE_KHR,
     }
 }

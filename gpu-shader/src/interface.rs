@@ -134,6 +134,8 @@ pub enum ResourceKind {
     StorageTexelBuffer,
     /// An input attachment.
     InputAttachment,
+    /// An acceleration structure.
+    AccelerationStructure,
 }
 
 /// A binding that the entry point uses.

@@ -11,11 +11,15 @@ use gpu_core::limits::LANES;
 use gpu_core::{Error, Result};
 use gpu_shader::routine::rays::{Batch, Request};
 use gpu_shader::{Frame, Pulse, Stage};
-use std::cell::UnsafeCell;
+use std::cell::{Cell, UnsafeCell};
 use std::sync::atomic::Ordering;
 
 /// The ray generation shader, each trace and call, and the any-hit shader below an intersection shader.
 const LEVELS: usize = (1 + MAX_RECURSION_DEPTH + MAX_CALL_DEPTH + 1) as usize;
+
+/// The batches of a block all end together, so one limit of time would be too little for them. A block gets one for each
+/// batch, and earns the next by this many requests.
+const REQUESTS_FOR_A_BEAT: usize = 1 << 19;
 
 /// A shader that is to run for a record. Sorting brings equal shaders together, and keeps neighbours close.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,6 +86,8 @@ pub(crate) struct RayWorker {
 pub(super) struct Context<'a> {
     pub launch: &'a Launch<'a>,
     pulse: &'a Pulse,
+    /// The requests of the block so far.
+    served: &'a Cell<usize>,
     traces: u32,
     calls: u32,
 }
@@ -102,7 +108,8 @@ impl RayWorker {
             self.first.records.get(record).launch_id = point;
             self.jobs.push(self.first.job(record, shader));
         }
-        Context { launch, pulse, traces: 0, calls: 0 }.run(&mut self.levels, &mut self.jobs, &mut self.first)
+        let context = Context { launch, pulse, served: &Cell::new(0), traces: 0, calls: 0 };
+        context.run(&mut self.levels, &mut self.jobs, &mut self.first)
     }
 }
 
@@ -198,6 +205,11 @@ impl Context<'_> {
     /// Does all that the suspended batches of `level` wait for.
     fn serve(self, level: &mut Level, deeper: &mut [Level], incoming: &mut Rays) -> Result<()> {
         let Level { requests: [traces, calls, reports], outgoing, jobs, .. } = level;
+        let before = self.served.replace(self.served.get() + traces.len() + calls.len() + reports.len());
+        let beats = |requests: usize| (requests / REQUESTS_FOR_A_BEAT).min(self.launch.wave - 1);
+        if beats(before) < beats(self.served.get()) {
+            self.pulse.beat.store(true, Ordering::Relaxed);
+        }
         let deepen = |depth: u32, limit: u32, what: &str| match depth < limit {
             true => Ok(depth + 1),
             false => Err(Error::DeviceLost(format!("{what} of {} nest past {limit}", self.launch.pipeline.label))),

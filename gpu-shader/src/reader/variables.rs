@@ -234,7 +234,8 @@ impl Reader<'_> {
                 if is_storage { ResourceKind::StorageBuffer } else { ResourceKind::UniformBuffer }
             }
 
-            (Kind::Sampler | Kind::Scene, true) => ResourceKind::Sampler,
+            (Kind::Scene, true) => ResourceKind::AccelerationStructure,
+            (Kind::Sampler, true) => ResourceKind::Sampler,
             (&Kind::Image(image), true) => image_kind(image, ResourceKind::SampledImage),
             (&Kind::SampledImage(image), true) => image_kind(image, ResourceKind::CombinedImageSampler),
             _ => invalid!("the type of %{id} does not fit the storage class {class:?}"),
