@@ -82,7 +82,7 @@ impl Kind {
 
     #[inline(always)]
     fn nodes_offset(self, items: u64) -> u64 {
-        (HEADER_BYTES + items * self.item_bytes() + GAP_BYTES).next_multiple_of(64)
+        (HEADER_BYTES + items * self.item_bytes() + GAP_BYTES + 63) & !63
     }
 
     #[inline(always)]

@@ -1,14 +1,17 @@
 //! The entry points of traversal.
 
+mod beam;
 mod nodes;
 mod search;
+mod sort;
 mod triangles;
 
-use crate::simd::{Kernel, dispatch};
+use crate::simd::dispatch;
 use crate::tree::Tree;
 use crate::{Hit, Instance, Kind, Place, Ray, flags};
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::Simd;
+
+use beam::each;
 use search::{Progress, Search};
 use std::sync::atomic::AtomicBool;
 
@@ -51,65 +54,50 @@ impl<'a> Scenes<'a> {
 
     /// Finds the closest triangle for each ray whose bit is set in `lanes`, with no stored state. Boxes are passed over.
     pub fn trace(self, rays: &[Ray; 8], lanes: u8, non_opaque: NonOpaque, hits: &mut [Hit; 8]) {
-        dispatch(self.is_plain, Batch { scenes: self, rays, lanes, non_opaque, hits });
+        each::<8>(lanes.into()).for_each(|lane| hits[lane] = Hit { t: rays[lane].t_max, ..Hit::default() });
+        self.together(rays, lanes.into(), Some(non_opaque), hits);
+    }
+
+    /// Walks `lanes` to their end, those through one structure together. Gives those that met a candidate and gave up.
+    fn together(self, rays: &[Ray; 8], mut lanes: u32, non_opaque: Option<NonOpaque>, hits: &mut [Hit; 8]) -> u32 {
+        let (progress, mut unfinished) = (&mut Progress::zeroed(), 0);
+        while lanes != 0 {
+            let structure = rays[lanes.trailing_zeros() as usize].structure;
+            let same =
+                each::<8>(lanes).fold(0, |same, lane| same | u32::from(rays[lane].structure == structure) << lane);
+            let search = Search { scenes: self, rays, lanes: same, hits, progress, is_fresh: true, non_opaque };
+            (unfinished, lanes) = (unfinished | dispatch(self.is_plain, search).0, lanes & !same);
+        }
+        unfinished
     }
 
     /// Does [`Walk::proceed`] for each of `walks`, and gives a bit for each that has met a candidate.
-    pub fn proceed_all(self, walks: [Option<&mut Walk>; 8]) -> u8 {
-        dispatch(self.is_plain, Steps(self, walks))
+    pub fn proceed_all(self, mut walks: [Option<&mut Walk>; 8]) -> u8 {
+        // Most walks meet no candidate, so new ones set out together. One that meets any begins again by itself.
+        let may_finish = |walk: &Walk| walk.status == Walk::FRESH && walk.ray.flags & flags::NO_OPAQUE == 0;
+        let fresh =
+            (0..8).fold(0u32, |all, lane| all | u32::from(walks[lane].as_deref().is_some_and(may_finish)) << lane);
+        if fresh.count_ones() > 1 {
+            let (mut rays, mut hits) = ([Ray::default(); 8], [Hit::default(); 8]);
+            for (lane, walk) in walks.iter().enumerate() {
+                walk.iter().for_each(|walk| (rays[lane], hits[lane]) = (walk.ray, walk.committed));
+            }
+            for lane in each::<8>(fresh & !self.together(&rays, fresh, None, &mut hits)) {
+                walks[lane]
+                    .take()
+                    .into_iter()
+                    .for_each(|walk| (walk.committed, walk.status) = (hits[lane], Walk::ENDED));
+            }
+        }
+        (0..)
+            .zip(walks)
+            .fold(0, |all, (lane, walk)| all | u8::from(walk.is_some_and(|walk| walk.proceed(self))) << lane)
     }
 
     /// The transforms of the instance that `hit` belongs to, or zeros.
     #[inline]
     pub fn instance(self, ray: &Ray, hit: &Hit) -> Instance {
         self.top(ray).and_then(|tree| tree.record(hit.place)).map_or_else(Instance::default, |record| record.transforms)
-    }
-}
-
-struct Batch<'a> {
-    scenes: Scenes<'a>,
-    rays: &'a [Ray; 8],
-    lanes: u8,
-    non_opaque: NonOpaque,
-    hits: &'a mut [Hit; 8],
-}
-
-impl Kernel for Batch<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<S: Simd>(self, simd: S) {
-        let (scenes, non_opaque, progress) = (self.scenes, Some(self.non_opaque), &mut Progress::zeroed());
-        for (lane, (ray, committed)) in self.rays.iter().zip(self.hits).enumerate() {
-            if self.lanes >> lane & 1 != 0 {
-                *committed = Hit { t: ray.t_max, ..Hit::default() };
-                Search { scenes, ray, committed, progress, is_fresh: true, non_opaque }.next(simd);
-            }
-        }
-    }
-}
-
-struct Steps<'a>(Scenes<'a>, [Option<&'a mut Walk>; 8]);
-
-impl Kernel for Steps<'_> {
-    type Output = u8;
-
-    #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> u8 {
-        let (Self(scenes, mut walks), mut stopped) = (self, 0);
-        for (lane, walk) in walks.iter_mut().enumerate() {
-            let Some(Walk { ray, committed, candidate, status, progress }) = walk else { continue };
-            let is_settled = ray.flags & flags::TERMINATE_ON_FIRST_HIT != 0 && committed.kind != Hit::NONE;
-            let before = std::mem::replace(status, Walk::ENDED);
-            let search = Search { scenes, ray, committed, progress, is_fresh: before == Walk::FRESH, non_opaque: None };
-            if before != Walk::ENDED
-                && !is_settled
-                && let Some(found) = search.next(simd)
-            {
-                (*candidate, *status, stopped) = (found, Walk::STOPPED, stopped | 1 << lane);
-            }
-        }
-        stopped
     }
 }
 
@@ -143,7 +131,17 @@ impl Walk {
 
     /// Commits opaque triangles until it meets a candidate: a box, or another triangle. Says whether it met one.
     pub fn proceed(&mut self, scenes: Scenes) -> bool {
-        scenes.proceed_all([Some(self), None, None, None, None, None, None, None]) != 0
+        let is_settled = self.ray.flags & flags::TERMINATE_ON_FIRST_HIT != 0 && self.committed.kind != Hit::NONE;
+        let before = std::mem::replace(&mut self.status, Self::ENDED);
+        if before == Self::ENDED || is_settled {
+            return false;
+        }
+        let (rays, hits) = (std::array::from_ref(&self.ray), std::array::from_mut(&mut self.committed));
+        let (progress, is_fresh) = (&mut self.progress, before == Self::FRESH);
+        let search = Search { scenes, rays, lanes: 1, hits, progress, is_fresh, non_opaque: None };
+        let Some(candidate) = dispatch(scenes.is_plain, search).1 else { return false };
+        (self.candidate, self.status) = (candidate, Self::STOPPED);
+        true
     }
 
     /// Commits the candidate, a triangle.

@@ -1,36 +1,40 @@
-//! Goes down a tree, nearest child first, and tests the eight boxes of a node at once.
+//! Takes up to eight rays down a tree together, nearest child first.
+//!
+//! Each ray tests the eight boxes of a node at once, and enters only those that it meets itself. The rays share the
+//! stack, the sorting, the cache misses and the mispredicted branches, which cost far more than the tests do. So rays
+//! that stay together gain much, and rays that part lose little.
 
+use super::beam::{Beam, each};
+use super::sort::sorted;
 use crate::tree::{Link, MAX_DEPTH, Node, Tree, WIDTH};
-use fearless_simd::{Simd, f32x4, f32x8, prelude::*};
+use fearless_simd::{Simd, f32x8, prelude::*, u32x8};
 
 /// Each node leaves seven children waiting, on both levels. There is always room for a further node's.
 pub const STACK_ENTRIES: usize = 2 * MAX_DEPTH as usize * (WIDTH - 1) + WIDTH;
 
+const LAST_ROOM: usize = STACK_ENTRIES - WIDTH;
+
 /// A box begins this share earlier and ends this much later, which outweighs the rounding of both tests (Ize, 2013).
 const SLACK: f32 = 1.0 / (1 << 20) as f32;
-
-/// A link, and the bits of the distance to its box. As one number, entries sort by distance.
-pub type Entry = [u32; 2];
-
-#[inline(always)]
-fn key([link, distance]: Entry) -> u64 {
-    u64::from(distance) << 32 | u64::from(link)
-}
-
-#[inline(always)]
-fn entry(key: u64) -> Entry {
-    [key as u32, (key >> 32) as u32]
-}
+/// The bits of a key that say which rays meet the box. The others are those of the least distance to it.
+const RAY_BITS: u32 = 0xff;
 
 /// The children that wait, the nearest on top.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Entries {
+    keys: [u32; STACK_ENTRIES],
+    links: [u32; STACK_ENTRIES],
+}
+
 pub struct Stack<'a> {
-    entries: &'a mut [Entry; STACK_ENTRIES],
+    entries: &'a mut Entries,
     len: usize,
 }
 
 impl<'a> Stack<'a> {
     #[inline(always)]
-    pub fn new(entries: &'a mut [Entry; STACK_ENTRIES], len: u32) -> Self {
+    pub fn new(entries: &'a mut Entries, len: u32) -> Self {
         Self { entries, len: (len as usize).min(STACK_ENTRIES) }
     }
 
@@ -41,84 +45,97 @@ impl<'a> Stack<'a> {
 
     /// Only a damaged tree fills the stack, and then the link is dropped.
     #[inline(always)]
-    pub fn push(&mut self, link: Link) {
-        if let Some(place) = self.entries.get_mut(self.len) {
-            (*place, self.len) = ([link.0, 0], self.len + 1);
+    pub fn push(&mut self, link: Link, rays: u32) {
+        if self.len < STACK_ENTRIES {
+            (self.entries.keys[self.len], self.entries.links[self.len]) = (rays, link.0);
+            self.len += 1;
         }
     }
 
-    /// The next link above `floor` whose box begins by `t_max`.
+    /// The next link above `floor` whose box may begin within the limit of some of its rays, and those.
     #[inline(always)]
-    fn pop(&mut self, floor: u32, t_max: f32) -> Option<Link> {
+    fn pop<S: Simd>(&mut self, floor: u32, limits: f32x8<S>) -> Option<(Link, u32)> {
         while self.len > floor as usize {
             self.len -= 1;
-            let [link, distance] = *self.entries.get(self.len)?;
-            if f32::from_bits(distance) <= t_max {
-                return Some(Link(link));
+            let key = *self.entries.keys.get(self.len)?;
+            let rays = key & limits.simd_ge(f32::from_bits(key & !RAY_BITS)).to_bitmask() as u32;
+            if rays != 0 {
+                return Some((Link(self.entries.links[self.len]), rays));
             }
         }
         None
     }
 }
 
-/// A ray as the box test needs it.
+/// Rays as the box test needs them.
 pub struct Slabs<S: Simd> {
-    origin: [f32x8<S>; 3],
-    /// The reciprocal of the direction, a little smaller and a little larger.
-    scales: [[f32x8<S>; 3]; 2],
-    /// For each axis, which of its two planes the ray meets first.
-    first: [usize; 3],
+    origin: [[f32; 8]; 3],
+    /// The reciprocal of the direction, a little smaller.
+    scale: [[f32; 8]; 3],
+    /// For each axis, the offset in bytes of the row of planes that a ray meets first.
+    first: [[u32; 8]; 3],
+    /// The least of all the rays', and not below zero.
     t_min: f32x8<S>,
 }
 
+const ROW_BYTES: usize = size_of::<[f32; WIDTH]>();
+
 impl<S: Simd> Slabs<S> {
     #[inline(always)]
-    pub fn new(simd: S, origin: [f32; 3], [x, y, z]: [f32; 3], t_min: f32) -> Self {
-        // A finite scale makes no NaN where the ray lies in a plane.
-        let scale = (f32x4::splat(simd, 1.0) / f32x4::simd_from(simd, [x, y, z, 1.0])).min(1e38).max(-1e38);
-        let (near, far) = (scale * (1.0 - SLACK), scale * (1.0 + SLACK));
-        Self {
-            origin: splat(simd, origin[0], origin[1], origin[2]),
-            scales: [splat(simd, near[0], near[1], near[2]), splat(simd, far[0], far[1], far[2])],
-            first: [x.to_bits() as usize >> 31, y.to_bits() as usize >> 31, z.to_bits() as usize >> 31],
-            t_min: f32x8::splat(simd, if t_min > 0.0 { t_min } else { 0.0 }),
+    pub fn new(beam: &Beam<S>, t_min: f32x8<S>) -> Self {
+        let mut slabs = Self { origin: [[0.0; 8]; 3], scale: [[0.0; 8]; 3], first: [[0; 8]; 3], t_min };
+        for axis in 0..3 {
+            let direction = beam.direction[axis];
+            slabs.origin[axis] = beam.origin[axis].into();
+            // A finite scale makes no NaN where the ray lies in a plane.
+            slabs.scale[axis] = (f32x8::splat(t_min.simd, 1.0 - SLACK) / direction).min(1e38).max(-1e38).into();
+            slabs.first[axis] = (direction.bitcast::<u32x8<S>>() >> 31 << ROW_BYTES.ilog2()).into();
         }
+        slabs
     }
 
-    /// The distance to the planes of an axis that the ray meets first (`side` 0) or last.
+    /// The distances at which a ray meets the two planes of an axis.
     ///
     /// # Safety
     /// `node` can be read.
     #[inline(always)]
-    unsafe fn distance(&self, node: *const Node, axis: usize, side: usize) -> f32x8<S> {
-        // SAFETY: the caller's promise.
-        let planes = unsafe { (&raw const (*node).planes[axis][(self.first[axis] ^ side) & 1]).read() };
-        (f32x8::simd_from(self.t_min.simd, planes) - self.origin[axis]) * self.scales[side][axis]
+    unsafe fn distances(&self, node: *const Node, ray: usize, axis: usize) -> [f32x8<S>; 2] {
+        let (simd, first) = (self.t_min.simd, self.first[axis][ray] as usize);
+        // SAFETY: the caller's promise, and the offset is that of one of the two rows.
+        let [near, far]: [f32x8<S>; 2] = unsafe {
+            let rows = (&raw const (*node).planes[axis]).cast::<[f32; WIDTH]>();
+            [rows.byte_add(first).read().simd_into(simd), rows.byte_add(first ^ ROW_BYTES).read().simd_into(simd)]
+        };
+        let (origin, scale) = (self.origin[axis][ray], self.scale[axis][ray]);
+        [(near - origin) * scale, (far - origin) * scale]
     }
 
-    /// Which children the ray meets by `t_max`, and where it enters each.
+    /// The key of each child: zero unless one of `rays` meets it within its limit.
     ///
     /// # Safety
     /// `node` can be read.
     #[inline(always)]
-    unsafe fn test(&self, node: *const Node, t_max: f32x8<S>) -> (u32, [f32; WIDTH]) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let near = self.distance(node, 0, 0).max(self.distance(node, 1, 0));
-            let near = near.max(self.distance(node, 2, 0).max(self.t_min)).abs();
-            let far = self.distance(node, 0, 1).min(self.distance(node, 1, 1));
-            let far = far.min(self.distance(node, 2, 1).min(t_max));
-            (near.simd_le(far).to_bitmask() as u32, near.into())
+    unsafe fn test<const N: usize>(&self, node: *const Node, rays: u32, limits: &[f32; 8]) -> u32x8<S> {
+        static BITS: [u32; 8] = [1, 2, 4, 8, 16, 32, 64, 128];
+        let simd = self.t_min.simd;
+        let (mut nearest, mut met) = (u32x8::splat(simd, u32::MAX), u32x8::splat(simd, 0));
+        for ray in each::<N>(rays) {
+            // SAFETY: the caller's promise.
+            let [x, y, z] =
+                unsafe { [self.distances(node, ray, 0), self.distances(node, ray, 1), self.distances(node, ray, 2)] };
+            // In this order a negative zero never wins.
+            let near = x[0].max(y[0]).max(z[0].max(self.t_min));
+            let far = (x[1].min(y[1]).min(z[1]) * (1.0 + 2.0 * SLACK)).min(limits[ray]);
+            let is_met: u32x8<S> = near.simd_le(far).to_vector().bitcast();
+            nearest = nearest.min(near.bitcast::<u32x8<S>>() | !is_met);
+            met |= is_met & BITS[ray];
         }
+        let keys = nearest & (i32::MAX as u32 & !RAY_BITS) | met;
+        met.simd_eq(0).select(met, keys)
     }
 }
 
-#[inline(always)]
-pub fn splat<S: Simd>(simd: S, x: f32, y: f32, z: f32) -> [f32x8<S>; 3] {
-    [f32x8::splat(simd, x), f32x8::splat(simd, y), f32x8::splat(simd, z)]
-}
-
-/// The walk of one ray through one tree.
+/// The walk of some rays through one tree.
 pub struct Descent<S: Simd> {
     pub tree: Tree,
     pub slabs: Slabs<S>,
@@ -129,47 +146,37 @@ pub struct Descent<S: Simd> {
 }
 
 impl<S: Simd> Descent<S> {
-    /// The next leaf whose box the ray meets by `t_max`.
+    /// The next leaf whose box some of the `N` rays meet within their limits, and those rays.
     #[inline(always)]
-    pub fn next_leaf(&mut self, stack: &mut Stack, t_max: f32) -> Option<Link> {
-        let limit = f32x8::splat(self.slabs.t_min.simd, t_max);
-        let mut link = stack.pop(self.floor, t_max)?;
+    pub fn next_leaf<const N: usize>(&mut self, stack: &mut Stack, limits: &[f32; 8]) -> Option<(Link, u32)> {
+        let all_limits = f32x8::simd_from(self.slabs.t_min.simd, *limits);
+        let (mut link, mut rays) = stack.pop(self.floor, all_limits)?;
         while !link.is_leaf() {
-            let (Some(node), Some(room), 1..) =
-                (self.tree.node_at(link.0), stack.entries.get_mut(stack.len..stack.len + WIDTH), self.budget)
-            else {
+            let (Some(node), ..=LAST_ROOM, 1..) = (self.tree.node_at(link.0), stack.len, self.budget) else {
                 stack.len = stack.len.min(self.floor as usize);
                 return None;
             };
             self.budget -= 1;
             // SAFETY: the node is inside the tree.
-            let (mut met, distances) = unsafe { self.slabs.test(node, limit) };
+            let keys = unsafe { self.slabs.test::<N>(node, rays, limits) };
+            let met = !keys.simd_eq(0).to_bitmask() as u8;
             if met == 0 {
-                link = stack.pop(self.floor, t_max)?;
+                (link, rays) = stack.pop(self.floor, all_limits)?;
                 continue;
             }
-            let take = |met: &mut u32| {
-                let child = met.trailing_zeros() as usize % WIDTH;
-                *met &= *met - 1;
-                // SAFETY: the node is inside the tree. The read is volatile so that what is checked is what is used.
-                key([unsafe { (&raw const (*node).links[child]).read_volatile() }.0, distances[child].to_bits()])
-            };
-            let mut nearest = take(&mut met);
-            let mut waiting = 0;
-            while met != 0 {
-                let other = take(&mut met);
-                let mut rising = nearest.max(other);
-                nearest = nearest.min(other);
-                // An insertion with no branch on the distances, which cannot be predicted.
-                for place in &mut room[..waiting % WIDTH] {
-                    (*place, rising) = (entry(key(*place).max(rising)), key(*place).min(rising));
-                }
-                room[waiting % WIDTH] = entry(rising);
-                waiting += 1;
+            // SAFETY: the node is inside the tree. The read is volatile so that what is checked is what is used.
+            let child = |index: u32| unsafe { (&raw const (*node).links[index as usize % WIDTH]).read_volatile() };
+            if met & (met - 1) == 0 {
+                (link, rays) = (child(met.trailing_zeros()), keys[met.trailing_zeros() as usize % WIDTH] & RAY_BITS);
+                continue;
             }
-            stack.len += waiting;
-            link = Link(nearest as u32);
+            // SAFETY: the node is inside the tree.
+            let [keys, links] = sorted(keys, bytemuck::cast(unsafe { (&raw const (*node).links).read() }));
+            stack.entries.keys[stack.len..][..WIDTH].copy_from_slice(&keys);
+            stack.entries.links[stack.len..][..WIDTH].copy_from_slice(&links);
+            stack.len += met.count_ones() as usize - 1;
+            (link, rays) = (Link(stack.entries.links[stack.len]), stack.entries.keys[stack.len] & RAY_BITS);
         }
-        Some(link)
+        Some((link, rays))
     }
 }

@@ -3,18 +3,18 @@
 //! Vertices are sheared so that the ray runs along the third axis through the origin. A vertex gets the same bits in
 //! every triangle, and an edge the same product but for its sign, so no ray slips between two triangles.
 
-use super::nodes::splat;
+use super::beam::Beam;
 use crate::tree::{Leaf, WIDTH};
-use fearless_simd::{Simd, f32x8, prelude::*};
+use fearless_simd::{Simd, f32x8, prelude::*, u32x8};
 
-/// A ray as the triangle test needs it.
+/// Rays as the triangle test needs them.
 pub struct Shear<S: Simd> {
-    /// The last is the one along which the ray moves most.
-    axes: [usize; 3],
-    origin: [f32x8<S>; 3],
+    simd: S,
+    /// The last is the one along which a ray moves most.
+    axes: [[u32; 8]; 3],
+    origin: [[f32; 8]; 3],
     /// The first two parts of the direction, and 1, over its third.
-    factors: [f32x8<S>; 3],
-    pub is_reversed: bool,
+    factors: [[f32; 8]; 3],
 }
 
 /// The triangles of a leaf that a ray meets.
@@ -23,49 +23,50 @@ pub struct Crossings {
     pub lanes: u32,
     /// Those of them where the ray lies exactly on an edge that belongs to the neighbour.
     pub borrowed: u32,
-    /// Those whose vertices run counter-clockwise about the third axis.
-    pub counter_clockwise: u32,
+    /// Those whose vertices run counter-clockwise as the ray sees them.
+    pub facing: u32,
     pub t: [f32; WIDTH],
     pub barycentrics: [[f32; WIDTH]; 2],
 }
 
 impl<S: Simd> Shear<S> {
     #[inline(always)]
-    pub fn new(simd: S, origin: [f32; 3], direction: [f32; 3]) -> Self {
-        let [x, y, z] = [direction[0].abs(), direction[1].abs(), direction[2].abs()];
-        let main = usize::from(y > x) | usize::from((z > x) & (z > y)) << 1;
-        let axes @ [i, j, k] = [[1, 2, 0], [2, 0, 1], [0, 1, 2], [0, 1, 2]][main];
-        let along = direction[k];
-        Self {
-            axes,
-            origin: splat(simd, origin[i], origin[j], origin[k]),
-            factors: splat(simd, direction[i] / along, direction[j] / along, 1.0 / along),
-            is_reversed: along < 0.0,
+    pub fn new(beam: &Beam<S>) -> Self {
+        let ([x, y, z], simd) = (beam.direction, beam.origin[0].simd);
+        let (is_y, is_z) = (y.abs().simd_gt(x.abs()), z.abs().simd_gt(x.abs().max(y.abs())));
+        let numbers = [u32x8::splat(simd, 0), u32x8::splat(simd, 1), u32x8::splat(simd, 2)];
+        let mut shear = Self { simd, axes: [[0; 8]; 3], origin: [[0.0; 8]; 3], factors: [[0.0; 8]; 3] };
+        let scale = f32x8::splat(simd, 1.0) / is_z.select(z, is_y.select(y, x));
+        for place in 0..3 {
+            let [i, j, k] = [(place + 1) % 3, (place + 2) % 3, place];
+            let along = is_z.select(beam.direction[k], is_y.select(beam.direction[j], beam.direction[i]));
+            shear.axes[place] = is_z.select(numbers[k], is_y.select(numbers[j], numbers[i])).into();
+            shear.origin[place] = is_z.select(beam.origin[k], is_y.select(beam.origin[j], beam.origin[i])).into();
+            shear.factors[place] = if place == 2 { scale } else { along * scale }.into();
         }
+        shear
     }
 
     /// # Safety
     /// The leaf is of triangles, and `vertex` is below 3.
     #[inline(always)]
-    unsafe fn vertex(&self, leaf: Leaf, vertex: usize) -> [f32x8<S>; 3] {
-        let simd = self.origin[0].simd;
+    unsafe fn vertex(&self, ray: usize, leaf: Leaf, vertex: usize) -> [f32x8<S>; 3] {
         // SAFETY: the caller's promise, and the axes are below 3.
-        unsafe {
-            let x = f32x8::simd_from(simd, leaf.coordinates(vertex, self.axes[0])) - self.origin[0];
-            let y = f32x8::simd_from(simd, leaf.coordinates(vertex, self.axes[1])) - self.origin[1];
-            let z = f32x8::simd_from(simd, leaf.coordinates(vertex, self.axes[2])) - self.origin[2];
-            [x - self.factors[0] * z, y - self.factors[1] * z, z]
-        }
+        let row = |place: usize| unsafe { leaf.coordinates(vertex, self.axes[place][ray] as usize) };
+        let x = f32x8::simd_from(self.simd, row(0)) - self.origin[0][ray];
+        let y = f32x8::simd_from(self.simd, row(1)) - self.origin[1][ray];
+        let z = f32x8::simd_from(self.simd, row(2)) - self.origin[2][ray];
+        [x - z * self.factors[0][ray], y - z * self.factors[1][ray], z]
     }
 
-    /// Those of `lanes` that the ray meets after `t_min` and by `t_max`, if there are any.
+    /// Those of `lanes` that `ray` meets after `t_min` and by `t_max`, if there are any.
     ///
     /// # Safety
     /// The leaf is of triangles.
     #[inline(always)]
-    pub unsafe fn test(&self, leaf: Leaf, lanes: u32, t_min: f32, t_max: f32) -> Option<Crossings> {
+    pub unsafe fn test(&self, ray: usize, leaf: Leaf, lanes: u32, t_min: f32, t_max: f32) -> Option<Crossings> {
         // SAFETY: the caller's promise.
-        let [a, b, c] = unsafe { [self.vertex(leaf, 0), self.vertex(leaf, 1), self.vertex(leaf, 2)] };
+        let [a, b, c] = unsafe { [self.vertex(ray, leaf, 0), self.vertex(ray, leaf, 1), self.vertex(ray, leaf, 2)] };
         let (u, v, w) = (b[0] * c[1] - b[1] * c[0], c[0] * a[1] - c[1] * a[0], a[0] * b[1] - a[1] * b[0]);
         let (least, greatest) = (u.min(v).min(w), u.max(v).max(w));
         let mut lanes =
@@ -76,7 +77,7 @@ impl<S: Simd> Shear<S> {
         // With no area these are NaN, and so is `t`.
         let area = u + v + w;
         let (second, third) = ((v / area).abs(), (w / area).abs());
-        let t = (a[2] + second * (b[2] - a[2]) + third * (c[2] - a[2])) * self.factors[2];
+        let t = (a[2] + second * (b[2] - a[2]) + third * (c[2] - a[2])) * self.factors[2][ray];
         lanes &= (t.simd_gt(t_min) & t.simd_le(t_max)).to_bitmask() as u32;
         if lanes == 0 {
             return None;
@@ -88,8 +89,8 @@ impl<S: Simd> Shear<S> {
             (outside, borrowed) = settle(&corners, doubtful);
             lanes &= !outside;
         }
-        let counter_clockwise = area.simd_gt(0.0).to_bitmask() as u32;
-        Some(Crossings { lanes, borrowed, counter_clockwise, t: t.into(), barycentrics: [second.into(), third.into()] })
+        let facing = area.simd_gt(0.0).to_bitmask() as u32 ^ if self.factors[2][ray] < 0.0 { 0 } else { u32::MAX };
+        Some(Crossings { lanes, borrowed, facing, t: t.into(), barycentrics: [second.into(), third.into()] })
     }
 }
 
