@@ -37,6 +37,7 @@ mod descriptor;
 mod device;
 mod hazard;
 mod image;
+mod kernel;
 mod pipeline;
 #[cfg(feature = "png")]
 mod png_file;
@@ -55,6 +56,7 @@ pub use gpu_core::{Error, Result, vk};
 pub use gpu_raster::TileCost;
 pub use gpu_shader::pixel::{self, PixelShader, ProgramShader};
 pub use image::{Image, ImageDesc};
+pub use kernel::{Argument, Kernel, KernelInfo, KernelProgram, NdRange, Parameter, ParameterKind};
 pub use pipeline::{Blend, ComputePipeline, GraphicsPipeline, GraphicsPipelineDesc, VertexLayout};
 pub use query::{CaptureCounts, PipelineStatistics, Query};
 pub use record::{Attachment, CommandBuffer, Recorder, RenderPass, RenderPassDesc};

@@ -4,6 +4,7 @@ use crate::raw::{self, Stage};
 use crate::{PixelShader, ProgramShader, Result, ensure, vk};
 use gpu_core::float_mode;
 use gpu_shader::interface::{Mode, Resource, ResourceKind};
+use gpu_shader::reader::kernel::Program;
 use std::fmt;
 use std::sync::Arc;
 
@@ -118,6 +119,19 @@ impl ShaderModule {
         Ok(Shader(shader, Some((self.clone(), entry.into()))))
     }
 
+    fn constant_bits(&self) -> Vec<(u32, u64)> {
+        self.constants.iter().map(|(id, value)| (*id, value.bits.into())).collect()
+    }
+
+    /// Reads it as a module of kernels.
+    pub(crate) fn kernels(&self) -> Result<Program> {
+        match &*self.source {
+            Source::Spirv(words) => float_mode::with_default(|| Program::read(words, &self.constant_bits())),
+            #[cfg(feature = "wgsl")]
+            Source::Wgsl(_) => Err(crate::Error::Invalid("WGSL has no kernels".into())),
+        }
+    }
+
     /// Gives `read` the words and the specialization constants of an entry point.
     #[cfg_attr(not(feature = "wgsl"), expect(unused_variables))]
     fn read(
@@ -128,9 +142,7 @@ impl ShaderModule {
         read: impl FnOnce(&[u32], &[(u32, u64)]) -> Result<raw::Shader>,
     ) -> Result<raw::Shader> {
         float_mode::with_default(|| match &*self.source {
-            Source::Spirv(words) => {
-                read(words, &self.constants.iter().map(|(id, value)| (*id, value.bits.into())).collect::<Vec<_>>())
-            }
+            Source::Spirv(words) => read(words, &self.constant_bits()),
             #[cfg(feature = "wgsl")]
             Source::Wgsl(wgsl) => read(&wgsl.to_spirv(stage, entry, &self.constants, with_lines)?, &[]),
         })
@@ -191,12 +203,7 @@ impl Shader {
 
     /// The execution modes that it declares.
     pub fn execution_modes(&self) -> Vec<ExecutionMode> {
-        let describe = |Mode { mode, operands }: &Mode| ExecutionMode {
-            name: format!("{mode:?}"),
-            number: *mode as u32,
-            operands: operands.clone(),
-        };
-        self.0.interface().modes.iter().map(describe).collect()
+        self.0.interface().modes.iter().map(ExecutionMode::of).collect()
     }
 }
 
@@ -210,6 +217,12 @@ pub struct ExecutionMode {
     pub number: u32,
     /// Its operands. One that names a constant has that constant's value.
     pub operands: Vec<u32>,
+}
+
+impl ExecutionMode {
+    pub(crate) fn of(Mode { mode, operands }: &Mode) -> Self {
+        Self { name: format!("{mode:?}"), number: *mode as u32, operands: operands.clone() }
+    }
 }
 
 /// A resource that a [`Shader`] uses.

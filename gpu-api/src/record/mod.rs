@@ -5,6 +5,7 @@
 mod attachment;
 mod capture;
 mod count;
+mod kernel;
 mod pass;
 mod transfer;
 

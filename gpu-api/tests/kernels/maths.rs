@@ -1,0 +1,85 @@
+//! The functions of floats stay within the bounds of OpenCL.
+
+use crate::*;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+use std::f64::consts::PI;
+
+/// An expression in `x` and `y`, its bound in ULP, and what it should give.
+type Case = (&'static str, f64, fn(f64, f64) -> f64);
+
+const CASES: &[Case] = &[
+    ("sin(x)", 4.0, |x, _| x.sin()),
+    ("cos(x)", 4.0, |x, _| x.cos()),
+    ("tan(x)", 5.0, |x, _| x.tan()),
+    ("asin(x)", 4.0, |x, _| x.asin()),
+    ("acos(x)", 4.0, |x, _| x.acos()),
+    ("atan(x)", 5.0, |x, _| x.atan()),
+    ("atan2(x, y)", 6.0, f64::atan2),
+    ("atanpi(x)", 5.0, |x, _| x.atan() / PI),
+    ("exp(x)", 3.0, |x, _| x.exp()),
+    ("exp2(x)", 3.0, |x, _| x.exp2()),
+    ("exp10(x)", 3.0, |x, _| 10f64.powf(x)),
+    ("expm1(x)", 3.0, |x, _| x.exp_m1()),
+    ("log(x)", 3.0, |x, _| x.ln()),
+    ("log2(x)", 3.0, |x, _| x.log2()),
+    ("log10(x)", 3.0, |x, _| x.log10()),
+    ("log1p(x)", 2.0, |x, _| x.ln_1p()),
+    ("sinh(x)", 4.0, |x, _| x.sinh()),
+    ("cosh(x)", 4.0, |x, _| x.cosh()),
+    ("tanh(x)", 5.0, |x, _| x.tanh()),
+    ("pow(x, y)", 16.0, f64::powf),
+    ("pown(x, -3)", 16.0, |x, _| x.powf(-3.0)),
+    ("rootn(x, 3)", 16.0, |x, _| x.cbrt()),
+    ("cbrt(x)", 2.0, |x, _| x.cbrt()),
+    ("hypot(x, y)", 4.0, f64::hypot),
+    ("fmod(x, y)", 0.0, |x, y| x % y),
+    ("round(x)", 0.0, |x, _| x.round()),
+    ("copysign(x, y)", 0.0, f64::copysign),
+    ("ldexp(frexp(x, &exponent), exponent)", 0.0, |x, _| x),
+];
+
+/// Every pair of special numbers, and then numbers of moderate and of any size.
+fn operands(is_double: bool) -> Vec<[f64; 2]> {
+    let special = [0.0, 0.5, 1.0, 2.0, 3.0, 88.5, 1e-40, 1e22, f64::INFINITY].map(|x| [x, -x]);
+    let (special, mut rng) = ([special.as_flattened(), &[f64::NAN]].concat(), SmallRng::seed_from_u64(2));
+    let mut number = || {
+        let reach: f64 = [2.0, 8.0, if is_double { 1070.0 } else { 148.0 }][rng.random_range(0..3)];
+        rng.random_range(-1.0..1.0) * rng.random_range(-reach..reach).exp2()
+    };
+    let pairs = special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y]));
+    let all = pairs.chain((0..4000).map(|_| [number(), number()]));
+    all.map(|pair| pair.map(|x| if is_double { x } else { (x as f32).into() })).collect()
+}
+
+#[test]
+#[ignore = "needs clang-15 and llvm-spirv-15"]
+fn floats_and_doubles_are_within_their_bounds() {
+    let device = Device::new().unwrap();
+    for (ty, digits, least) in [("float", 24, -149), ("double", 53, -1074)] {
+        let kernel = |(index, (expression, ..)): (usize, &Case)| {
+            format!(
+                "kernel void k{index}(global double *out, global double2 *in) {{
+                    int exponent; {ty} x = in[get_global_id(0)].x, y = in[get_global_id(0)].y;
+                    out[get_global_id(0)] = {expression};
+                }}"
+            )
+        };
+        let source: String = CASES.iter().enumerate().map(kernel).collect();
+        let (program, operands) =
+            (device.create_kernel_program(&module(&source, BUILDS[1])).unwrap(), operands(digits == 53));
+        let (input, range) = (device.create_buffer_from(&operands).unwrap(), NdRange::new([operands.len() as u64]));
+        for (index, &(expression, bound, exact)) in CASES.iter().enumerate() {
+            let kernel = program.kernel(&format!("k{index}")).unwrap();
+            let all = results::<f64>(&device, &kernel, &range, operands.len(), &[Argument::buffer(&input)]).unwrap();
+            for (&[x, y], found) in operands.iter().zip(all) {
+                let exact = exact(x, y);
+                let rounded = if digits == 53 { exact } else { (exact as f32).into() };
+                let ulp = (exact.abs().log2().floor() + f64::from(1 - digits)).max(least.into()).exp2();
+                let is_same = found.to_bits() == rounded.to_bits() || (found.is_nan() && exact.is_nan());
+                let is_close = exact != 0.0 && exact.is_finite() && (found - exact).abs() <= bound * ulp;
+                assert!(is_same || is_close, "{ty} {expression} of {x:e}, {y:e} is {found:e}, not {exact:e}");
+            }
+        }
+    }
+}
