@@ -31,6 +31,7 @@ pub fn glsl(stage: Stage, source: &str) -> Shader {
 pub fn glsl_module(stage: Stage, source: &str) -> Vec<u32> {
     let (ending, target) = match stage {
         Stage::Vertex => ("vert", "vulkan1.1"),
+        Stage::Fragment if source.contains("GL_EXT_mesh_shader") => ("frag", "vulkan1.2"),
         Stage::Fragment => ("frag", "vulkan1.1"),
         Stage::Compute => ("comp", "vulkan1.1"),
         Stage::TessellationControl => ("tesc", "vulkan1.1"),
