@@ -1,6 +1,7 @@
 //! What a structure is built from, and how its primitives are read. One that lies outside its buffer is inactive.
 
 use crate::bytes::{Bytes, Place};
+use crate::simd::prefetch;
 use crate::tree::{Bounds, Kind, NOWHERE, Record, Tree, WIDTH};
 use crate::{Instance, Matrix};
 use gpu_core::vk::{self, Format as F};
@@ -241,17 +242,41 @@ impl Source {
         source
     }
 
-    /// The vertices of a triangle, unless no ray can hit it.
+    /// The offsets of a triangle's vertices.
     #[inline(always)]
-    pub fn triangle(&self, primitive: u32) -> Option<[[f32; 3]; 3]> {
-        let Shape::Triangles { format, ref indices, .. } = self.shape else { return None };
+    fn corners(&self, primitive: u32) -> Option<[u64; 3]> {
+        let Shape::Triangles { ref indices, .. } = self.shape else { return None };
         let first = 3 * u64::from(Some(primitive).filter(|&index| index < self.count)?);
         let [a, b, c] = match indices {
             None => [first, first + 1, first + 2],
             Some((_, IndexType::Short)) => self.indices.read::<[u16; 3]>(2 * first)?.map(u64::from),
             Some((_, IndexType::Word)) => self.indices.read::<[u32; 3]>(4 * first)?.map(u64::from),
+        };
+        Some([a.wrapping_mul(self.stride), b.wrapping_mul(self.stride), c.wrapping_mul(self.stride)])
+    }
+
+    /// Starts fetching the indices of a triangle.
+    #[inline(always)]
+    pub fn prefetch_indices(&self, primitive: u32) {
+        if let Shape::Triangles { indices: Some((_, kind)), .. } = self.shape {
+            prefetch(self.indices.start().wrapping_add(3 * kind as usize * primitive as usize));
         }
-        .map(|index| index.wrapping_mul(self.stride));
+    }
+
+    /// Starts fetching the vertices of a triangle.
+    #[inline(always)]
+    pub fn prefetch_vertices(&self, primitive: u32) {
+        self.corners(primitive)
+            .into_iter()
+            .flatten()
+            .for_each(|at| prefetch(self.data.start().wrapping_add(at as usize)));
+    }
+
+    /// The vertices of a triangle, unless no ray can hit it.
+    #[inline(always)]
+    pub fn triangle(&self, primitive: u32) -> Option<[[f32; 3]; 3]> {
+        let Shape::Triangles { format, .. } = self.shape else { return None };
+        let [a, b, c] = self.corners(primitive)?;
         let mut vertices: [[f32; 3]; 3] = if format == VertexFormat::USUAL {
             [self.data.read(a)?, self.data.read(b)?, self.data.read(c)?]
         } else {

@@ -287,6 +287,14 @@ impl Tree {
         (index < self.nodes).then(|| self.first_node.wrapping_add(index as usize))
     }
 
+    /// Starts fetching the first lines of what `link` names.
+    #[inline(always)]
+    pub fn prefetch(&self, link: Link) {
+        let leaf = self.bytes.start().wrapping_add(self.item_offset(link.first()) as usize);
+        let start = if link.is_leaf() { leaf } else { self.first_node.wrapping_add(link.0 as usize).cast() };
+        (0..4).for_each(|line| crate::simd::prefetch(start.wrapping_add(64 * line)));
+    }
+
     #[inline]
     pub fn node(&self, index: u32) -> Option<Node> {
         // SAFETY: the node is inside the tree.

@@ -4,7 +4,7 @@ use super::split::Piece;
 use super::topology::Links;
 use super::{Threads, map};
 use crate::input::{Source, greater, lesser, triangle_bounds, union, with_margin};
-use crate::tree::{Bounds, Kind, Link, NOWHERE, Node, Tree};
+use crate::tree::{Bounds, Id, Kind, Leaf, Link, NOWHERE, Node, Tree};
 use bytemuck::Zeroable;
 
 /// The nodes of one job.
@@ -17,9 +17,34 @@ pub struct Plan<'a> {
     pub pieces: &'a [Piece],
 }
 
-/// Writes the primitives of a leaf, and gives their bounds. A new leaf has its ids in `pieces`.
 #[inline(always)]
-fn fill(tree: &Tree, sources: &[Source], link: Link, pieces: Option<&[Piece]>) -> Option<Bounds> {
+fn links(tree: &Tree, index: u32, plan: Option<Plan>) -> Links {
+    match plan {
+        Some(plan) => plan.links.get(index as usize).copied(),
+        None => tree.node(index).map(|node| node.links),
+    }
+    .unwrap_or_default()
+}
+
+#[inline(always)]
+fn id(link: Link, leaf: Leaf, lane: usize, plan: Option<Plan>) -> Id {
+    plan.map_or_else(|| leaf.id(lane), |plan| plan.pieces[link.first() as usize + lane].id())
+}
+
+/// Calls `fetch` for each primitive in the leaves of a node.
+#[inline(always)]
+fn look_ahead(tree: &Tree, sources: &[Source], index: u32, plan: Option<Plan>, fetch: impl Fn(&Source, u32)) {
+    for link in links(tree, index, plan).into_iter().filter(|link| link.is_leaf()) {
+        let Some(leaf) = tree.leaf(link) else { continue };
+        for id in (0..leaf.count).map(|lane| id(link, leaf, lane, plan)) {
+            sources.get(id.geometry() as usize).into_iter().for_each(|source| fetch(source, id.primitive()));
+        }
+    }
+}
+
+/// Writes the primitives of a leaf, and gives their bounds.
+#[inline(always)]
+fn fill(tree: &Tree, sources: &[Source], link: Link, plan: Option<Plan>) -> Option<Bounds> {
     if tree.kind == Kind::Instances {
         let (record, bounds) = sources.first()?.instance(link.first());
         tree.set_record(link.first(), record);
@@ -27,7 +52,7 @@ fn fill(tree: &Tree, sources: &[Source], link: Link, pieces: Option<&[Piece]>) -
     }
     let (leaf, mut bounds) = (tree.leaf(link)?, NOWHERE);
     for lane in 0..leaf.count {
-        let id = pieces.map_or_else(|| leaf.id(lane), |pieces| pieces[link.first() as usize + lane].id());
+        let id = id(link, leaf, lane, plan);
         let source = sources.get(id.geometry() as usize)?;
         leaf.set_id(lane, id);
         if tree.kind == Kind::Boxes {
@@ -44,17 +69,18 @@ fn fill(tree: &Tree, sources: &[Source], link: Link, pieces: Option<&[Piece]>) -
 
 /// Writes a node with the bounds of its leaves.
 fn fill_node(tree: &Tree, sources: &[Source], index: u32, plan: Option<Plan>) {
-    let mut node = Node::zeroed();
-    node.links = match plan {
-        Some(plan) => plan.links[index as usize],
-        None => tree.node(index).unwrap_or(node).links,
-    };
+    // The leaves take the input in no order that the CPU could foresee.
+    if tree.kind == Kind::Triangles {
+        look_ahead(tree, sources, index + 2, plan, Source::prefetch_indices);
+        look_ahead(tree, sources, index + 1, plan, Source::prefetch_vertices);
+    }
+    let mut node = Node { links: links(tree, index, plan), ..Node::zeroed() };
     for child in 0..node.links.len() {
         let link = &mut node.links[child];
         if let Some(plan) = plan.filter(|_| link.is_leaf() && tree.kind == Kind::Instances) {
             *link = Link::leaf(plan.pieces[link.first() as usize].id().primitive() as usize, 1);
         }
-        let bounds = if link.is_leaf() { fill(tree, sources, *link, plan.map(|plan| plan.pieces)) } else { None };
+        let bounds = if link.is_leaf() { fill(tree, sources, *link, plan) } else { None };
         node.set_bounds(child, bounds.map_or(NOWHERE, with_margin));
     }
     tree.set_node(index, node);

@@ -105,7 +105,8 @@ pub fn cut<S: Simd>(simd: S, pieces: &mut [Piece], effort: Effort, sample: &mut 
     // With no branch, since the side of a piece cannot be predicted.
     for index in 0..pieces.len() {
         let is_first = (pieces[index].centre(axis) - start) * scale < bin;
-        pieces.swap(index, at);
+        let (piece, displaced) = (f32x8::simd_from(simd, pieces[index].0), f32x8::simd_from(simd, pieces[at].0));
+        (pieces[index].0, pieces[at].0) = (displaced.into(), piece.into());
         at += usize::from(is_first);
     }
     Cut { at, areas }

@@ -175,6 +175,7 @@ impl<S: Simd> Descent<S> {
             stack.entries.keys[stack.len..][..WIDTH].copy_from_slice(&keys);
             stack.entries.links[stack.len..][..WIDTH].copy_from_slice(&links);
             stack.len += met.count_ones() as usize - 1;
+            self.tree.prefetch(Link(stack.entries.links[stack.len - 1]));
             (link, rays) = (Link(stack.entries.links[stack.len]), stack.entries.keys[stack.len] & RAY_BITS);
         }
         Some((link, rays))
