@@ -2,7 +2,8 @@
 
 use crate::device::Guarded;
 use crate::hazard::{Region, Role, Scope};
-use crate::{Buffer, Device, Error, Image, Result, Sampler, ensure, raw, shader, vk};
+use crate::structure::Stored;
+use crate::{Buffer, Device, Error, Image, Result, Sampler, TopLevel, ensure, raw, shader, vk};
 use gpu_core::format::Format;
 use gpu_shader::interface::{Resource, ResourceKind};
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ enum Given {
     Buffer(Buffer),
     Image(Image, Option<Sampler>),
     Sampler(Sampler),
+    TopLevel(TopLevel),
 }
 
 /// What a set knows of one descriptor.
@@ -23,6 +25,7 @@ enum Held {
     Buffer { region: Region, size: u64 },
     Image { region: Region, format: Format, has_sampler: bool, _view: Arc<raw::ImageView> },
     Sampler,
+    TopLevel { _stored: Arc<Stored> },
 }
 
 /// Gathers the resources of a [`DescriptorSet`]. Naming a binding again adds the next element of its array.
@@ -64,6 +67,11 @@ impl DescriptorSetBuilder {
     /// An image with its sampler, as GLSL's `sampler2D` takes.
     pub fn image_sampler(self, binding: u32, image: &Image, sampler: &Sampler) -> Self {
         self.with(binding, Given::Image(image.clone(), Some(sampler.clone())))
+    }
+
+    /// An acceleration structure.
+    pub fn top_level(self, binding: u32, top: &TopLevel) -> Self {
+        self.with(binding, Given::TopLevel(top.clone()))
     }
 
     /// Makes the set.
@@ -129,6 +137,11 @@ impl Contents {
                 self.raw.write(at, raw::Resource::Image(Some(&view), sampler.as_ref().map(|sampler| &sampler.0)))?;
                 Ok(Held::Image { region: image.region(), format, has_sampler: sampler.is_some(), _view: view })
             }
+            Given::TopLevel(top) => {
+                device.check_owns(&top.device, "a top level of the set")?;
+                self.raw.write(at, raw::Resource::Structure(top.stored.room.address))?;
+                Ok(Held::TopLevel { _stored: top.stored.clone() })
+            }
             Given::Sampler(sampler) => {
                 self.raw.write(at, raw::Resource::Image(None, Some(&sampler.0)))?;
                 Ok(Held::Sampler)
@@ -144,6 +157,7 @@ impl Held {
             Self::Image { has_sampler: true, .. } => "an image with a sampler",
             Self::Image { .. } => "an image",
             Self::Sampler => "a sampler",
+            Self::TopLevel { .. } => "an acceleration structure",
         }
     }
 }
@@ -178,6 +192,7 @@ pub(crate) fn check_binding(set: Option<&Contents>, need: &Resource, storage: Ro
         | (Kind::CombinedImageSampler, Held::Image { region, has_sampler: true, .. }) => {
             scope.add(region.clone(), Role::Input("a sampled image"))
         }
+        (Kind::AccelerationStructure, Held::TopLevel { .. }) => Ok(()),
         (Kind::Sampler, Held::Sampler | Held::Image { has_sampler: true, .. }) => Ok(()),
         (Kind::UniformTexelBuffer | Kind::StorageTexelBuffer | Kind::InputAttachment, _) => {
             refuse("only the Vulkan driver has those".into())

@@ -46,6 +46,7 @@ mod record;
 mod sampler;
 mod shader;
 mod stages;
+mod structure;
 #[cfg(feature = "wgsl")]
 mod wgsl;
 
@@ -62,6 +63,7 @@ pub use query::{CaptureCounts, PipelineStatistics, Query};
 pub use record::{Attachment, CommandBuffer, Recorder, RenderPass, RenderPassDesc};
 pub use sampler::{Sampler, SamplerDesc};
 pub use shader::{Constant, ExecutionMode, Shader, ShaderBinding, ShaderModule};
+pub use structure::{BottomLevel, Geometry, Instance, TopLevel};
 
 /// Returns an [`Error::Invalid`] with a formatted cause, unless the condition holds.
 macro_rules! ensure {

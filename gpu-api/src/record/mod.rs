@@ -7,6 +7,7 @@ mod capture;
 mod count;
 mod kernel;
 mod pass;
+mod structure;
 mod transfer;
 
 pub use attachment::{Attachment, RenderPassDesc};

@@ -9,6 +9,7 @@ mod pixel_pipeline;
 mod program_shader;
 mod sanitizer;
 mod stages;
+mod structures;
 mod watchdog;
 
 use gpu_api::*;
