@@ -258,6 +258,25 @@ fn each_width_flushes_or_keeps_denormals_by_its_own_mode() {
 
 #[test]
 #[ignore = "needs spirv-tools"]
+fn equality_takes_a_denormal_as_zero_unless_it_must_be_preserved() {
+    let (least, preserving) = (f64::from(f32::MIN_POSITIVE), FLOAT.mode("DenormPreserve"));
+    let cases = [[least / 2.0, 0.0], [least / 2.0, -least / 4.0], [least, 0.0], [least, least], [f64::NAN, 0.0]];
+    let constants = "%bool = OpTypeBool\n%yes = OpConstant %T 1\n%no = OpConstant %T 0";
+    for (op, by_default, preserved) in [
+        ("FOrdEqual", [1, 1, 0, 1, 0], [0, 0, 0, 1, 0]),
+        ("FUnordEqual", [1, 1, 0, 1, 1], [0, 0, 0, 1, 1]),
+        ("FOrdNotEqual", [0, 0, 1, 0, 0], [1, 1, 1, 0, 0]),
+        ("FUnordNotEqual", [0, 0, 1, 0, 1], [1, 1, 1, 0, 1]),
+    ] {
+        let code = format!("%holds = Op{op} %bool %x %y\n%r = OpSelect %T %holds %yes %no");
+        let results = |modes| FLOAT.compute([modes, constants, &code], &cases.map(|[x, y]| [x, y, 0.0]));
+        assert_eq!(results(""), by_default.map(f64::from), "{op}");
+        assert_eq!(results(&preserving), preserved.map(f64::from), "{op}, preserving");
+    }
+}
+
+#[test]
+#[ignore = "needs spirv-tools"]
 fn constants_are_folded_under_the_same_modes() {
     let constants = "%tenth = OpSpecConstant %f64 0.1\n%narrow = OpSpecConstantOp %f32 FConvert %tenth
         %tiny = OpConstant %f32 0x1p-126";
