@@ -139,7 +139,8 @@ impl Meshes {
         let (Self { assembly, owners, corners: given, primitives: records, .. }, topology) =
             (self, work.pipeline.topology);
         let (record, width) = (&stage.key.primitive, topology.corners() as usize);
-        let shared = if stage.copied_corners < 3 { vertices as usize } else { 0 };
+        // The only corner of a point that is looked at is its first.
+        let shared = if stage.copied_corners < width { vertices as usize } else { 0 };
         let (culls, count) = (record.position(Output::CullPrimitive), primitives as usize);
         let is_inside = |corners: &[u32]| corners.iter().fold(0, |highest, &vertex| vertex.max(highest)) < vertices;
         owners.clear();

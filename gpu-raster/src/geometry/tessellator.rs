@@ -52,9 +52,10 @@ impl Levels {
         let (segments, mut edge) = (self.segments[level] as usize, Edge([0; _]));
         let (length, half) = (f64::from(ONE) / f64::from(self.exact[level]), segments / 2);
         let last = if segments % 2 == 0 { ONE / 2 } else { (0.5 * (f64::from(ONE) - length) + 0.5) as u32 };
-        let last = last.max(SHORTEST);
+        let shortest = if self.exact[level] > 1.0 { SHORTEST } else { 0 };
+        let last = last.max(shortest);
         for i in 0..=half {
-            let regular = ((i as f64 * length + 0.5) as u32).min(last - SHORTEST);
+            let regular = ((i as f64 * length + 0.5) as u32).min(last - shortest);
             edge.0[i] = if i == half && i > 0 { last } else { regular };
             edge.0[segments - i] = ONE - edge.0[i];
         }
@@ -95,8 +96,11 @@ impl Tessellator {
             (levels.exact[i], levels.segments[i]) = clamp(spacing, given[i]);
         }
         if !levels.is_undivided() {
+            // An inner level of 1 counts as a little more. With odd spacing its points lie on the rim: a triangle inside would
+            // come and go with the outer levels.
+            let barely_divided = if self.spacing == Spacing::FractionalOdd { (1.0, 3) } else { (2.0, 2) };
             for i in inner.filter(|&i| given[i].max(1.0) == 1.0) {
-                (levels.exact[i], levels.segments[i]) = clamp(self.spacing, 1f32.next_up());
+                (levels.exact[i], levels.segments[i]) = barely_divided;
             }
         }
         Some(levels)

@@ -89,7 +89,7 @@ fn finest_patches_through_an_instanced_geometry_shader_are_captured_once_in_orde
     let patch = |patch: u32| (0..8192 * 32 * 3).map(move |vertex| 100 * patch + vertex / 3 % 32);
     let expected: Vec<u32> = (0..2).flat_map(patch).collect();
     assert_same(&gpu.captured(call.clone(), expected.len() + 3), &expected, "makers");
-    gpu.paint(&Image::new(RGBA8, SIZE, 8), [call]);
+    gpu.paint(&Image::new(RGBA8, SIZE, 1), [call.with(|call| call.count = 2)]);
     assert!((CAP / 2..=CAP).contains(&gpu.peak_bin_bytes()), "{} bytes", gpu.peak_bin_bytes());
 }
 

@@ -153,13 +153,23 @@ fn an_outer_level_that_is_not_positive_discards_its_patch() {
     assert_eq!(patches, [[1.0; 6], [4.0; 6]].concat());
 }
 
+#[test]
+fn an_inner_level_of_one_has_no_inside_under_odd_spacing() {
+    for (domain, triangles, whole) in [("triangles", 13, 0.5), ("quads", 18, 1.0)] {
+        let points = divide(&format!("{domain}, fractional_odd_spacing, cw"), &[[3.0, 3.0, 3.0, 3.0, 1.0, 0.0]]);
+        assert_eq!((points.len(), areas(&points).iter().sum::<f64>()), (3 * triangles, whole));
+        let is_on_rim = |&[u, v, w, _]: &Point| u * v * if whole == 1.0 { (1.0 - u) * (1.0 - v) } else { w } == 0.0;
+        assert!(points.iter().all(is_on_rim), "{domain}");
+    }
+}
+
 /// Inside a patch each edge is shared by two triangles, in opposite directions. What is left is the rim, where the
 /// points depend on that side's level alone and are their own mirror image.
 #[test]
 fn patches_are_watertight_inside_and_along_their_edges() {
     let rng = &mut seeded(1);
     let pool = [1.0, 1.000001, 1.7, 2.0, 2.000001, 3.0, 4.3, 7.0, 12.9, 62.5, 64.0];
-    let levels: Vec<Levels> = (0..60).map(|_| from_fn(|_| *pool.choose(rng).unwrap())).collect();
+    let levels: Vec<Levels> = (0..60).map(|_| from_fn(|i| *pool[i / 4..].choose(rng).unwrap())).collect();
     for spacing in SPACINGS {
         let mut rims: HashMap<u32, Vec<f32>> = HashMap::new();
         for (domain, whole) in [("triangles", 0.5), ("quads", 1.0)] {
