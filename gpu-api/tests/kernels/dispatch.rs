@@ -108,7 +108,7 @@ fn generic_pointers_reach_each_kind_of_memory() {
 fn groups_and_subgroups_reduce_scan_and_broadcast() {
     let source = "#pragma OPENCL EXTENSION cl_khr_subgroups : enable
         kernel void k(global long8 *out) {
-            long x = get_global_id(0) * 7 % 31 - 9;
+            long x = (int)get_global_id(0) * 7 % 31 - 9;
             out[get_global_id(0)] = (long8)(work_group_reduce_add(x), work_group_scan_inclusive_min((int)x),
                 work_group_scan_exclusive_add((float)x), work_group_broadcast(x, 67),
                 work_group_any(x == 21) + 2 * work_group_all(x > -9), sub_group_reduce_max(x),

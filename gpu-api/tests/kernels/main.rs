@@ -2,6 +2,7 @@
 
 mod against_pocl;
 mod dispatch;
+mod malformed;
 mod maths;
 mod modes;
 mod opencl;

@@ -41,8 +41,8 @@ end:
 KERNEL(duffs_device) {
     uint count = in[ID] % 13 + 1, rounds = (count + 3) / 4, sum = 0;
     global const uint *from = in + ID;
-    switch (count % 4) {
-        case 0: do { sum += *from++;
+    switch (count - (rounds - 1) * 4) {
+        default: do { sum += *from++;
         case 3: sum ^= *from++;
         case 2: sum -= *from++;
         case 1: sum = sum * 5 + *from++;
