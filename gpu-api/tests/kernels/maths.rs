@@ -39,24 +39,32 @@ const CASES: &[Case] = &[
     ("ldexp(frexp(x, &exponent), exponent)", 0.0, |x, _| x),
 ];
 
+fn rounded(x: f64, digits: i32) -> f64 {
+    match digits {
+        11 => half::f16::from_f64(x).into(),
+        24 => (x as f32).into(),
+        _ => x,
+    }
+}
+
 /// Every pair of special numbers, and then numbers of moderate and of any size.
-fn operands(is_double: bool) -> Vec<[f64; 2]> {
+fn operands(digits: i32) -> Vec<[f64; 2]> {
     let special = [0.0, 0.5, 1.0, 2.0, 3.0, 88.5, 1e-40, 1e22, f64::INFINITY].map(|x| [x, -x]);
     let (special, mut rng) = ([special.as_flattened(), &[f64::NAN]].concat(), SmallRng::seed_from_u64(2));
     let mut number = || {
-        let reach: f64 = [2.0, 8.0, if is_double { 1070.0 } else { 148.0 }][rng.random_range(0..3)];
+        let reach: f64 = [2.0, 8.0, if digits == 53 { 1070.0 } else { 148.0 }][rng.random_range(0..3)];
         rng.random_range(-1.0..1.0) * rng.random_range(-reach..reach).exp2()
     };
     let pairs = special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y]));
     let all = pairs.chain((0..4000).map(|_| [number(), number()]));
-    all.map(|pair| pair.map(|x| if is_double { x } else { (x as f32).into() })).collect()
+    all.map(|pair| pair.map(|x| rounded(x, digits))).collect()
 }
 
 #[test]
 #[ignore = "needs clang-15 and llvm-spirv-15"]
-fn floats_and_doubles_are_within_their_bounds() {
+fn floats_of_each_width_are_within_their_bounds() {
     let device = Device::new().unwrap();
-    for (ty, digits, least) in [("float", 24, -149), ("double", 53, -1074)] {
+    for (ty, digits, least) in [("half", 11, -24), ("float", 24, -149), ("double", 53, -1074)] {
         let kernel = |(index, (expression, ..)): (usize, &Case)| {
             format!(
                 "kernel void k{index}(global double *out, global double2 *in) {{
@@ -65,18 +73,19 @@ fn floats_and_doubles_are_within_their_bounds() {
                 }}"
             )
         };
-        let source: String = CASES.iter().enumerate().map(kernel).collect();
+        let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n".to_owned()
+            + &CASES.iter().enumerate().map(kernel).collect::<String>();
         let (program, operands) =
-            (device.create_kernel_program(&module(&source, BUILDS[1])).unwrap(), operands(digits == 53));
+            (device.create_kernel_program(&module(&source, BUILDS[1])).unwrap(), operands(digits));
         let (input, range) = (device.create_buffer_from(&operands).unwrap(), NdRange::new([operands.len() as u64]));
         for (index, &(expression, bound, exact)) in CASES.iter().enumerate() {
             let kernel = program.kernel(&format!("k{index}")).unwrap();
             let all = results::<f64>(&device, &kernel, &range, operands.len(), &[Argument::buffer(&input)]).unwrap();
             for (&[x, y], found) in operands.iter().zip(all) {
                 let exact = exact(x, y);
-                let rounded = if digits == 53 { exact } else { (exact as f32).into() };
+
                 let ulp = (exact.abs().log2().floor() + f64::from(1 - digits)).max(least.into()).exp2();
-                let is_same = found.to_bits() == rounded.to_bits() || (found.is_nan() && exact.is_nan());
+                let is_same = found.to_bits() == rounded(exact, digits).to_bits() || (found.is_nan() && exact.is_nan());
                 let is_close = exact != 0.0 && exact.is_finite() && (found - exact).abs() <= bound * ulp;
                 assert!(is_same || is_close, "{ty} {expression} of {x:e}, {y:e} is {found:e}, not {exact:e}");
             }

@@ -109,3 +109,8 @@ pub fn root(x: f64, n: f64) -> f64 {
     }
     if is_odd { root.copysign(x) } else { root }
 }
+
+/// The sign of the gamma function, or zero at a pole.
+pub fn gamma_sign(x: f64) -> f64 {
+    if x <= 0.0 && x.fract() == 0.0 { 0.0 } else { libm::lgamma_r(x).1.into() }
+}

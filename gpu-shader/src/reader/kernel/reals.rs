@@ -185,7 +185,7 @@ impl Kernel<'_> {
             _ => 1,
         };
         let operands =
-            (0..arity).map(|index| r.numbers(inst.word(FIRST + index)?, Some(true))).collect::<Result<Vec<_>>>()?;
+            (0..arity).map(|index| r.numbers(inst.word(FIRST + index)?, None)).collect::<Result<Vec<_>>>()?;
         // The translator leaves the scalar exponent of `ldexp` and the like as it is.
         let count = operands.iter().map(|operand| operand.len()).max().unwrap_or(0);
         ensure!(operands.iter().all(|operand| [1, count].contains(&operand.len())), "its operands differ in length");
@@ -226,9 +226,7 @@ impl Kernel<'_> {
             Cl::modf => p.a.modf(x),
             Cl::frexp => p.frexp(x),
             Cl::sincos => (p.sin(x), p.cos(x)),
-            Cl::lgamma_r => {
-                (p.lane_by_lane(|x, _| libm::lgamma(x), x, x), whole(|x, _| libm::lgamma_r(x).1.into(), x, x))
-            }
+            Cl::lgamma_r => (p.lane_by_lane(|x, _| libm::lgamma(x), x, x), whole(|x, _| scalar::gamma_sign(x), x, x)),
             _ => (p.lane_by_lane(libm::remainder, x, y), whole(|x, y| (libm::remquo(x, y).1 % 128).into(), x, y)),
         };
         let pairs = r.numbers(inst.word(FIRST)?, None)?.into_iter().zip(r.numbers(inst.word(last)?, None)?);
