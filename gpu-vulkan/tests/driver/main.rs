@@ -12,6 +12,7 @@ mod images;
 mod pipeline;
 mod refusals;
 mod stages;
+mod structures;
 mod sync;
 mod transfer;
 mod window;
