@@ -67,7 +67,10 @@ impl Executor {
                 let workgroup = Workgroup { table: table.0, memory: memory.start(), id, count };
                 // SAFETY: the memory is this worker's own, and the rest is the caller's promise.
                 engine.shade(&pipeline.label, Some(&pipeline.shader), &mut worker.scratch, |scratch| unsafe {
-                    memory.bytes_mut().fill(0);
+                    // Even an empty fill costs 200 ns where libc makes it a masked store, to a page that nothing has touched.
+                    if !memory.is_empty() {
+                        memory.bytes_mut().fill(0);
+                    }
                     routine.run(&workgroup, scratch, &engine.stop);
                 });
             }

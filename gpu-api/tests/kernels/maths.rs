@@ -32,6 +32,8 @@ const CASES: &[Case] = &[
     ("pown(x, -3)", 16.0, |x, _| x.powf(-3.0)),
     ("rootn(x, 3)", 16.0, |x, _| x.cbrt()),
     ("cbrt(x)", 2.0, |x, _| x.cbrt()),
+    ("erf(x)", 16.0, |x, _| libm::erf(x)),
+    ("erfc(x)", 16.0, |x, _| libm::erfc(x)),
     ("hypot(x, y)", 4.0, f64::hypot),
     ("fmod(x, y)", 0.0, |x, y| x % y),
     ("round(x)", 0.0, |x, _| x.round()),

@@ -10,7 +10,7 @@ fn wild_pointers_reach_nothing() {
         kernel void k(global int *out, global int *small, local int *shared, global ulong *wild, int far) {
             size_t i = get_global_id(0);
             int own[2] = {3, 4}, beside[2] = {5, 6};
-            small[far + i] = small[-1 - i] = own[far] = shared[far] = *(global int *)wild[i] = *(int *)wild[i] = 9;
+            small[far + i] = small[-1 - i] = small[1 << 30] = own[far] = shared[far] = *(global int *)wild[i] = *(int *)wild[i] = 9;
             ((local int *)wild[i])[1] = ((private int *)wild[i])[1] = 9;
             out[i] = small[far] + own[far + 1] + shared[far + 1] + table[far] + *(global int *)(wild[i] + 8) + beside[i & 1];
         }";

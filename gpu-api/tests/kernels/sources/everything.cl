@@ -5,7 +5,7 @@ global int total = 3;
 
 static float weigh(Settings settings, float *extra, int i) { return settings.weights[i % 3] + *extra; }
 
-kernel void k(global float *out, constant uchar *in, local float *shared, Settings settings, short3 bias) {
+kernel void k(global float *out, constant uchar *in, local float *shared, Settings settings, short4 bias) {
     size_t i = get_global_id(0);
     float own[4] = {0}, whole, *places[2] = {out + i, own};
     if (i & 1) goto middle;
@@ -19,6 +19,6 @@ middle:
     wait_group_events(1, &event);
     uchar4 bytes = shuffle(add_sat(vload4(i, in), (uchar4)bias.y), (uchar4)(3, i, 1, 0));
     atomic_add(&total, convert_int_sat_rte(own[i & 3]) + (size_t)places[0]);
-    printf("%s %v3hd", names[i & 1], bias);
+    printf("%s %v4hd", names[i & 1], bias);
     out[i] = work_group_scan_inclusive_add(shared[i & 7]) + ldexp(length((float2)(bytes.x, bytes.y)), bytes.z);
 }

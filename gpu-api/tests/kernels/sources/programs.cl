@@ -160,6 +160,19 @@ KERNEL(vectors) {
     vstore_half(vload_half(1, halves) * n, 1, halves);
 }
 
+KERNEL(neighbours_of_each_width) {
+    uint x = in[ID];
+    for (int round = 0; round < 2; round++, x = x * 5 + 1) {
+        if (round == 1 && ID > 40 && x & 8) continue;
+        ((global uchar *)out)[ID + 1] = x;
+        ((global ushort *)(out + 64))[ID + 1] = x;
+        ((global uint2 *)(out + 256))[ID] = (uint2)(x, ~x);
+        ((local ulong *)scratch)[get_local_id(0)] = (ulong)x * n;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[768 + ID] = scratch[2 * get_local_id(0) ^ 5];
+}
+
 #define INTEGERS(T, x, y, z) (ulong)(abs((T)x) + abs_diff((T)x, (T)y) + add_sat((T)x, (T)y) + 3 * sub_sat((T)x, (T)y) \
     + hadd((T)x, (T)y) + 5 * rhadd((T)x, (T)y) + clz((T)(x >> z % 32)) + mad_hi((T)x, (T)y, (T)z) + popcount((T)x) \
     + 7 * mad_sat((T)x, (T)(y % 4), (T)z) + rotate((T)x, (T)y) + clamp((T)x, (T)1, (T)100) + convert_##T##_sat(x) \

@@ -5,6 +5,7 @@
 //! runs lane by lane in `libm`, which gives the same bits on every host.
 
 mod exponential;
+mod gaussian;
 mod parts;
 pub mod scalar;
 mod trigonometry;

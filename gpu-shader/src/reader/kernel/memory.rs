@@ -2,7 +2,7 @@
 
 use super::Kernel;
 use super::layout::Placement;
-use super::spaces::{Space, reach, reach_of};
+use super::spaces::{BIAS, Space, reach, reach_of};
 use crate::ir::{self, Address, AtomicOp, Builder, Memory, StageOp, Value};
 use crate::math::Number::{self, Word};
 use crate::math::integer;
@@ -37,6 +37,16 @@ impl Pointer {
     pub fn moved(self, b: &Builder, count: Value, stride: u32) -> Self {
         let words = [b.iadd(self.words[0], b.imul(count, stride)), self.words[1]];
         Self { words, alignment: 1 << (self.alignment | stride | 1 << 31).trailing_zeros(), ..self }
+    }
+
+    /// The same for a signed index. A constant that leads out of any object does not wrap back into it.
+    fn indexed(self, b: &Builder, index: Number, stride: u32) -> Self {
+        let bytes =
+            integer::resize(b, index, true, true).known(b).map(|index| i128::from(index as i64) * i128::from(stride));
+        match bytes.is_some_and(|bytes| bytes.unsigned_abs() > BIAS.into()) {
+            true => self.moved(b, b.word(1), BIAS),
+            false => self.moved(b, index.low(), stride),
+        }
     }
 
     fn pointee(self, offset: u32) -> StageOp {
@@ -101,7 +111,7 @@ impl Kernel<'_> {
         let (b, mut pointer) = (r.b, self.pointer(r, inst.word(2)?)?);
         let steps = matches!(inst.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain);
         if steps {
-            pointer = pointer.moved(b, r.index(inst.word(3)?)?, self.layouts.of(pointer.ty).bytes);
+            pointer = pointer.indexed(b, r.number(inst.word(3)?, Some(true))?, self.layouts.of(pointer.ty).bytes);
         }
         for &index in inst.rest(3 + usize::from(steps)) {
             let (ty, count, stride) = match &r.types[pointer.ty].kind {
@@ -109,14 +119,14 @@ impl Kernel<'_> {
                     let Some(member) = structure.members.get(r.constant(index)? as usize) else {
                         invalid!("%{index} is no member of the struct")
                     };
-                    (member.ty, b.word(1), Layout::BLOCK.member(member)?.0)
+                    (member.ty, Word(b.word(1)), Layout::BLOCK.member(member)?.0)
                 }
                 Kind::Sequence(sequence) => {
-                    (sequence.element, r.index(index)?, self.layouts.of(sequence.element).bytes)
+                    (sequence.element, r.number(index, Some(true))?, self.layouts.of(sequence.element).bytes)
                 }
                 _ => invalid!("%{index} indexes something that is no composite"),
             };
-            pointer = Pointer { ty, ..pointer.moved(b, count, stride) };
+            pointer = Pointer { ty, ..pointer.indexed(b, count, stride) };
         }
         r.define(inst, &pointer.words)
     }

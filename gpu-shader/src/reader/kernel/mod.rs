@@ -4,6 +4,7 @@
 //! module from a program that runs no kernel.
 
 mod builtins;
+mod coalesce;
 mod conversions;
 mod declarations;
 mod flow;
@@ -155,7 +156,7 @@ impl Program {
         let sites = reader.observation.take().map(Observation::into_sites);
         let mut interface = std::mem::take(&mut reader.interface);
         let (map, sees_groups) = (kernel.map, kernel.uses.sees_groups);
-        let function = resolve::resolve(&builder.finish(), &map, variant.has_overlap)?;
+        let function = coalesce::coalesce(resolve::resolve(&builder.finish(), &map, variant.has_overlap)?);
         let count = FIRST_BUFFER_ELEMENT + signature.parameters.iter().filter(|p| p.kind.is_buffer()).count() as u32;
         let kind = ResourceKind::StorageBuffer;
         interface.bindings = vec![Resource { name: None, set: 0, binding: 0, count, kind, min_bytes: 0 }];

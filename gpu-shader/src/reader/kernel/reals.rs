@@ -81,6 +81,8 @@ fn unary_rule(op: Cl) -> Option<fn(Precise, Number) -> Number> {
         sinh => |p, x| p.sinh(x),
         cosh => |p, x| p.cosh(x),
         tanh => |p, x| p.tanh(x),
+        erf => |p, x| p.erf(x),
+        erfc => |p, x| p.erfc(x),
         round => |p, x| p.round_away(x),
         logb => |p, x| p.logb(x),
         ilogb => |p, x| Word(p.ilogb(x)),
@@ -104,8 +106,7 @@ fn scalar_rule(op: Cl) -> Option<scalar::Function> {
         cospi => |x, _| scalar::cos_pi(x),
         tanpi => |x, _| scalar::sin_pi(x) / scalar::cos_pi(x),
         cbrt => |x, _| libm::cbrt(x),
-        erf => |x, _| libm::erf(x),
-        erfc => |x, _| libm::erfc(x),
+
         tgamma => |x, _| libm::tgamma(x),
         lgamma | lgamma_r => |x, _| libm::lgamma(x),
         atan2pi => |y, x| libm::atan2(y, x) / PI,
