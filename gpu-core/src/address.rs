@@ -75,13 +75,10 @@ pub fn table() -> *const Span {
 #[inline]
 pub fn resolve(address: u64) -> Span {
     let Some(slot) = TABLE.get((address >> 32) as usize) else { return Span::EMPTY };
-    match slot.len.load(Ordering::Acquire) {
-        0 => Span::EMPTY,
-        // SAFETY: the slot was filled from a span.
-        len => {
-            unsafe { Span::from_raw(slot.start.load(Ordering::Acquire), len) }.clamped(address & 0xffff_ffff, u64::MAX)
-        }
-    }
+    let len @ 1.. = slot.len.load(Ordering::Acquire) else { return Span::EMPTY };
+    // SAFETY: the slot was filled from a span.
+    let buffer = unsafe { Span::from_raw(slot.start.load(Ordering::Acquire), len) };
+    buffer.clamped(address & 0xffff_ffff, u64::MAX)
 }
 
 /// Lets shaders reach one buffer by address, until this is dropped.

@@ -25,16 +25,5 @@ macro_rules! with_simd {
     }};
 }
 
+pub use gpu_core::memory::prefetch;
 pub(crate) use with_simd;
-
-/// Starts fetching the line at `address`, which need not be valid.
-#[inline(always)]
-pub fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch never faults, and SSE is part of x86-64.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
-}

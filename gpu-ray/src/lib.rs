@@ -4,6 +4,7 @@
 //!
 //! This crate is internal to tilepipe and has no stable interface. Programs use `gpu-api`.
 
+mod bounds;
 mod build;
 mod bytes;
 mod copy;

@@ -19,6 +19,7 @@ use crate::Instance;
 use crate::bytes::{Bytes, Place};
 use bytemuck::{Pod, Zeroable};
 use gpu_core::address::SLOTS;
+use gpu_core::memory::prefetch;
 
 /// The children of a node, and the most triangles of a leaf.
 pub const WIDTH: usize = 8;
@@ -292,7 +293,7 @@ impl Tree {
     pub fn prefetch(&self, link: Link) {
         let leaf = self.bytes.start().wrapping_add(self.item_offset(link.first()) as usize);
         let start = if link.is_leaf() { leaf } else { self.first_node.wrapping_add(link.0 as usize).cast() };
-        (0..4).for_each(|line| crate::simd::prefetch(start.wrapping_add(64 * line)));
+        (0..4).for_each(|line| prefetch(start.wrapping_add(64 * line)));
     }
 
     #[inline]

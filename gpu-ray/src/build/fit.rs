@@ -3,7 +3,8 @@
 use super::split::Piece;
 use super::topology::Links;
 use super::{Threads, map};
-use crate::input::{Source, greater, lesser, triangle_bounds, union, with_margin};
+use crate::bounds::{greater, lesser, triangle_bounds, union, with_margin};
+use crate::input::Source;
 use crate::tree::{Bounds, Id, Kind, Leaf, Link, NOWHERE, Node, Tree};
 use bytemuck::Zeroable;
 

@@ -2,7 +2,7 @@
 //!
 //! A long run is judged by a sample, so that it costs little more than the pass that sorts it into its two sides.
 
-use crate::input::{greater, lesser};
+use crate::bounds::{greater, lesser};
 use crate::tree::{Bounds, Id};
 use fearless_simd::{Simd, f32x4, f32x8, i32x4, prelude::*};
 
@@ -91,7 +91,8 @@ pub fn cut<S: Simd>(simd: S, pieces: &mut [Piece], effort: Effort, sample: &mut 
     let step = pieces.len().div_ceil(effort.samples);
     if step > 1 {
         // A fixed stride could follow one column of a grid.
-        let jitter = |index: usize| (u64::from((index as u32).wrapping_mul(0x9e37_79b9)) * step as u64 >> 32) as usize;
+        let jitter =
+            |index: usize| ((u64::from((index as u32).wrapping_mul(0x9e37_79b9)) * step as u64) >> 32) as usize;
         sample.clear();
         sample.extend(pieces.chunks_exact(step).enumerate().map(|(index, run)| run[jitter(index)]));
     }

@@ -55,12 +55,19 @@ impl<'a> Scenes<'a> {
     /// Finds the closest triangle for each ray whose bit is set in `lanes`, with no stored state. Boxes are passed over.
     pub fn trace(self, rays: &[Ray; 8], lanes: u8, non_opaque: NonOpaque, hits: &mut [Hit; 8]) {
         each::<8>(lanes.into()).for_each(|lane| hits[lane] = Hit { t: rays[lane].t_max, ..Hit::default() });
-        self.together(rays, lanes.into(), Some(non_opaque), hits);
+        self.together(rays, lanes.into(), Some(non_opaque), hits, &mut Progress::zeroed());
     }
 
     /// Walks `lanes` to their end, those through one structure together. Gives those that met a candidate and gave up.
-    fn together(self, rays: &[Ray; 8], mut lanes: u32, non_opaque: Option<NonOpaque>, hits: &mut [Hit; 8]) -> u32 {
-        let (progress, mut unfinished) = (&mut Progress::zeroed(), 0);
+    fn together(
+        self,
+        rays: &[Ray; 8],
+        mut lanes: u32,
+        non_opaque: Option<NonOpaque>,
+        hits: &mut [Hit; 8],
+        progress: &mut Progress,
+    ) -> u32 {
+        let mut unfinished = 0;
         while lanes != 0 {
             let structure = rays[lanes.trailing_zeros() as usize].structure;
             let same =
@@ -78,11 +85,14 @@ impl<'a> Scenes<'a> {
         let fresh =
             (0..8).fold(0u32, |all, lane| all | u32::from(walks[lane].as_deref().is_some_and(may_finish)) << lane);
         if fresh.count_ones() > 1 {
-            let (mut rays, mut hits) = ([Ray::default(); 8], [Hit::default(); 8]);
-            for (lane, walk) in walks.iter().enumerate() {
-                walk.iter().for_each(|walk| (rays[lane], hits[lane]) = (walk.ray, walk.committed));
+            let (mut rays, mut hits, mut room) = ([Ray::default(); 8], [Hit::default(); 8], None);
+            for (lane, walk) in walks.iter_mut().enumerate() {
+                if let Some(walk) = walk.as_deref_mut().filter(|_| fresh >> lane & 1 != 0) {
+                    (rays[lane], hits[lane], room) = (walk.ray, walk.committed, Some(&mut walk.progress));
+                }
             }
-            for lane in each::<8>(fresh & !self.together(&rays, fresh, None, &mut hits)) {
+            let unfinished = room.map_or(fresh, |room| self.together(&rays, fresh, None, &mut hits, room));
+            for lane in each::<8>(fresh & !unfinished) {
                 walks[lane]
                     .take()
                     .into_iter()

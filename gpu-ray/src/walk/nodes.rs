@@ -7,7 +7,7 @@
 use super::beam::{Beam, each};
 use super::sort::sorted;
 use crate::tree::{Link, MAX_DEPTH, Node, Tree, WIDTH};
-use fearless_simd::{Simd, f32x8, prelude::*, u32x8};
+use fearless_simd::{Simd, f32x8, i32x8, prelude::*, u32x8};
 
 /// Each node leaves seven children waiting, on both levels. There is always room for a further node's.
 pub const STACK_ENTRIES: usize = 2 * MAX_DEPTH as usize * (WIDTH - 1) + WIDTH;
@@ -16,6 +16,8 @@ const LAST_ROOM: usize = STACK_ENTRIES - WIDTH;
 
 /// A box begins this share earlier and ends this much later, which outweighs the rounding of both tests (Ize, 2013).
 const SLACK: f32 = 1.0 / (1 << 20) as f32;
+/// Twice that, in the last places of a distance: it undoes the first and adds the second.
+const SLACK_STEPS: i32 = 32;
 /// The bits of a key that say which rays meet the box. The others are those of the least distance to it.
 const RAY_BITS: u32 = 0xff;
 
@@ -94,12 +96,13 @@ impl<S: Simd> Slabs<S> {
         slabs
     }
 
-    /// The distances at which a ray meets the two planes of an axis.
+    /// The bits of the distances at which a ray meets the two planes of an axis. Those of positive floats sort as they
+    /// do, and the others come below zero. Integers are quicker to compare, and every CPU orders them alike.
     ///
     /// # Safety
     /// `node` can be read.
     #[inline(always)]
-    unsafe fn distances(&self, node: *const Node, ray: usize, axis: usize) -> [f32x8<S>; 2] {
+    unsafe fn distances(&self, node: *const Node, ray: usize, axis: usize) -> [i32x8<S>; 2] {
         let (simd, first) = (self.t_min.simd, self.first[axis][ray] as usize);
         // SAFETY: the caller's promise, and the offset is that of one of the two rows.
         let [near, far]: [f32x8<S>; 2] = unsafe {
@@ -107,7 +110,7 @@ impl<S: Simd> Slabs<S> {
             [rows.byte_add(first).read().simd_into(simd), rows.byte_add(first ^ ROW_BYTES).read().simd_into(simd)]
         };
         let (origin, scale) = (self.origin[axis][ray], self.scale[axis][ray]);
-        [(near - origin) * scale, (far - origin) * scale]
+        [((near - origin) * scale).bitcast(), ((far - origin) * scale).bitcast()]
     }
 
     /// The key of each child: zero unless one of `rays` meets it within its limit.
@@ -116,19 +119,18 @@ impl<S: Simd> Slabs<S> {
     /// `node` can be read.
     #[inline(always)]
     unsafe fn test<const N: usize>(&self, node: *const Node, rays: u32, limits: &[f32; 8]) -> u32x8<S> {
-        static BITS: [u32; 8] = [1, 2, 4, 8, 16, 32, 64, 128];
+        const BITS: [u32; 8] = [1, 2, 4, 8, 16, 32, 64, 128];
         let simd = self.t_min.simd;
         let (mut nearest, mut met) = (u32x8::splat(simd, u32::MAX), u32x8::splat(simd, 0));
         for ray in each::<N>(rays) {
             // SAFETY: the caller's promise.
             let [x, y, z] =
                 unsafe { [self.distances(node, ray, 0), self.distances(node, ray, 1), self.distances(node, ray, 2)] };
-            // In this order a negative zero never wins.
-            let near = x[0].max(y[0]).max(z[0].max(self.t_min));
-            let far = (x[1].min(y[1]).min(z[1]) * (1.0 + 2.0 * SLACK)).min(limits[ray]);
-            let is_met: u32x8<S> = near.simd_le(far).to_vector().bitcast();
-            nearest = nearest.min(near.bitcast::<u32x8<S>>() | !is_met);
-            met |= is_met & BITS[ray];
+            let near = x[0].max(y[0]).max(z[0].max(self.t_min.bitcast::<i32x8<S>>()));
+            let far = (x[1].min(y[1]).min(z[1]) + SLACK_STEPS).min(limits[ray].to_bits() as i32);
+            let is_missed: u32x8<S> = near.simd_gt(far).to_vector().bitcast();
+            nearest = nearest.min(near.bitcast::<u32x8<S>>() | is_missed);
+            met |= !is_missed & BITS[ray];
         }
         let keys = nearest & (i32::MAX as u32 & !RAY_BITS) | met;
         met.simd_eq(0).select(met, keys)

@@ -4,6 +4,7 @@ use super::beam::{Beam, each, gather};
 use super::nodes::{Descent, Entries, Slabs, Stack};
 use super::triangles::{Crossings, Shear};
 use super::{NonOpaque, Scenes};
+use crate::bounds::{greater, lesser};
 use crate::simd::Kernel;
 use crate::tree::{Id, Kind, Leaf, Record, Tree, WIDTH};
 use crate::{Hit, Ray, flags};
@@ -151,8 +152,8 @@ impl<const N: usize> Search<'_, N> {
         let (tree, world) = (scenes.top(&rays[lanes.trailing_zeros() as usize % N])?, Beam::new(simd, rays));
         let (mut alive, is_fresh) = (lanes & world.sound_lanes(), N > 1 || self.is_fresh);
         let mut limits: [f32; 8] = gather::<S, N>(simd, |lane| hits[lane].t).into();
-        let least = each::<N>(lanes).fold(f32::MAX, |least, lane| crate::input::lesser(rays[lane].t_min, least));
-        let t_min = f32x8::splat(simd, crate::input::greater(least, 0.0));
+        let least = each::<N>(lanes).fold(f32::MAX, |least, lane| lesser(rays[lane].t_min, least));
+        let t_min = f32x8::splat(simd, greater(least, 0.0));
 
         let (len, budget) =
             if is_fresh { (0, tree.nodes) } else { (progress.len, progress.budgets[0].min(tree.nodes)) };

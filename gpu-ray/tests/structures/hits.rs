@@ -36,8 +36,11 @@ fn random_scenes_agree_with_a_search_through_everything() {
         let bottoms = soups.each_ref().map(|soup| mesh(soup, true));
         let placed: Vec<_> =
             (0..rng.random_range(1..20)).map(|_| (rng.random_range(0..3), random_matrix(&mut rng))).collect();
-        let top =
-            scene(&Vec::from_iter(placed.iter().map(|&(i, matrix)| instance(&bottoms[i], matrix, 0xff << 24, 0))));
+        let [top, sheer] = [0, vk::GeometryInstanceFlagsKHR::FORCE_NO_OPAQUE.as_raw() << 24].map(|flags| {
+            scene(&Vec::from_iter(
+                placed.iter().map(|&(i, matrix)| instance(&bottoms[i], matrix, 0xff << 24, flags * (i as u32 % 2))),
+            ))
+        });
         for round in 0..8 {
             // Every other batch is a narrow beam, as a camera makes.
             let first = random_ray(&mut rng, &top);
@@ -47,6 +50,18 @@ fn random_scenes_agree_with_a_search_through_everything() {
             });
             let found = with_scenes(|scenes| trace(scenes, rays));
             assert_eq!(found, with_scenes(|scenes| trace(scenes.plain(), rays)));
+            // As ray queries, of which some meet candidates and so go on alone.
+            let mut walks = [Walk::zeroed(); 8];
+            for (walk, ray) in walks.iter_mut().zip(rays) {
+                walk.start(Ray { structure: along_z(if rng.random() { &top } else { &sheer }).structure, ..ray });
+            }
+            with_scenes(|scenes| {
+                while let stopped @ 1.. = scenes.proceed_all(walks.each_mut().map(Some)) {
+                    (0..8).filter(|lane| stopped >> lane & 1 != 0).for_each(|lane| walks[lane].confirm());
+                }
+            });
+            let plainly = |hit: Hit| Hit { is_opaque: 0, ..hit };
+            assert_eq!(walks.map(|walk| plainly(walk.committed)), found.map(plainly));
             for (ray, hit) in rays.into_iter().zip(found) {
                 let all = || placed.iter().flat_map(|(i, matrix)| soups[*i].iter().map(|one| solve(&ray, matrix, one)));
                 let sure = all().filter(|&one| margin(one) > 1e-3).map(|one| one[0]).fold(1e30, f64::min);
