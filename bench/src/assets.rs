@@ -1,9 +1,9 @@
 //! The data of a scene, made from formulas so that every run sees the same bytes.
 
 use crate::mesh::{self, Meshlet, Vertex};
-use crate::scene::{Format, Pattern, Scene};
+use crate::scene::{Format, Object, Pattern, Scene};
 use anyhow::{Context, Result, ensure};
-use glam::{Mat4, Vec3, Vec4, vec3};
+use glam::{Mat4, Quat, Vec3, Vec4, vec3};
 use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 use std::process::Command;
@@ -16,6 +16,14 @@ pub struct Assets {
     pub floats: BTreeMap<String, Vec<f32>>,
     pub meshes: BTreeMap<String, (Vec<Vertex>, Vec<u32>)>,
     pub meshlets: BTreeMap<String, Vec<Meshlet>>,
+    pub placed: Vec<Placed>,
+}
+
+/// An instance of one of the scene's objects.
+pub struct Placed {
+    pub object: usize,
+    pub transform: Mat4,
+    pub tint: Vec4,
 }
 
 impl Assets {
@@ -43,7 +51,30 @@ impl Assets {
             assets.meshes.insert(name.clone(), (mesh::vertices(shape), mesh::indices(shape.grid, shape.primitive)));
             assets.meshlets.extend(shape.meshlets.then(|| (name.clone(), mesh::meshlets(shape))));
         }
+        for (index, object) in scene.object.iter().enumerate() {
+            assets.placed.extend((0..object.strewn.unwrap_or(1)).map(|copy| place(index, object, copy)));
+        }
         Ok(assets)
+    }
+}
+
+/// Fills the same space as `place.glsl`.
+fn place(index: usize, object: &Object, copy: u32) -> Placed {
+    let four =
+        |part: u32| Vec4::from_array([0, 1, 2, 3].map(|i| random((index as u32) << 24 | copy << 4 | part << 2 | i)));
+    if object.strewn.is_none() {
+        return Placed {
+            object: index,
+            transform: Mat4::from_scale(Vec3::splat(object.scale)),
+            tint: Vec4::splat(0.7),
+        };
+    }
+    let (size, turn) = (Vec3::splat(object.scale * (0.6 + four(0).w)), Quat::from_vec4((four(1) - 0.5).normalize()));
+    let centre = (four(0).truncate() - vec3(0.5, 0.0, 0.5)) * vec3(18.0, 5.0, 18.0);
+    Placed {
+        object: index,
+        transform: Mat4::from_scale_rotation_translation(size, turn, centre),
+        tint: 0.25 + 0.7 * four(2),
     }
 }
 

@@ -13,7 +13,7 @@ pub fn run(path: &Path) -> Result<()> {
     let assets = Assets::new(&scene)?;
     // SAFETY: a scene file is trusted input, like the program that names it.
     let mut renderer = unsafe { Renderer::new(&scene, &assets)? };
-    let output = renderer.frame(0);
+    let output = renderer.frame(0).and_then(|()| renderer.output());
     match scene.expect.as_ref().context("the scene expects nothing")? {
         Expect::Words(expected) => {
             let words = output?.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));

@@ -4,12 +4,15 @@ use crate::feature::{self, Feature, Lacks};
 use crate::scene::{self, Format, Scene};
 use anyhow::{Context, Result, bail};
 use ash::vk;
+use std::collections::BTreeSet;
 
 /// A device with one queue, one command buffer and one fence.
 pub struct Device {
     pub vk: ash::Device,
-    /// Its calls panic unless the scene has a mesh shader.
+    /// The calls of this and of the next two panic unless the scene needs their extension.
     pub mesh: ash::ext::mesh_shader::Device,
+    pub structures: ash::khr::acceleration_structure::Device,
+    pub rays: ash::khr::ray_tracing_pipeline::Device,
     pub commands: vk::CommandBuffer,
     queue: vk::Queue,
     fence: vk::Fence,
@@ -20,6 +23,8 @@ pub struct Device {
 pub struct Buffer {
     pub vk: vk::Buffer,
     pub bytes: &'static mut [u8],
+    /// Zero unless its usage asks for one.
+    pub address: u64,
 }
 
 /// A 2D image and a view of all its levels.
@@ -65,14 +70,28 @@ impl Device {
                     bail!(Lacks(need));
                 }
             }
-            let extensions: Vec<_> =
-                needs.iter().flat_map(|need| need.extensions()).map(|name| name.as_ptr()).collect();
+            let extensions = BTreeSet::from_iter(needs.iter().flat_map(|need| need.extensions()));
+            let extensions: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
             let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
             let mut info =
                 vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
             let mut mesh = vk::PhysicalDeviceMeshShaderFeaturesEXT::default().task_shader(true).mesh_shader(true);
             if needs.contains(&Feature::Mesh) {
                 info = info.push_next(&mut mesh);
+            }
+            let mut addresses = vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true);
+            let mut structures =
+                vk::PhysicalDeviceAccelerationStructureFeaturesKHR::default().acceleration_structure(true);
+            if !scene.object.is_empty() {
+                info = info.push_next(&mut addresses).push_next(&mut structures);
+            }
+            let mut queries = vk::PhysicalDeviceRayQueryFeaturesKHR::default().ray_query(true);
+            if needs.contains(&Feature::RayQueries) {
+                info = info.push_next(&mut queries);
+            }
+            let mut launches = vk::PhysicalDeviceRayTracingPipelineFeaturesKHR::default().ray_tracing_pipeline(true);
+            if needs.contains(&Feature::RayPipelines) {
+                info = info.push_next(&mut launches);
             }
             let vk = instance.create_device(physical, &info.enabled_features(&features), None)?;
             let flags = vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER;
@@ -81,6 +100,8 @@ impl Device {
             Ok(Self {
                 commands: vk.allocate_command_buffers(&info.command_buffer_count(1))?[0],
                 mesh: ash::ext::mesh_shader::Device::new(&instance, &vk),
+                structures: ash::khr::acceleration_structure::Device::new(&instance, &vk),
+                rays: ash::khr::ray_tracing_pipeline::Device::new(&instance, &vk),
                 queue: vk.get_device_queue(0, 0),
                 fence: vk.create_fence(&Default::default(), None)?,
                 memory: instance.get_physical_device_memory_properties(physical),
@@ -90,7 +111,12 @@ impl Device {
     }
 
     /// Memory of the first type that fits and has `flags`.
-    fn allocate(&self, needs: vk::MemoryRequirements, flags: vk::MemoryPropertyFlags) -> Result<vk::DeviceMemory> {
+    fn allocate(
+        &self,
+        needs: vk::MemoryRequirements,
+        flags: vk::MemoryPropertyFlags,
+        has_address: bool,
+    ) -> Result<vk::DeviceMemory> {
         // SAFETY: the type index is one of this device's.
         unsafe {
             let fits = |i: &u32| {
@@ -98,7 +124,11 @@ impl Device {
                     && self.memory.memory_types[*i as usize].property_flags.contains(flags)
             };
             let index = (0..self.memory.memory_type_count).find(fits).context("no memory type")?;
-            let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size);
+            let mut info = vk::MemoryAllocateInfo::default().allocation_size(needs.size);
+            let mut address = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+            if has_address {
+                info = info.push_next(&mut address);
+            }
             Ok(self.vk.allocate_memory(&info.memory_type_index(index), None)?)
         }
     }
@@ -113,10 +143,13 @@ impl Device {
             let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
             let vk = self.vk.create_buffer(&info, None)?;
             let host = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-            let memory = self.allocate(self.vk.get_buffer_memory_requirements(vk), host)?;
+            let has_address = usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+            let memory = self.allocate(self.vk.get_buffer_memory_requirements(vk), host, has_address)?;
             self.vk.bind_buffer_memory(vk, memory, 0)?;
             let start = self.vk.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?;
-            Ok(Buffer { vk, bytes: std::slice::from_raw_parts_mut(start.cast(), size) })
+            let info = vk::BufferDeviceAddressInfo::default().buffer(vk);
+            let address = if has_address { self.vk.get_buffer_device_address(&info) } else { 0 };
+            Ok(Buffer { vk, address, bytes: std::slice::from_raw_parts_mut(start.cast(), size) })
         }
     }
 
@@ -152,6 +185,7 @@ impl Device {
             let (aspect, usage, levels) = match (image.format, image.pattern) {
                 (_, Some(_)) => (Aspect::COLOR, Usage::TRANSFER_DST, width.min(height).ilog2() + 1),
                 (Format::Depth32, _) => (Aspect::DEPTH, Usage::DEPTH_STENCIL_ATTACHMENT, 1),
+                _ if image.storage => (Aspect::COLOR, Usage::STORAGE, 1),
                 _ => (Aspect::COLOR, Usage::COLOR_ATTACHMENT, 1),
             };
             let extent = vk::Extent2D { width, height };
@@ -166,7 +200,7 @@ impl Device {
                 .usage(usage | Usage::SAMPLED | Usage::TRANSFER_SRC);
             let vk = self.vk.create_image(&info, None)?;
             let needs = self.vk.get_image_memory_requirements(vk);
-            self.vk.bind_image_memory(vk, self.allocate(needs, Default::default())?, 0)?;
+            self.vk.bind_image_memory(vk, self.allocate(needs, Default::default(), false)?, 0)?;
             let range = vk::ImageSubresourceRange::default().aspect_mask(aspect);
             let range = range.level_count(levels).layer_count(image.layers);
             let view_type =

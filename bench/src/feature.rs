@@ -11,10 +11,12 @@ pub enum Feature {
     Tessellation,
     Geometry,
     Mesh,
+    RayQueries,
+    RayPipelines,
 }
 
 /// The ending of a GLSL file, its stage, and what that needs.
-const STAGES: [(&str, Stage, Option<Feature>); 8] = [
+const STAGES: [(&str, Stage, Option<Feature>); 11] = [
     ("vert", Stage::VERTEX, None),
     ("frag", Stage::FRAGMENT, None),
     ("comp", Stage::COMPUTE, None),
@@ -23,6 +25,9 @@ const STAGES: [(&str, Stage, Option<Feature>); 8] = [
     ("geom", Stage::GEOMETRY, Some(Feature::Geometry)),
     ("task", Stage::TASK_EXT, Some(Feature::Mesh)),
     ("mesh", Stage::MESH_EXT, Some(Feature::Mesh)),
+    ("rgen", Stage::RAYGEN_KHR, Some(Feature::RayPipelines)),
+    ("rmiss", Stage::MISS_KHR, Some(Feature::RayPipelines)),
+    ("rchit", Stage::CLOSEST_HIT_KHR, Some(Feature::RayPipelines)),
 ];
 
 /// The stage of the shader in this file, and what it needs.
@@ -37,11 +42,24 @@ pub fn minor_version(features: &[Feature]) -> u32 {
 }
 
 impl Feature {
+    const NAMES: [(Self, &str); 5] = [
+        (Self::Tessellation, "tessellation"),
+        (Self::Geometry, "geometry"),
+        (Self::Mesh, "mesh"),
+        (Self::RayQueries, "ray queries"),
+        (Self::RayPipelines, "ray tracing"),
+    ];
+
     /// The device extensions that it takes.
     pub fn extensions(self) -> &'static [&'static CStr] {
+        use ash::khr::{acceleration_structure, deferred_host_operations, ray_query, ray_tracing_pipeline};
         match self {
             Self::Tessellation | Self::Geometry => &[],
             Self::Mesh => &[ash::ext::mesh_shader::NAME],
+            Self::RayQueries => &[ray_query::NAME, acceleration_structure::NAME, deferred_host_operations::NAME],
+            Self::RayPipelines => {
+                &[ray_tracing_pipeline::NAME, acceleration_structure::NAME, deferred_host_operations::NAME]
+            }
         }
     }
 
@@ -51,7 +69,7 @@ impl Feature {
         match self {
             Self::Tessellation => core.tessellation_shader == vk::TRUE,
             Self::Geometry => core.geometry_shader == vk::TRUE,
-            Self::Mesh => self.extensions().iter().all(has),
+            _ => self.extensions().iter().all(has),
         }
     }
 }
@@ -63,12 +81,12 @@ pub struct Lacks(pub Feature);
 impl Lacks {
     /// Reads it back from what a child process printed.
     pub fn parse(text: &str) -> Option<Self> {
-        STAGES.iter().filter_map(|row| row.2.map(Self)).find(|lack| lack.to_string() == text)
+        Feature::NAMES.iter().map(|row| Self(row.0)).find(|lack| lack.to_string() == text)
     }
 }
 
 impl fmt::Display for Lacks {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "lacks {}", format!("{:?}", self.0).to_lowercase())
+        Feature::NAMES.iter().filter(|row| row.0 == self.0).try_for_each(|row| write!(f, "lacks {}", row.1))
     }
 }

@@ -61,7 +61,7 @@ pub fn round_trips(args: &RoundTrips) -> Result<()> {
     // Drivers compile shaders and start threads in the first frame.
     renderer.frame(0)?;
     let submit = median_microseconds(args.count, |_| renderer.empty_submit())?;
-    let frame = median_microseconds(args.count, |index| renderer.frame(index % 4).map(drop))?;
+    let frame = median_microseconds(args.count, |index| renderer.frame(index % 4))?;
     println!("{submit:.2} {frame:.2}");
     Ok(())
 }

@@ -7,6 +7,7 @@ mod compare;
 mod device;
 mod feature;
 mod latency;
+mod launch;
 mod measure;
 mod mesh;
 mod pipeline;
@@ -15,6 +16,7 @@ mod same_bits;
 mod scaling;
 mod scene;
 mod statistics;
+mod world;
 
 use clap::Parser;
 use std::process::ExitCode;

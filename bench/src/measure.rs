@@ -38,10 +38,10 @@ pub fn run(args: &Args) -> Result<()> {
         while !last {
             last = start.elapsed().as_secs_f64() >= args.seconds;
             let begin = Instant::now();
-            let output = renderer.frame(if last { 0 } else { 2 + times.len() as u32 % 4 })?;
+            renderer.frame(if last { 0 } else { 2 + times.len() as u32 % 4 })?;
             times.push(begin.elapsed());
             if last {
-                save(&scene, output, &args.out)?;
+                save(&scene, renderer.output()?, &args.out)?;
             }
         }
     }

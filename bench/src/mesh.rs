@@ -34,6 +34,13 @@ fn corners(grid: [u32; 2]) -> impl Iterator<Item = [u32; 2]> + Clone {
     cells(grid.map(|side| side + 1))
 }
 
+fn rope(u: f32, v: f32) -> Vec3 {
+    let wave = |along: f32, around: f32| ((u * along + v * around) * TAU).sin();
+    let ring = vec3((u * TAU).cos(), 0.0, (u * TAU).sin());
+    let thickness = (0.2 + 0.07 * wave(3.0, 0.0)) * (1.0 + 0.25 * wave(9.0, 3.0) + 0.04 * wave(-60.0, 17.0));
+    ring * 0.7 + Vec3::Y * 0.12 * wave(2.0, 0.0) + (ring * (v * TAU).cos() + Vec3::Y * (v * TAU).sin()) * thickness
+}
+
 fn vertex(mesh: &Mesh, [x, y]: [u32; 2]) -> Vertex {
     let (u, v) = (x as f32 / mesh.grid[0] as f32, y as f32 / mesh.grid[1] as f32);
     let (p, n) = match mesh.shape {
@@ -42,6 +49,11 @@ fn vertex(mesh: &Mesh, [x, y]: [u32; 2]) -> Vertex {
             let ring = vec3((u * TAU).cos(), 0.0, (u * TAU).sin());
             let normal = ring * (v * TAU).cos() + Vec3::Y * (v * TAU).sin();
             (ring * 0.7 + normal * 0.3, normal)
+        }
+        Shape::Rope => {
+            let step = 1e-3;
+            let (along, around) = (rope(u + step, v) - rope(u - step, v), rope(u, v + step) - rope(u, v - step));
+            (rope(u, v), around.cross(along).normalize())
         }
     };
     [p.x, p.y, p.z, n.x, n.y, n.z, u, v]

@@ -3,6 +3,7 @@
 use crate::assets::Assets;
 use crate::device::{Device, Image};
 use crate::feature::{self, Feature};
+use crate::launch::{self, Table};
 use crate::mesh::Vertex;
 use crate::scene::{Pass, Primitive, Scene, Work};
 use anyhow::Result;
@@ -70,7 +71,8 @@ pub unsafe fn target(gpu: &Device, pass: &Pass, images: &[Image], kept: &[bool])
     }
 }
 
-/// The graphics pipeline of `work`, or its compute pipeline where there is no target.
+/// The graphics pipeline of `work`, or where there is no target its compute pipeline, or its ray-tracing
+/// pipeline with a binding table.
 ///
 /// # Safety
 /// The shaders match each other, `layout` and `target`.
@@ -80,7 +82,7 @@ pub unsafe fn pipeline(
     (scene, pass, work): (&Scene, &Pass, &Work),
     layout: vk::PipelineLayout,
     target: Option<&Target>,
-) -> Result<vk::Pipeline> {
+) -> Result<(vk::Pipeline, Option<Table>)> {
     // SAFETY: the caller vouches for the interfaces, and every structure outlives the call that reads it.
     unsafe {
         let mut stages = Vec::new();
@@ -90,10 +92,13 @@ pub unsafe fn pipeline(
             let module = gpu.vk.create_shader_module(&info, None)?;
             stages.push(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main"));
         }
+        if work.uses(Feature::RayPipelines) {
+            return launch::pipeline(gpu, &stages, layout).map(|(pipeline, table)| (pipeline, Some(table)));
+        }
         let cache = vk::PipelineCache::null();
         let Some(target) = target else {
             let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
-            return Ok(gpu.vk.create_compute_pipelines(cache, &[info], None).map_err(|e| e.1)?[0]);
+            return Ok((gpu.vk.create_compute_pipelines(cache, &[info], None).map_err(|e| e.1)?[0], None));
         };
 
         let bindings = [vk::VertexInputBindingDescription::default().stride(size_of::<Vertex>() as u32)];
@@ -145,6 +150,6 @@ pub unsafe fn pipeline(
             .color_blend_state(&blend)
             .layout(layout)
             .render_pass(target.pass);
-        Ok(gpu.vk.create_graphics_pipelines(cache, &[info], None).map_err(|e| e.1)?[0])
+        Ok((gpu.vk.create_graphics_pipelines(cache, &[info], None).map_err(|e| e.1)?[0], None))
     }
 }

@@ -3,8 +3,10 @@
 use crate::assets::{self, Assets};
 use crate::device::{Buffer, Device, Image};
 use crate::feature::Feature;
+use crate::launch::Table;
 use crate::pipeline::{self, Target};
-use crate::scene::{Scene, Work};
+use crate::scene::{Scene, WORLD, Work};
+use crate::world::{self, World};
 use anyhow::{Context, Result};
 use ash::vk::{self, BufferUsageFlags as Usage};
 use bytemuck::cast_slice;
@@ -21,6 +23,7 @@ pub struct Renderer<'a> {
     images: BTreeMap<&'a str, Image>,
     buffers: BTreeMap<String, Buffer>,
     meshes: BTreeMap<&'a str, (Buffer, Buffer)>,
+    world: Option<World>,
     passes: Vec<(Option<Target>, Vec<Bound<'a>>)>,
 }
 
@@ -28,6 +31,7 @@ pub struct Renderer<'a> {
 struct Bound<'a> {
     work: &'a Work,
     pipeline: vk::Pipeline,
+    table: Option<Table>,
     layout: vk::PipelineLayout,
     set: vk::DescriptorSet,
 }
@@ -57,8 +61,19 @@ impl<'a> Renderer<'a> {
                 buffers.insert(name.clone(), buffer);
             }
             for (name, (vertices, indices)) in &assets.meshes {
-                let vertices = gpu.buffer_of(cast_slice(vertices), Usage::VERTEX_BUFFER)?;
-                meshes.insert(name.as_str(), (vertices, gpu.buffer_of(cast_slice(indices), Usage::INDEX_BUFFER)?));
+                let traced = if scene.object.is_empty() { Usage::empty() } else { world::INPUT };
+                let vertices = gpu.buffer_of(cast_slice(vertices), Usage::VERTEX_BUFFER | traced)?;
+                let indices = gpu.buffer_of(cast_slice(indices), Usage::INDEX_BUFFER | traced)?;
+                meshes.insert(name.as_str(), (vertices, indices));
+            }
+            let mut world = None;
+            if !scene.object.is_empty() {
+                let (structures, objects) = World::new(&gpu, scene, &assets.placed, &meshes)?;
+                if !scene.times_builds {
+                    gpu.submit(|| structures.build(&gpu))?;
+                }
+                world = Some(structures);
+                buffers.insert("objects".into(), objects);
             }
             for (name, meshlets) in &assets.meshlets {
                 for (part, bytes) in
@@ -70,7 +85,7 @@ impl<'a> Renderer<'a> {
             let uniforms = gpu.buffer_of(cast_slice(&assets::uniforms(0)), Usage::UNIFORM_BUFFER)?;
             let output_size = scene.image.get(&scene.output).map(|i| (i.size[0] * i.size[1] * 4) as usize);
             let readback = output_size.map(|size| gpu.buffer(size, Usage::TRANSFER_DST)).transpose()?;
-            let mut this = Self { scene, gpu, uniforms, readback, images, buffers, meshes, passes: Vec::new() };
+            let mut this = Self { scene, gpu, uniforms, readback, images, buffers, meshes, world, passes: Vec::new() };
 
             let binds = || scene.work().flat_map(|w| &w.bind);
             let is_read = |name: &String| *name == scene.output || binds().any(|b| b.split(':').next() == Some(name));
@@ -82,9 +97,10 @@ impl<'a> Renderer<'a> {
                 let mut bound = Vec::new();
                 for work in &pass.work {
                     let (layout, set) = this.descriptors(work)?;
-                    let pipeline = pipeline::pipeline(&this.gpu, assets, (scene, pass, work), layout, target.as_ref())
-                        .with_context(|| format!("pipeline of {:?}", work.shaders))?;
-                    bound.push(Bound { work, pipeline, layout, set });
+                    let (pipeline, table) =
+                        pipeline::pipeline(&this.gpu, assets, (scene, pass, work), layout, target.as_ref())
+                            .with_context(|| format!("pipeline of {:?}", work.shaders))?;
+                    bound.push(Bound { work, pipeline, table, layout, set });
                 }
                 this.passes.push((target, bound));
             }
@@ -102,6 +118,11 @@ impl<'a> Renderer<'a> {
             let mut entries = vec![(Type::UNIFORM_BUFFER, whole(&self.uniforms), Default::default())];
             for bind in &work.bind {
                 entries.push(match bind.split_once(':') {
+                    None if bind == WORLD => (Type::ACCELERATION_STRUCTURE_KHR, Default::default(), Default::default()),
+                    Some((image, "storage")) => {
+                        let info = vk::DescriptorImageInfo::default().image_view(self.images[image].view);
+                        (Type::STORAGE_IMAGE, Default::default(), [info.image_layout(vk::ImageLayout::GENERAL)])
+                    }
                     None => (Type::STORAGE_BUFFER, whole(&self.buffers[bind.as_str()]), Default::default()),
                     Some((image, sampler)) => {
                         let info = vk::DescriptorImageInfo {
@@ -125,10 +146,13 @@ impl<'a> Renderer<'a> {
             let set = vk.allocate_descriptor_sets(&info.set_layouts(&sets))?[0];
             for (i, (ty, buffer, image)) in (0..).zip(&entries) {
                 let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(i).descriptor_type(*ty);
-                let write = if *ty == Type::COMBINED_IMAGE_SAMPLER {
-                    write.image_info(image)
-                } else {
-                    write.buffer_info(buffer)
+                let top = self.world.as_ref().map(World::top);
+                let mut top =
+                    vk::WriteDescriptorSetAccelerationStructureKHR::default().acceleration_structures(top.as_slice());
+                let write = match *ty {
+                    Type::ACCELERATION_STRUCTURE_KHR => write.descriptor_count(1).push_next(&mut top),
+                    Type::COMBINED_IMAGE_SAMPLER | Type::STORAGE_IMAGE => write.image_info(image),
+                    _ => write.buffer_info(buffer),
                 };
                 vk.update_descriptor_sets(&[write], &[]);
             }
@@ -144,19 +168,32 @@ impl<'a> Renderer<'a> {
         unsafe { self.gpu.submit(|| ()) }
     }
 
-    /// Records a frame anew, runs it, and returns its output as the host sees it.
-    pub fn frame(&mut self, index: u32) -> Result<&[u8]> {
+    /// Records a frame anew, and runs it. This is what is timed.
+    pub fn frame(&mut self, index: u32) -> Result<()> {
         // SAFETY: `new` vouched for the scene, and the device is idle whenever the host touches a buffer.
         unsafe {
             self.uniforms
                 .bytes
                 .copy_from_slice(cast_slice(&gpu_core::float_mode::with_default(|| assets::uniforms(index))));
-            self.gpu.submit(|| self.record())?;
+            match &self.world {
+                Some(world) if self.scene.times_builds => self.gpu.submit(|| world.build(&self.gpu)),
+                _ => self.gpu.submit(|| self.record()),
+            }
+        }
+    }
+
+    /// The output of the last frame, as the host sees it.
+    pub fn output(&self) -> Result<&[u8]> {
+        // SAFETY: `new` vouched for the scene.
+        unsafe {
+            if self.scene.times_builds {
+                self.gpu.submit(|| self.record())?;
+            }
             Ok(self.readback.as_ref().unwrap_or_else(|| &self.buffers[self.scene.output.as_str()]).bytes)
         }
     }
 
-    /// The commands of one frame.
+    /// The commands of all passes.
     ///
     /// # Safety
     /// Called inside [`Device::submit`].
@@ -170,7 +207,7 @@ impl<'a> Renderer<'a> {
             for (target, bound) in &self.passes {
                 self.gpu.barrier(None);
                 let Some(target) = target else {
-                    bound.iter().for_each(|b| self.calls(b, vk::PipelineBindPoint::COMPUTE));
+                    bound.iter().for_each(|b| self.outside_pass(b));
                     continue;
                 };
                 let info = vk::RenderPassBeginInfo::default().render_pass(target.pass).framebuffer(target.framebuffer);
@@ -194,10 +231,26 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    /// The draws or dispatches of one pipeline.
+    /// The dispatches or launches of one pipeline, with the layouts of the images that they write.
     ///
     /// # Safety
-    /// Called while recording: inside its render pass for draws, outside any for dispatches.
+    /// Called while recording, outside a render pass.
+    unsafe fn outside_pass(&self, bound: &Bound) {
+        use vk::{ImageLayout as Layout, PipelineBindPoint as Point};
+        let written = || bound.work.bind.iter().filter_map(|bind| self.images.get(bind.strip_suffix(":storage")?));
+        // SAFETY: the caller vouches for the state of the command buffer, and `new` for the scene.
+        unsafe {
+            written().for_each(|image| self.gpu.barrier(Some((image, Layout::UNDEFINED, Layout::GENERAL))));
+            self.calls(bound, if bound.table.is_some() { Point::RAY_TRACING_KHR } else { Point::COMPUTE });
+            written()
+                .for_each(|image| self.gpu.barrier(Some((image, Layout::GENERAL, Layout::SHADER_READ_ONLY_OPTIMAL))));
+        }
+    }
+
+    /// The draws, dispatches or launches of one pipeline.
+    ///
+    /// # Safety
+    /// Called while recording: inside its render pass for draws, outside any for the others.
     unsafe fn calls(&self, bound: &Bound, point: vk::PipelineBindPoint) {
         // SAFETY: the caller vouches for the state of the command buffer, and `new` for the scene.
         unsafe {
@@ -210,6 +263,9 @@ impl<'a> Renderer<'a> {
                 vk.cmd_push_constants(cmd, bound.layout, STAGES, 0, &call.to_ne_bytes());
                 if point == vk::PipelineBindPoint::COMPUTE {
                     vk.cmd_dispatch(cmd, x, y, z);
+                    self.gpu.barrier(None);
+                } else if let Some([generation, miss, hit, callable]) = &bound.table {
+                    self.gpu.rays.cmd_trace_rays(cmd, generation, miss, hit, callable, x, y, z);
                     self.gpu.barrier(None);
                 } else if has_mesh_shader {
                     self.gpu.mesh.cmd_draw_mesh_tasks(cmd, x, y, z);

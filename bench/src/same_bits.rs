@@ -44,7 +44,8 @@ pub fn hash(args: &HashArgs) -> Result<()> {
     let render = || -> Result<u32> {
         // SAFETY: a scene file is trusted input, like the program that names it.
         let mut renderer = unsafe { Renderer::new(&scene, &assets)? };
-        Ok(crc32fast::hash(renderer.frame(0)?))
+        renderer.frame(0)?;
+        Ok(crc32fast::hash(renderer.output()?))
     };
     // SAFETY: the renderer computes its only floats in the default mode.
     println!("{:08x}", unsafe { mode.during(render) }?);

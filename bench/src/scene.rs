@@ -6,6 +6,9 @@ use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+/// What a scene binds its top level as.
+pub const WORLD: &str = "world";
+
 /// A workload.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,6 +26,12 @@ pub struct Scene {
     pub buffer: BTreeMap<String, Buffer>,
     #[serde(default)]
     pub mesh: BTreeMap<String, Mesh>,
+    /// What rays can hit. Work binds their top level as `world`, and the buffer that describes them as `objects`.
+    #[serde(default)]
+    pub object: Vec<Object>,
+    /// A frame is the build of all acceleration structures. The passes only show the result, and are not timed.
+    #[serde(default)]
+    pub times_builds: bool,
     pub pass: Vec<Pass>,
     #[serde(skip)]
     pub folder: PathBuf,
@@ -50,6 +59,9 @@ pub struct Image {
     pub layers: u32,
     /// With a pattern the image is a mipmapped texture; without, an attachment.
     pub pattern: Option<Pattern>,
+    /// Work writes all of it, binding it as `NAME:storage`.
+    #[serde(default)]
+    pub storage: bool,
 }
 
 /// The formats that an image can have.
@@ -114,9 +126,24 @@ pub enum Primitive {
 pub enum Shape {
     Plane,
     Torus,
+    /// A ring of twisted strands, whose triangles vary in size and shape.
+    Rope,
 }
 
-/// A render pass, or compute dispatches where it has no attachment.
+/// Instances of a mesh.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Object {
+    pub mesh: String,
+    pub scale: f32,
+    /// This many are strewn over the scene, at any angle. Without it, one stands at the origin.
+    pub strewn: Option<u32>,
+    /// Which of a pipeline's closest-hit shaders they have.
+    #[serde(default)]
+    pub hit_group: u32,
+}
+
+/// A render pass, or dispatches and launches of rays where it has no attachment.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pass {
@@ -133,7 +160,7 @@ pub struct Pass {
 pub struct Work {
     /// GLSL files; the ending names the stage.
     pub shaders: Vec<String>,
-    /// Bindings 1 and up: `buffer` or `image:sampler`. Binding 0 is the frame's uniforms.
+    /// Bindings 1 and up: `buffer`, `image:sampler`, `image:storage` or `world`. Binding 0 is the frame's uniforms.
     #[serde(default)]
     pub bind: Vec<String>,
     /// Without a mesh a draw is three vertices with no attributes.
@@ -143,7 +170,7 @@ pub struct Work {
     /// Separate calls, each with its index as a push constant.
     #[serde(default = "one")]
     pub calls: u32,
-    /// The workgroups of a dispatch, or of a draw with a mesh shader.
+    /// The workgroups of a dispatch or of a draw with a mesh shader, or the invocations of a launch.
     #[serde(default)]
     pub groups: [u32; 3],
     #[serde(default)]
@@ -184,6 +211,7 @@ impl Scene {
     pub fn shrink(&mut self) {
         self.image.values_mut().for_each(|i| i.size = [32, 32]);
         self.mesh.values_mut().for_each(|m| m.grid = [4, 4]);
+        self.object.iter_mut().for_each(|o| o.strewn = o.strewn.min(Some(4)));
         for work in self.pass.iter_mut().flat_map(|p| &mut p.work) {
             (work.instances, work.calls, work.groups) = (work.instances.min(4), 1, [1; 3]);
         }
@@ -199,7 +227,9 @@ impl Pass {
 
 impl Work {
     fn features(&self) -> impl Iterator<Item = Feature> {
-        self.shaders.iter().filter_map(|file| feature::stage(file).ok()?.1)
+        let of_stages = self.shaders.iter().filter_map(|file| feature::stage(file).ok()?.1);
+        let is_launch = of_stages.clone().any(|feature| feature == Feature::RayPipelines);
+        of_stages.chain((!is_launch && self.bind.iter().any(|name| name == WORLD)).then_some(Feature::RayQueries))
     }
 
     /// Whether one of its shaders needs `feature`.
