@@ -1,6 +1,7 @@
 //! Times two OpenCL kernels on tilepipe and on PoCL, and checks both against `f64`.
 
 #[path = "../../gpu-api/tests/kernels/opencl.rs"]
+#[expect(dead_code, reason = "these kernels take no local memory")]
 mod opencl;
 #[path = "../src/statistics.rs"]
 #[expect(dead_code, reason = "two ratios need no mean")]

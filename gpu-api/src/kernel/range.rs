@@ -159,15 +159,20 @@ fn choose_local_size(signature: &Signature, size: [u64; 3], sees_groups: bool) -
         |axis: usize, taken: u32| divisors[axis].iter().copied().take_while(move |divisor| divisor * taken <= budget);
     let all = within(0, 1).flat_map(|x| within(1, x).flat_map(move |y| within(2, x * y).map(move |z| [x, y, z])));
     let allowed = all.filter(|&local| subgroups.is_none_or(|count| items(local).div_ceil(SUBGROUP) == count));
-    let best =
-        allowed.max_by_key(|&local| (local[0] % SUBGROUP == 0, items(local) % SUBGROUP == 0, items(local), local));
+    let best = allowed.max_by_key(|&local| {
+        (local[0].is_multiple_of(SUBGROUP), items(local).is_multiple_of(SUBGROUP), items(local), local)
+    });
     let Some(best) = best else {
         let mode = if subgroups.is_some() { Mode::SubgroupsPerWorkgroup } else { Mode::MaxWorkgroupSizeINTEL };
         return Err(Error::Invalid(format!(
             "no local size that divides the range {size:?} meets the kernel's {mode:?}"
         )));
     };
-    if sees_groups || subgroups.is_some() || most.is_some() || (best[0] % SUBGROUP == 0 && 4 * items(best) >= budget) {
+    if sees_groups
+        || subgroups.is_some()
+        || most.is_some()
+        || (best[0].is_multiple_of(SUBGROUP) && 4 * items(best) >= budget)
+    {
         return Ok(best);
     }
     // The kernel cannot tell, so the last groups may reach past a range that has no good divisor.

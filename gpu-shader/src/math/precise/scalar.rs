@@ -28,15 +28,13 @@ unsafe extern "C" fn run(function: usize, call: *mut u8, _: *mut u8, _: bool) {
             &mut *call.cast::<Call>(),
         )
     };
-    for lane in 0..LANES {
-        if (call[0][lane] as i32) < 0 {
-            let operand =
-                |row: usize| f64::from_bits(u64::from(call[row + 1][lane]) << 32 | u64::from(call[row][lane]));
-            let result = function(operand(1), operand(3));
-            // Which NaN comes out depends on the host.
-            let bits = if result.is_nan() { f64::NAN } else { result }.to_bits();
-            [call[1][lane], call[2][lane]] = [bits as u32, (bits >> 32) as u32];
-        }
+    let lanes = call[0];
+    for lane in (0..LANES).filter(|&lane| (lanes[lane] as i32) < 0) {
+        let operand = |row: usize| f64::from_bits(u64::from(call[row + 1][lane]) << 32 | u64::from(call[row][lane]));
+        let result = function(operand(1), operand(3));
+        // Which NaN comes out depends on the host.
+        let bits = if result.is_nan() { f64::NAN } else { result }.to_bits();
+        [call[1][lane], call[2][lane]] = [bits as u32, (bits >> 32) as u32];
     }
 }
 

@@ -49,8 +49,8 @@ impl Kernel<'_> {
 
     /// Whether the work-item is one of the range.
     pub(super) fn is_in_range(&self, r: &Reader, variant: &Variant) -> Result<Value> {
-        let ragged = (0..3).filter(|&axis| variant.is_ragged && variant.local_size[axis as usize] > 1);
-        ragged.into_iter().try_fold(r.b.word(TRUE), |all, axis| {
+        let mut ragged = (0..3).filter(|&axis| variant.is_ragged && variant.local_size[axis as usize] > 1);
+        ragged.try_fold(r.b.word(TRUE), |all, axis| {
             Ok(r.b.and(all, integer::ult(r.b, self.position(r, variant, axis)?, self.global_size(r, variant, axis))))
         })
     }
