@@ -36,6 +36,8 @@ pub const MAX_CALL_DEPTH: u32 = 32;
 /// The invocations of one launch.
 pub const MAX_INVOCATIONS: u32 = 1 << 30;
 
+type Resources = (Table, TextureClasses);
+
 /// What all workers of a launch share.
 struct Launch<'a> {
     engine: &'a Engine,
@@ -46,7 +48,7 @@ struct Launch<'a> {
     /// The most batches that are suspended together at one depth.
     wave: usize,
     /// For each shader, its resources, and its routine once a ray has reached it.
-    shaders: Vec<((Table, TextureClasses), OnceLock<Arc<RayRoutine>>)>,
+    shaders: Vec<(Resources, OnceLock<Arc<RayRoutine>>)>,
     failure: OnceLock<Error>,
 }
 

@@ -177,6 +177,10 @@ impl ProgramShader {
         if shader.stage() != Stage::Fragment || shader.0.host.is_some() {
             return Err(Error::Invalid("a ProgramShader needs a fragment shader from SPIR-V or WGSL".into()));
         }
+        // A walk reads the memory of a device, which nothing keeps in place here.
+        if shader.0.function.insts.iter().any(|inst| inst.op == Op::Stop) {
+            return Err(Error::Unsupported("a ray query in a ProgramShader".into()));
+        }
         let (function, interface) = (&shader.0.function, describe(shader)?);
         let routine = float_mode::with_default(|| {
             Routine::new(

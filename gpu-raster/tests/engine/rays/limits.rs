@@ -99,3 +99,28 @@ fn a_miss_shader_prints_and_reports_a_bad_store() {
     assert!(matches!(store.event, Event::Buffer { index: Some(77), .. }), "{store}");
     assert_eq!((store.stage, store.invocation), (Stage::Miss, Invocation::Global([2, 0, 0])));
 }
+
+#[test]
+fn a_damaged_module_is_refused_or_runs_harmlessly() {
+    let declarations = "#extension GL_EXT_ray_query : require
+        RECORD hitAttributeEXT vec2 weights; layout(location = 1) callableDataEXT vec4 data;";
+    let body = "rayQueryEXT all[2]; uint x = gl_LaunchIDEXT.x;
+        rayQueryInitializeEXT(all[x & 1], scene, 0, 0xff, vec3(HERE, 0), 0.5, vec3(0, 0, 1), 50);
+        if (rayQueryProceedEXT(all[0])) rayQueryGenerateIntersectionEXT(all[0], record);
+        data.xyz = rayQueryGetIntersectionWorldToObjectEXT(all[1], true)[x] * gl_ObjectToWorldEXT[3];
+        executeCallableEXT(x, 1);
+        TRACE(gl_RayFlagsSkipClosestHitShaderEXT, 0, weights);
+        payload += data;";
+    let words = glsl_module(Stage::ClosestHit, &source(Stage::ClosestHit, declarations, body));
+    let mut program = Program::tracing("0").hit("", ["return;", "", ""]);
+    let (scene, mut rng, mut accepted) = (scene(&[wall(0, 9, 2.0)]), seeded(2), 0);
+    for _ in 0..400 {
+        let mut damaged = words.clone();
+        damaged[rng.random_range(5..words.len())] = rng.random_range(0..words[3]);
+        let Ok(shader) = Shader::from_spirv(&damaged, Stage::ClosestHit, "main", &[]) else { continue };
+        (program.shaders[1], accepted) = (shader, accepted + 1);
+        // It may nest too deep now. A launch checks the fences around its results.
+        _ = program.run_with(scene, [9, 1, 1], |config| config.timeout = Duration::from_millis(200));
+    }
+    assert!((20..380).contains(&accepted), "{accepted} were accepted");
+}

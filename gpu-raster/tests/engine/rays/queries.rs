@@ -103,6 +103,8 @@ fn a_fragment_shader_asks() {
     let _running = Running::begin();
     Gpu::new().paint(&image, [call]);
     assert_eq!(image.read::<[f32; 4]>(), [[2.0; 4], [50.0; 4], [7.0; 4]]);
+    let refusal = gpu_shader::ProgramShader::from_shader(&glsl_fragment(&source)).unwrap_err().to_string();
+    assert!(refusal.contains("a ray query in a ProgramShader"), "{refusal}");
 }
 
 #[test]
