@@ -27,7 +27,7 @@ type Printer = Arc<dyn Fn(&str) + Send + Sync>;
 #[derive(Clone)]
 struct Code {
     pipeline: Arc<raw::ComputePipeline>,
-    sees_groups: bool,
+    habits: range::Habits,
     local_bytes: u32,
 }
 
@@ -47,13 +47,11 @@ impl Loaded {
             return Ok(code.clone());
         }
         let compiled = float_mode::with_default(|| self.program.compile(index, &key.1, &self.observer))?;
-        let label = raw::Label::default();
+        let (label, sees_groups) = (raw::Label::default(), compiled.sees_groups);
+        let habits = range::Habits { sees_groups, is_brief: !sees_groups && !compiled.shader.has_loops() };
         label.rename(Some(self.program.kernels[index].name.clone()));
         let pipeline = raw::ComputePipeline::labelled(label, compiled.shader)?.into();
-        let (code, mut variants) = (
-            Code { pipeline, sees_groups: compiled.sees_groups, local_bytes: compiled.local_bytes },
-            self.variants.lock(),
-        );
+        let (code, mut variants) = (Code { pipeline, habits, local_bytes: compiled.local_bytes }, self.variants.lock());
         if variants.len() == MAX_VARIANTS {
             variants.clear();
         }
@@ -241,7 +239,7 @@ impl Kernel {
     /// Checks a dispatch, and gives it ready to record unless its range is empty.
     pub(crate) fn prepare(&self, range: &NdRange, arguments: &[Argument]) -> Result<Option<raw::KernelCall>> {
         let (signature, loaded) = (self.signature(), &*self.loaded);
-        let cut = range.cut(signature, loaded.program.is_wide, self.sample.sees_groups)?;
+        let cut = range.cut(signature, loaded.program.is_wide, self.sample.habits)?;
         let mut bound = arguments::bind(signature, loaded.program.is_wide, arguments)?;
         bound.has_overlap |= arguments
             .iter()

@@ -5,7 +5,7 @@ use gpu_core::limits::{LANES, MAX_WORKGROUP_INVOCATIONS};
 use gpu_shader::interface::ExecutionMode as Mode;
 use gpu_shader::reader::kernel::{RangeValues, Signature};
 
-/// The most work-items in a group whose size we choose.
+/// The most work-items in a group whose size we choose, unless the kernel is [`Habits::is_brief`].
 pub(super) const TYPICAL_ITEMS: u32 = 256;
 /// We choose smaller groups for a range that would otherwise have fewer than this, so that all threads get some.
 const ENOUGH_GROUPS: u64 = 64;
@@ -22,6 +22,15 @@ pub struct NdRange {
     size: Vec<u64>,
     offset: Option<Vec<u64>>,
     local_size: Option<Vec<u32>>,
+}
+
+/// What decides the size of a kernel's work-groups where nothing else does.
+#[derive(Clone, Copy)]
+pub(super) struct Habits {
+    /// Whether it can tell how its range is cut.
+    pub sees_groups: bool,
+    /// Whether it cannot, and has no loop, so that starting a group is much of its time.
+    pub is_brief: bool,
 }
 
 /// A range that is not empty, in work-groups.
@@ -71,7 +80,7 @@ impl NdRange {
         Ok([0, 1, 2].map(|axis| numbers.get(axis).copied().unwrap_or(rest)))
     }
 
-    pub(super) fn cut(&self, signature: &Signature, is_wide: bool, sees_groups: bool) -> Result<Option<Cut>> {
+    pub(super) fn cut(&self, signature: &Signature, is_wide: bool, habits: Habits) -> Result<Option<Cut>> {
         let dimensions = self.size.len() as u64;
         ensure!((1..=3).contains(&dimensions), "a range has 1 to 3 dimensions, not {dimensions}");
         let size = self.padded("a size", &self.size, 1)?;
@@ -91,7 +100,7 @@ impl NdRange {
         }
         let local_size = match given.or(required_size(signature)) {
             Some(local_size) => check_local_size(signature, size, local_size).map(|()| local_size)?,
-            None => choose_local_size(signature, size, sees_groups)?,
+            None => choose_local_size(signature, size, habits)?,
         };
         let groups = [0, 1, 2].map(|axis| size[axis].div_ceil(local_size[axis].into()));
         ensure!(
@@ -146,9 +155,10 @@ fn check_local_size(signature: &Signature, size: [u64; 3], local: [u32; 3]) -> R
 }
 
 /// Rows of whole subgroups are best, since their addresses are affine.
-fn choose_local_size(signature: &Signature, size: [u64; 3], sees_groups: bool) -> Result<[u32; 3]> {
+fn choose_local_size(signature: &Signature, size: [u64; 3], habits: Habits) -> Result<[u32; 3]> {
     let (subgroups, most) = (required_subgroups(signature), signature.mode(Mode::MaxWorkgroupSizeINTEL));
-    let share = (size.iter().product::<u64>() / ENOUGH_GROUPS).clamp(SUBGROUP.into(), TYPICAL_ITEMS.into());
+    let largest = if habits.is_brief { MAX_WORKGROUP_INVOCATIONS } else { TYPICAL_ITEMS };
+    let share = (size.iter().product::<u64>() / ENOUGH_GROUPS).clamp(SUBGROUP.into(), largest.into());
     let budget =
         subgroups.map_or(1 << share.ilog2(), |count| count.saturating_mul(SUBGROUP).min(MAX_WORKGROUP_INVOCATIONS));
     let divisors = [0, 1, 2].map(|axis| {
@@ -168,7 +178,7 @@ fn choose_local_size(signature: &Signature, size: [u64; 3], sees_groups: bool) -
             "no local size that divides the range {size:?} meets the kernel's {mode:?}"
         )));
     };
-    if sees_groups
+    if habits.sees_groups
         || subgroups.is_some()
         || most.is_some()
         || (best[0].is_multiple_of(SUBGROUP) && 4 * items(best) >= budget)
