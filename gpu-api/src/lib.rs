@@ -42,6 +42,7 @@ mod pipeline;
 #[cfg(feature = "png")]
 mod png_file;
 mod query;
+mod ray_pipeline;
 mod record;
 mod sampler;
 mod shader;
@@ -60,6 +61,7 @@ pub use image::{Image, ImageDesc};
 pub use kernel::{Argument, Kernel, KernelInfo, KernelProgram, NdRange, Parameter, ParameterKind};
 pub use pipeline::{Blend, ComputePipeline, GraphicsPipeline, GraphicsPipelineDesc, VertexLayout};
 pub use query::{CaptureCounts, PipelineStatistics, Query};
+pub use ray_pipeline::{RayPipeline, RayPipelineDesc, ShaderGroup};
 pub use record::{Attachment, CommandBuffer, Recorder, RenderPass, RenderPassDesc};
 pub use sampler::{Sampler, SamplerDesc};
 pub use shader::{Constant, ExecutionMode, Shader, ShaderBinding, ShaderModule};

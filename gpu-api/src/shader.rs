@@ -113,6 +113,36 @@ impl ShaderModule {
         self.shader(Stage::Compute, entry)
     }
 
+    /// The ray generation shader called `entry`. WGSL has them after `enable wgpu_ray_tracing_pipeline;`.
+    pub fn ray_generation(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::RayGeneration, entry)
+    }
+
+    /// The intersection shader called `entry`. WGSL has none.
+    pub fn intersection(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::Intersection, entry)
+    }
+
+    /// The any-hit shader called `entry`. WGSL has them after `enable wgpu_ray_tracing_pipeline;`.
+    pub fn any_hit(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::AnyHit, entry)
+    }
+
+    /// The closest-hit shader called `entry`. WGSL has them after `enable wgpu_ray_tracing_pipeline;`.
+    pub fn closest_hit(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::ClosestHit, entry)
+    }
+
+    /// The miss shader called `entry`. WGSL has them after `enable wgpu_ray_tracing_pipeline;`.
+    pub fn miss(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::Miss, entry)
+    }
+
+    /// The callable shader called `entry`. WGSL has none.
+    pub fn callable(&self, entry: &str) -> Result<Shader> {
+        self.shader(Stage::Callable, entry)
+    }
+
     fn shader(&self, stage: Stage, entry: &str) -> Result<Shader> {
         let shader =
             self.read(stage, entry, false, |words, constants| raw::Shader::from_spirv(words, stage, entry, constants))?;

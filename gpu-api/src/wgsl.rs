@@ -37,6 +37,10 @@ impl Wgsl {
             Stage::Compute => naga::ShaderStage::Compute,
             Stage::Task => naga::ShaderStage::Task,
             Stage::Mesh => naga::ShaderStage::Mesh,
+            Stage::RayGeneration => naga::ShaderStage::RayGeneration,
+            Stage::AnyHit => naga::ShaderStage::AnyHit,
+            Stage::ClosestHit => naga::ShaderStage::ClosestHit,
+            Stage::Miss => naga::ShaderStage::Miss,
             _ => return Err(Error::Invalid(format!("WGSL has no {stage} shaders; give this one as SPIR-V"))),
         };
         let exists = self.module.entry_points.iter().any(|point| point.stage == shader_stage && point.name == entry);
@@ -47,7 +51,7 @@ impl Wgsl {
         let resolved = naga::back::pipeline_constants::process_overrides(&self.module, &self.info, point, &overrides);
         let (module, info) = resolved.map_err(|error| failed(&error))?;
         let options = spv::Options {
-            lang_version: (1, if module.uses_mesh_shaders() { 4 } else { 3 }),
+            lang_version: (1, if module.uses_mesh_shaders() || stage.is_of_rays() { 4 } else { 3 }),
             // The names are for error messages.
             flags: spv::Options::default().flags | spv::WriterFlags::DEBUG,
             // The engine checks every access, and can stop any loop.

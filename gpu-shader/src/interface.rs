@@ -296,6 +296,8 @@ pub struct Interface {
     pub payload_bytes: u32,
     /// The words of hit attributes that it writes or reads.
     pub attribute_words: u32,
+    /// The bytes of its shader record, without a run-time array.
+    pub record_bytes: u32,
 }
 
 impl Interface {

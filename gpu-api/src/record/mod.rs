@@ -7,6 +7,7 @@ mod capture;
 mod count;
 mod kernel;
 mod pass;
+mod rays;
 mod structure;
 mod transfer;
 
@@ -60,7 +61,7 @@ impl fmt::Debug for CommandBuffer {
 
 /// Records commands. One that is refused is left out, and recording may go on.
 ///
-/// Descriptor sets and push constants stay bound until they are replaced, for dispatches and draws alike.
+/// Descriptor sets and push constants stay bound until they are replaced, for dispatches, draws and launches alike.
 pub struct Recorder {
     device: Device,
     recording: Recording,
@@ -107,7 +108,7 @@ impl Recorder {
         if self.recording.retain(&set.contents) {
             set.contents.memories.iter().for_each(|memory| self.recording.guard(memory));
         }
-        for point in [raw::BindPoint::Graphics, raw::BindPoint::Compute] {
+        for point in [raw::BindPoint::Graphics, raw::BindPoint::Compute, raw::BindPoint::Rays] {
             self.recording.commands.bind_set(point, index, &set.contents.raw, &[])?;
         }
         self.sets[index as usize] = Some(set.contents.clone());

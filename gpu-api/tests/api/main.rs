@@ -7,12 +7,14 @@ mod lifetime;
 mod misuse;
 mod pixel_pipeline;
 mod program_shader;
+mod rays;
 mod sanitizer;
 mod stages;
 mod structures;
 mod watchdog;
 
 use gpu_api::*;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const RGBA8: vk::Format = vk::Format::R8G8B8A8_UNORM;
 const SIDE: u32 = 8;
@@ -39,6 +41,19 @@ const SHADERS: &str = "
 
 fn module() -> ShaderModule {
     ShaderModule::from_wgsl(SHADERS).unwrap()
+}
+
+fn compile_glsl(stage: &str, target: &str, source: &str) -> ShaderModule {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    let name = format!("{}-{}.{stage}", std::process::id(), COUNT.fetch_add(1, Relaxed));
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::write(&path, source).unwrap();
+    let mut compile = std::process::Command::new("glslangValidator");
+    let output = compile.args(["--target-env", target, "-o"]).args([&path, &path]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    let bytes = std::fs::read(&path).unwrap();
+    std::fs::remove_file(path).unwrap();
+    ShaderModule::from_spirv(&bytes).unwrap()
 }
 
 fn stages(vertex: &str, fragment: &str) -> GraphicsPipelineDesc {

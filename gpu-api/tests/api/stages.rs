@@ -1,7 +1,6 @@
 //! Tessellation, geometry, task and mesh shaders, transform feedback, layers and viewports.
 
 use super::*;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const WHITE: [u8; 4] = [255; 4];
 const MESHES: &str = "enable wgpu_mesh_shader;
@@ -53,16 +52,7 @@ const SPLIT: &str = "layout(points) in; layout(points, max_vertices = 2) out; la
     }";
 
 fn glsl(stage: &str, source: &str) -> ShaderModule {
-    static COUNT: AtomicU32 = AtomicU32::new(0);
-    let name = format!("{}-{}.{stage}", std::process::id(), COUNT.fetch_add(1, Relaxed));
-    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    std::fs::write(&path, format!("#version 450\n{source}")).unwrap();
-    let output =
-        std::process::Command::new("glslangValidator").args(["-V", "-o"]).args([&path, &path]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
-    let bytes = std::fs::read(&path).unwrap();
-    std::fs::remove_file(path).unwrap();
-    ShaderModule::from_spirv(&bytes).unwrap()
+    compile_glsl(stage, "vulkan1.0", &format!("#version 450\n{source}"))
 }
 
 fn meshes() -> ShaderModule {

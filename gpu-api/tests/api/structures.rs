@@ -2,7 +2,7 @@
 
 use super::*;
 
-const XYZ: vk::Format = vk::Format::R32G32B32_SFLOAT;
+pub const XYZ: vk::Format = vk::Format::R32G32B32_SFLOAT;
 /// Traces along z from x = 0, 10 and 20. A box is hit at a distance of 0.5.
 const PROBE: &str = "
     enable wgpu_ray_query;
@@ -20,11 +20,11 @@ const PROBE: &str = "
         found[i] = select(vec2f(), vec2f(hit.t, f32(hit.instance_custom_data)), hit.kind != RAY_QUERY_INTERSECTION_NONE);
     }";
 
-fn wall(z: f32) -> [[f32; 3]; 3] {
+pub fn wall(z: f32) -> [[f32; 3]; 3] {
     [[-1.0, -1.0, z], [-1.0, 3.0, z], [3.0, -1.0, z]]
 }
 
-fn at(bottom: &BottomLevel, x: u32) -> Instance {
+pub fn at(bottom: &BottomLevel, x: u32) -> Instance {
     Instance::new(bottom).custom_index(x).transform([
         [1.0, 0.0, 0.0, x as f32],
         [0.0, 1.0, 0.0, 0.0],

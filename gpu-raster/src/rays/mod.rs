@@ -63,6 +63,14 @@ impl Launch<'_> {
     }
 }
 
+/// Refuses more than [`MAX_INVOCATIONS`].
+pub fn check_launch_size(size: [u32; 3]) -> Result<()> {
+    if size.iter().map(|&side| u128::from(side)).product::<u128>() > MAX_INVOCATIONS.into() {
+        return Err(Error::Invalid(format!("a launch of {size:?} invocations; the limit is {MAX_INVOCATIONS}")));
+    }
+    Ok(())
+}
+
 impl Executor {
     /// Runs the ray generation shader that `table` names for each point of `size`.
     ///
@@ -75,9 +83,7 @@ impl Executor {
         table: &BindingTable,
         size: [u32; 3],
     ) -> Result<()> {
-        if size.iter().map(|&side| u128::from(side)).product::<u128>() > MAX_INVOCATIONS.into() {
-            return Err(Error::Invalid(format!("a launch of {size:?} invocations; the limit is {MAX_INVOCATIONS}")));
-        }
+        check_launch_size(size)?;
         let _span = profile::named("rays", || format!("launch of {}, {size:?}", pipeline.label).into());
         // SAFETY: the caller's promise.
         let (entries, scenes) = unsafe { (Entries::new(pipeline, table), Scenes::new(&self.engine.stop)) };

@@ -1,5 +1,6 @@
 //! Ray-tracing pipelines: shaders, and the groups that a binding table picks them by.
 
+use super::MAX_RECURSION_DEPTH;
 use super::table::{self, HANDLE_BYTES};
 use crate::cache::Cache;
 use crate::shaders::check_stage;
@@ -44,6 +45,7 @@ pub struct RayPipeline {
     pub(super) groups: Vec<Group>,
     /// The flags that every ray gets.
     pub(super) ray_flags: u32,
+    pub(super) max_recursion_depth: u32,
     /// Whether a walk may have to stop for a shader.
     pub(super) has_candidates: bool,
     pub(super) reads_transforms: Vec<bool>,
@@ -105,6 +107,7 @@ impl RayPipeline {
             label,
             groups,
             ray_flags,
+            max_recursion_depth: MAX_RECURSION_DEPTH,
             has_candidates: shaders.iter().any(|shader| matches!(shader.stage(), Stage::AnyHit | Stage::Intersection)),
             reads_transforms: shaders.iter().map(Shader::reads_transforms).collect(),
             calls: shaders.iter().map(calls).collect(),
@@ -114,6 +117,12 @@ impl RayPipeline {
             shaders,
             routines: Cache::default(),
         })
+    }
+
+    /// Makes a ray that nests deeper than `depth` lose the device.
+    #[must_use]
+    pub fn limit_recursion(self, depth: u32) -> Self {
+        Self { max_recursion_depth: depth.min(MAX_RECURSION_DEPTH), ..self }
     }
 
     /// Its shaders, with those of its libraries.

@@ -215,7 +215,8 @@ impl Context<'_> {
             false => Err(Error::DeviceLost(format!("{what} of {} nest past {limit}", self.launch.pipeline.label))),
         };
         if !traces.is_empty() {
-            let context = Self { traces: deepen(self.traces, MAX_RECURSION_DEPTH, "the rays")?, ..self };
+            let context =
+                Self { traces: deepen(self.traces, self.launch.pipeline.max_recursion_depth, "the rays")?, ..self };
             Tracer { context, levels: deeper, rays: outgoing, jobs }.trace(traces)?;
         }
         if !calls.is_empty() {

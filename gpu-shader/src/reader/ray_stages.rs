@@ -6,7 +6,7 @@ use super::Reader;
 use super::layout::Layout;
 use super::parse::Instruction;
 use super::pointer::{Location, Place, Pointer, Region};
-use super::types::TypeId;
+use super::types::{Kind, TypeId};
 use crate::interface::Stage;
 use crate::ir::{Address, Builtin, Memory, StageOp, TRUE, Value};
 use crate::query::Transforms;
@@ -146,6 +146,9 @@ impl Reader<'_> {
     /// The data that follows the shader's handle in the binding table.
     pub(super) fn declare_shader_record(&mut self, ty: TypeId) -> Result<Pointer> {
         self.require_one_of(&Stage::OF_RAYS, "a shader record")?;
+        if let Kind::Struct(block) = &self.types[ty].kind {
+            self.interface.record_bytes = self.interface.record_bytes.max(block.explicit_bytes);
+        }
         let region = Region::Device { slot: rays::of_batch(self.b, offset_of!(Batch, table_slot)) };
         let offset = self.record_word(offset_of!(Record, table_offset));
         let at = Location { region, offset, layout: Layout::BLOCK, memory: Memory::Constant };
