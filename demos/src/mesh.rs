@@ -1,14 +1,14 @@
 //! Meshes made from formulas.
 
 use glam::{Vec2, Vec3};
-use gpu_api::{Buffer, Device, RenderPass, Result, VertexLayout, vk};
+use gpu_api::{Buffer, Device, Geometry, RenderPass, Result, VertexLayout, vk};
 use libm::{cosf, sincosf, sinf};
 use std::f32::consts::{PI, TAU};
 
 /// Positions and normals, with indices.
 pub struct Mesh {
-    vertices: Buffer,
-    indices: Buffer,
+    pub vertices: Buffer,
+    pub indices: Buffer,
     index_count: u32,
 }
 
@@ -58,6 +58,12 @@ impl Mesh {
     /// A level square from -1 to 1, facing up.
     pub fn floor(device: &Device) -> Result<Self> {
         Self::grid(device, [1, 1], |at| [Vec3::new(at.x * 2.0 - 1.0, 0.0, at.y * 2.0 - 1.0), Vec3::Y])
+    }
+
+    /// Its triangles, for rays.
+    pub fn geometry(&self) -> Geometry {
+        Geometry::triangles(&self.vertices, vk::Format::R32G32B32_SFLOAT, size_of::<[Vec3; 2]>() as u32)
+            .indices(&self.indices, vk::IndexType::UINT32)
     }
 
     pub fn draw(&self, pass: &mut RenderPass, instances: u32) -> Result<()> {

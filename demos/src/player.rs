@@ -86,7 +86,8 @@ impl Player {
         let mut recorder = self.device.record();
         recorder.update_buffer(&self.view, &view)?;
         recorder.bind_set(0, &self.view_set)?;
-        self.scene.record(&mut recorder, &Frame { targets: &self.canvas.targets, eye, seconds, step })?;
+        let Canvas { size, ref targets, .. } = self.canvas;
+        self.scene.record(&mut recorder, &Frame { targets, size, to_clip: matrix, eye, seconds, step })?;
         recorder.copy_image_to_buffer(&self.canvas.color, &self.canvas.pixels)?;
         let commands = recorder.finish()?;
         match &mut self.tile_costs {

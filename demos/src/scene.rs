@@ -1,13 +1,15 @@
 //! What a scene is given and must do, and the pieces that all scenes share.
 
 use crate::camera::Camera;
-use glam::Vec3;
+use glam::{Mat4, Vec3};
 use gpu_api::{Device, GraphicsPipeline, GraphicsPipelineDesc, Recorder, RenderPassDesc, Result, ShaderModule, vk};
 
 /// One frame to draw.
 pub struct Frame<'a> {
     /// Colour and depth, both cleared.
     pub(crate) targets: &'a RenderPassDesc,
+    pub(crate) size: [u32; 2],
+    pub(crate) to_clip: Mat4,
     pub(crate) eye: Vec3,
     pub(crate) seconds: f32,
     /// Seconds since the last frame; 0 while paused.
@@ -30,7 +32,8 @@ pub trait Scene {
 
 /// A module of `parts`, after the declarations that every scene has.
 pub(crate) fn shaders(parts: &[&str]) -> Result<ShaderModule> {
-    let common = ["enable wgpu_mesh_shader;", include_str!("shaders/view.wgsl")];
+    let common =
+        ["enable wgpu_mesh_shader, wgpu_ray_tracing_pipeline, primitive_index;", include_str!("shaders/view.wgsl")];
     ShaderModule::from_wgsl(&[&common, parts].concat().concat())
 }
 

@@ -19,7 +19,11 @@ fn each_module_is_what_its_source_compiles_to() {
     for module in modules {
         let fresh = Path::new(env!("CARGO_TARGET_TMPDIR")).join(module.file_name().unwrap());
         let mut compile = Command::new("glslangValidator");
-        let output = compile.args(["-V", "-g0", "-o"]).args([&fresh, &module.with_extension("")]).output().unwrap();
+        let output = compile
+            .args(["--target-env", "vulkan1.2", "-g0", "-o"])
+            .args([&fresh, &module.with_extension("")])
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
         if std::env::var_os("TILEPIPE_TEST_REWRITE").is_some() {
             std::fs::copy(&fresh, &module).unwrap();

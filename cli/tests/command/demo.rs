@@ -6,7 +6,7 @@ use super::*;
 fn every_demo_moves() {
     let folder = Folder::new();
     let list = output_of(&mut folder.tilepipe(&["demo", "--list"]));
-    assert_eq!(list.lines().count(), 6);
+    assert_eq!(list.lines().count(), 7);
     for name in list.lines().map(|line| line.split(' ').next().unwrap()) {
         let draw = |frames| {
             let mut command = folder.tilepipe(&["demo", name, "--out", "a.png", "--size", "160x90"]);
@@ -25,19 +25,23 @@ fn every_demo_keeps_its_hash_in_every_setting() {
     let expected = [
         ("showcase", 852495925),
         ("raymarch", 2859024957),
-        ("particles", 3823026577),
+        ("particles", 4291070330),
         ("triangles", 4239754205),
         ("planet", 102819478),
         ("meadow", 3788995874),
+        ("paths", 264433015),
     ];
-    let folder = Folder::new();
     for (threads, backend, debug) in [("1", "", ""), ("2", "", "plain"), ("7", "", ""), ("2", "interpreter", "")] {
-        let found = expected.map(|(name, _)| {
+        let hash = |name| {
+            let folder = Folder::new();
             let mut command = folder.tilepipe(&["demo", name, "--out", "a.png", "--size", "136x76", "--frames", "1"]);
             output_of(
                 command.args(["--threads", threads]).env("TILEPIPE_BACKEND", backend).env("TILEPIPE_DEBUG", debug),
             );
             (name, crc32fast::hash(folder.picture("a.png").pixels.as_flattened()))
+        };
+        let found = std::thread::scope(|scope| {
+            expected.map(|(name, _)| scope.spawn(move || hash(name))).map(|run| run.join().unwrap())
         });
         assert_eq!(found, expected, "{threads} threads, back end {backend:?}, debug {debug:?}");
     }

@@ -3,6 +3,7 @@
 mod marble;
 mod meadow;
 mod particles;
+mod paths;
 mod planet;
 mod raymarch;
 mod showcase;
@@ -29,4 +30,5 @@ pub const DEMOS: &[Demo] = &[
     Demo { name: "triangles", about: "a million triangles in one instanced draw", create: triangles::create },
     Demo { name: "planet", about: "mountains raised by tessellation, finer as you come near", create: planet::create },
     Demo { name: "meadow", about: "grass and flowers grown by task and mesh shaders", create: meadow::create },
+    Demo { name: "paths", about: "a path tracer that refines while the camera rests", create: paths::create },
 ];

@@ -7,6 +7,8 @@ use gpu_api::{Blend, Buffer, ComputePipeline, DescriptorSet, Device, GraphicsPip
 use gpu_api::{Recorder, Result, VertexLayout, vk};
 
 const COUNT: u32 = 1 << 17;
+/// How many sparks one invocation of `scatter` leaves along its line.
+const TRAIL: u32 = 32;
 const WORKGROUPS: [u32; 3] = [COUNT / 64, 1, 1];
 
 struct Particles {
@@ -17,12 +19,15 @@ struct Particles {
 }
 
 pub fn create(device: &Device) -> Result<Box<dyn Scene>> {
-    let module = shaders(&[include_str!("../shaders/particles.wgsl")])?;
+    let module = shaders(&[include_str!("../shaders/particles.wgsl")])?.specialize(0, TRAIL);
     let sparks = device.create_buffer(u64::from(COUNT) * size_of::<Vec4>() as u64)?;
     let set = device.descriptor_set().buffer(0, &sparks).build()?;
     let mut recorder = device.record();
     recorder.bind_set(1, &set)?;
-    recorder.dispatch(&device.create_compute_pipeline(&module.compute("scatter")?)?, WORKGROUPS)?;
+    recorder.dispatch(
+        &device.create_compute_pipeline(&module.compute("scatter")?)?,
+        WORKGROUPS.map(|count| count.div_ceil(TRAIL)),
+    )?;
     device.submit(&recorder.finish()?)?;
 
     let glow = GraphicsPipelineDesc::new(&module.vertex("place")?)

@@ -13,12 +13,17 @@ fn carry(start: vec3f, time: f32) -> vec3f {
     return start + flow(start + flow(start) * time / 2) * time;
 }
 
-// Starts the sparks along a few lines, each at its own age, so that they form sheets.
+@id(0) override trail: u32;
+
+// Each invocation follows one line of the flow and leaves sparks along it. The lines start side by side, and form sheets.
 @compute @workgroup_size(64) fn scatter(@builtin(global_invocation_id) id: vec3u) {
     let random = vec2f(vec2u(id.x) * vec2u(3242174889u, 2447445414u)) / 4294967296.0;
     var at = vec3f(0.02 + 0.25 * random.x, 0, -0.2);
-    for (var i = 0; i < 250; i++) { at = carry(at, 0.012 + 0.05 * random.y); }
-    sparks[id.x] = vec4f(at, random.x);
+    for (var i = 0; i < 64; i++) { at = carry(at, (3 + 0.4 * random.y) / 64); }
+    for (var spark = 0u; spark < trail; spark++) {
+        sparks[id.x * trail + spark] = vec4f(at, random.x);
+        for (var i = 0; i < 8; i++) { at = carry(at, 0.05); }
+    }
 }
 
 @compute @workgroup_size(64) fn advance(@builtin(global_invocation_id) id: vec3u) {
