@@ -83,13 +83,7 @@ impl Device {
         if size > out.len() as u64 {
             return invalid(format!("{size} bytes of query results do not fit in {}", out.len()));
         }
-        let waits = flags.contains(vk::QueryResultFlags::WAIT);
-        // Vulkan forbids this wait, which could never end. A waiting call has no answer but success.
-        if waits && !pool.is_used() {
-            gpu_core::report::warn(&"a wait for queries that were never reset or recorded ends with no results");
-            return Ok(true);
-        }
-        let timeout = if waits { Duration::MAX } else { Duration::ZERO };
+        let timeout = if flags.contains(vk::QueryResultFlags::WAIT) { Duration::MAX } else { Duration::ZERO };
         self.wait_until(timeout, || queries.clone().all(Query::is_available))?;
         Ok(write_results(queries, out, stride, flags))
     }

@@ -73,16 +73,13 @@ pub struct QueryPool {
     kind: QueryKind,
     values: Vec<AtomicU64>,
     available: Vec<AtomicBool>,
-    /// Whether any query of it was ever reset, or named by a command that writes it.
-    is_used: AtomicBool,
 }
 
 impl QueryPool {
     /// `count` queries, none of them available.
     pub fn new(kind: QueryKind, count: u32) -> Result<Self> {
         let values = try_collect((0..count as usize * kind.values()).map(|_| AtomicU64::default()))?;
-        let available = try_collect((0..count).map(|_| AtomicBool::default()))?;
-        Ok(Self { kind, values, available, is_used: AtomicBool::default() })
+        Ok(Self { kind, values, available: try_collect((0..count).map(|_| AtomicBool::default()))? })
     }
 
     /// What they measure.
@@ -99,16 +96,7 @@ impl QueryPool {
 
     /// Makes queries unavailable, from the host.
     pub fn reset(&self, first: u32, count: u32) -> Result<()> {
-        self.note_use();
         self.range(first, count).map(|queries| queries.for_each(Query::reset))
-    }
-
-    pub(crate) fn note_use(&self) {
-        self.is_used.store(true, Relaxed);
-    }
-
-    pub(crate) fn is_used(&self) -> bool {
-        self.is_used.load(Relaxed)
     }
 
     pub(crate) fn range(&self, first: u32, count: u32) -> Result<impl Iterator<Item = Query<'_>> + Clone> {
@@ -129,7 +117,6 @@ impl QueryPool {
             let purpose = if for_timestamp { "a timestamp" } else { "counting" };
             return invalid(format!("a pool of {:?} queries is used for {purpose}", self.kind));
         }
-        self.note_use();
         self.range(index, 1).map(drop)
     }
 }

@@ -105,8 +105,7 @@ fn properties(all: &mut Properties) {
     limits.max_uniform_buffer_range = 1 << 16;
     limits.max_storage_buffer_range = MAX_ALLOCATION_BYTES as u32;
     limits.max_push_constants_size = MAX_PUSH_CONSTANT_BYTES as u32;
-    // Each may hold a buffer with a device address, and no more of those can exist.
-    limits.max_memory_allocation_count = gpu_core::address::SLOTS - 2;
+    limits.max_memory_allocation_count = u32::MAX;
     limits.max_sampler_allocation_count = 1 << 20;
     limits.buffer_image_granularity = 1;
     limits.max_bound_descriptor_sets = MAX_DESCRIPTOR_SETS as u32;

@@ -9,7 +9,7 @@ use std::ffi::c_void;
 
 pub const OFFER: Offer = Offer {
     device_extensions: extensions![khr::acceleration_structure, khr::deferred_host_operations],
-    features: "acceleration_structure acceleration_structure_indirect_build acceleration_structure_host_commands
+    features: "acceleration_structure acceleration_structure_indirect_build 
         descriptor_binding_acceleration_structure_update_after_bind",
     extension_properties,
     ..Offer::NOTHING

@@ -120,11 +120,6 @@ fn the_device_builds_measures_and_compacts() {
     let (wall, kind) =
         (triangles(tracer.input(&WALL.map(f32::to_bits))), vk::QueryType::ACCELERATION_STRUCTURE_COMPACTED_SIZE_KHR);
     let (bottom, queries, mut size) = (tracer.plan(Level::BOTTOM_LEVEL, &wall), gpu.queries(kind, 1), [0u64]);
-    // Nothing has been recorded for the pool yet, so this wait has to end by itself.
-    unsafe {
-        gpu.vk.get_query_pool_results(queries, 0, &mut size, vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT)
-    }
-    .unwrap();
     let ranges = tracer.address(&gpu.buffer(&[1, 0, 0, 0]));
     gpu.run(|_, commands| unsafe {
         khr.cmd_build_acceleration_structures_indirect(commands, &[bottom], &[ranges], &[16], &[&[100]]);

@@ -19,7 +19,6 @@ impl CommandBuffer {
     pub fn measure_structure(&mut self, structure: Structure, pool: &QueryPool, index: u32) -> Result<()> {
         self.outside_pass("a query of an acceleration structure")?;
         let property = pool.range(index, 1).and(pool.property())?;
-        pool.note_use();
         self.stream.push_large(LargeCommand::Measure { structure, property, pool: pool.into(), index })?;
         self.stream.push(Command::EndQuery(pool.into(), index))
     }
