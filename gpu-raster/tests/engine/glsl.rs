@@ -199,3 +199,16 @@ fn a_derivative_group_picks_the_level_of_a_compute_shader() {
         assert!(found.iter().all(|level| (level - expected).abs() < 0.01), "{group}: {found:?}");
     }
 }
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn a_program_shader_cannot_follow_a_device_address() {
+    let source = "#extension GL_EXT_buffer_reference : require
+        #extension GL_EXT_buffer_reference_uvec2 : require
+        layout(buffer_reference) buffer Color { vec4 value; };
+        layout(location = 0) flat in uvec2 address;
+        layout(location = 0) out vec4 color;
+        void main() { color = Color(address).value; }";
+    let refusal = gpu_shader::ProgramShader::from_shader(&glsl_fragment(source)).unwrap_err();
+    assert_eq!(refusal.to_string(), "a device address in a ProgramShader is not supported");
+}

@@ -101,7 +101,7 @@ fn the_many_workgroups_of_few_tasks_are_drawn_in_order_under_the_cap() {
     let call = meshes(3, "65535, task == 1 ? 2 : 1 - task / 2, 1", pixel).staged(glsl_fragment(flat));
     let (mut gpu, image, statistics) = (capped(), Image::new(RGBA32F, SIZE, 1), Arc::<Statistics>::default());
     gpu.paint(&image, [Step::Count(statistics.clone()), call.with(|call| call.state.colors = vec![OVERWRITE]).into()]);
-    let last = |pixel: u32| [1.0, (pixel..2 * 65535).step_by(128 * 96).last().unwrap() as f32];
+    let last = |pixel: u32| [1.0, (pixel..2 * 65535).step_by(128 * 96).next_back().unwrap() as f32];
     let found: Vec<_> = image.read::<[f32; 4]>().iter().map(|color| [color[0], color[1]]).collect();
     assert_same(&found, &(0..128 * 96).map(last).collect::<Vec<_>>(), "last workgroups");
     let counted = [Statistic::TaskInvocations, Statistic::MeshInvocations, Statistic::MeshPrimitives];

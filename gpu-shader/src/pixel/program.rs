@@ -177,9 +177,11 @@ impl ProgramShader {
         if shader.stage() != Stage::Fragment || shader.0.host.is_some() {
             return Err(Error::Invalid("a ProgramShader needs a fragment shader from SPIR-V or WGSL".into()));
         }
-        // A walk reads the memory of a device, which nothing keeps in place here.
-        if shader.0.function.insts.iter().any(|inst| inst.op == Op::Stop) {
-            return Err(Error::Unsupported("a ray query in a ProgramShader".into()));
+        // Both reach the memory of a device, which nothing keeps in place here.
+        for (op, what) in [(Op::Stop, "a ray query"), (Op::Addresses, "a device address")] {
+            if shader.0.function.insts.iter().any(|inst| inst.op == op) {
+                return Err(Error::Unsupported(format!("{what} in a ProgramShader")));
+            }
         }
         let (function, interface) = (&shader.0.function, describe(shader)?);
         let routine = float_mode::with_default(|| {
