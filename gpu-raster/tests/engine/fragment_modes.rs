@@ -1,6 +1,7 @@
 //! The execution modes of a fragment shader: coordinates, early tests, depth promises and interlocks.
 
 use crate::harness::*;
+use gpu_core::state::{StencilFace, StencilValues};
 use vk::CompareOp;
 
 const SIZE: [u32; 2] = [72, 70];
@@ -141,4 +142,18 @@ fn every_interlock_runs_overlapping_fragments_one_by_one_in_order() {
             assert_same(&read::<u32>(together), &read::<u32>(apart), format_args!("{scope} {order}"));
         }
     }
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn an_exported_stencil_reference_replaces_that_of_the_draw() {
+    let source = "#extension GL_ARB_shader_stencil_export : require
+        void main() { gl_FragStencilRefARB = 10 + int(gl_FragCoord.x); }";
+    let mut call = Call::new(&shaders(source), [2, 1], &whole_screen(0.5, [0.0; 4]));
+    let replace = StencilFace { compare: CompareOp::ALWAYS, pass: vk::StencilOp::REPLACE, ..Default::default() };
+    call.state.depth_stencil.stencil = Some([replace; 2]);
+    call.values.stencil = [StencilValues { reference: 3, compare_mask: 0xff, write_mask: 0xff }; 2];
+    let stencil = Image::new(S8, [2, 1], 1);
+    Gpu::new().render(&pass(&[], None, Some(stencil.kept())), [call]);
+    assert_eq!(stencil.read::<u8>(), [10, 11]);
 }

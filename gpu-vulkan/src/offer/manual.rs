@@ -58,6 +58,12 @@ fn limits() -> String {
         ("Invocations in a workgroup", limits.max_compute_work_group_invocations),
         ("Bytes of workgroup memory", limits.max_compute_shared_memory_size),
         ("Invocations in a subgroup", v11.subgroup_size),
+        ("Tessellation level", limits.max_tessellation_generation_level),
+        ("Vertices of a patch", limits.max_tessellation_patch_size),
+        ("Invocations of a geometry shader", limits.max_geometry_shader_invocations),
+        ("Vertices that one of them emits", limits.max_geometry_output_vertices),
+        ("Vertices, and primitives, of a mesh", gpu_core::limits::MAX_MESH_OUTPUTS),
+        ("Bytes of a task's payload", gpu_core::limits::MAX_TASK_PAYLOAD_BYTES),
     ];
     "\n### Limits\n\n| | At most |\n|---|---|\n".to_owned()
         + &rows.map(|(name, n)| format!("| {name} | {n} |\n")).concat()

@@ -6,6 +6,9 @@
 //!
 //! A shader declares its constructs. A kernel has a [`Plan`](super::functions::Plan) for each block instead.
 
+mod calls;
+mod dispatchers;
+
 use super::Reader;
 use super::functions::{Functions, Label};
 use super::items::{Item, Words};
@@ -313,35 +316,6 @@ impl Inliner<'_, '_> {
         self.reader.charge(words.len())
     }
 
-    /// Sets the variables of a dispatcher: the block that it is to go on to, and then that block's phis.
-    fn pass_through(&mut self, dispatcher: Label, to: Label, words: &[Value]) -> Result<()> {
-        let functions = self.functions;
-        if self.progress[dispatcher].vars.is_none() {
-            let (reader, mut most) = (&*self.reader, 0);
-            for &case in &functions.plans[dispatcher].cases {
-                let counts =
-                    functions.blocks[case].phis.iter().map(|&phi| reader.types.value_words(reader.result_type(phi)?));
-                most = most.max(counts.sum::<Result<usize>>()?);
-            }
-            self.reader.charge(most)?;
-            self.pass_words(dispatcher, &vec![self.b.word(0); 1 + most])?;
-        }
-        let vars = self.progress[dispatcher].vars.into_iter().flat_map(consecutive);
-        vars.zip([self.b.word(to as u32)].iter().chain(words)).for_each(|(var, &word)| self.b.set(var, word));
-        Ok(())
-    }
-
-    /// Goes on from a dispatcher to the block that its first variable names.
-    fn dispatch(&mut self, at: Cursor, cases: &[Label], last: Label) {
-        let (first, count) = self.progress[at.block].vars.expect("an edge has led here");
-        for &case in cases.iter().chain([&last]) {
-            self.progress[case].vars = Some((Var(first.0 + 1), count - 1));
-        }
-        let (b, chosen) = (self.b, self.b.get(first));
-        self.tasks.push(Task::Edge(at, last));
-        self.tasks.extend(cases.iter().map(|&case| Task::Case(at, b.ieq(chosen, case as u32), case)));
-    }
-
     fn edge(&mut self, from: Cursor, mut to: Label) -> Result<()> {
         let dispatcher = self.functions.plans.get(to).and_then(|plan| plan.dispatcher);
         if dispatcher == Some(from.block) {
@@ -452,56 +426,5 @@ impl Inliner<'_, '_> {
         self.tasks.push(Task::Edge(at, default));
         self.tasks.extend(inline_cases);
         Ok(())
-    }
-
-    fn start_function(&mut self, function: usize) -> Result<()> {
-        let blocks = self.functions.all[function].blocks.clone();
-        ensure!(!self.has_scope(blocks.end), "the function calls itself");
-        self.reader.charge(blocks.len())?;
-        self.progress[blocks.start..=blocks.end].fill(Progress::default());
-        self.progress[self.functions.all[function].dispatchers.clone()].fill(Progress::default());
-        self.open_scope_of(blocks.end)?;
-        self.enter(blocks.start, blocks.end)
-    }
-
-    fn call(&mut self, inst: Instruction, call: Cursor) -> Result<()> {
-        let callee = self.functions.named(inst.word(2)?)?;
-        let (parameters, arguments) = (self.functions.all[callee].parameters, inst.rest(3));
-        ensure!(parameters.len() == arguments.len(), "it has {} arguments, not {}", arguments.len(), parameters.len());
-        for (&parameter, &argument) in parameters.iter().zip(arguments) {
-            self.reader.copy(parameter, argument)?;
-            if self.reader.module.is_kernel {
-                (self.execute)(self.reader, parameter)?;
-            }
-        }
-        self.tasks.push(Task::Return { call, callee });
-        self.start_function(callee)
-    }
-
-    fn leave_function(&mut self, inst: Instruction, at: Cursor) -> Result<()> {
-        let exit = self.functions.all[self.functions.blocks[at.block].function].blocks.end;
-        if inst.op == Op::ReturnValue {
-            let is_only_return =
-                !self.progress[exit].is_reached && matches!(self.tasks.last(), Some(Task::Return { .. }));
-            if is_only_return {
-                self.returned = Some(self.reader.copy_of(inst.word(0)?)?);
-            } else {
-                self.pass_words(exit, &Words::from_slice(self.reader.words_of(inst.word(0)?)?))?;
-            }
-        }
-        self.jump(at, exit);
-        Ok(())
-    }
-
-    fn finish_call(&mut self, inst: Instruction, callee: usize) -> Result<()> {
-        let exit = self.functions.all[callee].blocks.end;
-        self.close_scope_of(exit);
-        match (self.returned.take(), self.progress[exit].vars) {
-            (Some(item), _) => self.reader.bind(inst, item),
-            (_, Some(vars)) => {
-                self.reader.define(inst, &consecutive(vars).map(|var| self.b.get(var)).collect::<Words>())
-            }
-            _ => self.reader.define_zero(inst),
-        }
     }
 }
