@@ -1,10 +1,10 @@
-//! Times two OpenCL kernels on tilepipe and on PoCL, and checks both against `f64`.
+//! Times three OpenCL kernels on tilepipe and on PoCL, and checks both against `f64`.
 
 #[path = "../../gpu-api/tests/kernels/opencl.rs"]
 #[expect(dead_code, reason = "these kernels take no local memory")]
 mod opencl;
 #[path = "../src/statistics.rs"]
-#[expect(dead_code, reason = "two ratios need no mean")]
+#[expect(dead_code, reason = "the ratios need no mean")]
 mod statistics;
 
 use anyhow::{Result, ensure};
@@ -69,6 +69,19 @@ fn nbody() -> Case {
     }
 }
 
+fn stream() -> Case {
+    const COUNT: usize = 1 << 22;
+    let [left, right] = [4, 5].map(|seed| numbers(COUNT, seed));
+    Case {
+        name: "stream",
+        source: include_str!("../kernels/stream.cl"),
+        size: vec![COUNT as u64],
+        local_size: None,
+        arguments: vec![Data::Buffer(vec![0; COUNT]), buffer(&left), buffer(&right)],
+        expected: left.iter().zip(&right).map(|(&a, &b)| 3.0 * f64::from(a) + f64::from(b)).collect(),
+    }
+}
+
 fn cpu_time() -> Duration {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the result has a place.
@@ -124,7 +137,7 @@ impl Case {
 
 fn main() -> Result<()> {
     println!("{:8}{:>14}{:>10}{:>10}{:>22}", "kernel", "tilepipe, ms", "PoCL, ms", "speed-up", "the same in CPU time");
-    for case in [matmul(), nbody()] {
+    for case in [matmul(), nbody(), stream()] {
         let ([ours, our_cpu], [theirs, their_cpu]) = (case.on_tilepipe()?, case.on_pocl()?);
         println!("{:8}{ours:14.2}{theirs:10.2}{:9.2}x{:21.2}x", case.name, theirs / ours, their_cpu / our_cpu);
     }

@@ -1,7 +1,7 @@
 //! Enters and leaves the functions that are inlined.
 
 use super::{Cursor, Inliner, Progress, Task, consecutive};
-use crate::reader::items::{Item, Words};
+use crate::reader::items::Words;
 use crate::reader::parse::Instruction;
 use gpu_core::Result;
 use spirv::Op;
