@@ -68,7 +68,7 @@ fn arrange(device: &Device, knot: &Mesh) -> Result<TopLevel> {
     let build = |geometry| device.create_bottom_level(&[geometry]);
     let (floor, knot) = (build(Mesh::floor(device)?.geometry())?, build(knot.geometry())?);
     let cube = build(Geometry::boxes(&device.create_buffer_from(&[Vec3::NEG_ONE, Vec3::ONE])?))?;
-    let standing = Mat4::from_translation(Vec3::Y * 1.4) * Mat4::from_rotation_z(0.5236);
+    let standing = Mat4::from_translation(Vec3::Y * 1.4) * Mat4::from_rotation_z(std::f32::consts::FRAC_PI_6);
     let mut instances = vec![
         instance(&floor, Material::Floor, 0xd8d2c8, Mat4::from_scale(Vec3::splat(200.0))),
         instance(&knot, Material::Knot, 0xfcdc98, standing * Mat4::from_scale(Vec3::splat(1.2))),
