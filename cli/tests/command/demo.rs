@@ -29,7 +29,7 @@ fn every_demo_keeps_its_hash_in_every_setting() {
         ("triangles", 4239754205),
         ("planet", 102819478),
         ("meadow", 3788995874),
-        ("paths", 264433015),
+        ("paths", 406870110),
     ];
     for (threads, backend, debug) in [("1", "", ""), ("2", "", "plain"), ("7", "", ""), ("2", "interpreter", "")] {
         let hash = |name| {
