@@ -188,15 +188,28 @@ impl Primitive<'_> {
 
 /// Bins the visible part of a filled triangle.
 pub fn triangle(sink: &mut Sink, shaded: &Shaded, indices: [u32; 3]) -> Result<()> {
-    let triangle = Primitive { state: sink.state, shaded, provoking: indices[0], indices: &indices };
-    let (corners, is_whole) = (triangle.clip(), triangle.is_whole());
+    let given = Primitive { state: sink.state, shaded, provoking: indices[0], indices: &indices };
+    if given.is_whole() {
+        let [a, b, c] = indices.map(|index| sink.keep(shaded.vertex(index)));
+        sink.triangle([a?, b?, c?]);
+        return Ok(());
+    }
+    // Sorted corners give the same polygon and the same fan, in whatever order they came.
+    let mut order = [0, 1, 2];
+    order.sort_by_key(|&corner| shaded.positions[indices[corner] as usize].map(f32::to_bits));
+    let is_reversed = order[1] != (order[0] + 1) % 3;
+    let triangle = Primitive { indices: &order.map(|corner| indices[corner]), ..given };
+    let corners = triangle.clip();
     let polygon = corners.iter().map(|point| sink.keep(&triangle.vertex(point)));
     let mut polygon = polygon.collect::<Result<SmallVec<[Kept; MAX_CORNERS]>>>()?;
     // Varyings are interpolated from a triangle's first corner, and lose precision with the distance from it.
     let centre = sink.state.projection.offset;
     let distance = |&i: &usize| [0, 1].map(|axis| polygon[i].1[axis].abs_diff(centre[axis] as i32)).into_iter().max();
-    let nearest = (0..polygon.len()).min_by_key(distance).filter(|_| !is_whole);
+    let nearest = (0..polygon.len()).min_by_key(distance);
     polygon.rotate_left(nearest.unwrap_or(0));
-    (2..polygon.len()).for_each(|i| sink.triangle([polygon[0], polygon[i - 1], polygon[i]]));
+    for i in 2..polygon.len() {
+        let [second, third] = if is_reversed { [i, i - 1] } else { [i - 1, i] };
+        sink.triangle_from(0, [polygon[0], polygon[second], polygon[third]]);
+    }
     Ok(())
 }

@@ -4,7 +4,8 @@
 
 use super::assemble::Assembly;
 use super::bins::TileBox;
-use super::{MIRRORED, Shaded, grow};
+use super::order::Order;
+use super::{Shaded, grow};
 use crate::draws::DrawState;
 use crate::rect::Rect;
 use crate::simd::with_simd;
@@ -22,14 +23,36 @@ const MAX_VECTOR_SPAN: i32 = 1 << 15;
 #[derive(Clone, Copy, Default)]
 pub struct Survivor {
     pub primitive: u32,
-    /// `Triangle::FRONT` and `MIRRORED`, or [`Self::UNJUDGED`].
-    pub flags: u32,
+    pub verdict: Verdict,
+}
+
+/// How a triangle is to be binned.
+#[derive(Clone, Copy, Default)]
+pub struct Verdict {
+    /// `Triangle::FRONT` and the bits of an [`Order`], or [`Self::UNJUDGED`].
+    flags: u32,
     pub tiles: TileBox,
 }
 
-impl Survivor {
-    /// It is too large for the vector code, or needs clipping.
-    pub const UNJUDGED: u32 = 1;
+impl Verdict {
+    /// The triangle is too large for the vector code, or needs clipping.
+    const UNJUDGED: u32 = u32::MAX;
+
+    #[inline]
+    pub fn is_judged(self) -> bool {
+        self.flags != Self::UNJUDGED
+    }
+
+    /// `Triangle::FRONT` or zero.
+    #[inline]
+    pub fn face(self) -> u32 {
+        self.flags & Triangle::FRONT
+    }
+
+    #[inline]
+    pub fn order(self) -> Order {
+        Order(self.flags & Order::BITS)
+    }
 }
 
 /// The lowest and the highest coordinate of a sample inside its pixel, in subpixels.
@@ -55,8 +78,8 @@ pub fn double_area(corners: [[i32; 2]; 3]) -> i64 {
 pub struct Culler {
     scissor: Rect,
     reach: [i32; 2],
-    /// The flags of a triangle whose area is positive, and of one whose area is negative, unless it is culled.
-    flags: [Option<u32>; 2],
+    /// The face of a triangle whose area is positive, and of one whose area is negative, unless it is culled.
+    faces: [Option<u32>; 2],
     /// Which of them is a back face's.
     back: usize,
 }
@@ -66,28 +89,28 @@ type Points<S> = [[i32x8<S>; 2]; 3];
 impl Culler {
     pub fn new(state: &DrawState, samples: u32) -> Self {
         let (fixed, by_pixel) = (&state.pipeline().state, state.pipeline().outline.by_pixel);
-        let flags = [0, MIRRORED].map(|mirrored| {
+        let faces = [false, true].map(|is_negative| {
             // y grows downward, so a negative area runs counter-clockwise.
-            let is_front = (mirrored != 0) == (fixed.front_face == vk::FrontFace::COUNTER_CLOCKWISE);
+            let is_front = is_negative == (fixed.front_face == vk::FrontFace::COUNTER_CLOCKWISE);
             let face = if is_front { vk::CullModeFlags::FRONT } else { vk::CullModeFlags::BACK };
-            (!fixed.cull_mode.contains(face)).then_some(mirrored | if is_front { Triangle::FRONT } else { 0 })
+            (!fixed.cull_mode.contains(face)).then_some(if is_front { Triangle::FRONT } else { 0 })
         });
         let back = usize::from(fixed.front_face != vk::FrontFace::COUNTER_CLOCKWISE);
-        Self { scissor: state.scissor, reach: sample_reach(if by_pixel { 1 } else { samples }), flags, back }
+        Self { scissor: state.scissor, reach: sample_reach(if by_pixel { 1 } else { samples }), faces, back }
     }
 
     /// `Triangle::FRONT` or zero for a polygon of this area, unless it is culled. With no area it faces away.
     pub fn face(&self, area: i64) -> Option<u32> {
-        self.flags[if area == 0 { self.back } else { usize::from(area < 0) }].map(|flags| flags & Triangle::FRONT)
+        self.faces[if area == 0 { self.back } else { usize::from(area < 0) }]
     }
 
-    /// The flags and the tiles of a triangle inside the guard band, unless it is rejected. One that is part of a
-    /// point or a line is given its `face`.
+    /// Judges a triangle inside the guard band, which is to begin with corner `first`; `None` if it is rejected.
+    /// One that is part of a point or a line is given its `face`.
     #[inline]
-    pub fn judge(&self, corners: [[i32; 2]; 3], face: Option<u32>) -> Option<(u32, TileBox)> {
+    pub fn judge(&self, corners: [[i32; 2]; 3], first: usize, face: Option<u32>) -> Option<Verdict> {
         let (area, pixels) = (double_area(corners), pixel_bounds(corners, self.reach).intersect(&self.scissor));
         let face = face.or_else(|| self.face(area)).filter(|_| area != 0 && !pixels.is_empty())?;
-        Some((face | if area < 0 { MIRRORED } else { 0 }, TileBox::new(&pixels.tiles())))
+        Some(Verdict { flags: face | Order::new(first, area).0, tiles: TileBox::new(&pixels.tiles()) })
     }
 
     /// The triangles of a piece that are left, in order. `room` is only memory.
@@ -103,7 +126,9 @@ impl Culler {
             let count = with_simd!(simd => self.cull(simd, assembly, shaded, room));
             return &room[..count];
         }
-        (0..).zip(&mut room[..assembly.primitives]).for_each(|(i, s)| (s.primitive, s.flags) = (i, Survivor::UNJUDGED));
+        for (primitive, survivor) in (0..).zip(&mut room[..assembly.primitives]) {
+            *survivor = Survivor { primitive, verdict: Verdict { flags: Verdict::UNJUDGED, ..Verdict::default() } };
+        }
         &room[..assembly.primitives]
     }
 
@@ -117,8 +142,8 @@ impl Culler {
             let mut kept = kept.to_bitmask() & ((1 << (assembly.primitives - batch * LANES).min(LANES)) - 1);
             while kept != 0 {
                 let lane = kept.trailing_zeros() as usize % LANES;
-                let tiles = TileBox(tiles[lane].to_le_bytes());
-                out[count] = Survivor { primitive: (batch * LANES + lane) as u32, flags: flags[lane] as u32, tiles };
+                let verdict = Verdict { flags: flags[lane] as u32, tiles: TileBox(tiles[lane].to_le_bytes()) };
+                out[count] = Survivor { primitive: (batch * LANES + lane) as u32, verdict };
                 (count, kept) = (count + 1, kept & (kept - 1));
             }
         }
@@ -143,7 +168,7 @@ impl Culler {
         let is_large = (high[0] - low[0]).max(high[1] - low[1]).simd_ge(MAX_VECTOR_SPAN);
         let spread = (last[0] - first[0]) | (last[1] - first[1]);
         let area = (b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1]);
-        let (is_mirrored, allowed) = (area.simd_lt(zero), self.flags.map(|flags| flags.is_some()));
+        let (is_mirrored, allowed) = (area.simd_lt(zero), self.faces.map(|face| face.is_some()));
         let mut faces = (area.simd_gt(zero) & mask32x8::splat(simd, allowed[0]))
             | (is_mirrored & mask32x8::splat(simd, allowed[1]));
         let is_tiny = faces & (spread & !1).simd_eq(zero);
@@ -151,9 +176,10 @@ impl Culler {
             faces &= !is_tiny | covers_any_of_four(simd, points, first, is_mirrored);
         }
         let kept = (needs_clipping & !is_outside) | (!needs_clipping & spread.simd_ge(zero) & (is_large | faces));
-        let [plain, mirrored] = self.flags.map(|flags| flags.unwrap_or(0) as i32);
-        let flags = is_mirrored.select(i32x8::splat(simd, mirrored), i32x8::splat(simd, plain));
-        let flags = (needs_clipping | is_large).select(i32x8::splat(simd, Survivor::UNJUDGED as i32), flags);
+        let [plain, mirrored] = self.faces.map(|face| face.unwrap_or(0) as i32);
+        let flags = is_mirrored.select(i32x8::splat(simd, mirrored | 1), i32x8::splat(simd, plain));
+        let flags = flags | top_corner(simd, points) << 1;
+        let flags = (needs_clipping | is_large).select(i32x8::splat(simd, Verdict::UNJUDGED as i32), flags);
         let shift = TILE_SIZE.ilog2();
         let tiles =
             (first[0] >> shift) | (first[1] >> shift) << 8 | (last[0] >> shift) << 16 | (last[1] >> shift) << 24;
@@ -171,6 +197,16 @@ fn load<S: Simd>(simd: S, shaded: &Shaded, corners: &[u32; 3 * LANES], corner: u
     let low: i32x8<S> = u64x4::load_array(simd, [at(0), at(1), at(2), at(3)]).bitcast();
     let high: i32x8<S> = u64x4::load_array(simd, [at(4), at(5), at(6), at(7)]).bitcast();
     [low.unzip_low(high), low.unzip_high(high)]
+}
+
+/// [`Order::top_corner`] of triangles that span less than [`MAX_VECTOR_SPAN`].
+#[inline(always)]
+fn top_corner<S: Simd>(simd: S, [a, b, c]: &Points<S>) -> i32x8<S> {
+    let zero = i32x8::splat(simd, 0);
+    let to_b = ((b[1] - a[1]) << 16) + (b[0] - a[0]);
+    let to_c = ((c[1] - a[1]) << 16) + (c[0] - a[0]);
+    let of_first_two = (to_b >> 31) & 1;
+    to_c.simd_lt(to_b.min(zero)).select(i32x8::splat(simd, 2), of_first_two)
 }
 
 /// Whether a small triangle covers the centre of one of the two by two pixels from `first` on.

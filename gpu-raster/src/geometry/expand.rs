@@ -36,8 +36,8 @@ fn quadrilateral(
     let place =
         |i: usize, axis: usize| (position(ends[i / 2])[axis] + shifts[i][axis]).clamp(GUARD_BAND[0], GUARD_BAND[1]);
     let at = [0, 1, 2, 3].map(|i| [place(i, 0), place(i, 1)]);
-    let halves =
-        [sink.culler.judge([at[0], at[1], at[2]], Some(face)), sink.culler.judge([at[1], at[3], at[2]], Some(face))];
+    let judge = |corners| sink.culler.judge(corners, 0, Some(face));
+    let halves = [judge([at[0], at[1], at[2]]), judge([at[1], at[3], at[2]])];
     if halves.iter().all(Option::is_none) {
         return Ok(());
     }
@@ -49,7 +49,7 @@ fn quadrilateral(
         kept[i] = words.as_ptr();
     }
     for (half, corners) in halves.into_iter().zip([[kept[0], kept[1], kept[2]], [kept[1], kept[3], kept[2]]]) {
-        half.into_iter().for_each(|verdict| sink.push(corners, verdict));
+        half.into_iter().for_each(|verdict| sink.push(&corners, verdict));
     }
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! Keeps the vertices of visible triangles in the arena, and hands the triangles to the binner.
 
 use super::assemble::Assembly;
-use super::bins::{Binner, TileBox};
-use super::cull::{Culler, Survivor};
+use super::bins::Binner;
+use super::cull::{Culler, Survivor, Verdict};
+use super::order::Order;
 use super::{Job, Shaded, clip, grow, position};
 use crate::arena::{Arena, Cursor};
 use crate::counters::Counters;
@@ -12,14 +13,12 @@ use gpu_core::Result;
 use gpu_shader::routine::fragment::Triangle;
 use gpu_shader::routine::vertex::ScreenVertex;
 
-/// The bit of a binned triangle's `id` that says that its area is negative.
-pub const MIRRORED: u32 = 1 << 30;
 /// The bits of a binned triangle's `id` that hold its fragment side.
 pub const DRAW_BITS: u32 = (1 << CHUNK_SHIFT) - 1;
 /// Where a binned triangle's `id` holds its chunk's place in the round.
 pub const CHUNK_SHIFT: u32 = MAX_DRAWS.ilog2();
 /// The bits of a binned triangle's `id` that hold its fragment side and its chunk.
-pub const SOURCE_BITS: u32 = MIRRORED - 1;
+pub const SOURCE_BITS: u32 = (1 << Triangle::PROVOKING_SHIFT) - 1;
 
 /// The arena is cold, so its lines are asked for this far ahead of the writes.
 const WRITE_AHEAD_BYTES: usize = 1024;
@@ -85,16 +84,28 @@ impl<'a> Sink<'a> {
         Ok(to.as_flattened_mut())
     }
 
-    /// Bins a triangle of kept vertices, with the flags and the tiles that the culler has given it.
+    /// Bins a triangle of kept vertices, the provoking one first, as the culler has judged it.
     #[inline]
-    pub fn push(&mut self, corners: [*const u32; 3], (flags, tiles): (u32, TileBox)) {
-        self.binner.push(Triangle { corners, id: self.source | flags, primitive: self.primitive }, tiles);
+    pub fn push(&mut self, corners: &[*const u32; 3], verdict: Verdict) {
+        self.push_ordered(verdict.order().apply(corners), verdict);
+    }
+
+    /// As [`Self::push`], for corners that have the verdict's order already.
+    #[inline]
+    fn push_ordered(&mut self, corners: [*const u32; 3], verdict: Verdict) {
+        let id = self.source | verdict.face() | verdict.order().provoking_bits();
+        self.binner.push(Triangle { corners, id, primitive: self.primitive }, verdict.tiles);
     }
 
     /// Bins a triangle, unless it is culled.
     pub fn triangle(&mut self, corners: [Kept; 3]) {
-        if let Some(verdict) = self.culler.judge(corners.map(|(_, position)| position), None) {
-            self.push(corners.map(|(vertex, _)| vertex), verdict);
+        self.triangle_from(Order::top_corner(corners.map(|(_, position)| position)), corners);
+    }
+
+    /// As [`Self::triangle`], but it is interpolated from corner `first`.
+    pub fn triangle_from(&mut self, first: usize, corners: [Kept; 3]) {
+        if let Some(verdict) = self.culler.judge(corners.map(|(_, position)| position), first, None) {
+            self.push(&corners.map(|(vertex, _)| vertex), verdict);
         }
     }
 
@@ -126,21 +137,20 @@ impl<'a> Sink<'a> {
     /// Gives the number of triangles that were clipped.
     fn bin(&mut self, survivors: &[Survivor], places: &Places, assembly: &Assembly, shaded: &Shaded) -> Result<u64> {
         let mut clipped = 0;
-        for survivor in survivors {
-            let indices = assembly.corners(survivor.primitive as usize);
-            let corners = indices.map(|index| places.addresses[index as usize]);
-            let primitive = assembly.first_primitive + survivor.primitive;
-            if survivor.flags != Survivor::UNJUDGED {
-                self.binner.push(Triangle { corners, id: self.source | survivor.flags, primitive }, survivor.tiles);
+        for &Survivor { primitive, verdict } in survivors {
+            let indices = &assembly.corners.as_chunks::<3>().0[primitive as usize];
+            let address = |index: u32| places.addresses[index as usize];
+            self.primitive = assembly.first_primitive + primitive;
+            if verdict.is_judged() {
+                self.push_ordered(verdict.order().apply(indices).map(address), verdict);
                 continue;
             }
-            self.primitive = primitive;
             let positions = indices.map(|index| position(shaded.vertex(index)));
             if positions.iter().any(|position| position[0] == ScreenVertex::NEEDS_CLIPPING) {
                 clipped += 1;
-                clip::triangle(self, shaded, indices)?;
+                clip::triangle(self, shaded, *indices)?;
             } else {
-                self.triangle([0, 1, 2].map(|i| (corners[i], positions[i])));
+                self.triangle([0, 1, 2].map(|i| (address(indices[i]), positions[i])));
             }
         }
         Ok(clipped)

@@ -7,7 +7,7 @@ use super::{TileWorker, slot};
 use crate::counters::Counters;
 use crate::draws::{DrawList, DrawState};
 use crate::fragment_stage::{FragmentStage, Shading};
-use crate::geometry::{DRAW_BITS, MIRRORED, SOURCE_BITS, pixel_bounds, sample_reach};
+use crate::geometry::{DRAW_BITS, SOURCE_BITS, pixel_bounds, sample_reach};
 use crate::rect::Rect;
 use crate::simd::{prefetch, with_simd};
 use crate::table::Table;
@@ -183,10 +183,9 @@ impl<'a> Painter<'a> {
         triangle: &Triangle,
         reach: [i32; 2],
     ) {
-        let second = 1 + usize::from(triangle.id & MIRRORED != 0);
         // SAFETY: the arena holds the vertices for as long as their chunk is in use.
         let [a, b, c] =
-            unsafe { [0, second, 3 - second].map(|corner| *triangle.corners[corner].cast::<ScreenVertex>()) };
+            unsafe { triangle.corners.map(|vertex| *vertex.cast::<ScreenVertex>()) };
         let [x, y] = [self.pixels.min[0] * SUBPIXELS, self.pixels.min[1] * SUBPIXELS];
         let corners = [[a.x - x, a.y - y], [b.x - x, b.y - y], [c.x - x, c.y - y]];
         let bounds = pixel_bounds(corners, reach).intersect(&Rect::of_tile([0, 0]));

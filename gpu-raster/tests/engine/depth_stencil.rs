@@ -264,3 +264,40 @@ fn a_hidden_fragment_has_its_effects_unless_it_asks_for_early_tests() {
         assert_eq!(read::<u32>(count), [runs]);
     }
 }
+
+#[test]
+fn depth_does_not_depend_on_the_order_of_the_corners() {
+    const SIZE: [u32; 2] = [200, 150];
+    const ORDERS: [[usize; 3]; 6] = [[0, 1, 2], [1, 2, 0], [2, 0, 1], [0, 2, 1], [1, 0, 2], [2, 1, 0]];
+    let mut rng = seeded(7);
+    let plain = Shaders::flat();
+    let clipping = Shaders::flat().routing(&[(Output::ClipDistance(0), 1), (Output::ClipDistance(1), 2)]);
+    // The triangles are small, large, cut by the depth range, cut by the guard band, and cut by clip distances.
+    let kinds = [
+        (0.3, 0.0..1.0, &plain),
+        (1.5, 0.0..1.0, &plain),
+        (1.0, -1.0..2.0, &plain),
+        (900.0, -0.2..1.2, &plain),
+        (1.0, 0.0..1.0, &clipping),
+    ];
+    for (kind, (reach, depths, shaders)) in kinds.into_iter().enumerate() {
+        let mut corner = || {
+            let w: f32 = rng.random_range(0.5..8.0);
+            let [x, y] = from_fn(|_| rng.random_range(-reach..reach) * w);
+            [[x, y, rng.random_range(depths.clone()) * w, w], from_fn(|_| rng.random_range(-0.5..1.0))]
+        };
+        let triangles: [[Vertex; 3]; 12] = from_fn(|_| from_fn(|_| corner()));
+        let mut first: Option<Vec<u32>> = None;
+        for (fast_paths, order) in [true, false].into_iter().flat_map(|fast| ORDERS.map(|order| (fast, order))) {
+            let vertices = triangles.map(|corners| order.map(|i| corners[i]));
+            let call = Call::new(shaders, SIZE, vertices.as_flattened()).depth_tested(CompareOp::LESS);
+            let color = Image::new(R32F, SIZE, 1);
+            let depth = Image::new(D32, SIZE, 1);
+            let pass = pass(&[color.cleared([0.0; 4])], Some(depth.cleared([1.0; 4])), None);
+            Gpu::with(|config| config.fast_paths = fast_paths).render(&pass, [call]);
+            let found: Vec<u32> = depth.read();
+            assert!(found.iter().filter(|&&bits| bits != 1f32.to_bits()).count() > 500, "kind {kind} draws little");
+            assert_same(&found, first.get_or_insert_with(|| found.clone()), format!("kind {kind}, {order:?}"));
+        }
+    }
+}

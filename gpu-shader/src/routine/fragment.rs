@@ -105,9 +105,9 @@ impl FragmentKey {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Triangle {
-    /// The shaded vertices, the provoking one first.
+    /// The shaded vertices, in an order that makes the area positive. Interpolation starts from the first.
     pub corners: [*const u32; 3],
-    /// [`Self::FRONT`], and what else the binner knows of it.
+    /// [`Self::FRONT`], the place of the provoking vertex, and what else the binner knows of it.
     pub id: u32,
     /// The number of its primitive in its instance.
     pub primitive: u32,
@@ -116,6 +116,8 @@ pub struct Triangle {
 impl Triangle {
     /// The bit of `id` that marks a front face.
     pub const FRONT: u32 = 1 << 31;
+    /// Where `id` has the two bits that say which of `corners` is the provoking vertex.
+    pub const PROVOKING_SHIFT: u32 = 29;
 }
 
 /// The most quads that a routine takes at a time: two batches.
@@ -168,6 +170,13 @@ pub struct FragmentRoutine {
     group: usize,
 }
 
+/// A pointer to the provoking vertex of the [`Triangle`] at `triangle`.
+fn provoking_vertex(b: &Builder, triangle: Value) -> Value {
+    let corner = b.and(b.shr(b.field(triangle, offset_of!(Triangle, id)), Triangle::PROVOKING_SHIFT), 3);
+    let shifted = b.offset(triangle, b.imul(corner, size_of::<*const u32>() as u32));
+    b.pointer_field(shifted, offset_of!(Triangle, corners))
+}
+
 fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &FragmentKey, group: usize) {
     let call = b.emit(Op::Argument, &[]);
     let batch = if group == MAX_GROUP { b.emit(Op::Batch, &[]) } else { b.word(0) };
@@ -181,7 +190,7 @@ fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &Fragment
         let run = b.offset(pointer(offset_of!(FragmentCall, runs)), run);
         let halves = [0, 8].map(|half| b.pointer_field(own(run, 8), offset_of!(Run, triangles) + half));
         let corner = |i: usize| halves.map(|triangle| b.pointer_field(triangle, offset_of!(Triangle, corners) + 8 * i));
-        let triangles = &Triangles::new(b, [0, 1, 2].map(corner));
+        let triangles = &Triangles::new(b, [0, 1, 2].map(corner), halves.map(|triangle| provoking_vertex(b, triangle)));
         let [low, high] = [0, 4].map(|half| b.field(own(run, 4), offset_of!(Run, ids) + half));
         let ids = b.select(b.lanes(|lane| lane << 29), high, low);
         let [start, end] =

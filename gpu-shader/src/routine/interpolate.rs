@@ -17,13 +17,15 @@ pub struct Triangles<'a> {
     b: &'a Builder,
     /// For each corner, pointers to the shaded vertices of both triangles.
     corners: [[Value; 2]; 3],
+    /// Pointers to the vertices that give the flat words.
+    provoking: [Value; 2],
     /// The gradients of the screen-space weights of corners 1 and 2.
     weights: [Gradient; 2],
 }
 
 impl<'a> Triangles<'a> {
-    pub fn new(b: &'a Builder, corners: [[Value; 2]; 3]) -> Self {
-        let mut triangles = Self { b, corners, weights: [[b.word(0); 2]; 2] };
+    pub fn new(b: &'a Builder, corners: [[Value; 2]; 3], provoking: [Value; 2]) -> Self {
+        let mut triangles = Self { b, corners, provoking, weights: [[b.word(0); 2]; 2] };
         let [[x1, y1], [x2, y2]] = [1, 2].map(|corner| {
             let edge = b.int_to_float(b.isub(triangles.group(corner, 0), triangles.group(0, 0)));
             [0, 1].map(|axis| b.quad_lane(edge, axis))
@@ -38,10 +40,11 @@ impl<'a> Triangles<'a> {
 
     /// The four words around word `word` of a corner, in the lanes of each triangle's quad.
     fn group(&self, corner: usize, word: usize) -> Value {
-        self.b.load_halves(
-            self.corners[corner].map(|vertex| (vertex, self.b.word(word as u32 / 4 * 16))),
-            Memory::Constant,
-        )
+        self.group_of(self.corners[corner], word)
+    }
+
+    fn group_of(&self, vertices: [Value; 2], word: usize) -> Value {
+        self.b.load_halves(vertices.map(|vertex| (vertex, self.b.word(word as u32 / 4 * 16))), Memory::Constant)
     }
 
     fn word(&self, corner: usize, word: usize) -> Value {
@@ -109,7 +112,7 @@ impl<'a> Triangles<'a> {
     /// Carried word number `carried`, flat without `shares`. One that is the same at all corners comes out exactly.
     pub fn varying(&self, carried: usize, shares: Option<[Value; 2]>) -> Value {
         let (b, word) = (self.b, 4 + carried);
-        let Some(shares) = shares else { return self.word(0, word) };
+        let Some(shares) = shares else { return b.quad_lane(self.group_of(self.provoking, word), word as u32 % 4) };
         let [to_1, to_2] = self.rises(word);
         b.mul_add(shares[1], to_2, b.mul_add(shares[0], to_1, self.word(0, word)))
     }
