@@ -184,8 +184,7 @@ impl<'a> Painter<'a> {
         reach: [i32; 2],
     ) {
         // SAFETY: the arena holds the vertices for as long as their chunk is in use.
-        let [a, b, c] =
-            unsafe { triangle.corners.map(|vertex| *vertex.cast::<ScreenVertex>()) };
+        let [a, b, c] = unsafe { triangle.corners.map(|vertex| *vertex.cast::<ScreenVertex>()) };
         let [x, y] = [self.pixels.min[0] * SUBPIXELS, self.pixels.min[1] * SUBPIXELS];
         let corners = [[a.x - x, a.y - y], [b.x - x, b.y - y], [c.x - x, c.y - y]];
         let bounds = pixel_bounds(corners, reach).intersect(&Rect::of_tile([0, 0]));

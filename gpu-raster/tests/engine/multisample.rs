@@ -65,6 +65,32 @@ fn alpha_covers_its_share_of_the_samples() {
 }
 
 #[test]
+fn every_quad_covers_exactly_its_share_at_any_sample_count() {
+    let mut gpu = Gpu::new();
+    for samples in [1, 2, 4, 8] {
+        for quarters in 0..=4 {
+            let triangle = whole_screen(0.5, [1.0, 1.0, 1.0, quarters as f32 / 4.0]);
+            let call = Call::new(&Shaders::flat(), SIZE, &triangle).with(|call| call.state.alpha_to_coverage = true);
+            let masks = covered(&mut gpu, samples, call);
+            for [x, y] in pixels(SIZE.map(|side| side - 1)) {
+                let quad = pixels([2, 2]).map(|[right, down]| masks[((y + down) * SIZE[0] + x + right) as usize]);
+                assert_eq!(quad.map(u32::count_ones).sum::<u32>(), quarters * samples, "at {x}, {y}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_integer_alpha_leaves_coverage_alone() {
+    let shaders =
+        Shaders::fragment("@fragment fn fragment(in: In) -> @location(0) vec4u { return vec4u(7, 7, 7, 0); }");
+    let call = Call::new(&shaders, SIZE, &whole_screen(0.5, [1.0; 4])).with(|call| call.state.alpha_to_coverage = true);
+    let image = Image::new(vk::Format::R32_UINT, SIZE, 1);
+    Gpu::new().paint(&image, [call]);
+    assert!(image.read::<u32>().iter().all(|&red| red == 7));
+}
+
+#[test]
 fn a_fragment_knows_its_samples_and_a_centroid_inside_them() {
     let shaders = Shaders::new(
         "struct In { @builtin(position) position: vec4f, @location(0) @interpolate(perspective, centroid) at: vec2f }

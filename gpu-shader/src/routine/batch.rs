@@ -6,7 +6,7 @@ use super::interpolate::{Position, Triangles};
 use super::link::{Linker, Outputs};
 use super::output::{PerSample, Target, Tested};
 use super::tile::sample_positions;
-use crate::interface::{ExecutionMode, Interpolation, Placement};
+use crate::interface::{ExecutionMode, Interpolation, Placement, Scalar};
 use crate::ir::{Builder, Builtin, Output, StageOp, TRUE, Value, Var};
 use crate::{Carried, Shader};
 use gpu_core::format::Numeric;
@@ -17,6 +17,10 @@ use std::mem::offset_of;
 
 /// From the centre of a pixel, in pixels.
 type Offset = [Value; 2];
+
+/// Where in a sample's share of alpha each pixel of a quad becomes covered. This ordered dither makes coverage
+/// proportional to alpha even at one sample, where a half gives a chequerboard.
+const ALPHA_DITHER: [f32; 4] = [0.125, 0.625, 0.875, 0.375];
 
 /// Entry `sample % 8` of a table of numbers below 16.
 pub fn look_up(b: &Builder, sample: Value, entry: impl Fn(usize) -> u32) -> Value {
@@ -279,17 +283,17 @@ impl Batch<'_> {
     }
 
     /// The coverage that the shader's outputs leave.
-    fn narrow(&self, outputs: &Outputs, covered: &[Value]) -> PerSample {
+    fn narrow(&self, shader: &Shader, outputs: &Outputs, covered: &[Value]) -> PerSample {
         let b = self.b;
+        let is_integer = shader.interface().outputs.iter().any(|out| out.slot == 3 && out.scalar != Scalar::Float);
+        let alpha = outputs.get(&Output::Slot(3)).filter(|_| self.key.alpha_to_coverage && !is_integer);
+        let dither = b.lanes(|lane| ALPHA_DITHER[lane as usize % 4].to_bits());
         let narrow = |(sample, &covered): (&Sample, &Value)| {
-            let threshold = b.fmul(b.fadd(b.int_to_float(sample.index), 0.5), 1.0 / self.key.tile.samples as f32);
+            let threshold = b.fmul(b.fadd(b.int_to_float(sample.index), dither), 1.0 / self.key.tile.samples as f32);
             let conditions = [
                 outputs.get(&Output::Alive).copied(),
                 outputs.get(&Output::SampleMask).map(|&mask| b.shl(mask, b.isub(31, sample.index))),
-                outputs
-                    .get(&Output::Slot(3))
-                    .filter(|_| self.key.alpha_to_coverage)
-                    .map(|&alpha| b.flt(threshold, alpha)),
+                alpha.map(|&alpha| b.flt(threshold, alpha)),
             ];
             conditions.into_iter().flatten().fold(covered, |all, one| b.and(all, one))
         };
@@ -322,7 +326,7 @@ impl Batch<'_> {
             let inputs = Inputs { shader, shares: self.shares(shader, rasterized), rasterized, live: &live };
             let mut outputs = linker.inline(|op, args| self.provide(&inputs, op, args));
             self.fade(&mut outputs);
-            let mut covered = self.narrow(&outputs, &live);
+            let mut covered = self.narrow(shader, &outputs, &live);
             if !commits_first {
                 covered = self.commit(&early.unwrap_or_else(|| self.test(&outputs)), &covered);
             }
