@@ -71,9 +71,7 @@ fn square(sink: &mut Sink, face: u32, centre: &[u32], size: f32) -> Result<()> {
 
 fn segment(sink: &mut Sink, face: u32, ends: &mut [Vertex; 2], stippled_pixels: &mut f64) -> Result<()> {
     let Some(segment) = Segment::new(sink.state, ends, stippled_pixels) else { return Ok(()) };
-    quadrilateral(sink, face, [&ends[0], &ends[1]], segment.shifts(), |corner, vertex| {
-        segment.finish(corner & 1, vertex)
-    })
+    quadrilateral(sink, face, [&ends[0], &ends[1]], segment.shifts(), |corner, vertex| segment.finish(corner, vertex))
 }
 
 pub fn point(sink: &mut Sink, shaded: &Shaded, index: u32) -> Result<()> {

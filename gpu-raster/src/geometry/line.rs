@@ -1,7 +1,8 @@
 //! The quadrilateral that a line covers in each mode, after "Line Segments" in the Vulkan specification.
 //!
 //! By default it is a parallelogram, widened along the minor axis. A Bresenham line is the same with a whole width,
-//! and with its ends moved so that it covers just the pixels whose diamonds it leaves.
+//! and with its ends moved so that it covers just the pixels whose diamonds it leaves. A smooth line is a
+//! rectangle that is half a pixel larger all round, and fades out over one pixel.
 
 use super::clip::Vertex;
 use super::expand::{half, limit_size};
@@ -19,8 +20,10 @@ const PATTERN_BITS: f64 = 16.0;
 pub struct Segment {
     /// From the middle to one side, in subpixels.
     widening: [i32; 2],
-    /// The same in pixels, if the line fades out there.
-    reach: Option<f32>,
+    /// From the second end to where the quadrilateral ends, in subpixels. The first end moves as far the other way.
+    lengthening: [i32; 2],
+    /// Half the width and half the length of the quadrilateral in pixels, if the line fades out there.
+    reach: Option<[f32; 2]>,
 }
 
 /// The first column along `major` whose diamond a line has yet to leave at `at`, going in `direction`.
@@ -74,11 +77,16 @@ impl Segment {
             return None;
         }
         let upright = |width: f32| if major == 0 { [0, half(width)] } else { [half(width), 0] };
-        let reach = pipeline.outline.smooth.then_some(0.5 * width + 0.5);
+        let fringe: f32 = if pipeline.outline.smooth { 0.5 } else { 0.0 };
+        let half_width = 0.5 * width + fringe;
+        let mut lengthening = [0; 2];
         let (widening, pixels) = match pipeline.state.line_mode {
             Mode::RECTANGULAR | Mode::RECTANGULAR_SMOOTH => {
                 let length = (run[0] * run[0] + run[1] * run[1]).sqrt();
-                let scale = f64::from(reach.unwrap_or(0.5 * width)) * f64::from(SUBPIXELS) / length;
+                let scale = f64::from(half_width) * f64::from(SUBPIXELS) / length;
+                if pipeline.outline.smooth {
+                    lengthening = run.map(|c| (c * f64::from(fringe) * f64::from(SUBPIXELS) / length).round() as i32);
+                }
                 ([-run[1], run[0]].map(|c| (c * scale).round() as i32), length / f64::from(SUBPIXELS))
             }
             Mode::BRESENHAM => (upright(width.round()), follow_diamonds(state, ends, major, width.round()).into()),
@@ -86,26 +94,27 @@ impl Segment {
         };
         if pipeline.outline.stippled && pixels > 0.0 {
             let factor = f64::from(state.values.line_stipple[0].max(1));
-            for (end, along) in ends.iter_mut().zip([0.0, pixels]) {
+            for (end, along) in ends.iter_mut().zip([-f64::from(fringe), pixels + f64::from(fringe)]) {
                 end[4 + Outline::ALONG] = (((*stippled_pixels + along) / factor) as f32).to_bits();
             }
             *stippled_pixels = (*stippled_pixels + pixels) % (PATTERN_BITS * factor);
         }
-        (pixels > 0.0).then_some(Self { widening, reach })
+        let reach = pipeline.outline.smooth.then_some([half_width, 0.5 * pixels as f32 + fringe]);
+        (pixels > 0.0).then_some(Self { widening, lengthening, reach })
     }
 
     /// From the first end to its two sides, and the same for the second.
     pub fn shifts(&self) -> [[i32; 2]; 4] {
-        let (right, left) = (self.widening, self.widening.map(|c| -c));
-        [left, right, left, right]
+        let shift = |side: i32, end: i32| [0, 1].map(|axis| side * self.widening[axis] + end * self.lengthening[axis]);
+        [shift(-1, -1), shift(1, -1), shift(-1, 1), shift(1, 1)]
     }
 
-    /// Turns a copy of an end into the vertex at one of its sides.
+    /// Turns a copy of an end into the vertex at a corner, which is numbered as in [`Self::shifts`].
     #[inline]
-    pub fn finish(&self, side: usize, vertex: &mut [u32]) {
-        if let Some(reach) = self.reach {
-            vertex[4 + Outline::ACROSS] = [-reach, reach][side].to_bits();
-            vertex[4 + Outline::REACH] = reach.to_bits();
+    pub fn finish(&self, corner: usize, vertex: &mut [u32]) {
+        for (axis, reach) in self.reach.into_iter().flatten().enumerate() {
+            vertex[4 + Outline::FROM_MIDDLE[axis]] = [-reach, reach][corner >> axis & 1].to_bits();
+            vertex[4 + Outline::REACH[axis]] = reach.to_bits();
         }
     }
 }

@@ -26,7 +26,7 @@ fn random_ends(rng: &mut SmallRng) -> [[f64; 2]; 2] {
 }
 
 #[test]
-fn a_rectangular_line_covers_its_rectangle_and_a_smooth_one_fades_at_its_sides() {
+fn a_rectangular_line_covers_its_rectangle_and_a_smooth_one_fades_at_its_sides_and_ends() {
     let (mut gpu, mut rng) = (Gpu::new(), seeded(1));
     for (mode, width) in [(Mode::RECTANGULAR, 1.0), (Mode::RECTANGULAR, 6.5), (Mode::RECTANGULAR_SMOOTH, 3.0)].repeat(5)
     {
@@ -36,12 +36,25 @@ fn a_rectangular_line_covers_its_rectangle_and_a_smooth_one_fades_at_its_sides()
             let [x, y] = [0, 1].map(|axis| f64::from(pixel[axis]) + 0.5 - from[axis]);
             let (along, across) = ((x * run[0] + y * run[1]) / length, (x * run[1] - y * run[0]).abs() / length);
             let inside = f64::from(width) / 2.0 - across;
-            let share =
-                if mode == Mode::RECTANGULAR { f64::from(inside > 0.0) } else { (inside + 0.5).clamp(0.0, 1.0) };
-            let expected = if (0.0..length).contains(&along) { share } else { 0.0 };
+            let expected = if mode == Mode::RECTANGULAR {
+                f64::from(inside > 0.0 && (0.0..length).contains(&along))
+            } else {
+                let overlap = (along + 0.5).min(length) - (along - 0.5).max(0.0);
+                (inside + 0.5).clamp(0.0, 1.0) * overlap.max(0.0)
+            };
             let is_on_edge = [inside, along, along - length].iter().any(|distance| distance.abs() < 0.01);
             assert!(is_on_edge || (f64::from(found[3]) - expected).abs() < 0.01, "{from:?} to {to:?}: {pixel:?}");
         }
+    }
+}
+
+#[test]
+fn the_alpha_of_a_smooth_line_adds_up_to_its_area_however_short_it_is() {
+    let mut gpu = Gpu::new();
+    for length in [0.25, 0.75, 1.0, 5.5] {
+        let line = strip(&[[9.625, 7.25], [9.625 + length, 7.25]], Mode::RECTANGULAR_SMOOTH, 2.0);
+        let area: f32 = drawn(&mut gpu, 1, line).iter().map(|pixel| pixel[3]).sum();
+        assert!((f64::from(area) - 2.0 * length).abs() < 0.001, "{area} for a length of {length}");
     }
 }
 

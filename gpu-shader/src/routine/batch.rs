@@ -276,9 +276,14 @@ impl Batch<'_> {
     fn fade(&self, outputs: &mut Outputs) {
         let is_integer = self.key.tile.colors[0].is_some_and(|format| format.is_integer());
         if let Some(alpha) = outputs.get_mut(&Output::Slot(3)).filter(|_| self.key.outline.smooth && !is_integer) {
-            let (b, reach) = (self.b, self.triangles.varying(Outline::REACH, None));
-            let share = b.fsub(reach, b.fabs(self.outline_word(Outline::ACROSS, self.centre)));
-            *alpha = b.fmul(*alpha, b.fclamp(share, 0.0, 1.0));
+            let b = self.b;
+            for (distance, reach) in Outline::FROM_MIDDLE.into_iter().zip(Outline::REACH) {
+                let reach = self.triangles.varying(reach, None);
+                let share = b.fsub(reach, b.fabs(self.outline_word(distance, self.centre)));
+                // A line that is shorter than a pixel covers no more of one than its length.
+                let extent = b.mul_sub(reach, b.float(2.0), b.float(1.0));
+                *alpha = b.fmul(*alpha, b.fclamp(share, 0.0, b.fmin(extent, 1.0)));
+            }
         }
     }
 

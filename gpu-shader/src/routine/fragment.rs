@@ -25,7 +25,7 @@ pub struct Outline {
     pub has_slope: bool,
     /// Whether the stipple pattern limits coverage.
     pub stippled: bool,
-    /// Whether alpha fades at the sides.
+    /// Whether alpha fades at the sides and the ends.
     pub smooth: bool,
     /// Whether the centre of a pixel decides for all its samples.
     pub by_pixel: bool,
@@ -36,14 +36,20 @@ impl Outline {
     pub const SLOPE: usize = 0;
     /// The carried word with the position in the stipple pattern, in bits.
     pub const ALONG: usize = 1;
-    /// The carried word with the signed distance from the middle of the line, in pixels.
-    pub const ACROSS: usize = 2;
-    /// The carried word with the distance at which a smooth line has faded out.
-    pub const REACH: usize = 3;
+    /// The carried words with the signed distance from the middle of the line, across it and along it, in pixels.
+    pub const FROM_MIDDLE: [usize; 2] = [2, 4];
+    /// The carried words with the same two distances at which a smooth line has faded out.
+    pub const REACH: [usize; 2] = [3, 5];
 
     /// How many carried words are reserved.
     pub fn words(self) -> usize {
-        if self.has_slope || self.stippled || self.smooth { 4 } else { 0 }
+        if self.smooth {
+            6
+        } else if self.has_slope || self.stippled {
+            2
+        } else {
+            0
+        }
     }
 }
 
