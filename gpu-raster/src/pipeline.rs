@@ -184,6 +184,11 @@ impl GraphicsPipeline {
         self.outline.stippled && self.topology.corners() == 2 && !self.topology.is_list()
     }
 
+    /// Whether such a strip may be cut between two chunks. Those of a geometry shader never are.
+    pub(crate) fn stipples_across_chunks(&self) -> bool {
+        self.stipples_strips() && self.stages.is_none()
+    }
+
     /// The words of a shaded vertex.
     pub(crate) fn vertex_words(&self) -> usize {
         vertex_words(self.vertex_key.carried.len())

@@ -8,8 +8,6 @@ use crate::draws::DrawList;
 pub const CHUNK_PRIMITIVES: u32 = 2048;
 /// What starting a piece costs, in primitives.
 const PIECE_COST: u32 = 8;
-/// A stipple pattern runs on from piece to piece only inside a chunk, so a stippled strip gets this many in one.
-const STIPPLED_PIECES: usize = 16;
 
 /// The elements between two restarts.
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,16 +54,28 @@ impl Piece {
     }
 }
 
+/// How a chunk joins the stipple pattern of its neighbours.
+#[derive(Clone, Copy)]
+pub struct Stipple {
+    /// How far the pattern has come at its start, in pixels.
+    pub start: f64,
+    /// Whether the next chunk waits to hear how far it has come at its end.
+    pub runs_on: bool,
+}
+
 pub struct Chunker<'a> {
     pub draws: &'a DrawList,
     next: Piece,
     /// The next child: its family, its parent, and its number among that parent's.
     child: [u32; 3],
+    /// How far the stipple pattern has come where the next chunk starts. It is `None` while a chunk that ends inside a
+    /// stippled strip is being binned, since only the places of its vertices tell.
+    pub stippled_pixels: Option<f64>,
 }
 
 impl<'a> Chunker<'a> {
     pub fn new(draws: &'a DrawList) -> Self {
-        Self { draws, next: Piece::default(), child: [0; 3] }
+        Self { draws, next: Piece::default(), child: [0; 3], stippled_pixels: Some(0.0) }
     }
 
     pub fn is_done(&self) -> bool {
@@ -88,8 +98,10 @@ impl<'a> Chunker<'a> {
         })
     }
 
-    /// Replaces `pieces` by those of the next chunk, unless there is none or it has to wait for another wave.
-    pub fn next_chunk(&mut self, wave: &Wave, pieces: &mut Vec<Piece>) -> bool {
+    /// Replaces `pieces` by those of the next chunk, unless there is none, or it has to wait for another wave or for
+    /// [`Self::stippled_pixels`].
+    pub fn next_chunk(&mut self, wave: &Wave, pieces: &mut Vec<Piece>) -> Option<Stipple> {
+        let start = self.stippled_pixels?;
         pieces.clear();
         let mut room = CHUNK_PRIMITIVES;
         while let Some(record) = self.draws.records.get(self.next.draw as usize) {
@@ -100,22 +112,25 @@ impl<'a> Chunker<'a> {
                 }
                 break;
             }
-            let (left, mut fit) = (record.primitives - self.next.first, if weight == 1 { room } else { room / weight });
+            let left = record.primitives - self.next.first;
+            let fit = if weight == 1 { room } else { room / weight };
             // What could fit a chunk whole is not split: pieces that repeat are assembled once.
             if left > fit && !pieces.is_empty() {
-                let pipeline = self.draws.state_of(record.side).pipeline();
-                let is_stippled = || pipeline.stipples_strips() && pipeline.stages.is_none();
-                if self.next.first == 0 || pieces.len() >= STIPPLED_PIECES || !is_stippled() {
-                    break;
-                }
-                (room, fit) = (CHUNK_PRIMITIVES, CHUNK_PRIMITIVES);
+                break;
             }
             let piece = Piece { count: left.min(fit), ..self.next };
             room = room.saturating_sub(piece.count * weight + PIECE_COST);
             self.next = piece.successor(self.draws);
             pieces.push(piece);
         }
-        !pieces.is_empty()
+        if pieces.is_empty() {
+            return None;
+        }
+        let runs_on = self.next.first > 0 && self.draws.record(self.next.draw).1.pipeline().stipples_across_chunks();
+        if runs_on {
+            self.stippled_pixels = None;
+        }
+        Some(Stipple { start, runs_on })
     }
 
     /// Adds the children of the current family that fit `room`. True if that finishes the family.

@@ -115,18 +115,26 @@ pub fn bin(
         let (threads, source) = (chunker.estimated_chunks(wave), Mutex::new((&mut *chunker, &mut claimed)));
         engine.share(workers, threads, |Worker { geometry, scratch, counters, .. }| {
             loop {
-                let order = {
-                    let (chunker, claimed) = &mut *source.lock();
-                    if is_over(**claimed) || !chunker.next_chunk(wave, &mut geometry.pieces) {
-                        return counters.absorb(&mut geometry.outlet.counters);
-                    }
-                    std::mem::replace(*claimed, **claimed + 1)
-                };
-                match geometry.chunk(&job, wave, order, scratch) {
+                let mut guard = source.lock();
+                let (chunker, claimed) = &mut *guard;
+                if is_over(**claimed) {
+                    break;
+                }
+                let Some(stipple) = chunker.next_chunk(wave, &mut geometry.pieces) else { break };
+                let order = std::mem::replace(*claimed, **claimed + 1);
+                drop(guard);
+                geometry.outlet.begin_chunk(order, stipple.start);
+                match geometry.chunk(&job, wave, scratch) {
                     Ok((chunks, captured)) if chunks.is_empty() && captured.is_empty() => {}
                     result => results.lock().push((order, result)),
                 }
+                if stipple.runs_on {
+                    source.lock().0.stippled_pixels = Some(geometry.outlet.stippled_pixels);
+                    // The other workers have found no chunk and left, so the work is shared out anew.
+                    break;
+                }
             }
+            counters.absorb(&mut geometry.outlet.counters);
         });
     }
     let mut results = results.into_inner();
@@ -142,15 +150,8 @@ pub fn bin(
 }
 
 impl GeometryWorker {
-    fn chunk(
-        &mut self,
-        job: &Job,
-        wave: &Wave,
-        order: u32,
-        scratch: &mut Scratch,
-    ) -> Result<(SmallVec<[Chunk; 1]>, Vec<Run>)> {
+    fn chunk(&mut self, job: &Job, wave: &Wave, scratch: &mut Scratch) -> Result<(SmallVec<[Chunk; 1]>, Vec<Run>)> {
         let Self { pieces, assembly, shaded, projections, patches, strips, meshes, outlet } = self;
-        outlet.begin_chunk(order);
         for piece in &*pieces {
             let work = &mut Work::new(job, piece, projections, scratch);
             match work.pipeline.stages.as_deref() {

@@ -25,14 +25,15 @@ pub struct Outlet {
     pub counters: Counters,
     survivors: Vec<Survivor>,
     /// How far the stipple pattern of the current strip has come.
-    stippled_pixels: f64,
+    pub stippled_pixels: f64,
 }
 
 impl Outlet {
-    pub fn begin_chunk(&mut self, order: u32) {
+    pub fn begin_chunk(&mut self, order: u32, stippled_pixels: f64) {
         self.binner.clear();
         self.captor.runs.clear();
-        (self.order, self.stippled_pixels) = (order, 0.0);
+        self.order = order;
+        self.stippled_pixels = stippled_pixels;
     }
 
     /// Takes the primitives of a vertex or an evaluation shader.

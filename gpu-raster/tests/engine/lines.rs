@@ -84,14 +84,15 @@ fn a_bresenham_line_covers_all_samples_of_the_pixels_whose_diamonds_it_leaves() 
 
 #[test]
 fn the_pattern_runs_on_along_a_strip_and_starts_anew_with_the_next() {
-    // More segments than a chunk holds go to and fro along row 0, and then one crosses row 1.
-    let mut points: Vec<_> = (0..=4101).map(|i| [f64::from(i % 2 * 7), 0.5]).collect();
+    const SEGMENTS: u32 = 40_001;
+    // The segments of many chunks go to and fro along row 0, and then one crosses row 1.
+    let mut points: Vec<_> = (0..=SEGMENTS).map(|i| [f64::from(i % 2 * 7), 0.5]).collect();
     points.extend([[0.0, 1.5], [64.0, 1.5]]);
-    let indices: Vec<u32> = (0..=4101).chain([u32::MAX, 4102, 4103]).collect();
+    let indices: Vec<u32> = (0..=SEGMENTS).chain([u32::MAX, SEGMENTS + 1, SEGMENTS + 2]).collect();
     let (factor, pattern) = (3, 0b1011_0011_1000_1101);
     let mut expected = vec![0.0; PIXELS];
     let is_set = |pixel: usize| (pattern >> (pixel / factor as usize % 16) & 1) as f32;
-    (0..4101 * 7).for_each(|i| expected[if i / 7 % 2 == 0 { i % 7 } else { 6 - i % 7 }] += is_set(i));
+    (0..SEGMENTS as usize * 7).for_each(|i| expected[if i / 7 % 2 == 0 { i % 7 } else { 6 - i % 7 }] += is_set(i));
     (0..64).for_each(|x| expected[64 + x] = is_set(x));
     for mode in [Mode::RECTANGULAR, Mode::BRESENHAM] {
         // A Bresenham line that ends on the side of a diamond is a tie.
@@ -100,8 +101,15 @@ fn the_pattern_runs_on_along_a_strip_and_starts_anew_with_the_next() {
         let mut call = strip(&points, mode, 1.0).indexed(&indices, 4);
         (call.state.line_stipple, call.state.primitive_restart, call.values.line_stipple) =
             (true, true, [factor, pattern]);
-        let found: Vec<_> = drawn(&mut Gpu::new(), 1, call).iter().map(|pixel| pixel[0]).collect();
-        assert_same(&found, &expected, format!("{mode:?}"));
+        // Under the small cap, the strip also spans rounds.
+        for (threads, cap) in [(1, 24 << 20), (4, 24 << 20), (3, 1 << 20)] {
+            let mut gpu = Gpu::with(|config| {
+                config.threads = threads;
+                config.bin_cap_bytes = cap;
+            });
+            let found: Vec<_> = drawn(&mut gpu, 1, call.clone()).iter().map(|pixel| pixel[0]).collect();
+            assert_same(&found, &expected, format!("{mode:?}, {threads} threads"));
+        }
     }
 }
 
