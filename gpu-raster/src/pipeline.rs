@@ -179,6 +179,12 @@ impl GraphicsPipeline {
         })
     }
 
+    /// Whether primitives can reach the stream that is rasterized. Only a geometry shader has any but stream 0.
+    #[inline]
+    pub(crate) fn feeds_drawn_stream(&self) -> bool {
+        self.state.rasterization_stream == 0 || self.stages.as_ref().is_some_and(|stages| stages.geometry.is_some())
+    }
+
     /// Whether a stipple pattern runs on from one primitive to the next.
     pub(crate) fn stipples_strips(&self) -> bool {
         self.outline.stippled && self.topology.corners() == 2 && !self.topology.is_list()

@@ -66,7 +66,11 @@ impl Outlet {
 
     /// Culls, clips and bins primitives.
     pub fn rasterize(&mut self, work: &Work, assembly: &Assembly, shaded: &Shaded) -> Result<()> {
-        let (&Work { job, record, state, pipeline, .. }, has_viewports) = (work, work.record.viewports > 1);
+        let &Work { job, record, state, pipeline, .. } = work;
+        if !pipeline.feeds_drawn_stream() {
+            return Ok(());
+        }
+        let has_viewports = record.viewports > 1;
         self.counters.vertices += assembly.vertex_count as u64;
         self.counters.primitives += assembly.primitives as u64;
         work.count(Statistic::ClippingInvocations, assembly.primitives);

@@ -112,6 +112,16 @@ fn streams_fill_their_own_buffers_and_one_of_them_is_drawn() {
     }
 }
 
+#[test]
+fn without_a_geometry_shader_only_stream_zero_has_anything_to_draw() {
+    for (drawn, expected) in [(0, 1.0), (1, 0.0)] {
+        let image = Image::new(R32F, [4, 4], 1);
+        let call = Call::new(&Shaders::flat(), [4, 4], &whole_screen(0.5, [1.0; 4]));
+        Gpu::new().paint(&image, [call.with(|call| call.state.rasterization_stream = drawn)]);
+        assert_eq!(image.read::<f32>(), [expected; 16]);
+    }
+}
+
 /// The strips are long and many, so that chunks end at every place in one.
 #[test]
 fn strips_with_adjacency_find_their_neighbours_across_chunks_and_restarts() {
