@@ -24,7 +24,7 @@ fn compile(function: &ir::Function, interface: Interface) {
     let workgroup_size = interface.workgroup_size.map(|size| size.max(1));
     let shader = Shader::from_ir(Stage::Compute, "main", function, Interface { workgroup_size, ..interface });
     if shader.has_loops() || !is_bound {
-        ComputeRoutine::new(&shader, &Default::default(), &compiled);
+        ComputeRoutine::new(&shader, &Default::default(), &compiled).expect("there is memory");
         return;
     }
     let buffers: Vec<_> =

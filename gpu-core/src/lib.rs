@@ -11,6 +11,7 @@ pub mod image;
 pub mod limits;
 pub mod memory;
 pub mod report;
+pub mod room;
 pub mod state;
 
 pub use ash::vk;

@@ -1,5 +1,6 @@
 //! Compiled routines, by key. Equal shaders share code across pipelines, and it is freed with the last of them.
 
+use gpu_core::Result;
 use gpu_core::format::Format;
 use gpu_shader::Shader;
 use gpu_shader::routine::compute::ComputeRoutine;
@@ -14,14 +15,18 @@ use gpu_shader::routine::transfer::{RowKey, RowRoutine, TileResolveRoutine};
 use gpu_shader::routine::vertex::{Recording, VertexKey, VertexRoutine};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 use std::hash::Hash;
 use std::sync::{Arc, Weak};
 
 /// Owns what it has made.
 pub struct Cache<K, V>(Mutex<FxHashMap<K, Arc<V>>>);
 
-/// Finds what some [`Cache`] still owns.
-pub struct WeakCache<K, V>(Mutex<FxHashMap<K, Weak<V>>>);
+/// Finds the routine of a shader that some [`Cache`] still owns.
+pub struct WeakCache<K, V>(Mutex<FxHashMap<Source<K>, Weak<V>>>);
+
+/// All that the routine of a shader is made from.
+type Source<K> = (Shader, K, TextureClasses);
 
 impl<K, V> Default for Cache<K, V> {
     fn default() -> Self {
@@ -36,37 +41,54 @@ impl<K, V> Default for WeakCache<K, V> {
 }
 
 impl<K: Hash + Eq, V> Cache<K, V> {
-    pub fn get(&self, key: K, make: impl FnOnce(&K) -> Arc<V>) -> Arc<V> {
-        self.0.lock().entry(key).or_insert_with_key(make).clone()
+    /// A failure is not kept, so the next call tries again.
+    pub fn get(&self, key: K, make: impl FnOnce(&K) -> Result<Arc<V>>) -> Result<Arc<V>> {
+        match self.0.lock().entry(key) {
+            Entry::Occupied(entry) => Ok(entry.get().clone()),
+            Entry::Vacant(entry) => {
+                let made = make(entry.key())?;
+                Ok(entry.insert(made).clone())
+            }
+        }
     }
 }
 
 impl<K: Hash + Eq, V> WeakCache<K, V> {
-    pub fn get(&self, shader: &Shader, key: K, make: impl FnOnce() -> V) -> Arc<V> {
+    /// `make` links and compiles `shader`, and is called only if there is room for that.
+    pub fn get(
+        &self,
+        shader: &Shader,
+        key: K,
+        classes: &TextureClasses,
+        make: impl FnOnce() -> Result<V>,
+    ) -> Result<Arc<V>> {
+        let key = (shader.clone(), key, classes.clone());
         if let Some(found) = self.0.lock().get(&key).and_then(Weak::upgrade) {
-            return found;
+            return Ok(found);
         }
         let _span = crate::trace::named("compile", || format!("compile {shader}").into());
-        let (made, mut entries) = (Arc::new(make()), self.0.lock());
+        gpu_shader::room::require_to_link(shader, classes)?;
+        let made = Arc::new(make()?);
+        let mut entries = self.0.lock();
         if entries.len() == entries.capacity() {
             entries.retain(|_, entry| entry.strong_count() > 0);
         }
         entries.insert(key, Arc::downgrade(&made));
-        made
+        Ok(made)
     }
 }
 
 #[derive(Default)]
 pub struct Routines {
-    pub vertex: WeakCache<(Shader, VertexKey, Recording, TextureClasses), VertexRoutine>,
-    pub fragment: WeakCache<(Shader, FragmentKey, TextureClasses), FragmentRoutine>,
-    pub compute: WeakCache<(Shader, TextureClasses), ComputeRoutine>,
-    pub control: WeakCache<(Shader, ControlKey, TextureClasses), ControlRoutine>,
-    pub evaluation: WeakCache<(Shader, EvaluationKey, TextureClasses), EvaluationRoutine>,
-    pub geometry: WeakCache<(Shader, GeometryKey, TextureClasses), GeometryRoutine>,
-    pub mesh: WeakCache<(Shader, MeshKey, TextureClasses), MeshRoutine>,
+    pub vertex: WeakCache<(VertexKey, Recording), VertexRoutine>,
+    pub fragment: WeakCache<FragmentKey, FragmentRoutine>,
+    pub compute: WeakCache<(), ComputeRoutine>,
+    pub control: WeakCache<ControlKey, ControlRoutine>,
+    pub evaluation: WeakCache<EvaluationKey, EvaluationRoutine>,
+    pub geometry: WeakCache<GeometryKey, GeometryRoutine>,
+    pub mesh: WeakCache<MeshKey, MeshRoutine>,
     pub projections: Cache<ProjectKey, ProjectRoutine>,
-    pub rays: WeakCache<(Shader, u32, TextureClasses), RayRoutine>,
+    pub rays: WeakCache<u32, RayRoutine>,
     pub tests: Cache<FragmentKey, FragmentRoutine>,
     pub rows: Cache<RowKey, RowRoutine>,
     pub tile_resolves: Cache<(Format, u32), TileResolveRoutine>,

@@ -50,7 +50,7 @@ impl Executor {
         self.arena.reset();
         let (table, classes) =
             Table::with_classes(Some(&pipeline.shader), bindings, &self.arena, &mut Cursor::default())?;
-        let routine = pipeline.routine(&self.engine, classes);
+        let routine = pipeline.routine(&self.engine, classes)?;
         for worker in self.workers.iter_mut().filter(|worker| worker.workgroup_memory.is_none()) {
             worker.workgroup_memory = Some(Allocation::new(MAX_WORKGROUP_FOOTPRINT.into())?);
         }

@@ -60,12 +60,12 @@ impl DrawState {
         observers: Observers,
         classes: &[TextureClasses; 2],
         values: DynamicValues,
-    ) -> Self {
+    ) -> Result<Self> {
         let scissor =
             Rect::from_vk(values.scissor).intersect(&Rect::of_viewport(&values.viewport)).intersect(&targets.area);
         let rasterizes = !pipeline.state.rasterizer_discard && !scissor.is_empty();
         let fragment = || pipeline.fragment_stage(engine, targets.format, !occlusion.is_null(), classes[1].clone());
-        Self {
+        Ok(Self {
             pipeline,
             occlusion,
             observers,
@@ -73,9 +73,9 @@ impl DrawState {
             values,
             projection: Projection::new(&values.viewport, pipeline.state.negative_one_to_one),
             scissor,
-            vertex: pipeline.vertex_routine(engine, classes[0].clone()),
-            fragment: rasterizes.then(fragment),
-        }
+            vertex: pipeline.vertex_routine(engine, classes[0].clone())?,
+            fragment: rasterizes.then(fragment).transpose()?,
+        })
     }
 
     pub fn pipeline(&self) -> &GraphicsPipeline {
@@ -226,8 +226,17 @@ impl DrawList {
         let (more, side) = (&more[..more.len().min(MAX_VIEWPORTS - 1)], self.fragment_sides.len() as u32);
         if !more.is_empty() || !self.states.last().is_some_and(is_current) {
             let others = more.iter().map(|&(viewport, scissor)| DynamicValues { viewport, scissor, ..*values });
-            let state = |values| DrawState::new(engine, targets, pipeline, occlusion, self.observers, &classes, values);
-            self.states.extend([*values].into_iter().chain(others).map(state));
+            for values in [*values].into_iter().chain(others) {
+                self.states.push(DrawState::new(
+                    engine,
+                    targets,
+                    pipeline,
+                    occlusion,
+                    self.observers,
+                    &classes,
+                    values,
+                )?);
+            }
         }
         let states = (self.states.len() - 1 - more.len()) as u32..self.states.len() as u32;
         self.fragment_sides.extend(states.map(|state| FragmentSide { state, table: fragment_table }));

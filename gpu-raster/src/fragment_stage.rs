@@ -3,6 +3,7 @@
 use crate::tiers::Tiers;
 use crate::tiles::{DepthOrder, slot};
 use crate::{Engine, GraphicsPipeline, Target};
+use gpu_core::Result;
 use gpu_core::state::ColorState;
 use gpu_shader::Shader;
 use gpu_shader::fixed::texel::channel_bits;
@@ -45,7 +46,7 @@ impl FragmentStage {
         tile: TileFormat,
         counts_samples: bool,
         classes: &TextureClasses,
-    ) -> Self {
+    ) -> Result<Self> {
         let (key, shader) = (key(pipeline, tile, counts_samples), pipeline.fragment.as_ref());
         let (tests, bit) = (key.depth_stencil, |target, holds: bool| u32::from(holds) << slot(target));
         let colors =
@@ -53,13 +54,13 @@ impl FragmentStage {
         let without_depth = colors.sum::<u32>() | bit(Target::Stencil, tests.stencil.is_some());
         let needs_every_quad = shader.is_some_and(|shader| needs_hidden_quads(shader, &key));
         let moves_depth = key.depth_bias || key.depth_clamp;
-        Self {
-            shading: shading(engine, shader, key, classes),
+        Ok(Self {
+            shading: shading(engine, shader, key, classes)?,
             uses: without_depth | bit(Target::Depth, tests.depth_test.is_some() || tests.depth_bounds),
             writes: without_depth | bit(Target::Depth, tests.depth_write),
             depth_order: tests.depth_test.zip(tile.depth).and_then(|(op, format)| DepthOrder::new(op, format)),
             skips_hidden: engine.config.fast_paths && !needs_every_quad && !moves_depth && tests.stencil.is_none(),
-        }
+        })
     }
 }
 
@@ -118,7 +119,7 @@ fn overwrites_every_color(key: &FragmentKey) -> bool {
     })
 }
 
-fn shading(engine: &Engine, shader: Option<&Shader>, key: FragmentKey, classes: &TextureClasses) -> Shading {
+fn shading(engine: &Engine, shader: Option<&Shader>, key: FragmentKey, classes: &TextureClasses) -> Result<Shading> {
     let tests = |writes_ids| {
         let tile = TileFormat { colors: Default::default(), ..key.tile };
         let FragmentKey { depth_stencil, outline, depth_clamp, depth_bias, masked_samples, counts_samples, .. } = key;
@@ -133,22 +134,25 @@ fn shading(engine: &Engine, shader: Option<&Shader>, key: FragmentKey, classes: 
             writes_ids,
             ..FragmentKey::default()
         };
-        engine.routines.tests.get(key, |key| Arc::new(FragmentRoutine::new(None, key, &engine.config.shader_options())))
+        engine
+            .routines
+            .tests
+            .get(key, |key| FragmentRoutine::new(None, key, &engine.config.shader_options()).map(Arc::new))
     };
-    let Some(shader) = shader else { return Shading::Tests(tests(false)) };
+    let Some(shader) = shader else { return tests(false).map(Shading::Tests) };
     let affects_tests = [Output::Alive, Output::SampleMask, Output::Depth, Output::StencilReference]
         .into_iter()
         .any(|output| shader.writes(output));
     let only_colors = engine.config.fast_paths && !affects_tests && !key.alpha_to_coverage && !shader.has_effects();
     if only_colors && key.colors.iter().all(|color| color.write_mask.is_empty()) {
-        return Shading::Tests(tests(false));
+        return tests(false).map(Shading::Tests);
     }
     let can_defer = only_colors && overwrites_every_color(&key) && !shader.crosses_quads() && !shader.reads_coverage();
     let is_worth_it = key.depth_stencil.depth_write && (shader.cost() >= MIN_DEFERRED_COST || shader.has_loops());
     if can_defer && is_worth_it {
         let untested =
             FragmentKey { depth_stencil: Default::default(), masked_samples: 0, counts_samples: false, ..key };
-        return Shading::Deferred { tests: tests(true), shader: Tiers::new(engine, shader, untested, classes) };
+        return Ok(Shading::Deferred { tests: tests(true)?, shader: Tiers::new(engine, shader, untested, classes)? });
     }
-    Shading::InOrder(Tiers::new(engine, shader, key, classes))
+    Tiers::new(engine, shader, key, classes).map(Shading::InOrder)
 }

@@ -206,16 +206,19 @@ impl GraphicsPipeline {
         self.vertex.is_none()
     }
 
-    pub(crate) fn vertex_routine(&self, engine: &Engine, classes: TextureClasses) -> Option<Arc<VertexRoutine>> {
-        let (shader, key, recording) = (self.vertex.as_ref()?, &self.vertex_key, &self.recording);
-        Some(self.vertex_routines.get(classes, |classes| {
+    pub(crate) fn vertex_routine(
+        &self,
+        engine: &Engine,
+        classes: TextureClasses,
+    ) -> Result<Option<Arc<VertexRoutine>>> {
+        let Some(shader) = &self.vertex else { return Ok(None) };
+        let key = &self.vertex_key;
+        let recording = &self.recording;
+        let routine = self.vertex_routines.get(classes, |classes| {
             let compile = || VertexRoutine::recording(shader, key, recording, classes, &engine.config.shader_options());
-            engine.routines.vertex.get(
-                shader,
-                (shader.clone(), key.clone(), recording.clone(), classes.clone()),
-                compile,
-            )
-        }))
+            engine.routines.vertex.get(shader, (key.clone(), recording.clone()), classes, compile)
+        });
+        routine.map(Some)
     }
 
     pub(crate) fn fragment_stage(
@@ -224,9 +227,9 @@ impl GraphicsPipeline {
         tile: TileFormat,
         counts_samples: bool,
         classes: TextureClasses,
-    ) -> Arc<FragmentStage> {
+    ) -> Result<Arc<FragmentStage>> {
         self.fragment_stages.get((tile, counts_samples, classes), |(_, _, classes)| {
-            Arc::new(FragmentStage::new(engine, self, tile, counts_samples, classes))
+            FragmentStage::new(engine, self, tile, counts_samples, classes).map(Arc::new)
         })
     }
 }
@@ -261,10 +264,10 @@ impl ComputePipeline {
         self.shader.interface().workgroup_size
     }
 
-    pub(crate) fn routine(&self, engine: &Engine, classes: TextureClasses) -> Arc<ComputeRoutine> {
+    pub(crate) fn routine(&self, engine: &Engine, classes: TextureClasses) -> Result<Arc<ComputeRoutine>> {
         self.routines.get(classes, |classes| {
             let compile = || ComputeRoutine::new(&self.shader, classes, &engine.config.shader_options());
-            engine.routines.compute.get(&self.shader, (self.shader.clone(), classes.clone()), compile)
+            engine.routines.compute.get(&self.shader, (), classes, compile)
         })
     }
 }

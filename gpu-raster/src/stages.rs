@@ -84,6 +84,7 @@ pub struct StageTables {
 }
 
 /// The routine of each stage that a draw has.
+#[derive(Default)]
 pub struct StageRoutines {
     pub control: Option<Arc<ControlRoutine>>,
     pub evaluation: Option<Arc<EvaluationRoutine>>,
@@ -211,12 +212,12 @@ impl Mesh {
 /// Finds or makes the routine of one stage.
 fn compile<K: Clone + Hash + Eq, R>(
     engine: &Engine,
-    cache: &WeakCache<(Shader, K, TextureClasses), R>,
+    cache: &WeakCache<K, R>,
     (shader, key, classes): (&Shader, &K, &TextureClasses),
-    new: fn(&Shader, &K, &TextureClasses, &Options) -> R,
-) -> Arc<R> {
+    new: fn(&Shader, &K, &TextureClasses, &Options) -> Result<R>,
+) -> Result<Arc<R>> {
     let make = || new(shader, key, classes, &engine.config.shader_options());
-    cache.get(shader, (shader.clone(), key.clone(), classes.clone()), make)
+    cache.get(shader, key.clone(), classes, make)
 }
 
 impl Stages {
@@ -277,7 +278,7 @@ impl Stages {
             (tables[i], classes[i]) = Table::with_classes(shader, bindings, arena, cursor)?;
         }
         let [control, evaluation, geometry, task, mesh] = tables;
-        let routines = self.routines.get(classes, |classes| Arc::new(self.compile(engine, classes)));
+        let routines = self.routines.get(classes, |classes| self.compile(engine, classes).map(Arc::new))?;
         Ok(StageDraw { tables: StageTables { control, evaluation, geometry, task, mesh }, routines, groups })
     }
 
@@ -285,25 +286,30 @@ impl Stages {
         &self,
         engine: &Engine,
         [control, evaluation, geometry, task, mesh]: &[TextureClasses; 5],
-    ) -> StageRoutines {
-        let (all, tessellation) = (&engine.routines, self.tessellation.as_ref());
-        let workgroups = |shader, key, classes| compile(engine, &all.mesh, (shader, key, classes), MeshRoutine::new);
-        let project = |key: &ProjectKey| Arc::new(ProjectRoutine::new(key, &engine.config.shader_options()));
-        let no_records = MeshKey::default();
-        StageRoutines {
-            control: tessellation.map(|stage| {
-                compile(engine, &all.control, (&stage.control, &stage.control_key, control), ControlRoutine::new)
-            }),
-            evaluation: tessellation.map(|stage| {
-                let source = (&stage.evaluation, &stage.evaluation_key, evaluation);
-                compile(engine, &all.evaluation, source, EvaluationRoutine::new)
-            }),
-            geometry: self.geometry.as_ref().map(|stage| {
-                compile(engine, &all.geometry, (&stage.shader, &stage.key, geometry), GeometryRoutine::new)
-            }),
-            task: self.mesh.as_ref().and_then(|stage| Some(workgroups(stage.task.as_ref()?, &no_records, task))),
-            mesh: self.mesh.as_ref().map(|stage| workgroups(&stage.shader, &stage.key, mesh)),
-            projection: self.projection.clone().map(|key| all.projections.get(key, project)),
+    ) -> Result<StageRoutines> {
+        let all = &engine.routines;
+        let mut routines = StageRoutines::default();
+        if let Some(stage) = &self.tessellation {
+            let source = (&stage.control, &stage.control_key, control);
+            routines.control = Some(compile(engine, &all.control, source, ControlRoutine::new)?);
+            let source = (&stage.evaluation, &stage.evaluation_key, evaluation);
+            routines.evaluation = Some(compile(engine, &all.evaluation, source, EvaluationRoutine::new)?);
         }
+        if let Some(stage) = &self.geometry {
+            let source = (&stage.shader, &stage.key, geometry);
+            routines.geometry = Some(compile(engine, &all.geometry, source, GeometryRoutine::new)?);
+        }
+        if let Some(stage) = &self.mesh {
+            if let Some(shader) = &stage.task {
+                routines.task =
+                    Some(compile(engine, &all.mesh, (shader, &MeshKey::default(), task), MeshRoutine::new)?);
+            }
+            routines.mesh = Some(compile(engine, &all.mesh, (&stage.shader, &stage.key, mesh), MeshRoutine::new)?);
+        }
+        if let Some(key) = &self.projection {
+            let project = |key: &ProjectKey| ProjectRoutine::new(key, &engine.config.shader_options()).map(Arc::new);
+            routines.projection = Some(all.projections.get(key.clone(), project)?);
+        }
+        Ok(routines)
     }
 }

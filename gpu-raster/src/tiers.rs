@@ -4,6 +4,7 @@
 //! but slower on small ones, and takes twice as long to compile. So it is made only once large triangles add up.
 
 use crate::Engine;
+use gpu_core::Result;
 use gpu_shader::Shader;
 use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine};
 use gpu_shader::routine::resources::TextureClasses;
@@ -25,24 +26,28 @@ pub struct Tiers {
     large_lists: AtomicUsize,
 }
 
-fn compile(engine: &Engine, shader: &Shader, key: FragmentKey, classes: &TextureClasses) -> Arc<FragmentRoutine> {
+fn compile(
+    engine: &Engine,
+    shader: &Shader,
+    key: FragmentKey,
+    classes: &TextureClasses,
+) -> Result<Arc<FragmentRoutine>> {
     let compile = || FragmentRoutine::new(Some((shader, classes)), &key, &engine.config.shader_options());
-    engine.routines.fragment.get(shader, (shader.clone(), key, classes.clone()), compile)
+    engine.routines.fragment.get(shader, key, classes, compile)
 }
 
 impl Tiers {
-    pub fn new(engine: &Engine, shader: &Shader, key: FragmentKey, classes: &TextureClasses) -> Self {
+    pub fn new(engine: &Engine, shader: &Shader, key: FragmentKey, classes: &TextureClasses) -> Result<Self> {
         let may_interleave =
             engine.config.fast_paths && shader.can_interleave() && shader.cost() <= MAX_INTERLEAVED_COST;
-        let (single, interleaved) = (compile(engine, shader, key, classes), may_interleave.then(OnceLock::new));
-        Self {
+        Ok(Self {
             shader: shader.clone(),
             key,
             classes: classes.clone(),
-            single,
-            interleaved,
+            single: compile(engine, shader, key, classes)?,
+            interleaved: may_interleave.then(OnceLock::new),
             large_lists: AtomicUsize::new(0),
-        }
+        })
     }
 
     /// The routine for a list whose triangles have about this many quads each.
@@ -62,7 +67,8 @@ impl Tiers {
         if self.large_lists.fetch_add(1, Ordering::Relaxed) != engine.config.warm_up_lists {
             return &self.single;
         }
-        routine
-            .get_or_init(|| compile(engine, &self.shader, FragmentKey { interleaved: true, ..self.key }, &self.classes))
+        let second = compile(engine, &self.shader, FragmentKey { interleaved: true, ..self.key }, &self.classes);
+        // Where memory is short, the first routine serves for good.
+        routine.get_or_init(|| second.unwrap_or_else(|_| self.single.clone()))
     }
 }

@@ -130,7 +130,7 @@ impl Executor {
     ) -> Result<()> {
         let (engine, key) = (self.engine.clone(), RowKey { from: from.class, to: to.format(), source });
         let routine =
-            engine.routines.rows.get(key, |key| Arc::new(RowRoutine::new(key, &engine.config.shader_options())));
+            engine.routines.rows.get(key, |key| RowRoutine::new(key, &engine.config.shader_options()).map(Arc::new))?;
         self.for_each_row(to, CONVERSION_COST, |worker, y, z| {
             let (start, step) = place(y, z);
             let row = Row { from, to: to.row(y, z).start(), sampler, width: to.extent()[0], start, step };

@@ -13,6 +13,7 @@ mod passes;
 pub mod pixel;
 mod query;
 pub mod reader;
+pub mod room;
 pub mod routine;
 mod shader;
 

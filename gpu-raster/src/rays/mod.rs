@@ -53,9 +53,17 @@ struct Launch<'a> {
 }
 
 impl Launch<'_> {
-    fn routine(&self, shader: u32) -> (Table, &RayRoutine) {
+    /// Compiles a shader if no ray has reached it yet, and gives its table.
+    fn prepare(&self, shader: u32) -> Result<Table> {
         let ((table, classes), routine) = &self.shaders[shader as usize];
-        (*table, routine.get_or_init(|| self.pipeline.routine(self.engine, shader, classes.clone())))
+        if routine.get().is_none() {
+            _ = routine.set(self.pipeline.routine(self.engine, shader, classes.clone())?);
+        }
+        Ok(*table)
+    }
+
+    fn routine(&self, shader: u32) -> &RayRoutine {
+        self.shaders[shader as usize].1.get().expect("a shader is prepared when its batch is seated")
     }
 
     fn is_over(&self) -> bool {

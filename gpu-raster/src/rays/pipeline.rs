@@ -138,11 +138,11 @@ impl RayPipeline {
         }
     }
 
-    pub(super) fn routine(&self, engine: &Engine, index: u32, classes: TextureClasses) -> Arc<RayRoutine> {
+    pub(super) fn routine(&self, engine: &Engine, index: u32, classes: TextureClasses) -> Result<Arc<RayRoutine>> {
         self.routines.get((index, classes), |(_, classes)| {
             let shader = &self.shaders[index as usize];
             let compile = || RayRoutine::new(shader, self.stride, classes, &engine.config.shader_options());
-            engine.routines.rays.get(shader, (shader.clone(), self.stride, classes.clone()), compile)
+            engine.routines.rays.get(shader, self.stride, classes, compile)
         })
     }
 }

@@ -160,7 +160,7 @@ impl Context<'_> {
         let batch = UnsafeCell::new(Batch {
             incoming: records.map(|record| incoming.records.offset(record)),
             waiting: [0; LANES],
-            table: launch.routine(shader).0.0,
+            table: launch.prepare(shader)?.0,
             records: incoming.records.address(0),
             outgoing,
             launch_size: launch.size,
@@ -181,7 +181,7 @@ impl Context<'_> {
     /// Runs a batch on. If it is suspended, says so and notes its requests.
     fn advance(self, level: &mut Level, index: usize, incoming: &mut Rays) -> bool {
         let (launch, seat) = (self.launch, &mut level.seats[index]);
-        let routine = launch.routine(seat.shader).1;
+        let routine = launch.routine(seat.shader);
         // SAFETY: `seat` filled the batch, which has not moved since. The launch's caller vouches for the resources.
         if !unsafe { routine.advance(seat.batch.get(), &mut seat.frame, self.pulse, &launch.engine.stop) } {
             if self.traces + self.calls == 0 {

@@ -58,16 +58,16 @@ enum Resolve {
 }
 
 impl Resolve {
-    fn new(engine: &Engine, mode: vk::ResolveModeFlags, surface: &Surface) -> Self {
+    fn new(engine: &Engine, mode: vk::ResolveModeFlags, surface: &Surface) -> Result<Self> {
         let compile = |&(format, samples): &_| {
-            Arc::new(TileResolveRoutine::new(format, samples, &engine.config.shader_options()))
+            TileResolveRoutine::new(format, samples, &engine.config.shader_options()).map(Arc::new)
         };
-        match mode {
+        Ok(match mode {
             vk::ResolveModeFlags::SAMPLE_ZERO => Self::First,
             vk::ResolveModeFlags::MIN => Self::Least,
             vk::ResolveModeFlags::MAX => Self::Greatest,
-            _ => Self::Mean(engine.routines.tile_resolves.get((surface.format(), surface.samples()), compile)),
-        }
+            _ => Self::Mean(engine.routines.tile_resolves.get((surface.format(), surface.samples()), compile)?),
+        })
     }
 }
 
@@ -141,7 +141,8 @@ impl Targets {
                 Target::Depth => format.depth_planes(),
                 Target::Stencil => format.stencil_planes(),
             };
-            let resolve = resolve.map(|to| (to, Resolve::new(engine, resolve_mode, &surface)));
+            let resolve =
+                resolve.map(|to| Resolve::new(engine, resolve_mode, &surface).map(|how| (to, how))).transpose()?;
             let clear =
                 if let Load::Clear(value) = load { Some(encode_constant(surface.format(), value)) } else { None };
             Ok(Bound { target, planes, surface, clear, store, resolve })

@@ -11,6 +11,7 @@ pub use pulse::Pulse;
 
 use crate::ir::{Function, Lanes};
 use crate::passes;
+use gpu_core::Result;
 use gpu_core::memory::OVERREAD_BYTES;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -95,13 +96,14 @@ enum Code {
 pub struct Routine(Code);
 
 impl Routine {
-    /// Compiles a linked function. `name` labels it in debug output.
-    pub fn new(function: &Function, name: &str, options: &Options) -> Self {
+    /// Compiles a linked function. `name` labels it in debug output. It fails if memory is short.
+    pub fn new(function: &Function, name: &str, options: &Options) -> Result<Self> {
         Self::compile(function, name, options, true)
     }
 
     /// As [`Self::new`]. Without `has_batches`, a watchdog takes each call as one piece of work.
-    pub(crate) fn compile(function: &Function, name: &str, options: &Options, has_batches: bool) -> Self {
+    pub(crate) fn compile(function: &Function, name: &str, options: &Options, has_batches: bool) -> Result<Self> {
+        crate::room::require_to_compile(function.insts.len())?;
         let function = passes::prepare_routine(function, options.optimize);
         if options.print_ir {
             eprintln!("tilepipe: IR of {name}\n{function}");
@@ -109,7 +111,7 @@ impl Routine {
         #[cfg(all(target_arch = "x86_64", unix))]
         if options.backend == Backend::Jit && x86::is_supported() {
             match x86::Program::new(&passes::expand_checks(&function, options.optimize), name, options, has_batches) {
-                Ok(program) => return Self(Code::Native(program)),
+                Ok(program) => return Ok(Self(Code::Native(program))),
                 Err(error) => {
                     static WARNING: std::sync::Once = std::sync::Once::new();
                     WARNING.call_once(|| {
@@ -118,7 +120,7 @@ impl Routine {
                 }
             }
         }
-        Self(Code::Interpreted(interpreter::Program::new(&function, has_batches)))
+        Ok(Self(Code::Interpreted(interpreter::Program::new(&function, has_batches))))
     }
 
     /// Runs `subgroups` subgroups, in turn from barrier to barrier. Once `stop` is set, a shader's loop ends the call.

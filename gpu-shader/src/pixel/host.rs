@@ -269,7 +269,7 @@ struct SampleCall {
     sampler: *const Descriptor,
 }
 
-fn compile((op, class, sampler_class, backend): SampleKey) -> Routine {
+fn compile((op, class, sampler_class, backend): SampleKey) -> Result<Routine> {
     let b = &Builder::new();
     let call = b.emit(Op::Argument, &[]);
     let args = ImageArgs::from_slice(&from_fn::<_, IMAGE_ROWS, _>(|row| load_row(b, call, row)));
@@ -347,14 +347,13 @@ impl Sampler for Textures<'_> {
         let op = ImageOp { kind, dim, arrayed, compare: request.reference.is_some(), image: 0, sampler: None };
         let (key, routines) = ((op, image.view(), sampler.sampler.class, self.backend), &self.host.routines);
         let known = routines.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
-        let routine = known.unwrap_or_else(|| {
-            routines
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .entry(key)
-                .or_insert_with(|| Arc::new(compile(key)))
-                .clone()
-        });
+        let routine = match known {
+            Some(routine) => routine,
+            None => {
+                let made = Arc::new(compile(key)?);
+                routines.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(made).clone()
+            }
+        };
         let mut call = SampleCall { rows, image, sampler };
         // SAFETY: the routine was made for the classes of these descriptors, whose resources the draw keeps alive.
         unsafe { routine.call((&raw mut call).cast(), 1, &mut self.scratch, &AtomicBool::new(false)) };

@@ -184,13 +184,14 @@ impl ProgramShader {
             }
         }
         let (function, interface) = (&shader.0.function, describe(shader)?);
+        crate::room::require_to_build(function.insts.len())?;
         let routine = float_mode::with_default(|| {
             Routine::new(
                 &lockstep::build(function, &interface, ask),
                 &shader.0.name,
                 &Options::new(Backend::Interpreter),
             )
-        });
+        })?;
         let (lanes_each, helpers_sample) =
             (if lockstep::needs_quad(function) { 4 } else { 1 }, lockstep::helpers_sample(function));
         Ok(Self { shader: shader.clone(), interface, routine, lanes_each, helpers_sample })

@@ -164,6 +164,8 @@ struct Reader<'a> {
     rays: ray_stages::Rays,
     observation: Option<sites::Observation<'a>>,
     steps: usize,
+    /// How many instructions there is known to be room for.
+    room: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -189,6 +191,7 @@ impl<'a> Reader<'a> {
             rays: Default::default(),
             observation: None,
             steps: 0,
+            room: 0,
         }
     }
 
@@ -198,6 +201,12 @@ impl<'a> Reader<'a> {
         self.steps += steps;
         ensure!(self.steps <= MAX_STEPS, "inlining passes the limit of {MAX_STEPS} steps");
         ensure!(self.b.size() <= MAX_IR_INSTRUCTIONS, "inlining passes the limit of {MAX_IR_INSTRUCTIONS} operations");
+        // A word of data takes far less than an instruction.
+        let size = self.b.size() + self.words.len() / 16;
+        if size >= self.room {
+            self.room = 2 * size.max(1024);
+            crate::room::require_to_build(self.room)?;
+        }
         Ok(())
     }
 

@@ -49,6 +49,7 @@ impl<'a> Module<'a> {
         take: &mut dyn FnMut(Instruction) -> Result<bool>,
     ) -> Result<Self> {
         let bound = parse::id_bound(words)?;
+        crate::room::require_to_parse(words.len(), bound)?;
         let mut code = parse::instructions(words)?;
         let first_function = code.iter().position(|inst| inst.op == Op::Function).unwrap_or(code.len());
         let preamble: Vec<_> = code.drain(..first_function).collect();

@@ -4,6 +4,7 @@ use super::link::Linker;
 use super::resources::TextureClasses;
 use crate::ir::{Builder, Builtin, LANES, Op, StageOp, TRUE, Value};
 use crate::{Options, Routine, Scratch, Shader};
+use gpu_core::Result;
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
 
@@ -67,11 +68,11 @@ pub(super) fn link_workgroup(
 
 impl ComputeRoutine {
     /// Compiles `shader` for these textures.
-    pub fn new(shader: &Shader, classes: &TextureClasses, options: &Options) -> Self {
+    pub fn new(shader: &Shader, classes: &TextureClasses, options: &Options) -> Result<Self> {
         let b = Builder::new();
         let subgroups_per_call = link_workgroup(&b, shader, classes, b.emit(Op::Argument, &[]), |_, _| b.word(0));
-        let routine = Routine::compile(&b.finish(), &format!("compute shader {}", shader.0.name), options, false);
-        Self { routine, subgroups_per_call }
+        let routine = Routine::compile(&b.finish(), &format!("compute shader {}", shader.0.name), options, false)?;
+        Ok(Self { routine, subgroups_per_call })
     }
 
     /// Runs one workgroup.

@@ -11,6 +11,7 @@ use super::resources::TextureClasses;
 use super::tile::{PLANE_QUADS, Quad, TileFormat};
 use crate::ir::{Builder, Memory, Op, TRUE, Value};
 use crate::{Options, Routine, Scratch, Shader};
+use gpu_core::Result;
 use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
 use gpu_core::state::{AdvancedBlend, ColorState, DepthStencilState, DynamicValues};
 use gpu_core::vk;
@@ -248,14 +249,15 @@ fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &Fragment
 
 impl FragmentRoutine {
     /// Compiles a shader for these textures and this key; with no shader, only the tests.
-    pub fn new(shader: Option<(&Shader, &TextureClasses)>, key: &FragmentKey, options: &Options) -> Self {
+    pub fn new(shader: Option<(&Shader, &TextureClasses)>, key: &FragmentKey, options: &Options) -> Result<Self> {
         let b = Builder::new();
         let group =
             if key.interleaved && shader.is_none_or(|(shader, _)| shader.can_interleave()) { MAX_GROUP } else { 2 };
         build(&b, shader, key, group);
         let name =
             shader.map_or("depth and stencil tests".into(), |(shader, _)| format!("fragment shader {}", shader.0.name));
-        Self { routine: Routine::new(&b.finish(), &name, options), group }
+        let routine = Routine::new(&b.finish(), &name, options)?;
+        Ok(Self { routine, group })
     }
 
     /// How many quads it takes at a time: those of one batch, or of two that are interleaved.

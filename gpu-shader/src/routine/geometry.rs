@@ -9,6 +9,7 @@ use super::vertex::{self, VertexInputs};
 use crate::interface::Primitive;
 use crate::ir::{Builder, Builtin, LANES, Memory, Op, Output, StageOp, TRUE, Value};
 use crate::{Options, Routine, Scratch, Shader};
+use gpu_core::Result;
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
 
@@ -59,7 +60,7 @@ pub(super) fn corner(b: &Builder, corners: Value, item: Value, count: u32, eleme
 
 impl GeometryRoutine {
     /// Compiles `shader` for this key and these textures.
-    pub fn new(shader: &Shader, key: &GeometryKey, classes: &TextureClasses, options: &Options) -> Self {
+    pub fn new(shader: &Shader, key: &GeometryKey, classes: &TextureClasses, options: &Options) -> Result<Self> {
         let (b, interface) = (&Builder::new(), shader.interface());
         let call = b.emit(Op::Argument, &[]);
         let array = |field| b.pointer_field(call, field);
@@ -96,7 +97,7 @@ impl GeometryRoutine {
             });
             b.store(row(offset_of!(GeometryBatch, emitted), Memory::Exclusive), 4, TRUE, &[b.get(emitted)]);
         });
-        Self(Routine::new(&b.function(), &format!("geometry shader {}", shader.0.name), options))
+        Routine::new(&b.function(), &format!("geometry shader {}", shader.0.name), options).map(Self)
     }
 
     /// Runs the shader.

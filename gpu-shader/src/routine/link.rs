@@ -75,18 +75,18 @@ impl Linker<'_> {
     }
 
     fn image(&self, texture: TextureUse, op: ImageOp, args: &ImageArgs) -> [Value; 4] {
-        let (b, index) = (self.b, self.shader.0.textures.binary_search(&texture).expect("every use was listed"));
+        let b = self.b;
         let image = self.descriptor(op.image, args.image_element);
         let sampler = op.sampler.map_or(image, |binding| self.descriptor(binding, args.sampler_element));
         let sampler = b.offset(sampler, offset_of!(Descriptor, sampler) as u32);
-        let candidates: Vec<_> = self.classes.0.iter().filter(|class| usize::from(class.0) == index).collect();
+        let candidates = self.classes.of(self.shader, texture);
         // A long array's unused elements may be written while the shader runs.
         let is_long = |binding: u16| LongArray::serves(&self.shader.interface().bindings[usize::from(binding)]);
         let may_differ = candidates.len() > 1 || is_long(op.image) || op.sampler.is_some_and(is_long);
         // The class is read through the same pointer as the rest, so that the two cannot disagree.
         let texture = b.pointer_field(image, Descriptor::TEXTURE_OFFSET);
         let results = [(); 4].map(|()| b.var(0));
-        for &&(_, class, sampler_class) in &candidates {
+        for &(_, class, sampler_class) in candidates {
             let Some(format) = class.format() else { continue };
             let mut matches = b.word(crate::ir::TRUE);
             if may_differ {

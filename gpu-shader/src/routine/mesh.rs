@@ -7,6 +7,7 @@ use super::vertex::{self, VertexInputs};
 use crate::interface::Primitive;
 use crate::ir::{Array, Builder, Op, Shared, StageOp, Value};
 use crate::{Options, Routine, Scratch, Shader, Stage};
+use gpu_core::Result;
 use gpu_core::memory::OVERREAD_BYTES;
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -54,7 +55,7 @@ pub struct MeshRoutine {
 
 impl MeshRoutine {
     /// Compiles `shader` for this key and these textures.
-    pub fn new(shader: &Shader, key: &MeshKey, classes: &TextureClasses, options: &Options) -> Self {
+    pub fn new(shader: &Shader, key: &MeshKey, classes: &TextureClasses, options: &Options) -> Result<Self> {
         let (b, interface) = (&Builder::new(), shader.interface());
         let call = b.emit(Op::Argument, &[]);
         let array = |field| b.pointer_field(call, field);
@@ -81,8 +82,8 @@ impl MeshRoutine {
         };
         let subgroups_per_call = compute::link_workgroup(b, shader, classes, call, provide);
         let name = format!("{} shader {}", shader.stage(), shader.0.name);
-        let routine = Routine::compile(&b.function(), &name, options, false);
-        Self { routine, shader: shader.clone(), key: key.clone(), subgroups_per_call }
+        let routine = Routine::compile(&b.function(), &name, options, false)?;
+        Ok(Self { routine, shader: shader.clone(), key: key.clone(), subgroups_per_call })
     }
 
     /// Runs a task workgroup, and gives how many mesh workgroups it starts along each axis: any numbers at all.

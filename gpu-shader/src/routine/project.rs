@@ -5,6 +5,7 @@ use super::record::Record;
 use super::vertex::{self, Recording, VertexBatch, VertexKey};
 use crate::ir::{Builder, LANES, Memory, Op};
 use crate::{Options, Routine, Scratch};
+use gpu_core::Result;
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
 
@@ -37,7 +38,7 @@ pub struct ProjectRoutine(Routine);
 
 impl ProjectRoutine {
     /// Compiles it for this key.
-    pub fn new(key: &ProjectKey, options: &Options) -> Self {
+    pub fn new(key: &ProjectKey, options: &Options) -> Result<Self> {
         let b = &Builder::new();
         let call = b.emit(Op::Argument, &[]);
         let sources = [
@@ -53,7 +54,7 @@ impl ProjectRoutine {
             }
             vertex::store(b, &key.shaded, &Recording::default(), call, first, &outputs);
         });
-        Self(Routine::new(&b.function(), "projection", options))
+        Routine::new(&b.function(), "projection", options).map(Self)
     }
 
     /// Projects the vertices.

@@ -9,6 +9,7 @@ use crate::ir::{Address, Builder, Builtin, Lanes, Memory, Op, StageOp, TRUE, Val
 pub use crate::query::Transforms;
 use crate::{Frame, Options, Pulse, Routine, Shader};
 use bytemuck::{Pod, Zeroable};
+use gpu_core::Result;
 use gpu_ray::{Hit, Ray};
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
@@ -163,7 +164,7 @@ pub struct RayRoutine(Routine);
 
 impl RayRoutine {
     /// Compiles `shader` for these textures, and for records that lie `stride` bytes apart and hold its payloads.
-    pub fn new(shader: &Shader, stride: u32, classes: &TextureClasses, options: &Options) -> Self {
+    pub fn new(shader: &Shader, stride: u32, classes: &TextureClasses, options: &Options) -> Result<Self> {
         assert!(PAYLOAD_OFFSET as u32 + shader.interface().payload_bytes <= stride);
         let b = &Builder::new();
         let linker = Linker { b, shader, table: b.pointer_field(batch(b), offset_of!(Batch, table)), classes };
@@ -178,7 +179,8 @@ impl RayRoutine {
             _ => b.word(0),
         };
         b.when(b.ult(b.lanes(|lane| lane), of_batch(b, offset_of!(Batch, count))), || _ = linker.inline(provide));
-        Self(Routine::compile(&b.function(), &format!("{} shader {}", shader.stage(), shader.0.name), options, false))
+        Routine::compile(&b.function(), &format!("{} shader {}", shader.stage(), shader.0.name), options, false)
+            .map(Self)
     }
 
     /// Runs a batch, from where `frame` is suspended if it is, and says whether it is suspended again.

@@ -5,6 +5,7 @@
 
 use crate::Shader;
 use crate::interface::Resource;
+use crate::shader::TextureUse;
 use gpu_core::descriptor::{Descriptor, SamplerClass, ViewClass};
 use gpu_core::memory::OVERREAD_BYTES;
 use smallvec::SmallVec;
@@ -36,7 +37,17 @@ impl LongArray {
 
 /// The classes of view and sampler that each of a shader's image instructions can meet.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct TextureClasses(pub(super) SmallVec<[(u16, ViewClass, SamplerClass); 4]>);
+pub struct TextureClasses(SmallVec<[(u16, ViewClass, SamplerClass); 4]>);
+
+impl TextureClasses {
+    /// The entries of one use of a texture by `shader`.
+    pub(crate) fn of(&self, shader: &Shader, texture: TextureUse) -> &[(u16, ViewClass, SamplerClass)] {
+        let index = shader.0.textures.binary_search(&texture).expect("every use was listed");
+        let start = self.0.partition_point(|class| usize::from(class.0) < index);
+        let end = self.0.partition_point(|class| usize::from(class.0) <= index);
+        &self.0[start..end]
+    }
+}
 
 impl Shader {
     /// Where the push constants start in the table.

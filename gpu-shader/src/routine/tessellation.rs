@@ -9,6 +9,7 @@ use super::resources::TextureClasses;
 use super::vertex::{self, Recording, VertexBatch, VertexInputs, VertexKey};
 use crate::ir::{Array, Builder, Builtin, LANES, Memory, Op, Output, StageOp, Value};
 use crate::{Options, Routine, Scratch, Shader};
+use gpu_core::Result;
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -76,7 +77,7 @@ pub struct ControlRoutine {
 
 impl ControlRoutine {
     /// Compiles `shader` for this key and these textures.
-    pub fn new(shader: &Shader, key: &ControlKey, classes: &TextureClasses, options: &Options) -> Self {
+    pub fn new(shader: &Shader, key: &ControlKey, classes: &TextureClasses, options: &Options) -> Result<Self> {
         let (b, layout) = (&Builder::new(), &key.output);
         let call = b.emit(Op::Argument, &[]);
         let (inputs, patch) = (b.pointer_field(call, offset_of!(ControlBatch, inputs)), b.lanes(|lane| lane));
@@ -122,7 +123,8 @@ impl ControlRoutine {
             b.when(b.ult(patch, b.field(call, offset_of!(ControlBatch, count))), || _ = linker.inline(provide));
         });
         let name = format!("tessellation control shader {}", shader.0.name);
-        Self { routine: Routine::compile(&b.function(), &name, options, false), key: key.clone(), subgroups_per_call }
+        let routine = Routine::compile(&b.function(), &name, options, false)?;
+        Ok(Self { routine, key: key.clone(), subgroups_per_call })
     }
 
     /// Shades the patches.
@@ -187,7 +189,7 @@ const MAX_DOUBLED_COST: usize = 2000;
 
 impl EvaluationRoutine {
     /// Compiles `shader` for this key and these textures.
-    pub fn new(shader: &Shader, key: &EvaluationKey, classes: &TextureClasses, options: &Options) -> Self {
+    pub fn new(shader: &Shader, key: &EvaluationKey, classes: &TextureClasses, options: &Options) -> Result<Self> {
         let (b, layout) = (&Builder::new(), &key.input);
         let call = b.emit(Op::Argument, &[]);
         let inputs = b.pointer_field(call, offset_of!(EvaluationBatch, shaded.inputs));
@@ -223,7 +225,7 @@ impl EvaluationRoutine {
             let is_one_patch = if is_doubled { b.all(b.ieq(patch, b.permute(patch, 0))) } else { b.word(0) };
             b.branch(is_one_patch, || shade(b.permute(patch, 0)), || shade(patch));
         });
-        Self(Routine::new(&b.function(), &format!("tessellation evaluation shader {}", shader.0.name), options))
+        Routine::new(&b.function(), &format!("tessellation evaluation shader {}", shader.0.name), options).map(Self)
     }
 
     /// Shades the points.

@@ -6,6 +6,7 @@ use crate::fixed::view::View;
 use crate::fixed::{image, mean};
 use crate::ir::{Builder, Dim, ImageArgs, ImageKind, ImageOp, LANES, Lod, Memory, Op, TRUE, Value};
 use crate::{Options, Routine, Scratch};
+use gpu_core::Result;
 use gpu_core::descriptor::{Sampler, SamplerClass, Texture, ViewClass};
 use gpu_core::format::Format;
 use std::array::from_fn;
@@ -75,7 +76,7 @@ fn resolve(b: &Builder, format: Format, samples: &[Words]) -> Words {
 
 impl RowRoutine {
     /// Compiles the routine. The source class has a format.
-    pub fn new(key: &RowKey, options: &Options) -> Self {
+    pub fn new(key: &RowKey, options: &Options) -> Result<Self> {
         let b = &Builder::new();
         let (row, format) = (b.emit(Op::Argument, &[]), key.from.format().expect("a source has a format"));
         let view = View { b, texture: b.pointer_field(row, offset_of!(Row, from)), class: key.from, format };
@@ -103,7 +104,7 @@ impl RowRoutine {
             let to = b.trusted(b.pointer_field(row, offset_of!(Row, to)), b.imul(x, key.to.bytes()), Memory::Shared);
             b.store(to, key.to.bytes(), b.slt(x, width), &words);
         });
-        Self(Routine::new(&b.function(), &format!("transfer from {format:?} to {:?}", key.to), options))
+        Routine::new(&b.function(), &format!("transfer from {format:?} to {:?}", key.to), options).map(Self)
     }
 
     /// Writes the row.
@@ -124,7 +125,7 @@ pub struct TileResolveRoutine {
 
 impl TileResolveRoutine {
     /// Compiles the routine.
-    pub fn new(format: Format, samples: u32, options: &Options) -> Self {
+    pub fn new(format: Format, samples: u32, options: &Options) -> Result<Self> {
         let (b, samples) = (&Builder::new(), samples as usize);
         let planes = b.emit(Op::Argument, &[]);
         b.repeat(0, TILE_QUADS as u32 * 16, 32, |at: Value| {
@@ -136,8 +137,8 @@ impl TileResolveRoutine {
                 b.store(address(word, 0), 4, TRUE, &[x]);
             }
         });
-        let routine = Routine::new(&b.function(), &format!("tile resolve of {format:?}"), options);
-        Self { routine, planes: format.words() * samples }
+        let routine = Routine::new(&b.function(), &format!("tile resolve of {format:?}"), options)?;
+        Ok(Self { routine, planes: format.words() * samples })
     }
 
     /// `planes` starts with the attachment's.

@@ -8,6 +8,7 @@ use super::resources::TextureClasses;
 use crate::fixed::texel;
 use crate::ir::{Address, Builder, Builtin, LANES, Memory, Op, Output, StageOp, TRUE, Value};
 use crate::{Carried, Options, Routine, Scratch, Shader, math};
+use gpu_core::Result;
 use gpu_core::limits::{MAX_CLIP_DISTANCES, SUBPIXEL_BITS};
 use gpu_core::memory::Span;
 use gpu_core::state::VertexAttribute;
@@ -298,7 +299,7 @@ pub(super) fn running_lanes(b: &Builder, shader: &Shader, first: Value, count: V
 
 impl VertexRoutine {
     /// Compiles `shader` for this key and these textures.
-    pub fn new(shader: &Shader, key: &VertexKey, classes: &TextureClasses, options: &Options) -> Self {
+    pub fn new(shader: &Shader, key: &VertexKey, classes: &TextureClasses, options: &Options) -> Result<Self> {
         Self::recording(shader, key, &Recording::default(), classes, options)
     }
 
@@ -309,7 +310,7 @@ impl VertexRoutine {
         recording: &Recording,
         classes: &TextureClasses,
         options: &Options,
-    ) -> Self {
+    ) -> Result<Self> {
         let b = &Builder::new();
         let call = b.emit(Op::Argument, &[]);
         let inputs = b.pointer_field(call, offset_of!(VertexBatch, inputs));
@@ -329,7 +330,7 @@ impl VertexRoutine {
             b.when(running_lanes(b, shader, first, count), || outputs = linker.inline(provide));
             store(b, key, recording, call, first, &outputs);
         });
-        Self(Routine::new(&b.function(), &format!("vertex shader {}", shader.0.name), options))
+        Routine::new(&b.function(), &format!("vertex shader {}", shader.0.name), options).map(Self)
     }
 
     /// Shades the vertices.

@@ -26,7 +26,7 @@ pub fn run_with(options: &Options, shader: &Shader, buffers: &[Vec<u32>], push: 
         (0..interface.bindings.len()).map(|i| bound(i).as_ptr().expose_provenance() as u64).collect();
     table.resize(table.len() + (256 + TABLE_PADDING) / 8, 0);
     bytemuck::cast_slice_mut(&mut table[interface.bindings.len()..])[..push.len()].copy_from_slice(push);
-    let routine = ComputeRoutine::new(shader, &shader.texture_classes(bound), options);
+    let routine = ComputeRoutine::new(shader, &shader.texture_classes(bound), options).unwrap();
     // SAFETY: everything that the table points at lives to the end of this function, and no other thread sees it.
     unsafe {
         memory

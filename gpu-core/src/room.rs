@@ -1,0 +1,15 @@
+//! Looks ahead for address space, for work that allocates as it goes.
+//!
+//! Rust aborts when an allocation fails, and neither the compiler nor a new thread can make every one of theirs
+//! fallible. So they ask here first, with a generous estimate, and fail with an error while that is still possible.
+
+use crate::{Error, Result};
+use memmap2::MmapOptions;
+
+/// Fails unless the process could map `bytes` more. Nothing is touched or kept, so any size takes microseconds.
+pub fn require(bytes: usize) -> Result<()> {
+    match MmapOptions::new().len(bytes).no_reserve_swap().map_anon() {
+        Ok(_) => Ok(()),
+        Err(_) => Err(Error::OutOfMemory(bytes as u64)),
+    }
+}
