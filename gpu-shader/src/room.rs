@@ -1,14 +1,15 @@
 //! The address space that each step of compiling may take. A step asks for it first, so that a process that has run
 //! out gets an error and does not abort.
 //!
-//! The figures are about twice the most that was measured under `ulimit -v`, where glibc may give a page to each
-//! allocation of a thread.
+//! Compiling was measured at 0.75 KiB for each instruction, and at 1.6 KiB on a thread for which glibc had no room to
+//! make a heap, and so gave a page to each allocation. Linking took 0.4 KiB. The figures here leave a margin over those.
 
-use crate::Shader;
 use crate::ir::{ImageArgs, Op, StageOp};
 use crate::routine::resources::TextureClasses;
 use crate::shader::TextureUse;
+use crate::{Backend, Shader};
 use gpu_core::{Result, room};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// What any step may take, whatever its size.
 const BASE_BYTES: usize = 1 << 20;
@@ -20,6 +21,8 @@ const BYTES_FOR_AN_ID: usize = 32;
 const BYTES_TO_BUILD: usize = 1 << 10;
 /// For each instruction of a routine, from its passes to its machine code.
 const BYTES_TO_COMPILE: usize = 4 << 10;
+/// For the tables that iced-x86 builds at its first use: 22 MiB, if each of their entries gets a page.
+const ENCODER_TABLE_BYTES: usize = 24 << 20;
 /// The instructions of fixed function around a shader, and those of one image instruction for one class.
 const FIXED_INSTRUCTIONS: usize = 2048;
 const IMAGE_INSTRUCTIONS: usize = 512;
@@ -35,8 +38,13 @@ pub(crate) fn require_to_build(instructions: usize) -> Result<()> {
 }
 
 /// For making a routine of a linked function of this many instructions.
-pub(crate) fn require_to_compile(instructions: usize) -> Result<()> {
-    room::require(BASE_BYTES + instructions * BYTES_TO_COMPILE)
+pub(crate) fn require_to_compile(instructions: usize, backend: Backend) -> Result<()> {
+    static HAS_TABLES: AtomicBool = AtomicBool::new(false);
+    let builds_tables = backend == Backend::Jit && !HAS_TABLES.load(Ordering::Relaxed);
+    let table_bytes = if builds_tables { ENCODER_TABLE_BYTES } else { 0 };
+    room::require(BASE_BYTES + table_bytes + instructions * BYTES_TO_COMPILE)?;
+    HAS_TABLES.fetch_or(builds_tables, Ordering::Relaxed);
+    Ok(())
 }
 
 /// For linking `shader` into a routine, where each image instruction is expanded for every class that it can meet.

@@ -103,7 +103,7 @@ impl Routine {
 
     /// As [`Self::new`]. Without `has_batches`, a watchdog takes each call as one piece of work.
     pub(crate) fn compile(function: &Function, name: &str, options: &Options, has_batches: bool) -> Result<Self> {
-        crate::room::require_to_compile(function.insts.len())?;
+        crate::room::require_to_compile(function.insts.len(), options.backend)?;
         let function = passes::prepare_routine(function, options.optimize);
         if options.print_ir {
             eprintln!("tilepipe: IR of {name}\n{function}");

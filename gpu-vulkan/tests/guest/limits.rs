@@ -68,6 +68,39 @@ fn objects_and_commands_run_out_with_an_error() {
     in_children(1, body, only_complains_of_room);
 }
 
+/// A compute shader that is a chain of `steps` sines, each of many instructions.
+fn long_shader(gpu: &Gpu, steps: usize) -> vk::ShaderModule {
+    let body = "x = sin(x);".repeat(steps);
+    gpu.shader(&format!(
+        "@group(0) @binding(0) var<storage, read_write> number: f32;
+        @compute @workgroup_size(1) fn main() {{ var x = number; {body} number = x; }}"
+    ))
+}
+
+#[test]
+fn reading_and_compiling_run_out_with_an_error() {
+    let body = |number| unsafe {
+        let gpu = Gpu::new();
+        let (layout, set) = gpu.set(&[vk::DescriptorType::STORAGE_BUFFER]);
+        let stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).name(c"main");
+        let stage = stage.module(long_shader(&gpu, 4000));
+        let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout)];
+        let create = || gpu.vk.create_compute_pipelines(Default::default(), &info, None).map_err(|error| error.1);
+        let room_bytes = (2u64 << 20) << (2 * number);
+        assert_eq!(with_room(room_bytes, create), Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
+        let pipeline = create().unwrap()[0];
+        work(&gpu, 1);
+        let dispatch = |vk: &ash::Device, commands| {
+            vk.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+            vk.cmd_bind_descriptor_sets(commands, vk::PipelineBindPoint::COMPUTE, layout, 0, &[set], &[]);
+            vk.cmd_dispatch(commands, 1, 1, 1);
+        };
+        assert_eq!(with_room(room_bytes, || gpu.wait(gpu.submit(dispatch))), Err(vk::Result::ERROR_DEVICE_LOST));
+        gpu.vk.destroy_pipeline(pipeline, None);
+    };
+    in_children(3, body, only_complains_of_room);
+}
+
 #[test]
 fn a_queue_that_cannot_get_its_stack_refuses_the_submission_and_takes_the_next() {
     let body = |_| {
@@ -83,11 +116,13 @@ fn a_queue_that_cannot_get_its_stack_refuses_the_submission_and_takes_the_next()
 #[test]
 fn without_stacks_for_workers_the_queue_does_their_share() {
     let body = |_| {
+        // The first routine of a process needs more room than is left below.
+        work(&Gpu::new(), 2);
         let gpu = Gpu::new();
         let ((job, answer), word) = (Job::new(&gpu, 1), gpu.buffer(&[0]));
         gpu.run(|vk, commands| unsafe { vk.cmd_fill_buffer(commands, word.vk, 0, 4, 1) });
         let before = new_threads().len();
-        with_room(1 << 20, || job.run(&gpu)).unwrap();
+        with_room(17 << 20, || job.run(&gpu)).unwrap();
         assert!(new_threads().len() < before + 2, "the workers have started");
         answer.check();
     };
