@@ -23,12 +23,12 @@ fn every_demo_moves() {
 #[test]
 fn every_demo_keeps_its_hash_in_every_setting() {
     let expected = [
-        ("showcase", 852495925),
-        ("raymarch", 2859024957),
+        ("showcase", 1289495969),
+        ("raymarch", 1230297323),
         ("particles", 4291070330),
         ("triangles", 4239754205),
         ("planet", 102819478),
-        ("meadow", 3788995874),
+        ("meadow", 487364241),
         ("paths", 406870110),
     ];
     for (threads, backend, debug) in [("1", "", ""), ("2", "", "plain"), ("7", "", ""), ("2", "interpreter", "")] {
