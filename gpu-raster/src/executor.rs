@@ -166,6 +166,16 @@ impl Executor {
         regions.iter().try_for_each(|region| unsafe { self.clear_texels(region, value) })
     }
 
+    /// Whether some draws of the pass have yet to run.
+    pub fn has_waiting_draws(&self) -> bool {
+        !self.draws.records.is_empty()
+    }
+
+    /// Runs the draws that wait, and stores only the tiles that they touch; the pass goes on.
+    pub unsafe fn finish_draws(&mut self) -> Result<()> {
+        if self.has_waiting_draws() { self.render(Finish::Touched) } else { Ok(()) }
+    }
+
     /// Finishes the draws so far and stores all attachments; the pass goes on. Does nothing outside a pass.
     pub unsafe fn flush(&mut self) -> Result<()> {
         if self.targets.is_some() { self.render(Finish::All) } else { Ok(()) }

@@ -222,6 +222,26 @@ fn occlusion_queries_count_their_own_draws() {
 }
 
 #[test]
+fn timestamps_in_a_pass_rise_past_each_draw() {
+    // There are more of them than may cut a pass.
+    const COUNT: u32 = 30;
+    let scene = Scene::simple();
+    let pool = scene.gpu.queries(vk::QueryType::TIMESTAMP, COUNT);
+    let mut times = [0u64; COUNT as usize];
+    unsafe {
+        scene.gpu.run(|vk, commands| vk.cmd_reset_query_pool(commands, pool, 0, COUNT));
+        scene.render(INLINE, |vk, commands| {
+            for query in 0..COUNT {
+                vk.cmd_write_timestamp(commands, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool, query);
+                scene.paint(commands, 0, SIDE, RED);
+            }
+        });
+        scene.gpu.vk.get_query_pool_results(pool, 0, &mut times, vk::QueryResultFlags::TYPE_64).unwrap();
+    }
+    assert!(times.is_sorted_by(|earlier, later| earlier < later), "{times:?}");
+}
+
+#[test]
 fn an_imageless_framebuffer_takes_its_view_at_the_start_of_the_pass() {
     let scene = Scene::simple();
     let info =

@@ -5,13 +5,14 @@
 
 mod bindings;
 mod queries;
+mod timestamps;
 mod work;
 
 use super::command::{BindPoint, Command, DrawArgs, LargeCommand, Stream};
 use super::query::write_results;
 use super::queue::Queue;
 use super::rays::RayPipeline;
-use super::{CommandBuffer, ComputePipeline, GraphicsPipeline, QueryPool, Ref, Settings};
+use super::{CommandBuffer, ComputePipeline, GraphicsPipeline, QueryKind, QueryPool, Ref, Settings};
 use bindings::BoundSet;
 use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
 use gpu_core::memory::Span;
@@ -19,6 +20,7 @@ use gpu_core::state::{DynamicValues, VertexAttribute};
 use gpu_core::{Result, vk};
 use gpu_raster::{Executor, Indices};
 use queries::Queries;
+use timestamps::Timestamps;
 use work::{Source, mesh_draw};
 
 /// The bound state but for descriptor sets. Each primary command buffer starts with a fresh one.
@@ -71,13 +73,23 @@ pub(crate) struct Replayer<'a> {
     /// Inside a pass, how many views it has; one without multiview.
     views: Option<u32>,
     queries: Queries<'a>,
+    timestamps: Timestamps<'a>,
 }
 
 impl<'a> Replayer<'a> {
     pub fn new(queue: &'a Queue) -> Self {
         let (executor, state) = (Executor::new(queue.engine.clone()), State::new());
         let (sets, more_viewports, queries) = Default::default();
-        Self { queue, executor, state, sets, more_viewports, views: None, queries }
+        Self {
+            queue,
+            executor,
+            state,
+            sets,
+            more_viewports,
+            views: None,
+            queries,
+            timestamps: Timestamps::new(queue.epoch),
+        }
     }
 
     /// Runs a primary command buffer to its end.
@@ -92,6 +104,7 @@ impl<'a> Replayer<'a> {
         self.sets.as_flattened_mut().iter_mut().for_each(BoundSet::unbind);
         // After a failure draws may still point at statistics, but the device is lost and never runs them.
         self.queries = Queries::default();
+        self.timestamps.forget();
         result
     }
 
@@ -151,6 +164,7 @@ impl<'a> Replayer<'a> {
                     Command::BeginPass(index) => {
                         self.views = Some(stream.passes[index].view_mask.count_ones().max(1));
                         self.executor.begin_pass(&stream.passes[index])?;
+                        self.timestamps.begin_pass();
                         self.redirect_statistics();
                     }
                     Command::EndPass => {
@@ -229,9 +243,16 @@ impl<'a> Replayer<'a> {
 
     /// A query takes one slot for each view. The first gets the whole count.
     fn end_query(&mut self, pool: &'a QueryPool, index: u32) -> Result<()> {
-        pool.range(index, self.views.unwrap_or(1))?.for_each(|query| self.queries.end(query));
+        for query in pool.range(index, self.views.unwrap_or(1))? {
+            self.queries.end(query);
+            if query.kind == QueryKind::Timestamp {
+                self.timestamps.add(query);
+            }
+        }
         if self.views.is_none() {
             self.publish_queries();
+        } else if !self.executor.has_waiting_draws() {
+            self.timestamps.read_clock();
         }
         self.redirect_statistics();
         Ok(())
@@ -240,8 +261,8 @@ impl<'a> Replayer<'a> {
     /// Every draw so far has run.
     fn publish_queries(&mut self) {
         if self.queries.has_ended() {
-            let now = self.queue.epoch.elapsed().as_nanos() as u64;
-            self.queue.signal(|| self.queries.publish(now));
+            self.timestamps.read_clock();
+            self.queue.signal(|| self.queries.publish());
             self.redirect_statistics();
         }
     }

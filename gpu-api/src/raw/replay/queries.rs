@@ -82,16 +82,11 @@ impl<'a> Queries<'a> {
     }
 
     /// Makes the ended queries available. Every draw so far has run, and later ones are told of `statistics` anew.
-    pub fn publish(&mut self, now: u64) {
+    pub fn publish(&mut self) {
         for (statistics, queries) in self.stretches.drain(..) {
             queries.into_iter().for_each(|(query, stream)| share(&statistics, query, stream));
         }
         self.start_stretch();
-        for query in self.ended.drain(..) {
-            if query.kind == QueryKind::Timestamp {
-                query.set(now);
-            }
-            query.publish();
-        }
+        self.ended.drain(..).for_each(Query::publish);
     }
 }

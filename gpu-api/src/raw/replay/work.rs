@@ -58,6 +58,11 @@ impl Replayer<'_> {
         if count == 0 || instances == 0 || state.skips_work {
             return Ok(());
         }
+        if self.timestamps.take_cut() {
+            // SAFETY: the caller vouches for the pass and its earlier draws.
+            unsafe { self.executor.finish_draws()? };
+            self.timestamps.read_clock();
+        }
         let stages = match state.stages {
             Some(stages) => stages,
             None => state.stages.insert(pipeline.stages(&state.commanded, state.attributes)?),
