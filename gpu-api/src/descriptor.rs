@@ -2,9 +2,9 @@
 
 use crate::device::Guarded;
 use crate::hazard::{Region, Role, Scope};
+use crate::image_type::BoundImage;
 use crate::structure::Stored;
 use crate::{Buffer, Device, Error, Image, Result, Sampler, TopLevel, ensure, raw, shader, vk};
-use gpu_core::format::Format;
 use gpu_shader::interface::{Resource, ResourceKind};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -23,7 +23,7 @@ enum Given {
 /// What a set knows of one descriptor.
 enum Held {
     Buffer { region: Region, size: u64 },
-    Image { region: Region, format: Format, has_sampler: bool, _view: Arc<raw::ImageView> },
+    Image { region: Region, image: BoundImage, has_sampler: bool },
     Sampler,
     TopLevel { _stored: Arc<Stored> },
 }
@@ -132,10 +132,11 @@ impl Contents {
             }
             Given::Image(image, sampler) => {
                 device.check_owns(&image.device, "an image of the set")?;
-                let (format, view) = (image.plane_format()?, Arc::new(image.raw_view()?));
+                let bound = BoundImage::new(image)?;
                 self.memories.push(image.memory.clone());
-                self.raw.write(at, raw::Resource::Image(Some(&view), sampler.as_ref().map(|sampler| &sampler.0)))?;
-                Ok(Held::Image { region: image.region(), format, has_sampler: sampler.is_some(), _view: view })
+                self.raw
+                    .write(at, raw::Resource::Image(Some(&bound.view), sampler.as_ref().map(|sampler| &sampler.0)))?;
+                Ok(Held::Image { region: image.region(), image: bound, has_sampler: sampler.is_some() })
             }
             Given::TopLevel(top) => {
                 device.check_owns(&top.device, "a top level of the set")?;
@@ -162,13 +163,26 @@ impl Held {
     }
 }
 
-/// Checks that `set` holds what a shader needs at one binding, and notes the use in `scope`.
-pub(crate) fn check_binding(set: Option<&Contents>, need: &Resource, storage: Role, scope: &mut Scope) -> Result<()> {
+/// Why `image` does not suit `need`, if it does not. A shader may declare one binding several times, to pick among images
+/// of different types, so to suit one of those declarations is enough.
+fn image_mismatch(image: &BoundImage, need: &Resource, all_needs: &[Resource]) -> Option<String> {
+    let mismatch = image.mismatch(need.image?)?;
+    let aliases = all_needs.iter().filter(|other| (other.set, other.binding) == (need.set, need.binding));
+    aliases.filter_map(|alias| alias.image).all(|declared| image.mismatch(declared).is_some()).then_some(mismatch)
+}
+
+/// Checks that `set` holds what a shader needs at one of its bindings, and notes the use in `scope`.
+pub(crate) fn check_binding(
+    set: Option<&Contents>,
+    need: &Resource,
+    all_needs: &[Resource],
+    storage: Role,
+    scope: &mut Scope,
+) -> Result<()> {
     use ResourceKind as Kind;
     let refuse = |found: String| {
-        let name = need.name.as_ref().map_or(String::new(), |name| format!(" ({name:?})"));
-        let (set, binding, kind) = (need.set, need.binding, shader::descriptor_type(need.kind));
-        Err(Error::Invalid(format!("the shader needs a {kind:?} at set {set}, binding {binding}{name}, but {found}")))
+        let kind = shader::descriptor_type(need.kind);
+        Err(Error::Invalid(format!("the shader needs a {kind:?} at {need}, but {found}")))
     };
     let Some(set) = set else { return refuse("no set is bound there".into()) };
     let Some(elements) = set.bindings.get(&need.binding) else { return refuse("the set has no such binding".into()) };
@@ -182,15 +196,18 @@ pub(crate) fn check_binding(set: Option<&Contents>, need: &Resource, storage: Ro
         }
         (Kind::UniformBuffer, Held::Buffer { region, .. }) => scope.add(region.clone(), Role::Input("uniforms")),
         (Kind::StorageBuffer, Held::Buffer { region, .. }) => scope.add(region.clone(), storage),
-        (Kind::StorageImage, Held::Image { region, format, .. }) => {
-            match format.image_features().contains(vk::FormatFeatureFlags::STORAGE_IMAGE) {
-                true => scope.add(region.clone(), storage),
-                false => refuse(format!("the format {format:?} cannot be one")),
-            }
+        (Kind::StorageImage, Held::Image { image: BoundImage { format, .. }, .. })
+            if !format.image_features().contains(vk::FormatFeatureFlags::STORAGE_IMAGE) =>
+        {
+            refuse(format!("the format {format:?} cannot be one"))
         }
-        (Kind::SampledImage, Held::Image { region, .. })
-        | (Kind::CombinedImageSampler, Held::Image { region, has_sampler: true, .. }) => {
-            scope.add(region.clone(), Role::Input("a sampled image"))
+        (Kind::StorageImage | Kind::SampledImage, Held::Image { region, image, .. })
+        | (Kind::CombinedImageSampler, Held::Image { region, image, has_sampler: true }) => {
+            if let Some(mismatch) = image_mismatch(image, need, all_needs) {
+                return refuse(mismatch);
+            }
+            let role = if need.kind == Kind::StorageImage { storage } else { Role::Input("a sampled image") };
+            scope.add(region.clone(), role)
         }
         (Kind::AccelerationStructure, Held::TopLevel { .. }) => Ok(()),
         (Kind::Sampler, Held::Sampler | Held::Image { has_sampler: true, .. }) => Ok(()),

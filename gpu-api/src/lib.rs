@@ -37,6 +37,7 @@ mod descriptor;
 mod device;
 mod hazard;
 mod image;
+mod image_type;
 mod kernel;
 mod pipeline;
 #[cfg(feature = "png")]

@@ -76,6 +76,15 @@ impl Descriptor {
         found
     }
 
+    /// The texture, which is an empty one if there is no view.
+    ///
+    /// # Safety
+    /// The view that this was given is still in place.
+    pub unsafe fn texture(&self) -> &Texture {
+        // SAFETY: it points at a static, or at the view that the caller vouches for.
+        unsafe { &*self.texture }
+    }
+
     /// The class of the texture.
     pub fn view(&self) -> ViewClass {
         self.view

@@ -1,6 +1,6 @@
 //! What a shader takes from its pipeline and gives to it.
 
-use crate::ir::Output;
+use crate::ir::{Dim, Output};
 pub use spirv::ExecutionMode;
 
 /// A programmable stage.
@@ -138,6 +138,21 @@ pub enum ResourceKind {
     AccelerationStructure,
 }
 
+/// The type that a shader declares an image with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DeclaredImage {
+    /// The shape.
+    pub dim: Dim,
+    /// Whether it has layers.
+    pub arrayed: bool,
+    /// Whether it has several samples in a texel.
+    pub multisampled: bool,
+    /// What its components are read as.
+    pub scalar: Scalar,
+    /// Whether those have 64 bits.
+    pub is_wide: bool,
+}
+
 /// A binding that the entry point uses.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Resource {
@@ -153,6 +168,8 @@ pub struct Resource {
     pub kind: ResourceKind,
     /// The bytes of a buffer block, without its run-time array.
     pub min_bytes: u32,
+    /// The type of an image. A shader written in Rust declares none.
+    pub image: Option<DeclaredImage>,
 }
 
 /// An execution mode, as it is declared.
@@ -260,6 +277,8 @@ pub struct Interface {
     pub outputs: Vec<Varying>,
     /// The bindings in use. The IR names them by their position here.
     pub bindings: Vec<Resource>,
+    /// Whether it reaches memory or an acceleration structure through a device address.
+    pub uses_device_addresses: bool,
     /// The bytes of push constants in use, counted from offset 0.
     pub push_constant_bytes: u32,
     /// The size of a workgroup; zeros in a stage that has none.
@@ -304,5 +323,13 @@ impl Interface {
     /// Whether this mode is declared.
     pub fn declares(&self, mode: ExecutionMode) -> bool {
         self.modes.iter().any(|declared| declared.mode == mode)
+    }
+}
+
+/// Says where the binding is, and gives its name.
+impl std::fmt::Display for Resource {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "set {}, binding {}", self.set, self.binding)?;
+        self.name.iter().try_for_each(|name| write!(f, " ({name:?})"))
     }
 }

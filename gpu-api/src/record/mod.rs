@@ -159,7 +159,8 @@ impl Recorder {
         ensure!(is_pushed, "the shader needs {bytes} bytes of push constants, and not all are set");
         let storage = if shader.has_effects() { Role::WrittenStorage } else { Role::ReadStorage };
         interface.bindings.iter().try_for_each(|need| {
-            check_binding(self.sets.get(need.set as usize).and_then(Option::as_deref), need, storage, scope)
+            let set = self.sets.get(need.set as usize).and_then(Option::as_deref);
+            check_binding(set, need, &interface.bindings, storage, scope)
         })
     }
 

@@ -120,41 +120,6 @@ fn a_draw_needs_all_that_it_reads() -> Result<()> {
 }
 
 #[test]
-fn an_image_of_the_wrong_shape_is_read_only_inside_itself() -> Result<()> {
-    let device = Device::new()?;
-    let reads = [
-        ("texture_cube<f32>", "textureSampleLevel(t, s, far, 9)"),
-        ("texture_cube_array<f32>", "textureSampleLevel(t, s, far, i, 9)"),
-        ("texture_3d<f32>", "textureSampleLevel(t, s, far, 9)"),
-        ("texture_2d_array<f32>", "textureSampleLevel(t, s, far.xy, i, 9)"),
-        ("texture_3d<f32>", "textureLoad(t, vec3(0, 0, i), 0)"),
-        ("texture_multisampled_2d<f32>", "textureLoad(t, vec2(0), i)"),
-    ];
-    let flat = ImageDesc::new_2d(RGBA8, 300, 70);
-    let shapes = [flat.clone(), flat.clone().layers(2), flat.layers(6), ImageDesc::new_3d(RGBA8, 9, 300, 7)];
-    for (kind, read) in reads {
-        let source = format!(
-            "@group(0) @binding(0) var t: {kind}; @group(0) @binding(1) var s: sampler;
-             @group(0) @binding(2) var<storage, read_write> out: array<f32>;
-             @compute @workgroup_size(64) fn main(@builtin(local_invocation_index) n: u32) {{
-                 let i = i32(n * n * n); let far = sin(f32(n) * vec3f(1, 2, 3) + 1) * 99; out[n] = {read}.r;
-             }}"
-        );
-        let pipeline = device.create_compute_pipeline(&ShaderModule::from_wgsl(&source)?.compute("main")?)?;
-        for shape in &shapes {
-            let (image, out) = (device.create_image(shape)?, device.create_buffer(256)?);
-            image.write(&vec![255u8; image.read::<u8>()?.len()])?;
-            let set = device.descriptor_set().image(0, &image).buffer(2, &out);
-            let set = set.sampler(1, &device.create_sampler(&SamplerDesc::linear())?).build()?;
-            run(&device, |recorder| recorder.bind_set(0, &set).and_then(|()| recorder.dispatch(&pipeline, [1; 3])))?;
-            let is_sound = |red: &f32| (red - 1.0).abs() < 0.01 || (*red == 0.0 && read.contains("Load"));
-            assert!(out.read::<f32>()?.iter().all(is_sound), "{read} of a {kind} on {shape:?}");
-        }
-    }
-    Ok(())
-}
-
-#[test]
 fn every_element_of_a_run_time_array_is_checked() -> Result<()> {
     let source = "enable wgpu_binding_array;
         struct Pair { first: u32, second: u32 }

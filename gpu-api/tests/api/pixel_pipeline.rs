@@ -99,6 +99,12 @@ fn a_failing_rust_shader_loses_the_device_with_its_reason() {
     let undeclared: Body =
         |_, _, sampler| Ok(Execution::new([sampler.sample(&SampleRequest::new(1, SampleKind::LevelCount))?]));
     refused(draw_written(Interface::new(), undeclared), "texture in slot 1 that it does not declare");
+    let as_cube: Body = |_, _, sampler| {
+        let mut request = SampleRequest::new(1, SampleKind::Level(0.0)).at(2, [1.0, 0.0]);
+        request.view_type = vk::ImageViewType::CUBE;
+        Ok(Execution::new([sampler.sample(&request)?]))
+    };
+    refused(draw_written(Interface::new().texture(1).sampler(2), as_cube), "slot 1 as CUBE, but that image does not");
 }
 
 #[test]

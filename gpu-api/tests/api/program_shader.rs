@@ -14,7 +14,7 @@ pub const BODIES: [&str; 8] = [
     "let c = textureSample(t, s, textureSample(t, s, a.xy).yx);",
     "var c = a; if a.y > 0.5 { c = textureLoad(t, vec2u(n % 4u, 1), 0); } if c.x > 0.6 { c += textureSampleLevel(t, s, c.xy, 0); }",
     "let c = subgroupAdd(a) + f32(textureDimensions(t).x);",
-    "let c = a + f32(atomicAdd(&counter, n));",
+    "let c = a + f32(atomicLoad(&counter));",
 ];
 
 pub fn fragment(body: &str) -> Shader {

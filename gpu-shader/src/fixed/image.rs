@@ -39,6 +39,21 @@ fn size(view: &View, op: ImageOp, level: Value) -> Color {
     size
 }
 
+/// What keeps a texture from being read with this shape, if anything does. A shape without layers reads the first.
+pub fn misfit(dim: Dim, arrayed: bool, texture: &Texture) -> Option<&'static str> {
+    let [width, height, depth] = texture.extent;
+    let has_cubes = texture.layers >= 6 && (!arrayed || texture.layers.is_multiple_of(6));
+    match dim {
+        // An empty descriptor reads as zeros in every shape.
+        _ if texture.class.format().is_none() => None,
+        Dim::D3 => (texture.layers > 1).then_some("has layers"),
+        _ if depth > 1 => Some("is a volume"),
+        Dim::D1 if height > 1 => Some("has more than one row"),
+        Dim::Cube if width != height || !has_cubes => Some("does not have six square layers for each cube"),
+        _ => None,
+    }
+}
+
 /// The results of `op`. `sampler` points at the `Sampler` of class `class`.
 pub fn expand(view: View, class: SamplerClass, sampler: Value, op: ImageOp, args: &ImageArgs) -> Color {
     if let (ImageKind::Sample(lod), Some(cosited)) = (op.kind, view.class.cosited_chroma()) {

@@ -110,6 +110,7 @@ fn declare(shader: &dyn PixelShader) -> Result<Interface> {
             count: 1,
             kind,
             min_bytes,
+            image: None,
         });
     }
     require(interface.bindings.len() <= 4096, "more than 4096 resources".into())?;
@@ -344,6 +345,11 @@ impl Sampler for Textures<'_> {
         let shape = VIEW_TYPES.into_iter().find(|shape| shape.0 == request.view_type);
         let (_, dim, arrayed) =
             shape.ok_or_else(|| Error::Unsupported(format!("the view type {:?}", request.view_type)))?;
+        // SAFETY: the draw keeps the views of its descriptors alive.
+        if let Some(misfit) = image::misfit(dim, arrayed, unsafe { image.texture() }) {
+            let SampleRequest { view_type, texture: slot, .. } = request;
+            return Err(Error::Invalid(format!("it reads slot {slot} as {view_type:?}, but that image {misfit}")));
+        }
         let op = ImageOp { kind, dim, arrayed, compare: request.reference.is_some(), image: 0, sampler: None };
         let (key, routines) = ((op, image.view(), sampler.sampler.class, self.backend), &self.host.routines);
         let known = routines.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();

@@ -4,8 +4,8 @@
 use super::Interface;
 use super::exchange::{IMAGE_ROWS, load_row, store_row};
 use crate::ir::{
-    Address, Builder, Builtin, Carried, Function, HostFunction, ImageArgs, ImageKind, Lanes, Lod, Memory, Op, Output,
-    StageOp, TRUE, Value,
+    Builder, Builtin, Carried, Function, HostFunction, ImageArgs, ImageKind, Lanes, Lod, Op, Output, StageOp, TRUE,
+    Value,
 };
 use crate::passes::Copier;
 use gpu_core::descriptor::Descriptor;
@@ -102,12 +102,6 @@ pub fn build(function: &Function, interface: &Interface, ask: HostFunction) -> F
                 Op::Stage(StageOp::Builtin(Builtin::Real)) => b.word(TRUE),
                 Op::Stage(op @ StageOp::Builtin(Builtin::FrontFacing)) => {
                     b.not(b.ieq(load_row(b, inputs, input_rows[&op]), 0))
-                }
-                // Resources are constant here, so that no invocation can see another.
-                Op::Store { memory: Memory::Shared, .. } => continue,
-                Op::Stage(StageOp::Image(image)) if image.kind == ImageKind::Write => continue,
-                Op::Atomic(_, Memory::Shared) => {
-                    b.load(Address { base: args[0], offset: args[1], limit: args[2], memory: Memory::Constant }, 4)[0]
                 }
                 Op::Stage(StageOp::Image(_)) => {
                     let mut image = ImageArgs::from_slice(&args);

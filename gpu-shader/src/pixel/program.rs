@@ -6,8 +6,8 @@ use super::{
     ConstantBuffer, Derivative, Execution, Input, Interface, Output, PUSH_CONSTANTS, PixelShader, Register, SampleKind,
     SampleRequest, Sampler, slot,
 };
-use crate::interface::ResourceKind;
-use crate::ir::{ImageKind, ImageOp, LANES, Lanes, Lod, Op, StageOp, TRUE, Value};
+use crate::interface::{Resource, ResourceKind};
+use crate::ir::{ImageKind, ImageOp, LANES, Lanes, Lod, Memory, Op, StageOp, TRUE, Value};
 use crate::{Backend, Options, Routine, Scratch, Shader, Stage};
 use gpu_core::descriptor::Descriptor;
 use gpu_core::memory::Allocation;
@@ -21,8 +21,8 @@ use std::sync::atomic::AtomicBool;
 /// A compiled fragment shader that runs with no pipeline, in lockstep on the interpreter.
 ///
 /// Its input registers are its varyings by location, then the built-ins that it reads; its outputs are its colours by
-/// location, then depth and the sample mask. Storage buffers count as constant buffers and storage images as textures:
-/// what it stores is dropped. An invocation that takes more than 2^26 instructions is an error.
+/// location, then depth and the sample mask. Storage buffers count as constant buffers and storage images as textures,
+/// so a shader that writes one is refused. An invocation that takes more than 2^26 instructions is an error.
 pub struct ProgramShader {
     shader: Shader,
     interface: Interface,
@@ -85,6 +85,28 @@ fn describe(shader: &Shader) -> Result<Interface> {
 
 fn is_buffer(kind: ResourceKind) -> bool {
     matches!(kind, ResourceKind::UniformBuffer | ResourceKind::StorageBuffer)
+}
+
+/// The first binding that `shader` stores to, or changes with an atomic.
+fn written_binding(shader: &Shader) -> Option<&Resource> {
+    let function = &shader.0.function;
+    // For each pointer, the binding whose descriptor it was read from.
+    let mut sources: Vec<Option<u16>> = Vec::with_capacity(function.insts.len());
+    let bindings = &shader.interface().bindings;
+    for inst in &function.insts {
+        let inherited = inst.args.first().and_then(|base| sources[base.index()]);
+        match inst.op {
+            Op::Stage(StageOp::Image(ImageOp { kind: ImageKind::Write | ImageKind::Atomic(_), image, .. })) => {
+                return bindings.get(usize::from(image));
+            }
+            Op::Store { memory: Memory::Shared, .. } | Op::Atomic(_, Memory::Shared) => {
+                return bindings.get(usize::from(inherited.unwrap_or(0)));
+            }
+            Op::Stage(StageOp::Descriptor(binding)) => sources.push(Some(binding)),
+            _ => sources.push(inherited),
+        }
+    }
+    None
 }
 
 /// Copies of the caller's buffers, padded as generated code needs them.
@@ -182,6 +204,9 @@ impl ProgramShader {
             if shader.0.function.insts.iter().any(|inst| inst.op == op) {
                 return Err(Error::Unsupported(format!("{what} in a ProgramShader")));
             }
+        }
+        if let Some(written) = written_binding(shader) {
+            return Err(Error::Unsupported(format!("a store to {written} in a ProgramShader")));
         }
         let (function, interface) = (&shader.0.function, describe(shader)?);
         crate::room::require_to_build(function.insts.len())?;

@@ -56,7 +56,10 @@ impl Reader<'_> {
         let (AddressType { pointee: ty, class, .. }, words) = (self.address_type(id)?, self.words_of(id)?);
         let (mut layout, mut memory) = (Layout::BLOCK, Memory::Shared);
         let region = match class {
-            StorageClass::PhysicalStorageBuffer => Region::Device { slot: words[1] },
+            StorageClass::PhysicalStorageBuffer => {
+                self.uses_device_addresses.set(true);
+                Region::Device { slot: words[1] }
+            }
             StorageClass::Workgroup => {
                 self.require_workgroups("workgroup memory")?;
                 (layout, memory) = (self.workgroup_layout, Memory::Exclusive);

@@ -5,7 +5,7 @@ use super::items::{Item, Words};
 use super::parse::Instruction;
 use super::pointer::{Place, Pointer};
 use super::types::{ImageType, Kind, TypeId};
-use crate::interface::{Scalar, Stage};
+use crate::interface::{DeclaredImage, Scalar, Stage};
 use crate::ir::{Builtin, Dim, ImageArgs, ImageKind, ImageOp, Lod, Memory, StageOp, Value};
 use gpu_core::Result;
 use spirv::{ImageOperands, Op};
@@ -56,6 +56,16 @@ impl ImageType {
             spirv::Dim::Dim3D => Dim::D3,
             spirv::Dim::DimCube => Dim::Cube,
             _ => Dim::D2,
+        }
+    }
+
+    pub(super) fn declared(self) -> DeclaredImage {
+        DeclaredImage {
+            dim: self.shape(),
+            arrayed: self.arrayed,
+            multisampled: self.multisampled,
+            scalar: self.component.map_or(Scalar::Float, |component| component.scalar),
+            is_wide: self.component.is_some_and(|component| component.is_pair()),
         }
     }
 

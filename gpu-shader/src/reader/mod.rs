@@ -126,6 +126,7 @@ pub(crate) fn translate(
     if let Some(alive) = reader.alive {
         builder.stage(StageOp::Output(Output::Alive), &[builder.get(alive)]);
     }
+    reader.interface.uses_device_addresses = reader.uses_device_addresses.get();
     let (interface, sites) = (reader.interface, reader.observation.map(sites::Observation::into_sites));
     let cells = reader.cells;
     let mut function = builder.finish();
@@ -163,6 +164,8 @@ struct Reader<'a> {
     floats: floats::Floats,
     rays: ray_stages::Rays,
     observation: Option<sites::Observation<'a>>,
+    /// Whether a pointer or an acceleration structure has been made from a device address.
+    uses_device_addresses: std::cell::Cell<bool>,
     steps: usize,
     /// How many instructions there is known to be room for.
     room: usize,
@@ -190,6 +193,7 @@ impl<'a> Reader<'a> {
             floats: Default::default(),
             rays: Default::default(),
             observation: None,
+            uses_device_addresses: Default::default(),
             steps: 0,
             room: 0,
         }
@@ -247,7 +251,10 @@ impl<'a> Reader<'a> {
                 self.mesh_instruction(inst)
             }
             Op::TraceRayKHR | Op::ExecuteCallableKHR => self.call_shader(inst),
-            Op::ConvertUToAccelerationStructureKHR => self.define(inst, &self.vector::<2>(inst.word(2)?)?),
+            Op::ConvertUToAccelerationStructureKHR => {
+                self.uses_device_addresses.set(true);
+                self.define(inst, &self.vector::<2>(inst.word(2)?)?)
+            }
             _ if ray_query::is_ray_query(inst) => self.ray_query(inst),
             Op::ImageTexelPointer => self.texel_pointer(inst),
             _ if inst.is_in(Op::SampledImage, Op::ImageQuerySamples) => self.image_instruction(inst),

@@ -54,6 +54,8 @@ pub(super) struct ImageType {
     pub arrayed: bool,
     pub multisampled: bool,
     pub storage: bool,
+    /// The sampled type, unless that is void.
+    pub component: Option<Numeric>,
 }
 
 /// The kind and the width of a component. A boolean counts as an unsigned word.
@@ -241,7 +243,7 @@ impl Reader<'_> {
                 }
                 kind
             }
-            Op::TypeImage => Kind::Image(image_type(inst)?),
+            Op::TypeImage => Kind::Image(image_type(inst, self.types[self.type_named(inst.word(1)?)?].numeric)?),
             Op::TypeSampler => Kind::Sampler,
             Op::TypeAccelerationStructureKHR => Kind::Scene,
             Op::TypeRayQueryKHR => {
@@ -309,7 +311,7 @@ impl Reader<'_> {
     }
 }
 
-fn image_type(inst: Instruction) -> Result<ImageType> {
+fn image_type(inst: Instruction, component: Option<Numeric>) -> Result<ImageType> {
     let dim = inst.enumerant(2, "dimensionality", Dim::from_u32)?;
     let (arrayed, multisampled, storage) = (inst.word(4)? != 0, inst.word(5)? != 0, inst.word(6)? == 2);
     let (may_be_arrayed, may_be_multisampled) = match dim {
@@ -321,5 +323,5 @@ fn image_type(inst: Instruction) -> Result<ImageType> {
     };
     ensure!(may_be_arrayed || !arrayed, "an image of {dim:?} cannot be arrayed");
     ensure!(may_be_multisampled || !multisampled, "an image of {dim:?} cannot be multisampled");
-    Ok(ImageType { dim, arrayed, multisampled, storage })
+    Ok(ImageType { dim, arrayed, multisampled, storage, component })
 }

@@ -241,7 +241,11 @@ impl Reader<'_> {
             _ => invalid!("the type of %{id} does not fit the storage class {class:?}"),
         };
         self.charge(steps + name.as_ref().map_or(0, String::len))?;
-        self.interface.bindings.push(Resource { name, set, binding, count, kind, min_bytes });
+        let image = match self.types[element].kind {
+            Kind::Image(image) | Kind::SampledImage(image) => Some(image.declared()),
+            _ => None,
+        };
+        self.interface.bindings.push(Resource { name, set, binding, count, kind, min_bytes, image });
         Ok(pointer)
     }
 }

@@ -246,8 +246,15 @@ pub fn generate(rng: impl Rng, freedom: Freedom) -> (Function, Vec<Vec<u32>>) {
 }
 
 pub fn shader(function: &Function) -> Shader {
-    let buffer =
-        |binding| Resource { name: None, set: 0, binding, count: 1, kind: ResourceKind::StorageBuffer, min_bytes: 0 };
+    let buffer = |binding| Resource {
+        name: None,
+        set: 0,
+        binding,
+        count: 1,
+        kind: ResourceKind::StorageBuffer,
+        min_bytes: 0,
+        image: None,
+    };
     let interface =
         Interface { bindings: (0..3).map(buffer).collect(), workgroup_size: [INVOCATIONS, 1, 1], ..Default::default() };
     Shader::from_ir(Stage::Compute, "random", function, interface)

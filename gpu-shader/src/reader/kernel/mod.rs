@@ -159,7 +159,7 @@ impl Program {
         let function = coalesce::coalesce(resolve::resolve(&builder.finish(), &map, variant.has_overlap)?);
         let count = FIRST_BUFFER_ELEMENT + signature.parameters.iter().filter(|p| p.kind.is_buffer()).count() as u32;
         let kind = ResourceKind::StorageBuffer;
-        interface.bindings = vec![Resource { name: None, set: 0, binding: 0, count, kind, min_bytes: 0 }];
+        interface.bindings = vec![Resource { name: None, set: 0, binding: 0, count, kind, min_bytes: 0, image: None }];
         interface.workgroup_bytes = map.local_bytes;
         interface.push_constant_bytes = if map.pushes_values() { signature.value_bytes } else { 0 };
         let shader = Shader::from_ir(Stage::Compute, &signature.name, &function, interface);
