@@ -6,8 +6,10 @@
 //! Only the handles that programs hold refer to the device. What a submission retains does not, so there is no cycle.
 
 use crate::record::Recording;
+use crate::teardown::WaitsOnDrop;
 use crate::{CommandBuffer, Error, Result, TileCost, ensure, raw};
 use gpu_core::limits::MAX_THREADS;
+use gpu_core::owner::Owner;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::fmt;
@@ -86,6 +88,7 @@ struct Shared {
     /// The number of the last submission. Its lock makes numbers and queue order agree.
     submitted: Mutex<u64>,
     in_flight: Mutex<VecDeque<(u64, Arc<Recording>)>>,
+    owner: Owner,
     threads: usize,
     backend: Backend,
     shaders: Arc<raw::ShaderReader>,
@@ -95,8 +98,11 @@ struct Shared {
 ///
 /// It starts no thread before its first work. Once it and all its objects are dropped, unfinished work is abandoned,
 /// even an endless loop, and its threads are joined.
+///
+/// A [`PixelShader`](crate::PixelShader) and a kernel's printer run on those threads. They may drop any object, but a call
+/// that would wait for their own device is an error.
 #[derive(Clone)]
-pub struct Device(Arc<Shared>);
+pub struct Device(Arc<WaitsOnDrop<Shared>>);
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -125,7 +131,10 @@ impl Device {
             Some(Backend::Jit) if raw::Backend::best() == raw::Backend::Jit => raw::Backend::Jit,
             Some(Backend::Jit) => return Err(Error::Unsupported("the JIT on a CPU without AVX2".into())),
         };
-        Ok(Self(Arc::new(Shared {
+        let owner = Owner::unique();
+        config.owner = Some(owner);
+        Ok(Self(Arc::new(WaitsOnDrop::new(Shared {
+            owner,
             threads: config.threads,
             shaders: raw::ShaderReader::new(&config).into(),
             backend: if config.backend == raw::Backend::Jit { Backend::Jit } else { Backend::Interpreter },
@@ -133,7 +142,7 @@ impl Device {
             finished: raw::Semaphore::timeline(0),
             submitted: Mutex::new(0),
             in_flight: Mutex::default(),
-        })))
+        }))))
     }
 
     /// How many threads work at once.
@@ -165,7 +174,8 @@ impl Device {
     pub fn submit(&self, commands: &CommandBuffer) -> Result<Fence> {
         self.check_owns(&commands.device, "the command buffer")?;
         self.release_finished();
-        let (shared, recording) = (&*self.0, &commands.recording);
+        let shared: &Shared = &self.0;
+        let recording = &commands.recording;
         let mut submission = raw::Submission::default();
         submission.execute(&recording.query_resets)?;
         submission.execute(&recording.commands)?;
@@ -186,27 +196,62 @@ impl Device {
 
     /// Sleeps until all submitted work is done.
     pub fn wait_idle(&self) -> Result<()> {
+        self.check_may_wait()?;
         let last = *self.0.submitted.lock();
         self.wait_for(last, Duration::MAX).map(drop)
     }
 
     fn wait_for(&self, number: u64, timeout: Duration) -> Result<bool> {
-        let is_done = self.0.raw.wait_until(timeout, || self.0.finished.has_reached(number))?;
+        let is_done = self.has_finished_within(number, timeout)?;
         self.release_finished();
         Ok(is_done)
     }
 
+    fn has_finished_within(&self, number: u64, timeout: Duration) -> Result<bool> {
+        let has_finished = || self.0.finished.has_reached(number);
+        if !timeout.is_zero() && !has_finished() {
+            self.check_may_wait()?;
+        }
+        self.0.raw.wait_until(timeout, has_finished)
+    }
+
+    /// The device's own threads would wait for themselves.
+    fn check_may_wait(&self) -> Result<()> {
+        let is_own_thread = Owner::of_this_thread() == Some(self.0.owner);
+        ensure!(!is_own_thread, "a pixel shader or a printer cannot wait for the device that runs it");
+        Ok(())
+    }
+
+    /// No lock may be held: a recording can own a pixel shader or a printer, whose drop may call the device.
     fn release_finished(&self) {
-        let mut in_flight = self.0.in_flight.lock();
-        let finished = in_flight.partition_point(|(number, _)| self.0.finished.has_reached(*number));
-        in_flight.drain(..finished);
+        let has_finished = |(number, _): &(u64, _)| self.0.finished.has_reached(*number);
+        loop {
+            let mut in_flight = self.0.in_flight.lock();
+            if !in_flight.front().is_some_and(has_finished) {
+                return;
+            }
+            let recording = in_flight.pop_front();
+            drop(in_flight);
+            drop(recording);
+        }
     }
 
     /// Runs `work` while neither the device nor another thread uses `guarded`, which is this device's.
     pub(crate) fn access<T, R>(&self, guarded: &Guarded<T>, work: impl FnOnce(&T) -> R) -> Result<R> {
-        let last_use = guarded.last_use.lock();
-        while !self.wait_for(*last_use, Duration::MAX)? {}
-        Ok(work(&guarded.value))
+        let last_use = match guarded.last_use.try_lock() {
+            Some(last_use) => last_use,
+            // Whoever holds the lock may be waiting for the device.
+            None => self.check_may_wait().map(|()| guarded.last_use.lock())?,
+        };
+        while !self.has_finished_within(*last_use, Duration::MAX)? {}
+        let result = work(&guarded.value);
+        drop(last_use);
+        self.release_finished();
+        Ok(result)
+    }
+
+    pub(crate) fn owner(&self) -> Owner {
+        self.0.owner
     }
 
     pub(crate) fn shader_reader(&self) -> &Arc<raw::ShaderReader> {

@@ -49,6 +49,7 @@ mod sampler;
 mod shader;
 mod stages;
 mod structure;
+mod teardown;
 #[cfg(feature = "wgsl")]
 mod wgsl;
 

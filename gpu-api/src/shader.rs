@@ -1,7 +1,7 @@
 //! Shader modules, their entry points, and what those need from a pipeline.
 
 use crate::raw::{self, Stage};
-use crate::{PixelShader, ProgramShader, Result, ensure, vk};
+use crate::{Error, PixelShader, ProgramShader, Result, ensure, vk};
 use gpu_core::float_mode;
 use gpu_shader::interface::{Mode, Resource, ResourceKind};
 use gpu_shader::reader::kernel::Program;
@@ -158,7 +158,7 @@ impl ShaderModule {
         match &*self.source {
             Source::Spirv(words) => float_mode::with_default(|| Program::read(words, &self.constant_bits())),
             #[cfg(feature = "wgsl")]
-            Source::Wgsl(_) => Err(crate::Error::Invalid("WGSL has no kernels".into())),
+            Source::Wgsl(_) => Err(Error::Invalid("WGSL has no kernels".into())),
         }
     }
 
@@ -197,6 +197,10 @@ impl Shader {
 
     /// The code for one pipeline. Checks are added as a shader is read, so a device that has them reads it again.
     pub(crate) fn for_pipeline(&self, reader: &Arc<raw::ShaderReader>, pipeline: &raw::Label) -> Result<raw::Shader> {
+        // Addresses belong to the process, so such a shader could reach the memory of any device.
+        if self.0.interface().uses_device_addresses {
+            return Err(Error::Unsupported(format!("outside the Vulkan driver, a device address in the {}", self.0)));
+        }
         let (stage, Some((module, entry))) = (self.0.stage(), self.1.as_ref().filter(|_| reader.checks())) else {
             return Ok(self.0.clone());
         };

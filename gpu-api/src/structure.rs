@@ -5,6 +5,7 @@
 
 use crate::{Buffer, Device, Result, ensure, raw, vk};
 use gpu_core::address::DeviceAddress;
+use gpu_core::owner::Owner;
 use gpu_ray::{IndexType, Kind, Matrix, Place, Range, Shape, Structure, VertexFormat};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -148,9 +149,10 @@ pub(crate) struct Stored {
 }
 
 impl Stored {
-    pub fn new(kind: Kind, counts: Vec<u32>, bottoms: Bottoms) -> Result<Arc<Self>> {
+    pub fn new(owner: Owner, kind: Kind, counts: Vec<u32>, bottoms: Bottoms) -> Result<Arc<Self>> {
         let size = kind.max_size(counts.iter().copied().map(u64::from).sum());
         let memory = DeviceAddress::new(raw::Memory::with_headroom(size)?.into(), 0, size)?;
+        memory.open_to(owner);
         Ok(Arc::new(Self { room: Structure { address: memory.get(), size }, kind, counts, bottoms, _memory: memory }))
     }
 }

@@ -2,13 +2,16 @@
 //!
 //! - Slot 0 and every slot that is not in use have length zero, so a null or wild address reaches nothing.
 //! - A shader may hold any address, so memory and its slot are released only when the work that ran beside them ends.
+//! - The table serves the whole process. The safe API refuses shaders that use addresses, and its rays set out only
+//!   through structures of their own device.
 
 use crate::hold::Hold;
 use crate::memory::{Allocation, Span};
+use crate::owner::Owner;
 use crate::{Error, Result};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
 /// The slots of the table. The first and the last are never in use.
@@ -35,6 +38,9 @@ static TABLE: LazyLock<Box<[Slot]>> = LazyLock::new(|| {
     table[0].start.store(Span::EMPTY.start(), Ordering::Release);
     table
 });
+
+/// For each slot that holds an acceleration structure of the safe API, the number of its [`Owner`]; else zero.
+static OWNERS: [AtomicU64; SLOTS as usize] = [const { AtomicU64::new(0) }; SLOTS as usize];
 
 static REGISTRY: Mutex<Registry> =
     Mutex::new(Registry { used: 0, free: Vec::new(), clock: 0, running: Vec::new(), retired: VecDeque::new() });
@@ -81,6 +87,18 @@ pub fn resolve(address: u64) -> Span {
     buffer.clamped(address & 0xffff_ffff, u64::MAX)
 }
 
+/// Whether a ray of the calling thread may set out through what lies at `address`.
+///
+/// A malformed shader can make up any address. On a thread that has an owner, it has to be the very start of one of that
+/// owner's structures, whose instances in turn name only others of them.
+#[inline]
+pub fn may_trace(address: u64) -> bool {
+    Owner::of_this_thread().is_none_or(|owner| {
+        let slot_owner = OWNERS.get((address >> 32) as usize);
+        address as u32 == 0 && slot_owner.is_some_and(|found| found.load(Ordering::Acquire) == owner.get())
+    })
+}
+
 /// Lets shaders reach one buffer by address, until this is dropped.
 pub struct DeviceAddress {
     slot: u32,
@@ -101,6 +119,11 @@ impl DeviceAddress {
         Ok(Self { slot, memory })
     }
 
+    /// Marks it as an acceleration structure that the threads of `owner` may trace.
+    pub fn open_to(&self, owner: Owner) {
+        OWNERS[self.slot as usize].store(owner.get(), Ordering::Release);
+    }
+
     /// The address of the first byte. The others follow it.
     pub fn get(&self) -> u64 {
         u64::from(self.slot) << 32
@@ -117,6 +140,7 @@ impl Drop for DeviceAddress {
     fn drop(&mut self) {
         let mut registry = REGISTRY.lock();
         TABLE[self.slot as usize].len.store(0, Ordering::Release);
+        OWNERS[self.slot as usize].store(0, Ordering::Release);
         registry.retire(Some(self.slot), self.memory.clone());
     }
 }

@@ -10,6 +10,7 @@ pub mod hold;
 pub mod image;
 pub mod limits;
 pub mod memory;
+pub mod owner;
 pub mod report;
 pub mod room;
 pub mod state;

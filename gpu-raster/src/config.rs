@@ -1,6 +1,7 @@
 //! The engine's settings, and the environment variables that override them.
 
 use gpu_core::limits::MAX_THREADS;
+use gpu_core::owner::Owner;
 use gpu_core::{Error, Result};
 use gpu_shader::{Backend, Options};
 use std::ffi::OsString;
@@ -37,11 +38,13 @@ pub struct Config {
     pub print_counters: bool,
     /// Names generated code for `perf`.
     pub perf_map: bool,
+    /// The device of the safe API that its threads work for.
+    pub owner: Option<Owner>,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = crate::threads::available();
         Self {
             threads,
             backend: Backend::best(),
@@ -56,6 +59,7 @@ impl Default for Config {
             print_code: false,
             print_counters: false,
             perf_map: false,
+            owner: None,
         }
     }
 }

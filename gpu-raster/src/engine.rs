@@ -2,8 +2,9 @@
 
 use crate::cache::Routines;
 use crate::watchdog::Watchdog;
-use crate::{Config, Label, TileCosts, trace};
+use crate::{Config, Label, TileCosts, threads, trace};
 use gpu_core::image::BlockWriters;
+use gpu_core::owner::Owner;
 use gpu_core::{Error, Result, float_mode};
 use gpu_shader::{Scratch, Shader};
 use parking_lot::Mutex;
@@ -11,6 +12,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
+
+const WORKER_STACK_BYTES: usize = 2 << 20;
 
 /// One device's engine. Its threads start with the first job that is worth sharing, and end with it.
 pub struct Engine {
@@ -28,6 +31,11 @@ pub struct Engine {
     threads: Mutex<Vec<JoinHandle<()>>>,
 }
 
+fn begin_work(owner: Option<Owner>) {
+    float_mode::reset();
+    owner.into_iter().for_each(Owner::adopt_this_thread);
+}
+
 impl Engine {
     /// Starts no thread.
     pub fn new(mut config: Config) -> Arc<Self> {
@@ -41,6 +49,11 @@ impl Engine {
     /// The settings.
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    /// Readies the calling thread, which is new, to run this engine's work.
+    pub fn adopt_this_thread(&self) {
+        begin_work(self.config.owner);
     }
 
     /// Makes running shaders return, and all later work fail with [`Error::DeviceLost`].
@@ -81,14 +94,26 @@ impl Engine {
     }
 
     fn pool(&self) -> Option<&ThreadPool> {
+        self.pool.get_or_init(|| self.start_pool()).as_ref()
+    }
+
+    fn start_pool(&self) -> Option<ThreadPool> {
+        let owner = self.config.owner;
         let spawn = |thread: rayon::ThreadBuilder| {
-            let builder = std::thread::Builder::new().name(format!("tilepipe-{}", thread.index() + 1));
-            self.threads.lock().push(builder.spawn(|| thread.run())?);
+            let name = format!("tilepipe-{}", thread.index() + 1);
+            let started = threads::spawn(&name, WORKER_STACK_BYTES, move || {
+                begin_work(owner);
+                thread.run();
+            });
+            self.threads.lock().push(started.map_err(std::io::Error::other)?);
             Ok(())
         };
-        let builder =
-            || ThreadPoolBuilder::new().num_threads(self.config.threads - 1).start_handler(|_| float_mode::reset());
-        self.pool.get_or_init(|| builder().spawn_handler(spawn).build().ok()).as_ref()
+        let pool = ThreadPoolBuilder::new().num_threads(self.config.threads - 1).spawn_handler(spawn).build();
+        if pool.is_err() {
+            // Those that did start are ending, and keep their stacks until they are joined.
+            self.threads.lock().drain(..).for_each(|thread| _ = thread.join());
+        }
+        pool.ok()
     }
 
     /// Runs `work` on this thread and on up to `threads - 1` others, each with a worker of its own.

@@ -26,6 +26,7 @@ mod stages;
 mod statistics;
 mod structures;
 mod table;
+pub mod threads;
 mod tiers;
 mod tile_costs;
 mod tiles;

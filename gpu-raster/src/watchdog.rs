@@ -104,8 +104,8 @@ impl Watchdog {
         let mut state = self.state.lock();
         self.is_awake.store(true, SeqCst);
         if state.thread.is_none() {
-            let (own, builder) = (self.clone(), std::thread::Builder::new().stack_size(STACK_BYTES));
-            match builder.name("tilepipe-watch".into()).spawn(move || own.patrol()) {
+            let own = self.clone();
+            match crate::threads::spawn("tilepipe-watch", STACK_BYTES, move || own.patrol()) {
                 Ok(thread) => state.thread = Some(thread),
                 Err(error) => {
                     gpu_core::report::warn(&format!("endless loops will not be stopped: no thread ({error})"))

@@ -7,6 +7,7 @@ pub use arguments::Argument;
 pub use gpu_shader::reader::kernel::{Parameter, ParameterKind};
 pub use range::NdRange;
 
+use crate::teardown::WaitsOnDrop;
 use crate::{Buffer, Device, Error, ExecutionMode, Result, ShaderModule, ensure, raw};
 use gpu_core::float_mode;
 use gpu_shader::interface::ExecutionMode as Mode;
@@ -73,12 +74,14 @@ impl Loaded {
 }
 
 /// Runs a program's finalizers when the last of its handles goes.
-struct Finalizer(Arc<Loaded>);
+struct Finalizer {
+    loaded: Arc<Loaded>,
+}
 
 impl Drop for Finalizer {
     fn drop(&mut self) {
         // A lost device says so to every later call.
-        _ = self.0.run_all(Mode::Finalizer);
+        _ = self.loaded.run_all(Mode::Finalizer);
     }
 }
 
@@ -87,7 +90,7 @@ impl Drop for Finalizer {
 /// Its `Initializer` kernels run when it is made. Its `Finalizer` kernels run when it and all its [`Kernel`]s are
 /// dropped, after the work that was submitted by then, and the drop waits for them.
 #[derive(Clone)]
-pub struct KernelProgram(Arc<Finalizer>);
+pub struct KernelProgram(Arc<WaitsOnDrop<Finalizer>>);
 
 impl fmt::Debug for KernelProgram {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -119,7 +122,7 @@ impl Device {
             Kernel::new(&loaded, index, None)?;
         }
         loaded.run_all(Mode::Initializer)?;
-        Ok(KernelProgram(Finalizer(loaded).into()))
+        Ok(KernelProgram(WaitsOnDrop::new(Finalizer { loaded }).into()))
     }
 }
 
@@ -133,29 +136,33 @@ fn observer(print: Printer) -> Observer {
 }
 
 impl KernelProgram {
+    fn loaded(&self) -> &Arc<Loaded> {
+        &self.0.loaded
+    }
+
     /// Its kernels, in the order of the module.
     pub fn kernels(&self) -> Vec<KernelInfo> {
-        self.0.0.program.kernels.iter().cloned().map(KernelInfo).collect()
+        self.loaded().program.kernels.iter().cloned().map(KernelInfo).collect()
     }
 
     /// The kernel called `name`. Its code is checked here.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let index = self.0.0.program.kernels.iter().position(|kernel| kernel.name == name);
+        let index = self.loaded().program.kernels.iter().position(|kernel| kernel.name == name);
         let index = index.ok_or_else(|| Error::Invalid(format!("the module has no kernel called {name:?}")))?;
-        Kernel::new(&self.0.0, index, Some(self.0.clone()))
+        Kernel::new(self.loaded(), index, Some(self.clone()))
     }
 
     /// The memory of the program-scope `global` variable called `name`.
     pub fn variable(&self, name: &str) -> Result<Buffer> {
-        let found = self.0.0.program.global_names.iter().find(|(own, _)| own == name);
+        let found = self.loaded().program.global_names.iter().find(|(own, _)| own == name);
         let (_, bytes) =
             found.ok_or_else(|| Error::Invalid(format!("the module has no global variable called {name:?}")))?;
-        self.0.0.globals.slice(u64::from(bytes.start)..bytes.end.into())
+        self.loaded().globals.slice(u64::from(bytes.start)..bytes.end.into())
     }
 
     /// The width of its pointers and of `size_t`: 32 or 64.
     pub fn address_bits(&self) -> u32 {
-        if self.0.0.program.is_wide { 64 } else { 32 }
+        if self.loaded().program.is_wide { 64 } else { 32 }
     }
 }
 
@@ -202,7 +209,7 @@ pub struct Kernel {
     index: usize,
     /// That of a typical dispatch.
     sample: Code,
-    _finalizer: Option<Arc<Finalizer>>,
+    _finalizer: Option<KernelProgram>,
 }
 
 impl fmt::Debug for Kernel {
@@ -212,7 +219,7 @@ impl fmt::Debug for Kernel {
 }
 
 impl Kernel {
-    fn new(loaded: &Arc<Loaded>, index: usize, finalizer: Option<Arc<Finalizer>>) -> Result<Self> {
+    fn new(loaded: &Arc<Loaded>, index: usize, finalizer: Option<KernelProgram>) -> Result<Self> {
         let signature = &loaded.program.kernels[index];
         signature.check_modes()?;
         let local_size = range::required_size(signature).unwrap_or([range::TYPICAL_ITEMS, 1, 1]);

@@ -6,7 +6,7 @@
 use super::replay::Replayer;
 use super::{CommandBuffer, Fence, Level, Ref, Semaphore, catch_panic, invalid, report, trace};
 use gpu_core::{Error, Result};
-use gpu_raster::Engine;
+use gpu_raster::{Engine, threads};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
@@ -159,9 +159,7 @@ impl Queue {
         }
         if state.thread.is_none() {
             let queue = self.clone();
-            let builder = std::thread::Builder::new().name("tilepipe-queue".into()).stack_size(STACK_BYTES);
-            let thread = builder.spawn(move || queue.serve()).map_err(|_| Error::OutOfMemory(STACK_BYTES as u64))?;
-            state.thread = Some(thread);
+            state.thread = Some(threads::spawn("tilepipe-queue", STACK_BYTES, move || queue.serve())?);
         }
         state.pending.try_reserve(1).map_err(|_| Error::OutOfMemory(size_of::<Batch>() as u64))?;
         state.pending.push_back(batch);
@@ -171,7 +169,7 @@ impl Queue {
     }
 
     fn serve(&self) {
-        gpu_core::float_mode::reset();
+        self.engine.adopt_this_thread();
         // A worker that was stopped for another's sake may fail before that one has said what it was running.
         let run = || {
             self.run_batches().map_err(|error| {

@@ -1,8 +1,11 @@
 //! The safe API, used as a program would use it.
 
+mod callbacks;
 mod compute;
 mod conventions;
 mod draw;
+mod image_types;
+mod isolation;
 mod lifetime;
 mod misuse;
 mod pixel_pipeline;
@@ -44,6 +47,10 @@ fn module() -> ShaderModule {
 }
 
 fn compile_glsl(stage: &str, target: &str, source: &str) -> ShaderModule {
+    ShaderModule::from_spirv(&glsl_bytes(stage, target, source)).unwrap()
+}
+
+fn glsl_bytes(stage: &str, target: &str, source: &str) -> Vec<u8> {
     static COUNT: AtomicU32 = AtomicU32::new(0);
     let name = format!("{}-{}.{stage}", std::process::id(), COUNT.fetch_add(1, Relaxed));
     let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
@@ -53,7 +60,7 @@ fn compile_glsl(stage: &str, target: &str, source: &str) -> ShaderModule {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
     let bytes = std::fs::read(&path).unwrap();
     std::fs::remove_file(path).unwrap();
-    ShaderModule::from_spirv(&bytes).unwrap()
+    bytes
 }
 
 fn stages(vertex: &str, fragment: &str) -> GraphicsPipelineDesc {

@@ -127,3 +127,51 @@ fn the_declared_limits_are_checked_at_dispatch() {
     shape("NoGlobalOffsetINTEL", &[], NdRange::new([2]).offset([0])).unwrap();
     refused(shape("NoGlobalOffsetINTEL", &[], NdRange::new([2]).offset([1])), "NoGlobalOffsetINTEL");
 }
+
+#[test]
+#[ignore = "needs spirv-as"]
+fn a_printer_may_drop_a_program_with_a_finalizer_and_the_last_device() -> Result<()> {
+    let text = "OpCapability Addresses\nOpCapability Kernel\nOpCapability Int8
+        %std = OpExtInstImport \"OpenCL.std\"
+        OpMemoryModel Physical32 OpenCL
+        OpEntryPoint Kernel %k \"k\"\nOpEntryPoint Kernel %last \"last\"
+        OpExecutionMode %last Finalizer
+        %void = OpTypeVoid\n%char = OpTypeInt 8 0\n%int = OpTypeInt 32 0\n%function = OpTypeFunction %void
+        %2 = OpConstant %int 2\n%x = OpConstant %char 120\n%end = OpConstant %char 0
+        %text = OpTypeArray %char %2
+        %to_text = OpTypePointer UniformConstant %text\n%to_char = OpTypePointer UniformConstant %char
+        %letters = OpConstantComposite %text %x %end
+        %format = OpVariable %to_text UniformConstant %letters";
+    let printing = |name| {
+        format!(
+            "%{name} = OpFunction %void None %function\n%{name}_block = OpLabel
+            %{name}_format = OpBitcast %to_char %format
+            %{name}_count = OpExtInst %int %std printf %{name}_format\nOpReturn\nOpFunctionEnd"
+        )
+    };
+    let text = [text, &printing("k"), &printing("last")].join("\n");
+    let module = ShaderModule::from_spirv(&opencl::filter("spirv-as -o - -", text.as_bytes()))?;
+
+    let (give, given) = std::sync::mpsc::channel::<KernelProgram>();
+    let (tell, told) = std::sync::mpsc::channel();
+    let given = std::sync::Mutex::new(given);
+    let print = move |text: &str| {
+        drop(given.lock().unwrap().recv());
+        tell.send(text.to_owned()).unwrap();
+    };
+    let device = Device::new()?;
+    let program = device.create_kernel_program_with_printer(&module, print)?;
+    let mut recorder = device.record();
+    recorder.dispatch_kernel(&program.kernel("k")?, &NdRange::new([1]), &[])?;
+    device.submit(&recorder.finish()?)?;
+    drop(device);
+    give.send(program).unwrap();
+    drop(give);
+    // The kernel prints, then the finalizer does, and then the printer goes with the device.
+    let next = || told.recv_timeout(std::time::Duration::from_secs(60));
+    assert_eq!(
+        [next(), next(), next()],
+        [Ok("x".into()), Ok("x".into()), Err(std::sync::mpsc::RecvTimeoutError::Disconnected)]
+    );
+    Ok(())
+}

@@ -47,8 +47,12 @@ impl<'a> Scenes<'a> {
 
     #[inline(always)]
     fn top(self, ray: &Ray) -> Option<Tree> {
+        let address = u64::from(ray.structure[1]) << 32 | u64::from(ray.structure[0]);
+        if !gpu_core::address::may_trace(address) {
+            return None;
+        }
         // SAFETY: the promise of `new`.
-        let room = unsafe { Place::Device(u64::from(ray.structure[1]) << 32 | u64::from(ray.structure[0])).bytes() };
+        let room = unsafe { Place::Device(address).bytes() };
         Tree::open(room).filter(|tree| tree.kind == Kind::Instances)
     }
 

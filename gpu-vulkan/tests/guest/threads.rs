@@ -3,7 +3,7 @@
 use crate::gpu::Gpu;
 use crate::job::{Job, work};
 use crate::process::*;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Barrier, Mutex};
 use std::time::Duration;
 
@@ -25,6 +25,59 @@ fn listing_devices_starts_no_thread_and_a_forked_child_can_draw() {
         assert_eq!((libc::waitpid(child, &mut status, 0), status), (child, 0));
         work(&Gpu::new(), 2);
     };
+    in_children(1, body, is_silent);
+}
+
+/// The CPUs that a thread may run on, as the kernel lists them.
+fn allowed_cpus(thread: &Path) -> String {
+    let status = std::fs::read_to_string(thread.join("status")).unwrap();
+    status.lines().find(|line| line.starts_with("Cpus_allowed_list")).unwrap().into()
+}
+
+/// Keeps a thread on the CPU that the caller is on. The id 0 is the caller's own.
+fn pin(thread: libc::pid_t) {
+    unsafe {
+        let mut cpus: libc::cpu_set_t = std::mem::zeroed();
+        libc::CPU_SET(libc::sched_getcpu() as usize, &mut cpus);
+        assert_eq!(libc::sched_setaffinity(thread, size_of_val(&cpus), &cpus), 0);
+    }
+}
+
+/// Runs a job, and waits until the queue's thread, the workers and the watchdog all have these CPUs.
+fn work_on(gpu: &Gpu, cpus: &str) {
+    work(gpu, 1);
+    assert_eq!(new_threads().len(), 4);
+    eventually("the threads have the process's CPUs", || new_threads().iter().all(|own| allowed_cpus(own) == cpus));
+}
+
+#[test]
+fn our_threads_do_not_inherit_the_cpu_of_a_pinned_thread() {
+    let body = |number| {
+        let this_thread = Path::new("/proc/thread-self");
+        let all = allowed_cpus(this_thread);
+        let thread_count = gpu_api::raw::Config::default().threads;
+        let early = (number == 0).then(Gpu::new);
+        pin(0);
+        // With the main thread pinned too, only what was seen at the start of the process tells of the other CPUs.
+        if number == 2 {
+            pin(std::process::id() as libc::pid_t);
+        }
+        let pinned = allowed_cpus(this_thread);
+        assert_eq!(gpu_api::raw::Config::default().threads, thread_count);
+        work_on(&early.unwrap_or_else(Gpu::new), &all);
+        assert_eq!(allowed_cpus(this_thread), pinned);
+    };
+    in_children(3, body, is_silent);
+}
+
+#[test]
+fn a_limit_on_the_whole_process_holds_for_our_threads() {
+    let body = |_| {
+        assert_eq!(gpu_api::raw::Config::default().threads, 1);
+        work_on(&Gpu::new(), &allowed_cpus(Path::new("/proc/thread-self")));
+    };
+    // A child starts with the CPUs of the thread that has made it, as it does under `taskset`.
+    pin(0);
     in_children(1, body, is_silent);
 }
 
