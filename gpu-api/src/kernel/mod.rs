@@ -88,7 +88,8 @@ impl Drop for Finalizer {
 /// A module of OpenCL-flavoured SPIR-V on one device, with the program-scope variables that its kernels share.
 ///
 /// Its `Initializer` kernels run when it is made. Its `Finalizer` kernels run when it and all its [`Kernel`]s are
-/// dropped, after the work that was submitted by then, and the drop waits for them.
+/// dropped, after the work that was submitted by then, and the drop waits for them, unless it happens in a
+/// printer or a pixel shader.
 #[derive(Clone)]
 pub struct KernelProgram(Arc<WaitsOnDrop<Finalizer>>);
 
