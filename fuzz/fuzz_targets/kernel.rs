@@ -26,6 +26,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let Ok(compiled) = program.compile(index, &variant, &observer)
         && compiled.shader.cost() <= MAX_COMPILED
     {
-        ComputeRoutine::new(&compiled.shader, &Default::default(), &Options::new(Backend::best())).expect("there is memory");
+        ComputeRoutine::new(&compiled.shader, &Default::default(), &Options::new(Backend::best()))
+            .expect("there is memory");
     }
 });
