@@ -141,6 +141,8 @@ pub struct Capture {
 pub struct Binding<'a> {
     /// Empty where nothing is bound.
     pub descriptors: &'a [Descriptor],
+    /// All of a long array whose unused elements other threads may write. `descriptors` is then a copy of its start.
+    pub changing: Option<*const [Descriptor]>,
     /// Whether they may move or change before the pass ends, as those with dynamic offsets do. They are then copied.
     pub transient: bool,
     /// Some descriptors among which is every pair of view and sampler classes that `descriptors` has.

@@ -85,10 +85,11 @@ impl Table {
 #[inline(never)]
 fn long_array(bound: Binding, arena: &Arena, cursor: &mut Cursor) -> Result<*const LongArray> {
     static NOTHING: [Descriptor; 1] = [Descriptor::EMPTY];
-    let descriptors = match bound.descriptors {
-        [] => &raw const NOTHING[..],
-        moving if bound.transient => cursor.copy(arena, moving)?,
-        lasting => lasting,
+    let descriptors = match (bound.changing, bound.descriptors) {
+        (Some(all), _) => all,
+        (None, []) => &raw const NOTHING[..],
+        (None, moving) if bound.transient => cursor.copy(arena, moving)?,
+        (None, lasting) => lasting,
     };
     let array = LongArray { first: descriptors.cast(), last: descriptors.len() as u32 - 1, classes: bound.classes };
     Ok(cursor.copy(arena, &[array])?.cast())

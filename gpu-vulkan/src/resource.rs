@@ -7,7 +7,8 @@ mod sampler;
 pub use memory::*;
 pub use sampler::*;
 
-use crate::abi::{Allocator, Handle, Object, Out, array, extension, fill_extension};
+use crate::abi::{Allocator, Bindable, Handle, Object, Out, array, extension, fill_extension};
+use crate::debug::names;
 use crate::error::{Error, Result};
 use crate::physical::formats;
 use ash::vk;
@@ -136,13 +137,8 @@ pub fn subresource_layout(
     out.set(layout_of(&image, *at));
 }
 
-pub fn bind_image(
-    _: vk::Device,
-    mut image: Object<vk::Image>,
-    memory: Object<vk::DeviceMemory>,
-    offset: u64,
-) -> Result {
-    Ok(image.bind(memory.span(), offset)?)
+pub fn bind_image(device: vk::Device, image: vk::Image, memory: vk::DeviceMemory, memory_offset: u64) -> Result {
+    bind_images(device, 1, &vk::BindImageMemoryInfo { image, memory, memory_offset, ..Default::default() })
 }
 
 pub fn bind_images(_: vk::Device, count: u32, infos: *const vk::BindImageMemoryInfo) -> Result {
@@ -156,11 +152,9 @@ pub fn bind_images(_: vk::Device, count: u32, infos: *const vk::BindImageMemoryI
                 None => (info.memory.get().span(), info.memory_offset),
             };
             let plane = extension::<vk::BindImagePlaneMemoryInfo>(info.p_next);
-            info.image.get_mut().bind_plane(
-                plane.map_or(Default::default(), |plane| plane.plane_aspect),
-                memory,
-                offset,
-            )?;
+            let image = info.image.get_for_binding();
+            image.bind_plane(plane.map_or(Default::default(), |plane| plane.plane_aspect), memory, offset)?;
+            names::note_memory(info.image, image.memory(vk::ImageAspectFlags::PLANE_0));
         }
     }
     Ok(())

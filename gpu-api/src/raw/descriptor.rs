@@ -1,4 +1,8 @@
 //! Descriptor sets.
+//!
+//! Threads may write different elements of one set at once, and may write elements that running work does not use.
+//! So each element is a cell of its own. Where that can meet a reader, the writer holds the set's lock and the queue
+//! reads a [`Snapshot`] that was taken under it. Only shaders read a long array in place.
 
 use super::set_layout::BindingLayout;
 use super::{BindingDesc, Buffer, BufferView, ImageView, Memory, Sampler, SetLayout, invalid, try_collect};
@@ -6,14 +10,24 @@ use gpu_core::descriptor::Descriptor;
 use gpu_core::hold::Hold;
 use gpu_core::memory::Span;
 use gpu_core::{Result, vk};
+use gpu_raster::Binding;
 use gpu_shader::routine::resources::LongArray;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::Cell;
 use std::sync::Arc;
 use vk::DescriptorType as Kind;
 
-/// For each long array, by binding number: one descriptor of each pair of view and sampler classes in it.
-pub(crate) type Classes = FxHashMap<u32, Vec<Descriptor>>;
+const SHORT: usize = LongArray::SHORT as usize;
+
+/// What the queue needs of a set between two writes.
+#[derive(Default)]
+pub(crate) struct Snapshot {
+    /// For each long array, by binding number: one descriptor of each pair of view and sampler classes in it.
+    classes: FxHashMap<u32, Vec<Descriptor>>,
+    /// The first elements of the bindings that may change in use, each from [`BindingLayout::first_copy`] on.
+    copies: Vec<Descriptor>,
+}
 
 /// A place in a set. An index past the end of the binding counts on through the following ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,27 +73,38 @@ struct Contents {
     room: Span,
 }
 
-/// The resources behind the bindings of a layout. What was never written reads as zero.
-pub struct DescriptorSet {
-    pub(crate) layout: Arc<SetLayout>,
-    descriptors: Vec<Descriptor>,
-    dynamic: Vec<Contents>,
-    inline_bytes: Option<Memory>,
+/// What the elements of a set have in common.
+#[derive(Default)]
+struct Common {
     /// What each partially bound descriptor names. Empty until one is written.
     holds: Vec<Option<Hold>>,
-    /// Found at the first use after a change, since a bindless set is too long to search for each draw.
-    classes: Mutex<Option<Arc<Classes>>>,
+    /// Taken at the first use after a change, since a bindless set is too long to search for each draw.
+    snapshot: Option<Arc<Snapshot>>,
 }
+
+/// The resources behind the bindings of a layout. What was never written reads as zero.
+pub struct DescriptorSet {
+    layout: Arc<SetLayout>,
+    descriptors: Vec<Cell<Descriptor>>,
+    dynamic: Vec<Cell<Contents>>,
+    inline_bytes: Option<Memory>,
+    /// Whether the set has a long array, or a binding that may change in use.
+    needs_snapshot: bool,
+    common: Mutex<Common>,
+}
+
+// SAFETY: a cell is written through `&self` only by the `unsafe` methods, whose callers keep others off that element.
+unsafe impl Sync for DescriptorSet {}
 
 impl DescriptorSet {
     /// A set that holds only the layout's immutable samplers. `variable_count` is that of a variable binding.
     pub fn new(layout: &Arc<SetLayout>, variable_count: u32) -> Result<Self> {
         let unwritten = Contents { descriptor: Descriptor::EMPTY, room: Span::EMPTY };
         let mut descriptors =
-            try_collect(std::iter::repeat_n(Descriptor::EMPTY, layout.slots(variable_count) as usize))?;
+            try_collect(std::iter::repeat_n(Cell::new(Descriptor::EMPTY), layout.slots(variable_count) as usize))?;
         let present = descriptors.len() as u32;
         for &(place, sampler) in layout.immutable_samplers.iter().filter(|(place, _)| *place < present) {
-            descriptors[place as usize].sampler = sampler;
+            descriptors[place as usize].get_mut().sampler = sampler;
         }
         let inline_bytes = (layout.inline_bytes > 0).then(|| Memory::new(layout.inline_bytes.into())).transpose()?;
         if let Some(memory) = &inline_bytes {
@@ -88,56 +113,90 @@ impl DescriptorSet {
                 .iter()
                 .filter(|b| b.kind == Kind::INLINE_UNIFORM_BLOCK && b.count > 0 && b.first < present)
             {
-                descriptors[block.first as usize].buffer =
+                descriptors[block.first as usize].get_mut().buffer =
                     memory.span().clamped(block.first_byte.into(), block.count.into());
             }
         }
-        let dynamic = try_collect(std::iter::repeat_n(unwritten, layout.dynamic_count as usize))?;
+        let dynamic = try_collect(std::iter::repeat_n(Cell::new(unwritten), layout.dynamic_count as usize))?;
+        let needs_snapshot = descriptors.len() > SHORT || layout.changes_in_use;
         Ok(Self {
             layout: layout.clone(),
             descriptors,
             dynamic,
             inline_bytes,
-            holds: Vec::new(),
-            classes: Mutex::default(),
+            needs_snapshot,
+            common: Mutex::default(),
         })
     }
 
     /// Takes the descriptors of an `earlier` push, if that had the same bindings.
-    pub(crate) fn inherit(&mut self, earlier: &Self) {
+    pub(crate) fn inherit(&mut self, earlier: &mut Self) -> Result<()> {
         if self.layout.bindings == earlier.layout.bindings && self.inline_bytes.is_none() {
             self.descriptors.clone_from(&earlier.descriptors);
-            self.holds.clone_from(&earlier.holds);
+            self.common.get_mut().holds = try_collect(earlier.common.get_mut().holds.iter().cloned())?;
         }
+        Ok(())
     }
 
     /// The descriptors of a binding. A variable one may have fewer than its layout.
     #[inline]
-    pub(crate) fn elements(&self, binding: &BindingLayout) -> &[Descriptor] {
+    fn elements(&self, binding: &BindingLayout) -> &[Cell<Descriptor>] {
         let rest = &self.descriptors[binding.first as usize..];
         &rest[..rest.len().min(BindingDesc::slots(binding.kind, binding.count) as usize)]
     }
 
-    /// The classes of its long arrays, unless it is too short to have any.
+    /// The snapshot that [`Self::binding`] needs, if it needs one.
     #[inline]
-    pub(crate) fn classes(&self) -> Option<Arc<Classes>> {
-        (self.descriptors.len() > LongArray::SHORT as usize)
-            .then(|| self.classes.lock().get_or_insert_with(|| self.find_classes().into()).clone())
+    pub(crate) fn snapshot(&self) -> Option<Arc<Snapshot>> {
+        let take = || Arc::new(self.take_snapshot());
+        self.needs_snapshot.then(|| self.common.lock().snapshot.get_or_insert_with(take).clone())
     }
 
+    /// The set's lock is held.
     #[cold]
-    fn find_classes(&self) -> Classes {
-        let distinct = |binding: &BindingLayout| {
-            let mut seen = FxHashSet::default();
-            let firsts = self.elements(binding).iter().filter(|one| seen.insert((one.view(), one.sampler.class)));
-            (binding.number, firsts.copied().collect())
+    fn take_snapshot(&self) -> Snapshot {
+        let mut snapshot = Snapshot::default();
+        for binding in &self.layout.bindings {
+            let elements = self.elements(binding).iter().map(Cell::get);
+            if binding.first_copy.is_some() {
+                snapshot.copies.extend(elements.clone().take(SHORT));
+            }
+            if elements.len() > SHORT {
+                let mut seen = FxHashSet::default();
+                let firsts = elements.filter(|one| seen.insert((one.view(), one.sampler.class)));
+                snapshot.classes.insert(binding.number, firsts.collect());
+            }
+        }
+        snapshot
+    }
+
+    /// What shaders find at binding `number`, given the set's `snapshot` and the result of [`Self::add_dynamic`].
+    ///
+    /// # Safety
+    /// During `'a`, only bindings that may change in use are written.
+    #[inline]
+    pub(crate) unsafe fn binding<'a>(
+        &'a self,
+        number: u32,
+        snapshot: Option<&'a Snapshot>,
+        dynamic: &'a [Descriptor],
+    ) -> Option<Binding<'a>> {
+        let binding = self.layout.binding(number)?;
+        let cells = self.elements(binding);
+        let in_place = std::ptr::from_ref(cells) as *const [Descriptor];
+        let descriptors = match (binding.first_dynamic, binding.first_copy) {
+            (Some(first), _) => &dynamic[first as usize..][..cells.len()],
+            (None, Some(first)) => &snapshot?.copies[first as usize..][..cells.len().min(SHORT)],
+            // SAFETY: a cell is laid out as its contents, and the caller keeps writers off this binding.
+            (None, None) => unsafe { &*in_place },
         };
-        self.layout
-            .bindings
-            .iter()
-            .filter(|binding| self.elements(binding).len() > LongArray::SHORT as usize)
-            .map(distinct)
-            .collect()
+        let classes = snapshot.and_then(|snapshot| snapshot.classes.get(&number));
+        Some(Binding {
+            descriptors,
+            changing: (descriptors.len() < cells.len()).then_some(in_place),
+            transient: binding.first_dynamic.is_some() || binding.first_copy.is_some(),
+            classes: classes.map_or(descriptors, Vec::as_slice),
+        })
     }
 
     /// How many dynamic offsets binding it takes.
@@ -153,7 +212,18 @@ impl DescriptorSet {
 
     /// Sets one descriptor. A view must stay in place while work uses the set.
     pub fn write(&mut self, at: Element, resource: Resource) -> Result<()> {
-        let (mut descriptor, mut room) = (Descriptor::EMPTY, Span::EMPTY);
+        // SAFETY: `&mut self` keeps all others off the set.
+        unsafe { self.write_shared(at, resource) }
+    }
+
+    /// As [`Self::write`], while other threads may use other elements.
+    ///
+    /// # Safety
+    /// No other thread writes the element or copies from it. Work that has bound the set is running only if the
+    /// binding may change in use.
+    pub unsafe fn write_shared(&self, at: Element, resource: Resource) -> Result<()> {
+        let mut descriptor = Descriptor::EMPTY;
+        let mut room = Span::EMPTY;
         match resource {
             Resource::Buffer { buffer, offset, range } => {
                 room = buffer.tail(offset);
@@ -168,14 +238,18 @@ impl DescriptorSet {
             Resource::Structure(address) => descriptor.structure = address,
             Resource::TexelBuffer(view) => descriptor.set_texture(&view.0),
         }
-        self.store(at, Contents { descriptor, room })
+        // SAFETY: the caller has this element to itself.
+        unsafe { self.store(at, Contents { descriptor, room }) }
     }
 
     /// Sets bytes of inline blocks. The index of `at` counts bytes.
-    pub fn write_inline(&mut self, mut at: Element, mut bytes: &[u8]) -> Result<()> {
+    ///
+    /// # Safety
+    /// Nothing else reads or writes those bytes.
+    pub unsafe fn write_inline(&self, mut at: Element, mut bytes: &[u8]) -> Result<()> {
         while !bytes.is_empty() {
             let room = self.inline_rest(at)?.clamped(0, bytes.len() as u64);
-            // SAFETY: the set owns these bytes, and `&mut self` says that no work reads them.
+            // SAFETY: the set owns these bytes, and the caller keeps all others off them.
             unsafe { room.bytes_mut() }.copy_from_slice(&bytes[..room.len()]);
             (at, bytes) = (at.after(room.len() as u32), &bytes[room.len()..]);
         }
@@ -187,22 +261,30 @@ impl DescriptorSet {
         let (binding, index) = self.layout.locate(at)?;
         match self.elements(&binding) {
             [block] if binding.kind == Kind::INLINE_UNIFORM_BLOCK => {
-                Ok(block.buffer.clamped(index.into(), vk::WHOLE_SIZE))
+                Ok(block.get().buffer.clamped(index.into(), vk::WHOLE_SIZE))
             }
             _ => invalid(format!("binding {} of the descriptor set is no inline block", binding.number)),
         }
     }
 
-    /// Copies `count` descriptors, or bytes of inline blocks, from `source`, or within this set if there is none.
-    pub fn copy(&mut self, source: Option<&Self>, from: Element, to: Element, count: u32) -> Result<()> {
-        if count > 0 && self.layout.locate(to)?.0.kind == Kind::INLINE_UNIFORM_BLOCK {
-            return (0..count).try_for_each(|i| {
-                // SAFETY: the set owns these bytes, and the device only reads them.
-                let byte = unsafe { source.unwrap_or(self).inline_rest(from.after(i))?.bytes()[0] };
-                self.write_inline(to.after(i), &[byte])
-            });
+    /// Copies `count` descriptors, or bytes of inline blocks, from `source`, which may be this set.
+    ///
+    /// # Safety
+    /// As [`Self::write_shared`] for each target, and no other thread writes what is copied.
+    pub unsafe fn copy(&self, source: &Self, from: Element, to: Element, count: u32) -> Result<()> {
+        let is_inline = count > 0 && self.layout.locate(to)?.0.kind == Kind::INLINE_UNIFORM_BLOCK;
+        for step in 0..count {
+            if is_inline {
+                let bytes = source.inline_rest(from.after(step))?;
+                // SAFETY: `bytes` has at least one, which nobody writes, and the caller has the target to itself.
+                unsafe { self.write_inline(to.after(step), &[bytes.start().read()])? };
+            } else {
+                let contents = source.load(from.after(step))?;
+                // SAFETY: the caller has the target to itself.
+                unsafe { self.store(to.after(step), contents)? };
+            }
         }
-        (0..count).try_for_each(|i| self.store(to.after(i), source.unwrap_or(self).load(from.after(i))?))
+        Ok(())
     }
 
     /// The binding that holds the descriptor `at`, and the index in it.
@@ -216,124 +298,59 @@ impl DescriptorSet {
 
     fn load(&self, at: Element) -> Result<Contents> {
         let (binding, index) = self.locate(at)?;
-        let descriptor = self.descriptors[(binding.first + index) as usize];
+        let descriptor = self.descriptors[(binding.first + index) as usize].get();
         let fixed = Contents { descriptor, room: descriptor.buffer };
-        Ok(binding.first_dynamic.map_or(fixed, |first| self.dynamic[(first + index) as usize]))
+        Ok(binding.first_dynamic.map_or(fixed, |first| self.dynamic[(first + index) as usize].get()))
     }
 
-    fn store(&mut self, at: Element, mut contents: Contents) -> Result<()> {
+    /// # Safety
+    /// As [`Self::write_shared`].
+    unsafe fn store(&self, at: Element, mut contents: Contents) -> Result<()> {
         let (binding, index) = self.locate(at)?;
         let place = (binding.first + index) as usize;
-        let mut replaced = None;
+        if binding.has_immutable_samplers {
+            contents.descriptor.sampler = self.descriptors[place].get().sampler;
+        }
+        let mut hold = None;
         if binding.is_partially_bound {
-            if self.holds.is_empty() {
-                self.holds = try_collect(std::iter::repeat_n(None, self.descriptors.len()))?;
-            }
-            replaced = std::mem::replace(&mut self.holds[place], contents.descriptor.hold());
-            if self.holds[place].is_none() {
+            hold = contents.descriptor.hold();
+            if hold.is_none() {
                 contents.room = Span::EMPTY;
             }
         }
-        let descriptor = &mut self.descriptors[place];
-        if binding.has_immutable_samplers {
-            contents.descriptor.sampler = descriptor.sampler;
+        let mut common = (self.needs_snapshot || binding.is_partially_bound).then(|| self.common.lock());
+        let mut replaced = None;
+        if let Some(Common { holds, snapshot }) = common.as_deref_mut() {
+            *snapshot = None;
+            if binding.is_partially_bound {
+                if holds.is_empty() {
+                    *holds = try_collect(std::iter::repeat_n(None, self.descriptors.len()))?;
+                }
+                replaced = std::mem::replace(&mut holds[place], hold);
+            }
         }
-        *descriptor = contents.descriptor;
+        self.descriptors[place].set(contents.descriptor);
         if let Some(first) = binding.first_dynamic {
-            self.dynamic[(first + index) as usize] = contents;
+            self.dynamic[(first + index) as usize].set(contents);
         }
-        if self.descriptors.len() > LongArray::SHORT as usize {
-            // Work that uses other elements may be running.
-            *self.classes.lock() = None;
+        drop(common);
+        if let Some(replaced) = replaced {
+            gpu_core::address::retire(replaced);
         }
-        replaced.into_iter().for_each(gpu_core::address::retire);
         Ok(())
     }
 
-    /// The dynamic buffers, moved by `offsets` and cut at the end of their buffers.
+    /// Adds the dynamic buffers to `moved`, each moved by its offset and cut at the end of its buffer.
     #[inline]
-    pub(crate) fn moved_by(&self, offsets: &[u32]) -> impl Iterator<Item = Descriptor> {
-        self.dynamic.iter().zip(offsets).map(|(&Contents { mut descriptor, room }, &offset)| {
+    pub(crate) fn add_dynamic(&self, offsets: &[u32], moved: &mut Vec<Descriptor>) {
+        let _writers_wait = (self.layout.changes_in_use && !offsets.is_empty()).then(|| self.common.lock());
+        moved.extend(self.dynamic.iter().zip(offsets).map(|(cell, &offset)| {
+            let Contents { mut descriptor, room } = cell.get();
             descriptor.buffer = room.clamped(offset.into(), descriptor.buffer.len() as u64);
             descriptor
-        })
+        }));
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn desc(binding: u32, kind: Kind, count: u32) -> BindingDesc {
-        BindingDesc { binding, kind, count, flags: Default::default(), immutable_samplers: Vec::new() }
-    }
-
-    fn at(binding: u32, index: u32) -> Element {
-        Element { binding, index }
-    }
-
-    fn sampler(max_lod: f32) -> Sampler {
-        Sampler::new(&vk::SamplerCreateInfo::default().max_lod(max_lod)).unwrap()
-    }
-
-    #[test]
-    fn an_update_runs_on_into_the_next_binding() {
-        let descs = vec![desc(900, Kind::SAMPLER, 2), desc(3, Kind::SAMPLER, 1), desc(4, Kind::SAMPLER, 0)];
-        let mut set = DescriptorSet::new(&SetLayout::new(descs).unwrap(), 0).unwrap();
-        set.write(at(3, 2), Resource::Image(None, Some(&sampler(5.0)))).unwrap();
-        assert_eq!(set.load(at(900, 1)).unwrap().descriptor.sampler.max_lod, 5.0);
-        assert!(set.write(at(3, 3), Resource::Image(None, None)).is_err());
-        assert!(set.write(at(0, 0), Resource::Image(None, None)).is_err());
-    }
-
-    #[test]
-    fn immutable_samplers_survive_writes_and_copies() {
-        let fixed = BindingDesc { immutable_samplers: vec![sampler(1.0)], ..desc(0, Kind::COMBINED_IMAGE_SAMPLER, 1) };
-        let layout = SetLayout::new(vec![fixed, desc(1, Kind::COMBINED_IMAGE_SAMPLER, 1)]).unwrap();
-        let mut set = DescriptorSet::new(&layout, 0).unwrap();
-        (0..2).for_each(|binding| set.write(at(binding, 0), Resource::Image(None, Some(&sampler(2.0)))).unwrap());
-        set.copy(None, at(1, 0), at(0, 0), 1).unwrap();
-        assert_eq!([0, 1].map(|i| set.descriptors[i].sampler.max_lod), [1.0, 2.0]);
-    }
-
-    #[test]
-    fn inline_bytes_run_on_into_the_next_block() {
-        let layout = SetLayout::new([0, 1, 2].map(|i| desc(i, Kind::INLINE_UNIFORM_BLOCK, 4)).into()).unwrap();
-        let mut set = DescriptorSet::new(&layout, 0).unwrap();
-        set.write_inline(at(0, 2), &[1, 2, 3, 4]).unwrap();
-        set.copy(None, at(0, 3), at(2, 1), 3).unwrap();
-        // SAFETY: the set is alive and idle.
-        let blocks = [0, 1, 2].map(|i| unsafe { set.descriptors[i].buffer.bytes() });
-        assert_eq!(blocks, [[0, 0, 1, 2], [3, 4, 0, 0], [0, 2, 3, 4]]);
-        assert!(
-            set.write_inline(at(2, 2), &[0; 3]).is_err() && set.write(at(0, 0), Resource::Image(None, None)).is_err()
-        );
-    }
-
-    #[test]
-    fn a_variable_binding_ends_at_its_count_and_knows_its_classes() {
-        let layout = SetLayout::new(vec![BindingDesc {
-            flags: vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT,
-            ..desc(7, Kind::SAMPLER, 500_000)
-        }])
-        .unwrap();
-        let mut set = DescriptorSet::new(&layout, 100).unwrap();
-        assert_eq!(set.classes().unwrap()[&7].len(), 1);
-        let linear = Sampler::new(&vk::SamplerCreateInfo::default().mag_filter(vk::Filter::LINEAR)).unwrap();
-        set.write(at(7, 99), Resource::Image(None, Some(&linear))).unwrap();
-        assert_eq!(set.classes().unwrap()[&7].len(), 2);
-        assert!(set.write(at(7, 100), Resource::Image(None, None)).is_err());
-    }
-
-    #[test]
-    fn dynamic_offsets_stop_at_the_end_of_the_buffer() {
-        let (memory, mut buffer) = (Memory::new(256).unwrap(), Buffer::new(100).unwrap());
-        buffer.bind(memory.span(), 0).unwrap();
-        let layout = SetLayout::new(vec![desc(0, Kind::STORAGE_BUFFER_DYNAMIC, 3)]).unwrap();
-        let mut set = DescriptorSet::new(&layout, 0).unwrap();
-        set.write(at(0, 0), Resource::Buffer { buffer: &buffer, offset: 16, range: 32 }).unwrap();
-        set.copy(None, at(0, 0), at(0, 1), 2).unwrap();
-        let moved: Vec<_> = set.moved_by(&[16, 64, u32::MAX]).map(|descriptor| descriptor.buffer).collect();
-        assert_eq!(moved, [(32, 32), (80, 20), (100, 0)].map(|(offset, len)| memory.span().clamped(offset, len)));
-    }
-}
+mod tests;

@@ -51,7 +51,7 @@ impl KernelCall {
 
 impl Bindings for KernelCall {
     fn binding(&self, _: u32, _: u32) -> Binding<'_> {
-        Binding { descriptors: &self.buffers, transient: false, classes: &[] }
+        Binding { descriptors: &self.buffers, changing: None, transient: false, classes: &[] }
     }
 
     fn push_constants(&self) -> &[u8; MAX_PUSH_CONSTANT_BYTES] {

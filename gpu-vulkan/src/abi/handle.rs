@@ -1,4 +1,7 @@
 //! Handles. Each is the address of a boxed object, whose type one table gives.
+//!
+//! Any thread may use most objects at any time, so a handle gives only `&`. The two exceptions are [`Exclusive`] and
+//! [`Bindable`], whose lists follow the `externsync` attributes of Vulkan's registry.
 
 use super::Allocator;
 use super::shim::Arg;
@@ -56,14 +59,6 @@ pub trait Handle: vk::Handle + Copy {
     }
 
     /// # Safety
-    /// The handle is live, and nothing else uses it during `'a`.
-    #[inline]
-    unsafe fn get_mut<'a>(self) -> &'a mut Self::Target {
-        // SAFETY: the caller's promise.
-        unsafe { &mut *self.address() }
-    }
-
-    /// # Safety
     /// The handle is null, or live and never used again.
     unsafe fn destroy(self) {
         if !self.is_null() {
@@ -73,6 +68,35 @@ pub trait Handle: vk::Handle + Copy {
         }
     }
 }
+
+/// A handle that the application must synchronize for every command that takes it as a parameter or allocates from it.
+/// The queue reads a command buffer only while it is pending, when no such command is allowed.
+pub trait Exclusive: Handle {
+    /// # Safety
+    /// The handle is live, and nothing else uses it during `'a`.
+    #[inline]
+    unsafe fn get_mut<'a>(self) -> &'a mut Self::Target {
+        // SAFETY: the caller keeps the object alive, and all others off it.
+        unsafe { &mut *self.address() }
+    }
+}
+
+impl Exclusive for vk::CommandBuffer {}
+impl Exclusive for vk::CommandPool {}
+impl Exclusive for vk::DescriptorPool {}
+
+/// A handle that the application must synchronize only while it binds memory to it.
+pub trait Bindable: Handle {
+    /// # Safety
+    /// The current command binds memory to this handle, and `'a` ends with it.
+    unsafe fn get_for_binding<'a>(self) -> &'a mut Self::Target {
+        // SAFETY: the application keeps its other threads off the object, and ours never follow a handle.
+        unsafe { &mut *self.address() }
+    }
+}
+
+impl Bindable for vk::Buffer {}
+impl Bindable for vk::Image {}
 
 /// Drops what is attached to a handle that is being destroyed.
 #[inline]
@@ -142,10 +166,10 @@ impl<H: Handle> Deref for Object<H> {
     }
 }
 
-impl<H: Handle> DerefMut for Object<H> {
+impl<H: Exclusive> DerefMut for Object<H> {
     #[inline]
     fn deref_mut(&mut self) -> &mut H::Target {
-        // SAFETY: handlers change only the parameters that the specification calls externally synchronized.
+        // SAFETY: the application keeps its other threads off a parameter of this type.
         unsafe { self.0.get_mut() }
     }
 }

@@ -5,7 +5,7 @@ mod pointer;
 mod shim;
 mod side_table;
 
-pub use handle::{Handle, LoaderWord, Object, destroy, forget_handle};
+pub use handle::{Bindable, Exclusive, Handle, LoaderWord, Object, destroy, forget_handle};
 pub use pointer::{Out, array, chain, enumerate, enumerate_with, extension, fill_extension, out_array};
 pub use shim::EntryPoint;
 pub use side_table::SideTable;

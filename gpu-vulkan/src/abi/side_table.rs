@@ -22,6 +22,16 @@ impl<T> SideTable<T> {
         self.entries.lock()
     }
 
+    /// Changes the entry of `object`, if it has one.
+    #[inline]
+    pub fn change(&self, object: u64, change: impl FnOnce(&mut T)) {
+        if self.is_used.load(Relaxed)
+            && let Some(entry) = self.entries.lock().get_mut(&object)
+        {
+            change(entry);
+        }
+    }
+
     /// Drops the entry of an object that is being destroyed, since a later one may get its address.
     #[inline]
     pub fn forget(&self, object: u64) {

@@ -72,7 +72,7 @@ fn push_set(
     point: vk::PipelineBindPoint,
     layout: &Layout,
     index: u32,
-    write: impl FnOnce(&mut DescriptorSet) -> Result<()>,
+    write: impl FnOnce(&DescriptorSet) -> Result<()>,
 ) {
     let missing = || Error::Invalid(format!("descriptors are pushed to set {index}, which the layout lacks"));
     let layout = layout.get(index as usize).and_then(Option::as_ref).ok_or_else(missing);
@@ -87,8 +87,8 @@ pub fn push_descriptors(
     count: u32,
     writes: *const vk::WriteDescriptorSet,
 ) {
-    // SAFETY: valid usage.
-    let write = |set: &mut _| unsafe { array(writes, count).iter().try_for_each(|info| update::write(set, info)) };
+    // SAFETY: `writes` has `count` elements with live handles, and no other thread knows a set that is being pushed.
+    let write = |set: &_| unsafe { array(writes, count).iter().try_for_each(|info| update::write(set, info)) };
     push_set(commands, point, &layout, index, write);
 }
 
@@ -99,7 +99,7 @@ pub fn push_with_template(
     index: u32,
     data: *const c_void,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `data` is laid out as the template says, and no other thread knows a set that is being pushed.
     push_set(commands, template.point, &layout, index, |set| unsafe { template.apply(set, data) });
 }
 

@@ -1,7 +1,7 @@
 //! Command pools. Each buffer has its own storage, so a pool only tracks its buffers.
 
 use super::CommandBuffer;
-use crate::abi::{Allocator, Handle, Object, Out, array, out_array};
+use crate::abi::{Allocator, Exclusive, Handle, Object, Out, array, out_array};
 use crate::error::Result;
 use ash::vk;
 use std::collections::HashSet;

@@ -4,14 +4,30 @@ use crate::abi::{Handle, SideTable};
 use crate::error::Result;
 use crate::pipeline::Pipeline;
 use ash::vk::{self, Handle as _, ObjectType};
+use gpu_core::memory::Span;
 
-/// Buffers and images. Each is taken out before it is destroyed.
-pub static RESOURCES: SideTable<(ObjectType, String)> = SideTable::new();
+/// Buffers and images.
+pub static RESOURCES: SideTable<Resource> = SideTable::new();
+
+/// All that a message needs of a named buffer or image. Workers ask for it, and must not follow the handle: the
+/// application may be binding the object.
+pub struct Resource {
+    kind: &'static str,
+    name: String,
+    memory: Span,
+}
+
+/// Tells where a buffer, or the first plane of an image, has been bound.
+pub fn note_memory(handle: impl vk::Handle, memory: Span) {
+    RESOURCES.change(handle.as_raw(), |resource| resource.memory = memory);
+}
 
 pub fn set_name(device: crate::abi::Object<vk::Device>, info: &vk::DebugUtilsObjectNameInfoEXT) -> Result {
     // SAFETY: valid usage.
     let name = unsafe { info.object_name_as_c_str() }.filter(|name| !name.is_empty());
     let (name, handle) = (name.map(|name| name.to_string_lossy().into_owned()), info.object_handle);
+    // Only the sanitizer speaks of buffers and images.
+    let is_needed = handle != 0 && device.shaders.checks();
     match (info.object_type, name) {
         // SAFETY: valid usage.
         (ObjectType::PIPELINE, name) => match unsafe { vk::Pipeline::from_raw(handle).optional() } {
@@ -21,8 +37,15 @@ pub fn set_name(device: crate::abi::Object<vk::Device>, info: &vk::DebugUtilsObj
             Some(Pipeline::Library(library)) => library.label.rename(name),
             None => {}
         },
-        (kind @ (ObjectType::BUFFER | ObjectType::IMAGE), Some(name)) if handle != 0 && device.shaders.checks() => {
-            RESOURCES.lock().insert(handle, (kind, name));
+        (ObjectType::BUFFER, Some(name)) if is_needed => {
+            // SAFETY: the object that is being named is live, and no other thread may use it.
+            let memory = unsafe { vk::Buffer::from_raw(handle).get() }.memory();
+            RESOURCES.lock().insert(handle, Resource { kind: "buffer", name, memory });
+        }
+        (ObjectType::IMAGE, Some(name)) if is_needed => {
+            // SAFETY: the object that is being named is live, and no other thread may use it.
+            let memory = unsafe { vk::Image::from_raw(handle).get() }.memory(vk::ImageAspectFlags::PLANE_0);
+            RESOURCES.lock().insert(handle, Resource { kind: "image", name, memory });
         }
         _ => RESOURCES.forget(handle),
     }
@@ -36,14 +59,6 @@ pub fn set_tag(_: vk::Device, _: *const vk::DebugUtilsObjectTagInfoEXT) -> Resul
 
 /// What the application calls the resource that holds the byte at `address`.
 pub fn resource_at(address: usize) -> Option<String> {
-    RESOURCES.lock().iter().find_map(|(&handle, (kind, name))| {
-        // SAFETY: the lock keeps a listed object from being destroyed.
-        let (what, memory) = unsafe {
-            match *kind {
-                ObjectType::BUFFER => ("buffer", vk::Buffer::from_raw(handle).get().memory()),
-                _ => ("image", vk::Image::from_raw(handle).get().memory(vk::ImageAspectFlags::PLANE_0)),
-            }
-        };
-        (address.wrapping_sub(memory.start().addr()) < memory.len()).then(|| format!("{what} {name:?}"))
-    })
+    let holds = |resource: &&Resource| address.wrapping_sub(resource.memory.start().addr()) < resource.memory.len();
+    RESOURCES.lock().values().find(holds).map(|Resource { kind, name, .. }| format!("{kind} {name:?}"))
 }

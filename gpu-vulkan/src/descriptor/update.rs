@@ -1,4 +1,6 @@
 //! Writes and copies of descriptors, directly or by template.
+//!
+//! The application synchronizes only the elements that it writes, not always the set, so no set is borrowed mutably.
 
 use crate::abi::{Allocator, Handle, Object, Out, array, extension};
 use crate::error::Result;
@@ -9,18 +11,18 @@ use std::ffi::c_void;
 /// Writes the descriptors that `entry` finds in `data`. Plain writes are put in this form too.
 ///
 /// # Safety
-/// Each place that `entry` names in `data` holds the structure of its descriptor type, with live handles.
+/// Each place that `entry` names in `data` holds the structure of its descriptor type, with live handles. The
+/// elements may be written, as [`DescriptorSet::write_shared`] demands.
 unsafe fn write_entry(
-    set: &mut DescriptorSet,
+    set: &DescriptorSet,
     entry: &vk::DescriptorUpdateTemplateEntry,
     data: *const c_void,
 ) -> gpu_core::Result<()> {
     let first = Element { binding: entry.dst_binding, index: entry.dst_array_element };
     if entry.descriptor_type == Kind::INLINE_UNIFORM_BLOCK {
-        // SAFETY: the caller's promise.
-        return set.write_inline(first, unsafe {
-            array(data.wrapping_byte_add(entry.offset).cast(), entry.descriptor_count)
-        });
+        let start = data.wrapping_byte_add(entry.offset).cast();
+        // SAFETY: the entry counts bytes of `data`, and the caller has those of the block to itself.
+        return unsafe { set.write_inline(first, array(start, entry.descriptor_count)) };
     }
     for index in 0..entry.descriptor_count {
         let (at, kind) = (first.after(index), entry.descriptor_type);
@@ -58,14 +60,15 @@ unsafe fn write_entry(
                 _ => return Err(gpu_core::Error::Unsupported(format!("the descriptor type {kind:?}"))),
             }
         };
-        set.write(at, resource.unwrap_or(Resource::Image(None, None)))?;
+        // SAFETY: the caller has this element to itself.
+        unsafe { set.write_shared(at, resource.unwrap_or(Resource::Image(None, None)))? };
     }
     Ok(())
 }
 
 /// # Safety
 /// `info` follows valid usage.
-pub unsafe fn write(set: &mut DescriptorSet, info: &vk::WriteDescriptorSet) -> gpu_core::Result<()> {
+pub unsafe fn write(set: &DescriptorSet, info: &vk::WriteDescriptorSet) -> gpu_core::Result<()> {
     let (data, stride) = match info.descriptor_type {
         Kind::UNIFORM_TEXEL_BUFFER | Kind::STORAGE_TEXEL_BUFFER => {
             (info.p_texel_buffer_view.cast(), size_of::<vk::BufferView>())
@@ -104,10 +107,8 @@ pub unsafe fn write(set: &mut DescriptorSet, info: &vk::WriteDescriptorSet) -> g
 unsafe fn apply_copy(info: &vk::CopyDescriptorSet) -> gpu_core::Result<()> {
     let from = Element { binding: info.src_binding, index: info.src_array_element };
     let to = Element { binding: info.dst_binding, index: info.dst_array_element };
-    // SAFETY: the caller's promise, and the two references are to different sets.
-    let (source, target) =
-        unsafe { ((info.src_set != info.dst_set).then(|| info.src_set.get()), info.dst_set.get_mut()) };
-    target.copy(source, from, to, info.descriptor_count)
+    // SAFETY: both sets are live, and no other thread may write either range or read the target's.
+    unsafe { info.dst_set.get().copy(info.src_set.get(), from, to, info.descriptor_count) }
 }
 
 pub fn update_sets(
@@ -119,7 +120,7 @@ pub fn update_sets(
 ) {
     // SAFETY: valid usage.
     unsafe {
-        device.settle(array(writes, write_count).iter().try_for_each(|info| write(info.dst_set.get_mut(), info)));
+        device.settle(array(writes, write_count).iter().try_for_each(|info| write(info.dst_set.get(), info)));
         device.settle(array(copies, copy_count).iter().try_for_each(|info| apply_copy(info)));
     }
 }
@@ -132,8 +133,8 @@ pub struct Template {
 
 impl Template {
     /// # Safety
-    /// `data` is laid out as the entries say, with live handles.
-    pub unsafe fn apply(&self, set: &mut DescriptorSet, data: *const c_void) -> gpu_core::Result<()> {
+    /// `data` is laid out as the entries say, with live handles, and no other thread uses the elements that they name.
+    pub unsafe fn apply(&self, set: &DescriptorSet, data: *const c_void) -> gpu_core::Result<()> {
         // SAFETY: the caller's promise.
         self.entries.iter().try_for_each(|entry| unsafe { write_entry(set, entry, data) })
     }
@@ -152,10 +153,10 @@ pub fn create_template(
 
 pub fn update_with_template(
     device: Object<vk::Device>,
-    mut set: Object<vk::DescriptorSet>,
+    set: Object<vk::DescriptorSet>,
     template: Object<vk::DescriptorUpdateTemplate>,
     data: *const c_void,
 ) {
     // SAFETY: valid usage.
-    device.settle(unsafe { template.apply(&mut set, data) });
+    device.settle(unsafe { template.apply(&set, data) });
 }

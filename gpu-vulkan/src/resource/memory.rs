@@ -1,6 +1,7 @@
 //! Memory and buffers. All memory is mapped and coherent, always.
 
-use crate::abi::{Allocator, Handle, Object, Out, array, extension, fill_extension};
+use crate::abi::{Allocator, Bindable, Handle, Object, Out, array, extension, fill_extension};
+use crate::debug::names;
 use crate::error::{Error, Result};
 use ash::vk;
 use gpu_api::raw::{Buffer, Memory};
@@ -109,20 +110,17 @@ pub fn buffer_requirements2(
     }
 }
 
-pub fn bind_buffer(
-    _: vk::Device,
-    mut buffer: Object<vk::Buffer>,
-    memory: Object<vk::DeviceMemory>,
-    offset: u64,
-) -> Result {
-    memory.bind(&mut buffer, offset)
+pub fn bind_buffer(device: vk::Device, buffer: vk::Buffer, memory: vk::DeviceMemory, memory_offset: u64) -> Result {
+    bind_buffers(device, 1, &vk::BindBufferMemoryInfo { buffer, memory, memory_offset, ..Default::default() })
 }
 
 pub fn bind_buffers(_: vk::Device, count: u32, infos: *const vk::BindBufferMemoryInfo) -> Result {
-    // SAFETY: valid usage.
+    // SAFETY: `infos` has `count` elements, each with live memory and a buffer that this command binds.
     unsafe {
         for info in array(infos, count) {
-            info.memory.get().bind(info.buffer.get_mut(), info.memory_offset)?;
+            let buffer = info.buffer.get_for_binding();
+            info.memory.get().bind(buffer, info.memory_offset)?;
+            names::note_memory(info.buffer, buffer.memory());
         }
     }
     Ok(())

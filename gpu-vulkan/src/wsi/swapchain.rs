@@ -6,7 +6,7 @@
 use super::pace::Pace;
 use super::surface::{self, FORMATS, PRESENT_MODES};
 use super::{Abilities, Frame, FrameShape, Showing, Window};
-use crate::abi::{Allocator, Handle, Object, Out, array, enumerate};
+use crate::abi::{Allocator, Handle, Object, Out, array, enumerate, forget_handle};
 use crate::error::{Error, Result};
 use crate::resource;
 use ash::vk;
@@ -154,10 +154,15 @@ impl Swapchain {
     }
 }
 
+fn handle_of(image: &Image) -> u64 {
+    std::ptr::from_ref(image).expose_provenance() as u64
+}
+
 impl Drop for Swapchain {
     fn drop(&mut self) {
         // The application may close its connection next. A lost device has dropped its presents too.
         let _ = self.device.wait_until(Duration::MAX, || Arc::strong_count(&self.frames) == 1);
+        self.images.iter().for_each(|image| forget_handle(handle_of(image)));
     }
 }
 
@@ -243,7 +248,7 @@ pub fn images(
     count: &mut u32,
     out: *mut vk::Image,
 ) -> Result<vk::Result> {
-    let handle = |image: &Image| vk::Handle::from_raw(std::ptr::from_ref(image).expose_provenance() as u64);
+    let handle = |image| vk::Handle::from_raw(handle_of(image));
     let handles: Vec<_> = swapchain.images.iter().map(handle).collect();
     // SAFETY: valid usage.
     Ok(unsafe { enumerate(&handles, count, out) })

@@ -151,3 +151,84 @@ fn a_device_address_reaches_its_buffer() {
     });
     assert_eq!(buffer.read(), [0, 7, 7]);
 }
+
+/// A set of one array of storage buffers, whose unused elements any thread may write at any time.
+fn bindless(gpu: &Gpu, count: u32) -> (vk::DescriptorSetLayout, vk::PipelineLayout) {
+    use vk::DescriptorBindingFlags as Flags;
+    let flags = [Flags::UPDATE_AFTER_BIND | Flags::UPDATE_UNUSED_WHILE_PENDING | Flags::PARTIALLY_BOUND];
+    let mut flags = vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
+    let info = vk::DescriptorSetLayoutCreateInfo::default().push_next(&mut flags);
+    layouts(gpu, &[(Kind::STORAGE_BUFFER, count)], info)
+}
+
+fn write_element(vk: &ash::Device, set: vk::DescriptorSet, index: u32, buffer: vk::Buffer) {
+    let buffers = [all_of(buffer)];
+    let write = write(0, Kind::STORAGE_BUFFER, &buffers).dst_set(set).dst_array_element(index);
+    unsafe { vk.update_descriptor_sets(&[write], &[]) };
+}
+
+/// Adds one to each buffer whose index is that of a workgroup.
+fn counter(gpu: &Gpu, layout: vk::PipelineLayout, count: u32) -> vk::Pipeline {
+    let source = format!(
+        "layout(binding = 0) buffer Count {{ uint count; }} counts[{count}];
+        void main() {{ atomicAdd(counts[gl_WorkGroupID.x].count, 1); }}"
+    );
+    pipeline(gpu, gpu.glsl("comp", &source), layout).unwrap()
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn threads_write_different_elements_of_a_new_set() {
+    // A long array makes the first write slow, so that the other thread's falls into it.
+    const COUNT: u32 = 100_000;
+    const WRITTEN: u32 = 2000;
+    const ROUNDS: u32 = 16;
+    let gpu = Gpu::new();
+    let (set_layout, layout) = bindless(&gpu, COUNT);
+    let pipeline = counter(&gpu, layout, COUNT);
+    let counts = [(); 2].map(|()| gpu.buffer(&[0]));
+    for _ in 0..ROUNDS {
+        let set = allocate(&gpu, set_layout, 0);
+        let start = &std::sync::Barrier::new(2);
+        let vk = &gpu.vk;
+        std::thread::scope(|scope| {
+            for (first, buffer) in [(0, counts[0].vk), (1, counts[1].vk)] {
+                scope.spawn(move || {
+                    start.wait();
+                    (first..WRITTEN).step_by(2).for_each(|index| write_element(vk, set, index, buffer));
+                });
+            }
+        });
+        gpu.run(|vk, commands| unsafe {
+            vk.cmd_bind_pipeline(commands, COMPUTE, pipeline);
+            vk.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
+            vk.cmd_dispatch(commands, WRITTEN, 1, 1);
+        });
+    }
+    assert_eq!(counts.map(|buffer| buffer.read()[0]), [ROUNDS * WRITTEN / 2; 2]);
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn unused_elements_are_written_while_the_queue_runs() {
+    const DISPATCHES: u32 = 500;
+    let gpu = Gpu::new();
+    for count in [4, 100] {
+        let (set_layout, layout) = bindless(&gpu, count);
+        let pipeline = counter(&gpu, layout, count);
+        let set = allocate(&gpu, set_layout, 0);
+        let [used, unused] = [(); 2].map(|()| gpu.buffer(&[0]));
+        write_element(&gpu.vk, set, 0, used.vk);
+        let fence = gpu.submit(|vk, commands| unsafe {
+            vk.cmd_bind_pipeline(commands, COMPUTE, pipeline);
+            for _ in 0..DISPATCHES {
+                vk.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
+                vk.cmd_dispatch(commands, 1, 1, 1);
+            }
+        });
+        while !unsafe { gpu.vk.get_fence_status(fence) }.unwrap() {
+            (1..count).for_each(|index| write_element(&gpu.vk, set, index, unused.vk));
+        }
+        assert_eq!([used.read(), unused.read()], [[DISPATCHES], [0]]);
+    }
+}

@@ -54,14 +54,14 @@ impl CommandBuffer {
         point: BindPoint,
         index: u32,
         layout: &Arc<SetLayout>,
-        write: impl FnOnce(&mut DescriptorSet) -> Result<()>,
+        write: impl FnOnce(&DescriptorSet) -> Result<()>,
     ) -> Result<()> {
         let (sets, last) = (&mut self.stream.pushed_sets, &mut self.last_push[point as usize]);
         let mut set = Box::new(DescriptorSet::new(layout, 0)?);
         if let Some((_, earlier)) = last.replace((index, sets.len())).filter(|last| last.0 == index) {
-            set.inherit(&sets[earlier]);
+            set.inherit(&mut sets[earlier])?;
         }
-        write(&mut set)?;
+        write(&set)?;
         let (index, offsets) = (slot("descriptor set", index, MAX_DESCRIPTOR_SETS)?, Default::default());
         reserve(sets, 1)?;
         sets.push(set);

@@ -1,6 +1,6 @@
 //! The descriptor sets and push constants that are bound while commands run.
 
-use crate::raw::descriptor::Classes;
+use crate::raw::descriptor::Snapshot;
 use crate::raw::{BindPoint, DescriptorSet};
 use gpu_core::descriptor::Descriptor;
 use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES};
@@ -12,31 +12,27 @@ pub(super) struct BoundSet<'a> {
     set: Option<&'a DescriptorSet>,
     /// The set's dynamic buffers with their offsets applied.
     dynamic: Vec<Descriptor>,
-    classes: Option<Arc<Classes>>,
+    snapshot: Option<Arc<Snapshot>>,
 }
 
 impl<'a> BoundSet<'a> {
     #[inline]
     pub fn bind(&mut self, set: &'a DescriptorSet, offsets: &[u32]) {
-        (self.set, self.classes) = (Some(set), set.classes());
+        self.set = Some(set);
+        self.snapshot = set.snapshot();
         self.dynamic.clear();
-        self.dynamic.extend(set.moved_by(offsets));
+        set.add_dynamic(offsets, &mut self.dynamic);
     }
 
     pub fn unbind(&mut self) {
-        (self.set, self.classes) = (None, None);
+        self.set = None;
+        self.snapshot = None;
     }
 
     #[inline]
     fn binding(&self, number: u32) -> Option<Binding<'_>> {
-        let set = self.set?;
-        let binding = set.layout.binding(number)?;
-        let descriptors = match binding.first_dynamic {
-            Some(first) => &self.dynamic[first as usize..][..binding.count as usize],
-            None => set.elements(binding),
-        };
-        let classes = self.classes.as_ref().and_then(|classes| classes.get(&number)).map_or(descriptors, Vec::as_slice);
-        Some(Binding { descriptors, transient: binding.first_dynamic.is_some(), classes })
+        // SAFETY: sets are bound only while a batch runs, whose submitter changes no other bindings.
+        unsafe { self.set?.binding(number, self.snapshot.as_deref(), &self.dynamic) }
     }
 }
 
@@ -61,7 +57,7 @@ impl Bindings for Bound<'_> {
     #[inline]
     fn binding(&self, set: u32, binding: u32) -> Binding<'_> {
         let bound = self.sets.get(set as usize).and_then(|set| set.binding(binding));
-        bound.unwrap_or(Binding { descriptors: &[], transient: false, classes: &[] })
+        bound.unwrap_or(Binding { descriptors: &[], changing: None, transient: false, classes: &[] })
     }
 
     #[inline]

@@ -56,7 +56,7 @@ impl Resources {
 impl Bindings for Resources {
     fn binding(&self, _set: u32, binding: u32) -> Binding<'_> {
         let descriptors = self.bindings.get(binding as usize).map_or(&[][..], Vec::as_slice);
-        Binding { descriptors, transient: false, classes: descriptors }
+        Binding { descriptors, changing: None, transient: false, classes: descriptors }
     }
 
     fn push_constants(&self) -> &[u8; MAX_PUSH_CONSTANT_BYTES] {
