@@ -14,6 +14,7 @@ mod error;
 mod extensions;
 mod instance;
 mod linked;
+mod mailbox;
 mod offer;
 mod physical;
 mod pipeline;

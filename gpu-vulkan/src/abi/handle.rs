@@ -139,7 +139,7 @@ handles! {
     Semaphore: raw::Semaphore,
     Event: raw::Event,
     QueryPool: raw::QueryPool,
-    DebugUtilsMessengerEXT: debug::messenger::Messenger,
+    DebugUtilsMessengerEXT: crate::mailbox::Subscription,
     SurfaceKHR: wsi::surface::Surface,
     SwapchainKHR: wsi::swapchain::Swapchain,
 }

@@ -1,10 +1,11 @@
 //! Turns a plain Rust function into a Vulkan entry point.
 //!
-//! A handler takes [`Arg`]s and gives a [`Reply`]. Its shim converts both, stops a panic, and keeps the
-//! application's floating-point mode away from it. Handlers are called by
+//! A handler takes [`Arg`]s and gives a [`Reply`]. Its shim converts both, stops a panic, keeps the application's
+//! floating-point mode away from it, and afterwards delivers the messages that wait. Handlers are called by
 //! their shims, or by each other with what they were given, so each may assume valid usage of its arguments.
 
 use crate::error::{Error, Result};
+use crate::mailbox;
 use ash::vk;
 use gpu_api::raw::catch_panic;
 use gpu_core::float_mode;
@@ -52,7 +53,7 @@ args! {
     vk::CommandPoolResetFlags, vk::CommandPoolTrimFlags, vk::CommandBufferResetFlags, vk::StencilFaceFlags,
     vk::PipelineStageFlags, vk::DependencyFlags, vk::ShaderStageFlags, vk::PipelineStageFlags2, vk::CullModeFlags,
     vk::FrontFace, vk::PrimitiveTopology, vk::CompareOp, vk::StencilOp, vk::LogicOp, vk::ObjectType, vk::Buffer, u16,
-    vk::PrivateDataSlot, vk::DeferredOperationKHR, vk::DebugUtilsMessengerEXT, vk::DebugUtilsMessageSeverityFlagsEXT,
+    vk::PrivateDataSlot, vk::DeferredOperationKHR, vk::DebugUtilsMessageSeverityFlagsEXT,
     vk::DebugUtilsMessageTypeFlagsEXT, vk::TessellationDomainOrigin, vk::PolygonMode, vk::ProvokingVertexModeEXT,
     vk::LineRasterizationModeKHR, vk::ShaderGroupShaderKHR, vk::ImageAspectFlags, vk::AccelerationStructureKHR,
     vk::AccelerationStructureBuildTypeKHR, vk::QueryType
@@ -92,6 +93,23 @@ replies! {
     Result: vk::Result = |reply: Self| reply.map(|()| vk::Result::SUCCESS).into_abi(), vk::Result::ERROR_UNKNOWN;
 }
 
+/// Runs a handler, and gives `panicked` if it panics.
+#[inline(always)]
+fn enter<T>(call: impl FnOnce() -> T, panicked: T) -> T {
+    let recover = |panic: String| {
+        gpu_api::raw::report(&panic);
+        panicked
+    };
+    // The commands that return nothing only copy their floats, and recording must stay cheap.
+    let reply = if size_of::<T>() == 0 {
+        catch_panic(call).unwrap_or_else(recover)
+    } else {
+        mailbox::keeping_own(|| catch_panic(|| float_mode::with_default(call)).unwrap_or_else(recover))
+    };
+    mailbox::deliver();
+    reply
+}
+
 /// A function that can be a handler.
 pub trait EntryPoint<Args> {
     /// The type of its C function.
@@ -117,12 +135,7 @@ macro_rules! shims {
                     const { assert!(size_of::<Handler>() == 0, "a handler must be a function, with no state") };
                     // SAFETY: the handler has no bytes and is `Copy`, and the application follows valid usage.
                     let call = || unsafe { std::mem::zeroed::<Handler>()($($Arg::from_abi($arg)),*).into_abi() };
-                    // The commands that return nothing only copy their floats, and recording must stay cheap.
-                    let computes = size_of::<R::Abi>() != 0;
-                    catch_panic(|| if computes { float_mode::with_default(call) } else { call() }).unwrap_or_else(|panic| {
-                        gpu_api::raw::report(&panic);
-                        R::PANICKED
-                    })
+                    enter(call, R::PANICKED)
                 }
                 shim::<Handler, R, $($Arg),*>
             }

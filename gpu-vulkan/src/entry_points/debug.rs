@@ -1,13 +1,13 @@
 //! The entry points of debugging.
 
-use crate::abi::Object;
+use crate::abi::{Object, destroy};
 use crate::debug::{labels, messenger, names};
-use ash::vk::{CommandBuffer, Queue};
+use ash::vk::{CommandBuffer, DebugUtilsMessengerEXT, Instance, Queue};
 
 super::entry_points! {
     Instance {
         PFN_vkCreateDebugUtilsMessengerEXT: messenger::create, Only(ext::debug_utils);
-        PFN_vkDestroyDebugUtilsMessengerEXT: messenger::destroy, Only(ext::debug_utils);
+        PFN_vkDestroyDebugUtilsMessengerEXT: destroy::<Instance, DebugUtilsMessengerEXT>, Only(ext::debug_utils);
         PFN_vkSubmitDebugUtilsMessageEXT: messenger::submit, Only(ext::debug_utils);
     }
     Device {

@@ -14,5 +14,6 @@ mod job;
 mod leaks;
 mod library;
 mod limits;
+mod messages;
 mod process;
 mod threads;
