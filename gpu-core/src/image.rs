@@ -18,6 +18,9 @@ use crate::memory::{ALIGNMENT, Span};
 use crate::{Error, Result};
 use ash::vk;
 
+/// One for each decoded plane. An image has at most two, so recording a copy allocates nothing for them.
+pub type Decodes = smallvec::SmallVec<[Decode; 2]>;
+
 /// The creation parameters of an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImageDesc {
@@ -211,7 +214,7 @@ impl ImageLayout {
     }
 
     /// What keeps the decoded planes of the same layers up to date. There are none unless the image is compressed.
-    pub fn decodes(&self, memory: Span, level: u32, first_layer: u32, count: u32) -> Result<Vec<Decode>> {
+    pub fn decodes(&self, memory: Span, level: u32, first_layer: u32, count: u32) -> Result<Decodes> {
         let plane = |plane| self.slices(memory, self.level_of_plane(plane, level)?, first_layer, count);
         (1..).zip(&self.decodings).map(|(i, &format)| Decode::new(plane(0)?.reinterpret(format)?, plane(i)?)).collect()
     }

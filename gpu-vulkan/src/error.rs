@@ -5,15 +5,16 @@ use ash::vk;
 /// A failed call.
 pub struct Error {
     code: vk::Result,
-    /// None where failing is an ordinary answer, or where the cause has been told already.
-    message: Option<Box<str>>,
+    /// None where failing is an ordinary answer, or where the cause has been told already. It is not yet text, since
+    /// there may be no memory for that.
+    cause: Option<gpu_core::Error>,
 }
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
 impl Error {
     pub fn new(code: vk::Result, message: impl ToString) -> Self {
-        Self { code, message: Some(message.to_string().into()) }
+        Self { code, cause: Some(gpu_core::Error::Invalid(message.to_string())) }
     }
 
     pub fn unsupported(what: impl ToString) -> Self {
@@ -24,11 +25,19 @@ impl Error {
         Self::new(vk::Result::ERROR_UNKNOWN, cause)
     }
 
+    /// As `from`, where what has run out is the driver's own memory and not the device's.
+    pub fn on_host(error: gpu_core::Error) -> Self {
+        match error {
+            gpu_core::Error::OutOfMemory(_) => Self { code: vk::Result::ERROR_OUT_OF_HOST_MEMORY, cause: Some(error) },
+            _ => error.into(),
+        }
+    }
+
     /// Prints the message, and gives the code.
     #[cold]
     pub fn report(self) -> vk::Result {
-        if let Some(message) = self.message {
-            gpu_api::raw::report(&message);
+        if let Some(cause) = self.cause {
+            gpu_api::raw::report(&cause);
         }
         self.code
     }
@@ -36,19 +45,20 @@ impl Error {
 
 impl From<vk::Result> for Error {
     fn from(code: vk::Result) -> Self {
-        Self { code, message: None }
+        Self { code, cause: None }
     }
 }
 
 impl From<gpu_core::Error> for Error {
     #[cold]
     fn from(error: gpu_core::Error) -> Self {
-        match error {
-            gpu_core::Error::Unsupported(_) => Self::new(vk::Result::ERROR_FEATURE_NOT_PRESENT, error),
-            gpu_core::Error::OutOfMemory(_) => Self::new(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, error),
-            gpu_core::Error::DeviceLost(_) => vk::Result::ERROR_DEVICE_LOST.into(),
-            _ => Self::invalid(error),
-        }
+        let code = match error {
+            gpu_core::Error::Unsupported(_) => vk::Result::ERROR_FEATURE_NOT_PRESENT,
+            gpu_core::Error::OutOfMemory(_) => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+            gpu_core::Error::DeviceLost(_) => return vk::Result::ERROR_DEVICE_LOST.into(),
+            _ => vk::Result::ERROR_UNKNOWN,
+        };
+        Self { code, cause: Some(error) }
     }
 }
 

@@ -92,7 +92,7 @@ pub fn create_framebuffer(
     let count = if is_imageless { 0 } else { info.attachment_count };
     // SAFETY: valid usage.
     let views = unsafe { array(info.p_attachments, count).iter().map(|view| view.get()) };
-    out.create(MaybeImageless { views: Framebuffer::new(views, info.layers), is_imageless })
+    out.create(MaybeImageless { views: Framebuffer::new(views, info.layers)?, is_imageless })
 }
 
 const GRANULARITY: vk::Extent2D = vk::Extent2D { width: 1, height: 1 };

@@ -5,7 +5,7 @@
 
 use super::rays::{Launch, RayPipeline};
 use super::{ClearValue, ComputePipeline, DescriptorSet, DynamicValue, Event, GraphicsPipeline};
-use super::{KernelCall, QueryPool, Ref, StructureCommand, invalid, reserve};
+use super::{KernelCall, QueryPool, Ref, StructureCommand, invalid, reserve, try_push};
 use gpu_core::image::{Decode, Surface};
 use gpu_core::limits::MAX_CAPTURE_BUFFERS;
 use gpu_core::memory::Span;
@@ -253,15 +253,12 @@ impl Stream {
 
     #[inline]
     pub fn push(&mut self, command: Command) -> Result<()> {
-        reserve(&mut self.commands, 1)?;
-        self.commands.push(command);
-        Ok(())
+        try_push(&mut self.commands, command).map(drop)
     }
 
     pub fn push_large(&mut self, command: LargeCommand) -> Result<()> {
-        reserve(&mut self.large, 1)?;
-        self.large.push(command);
-        self.push(Command::Large(self.large.len() - 1))
+        let index = try_push(&mut self.large, command)?;
+        self.push(Command::Large(index))
     }
 
     /// Begins the last of `passes`, after running the others, which have no draws.

@@ -102,6 +102,34 @@ pub fn try_collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>>
     Ok(all)
 }
 
+/// As [`try_collect`], for items that may fail.
+pub fn try_collect_results<T>(items: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    reserve(&mut all, items.len())?;
+    for item in items {
+        all.push(item?);
+    }
+    Ok(all)
+}
+
+/// As `Box::new`, but a refused allocation is an error.
+pub fn try_box<T>(value: T) -> Result<Box<T>> {
+    let mut place = Vec::new();
+    place.try_reserve_exact(1).map_err(|_| Error::OutOfMemory(size_of::<T>() as u64))?;
+    place.push(value);
+    let slice = Box::into_raw(place.into_boxed_slice());
+    // SAFETY: a slice of one value is laid out as that value.
+    Ok(unsafe { Box::from_raw(slice.cast::<T>()) })
+}
+
+/// Adds `item`, and gives its index. A refused allocation is an error.
+#[inline]
+fn try_push<T>(items: &mut Vec<T>, item: T) -> Result<usize> {
+    reserve(items, 1)?;
+    items.push(item);
+    Ok(items.len() - 1)
+}
+
 #[inline]
 fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
     items.try_reserve(more).map_err(|_| Error::OutOfMemory(((items.len() + more) * size_of::<T>()) as u64))

@@ -3,7 +3,7 @@
 //! Each view of an attachment is cleared at its first use, and stored wherever a later subpass or its store op needs it.
 
 use super::resource::Planes;
-use super::{ClearValue, ImageView, invalid};
+use super::{ClearValue, ImageView, invalid, try_collect, try_collect_results, try_push};
 use gpu_core::format::Format;
 use gpu_core::image::Surface;
 use gpu_core::limits::check_color_count;
@@ -195,18 +195,19 @@ impl RenderPass {
         };
         let lower = |plans: &Vec<Plan>| {
             for Plan { colors, depth, stencil, view_mask } in plans {
-                passes.push(checked(Pass {
+                let pass = checked(Pass {
                     area,
                     layers: framebuffer.layers,
                     view_mask: *view_mask,
-                    colors: colors.iter().map(|color| attach(*color, Aspect::COLOR)).collect::<Result<_>>()?,
+                    colors: try_collect_results(colors.iter().map(|color| attach(*color, Aspect::COLOR)))?,
                     depth: attach(*depth, Aspect::DEPTH)?,
                     stencil: attach(*stencil, Aspect::STENCIL)?,
-                })?);
+                })?;
+                try_push(passes, pass)?;
             }
             Ok(passes.len())
         };
-        self.subpasses.iter().map(lower).collect()
+        try_collect_results(self.subpasses.iter().map(lower))
     }
 }
 
@@ -249,8 +250,8 @@ pub struct Framebuffer {
 
 impl Framebuffer {
     /// A framebuffer over `views`. It needs their memory to live on, but not the views.
-    pub fn new<'a>(views: impl IntoIterator<Item = &'a ImageView>, layers: u32) -> Self {
-        Self { attachments: views.into_iter().map(|view| view.planes).collect(), layers }
+    pub fn new<'a>(views: impl ExactSizeIterator<Item = &'a ImageView>, layers: u32) -> Result<Self> {
+        Ok(Self { attachments: try_collect(views.map(|view| view.planes))?, layers })
     }
 
     /// How many layers it has.

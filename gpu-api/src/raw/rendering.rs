@@ -1,7 +1,7 @@
 //! Passes that name their views directly, with no render pass object.
 
 use super::render_pass::{checked, plane_value};
-use super::{ClearValue, ImageView};
+use super::{ClearValue, ImageView, try_collect};
 use gpu_core::limits::check_color_count;
 use gpu_core::{Result, vk};
 use gpu_raster::{Attachment, Load, Pass};
@@ -54,7 +54,7 @@ impl Rendering<'_> {
             area: self.area,
             layers: self.layers,
             view_mask: self.view_mask,
-            colors: self.colors.iter().map(|color| attach(*color, Aspect::COLOR)).collect(),
+            colors: try_collect(self.colors.iter().map(|color| attach(*color, Aspect::COLOR)))?,
             depth: attach(self.depth, Aspect::DEPTH),
             stencil: attach(self.stencil, Aspect::STENCIL),
         })

@@ -12,7 +12,7 @@ use super::invalid;
 use gpu_core::descriptor::Texture;
 use gpu_core::format::Format;
 use gpu_core::hold::Listed;
-use gpu_core::image::{Decode, ImageDesc, ImageLayout, Surface, each_aspect};
+use gpu_core::image::{Decodes, ImageDesc, ImageLayout, Surface, each_aspect};
 use gpu_core::memory::Span;
 use gpu_core::{Result, vk};
 
@@ -181,5 +181,5 @@ impl Image {
 pub(crate) struct Region {
     pub surface: Surface,
     /// What must run after the surface is written.
-    pub decodes: Vec<Decode>,
+    pub decodes: Decodes,
 }

@@ -156,7 +156,7 @@ impl Recorder {
         }
         let extent = vk::Extent2D { width, height };
         let (render_pass, framebuffer) =
-            (raw::RenderPass::new(&descs, &[subpass])?, raw::Framebuffer::new(&views, layers));
+            (raw::RenderPass::new(&descs, &[subpass])?, raw::Framebuffer::new(views.iter(), layers)?);
         self.recording.commands.begin_render_pass(&render_pass, &framebuffer, extent.into(), &clears)?;
         let format = |attachment: &Attachment| attachment.image.table_format();
         let depth_stencil = desc.depth_stencil.as_ref().map(format).map(Format::aspects).unwrap_or_default();

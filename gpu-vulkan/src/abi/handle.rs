@@ -31,11 +31,8 @@ pub trait Handle: vk::Handle + Copy {
 
     /// Moves `object` to the heap.
     fn create(object: Self::Target) -> Result<Self> {
-        // Unlike `Box::new`, a vector can report a refused allocation.
-        let mut place = Vec::new();
-        place.try_reserve_exact(1).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
-        place.push(object);
-        Ok(Self::from_raw(Box::into_raw(place.into_boxed_slice()).expose_provenance() as u64))
+        let object = raw::try_box(object).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
+        Ok(Self::from_raw(Box::into_raw(object).expose_provenance() as u64))
     }
 
     #[inline]

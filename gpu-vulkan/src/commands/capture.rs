@@ -3,6 +3,8 @@
 use super::Commands;
 use crate::abi::{Handle, Object, array};
 use ash::vk;
+use gpu_core::limits::MAX_CAPTURE_BUFFERS;
+use smallvec::SmallVec;
 
 pub fn bind_buffers(
     mut commands: Commands,
@@ -30,7 +32,7 @@ pub fn switch<const ON: bool>(
     offsets: *const u64,
 ) {
     // SAFETY: valid usage.
-    let counters: Vec<_> = unsafe {
+    let counters: SmallVec<[_; MAX_CAPTURE_BUFFERS]> = unsafe {
         let offsets = array(offsets, count).iter().copied().chain(std::iter::repeat(0));
         array(buffers, count).iter().zip(offsets).map(|(buffer, offset)| Some((buffer.optional()?, offset))).collect()
     };

@@ -1,4 +1,5 @@
-//! Command buffers. A `vkCmd*` call returns nothing, so the first failure is kept for `vkEndCommandBuffer`.
+//! Command buffers. A `vkCmd*` call returns nothing, so the first failure is kept for `vkEndCommandBuffer`, and
+//! nothing is recorded after it.
 
 pub mod bind;
 pub mod capture;
@@ -46,9 +47,12 @@ impl CommandBuffer {
 
     #[inline]
     pub fn record(&mut self, command: impl FnOnce(&mut raw::CommandBuffer) -> gpu_core::Result<()>) {
+        if self.failure.is_some() {
+            return;
+        }
         match raw::catch_panic(|| command(&mut self.raw)) {
             Ok(Ok(())) => {}
-            Ok(Err(error)) => self.fail(error.into()),
+            Ok(Err(error)) => self.fail(Error::on_host(error)),
             Err(panic) => self.fail(Error::invalid(panic)),
         }
     }
@@ -71,7 +75,9 @@ impl CommandBuffer {
 
     #[cold]
     fn fail(&mut self, error: Error) {
-        self.failure.get_or_insert_with(|| error.report());
+        // The commands can never run, and the application may need their memory to recover.
+        self.raw = Default::default();
+        self.failure = Some(error.report());
     }
 }
 

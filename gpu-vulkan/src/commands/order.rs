@@ -4,8 +4,8 @@
 
 use super::Commands;
 use crate::abi::{Handle, Object};
-use crate::error::Error;
 use ash::vk;
+use gpu_core::Error;
 
 pub fn execute_commands(mut commands: Commands, count: u32, secondaries: *const vk::CommandBuffer) {
     // SAFETY: valid usage.
@@ -109,6 +109,6 @@ pub fn copy_query_pool_results(
 
 pub fn set_device_mask(mut commands: Commands, mask: u32) {
     if mask != 1 {
-        commands.fail(Error::invalid(format!("the device mask is {mask:#x}; the group has one device")));
+        commands.record(|_| Err(Error::Invalid(format!("the device mask is {mask:#x}; the group has one device"))));
     }
 }

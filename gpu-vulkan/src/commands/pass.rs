@@ -4,22 +4,26 @@ use super::{Commands, clear_words};
 use crate::abi::{Handle, array, extension};
 use ash::vk;
 use gpu_api::raw::{Framebuffer, Rendering, RenderingAttachment};
+use gpu_core::Error;
 use smallvec::SmallVec;
 
 pub fn begin_render_pass(mut commands: Commands, info: &vk::RenderPassBeginInfo, _: vk::SubpassContents) {
-    // SAFETY: valid usage.
-    unsafe {
-        let (render_pass, framebuffer) = (info.render_pass.get(), info.framebuffer.get());
+    // SAFETY: the handles in `info` and its chain are live, and each array is as long as its count.
+    commands.record(|raw| unsafe {
+        let framebuffer = info.framebuffer.get();
         let given = extension::<vk::RenderPassAttachmentBeginInfo>(info.p_next).filter(|_| framebuffer.is_imageless);
         let given = given.map(|given| {
             let views = array(given.p_attachments, given.attachment_count).iter().map(|view| view.get());
             Framebuffer::new(views, framebuffer.views.layers())
         });
-        let clears: SmallVec<[_; 18]> =
-            array(info.p_clear_values, info.clear_value_count).iter().map(clear_words).collect();
+        let given = given.transpose()?;
+        let values = array(info.p_clear_values, info.clear_value_count);
+        let mut clears = SmallVec::<[_; 18]>::new();
+        clears.try_reserve(values.len()).map_err(|_| Error::OutOfMemory(size_of_val(values) as u64))?;
+        clears.extend(values.iter().map(clear_words));
         let framebuffer = given.as_ref().unwrap_or(&framebuffer.views);
-        commands.record(|raw| raw.begin_render_pass(render_pass, framebuffer, info.render_area, &clears));
-    }
+        raw.begin_render_pass(info.render_pass.get(), framebuffer, info.render_area, &clears)
+    });
 }
 
 pub fn begin_render_pass2(commands: Commands, info: &vk::RenderPassBeginInfo, subpass: &vk::SubpassBeginInfo) {

@@ -2,11 +2,15 @@
 
 use crate::abi::{array, extension};
 use ash::vk::{self, VertexInputAttributeDescription2EXT as Attribute, VertexInputBindingDescription2EXT as Buffer};
+use gpu_api::raw::try_collect_results;
 use gpu_core::format::Format;
 use gpu_core::state::VertexAttribute;
 use gpu_core::{Error, Result};
 
-pub fn attributes<'a>(buffers: &[Buffer], all: impl Iterator<Item = Attribute<'a>>) -> Result<Vec<VertexAttribute>> {
+pub fn attributes<'a>(
+    buffers: &[Buffer],
+    all: impl ExactSizeIterator<Item = Attribute<'a>>,
+) -> Result<Vec<VertexAttribute>> {
     let join = |Attribute { location, binding, format, offset, .. }| {
         let missing = || Error::Invalid(format!("attribute {location} has no vertex buffer {binding}"));
         let buffer = buffers.iter().find(|buffer| buffer.binding == binding).ok_or_else(missing)?;
@@ -14,7 +18,7 @@ pub fn attributes<'a>(buffers: &[Buffer], all: impl Iterator<Item = Attribute<'a
         let divisor = if per_instance { buffer.divisor } else { 1 };
         Ok(VertexAttribute { location, binding, format, offset, stride: buffer.stride, per_instance, divisor })
     };
-    all.map(join).collect()
+    try_collect_results(all.map(join))
 }
 
 /// # Safety

@@ -4,7 +4,7 @@ use super::{deferred, room_of};
 use crate::abi::{Object, array};
 use crate::error::Result;
 use ash::vk;
-use gpu_api::raw::{StructureCommand, try_collect};
+use gpu_api::raw::{StructureCommand, try_collect_results};
 use gpu_core::Error;
 use gpu_ray::{Build, Geometry, IndexType, Kind, Place, Range, Shape, VertexFormat};
 
@@ -89,11 +89,11 @@ unsafe fn build(info: &Info, ranges: *const Range, space: Space) -> gpu_core::Re
     // SAFETY: the caller's promise.
     unsafe {
         let range = |index: usize| array(ranges, info.geometry_count).get(index).copied().unwrap_or_default();
-        let all = try_collect(geometries(info).enumerate().map(|(index, given)| geometry(given, range(index), space)))?;
+        let all = geometries(info).enumerate().map(|(index, given)| geometry(given, range(index), space));
         let is_update = info.mode == vk::BuildAccelerationStructureModeKHR::UPDATE;
         Ok(Build {
             kind: kind(info),
-            geometries: all.into_iter().collect::<gpu_core::Result<_>>()?,
+            geometries: try_collect_results(all)?,
             source: is_update.then(|| room_of(info.src_acceleration_structure)),
             target: room_of(info.dst_acceleration_structure),
             is_hasty: info.flags.contains(vk::BuildAccelerationStructureFlagsKHR::PREFER_FAST_BUILD),
@@ -113,7 +113,7 @@ unsafe fn command(
     let builds = unsafe {
         array(infos, count).iter().zip(array(ranges, count)).map(|(info, &ranges)| build(info, ranges, space))
     };
-    builds.collect::<gpu_core::Result<_>>().map(StructureCommand::Build)
+    try_collect_results(builds).map(StructureCommand::Build)
 }
 
 pub fn sizes(

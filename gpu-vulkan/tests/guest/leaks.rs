@@ -3,26 +3,6 @@
 use crate::gpu::Gpu;
 use crate::job::work;
 use crate::process::*;
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-/// Counts the heap exactly. The resident size would hide a small leak.
-struct Counting(AtomicU64);
-
-#[global_allocator]
-static HEAP: Counting = Counting(AtomicU64::new(0));
-
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        self.0.fetch_add(layout.size() as u64, Relaxed);
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        self.0.fetch_sub(layout.size() as u64, Relaxed);
-        unsafe { System.dealloc(block, layout) }
-    }
-}
 
 #[derive(Debug)]
 struct Use {
@@ -38,7 +18,7 @@ impl Use {
         let measure = |seed| {
             cycle(seed as u8);
             Self {
-                heap_bytes: HEAP.0.load(Relaxed),
+                heap_bytes: crate::heap::bytes(),
                 resident_bytes: status_bytes("VmRSS"),
                 mappings: std::fs::read_to_string("/proc/self/maps").unwrap().lines().count(),
                 descriptors: entries("/proc/self/fd").len(),

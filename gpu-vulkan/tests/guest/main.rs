@@ -8,12 +8,14 @@
 )]
 
 #[path = "../driver/gpu.rs"]
-#[expect(dead_code, unused_imports, reason = "the driver's tests use the rest")]
+#[expect(dead_code, reason = "the driver's tests use the rest")]
 mod gpu;
+mod heap;
 mod job;
 mod leaks;
 mod library;
 mod limits;
 mod messages;
 mod process;
+mod recording;
 mod threads;

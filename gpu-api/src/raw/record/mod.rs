@@ -1,6 +1,7 @@
 //! Command buffers: checks each command once, and appends it to a [`Stream`].
 //!
-//! A command that fails may be partly recorded. The buffer is then fit only to be begun again.
+//! A command that fails may be partly recorded. The buffer is then fit only to be begun again. A refused
+//! allocation is such a failure, so nothing here allocates in a way that aborts.
 
 mod capture;
 mod structure;
@@ -9,7 +10,9 @@ mod work;
 
 use super::command::{BindPoint, Command, LargeCommand, Stream};
 use super::render_pass::plane_value;
-use super::{Buffer, ClearValue, Event, Framebuffer, QueryPool, RenderPass, Rendering, invalid, trace};
+use super::{
+    Buffer, ClearValue, Event, Framebuffer, QueryPool, RenderPass, Rendering, invalid, trace, try_collect, try_push,
+};
 use gpu_core::limits::MAX_STREAMS;
 use gpu_core::{Result, vk};
 use std::collections::VecDeque;
@@ -95,9 +98,8 @@ impl CommandBuffer {
     /// Begins a render pass of one subpass.
     pub fn begin_rendering(&mut self, rendering: &Rendering) -> Result<()> {
         self.outside_pass("the start of a render pass")?;
-        let index = self.stream.passes.len();
-        self.stream.passes.push(rendering.lower()?);
-        self.subpass = Some([index + 1].into());
+        let index = try_push(&mut self.stream.passes, rendering.lower()?)?;
+        self.subpass = Some(try_collect(std::iter::once(index + 1))?.into());
         self.stream.push(Command::BeginPass(index))
     }
 
@@ -136,8 +138,8 @@ impl CommandBuffer {
         if !trace::is_on() {
             return Ok(());
         }
-        self.stream.marks.push(mark());
-        self.stream.push(Command::Mark(self.stream.marks.len() - 1))
+        let index = try_push(&mut self.stream.marks, mark())?;
+        self.stream.push(Command::Mark(index))
     }
 
     /// Raises or lowers an event.

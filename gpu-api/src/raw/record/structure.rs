@@ -1,7 +1,7 @@
 //! Records the commands on acceleration structures.
 
 use crate::raw::command::{Command, LargeCommand};
-use crate::raw::{CommandBuffer, QueryPool, StructureCommand, reserve};
+use crate::raw::{CommandBuffer, QueryPool, StructureCommand, try_push};
 use gpu_core::Result;
 use gpu_ray::Structure;
 
@@ -10,9 +10,8 @@ impl CommandBuffer {
     pub fn structure_command(&mut self, command: StructureCommand) -> Result<()> {
         self.outside_pass("a command on acceleration structures")?;
         command.check()?;
-        reserve(&mut self.stream.structures, 1)?;
-        self.stream.structures.push(command);
-        self.stream.push_large(LargeCommand::Structures(self.stream.structures.len() - 1))
+        let index = try_push(&mut self.stream.structures, command)?;
+        self.stream.push_large(LargeCommand::Structures(index))
     }
 
     /// Writes what `pool` asks of `structure` to one of its queries.

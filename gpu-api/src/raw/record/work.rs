@@ -2,7 +2,7 @@
 
 use crate::raw::command::{BindPoint, Command, DrawArgs, DrawKind, LargeCommand};
 use crate::raw::{Buffer, ClearValue, CommandBuffer, ComputePipeline, DescriptorSet, DynamicValue};
-use crate::raw::{GraphicsPipeline, SetLayout, invalid, reserve};
+use crate::raw::{GraphicsPipeline, SetLayout, invalid, reserve, try_box, try_push};
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
 use gpu_core::memory::Span;
 use gpu_core::state::VertexAttribute;
@@ -56,17 +56,18 @@ impl CommandBuffer {
         layout: &Arc<SetLayout>,
         write: impl FnOnce(&DescriptorSet) -> Result<()>,
     ) -> Result<()> {
-        let (sets, last) = (&mut self.stream.pushed_sets, &mut self.last_push[point as usize]);
-        let mut set = Box::new(DescriptorSet::new(layout, 0)?);
-        if let Some((_, earlier)) = last.replace((index, sets.len())).filter(|last| last.0 == index) {
+        let slot = slot("descriptor set", index, MAX_DESCRIPTOR_SETS)?;
+        let sets = &mut self.stream.pushed_sets;
+        let last_push = &mut self.last_push[point as usize];
+        let mut set = try_box(DescriptorSet::new(layout, 0)?)?;
+        if let Some((_, earlier)) = last_push.filter(|last| last.0 == index) {
             set.inherit(&mut sets[earlier])?;
         }
         write(&set)?;
-        let (index, offsets) = (slot("descriptor set", index, MAX_DESCRIPTOR_SETS)?, Default::default());
-        reserve(sets, 1)?;
-        sets.push(set);
-        let set = (&*sets[sets.len() - 1]).into();
-        self.stream.push(Command::BindSet { point, index, set, offsets })
+        let position = try_push(sets, set)?;
+        *last_push = Some((index, position));
+        let set = (&*sets[position]).into();
+        self.stream.push(Command::BindSet { point, index: slot, set, offsets: Default::default() })
     }
 
     /// Sets whole words of the push constants of the pipelines that have any of `stages`.

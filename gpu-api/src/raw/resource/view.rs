@@ -56,7 +56,9 @@ impl ImageView {
         texture.set_min_lod(min_lod - level as f32);
         if layout.desc().format.codec().is_some() && format.is_plain() {
             let count = if as_depth { texture.extent[2] } else { count };
-            texture.set_block_writer(BlockWriter::new(layout.decodes(image.memory(aspect), level, first, count)?));
+            texture.set_block_writer(BlockWriter::new(
+                layout.decodes(image.memory(aspect), level, first, count)?.into_vec(),
+            ));
         }
         // An attachment has every plane of its format, whichever aspects the view names.
         let plane = |own, stored_as| format.plane(own).map(|format| stored(stored_as)?.reinterpret(format)).transpose();
