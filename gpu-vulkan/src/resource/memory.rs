@@ -9,7 +9,7 @@ use gpu_core::address::DeviceAddress;
 use gpu_core::hold::Listed;
 use gpu_core::memory::{ALIGNMENT, Span};
 use std::ffi::c_void;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub struct DeviceMemory {
     bytes: Listed<Memory>,
@@ -22,8 +22,9 @@ impl DeviceMemory {
 
     fn bind(&self, buffer: &mut Buffer, offset: u64) -> Result {
         buffer.bind(self.span(), offset)?;
-        if buffer.is_addressed {
-            buffer.address = Some(DeviceAddress::new(self.bytes.share(), offset, buffer.size())?.into());
+        if let Some(place) = &buffer.address {
+            let address = DeviceAddress::new(self.bytes.share(), offset, buffer.size())?;
+            place.set(address).map_err(|_| Error::invalid("a buffer is bound to memory twice"))?;
         }
         Ok(())
     }
@@ -88,9 +89,10 @@ pub fn create_buffer(_: vk::Device, info: &vk::BufferCreateInfo, _: Allocator, o
     let wide = unsafe { extension::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next) };
     let usage = wide.map_or(info.usage, |wide| vk::BufferUsageFlags::from_raw(wide.usage.as_raw() as u32));
     let mut buffer = Buffer::new(info.size)?;
-    buffer.is_addressed = usage.intersects(
+    let is_addressed = usage.intersects(
         vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS | vk::BufferUsageFlags::ACCELERATION_STRUCTURE_STORAGE_KHR,
     );
+    buffer.address = is_addressed.then(Arc::default);
     out.create(buffer)
 }
 
@@ -140,7 +142,7 @@ pub fn device_buffer_requirements(
 
 pub fn buffer_address(_: vk::Device, info: &vk::BufferDeviceAddressInfo) -> u64 {
     // SAFETY: valid usage.
-    unsafe { info.buffer.get() }.address.as_ref().map_or(0, |address| address.get())
+    unsafe { info.buffer.get() }.address.as_deref().and_then(OnceLock::get).map_or(0, DeviceAddress::get)
 }
 
 /// Addresses cannot be captured and replayed, for which the answer is zero.

@@ -2,6 +2,7 @@
 //!
 //! A handle is the structure's device address, with a serial number in the bits that an address leaves free. So the
 //! handles that the host puts in instances and in serialized structures need no translation, and none is ever followed.
+//! A structure that is made before its buffer is bound has no address yet, and its handle is only the serial number.
 
 pub mod build;
 pub mod copy;
@@ -11,20 +12,58 @@ use crate::abi::{Allocator, Handle as _, Out, SideTable, array, forget_handle};
 use crate::error::{Error, Result};
 use ash::vk::{self, Handle};
 use gpu_api::raw::measure;
+use gpu_core::address::DeviceAddress;
 use gpu_ray::{Property, Structure};
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock, Weak};
 
-static SIZES: SideTable<u64> = SideTable::new();
+static PLACEMENTS: SideTable<Placement> = SideTable::new();
+
+/// Where a structure lies in its buffer.
+struct Placement {
+    /// The buffer's address, which is set when it is bound.
+    buffer: Weak<OnceLock<DeviceAddress>>,
+    offset: u64,
+    size: u64,
+}
+
+impl Placement {
+    /// Zero while the buffer is not bound, and once it is destroyed.
+    fn address(&self) -> u64 {
+        let buffer = self.buffer.upgrade();
+        buffer.as_deref().and_then(OnceLock::get).map_or(0, |start| start.get() + self.offset)
+    }
+}
 
 /// The device address of a structure, and zero for the null handle.
 pub fn address_of(handle: vk::AccelerationStructureKHR) -> u64 {
-    handle.as_raw() & Structure::ADDRESS_BITS
+    match handle.as_raw() & Structure::ADDRESS_BITS {
+        0 => room_of(handle).address,
+        address => address,
+    }
 }
 
 /// The room of a structure. The null handle has none.
 pub fn room_of(handle: vk::AccelerationStructureKHR) -> Structure {
-    Structure { address: address_of(handle), size: SIZES.lock().get(&handle.as_raw()).copied().unwrap_or(0) }
+    let room = |placement: &Placement| Structure { address: placement.address(), size: placement.size };
+    PLACEMENTS.lock().get(&handle.as_raw()).map(room).unwrap_or_default()
+}
+
+/// Gives a structure a handle that no other has.
+fn register(placement: Placement) -> Result<u64> {
+    static SERIAL: AtomicU64 = AtomicU64::new(0);
+    let address = placement.address();
+    let mut placements = PLACEMENTS.lock();
+    for _ in 0..1u64 << Structure::ADDRESS_BITS.count_zeros() {
+        let serial = SERIAL.fetch_add(1, Relaxed).rotate_right(Structure::ADDRESS_BITS.leading_zeros());
+        let handle = address | serial & !Structure::ADDRESS_BITS;
+        if handle != 0 && !placements.contains_key(&handle) {
+            placements.insert(handle, placement);
+            return Ok(handle);
+        }
+    }
+    Err(Error::new(vk::Result::ERROR_OUT_OF_HOST_MEMORY, "no handle is left for an acceleration structure"))
 }
 
 pub fn create(
@@ -33,27 +72,28 @@ pub fn create(
     _: Allocator,
     out: Out<vk::AccelerationStructureKHR>,
 ) -> Result {
-    static SERIAL: AtomicU64 = AtomicU64::new(0);
     if !info.create_flags.is_empty() {
         return Err(Error::unsupported(format!("an acceleration structure with the flags {:?}", info.create_flags)));
     }
     // SAFETY: valid usage.
     let buffer = unsafe { info.buffer.get() };
-    let Some(start) = buffer.address.as_ref().filter(|_| info.offset.is_multiple_of(Structure::ALIGNMENT)) else {
-        return Err(Error::invalid(
-            "an acceleration structure needs a bound storage buffer, at a multiple of 256 bytes",
-        ));
+    let vk::AccelerationStructureCreateInfoKHR { offset, size, .. } = *info;
+    let Some(address) = buffer.address.as_ref().filter(|_| offset.is_multiple_of(Structure::ALIGNMENT)) else {
+        return Err(Error::invalid("an acceleration structure needs a storage buffer, at a multiple of 256 bytes"));
     };
-    buffer.memory().range(info.offset, info.size)?;
-    let serial = SERIAL.fetch_add(1, Relaxed).rotate_right(Structure::ADDRESS_BITS.leading_zeros());
-    let handle = (start.get() + info.offset) | serial & !Structure::ADDRESS_BITS;
-    SIZES.lock().insert(handle, info.size);
+    if offset.saturating_add(size) > buffer.size() {
+        let room = buffer.size();
+        return Err(Error::invalid(format!(
+            "an acceleration structure of {size} bytes at {offset} in a buffer of {room}"
+        )));
+    }
+    let handle = register(Placement { buffer: Arc::downgrade(address), offset, size })?;
     out.set(Handle::from_raw(handle));
     Ok(())
 }
 
 pub fn destroy(_: vk::Device, handle: vk::AccelerationStructureKHR, _: Allocator) {
-    SIZES.forget(handle.as_raw());
+    PLACEMENTS.forget(handle.as_raw());
     forget_handle(handle.as_raw());
 }
 

@@ -68,6 +68,23 @@ impl Tracer {
         info.dst_acceleration_structure(self.structure(sizes.acceleration_structure_size))
     }
 
+    /// A top level with one instance of `bottom`, which is moved by `x` along x and by 3 along z.
+    fn place(&self, bottom: vk::AccelerationStructureKHR, x: f32) -> vk::AccelerationStructureKHR {
+        let mut words = instance(self.reference(bottom));
+        words[3] = x.to_bits();
+        let placed = instances(self.input(&words));
+        let top = self.plan(Level::TOP_LEVEL, &placed);
+        self.build(top);
+        top.dst_acceleration_structure
+    }
+
+    /// Builds a structure of one primitive.
+    fn build(&self, info: vk::AccelerationStructureBuildGeometryInfoKHR) {
+        let ranges = [gpu_ray::Range::default().primitive_count(1)];
+        self.gpu
+            .run(|_, commands| unsafe { self.khr.cmd_build_acceleration_structures(commands, &[info], &[&ranges]) });
+    }
+
     /// The distance of what lies along z, or 0.
     fn probe(&self, top: vk::AccelerationStructureKHR) -> u32 {
         let (gpu, kinds) =
@@ -192,5 +209,27 @@ fn the_host_builds_and_serializes_with_a_version() {
             let is_compatible = verdict == vk::AccelerationStructureCompatibilityKHR::COMPATIBLE;
             assert_eq!((is_compatible, tracer.probe(copy.dst)), if change == 0 { (true, 5) } else { (false, 0) });
         }
+    }
+}
+
+#[test]
+fn structures_are_made_on_a_buffer_that_is_bound_later() {
+    let tracer @ Tracer { gpu, khr } = &Tracer::new();
+    let usage = vk::BufferUsageFlags::ACCELERATION_STRUCTURE_STORAGE_KHR | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+    unsafe {
+        let buffer = make!(gpu, create_buffer, destroy_buffer, vk::BufferCreateInfo::default().size(4096).usage(usage));
+        let info = vk::AccelerationStructureCreateInfoKHR::default().buffer(buffer).size(2048).ty(Level::GENERIC);
+        let [bottom, top] = [0, 2048].map(|at| khr.create_acceleration_structure(&info.offset(at), None).unwrap());
+        assert_eq!(khr.create_acceleration_structure(&info.offset(2304), None), Err(vk::Result::ERROR_UNKNOWN));
+        gpu.vk.bind_buffer_memory(buffer, gpu.memory(gpu.vk.get_buffer_memory_requirements(buffer)), 0).unwrap();
+
+        let start = gpu.vk.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer));
+        assert_eq!([bottom, top].map(|one| tracer.reference(one)), [start, start + 2048]);
+        let wall = triangles(tracer.input(&WALL.map(f32::to_bits)));
+        tracer.build(tracer.plan(Level::BOTTOM_LEVEL, &wall).dst_acceleration_structure(bottom));
+        let placed = instances(tracer.input(&instance(start)));
+        tracer.build(tracer.plan(Level::TOP_LEVEL, &placed).dst_acceleration_structure(top));
+        assert_eq!(tracer.probe(top), 5);
+        [bottom, top].into_iter().for_each(|one| khr.destroy_acceleration_structure(one, None));
     }
 }

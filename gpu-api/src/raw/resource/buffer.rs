@@ -4,17 +4,15 @@ use gpu_core::address::DeviceAddress;
 use gpu_core::limits::MAX_ALLOCATION_BYTES;
 use gpu_core::memory::Span;
 use gpu_core::{Error, Result, vk};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A range of bytes. It is empty until it is bound.
 #[derive(Clone, Debug)]
 pub struct Buffer {
     size: u64,
     memory: Span,
-    /// Whether it is to get an address when it is bound.
-    pub is_addressed: bool,
-    /// Where shaders find it.
-    pub address: Option<Arc<DeviceAddress>>,
+    /// Where shaders find it, if it is to have an address. It gets that when it is bound.
+    pub address: Option<Arc<OnceLock<DeviceAddress>>>,
 }
 
 impl Buffer {
@@ -23,7 +21,7 @@ impl Buffer {
         if size > MAX_ALLOCATION_BYTES {
             return Err(Error::OutOfMemory(size));
         }
-        Ok(Self { size, memory: Span::EMPTY, is_addressed: false, address: None })
+        Ok(Self { size, memory: Span::EMPTY, address: None })
     }
 
     /// The bytes that it needs.
