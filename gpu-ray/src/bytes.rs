@@ -16,6 +16,16 @@ pub enum Place {
 }
 
 impl Place {
+    /// The place `offset` bytes further on. Only that one need lie in a buffer: an address may start before its own.
+    pub(crate) fn after(self, offset: u64) -> Self {
+        match self {
+            Self::Device(address) => Self::Device(address.wrapping_add(offset)),
+            Self::Host(0) => self,
+            Self::Host(address) => Self::Host(address.wrapping_add(offset)),
+            Self::Span(span) => Self::Span(span.clamped(offset, u64::MAX)),
+        }
+    }
+
     /// The bytes from here on.
     ///
     /// # Safety

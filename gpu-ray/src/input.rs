@@ -153,19 +153,26 @@ impl Source {
     pub unsafe fn new(geometry: &Geometry) -> Self {
         let Geometry { shape, is_opaque, range, .. } = *geometry;
         // SAFETY: the caller's promise.
-        let at = |place: Place, offset: u32| unsafe { place.bytes() }.skip(offset.into());
-        let (stride, count) = (u64::from(geometry.stride), range.primitive_count);
-        let (data, is_on_host) = (at(geometry.data, range.primitive_offset), matches!(geometry.data, Place::Host(_)));
+        let at = |place: Place, offset: u64| unsafe { place.after(offset).bytes() };
+        let stride = u64::from(geometry.stride);
+        let count = range.primitive_count;
+        let primitive_offset = u64::from(range.primitive_offset);
+        let data = at(geometry.data, primitive_offset);
+        let is_on_host = matches!(geometry.data, Place::Host(_));
         let mut source = Self { count, is_opaque, shape, is_on_host, data, stride, indices: data, transform: None };
         if let Shape::Triangles { indices, transform, .. } = shape
             && count > 0
         {
-            if let Some((indices, _)) = indices {
-                (source.data, source.indices) = (at(geometry.data, 0), at(indices, range.primitive_offset));
+            let vertex_offset = stride * u64::from(range.first_vertex);
+            match indices {
+                Some((indices, _)) => {
+                    source.indices = at(indices, primitive_offset);
+                    source.data = at(geometry.data, vertex_offset);
+                }
+                None => source.data = at(geometry.data, primitive_offset + vertex_offset),
             }
-            source.data = source.data.skip(stride * u64::from(range.first_vertex));
             source.transform =
-                transform.map(|place| at(place, range.transform_offset).read(0).unwrap_or([[f32::NAN; 4]; 3]));
+                transform.map(|place| at(place, range.transform_offset.into()).read(0).unwrap_or([[f32::NAN; 4]; 3]));
         }
         source
     }

@@ -47,6 +47,25 @@ fn a_range_picks_indices_vertices_and_a_transform() {
 }
 
 #[test]
+fn an_address_may_start_before_its_buffer_if_the_range_leads_into_it() {
+    let before = |buffer: &Buffer, bytes: u64| Place::Device(buffer.room().address - bytes);
+    let range = Range { primitive_count: 1, primitive_offset: 64, first_vertex: 5, transform_offset: 96 };
+    let vertices = Buffer::of(&[wall(2.0)]);
+    let numbers = Buffer::of(&[0u32, 1, 2]);
+    let matrix = Buffer::of(&[IDENTITY]);
+    let format = VertexFormat::new(F::R32G32B32_SFLOAT).unwrap();
+    let indexed = Some((before(&numbers, 64), IndexType::Word));
+    for (indices, data) in [(None, before(&vertices, 64 + 5 * 12)), (indexed, before(&vertices, 5 * 12))] {
+        let shape = Shape::Triangles { format, indices, transform: Some(before(&matrix, 96)) };
+        let bottom = build(&[Geometry { shape, data, range, ..vertices.as_triangles() }]);
+        let instances = Buffer::of(&[instance(&bottom, IDENTITY, 0xff << 24, 0)]);
+        let data = before(&instances, 64);
+        let top = build(&[Geometry { data, range, ..instances.geometry(Shape::Instances, 64, 1) }]);
+        assert_eq!(closest(along_z(&top)).t, 2.0);
+    }
+}
+
+#[test]
 fn instances_come_by_pointer_and_keep_their_index_beside_inactive_ones() {
     let bottom = mesh(&[wall(1.0)], true);
     let (whole, flat) = (instance(&bottom, IDENTITY, 0xff << 24, 0), instance(&bottom, [[0.0; 4]; 3], 0xff << 24, 0));
