@@ -6,7 +6,7 @@
 //!
 //! | Offset | Contents |
 //! |---|---|
-//! | 0 | The [`Version`]: the driver's UUID, then `tilepipe bvh` and [`Version::FORMAT`] as a word |
+//! | 0 | The [`Version`]: the UUID of the release that wrote it, then `tilepipe bvh` and [`Version::FORMAT`] as a word |
 //! | 32 | The size of the whole, in 64 bits |
 //! | 40 | The size of the structure, in 64 bits |
 //! | 48 | The number `n` of instances, in 64 bits |
@@ -21,12 +21,12 @@ use gpu_core::{Error, Result};
 const SIZES_OFFSET: u64 = size_of::<Version>() as u64;
 const REFERENCES_OFFSET: u64 = SIZES_OFFSET + 24;
 
-/// The first bytes of a serialized structure. It can be read back only where they are the same.
+/// The first bytes of a serialized structure. The second half alone says who can read it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Version(pub [[u8; 16]; 2]);
 
 impl Version {
-    /// Counts the changes of the layout.
+    /// Counts the changes of the layout. Programs keep files of version 1, so a later one must go on reading them.
     pub const FORMAT: u32 = 1;
 
     /// What the driver with this UUID writes.
@@ -34,6 +34,11 @@ impl Version {
         let mut format = *b"tilepipe bvh    ";
         format[12..].copy_from_slice(&Self::FORMAT.to_le_bytes());
         Self([driver, format])
+    }
+
+    /// Whether this release reads what follows, whichever wrote it.
+    pub fn is_readable(self) -> bool {
+        self == Self::of(self.0[0])
     }
 }
 
@@ -77,7 +82,7 @@ pub enum Transfer {
     /// From a structure to memory.
     Serialize(Structure, Place, Version),
     /// From memory to a structure.
-    Deserialize(Place, Structure, Version),
+    Deserialize(Place, Structure),
 }
 
 impl Transfer {
@@ -94,8 +99,8 @@ impl Transfer {
                     None => Tree::erase(to.bytes()),
                 },
                 Self::Serialize(from, to, version) => serialize(Tree::open(from.bytes()), to.bytes(), version)?,
-                Self::Deserialize(from, to, version) => {
-                    if deserialize(from.bytes(), to.bytes(), version).is_none() {
+                Self::Deserialize(from, to) => {
+                    if deserialize(from.bytes(), to.bytes()).is_none() {
                         Tree::erase(to.bytes());
                     }
                 }
@@ -126,9 +131,9 @@ fn serialize(tree: Option<Tree>, to: Bytes, version: Version) -> Result<()> {
     Ok(())
 }
 
-fn deserialize(from: Bytes, to: Bytes, version: Version) -> Option<()> {
-    if from.read(0) != Some(version.0) {
-        gpu_core::report::warn(&"a serialized acceleration structure is of another version: every ray will miss it");
+fn deserialize(from: Bytes, to: Bytes) -> Option<()> {
+    if !from.read(0).map(Version).is_some_and(Version::is_readable) {
+        gpu_core::report::warn(&"a serialized acceleration structure has an unknown format: every ray will miss it");
         return None;
     }
     let [total, size, references]: [u64; 3] = from.read(SIZES_OFFSET)?;

@@ -4,9 +4,9 @@ use super::*;
 
 const SAMPLES: [&str; 2] = ["top-1.bin", "bottom-1.bin"];
 
-fn deserialized(bytes: &mut Buffer, driver: [u8; 16]) -> Buffer {
+fn deserialized(bytes: &mut Buffer) -> Buffer {
     let structure = Buffer::new(bytemuck::pod_read_unaligned(&bytes.bytes()[40..48]));
-    transfer(Transfer::Deserialize(bytes.place(), structure.room(), Version::of(driver))).unwrap();
+    transfer(Transfer::Deserialize(bytes.place(), structure.room())).unwrap();
     structure
 }
 
@@ -26,12 +26,12 @@ fn a_compacted_copy_is_smaller_and_has_the_same_hits() {
 
 /// The samples are never rewritten: a new layout gets a new version, and samples of its own.
 #[test]
-fn the_committed_samples_open_with_new_references_but_not_in_another_version() {
+fn the_committed_samples_open_with_new_references_from_any_release_but_not_in_another_format() {
     let read = |name| std::fs::read(format!("{}/tests/structures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let [mut top_bytes, mut bottom_bytes] = SAMPLES.map(|name| Buffer::of(&read(name)));
-    let bottom = deserialized(&mut bottom_bytes, VERSION);
+    let bottom = deserialized(&mut bottom_bytes);
     top_bytes.bytes()[56..72].copy_from_slice(bytemuck::bytes_of(&[bottom.room().address; 2]));
-    let top = deserialized(&mut top_bytes, VERSION);
+    let top = deserialized(&mut top_bytes);
     // They hold walls at 12 down to 1, in two instances of which the second is lifted by a half.
     let hit = closest(Ray { t_min: 3.2, ..along_z(&top) });
     assert_eq!((hit.t, hit.instance, hit.custom_index, hit.primitive), (3.5, 1, 77, 9));
@@ -39,7 +39,8 @@ fn the_committed_samples_open_with_new_references_but_not_in_another_version() {
     assert!(serialized(&bottom).bytes() == bottom_bytes.bytes());
     assert_eq!(serialized(&top).bytes()[..72], top_bytes.bytes()[..72]);
 
-    assert_eq!(closest(along_z(&deserialized(&mut top_bytes, [0; 16]))).kind, Hit::NONE);
+    top_bytes.bytes()[..16].fill(0);
+    assert_eq!(closest(along_z(&deserialized(&mut top_bytes))).t, 1.0);
     top_bytes.bytes()[28] += 1;
-    assert_eq!(closest(along_z(&deserialized(&mut top_bytes, VERSION))).kind, Hit::NONE);
+    assert_eq!(closest(along_z(&deserialized(&mut top_bytes))).kind, Hit::NONE);
 }

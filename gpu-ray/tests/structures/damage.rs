@@ -67,7 +67,7 @@ fn damaged_trees_are_walked_updated_copied_and_serialized() {
             transfer(Transfer::Copy(structure.room(), copy.room())).unwrap();
             let mut bytes = serialized(structure);
             damage(&mut rng, &mut bytes.bytes()[32..]);
-            transfer(Transfer::Deserialize(bytes.place(), copy.room(), Version::of(VERSION))).unwrap();
+            transfer(Transfer::Deserialize(bytes.place(), copy.room())).unwrap();
             walk_through(&mut rng, &copy);
             run(&[input], Some(structure), structure, Crew(2, false)).unwrap();
         }

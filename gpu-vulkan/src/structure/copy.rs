@@ -29,7 +29,7 @@ impl CopyInfo for vk::CopyAccelerationStructureToMemoryInfoKHR<'_> {
 
 impl CopyInfo for vk::CopyMemoryToAccelerationStructureInfoKHR<'_> {
     fn transfer(&self, space: Space) -> Transfer {
-        Transfer::Deserialize(space(number(self.src)), room_of(self.dst), Version::of(driver_uuid()))
+        Transfer::Deserialize(space(number(self.src)), room_of(self.dst))
     }
 }
 
@@ -50,9 +50,5 @@ pub fn on_host<Info: CopyInfo>(
 pub fn compatibility(_: vk::Device, info: &vk::AccelerationStructureVersionInfoKHR, out: Out<Compatibility>) {
     // SAFETY: valid usage.
     let version = Version(unsafe { info.p_version_data.cast::<[[u8; vk::UUID_SIZE]; 2]>().read() });
-    out.set(if version == Version::of(driver_uuid()) {
-        Compatibility::COMPATIBLE
-    } else {
-        Compatibility::INCOMPATIBLE
-    });
+    out.set(if version.is_readable() { Compatibility::COMPATIBLE } else { Compatibility::INCOMPATIBLE });
 }

@@ -195,8 +195,8 @@ fn the_host_builds_and_serializes_with_a_version() {
         )
         .unwrap();
         assert_eq!([form[4], form[6], form[7]], [8 * form.len() as u64, 1, bottom.dst_acceleration_structure.as_raw()]);
-        // Each round changes a part of the version, but the first.
-        for (word, change) in [(0, 0), (1, 1 << 40), (3, 1 << 32)] {
+        // The rounds change nothing, the release and the format.
+        for (word, change, is_read) in [(0, 0, true), (1, 1 << 40, true), (3, 1 << 40, false)] {
             let mut form = form.clone();
             form[word] ^= change;
             let version = vk::AccelerationStructureVersionInfoKHR::default()
@@ -207,7 +207,7 @@ fn the_host_builds_and_serializes_with_a_version() {
                 .dst(tracer.structure(form[5]));
             khr.copy_memory_to_acceleration_structure(none, &copy).unwrap();
             let is_compatible = verdict == vk::AccelerationStructureCompatibilityKHR::COMPATIBLE;
-            assert_eq!((is_compatible, tracer.probe(copy.dst)), if change == 0 { (true, 5) } else { (false, 0) });
+            assert_eq!((is_compatible, tracer.probe(copy.dst)), if is_read { (true, 5) } else { (false, 0) });
         }
     }
 }
@@ -231,5 +231,23 @@ fn structures_are_made_on_a_buffer_that_is_bound_later() {
         tracer.build(tracer.plan(Level::TOP_LEVEL, &placed).dst_acceleration_structure(top));
         assert_eq!(tracer.probe(top), 5);
         [bottom, top].into_iter().for_each(|one| khr.destroy_acceleration_structure(one, None));
+    }
+}
+
+/// Release 0.1.0 wrote the file, which is never rewritten. Its triangle `i` of 64 lies at x = i and z = i + 1.
+#[test]
+fn a_file_of_version_1_is_compatible_and_gives_its_hits() {
+    let file: Vec<u32> = include_bytes!("structure-1.bin").chunks(4).map(bytemuck::pod_read_unaligned).collect();
+    let tracer @ Tracer { gpu, khr } = &Tracer::new();
+    let header = bytemuck::from_bytes(bytemuck::cast_slice(&file[..8]));
+    let version = vk::AccelerationStructureVersionInfoKHR::default().version_data(header);
+    let verdict = unsafe { khr.get_device_acceleration_structure_compatibility(&version) };
+    assert_eq!(verdict, vk::AccelerationStructureCompatibilityKHR::COMPATIBLE);
+
+    let bottom = tracer.structure(file[10].into());
+    let copy = vk::CopyMemoryToAccelerationStructureInfoKHR::default().src(tracer.input(&file)).dst(bottom);
+    gpu.run(|_, commands| unsafe { khr.cmd_copy_memory_to_acceleration_structure(commands, &copy) });
+    for triangle in [0, 17, 63] {
+        assert_eq!(tracer.probe(tracer.place(bottom, -(triangle as f32))), triangle + 1 + 3);
     }
 }
