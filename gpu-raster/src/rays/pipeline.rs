@@ -75,7 +75,7 @@ fn check_group(group: Group, shaders: &[Shader]) -> Result<()> {
 }
 
 impl RayPipeline {
-    /// Checks the groups, and numbers those of the `libraries` after them. Every ray gets `ray_flags` besides its own.
+    /// Numbers the shaders and groups of `libraries` after its own. Every ray gets `ray_flags` besides its own.
     pub fn new(
         label: Label,
         mut shaders: Vec<Shader>,
@@ -86,7 +86,6 @@ impl RayPipeline {
         if let Some(shader) = shaders.iter().find(|shader| !shader.stage().is_of_rays()) {
             return Err(Error::Invalid(format!("a ray-tracing pipeline has a {shader}")));
         }
-        groups.iter().try_for_each(|&group| check_group(group, &shaders))?;
         for library in libraries {
             let moved = |index: u32| index + shaders.len() as u32;
             groups.extend(library.groups.iter().map(|&group| match group {
@@ -98,6 +97,7 @@ impl RayPipeline {
             }));
             shaders.extend_from_slice(&library.shaders);
         }
+        groups.iter().try_for_each(|&group| check_group(group, &shaders))?;
         let most = |of: fn(&Shader) -> u32| shaders.iter().map(of).max().unwrap_or(0);
         // An odd number of cache lines spreads the records over all sets.
         let stride = 64 * ((PAYLOAD_OFFSET as u32 + most(|shader| shader.interface().payload_bytes)).div_ceil(64) | 1);

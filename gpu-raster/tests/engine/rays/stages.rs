@@ -103,3 +103,18 @@ fn a_library_adds_its_groups_after_those_of_the_pipeline() {
     assert_eq!(launch(&pipeline, &table, 0, [1; 3], |_| ()).unwrap(), [[5.0; 4]]);
     assert_eq!(pipeline.handle(2).unwrap_err().to_string(), "shader group 2; there are 2");
 }
+
+#[test]
+fn a_group_may_name_a_shader_of_a_library() {
+    let library = Program::default().general(Stage::Miss, "", "payload = vec4(5);").link().0;
+    let link = |shader| {
+        let own = Program::tracing("0");
+        let groups = [&own.groups[..], &[Group::General(shader)]].concat();
+        RayPipeline::new(Label::default(), own.shaders, groups, &[&library], 0)
+    };
+    let pipeline = link(1).unwrap();
+    let [generation, address] = [0, 1].map(|group| addressed(&pipeline.handle(group).unwrap()));
+    let table = BindingTable { generation, miss: TableRegion { address, stride: 0 }, ..Default::default() };
+    assert_eq!(launch(&pipeline, &table, 0, [1; 3], |_| ()).unwrap(), [[5.0; 4]]);
+    assert_eq!(link(2).err().unwrap().to_string(), "a shader group names shader 2 of 2");
+}
