@@ -126,6 +126,11 @@ pub fn equations(commands: Commands, first: u32, count: u32, all: *const vk::Col
     set_all(commands, numbered(first, unsafe { array(all, count) }, value));
 }
 
+/// The command must exist beside `VK_EXT_blend_operation_advanced`, although its feature is not offered.
+pub fn advanced_blends(mut commands: Commands, _first: u32, _count: u32, _: *const vk::ColorBlendAdvancedEXT) {
+    commands.record(|_| Err(gpu_core::Error::Unsupported("extendedDynamicState3ColorBlendAdvanced".into())));
+}
+
 pub fn write_masks(commands: Commands, first: u32, count: u32, masks: *const vk::ColorComponentFlags) {
     // SAFETY: valid usage.
     set_all(commands, numbered(first, unsafe { array(masks, count) }, WriteMask));

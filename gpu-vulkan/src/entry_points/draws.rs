@@ -58,6 +58,7 @@ super::entry_points! {
         PFN_vkCmdSetLogicOpEnableEXT: state::uses_logic_op, Only(ext::extended_dynamic_state3);
         PFN_vkCmdSetColorBlendEnableEXT: state::blends, Only(ext::extended_dynamic_state3);
         PFN_vkCmdSetColorBlendEquationEXT: state::equations, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetColorBlendAdvancedEXT: state::advanced_blends, Only(ext::extended_dynamic_state3);
         PFN_vkCmdSetColorWriteMaskEXT: state::write_masks, Only(ext::extended_dynamic_state3);
         PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT:
             state::feedback_loop, Only(ext::attachment_feedback_loop_dynamic_state);

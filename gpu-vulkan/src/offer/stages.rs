@@ -30,6 +30,9 @@ const COMPONENTS: u32 = 4 * MAX_LOCATIONS;
 /// The components that one invocation of a geometry shader emits in all.
 const EMITTED_COMPONENTS: u32 = 1024;
 
+/// Programs make a mask of all views as `(1 << count) - 1`, which overflows at 32.
+const MESH_VIEWS: u32 = 31;
+
 fn properties(all: &mut Properties) {
     use vk::ShaderStageFlags as Stages;
     let limits = &mut all.limits;
@@ -73,7 +76,7 @@ fn mesh_properties() -> vk::PhysicalDeviceMeshShaderPropertiesEXT<'static> {
         .max_mesh_output_vertices(MAX_MESH_OUTPUTS)
         .max_mesh_output_primitives(MAX_MESH_OUTPUTS)
         .max_mesh_output_layers(MAX_LAYERS)
-        .max_mesh_multiview_view_count(u32::BITS)
+        .max_mesh_multiview_view_count(MESH_VIEWS)
         .mesh_output_per_vertex_granularity(1)
         .mesh_output_per_primitive_granularity(1)
         .max_preferred_task_work_group_invocations(4 * LANES as u32)

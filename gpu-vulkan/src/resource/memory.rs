@@ -77,8 +77,10 @@ pub fn memory_commitment(_: vk::Device, memory: Object<vk::DeviceMemory>, out: O
     out.set(memory.span().len() as u64);
 }
 
+/// The size is a multiple of the alignment, since programs take `n` times the size to hold `n` aligned resources.
 pub fn requirements(size: u64) -> vk::MemoryRequirements {
-    vk::MemoryRequirements { size, alignment: ALIGNMENT as u64, memory_type_bits: 1 }
+    let alignment = ALIGNMENT as u64;
+    vk::MemoryRequirements { size: size.next_multiple_of(alignment), alignment, memory_type_bits: 1 }
 }
 
 pub fn create_buffer(_: vk::Device, info: &vk::BufferCreateInfo, _: Allocator, out: Out<vk::Buffer>) -> Result {

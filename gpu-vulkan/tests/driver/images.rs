@@ -151,7 +151,7 @@ fn the_host_copies_blocks_in_across_and_out() {
 fn the_planes_of_a_disjoint_image_have_memory_and_views_of_their_own() {
     let gpu = Gpu::new();
     let image = unbound(&gpu, F::G8_B8R8_2PLANE_420_UNORM, Flags::DISJOINT | Flags::MUTABLE_FORMAT);
-    for (aspect, bytes) in [(Aspect::PLANE_0, 64), (Aspect::PLANE_1, 32)] {
+    for aspect in [Aspect::PLANE_0, Aspect::PLANE_1] {
         let (mut plane, mut needs) =
             (vk::ImagePlaneMemoryRequirementsInfo::default().plane_aspect(aspect), Default::default());
         let mut place = vk::BindImagePlaneMemoryInfo::default().plane_aspect(aspect);
@@ -161,7 +161,8 @@ fn the_planes_of_a_disjoint_image_have_memory_and_views_of_their_own() {
             let info = vk::BindImageMemoryInfo::default().image(image).memory(gpu.memory(needs.memory_requirements));
             gpu.vk.bind_image_memory2(&[info.push_next(&mut place)]).unwrap();
         }
-        assert_eq!(needs.memory_requirements.size, bytes);
+        // The second plane has 32 bytes, which are rounded up to the alignment.
+        assert_eq!(needs.memory_requirements.size, 64);
     }
     let chroma = whole_copy().image_subresource(COLOR_LEVEL.aspect_mask(Aspect::PLANE_1));
     upload(&gpu, image, &[0x0605_0403; 8], chroma.image_extent(vk::Extent3D { width: 4, height: 4, depth: 1 }));

@@ -10,6 +10,7 @@ mod gpu;
 mod harm;
 mod images;
 mod pipeline;
+mod properties;
 mod refusals;
 mod stages;
 mod structures;

@@ -34,6 +34,14 @@ fn commands_of_extensions_need_their_extension() {
 }
 
 #[test]
+fn dynamic_advanced_blending_has_its_command_but_is_refused() {
+    let gpu = Gpu::new();
+    let states = ash::ext::extended_dynamic_state3::Device::new(&gpu.instance, &gpu.vk);
+    let set = |_: &_, commands| unsafe { states.cmd_set_color_blend_advanced(commands, 0, &[Default::default()]) };
+    assert_eq!(gpu.record(None, set), Err(vk::Result::ERROR_FEATURE_NOT_PRESENT));
+}
+
+#[test]
 fn unsupported_and_huge_resources_are_errors() {
     let (gpu, format) = (Gpu::new(), vk::Format::PVRTC1_2BPP_UNORM_BLOCK_IMG);
     let image = vk::ImageCreateInfo::default().format(format).extent(EXTENT.into()).mip_levels(1).array_layers(1);
