@@ -1,11 +1,27 @@
 //! Which version of Vulkan the device shows to an instance.
 
 use crate::error::{Error, Result};
-use ash::vk;
+use ash::{ext, khr, vk};
 use std::ffi::{CStr, OsStr};
 
 /// The manifest states the same version.
 pub const API_VERSION: u32 = vk::make_api_version(0, 1, 3, vk::HEADER_VERSION);
+
+/// The device extensions that depend on Vulkan 1.1, themselves or through another. None needs a later version.
+const NEED_1_1: [&CStr; 12] = [
+    ext::mesh_shader::NAME,
+    ext::subgroup_size_control::NAME,
+    khr::acceleration_structure::NAME,
+    khr::maintenance4::NAME,
+    khr::maintenance5::NAME,
+    khr::ray_query::NAME,
+    khr::ray_tracing_maintenance1::NAME,
+    khr::ray_tracing_pipeline::NAME,
+    khr::shader_float_controls2::NAME,
+    khr::shader_subgroup_extended_types::NAME,
+    khr::shader_subgroup_uniform_control_flow::NAME,
+    khr::spirv_1_4::NAME,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Version {
@@ -19,20 +35,17 @@ impl Version {
     /// # Safety
     /// `application` follows valid usage.
     pub unsafe fn from_env(application: Option<&vk::ApplicationInfo>) -> Result<Self> {
-        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
         // SAFETY: the caller's promise.
         let engine = application.and_then(|application| unsafe { application.engine_name_as_c_str() });
         let asked = application.map_or(0, |application| application.api_version);
-        let is_chosen = is_set("VK_DRIVER_FILES") || is_set("VK_ICD_FILENAMES");
-        Self::new(std::env::var_os("TILEPIPE_VULKAN").as_deref(), is_chosen, engine, asked)
+        Self::new(std::env::var_os("TILEPIPE_VULKAN").as_deref(), engine, asked)
     }
 
-    /// wgpu hides a device that says it is not certified. A Vulkan 1.1 device need not say, so that is what wgpu gets
-    /// where the user has chosen this driver by name.
-    fn new(setting: Option<&OsStr>, is_chosen: bool, engine: Option<&CStr>, asked: u32) -> Result<Self> {
+    /// wgpu hides a device that says it is not certified. A Vulkan 1.1 device need not say, so that is what wgpu gets.
+    fn new(setting: Option<&OsStr>, engine: Option<&CStr>, asked: u32) -> Result<Self> {
         let is_wgpu = engine.is_some_and(|engine| engine.to_bytes().starts_with(b"wgpu"));
         let minor = match setting.map_or(&[][..], OsStr::as_encoded_bytes) {
-            [] if is_wgpu && is_chosen => 1,
+            [] if is_wgpu => 1,
             [] => vk::api_version_minor(API_VERSION),
             [b'1', b'.', digit @ b'0'..=b'3'] => (digit - b'0').into(),
             _ => {
@@ -53,8 +66,12 @@ impl Version {
         self.minor.min(self.asked_minor)
     }
 
+    /// Whether a device of this version lists an extension that the driver has.
     pub fn lists(self, extension: &CStr) -> bool {
-        !(self.is_wgpu && self.minor < 2 && extension == ash::khr::driver_properties::NAME)
+        if extension == khr::driver_properties::NAME {
+            return !self.is_wgpu || self.minor >= 2;
+        }
+        self.minor >= 1 || !NEED_1_1.contains(&extension)
     }
 }
 
@@ -62,17 +79,26 @@ impl Version {
 mod tests {
     use super::*;
 
+    fn version(setting: &str, engine: &CStr) -> Option<Version> {
+        Version::new(Some(setting.as_ref()), Some(engine), 0).ok()
+    }
+
     #[test]
-    fn only_wgpu_on_a_chosen_driver_gets_an_older_version() {
-        let shown = |setting: &str, is_chosen, engine| {
-            let version = Version::new(Some(setting.as_ref()), is_chosen, Some(engine), 0).ok()?;
-            Some((version.minor, version.lists(ash::khr::driver_properties::NAME)))
+    fn only_wgpu_gets_an_older_version_unless_the_user_names_one() {
+        let shown = |setting, engine| {
+            version(setting, engine).map(|version| (version.minor, version.lists(khr::driver_properties::NAME)))
         };
-        assert_eq!(shown("", true, c"wgpu-hal"), Some((1, false)));
-        assert_eq!(shown("", false, c"wgpu-hal"), Some((3, true)));
-        assert_eq!(shown("1.3", true, c"wgpu-hal"), Some((3, true)));
-        assert_eq!(shown("", true, c"Dawn"), Some((3, true)));
-        assert_eq!(shown("1.1", false, c"Dawn"), Some((1, true)));
-        assert_eq!(shown("1.4", true, c"Dawn"), None);
+        assert_eq!(shown("", c"wgpu-hal"), Some((1, false)));
+        assert_eq!(shown("1.3", c"wgpu-hal"), Some((3, true)));
+        assert_eq!(shown("", c"Dawn"), Some((3, true)));
+        assert_eq!(shown("1.1", c"Dawn"), Some((1, true)));
+        assert_eq!(shown("1.4", c"Dawn"), None);
+    }
+
+    #[test]
+    fn version_1_0_lists_no_extension_that_needs_more() {
+        let lists = |setting, extension| version(setting, c"Dawn").unwrap().lists(extension);
+        assert!(lists("1.0", khr::swapchain::NAME) && lists("1.1", khr::ray_query::NAME));
+        assert!(!lists("1.0", khr::ray_query::NAME));
     }
 }

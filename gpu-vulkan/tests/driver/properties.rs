@@ -36,3 +36,18 @@ fn a_mask_of_all_mesh_views_can_be_made_by_a_shift() {
     unsafe { gpu.instance.get_physical_device_properties2(gpu.physical, &mut all) };
     assert!(1u32.checked_shl(mesh.max_mesh_multiview_view_count).is_some_and(|end| end > 1 << 6));
 }
+
+#[test]
+fn wgpu_gets_a_1_1_device_however_the_driver_was_found() {
+    let application = vk::ApplicationInfo::default().engine_name(c"wgpu-hal").api_version(vk::API_VERSION_1_3);
+    let info = vk::InstanceCreateInfo::default().application_info(&application);
+    unsafe {
+        let instance = vulkan_tilepipe::entry().create_instance(&info, None).unwrap();
+        let physical = instance.enumerate_physical_devices().unwrap()[0];
+        assert_eq!(vk::api_version_minor(instance.get_physical_device_properties(physical).api_version), 1);
+        let extensions = instance.enumerate_device_extension_properties(physical).unwrap();
+        let lists = |name| extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
+        assert!(lists(ash::khr::ray_query::NAME) && !lists(ash::khr::driver_properties::NAME));
+        instance.destroy_instance(None);
+    }
+}
