@@ -1,7 +1,7 @@
 //! Describes the device, and checks what Vulkan programs need to reach it.
 
 use crate::driver;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use gpu_api::{Backend, Device};
 use std::ffi::OsStr;
 use std::io::Write;
@@ -30,5 +30,6 @@ pub fn describe(out: &mut impl Write) -> Result<()> {
     line("manifest", &manifest.display())?;
     open(manifest.with_file_name(driver::LIBRARY_NAME)).context("the driver does not load")?;
     let advice = "Vulkan programs need it: install libvulkan1 (Debian, Ubuntu) or vulkan-loader (Fedora)";
-    Ok(line("loader", &open(LOADER).map_or_else(|error| format!("missing ({error}). {advice}"), |()| LOADER.into()))?)
+    open(LOADER).map_err(|error| anyhow!("the Vulkan loader is missing ({error}). {advice}"))?;
+    Ok(line("loader", &LOADER)?)
 }

@@ -13,7 +13,7 @@ const COSTLIEST: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Report the bad accesses of shaders, and fail if there is one
+    /// Report the bad accesses of shaders, and fail if there is one or if the program never uses tilepipe
     #[arg(long)]
     check: bool,
     /// Write a trace that Perfetto opens, and list the costliest pipelines
@@ -36,10 +36,10 @@ pub fn run(options: &Options, program: &OsStr, arguments: &[OsString]) -> Result
     if !options.check && options.trace.is_none() {
         return Ok(not_run(program, command.exec()));
     }
-    let log =
-        options.check.then(tempfile::NamedTempFile::new).transpose().context("cannot make a file for findings")?;
+    let folder = options.check.then(tempfile::TempDir::new).transpose().context("cannot make a folder for findings")?;
+    let log = folder.as_ref().map(|folder| folder.path().join("findings"));
     if let Some(log) = &log {
-        command.env("TILEPIPE_CHECK", "1").env("TILEPIPE_CHECK_LOG", log.path());
+        command.env("TILEPIPE_CHECK", "1").env("TILEPIPE_CHECK_LOG", log);
     }
     if let Some(path) = &options.trace {
         File::create(path).with_context(|| format!("cannot write a trace to {}", path.display()))?;
@@ -54,11 +54,24 @@ pub fn run(options: &Options, program: &OsStr, arguments: &[OsString]) -> Result
     let status = child.wait()?;
     let status = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8;
     options.trace.iter().try_for_each(|path| list_costs(path))?;
-    let findings = log.map_or(0, |log| BufReader::new(log).lines().count());
+    let has_passed = log.as_deref().map_or(Ok(true), judge_check)?;
+    Ok(if status == 0 { u8::from(!has_passed) } else { status }.into())
+}
+
+/// Says whether the check has passed, and prints why if it has not. The first device that checks creates `log`.
+fn judge_check(log: &Path) -> Result<bool> {
+    let findings = match File::open(log) {
+        Ok(file) => BufReader::new(file).lines().count(),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            eprintln!("tilepipe: nothing was checked: the program never created a tilepipe device");
+            return Ok(false);
+        }
+        Err(error) => return Err(error).context("cannot read the findings"),
+    };
     if findings > 0 {
         eprintln!("tilepipe: the check found {findings} bad {}", if findings == 1 { "access" } else { "accesses" });
     }
-    Ok(if status == 0 { u8::from(findings > 0) } else { status }.into())
+    Ok(findings == 0)
 }
 
 /// Sums the costs in a trace, which has one event to a line.

@@ -9,8 +9,29 @@ fn the_driver_is_unpacked_repaired_and_loads() {
     let manifest = output_of(&mut folder.tilepipe(&["manifest"]));
     assert!(std::fs::read_to_string(manifest.trim_end()).unwrap().contains("\"./libvulkan_tilepipe.so\""));
     std::fs::write(Path::new(manifest.trim_end()).with_file_name("libvulkan_tilepipe.so"), "cut").unwrap();
-    let info = output_of(folder.tilepipe(&["info"]).env("TILEPIPE_THREADS", "3"));
+    let info = info_without_loader(&folder).env("TILEPIPE_THREADS", "3").output().unwrap();
+    let [info, errors] = [info.stdout, info.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(info.contains("threads   3\n") && info.contains(&manifest), "{info}");
+    assert!(!errors.contains("the driver does not load"), "{errors}");
+}
+
+/// `info`, which finds an empty file before any real loader.
+fn info_without_loader(folder: &Folder) -> Command {
+    std::fs::write(folder.path().join("libvulkan.so.1"), "").unwrap();
+    let mut command = folder.tilepipe(&["info"]);
+    command.env("LD_LIBRARY_PATH", folder.path());
+    command
+}
+
+#[test]
+fn info_fails_without_the_loader() {
+    assert_fails(&mut info_without_loader(&Folder::new()), 1, "install libvulkan1");
+}
+
+#[test]
+#[ignore = "needs libvulkan1"]
+fn info_names_the_loader() {
+    assert!(output_of(&mut Folder::new().tilepipe(&["info"])).ends_with("loader    libvulkan.so.1\n"));
 }
 
 #[test]
@@ -42,9 +63,16 @@ fn the_loader_finds_tilepipe_alone() {
 fn a_finding_fails_a_program_that_succeeds() {
     let folder = Folder::new();
     let checked = |script| folder.tilepipe(&["run", "--check", "sh", "-c", script]);
-    assert_eq!(output_of(&mut checked("echo $TILEPIPE_CHECK")), "1\n");
     assert_fails(&mut checked("echo bad >> \"$TILEPIPE_CHECK_LOG\""), 1, "found 1 bad access");
     assert_fails(&mut checked("kill -TERM $$"), 143, "");
+}
+
+#[test]
+fn a_check_passes_only_if_the_program_has_used_tilepipe() {
+    let folder = Folder::new();
+    let demo = [TILEPIPE, "demo", "raymarch", "--out", "a.png", "--size", "8x8"];
+    assert_eq!(folder.tilepipe(&["run", "--check"]).args(demo).status().unwrap().code(), Some(0));
+    assert_fails(&mut folder.tilepipe(&["run", "--check", "true"]), 1, "nothing was checked");
 }
 
 #[test]

@@ -42,6 +42,10 @@ fn kind(event: &Event) -> (Discriminant<Event>, Option<Access>) {
 impl ShaderReader {
     /// A reader that checks if `config` says so.
     pub fn new(config: &Config) -> Self {
+        if let Some(path) = config.check_log.as_ref().filter(|_| config.check) {
+            // An empty log shows that a device was checked. A failure is told with the first finding.
+            let _ = std::fs::File::options().create(true).append(true).open(path);
+        }
         let (bounds, findings) = (Bounds::Safe, Mutex::default());
         Self {
             bounds,
