@@ -4,6 +4,7 @@
 
 mod headless;
 mod pace;
+mod pages;
 pub mod present;
 pub mod surface;
 pub mod swapchain;

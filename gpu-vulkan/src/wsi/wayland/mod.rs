@@ -5,14 +5,14 @@
 
 mod events;
 
+use super::pages::shared_pages;
 use super::{Abilities, Frame, FrameShape, Showing, Window, lost};
 use crate::error::Result;
 use ash::vk;
 use events::{EventQueue, Expectation};
 use gpu_core::memory::{OVERREAD_BYTES, Span};
-use memmap2::{MmapOptions, MmapRaw};
-use rustix::fs::{MemfdFlags, SealFlags};
-use std::os::fd::{AsFd, OwnedFd};
+use memmap2::MmapRaw;
+use std::os::fd::AsFd;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use wayland_client::backend::ObjectId;
@@ -92,15 +92,6 @@ impl Window for WaylandWindow {
     fn listen(&self, deadline: Instant, is_done: &dyn Fn() -> bool) -> Result<bool> {
         self.queue.listen(Some(deadline), is_done)
     }
-}
-
-fn shared_pages(len: usize) -> std::io::Result<(OwnedFd, MmapRaw)> {
-    let file = rustix::fs::memfd_create(c"tilepipe-frame", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
-    rustix::fs::ftruncate(&file, len as u64)?;
-    // Neither side can then take the pages away from under the other.
-    rustix::fs::fcntl_add_seals(&file, SealFlags::SHRINK | SealFlags::SEAL)?;
-    let pages = MmapOptions::new().len(len).map_raw(&file)?;
-    Ok((file, pages))
 }
 
 struct WaylandFrame {

@@ -3,6 +3,7 @@
 //! We select no event, and every request is checked or has its error discarded, so the application sees nothing of us.
 
 mod frame;
+mod visual;
 
 use super::{Abilities, Frame, FrameShape, Window, lost};
 use crate::error::{Error, Result};
@@ -10,10 +11,11 @@ use ash::vk;
 use libloading::Library;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
+use visual::PixelLayout;
 use x11rb::connection::Connection;
 use x11rb::errors::ReplyError;
 use x11rb::protocol::randr::{ConnectionExt as _, ModeFlag, ModeInfo};
-use x11rb::protocol::xproto::{ConnectionExt as _, GetGeometryReply, ImageOrder, Setup, VisualClass};
+use x11rb::protocol::xproto::{ConnectionExt as _, GetGeometryReply};
 use x11rb::xcb_ffi::XCBConnection;
 
 /// For servers that name no rate, as Xvfb does.
@@ -49,27 +51,13 @@ fn gone(error: ReplyError) -> Error {
     }
 }
 
-/// The depth of a visual whose pixels are laid out as ours.
-fn bgra_depth(setup: &Setup, id: u32) -> Option<u8> {
-    let is_word = |depth| setup.pixmap_formats.iter().any(|f| f.depth == depth && f.bits_per_pixel == 32);
-    let mut depths = setup.roots.iter().flat_map(|screen| &screen.allowed_depths).filter(|depth| is_word(depth.depth));
-    let found = depths.find(|depth| {
-        depth.visuals.iter().any(|visual| {
-            visual.visual_id == id
-                && matches!(visual.class, VisualClass::TRUE_COLOR | VisualClass::DIRECT_COLOR)
-                && [visual.red_mask, visual.green_mask, visual.blue_mask] == [0xff_0000, 0xff00, 0xff]
-        })
-    });
-    found.filter(|_| setup.image_byte_order == ImageOrder::LSB_FIRST).map(|depth| depth.depth)
-}
-
 /// Whether windows of this visual can be presented to.
 ///
 /// # Safety
 /// `connection` is an xcb connection.
 pub unsafe fn supports_visual(connection: *mut vk::xcb_connection_t, visual: u32) -> Result<bool> {
     // SAFETY: the caller's promise.
-    Ok(bgra_depth(unsafe { borrow(connection) }?.setup(), visual).is_some())
+    Ok(PixelLayout::of(unsafe { borrow(connection) }?.setup(), visual).is_some())
 }
 
 fn period_of(mode: &ModeInfo) -> Option<Duration> {
@@ -97,6 +85,12 @@ impl X11Window {
         self.connection.get_geometry(self.id).map_err(lost)?.reply().map_err(gone)
     }
 
+    /// None if the window's visual cannot show our pixels.
+    fn layout(&self) -> Result<Option<PixelLayout>> {
+        let attributes = self.connection.get_window_attributes(self.id).map_err(lost)?.reply().map_err(gone)?;
+        Ok(PixelLayout::of(self.connection.setup(), attributes.visual))
+    }
+
     /// The period of the monitor under the window's centre, from RandR.
     fn monitor_period(&self) -> Option<Duration> {
         let (connection, GetGeometryReply { root, width, height, .. }) = (&self.connection, self.geometry().ok()?);
@@ -115,10 +109,10 @@ impl X11Window {
 impl Window for X11Window {
     fn abilities(&self) -> Result<Option<Abilities>> {
         use vk::CompositeAlphaFlagsKHR as Alpha;
-        let attributes = self.connection.get_window_attributes(self.id).map_err(lost)?.reply().map_err(gone)?;
-        Ok(bgra_depth(self.connection.setup(), attributes.visual).map(|depth| Abilities {
+        Ok(self.layout()?.map(|layout| Abilities {
             min_image_count: 2,
-            composite_alpha: Alpha::INHERIT | if depth == 32 { Alpha::PRE_MULTIPLIED } else { Alpha::OPAQUE },
+            composite_alpha: Alpha::INHERIT
+                | if layout.alpha_mask() != 0 { Alpha::PRE_MULTIPLIED } else { Alpha::OPAQUE },
             shows_within_present: false,
         }))
     }

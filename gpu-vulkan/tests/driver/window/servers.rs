@@ -1,7 +1,8 @@
 //! Window systems that need no display, and pictures of their screens.
 
-use std::ffi::CString;
+use std::ffi::{CString, c_void};
 use std::io::{BufRead, BufReader};
+use std::os::fd::{IntoRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -64,7 +65,12 @@ pub struct Xvfb {
 
 impl Xvfb {
     pub fn start(options: &[&str]) -> Self {
-        let (mut command, screen) = (Command::new("Xvfb"), format!("{}x{}x24", SCREEN_SIZE[0], SCREEN_SIZE[1]));
+        Self::with_depth(24, options)
+    }
+
+    pub fn with_depth(depth: u8, options: &[&str]) -> Self {
+        let mut command = Command::new("Xvfb");
+        let screen = format!("{}x{}x{depth}", SCREEN_SIZE[0], SCREEN_SIZE[1]);
         command.args(["-displayfd", "1", "-screen", "0", &screen, "-nolisten", "tcp", "-noreset"]).args(options);
         let mut process = Running::start(command.stdout(Stdio::piped()).stderr(Stdio::null()));
         let mut number = String::new();
@@ -72,6 +78,24 @@ impl Xvfb {
         let number: u32 = number.trim().parse().expect("Xvfb names its display");
         let display = CString::new(format!(":{number}")).unwrap();
         Self { connection: XCBConnection::connect(Some(&display)).unwrap().0, display, _process: process }
+    }
+
+    /// Replaces the connection by one that goes through a relay, which copies bytes but no file descriptors.
+    pub fn behind_relay(mut self) -> Self {
+        let number = &self.display.to_str().unwrap()[1..];
+        let server = UnixStream::connect(format!("/tmp/.X11-unix/X{number}")).unwrap();
+        let (client, relay) = UnixStream::pair().unwrap();
+        for (from, to) in [(&server, &relay), (&relay, &server)] {
+            let [mut from, mut to] = [from, to].map(|socket| socket.try_clone().unwrap());
+            std::thread::spawn(move || std::io::copy(&mut from, &mut to));
+        }
+        unsafe {
+            let xcb = libloading::Library::new("libxcb.so.1").unwrap();
+            let connect = xcb.get::<extern "C" fn(RawFd, *const c_void) -> *mut c_void>("xcb_connect_to_fd").unwrap();
+            let connection = connect(client.into_raw_fd(), std::ptr::null());
+            self.connection = XCBConnection::from_raw_xcb_connection(connection, true).unwrap();
+        }
+        self
     }
 
     pub fn root(&self) -> u32 {

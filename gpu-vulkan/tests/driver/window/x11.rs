@@ -7,7 +7,7 @@ use ash::{khr, vk};
 use std::ffi::{c_char, c_int};
 use std::time::{Duration, Instant};
 use x11rb::connection::Connection;
-use x11rb::protocol::xproto::{ConfigureWindowAux, ConnectionExt, WindowClass};
+use x11rb::protocol::xproto::{ConfigureWindowAux, ConnectionExt, ImageFormat, WindowClass};
 
 /// Rows of this width are padded, and without shared memory so many take two requests.
 const WIDTH: u32 = 512;
@@ -55,8 +55,8 @@ fn show_resize_and_destroy(server: &Xvfb, surface: &Surface, window: u32) {
     assert_eq!(surface.capabilities().err(), Some(vk::Result::ERROR_SURFACE_LOST_KHR));
 }
 
-fn through_xcb(options: &[&str]) {
-    let (server, gpu) = (Xvfb::start(options), Gpu::new());
+fn through_xcb(server: Xvfb) {
+    let gpu = Gpu::new();
     let window = open_window(&server);
     show_resize_and_destroy(&server, &xcb_surface(&gpu, &server, window), window);
     server.connection.get_input_focus().unwrap().reply().unwrap();
@@ -66,13 +66,44 @@ fn through_xcb(options: &[&str]) {
 #[test]
 #[ignore = "needs xvfb"]
 fn xcb_with_shared_memory() {
-    through_xcb(&[]);
+    through_xcb(Xvfb::start(&[]));
 }
 
 #[test]
 #[ignore = "needs xvfb"]
 fn xcb_without_shared_memory_or_randr() {
-    through_xcb(&["-extension", "MIT-SHM", "-extension", "RANDR"]);
+    through_xcb(Xvfb::start(&["-extension", "MIT-SHM", "-extension", "RANDR"]));
+}
+
+#[test]
+#[ignore = "needs xvfb"]
+fn xcb_through_a_relay_that_drops_file_descriptors() {
+    through_xcb(Xvfb::start(&[]).behind_relay());
+}
+
+#[test]
+#[ignore = "needs xvfb"]
+fn screens_of_other_depths_get_the_nearest_colour() {
+    // Rows of an odd width are padded at 16 bits.
+    const NARROW: u16 = WIDTH as u16 - 1;
+    let deep = (1023u32 << 20 | 409 << 10).to_le_bytes();
+    let high = (31u16 << 11 | 25 << 5).to_le_bytes();
+    let gpu = Gpu::new();
+    for (depth, orange) in [(30, &deep[..]), (16, &high[..])] {
+        for options in [&[][..], &["-extension", "MIT-SHM"]] {
+            let server = Xvfb::with_depth(depth, options);
+            let window = open_window(&server);
+            server.connection.configure_window(window, &ConfigureWindowAux::new().width(u32::from(NARROW))).unwrap();
+            let surface = xcb_surface(&gpu, &server, window);
+            let chain = surface.chain(surface.info(NARROW.into(), HEIGHT));
+            assert_eq!(chain.show(ORANGE), Ok(false));
+            let image = server.connection.get_image(ImageFormat::Z_PIXMAP, window, 0, 0, NARROW, HEIGHT as u16, !0);
+            let bytes = image.unwrap().reply().unwrap().data;
+            let expected = orange.repeat(NARROW.into());
+            let mut rows = bytes.chunks(bytes.len() / HEIGHT as usize);
+            assert!(rows.all(|row| row.starts_with(&expected)), "depth {depth}, {options:?}");
+        }
+    }
 }
 
 #[test]
