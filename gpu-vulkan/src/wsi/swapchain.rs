@@ -2,6 +2,9 @@
 //!
 //! Every acquire asks for the window's size. Once that has changed, the swapchain is out of date. One that never had
 //! its window's size is only suboptimal, or an application that insists on a size would make swapchains for ever.
+//!
+//! A frame may take longer than any timeout that was chosen for a GPU. An acquire that has waited in vain therefore
+//! hands out an image whose present is still queued, and signals its semaphore and fence in the queue's order.
 
 use super::pace::Pace;
 use super::surface::{self, FORMATS, PRESENT_MODES};
@@ -10,22 +13,31 @@ use crate::abi::{Allocator, Handle, Object, Out, array, enumerate, forget_handle
 use crate::error::{Error, Result};
 use crate::resource;
 use ash::vk;
-use gpu_api::raw::{self, Image};
+use gpu_api::raw::{self, Fence, Image, Semaphore, Submission};
 use gpu_core::memory::Span;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 struct Slot {
     frame: Box<dyn Frame>,
-    /// From its acquire until it has been shown or released.
-    is_taken: AtomicBool,
+    /// From its acquire until it is presented or released.
+    is_acquired: AtomicBool,
+    /// Its presents that have yet to be shown.
+    queued_presents: AtomicU32,
+}
+
+impl Slot {
+    fn is_queued(&self) -> bool {
+        self.queued_presents.load(Acquire) > 0
+    }
 }
 
 /// What pending presents share with their swapchain.
 pub(super) struct Frames {
     slots: Vec<Slot>,
+    window: Arc<dyn Window>,
     /// The highest id of a present that has been shown.
     shown_id: AtomicU64,
     /// Why the swapchain has to be replaced.
@@ -36,6 +48,12 @@ impl Frames {
     fn slot(&self, index: u32) -> Result<&Slot> {
         let missing = || Error::invalid(format!("image {index} of a swapchain with {}", self.slots.len()));
         self.slots.get(index as usize).ok_or_else(missing)
+    }
+
+    /// The next image from `first` on that the application does not have, and that `suits`.
+    fn find(&self, first: usize, suits: impl Fn(&Slot) -> bool) -> Option<usize> {
+        let is_candidate = |slot: &Slot| !slot.is_acquired.load(Acquire) && suits(slot);
+        (first..self.slots.len()).chain(0..first).find(|&index| is_candidate(&self.slots[index]))
     }
 
     /// Keeps the first failure, so that its message is printed once.
@@ -52,7 +70,7 @@ impl Frames {
         // SAFETY: the caller's promise.
         let _ = unsafe { slot.frame.show(showing) }.map_err(|error| self.fail(error));
         self.shown_id.fetch_max(id, AcqRel);
-        slot.is_taken.store(false, Release);
+        slot.queued_presents.fetch_sub(1, AcqRel);
     }
 }
 
@@ -67,7 +85,6 @@ struct Progress {
 
 pub struct Swapchain {
     device: Arc<raw::Device>,
-    window: Arc<dyn Window>,
     pub(super) abilities: Abilities,
     pub(super) frames: Arc<Frames>,
     /// The application's handles are their addresses.
@@ -109,7 +126,9 @@ impl Swapchain {
         mode: Option<vk::PresentModeKHR>,
         damage: &[vk::RectLayerKHR],
     ) -> Result<Showing> {
-        self.frames.slot(index)?;
+        let slot = self.frames.slot(index)?;
+        slot.queued_presents.fetch_add(1, AcqRel);
+        slot.is_acquired.store(false, Release);
         let progress = &mut *self.progress();
         progress.mode = mode.unwrap_or(progress.mode);
         if let Some(pace) = progress.pace.as_mut().filter(|_| is_paced(progress.mode)) {
@@ -121,12 +140,12 @@ impl Swapchain {
 
     /// An image that neither the application, the queue nor the window system is using.
     fn wait_for_image(&self, deadline: Instant) -> Result<Option<usize>> {
-        let (slots, first) = (&self.frames.slots, self.progress().next_index);
-        let returned = || (first..slots.len()).chain(0..first).filter(|&index| !slots[index].is_taken.load(Acquire));
-        let free = || returned().find(|&index| !slots[index].frame.is_held());
+        let first = self.progress().next_index;
+        let is_shown = |slot: &Slot| !slot.is_queued();
+        let free = || self.frames.find(first, |slot| is_shown(slot) && !slot.frame.is_held());
         let timeout = deadline.saturating_duration_since(Instant::now());
-        if self.device.wait_until(timeout, || returned().next().is_some())? {
-            self.window.listen(deadline, &|| free().is_some()).map_err(|error| self.frames.fail(error))?;
+        if self.device.wait_until(timeout, || self.frames.find(first, is_shown).is_some())? {
+            self.frames.window.listen(deadline, &|| free().is_some()).map_err(|error| self.frames.fail(error))?;
         }
         Ok(free())
     }
@@ -138,19 +157,59 @@ impl Swapchain {
         turn <= Instant::now()
     }
 
-    fn acquire(&self, timeout: Duration) -> Result<Option<u32>> {
+    /// Picks an image, and raises `semaphore` and `fence` once it may be drawn to.
+    ///
+    /// # Safety
+    /// Both stay in place until they are raised.
+    unsafe fn acquire(
+        &self,
+        timeout: Duration,
+        semaphore: Option<&Semaphore>,
+        fence: Option<&Fence>,
+    ) -> Result<Option<u32>> {
         self.health()?;
         let deadline = Instant::now() + timeout;
-        let Some(index) = self.wait_for_image(deadline)?.filter(|_| self.wait_for_turn(deadline)) else {
-            return Ok(None);
-        };
-        if self.window.extent().map_err(|error| self.frames.fail(error))? != self.window_extent {
+        let mut index = self.wait_for_image(deadline)?;
+        // A program that only polls expects a refusal, and has nothing else to hold it back.
+        if index.is_none() && !timeout.is_zero() {
+            index = self.frames.find(self.progress().next_index, |slot| !slot.frame.is_held());
+        }
+        let Some(index) = index.filter(|_| self.wait_for_turn(deadline)) else { return Ok(None) };
+        let slot = &self.frames.slots[index];
+        // This is read first, since asking for the size waits only for the frames that were shown before.
+        let is_queued = slot.is_queued();
+        if self.frames.window.extent().map_err(|error| self.frames.fail(error))? != self.window_extent {
             self.frames.fail(vk::Result::ERROR_OUT_OF_DATE_KHR.into());
         }
         self.health()?;
-        self.frames.slots[index].is_taken.store(true, Release);
+        if is_queued {
+            // SAFETY: the caller keeps both in place.
+            unsafe { self.signal_after_presents(semaphore, fence)? };
+        } else {
+            semaphore.inspect(|semaphore| self.device.signal_semaphore(semaphore, 0));
+            fence.inspect(|fence| self.device.signal(fence));
+        }
+        slot.is_acquired.store(true, Release);
         self.progress().next_index = index + 1;
         Ok(Some(index as u32))
+    }
+
+    /// Has the queue raise `semaphore` and `fence` when the window system has read all that is presented so far.
+    ///
+    /// # Safety
+    /// Both stay in place until they are raised.
+    unsafe fn signal_after_presents(&self, semaphore: Option<&Semaphore>, fence: Option<&Fence>) -> Result {
+        let mut batch = Submission::default();
+        let frames = self.frames.clone();
+        batch.call(move || {
+            if let Err(error) = frames.window.extent() {
+                frames.fail(error);
+            }
+        });
+        semaphore.inspect(|semaphore| batch.signal(semaphore, 0));
+        fence.inspect(|fence| batch.fence(fence));
+        // SAFETY: the batch names nothing else, and the caller keeps both in place.
+        Ok(unsafe { self.device.submit(batch) }?)
     }
 }
 
@@ -227,14 +286,13 @@ pub fn create(
         let frame = window.clone().create_frame(shape)?;
         image.bind(frame.memory(), 0)?;
         images.push(image.clone());
-        slots.push(Slot { frame, is_taken: false.into() });
+        slots.push(Slot { frame, is_acquired: false.into(), queued_presents: 0.into() });
     }
     let pace = window.refresh_period().map(|period| Pace::new(period, Instant::now()));
     out.create(Swapchain {
         device: device.raw().clone(),
-        window,
         abilities,
-        frames: Arc::new(Frames { slots, shown_id: 0.into(), failure: OnceLock::new() }),
+        frames: Arc::new(Frames { slots, window, shown_id: 0.into(), failure: OnceLock::new() }),
         images: images.into(),
         window_extent,
         is_suboptimal: window_extent.is_some_and(|extent| extent != info.image_extent),
@@ -269,11 +327,11 @@ pub fn acquire2(_: vk::Device, info: &vk::AcquireNextImageInfoKHR, out: Out<u32>
     // SAFETY: valid usage.
     let (swapchain, semaphore, fence) =
         unsafe { (info.swapchain.get(), info.semaphore.optional(), info.fence.optional()) };
-    let Some(index) = swapchain.acquire(Duration::from_nanos(info.timeout))? else {
+    // SAFETY: the application may not destroy a semaphore or a fence whose signal is pending.
+    let index = unsafe { swapchain.acquire(Duration::from_nanos(info.timeout), semaphore, fence) }?;
+    let Some(index) = index else {
         return Ok(if info.timeout == 0 { vk::Result::NOT_READY } else { vk::Result::TIMEOUT });
     };
-    semaphore.inspect(|semaphore| swapchain.device.signal_semaphore(semaphore, 0));
-    fence.inspect(|fence| swapchain.device.signal(fence));
     out.set(index);
     Ok(if swapchain.is_suboptimal { vk::Result::SUBOPTIMAL_KHR } else { vk::Result::SUCCESS })
 }
@@ -281,7 +339,9 @@ pub fn acquire2(_: vk::Device, info: &vk::AcquireNextImageInfoKHR, out: Out<u32>
 pub fn release_images(_: vk::Device, info: &vk::ReleaseSwapchainImagesInfoEXT) -> Result {
     // SAFETY: valid usage.
     let (swapchain, indices) = unsafe { (info.swapchain.get(), array(info.p_image_indices, info.image_index_count)) };
-    indices.iter().try_for_each(|&index| swapchain.frames.slot(index).map(|slot| slot.is_taken.store(false, Release)))
+    indices
+        .iter()
+        .try_for_each(|&index| swapchain.frames.slot(index).map(|slot| slot.is_acquired.store(false, Release)))
 }
 
 pub fn wait_for_present(

@@ -57,7 +57,7 @@ pub struct Chain<'a> {
     gpu: &'a Gpu,
     pub vk: vk::SwapchainKHR,
     pub images: Vec<vk::Image>,
-    calls: khr::swapchain::Device,
+    pub calls: khr::swapchain::Device,
 }
 
 impl Chain<'_> {

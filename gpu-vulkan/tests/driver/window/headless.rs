@@ -58,6 +58,38 @@ fn a_present_ends_the_waits_for_its_id_and_fence_only_after_its_work() {
 }
 
 #[test]
+fn behind_a_slow_frame_an_acquire_succeeds_and_signals_after_the_present() {
+    let gpu = Gpu::new();
+    let surface = surface(&gpu);
+    let chain = surface.chain(surface.info(SIDE, SIDE));
+    unsafe {
+        let gate = make!(gpu, create_event, destroy_event, vk::EventCreateInfo::default());
+        let fence = make!(gpu, create_fence, destroy_fence, vk::FenceCreateInfo::default());
+        let semaphore = make!(gpu, create_semaphore, destroy_semaphore, vk::SemaphoreCreateInfo::default());
+        let stages = [vk::PipelineStageFlags::ALL_COMMANDS];
+        gpu.submit(|vk, commands| {
+            vk.cmd_wait_events(commands, &[gate], vk::PipelineStageFlags::HOST, stages[0], &[], &[], &[])
+        });
+        for _ in &chain.images {
+            let (index, _) = chain.acquire(FOR_EVER).unwrap();
+            chain.present(index, Default::default()).unwrap();
+        }
+        assert_eq!(chain.acquire(0), Err(vk::Result::NOT_READY));
+        assert_eq!(chain.calls.acquire_next_image(chain.vk, 1000, semaphore, fence), Ok((0, false)));
+        assert_eq!(gpu.vk.get_fence_status(fence), Ok(false));
+
+        let semaphores = [semaphore];
+        let wait = vk::SubmitInfo::default().wait_semaphores(&semaphores).wait_dst_stage_mask(&stages);
+        gpu.vk.queue_submit(gpu.queue, &[wait], vk::Fence::null()).unwrap();
+        gpu.vk.set_event(gate).unwrap();
+        gpu.wait(fence).unwrap();
+        gpu.vk.queue_wait_idle(gpu.queue).unwrap();
+        // The end of its earlier present must not have freed the image that the application now has.
+        assert_eq!([chain.acquire(0), chain.acquire(1000)], [Ok((1, false)), Err(vk::Result::TIMEOUT)]);
+    }
+}
+
+#[test]
 fn a_short_list_of_compatible_modes_has_the_one_asked_about() {
     let gpu = Gpu::new();
     let surface = surface(&gpu);
