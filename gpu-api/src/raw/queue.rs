@@ -21,6 +21,11 @@ const STACK_BYTES: usize = 8 << 20;
 /// thousands of those in a row.
 const LINGER: Duration = Duration::from_micros(100);
 
+thread_local! {
+    /// The queue whose thread this is. `thread::current` would leak its handle on the main thread of a C program.
+    static SERVED: std::cell::Cell<*const Queue> = const { std::cell::Cell::new(std::ptr::null()) };
+}
+
 /// Lets other threads run for a moment, unless the polling that began at `since` has gone on long enough.
 fn linger(state: &mut MutexGuard<State>, since: &mut Option<Instant>) -> bool {
     let goes_on = since.get_or_insert_with(Instant::now).elapsed() < LINGER;
@@ -176,6 +181,7 @@ impl Queue {
                 if let Error::DeviceLost(_) = error { self.engine.check().err().unwrap_or(error) } else { error }
             })
         };
+        SERVED.set(self);
         match catch_panic(run) {
             Ok(Ok(())) => {}
             Ok(Err(Error::DeviceLost(cause))) | Err(cause) => self.lose(cause),
@@ -243,7 +249,7 @@ impl Queue {
     pub fn close(&self) {
         self.stop("it was destroyed".into(), |_| {});
         let thread = self.state.lock().thread.take();
-        if let Some(thread) = thread.filter(|thread| thread.thread().id() != std::thread::current().id()) {
+        if let Some(thread) = thread.filter(|_| !std::ptr::eq(SERVED.get(), self)) {
             let _ = thread.join();
         }
     }

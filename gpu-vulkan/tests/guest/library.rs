@@ -51,6 +51,31 @@ fn the_library_can_be_unloaded_and_loaded_again() {
     in_children(1, |_| (0..5).for_each(cycle), is_silent);
 }
 
+#[test]
+#[ignore = "needs valgrind"]
+fn valgrind_finds_no_leak() {
+    const INSIDE: &str = "TILEPIPE_TEST_IN_VALGRIND";
+    const DONE: i32 = 42;
+    if std::env::var_os(INSIDE).is_some() {
+        let (_library, gpu) = load();
+        work(&gpu, 1);
+        drop(gpu);
+        // As on the main thread of a C program, the values that are local to this thread are never dropped.
+        std::process::exit(DONE);
+    }
+    let mut valgrind = Command::new("valgrind");
+    valgrind.args(["-q", "--undef-value-errors=no", "--fullpath-after=", "--num-callers=40"]);
+    valgrind.args(["--leak-check=full", "--show-leak-kinds=definite,possible"]);
+    valgrind.arg(std::env::current_exe().unwrap()).args(["--ignored", "valgrind_finds_no_leak"]);
+    let output = valgrind.env(INSIDE, "1").output().unwrap();
+    let leaks = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(DONE), "{leaks}");
+    // The harness has leaks of its own, and the C library keeps the local storage of its thread, which still runs.
+    let is_ours = |frame: &str| frame.split_once("/gpu-").is_some_and(|(_, path)| path.contains("/src/"));
+    let mut records = leaks.split("== \n").filter(|record| !record.contains("__tls_get_addr"));
+    assert_eq!(records.find(|record| record.lines().any(is_ours)), None);
+}
+
 /// The last word of each line that a tool of binutils prints about the library, and that has `key`.
 fn words(tool: &str, options: &[&str], key: &str) -> Vec<String> {
     let output = Command::new(tool).args(options).arg(path()).output().unwrap();
