@@ -124,7 +124,7 @@ impl Device {
             config.threads = threads;
         }
         config.check = desc.check.unwrap_or(config.check);
-        config.timeout = desc.timeout.unwrap_or(config.timeout);
+        config.timeout = desc.timeout.or(config.timeout);
         config.backend = match desc.backend {
             None => config.backend,
             Some(Backend::Interpreter) => raw::Backend::Interpreter,

@@ -22,8 +22,8 @@ pub struct Config {
     pub bin_cap_bytes: usize,
     /// After this many lists of large triangles, a fragment shader has earned a second, interleaved routine.
     pub warm_up_lists: usize,
-    /// The CPU time after which one batch or workgroup loses the device; zero for no limit.
-    pub timeout: Duration,
+    /// The CPU time without progress after which the device is lost; zero for no limit. The default suits the back end.
+    pub timeout: Option<Duration>,
     /// Whether shaders report their bad accesses.
     pub check: bool,
     /// A file to which each finding is also added.
@@ -51,7 +51,7 @@ impl Default for Config {
             fast_paths: true,
             bin_cap_bytes: (2 * threads).max(24) << 20,
             warm_up_lists: 64,
-            timeout: Duration::from_secs(10),
+            timeout: None,
             check: false,
             check_log: None,
             trace: None,
@@ -83,7 +83,8 @@ impl Config {
             Self { check_log: path("TILEPIPE_CHECK_LOG"), trace: path("TILEPIPE_TRACE"), ..Self::default() };
         if let Some(value) = variable("TILEPIPE_TIMEOUT") {
             let timeout = value.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-            config.timeout = timeout.ok_or_else(|| bad("TILEPIPE_TIMEOUT", &value, "seconds, or 0 for no limit"))?;
+            config.timeout =
+                Some(timeout.ok_or_else(|| bad("TILEPIPE_TIMEOUT", &value, "seconds, or 0 for no limit"))?);
         }
         config.check = match variable("TILEPIPE_CHECK").as_deref() {
             None | Some("0") => false,
@@ -135,7 +136,7 @@ mod tests {
         assert_eq!(with("TILEPIPE_THREADS", " 7\r").unwrap().threads, 7);
         assert_eq!(with("TILEPIPE_THREADS", "").unwrap().threads, Config::default().threads);
         assert_eq!(with("TILEPIPE_BACKEND", "Interpreter").unwrap().backend, Backend::Interpreter);
-        assert_eq!(with("TILEPIPE_TIMEOUT", "0.25").unwrap().timeout, Duration::from_millis(250));
+        assert_eq!(with("TILEPIPE_TIMEOUT", "0.25").unwrap().timeout, Some(Duration::from_millis(250)));
         let config = with("TILEPIPE_DEBUG", "ir, counters").unwrap();
         assert_eq!((config.print_ir, config.print_code, config.print_counters), (true, false, true));
     }

@@ -1,4 +1,4 @@
-//! Stops a device on which one batch or workgroup has used too much CPU time.
+//! Stops a device on which one batch or workgroup has used too much CPU time without making progress.
 //!
 //! CPU time rather than the wall clock, so that a busy or paused machine loses no device. The thread starts with the
 //! first shader that has a loop, and sleeps for as long as none runs.
@@ -15,10 +15,24 @@ use std::time::Duration;
 const LOOKS_IN_A_LIMIT: u32 = 20;
 const STACK_BYTES: usize = 256 << 10;
 
-/// One worker, with the clock and the CPU time at which its batch was first seen.
+/// The limit where the user has set none.
+const DEFAULT_LIMIT: Duration = Duration::from_secs(10);
+/// About how many times as long the interpreter takes as machine code.
+const INTERPRETER_SLOWNESS: u32 = 20;
+/// A batch that keeps advancing is stopped after this many limits, since no sign of progress proves that it will end.
+const LIMITS_WHILE_ADVANCING: u32 = 360;
+
+/// The CPU times of a thread at which its present batch was first seen, and last seen to advance.
+#[derive(Clone, Copy)]
+struct Sighting {
+    clock: libc::clockid_t,
+    began: Duration,
+    advanced: Duration,
+}
+
 struct Watched {
     pulse: Weak<Pulse>,
-    since: Option<(libc::clockid_t, Duration)>,
+    sighting: Option<Sighting>,
 }
 
 #[derive(Default)]
@@ -28,12 +42,15 @@ struct State {
     is_closed: bool,
     /// What ran for too long.
     culprit: Option<String>,
+    /// What it did.
+    offence: String,
 }
 
 #[derive(Default)]
 pub(crate) struct Watchdog {
     stop: Arc<AtomicBool>,
     limit: Duration,
+    interpreter_limit: Duration,
     is_awake: AtomicBool,
     state: Mutex<State>,
     wake: Condvar,
@@ -58,15 +75,17 @@ pub(crate) fn read_clock(clock: libc::clockid_t) -> Option<Duration> {
 }
 
 impl Watchdog {
-    /// It raises `stop`, which loops poll. A `limit` of zero is none.
-    pub fn new(limit: Duration, stop: Arc<AtomicBool>) -> Arc<Self> {
-        Arc::new(Self { limit, stop, ..Default::default() })
+    /// It raises `stop`, which loops poll. A `timeout` of zero is no limit.
+    pub fn new(timeout: Option<Duration>, stop: Arc<AtomicBool>) -> Arc<Self> {
+        let limit = timeout.unwrap_or(DEFAULT_LIMIT);
+        let interpreter_limit = timeout.unwrap_or(DEFAULT_LIMIT * INTERPRETER_SLOWNESS);
+        Arc::new(Self { limit, interpreter_limit, stop, ..Default::default() })
     }
 
     pub fn add(&self, pulse: &Arc<Pulse>) {
         let workers = &mut self.state.lock().workers;
         workers.retain(|worker| worker.pulse.strong_count() > 0);
-        workers.push(Watched { pulse: Arc::downgrade(pulse), since: None });
+        workers.push(Watched { pulse: Arc::downgrade(pulse), sighting: None });
     }
 
     /// Starts to watch a call on this thread.
@@ -92,11 +111,9 @@ impl Watchdog {
 
     /// Why the watchdog stopped the device, if it did.
     pub fn verdict(&self) -> Option<String> {
-        let (state, seconds) = (self.state.lock(), self.limit.as_secs_f64());
+        let state = self.state.lock();
         let culprit = state.culprit.as_ref()?;
-        Some(format!(
-            "{culprit} used {seconds} s of CPU time on one batch or workgroup (TILEPIPE_TIMEOUT sets the limit)"
-        ))
+        Some(format!("{culprit} {} (TILEPIPE_TIMEOUT sets the limit)", state.offence))
     }
 
     #[cold]
@@ -129,24 +146,43 @@ impl Watchdog {
     }
 
     /// Says whether anything has run since the last look.
-    fn look(&self, State { workers, culprit, .. }: &mut State) -> bool {
+    fn look(&self, state: &mut State) -> bool {
         let mut is_busy = false;
-        for (pulse, since) in workers.iter_mut().filter_map(|w| Some((w.pulse.upgrade()?, &mut w.since))) {
-            let (clock, has_beaten) = (pulse.clock.load(SeqCst), pulse.beat.swap(false, Relaxed));
-            let now = (clock != 0).then(|| read_clock(clock)).flatten();
-            is_busy |= has_beaten || now.is_some();
-            match (*since, now) {
-                (Some((same, start)), Some(now)) if same == clock && !has_beaten => {
-                    if now.saturating_sub(start) >= self.limit && !self.stop.load(Relaxed) {
-                        *culprit = Some("a shader".into());
-                        pulse.has_expired.store(true, SeqCst);
-                        self.stop.store(true, SeqCst);
-                    }
-                }
-                _ => *since = now.map(|now| (clock, now)),
+        for worker in &mut state.workers {
+            let Some(pulse) = worker.pulse.upgrade() else { continue };
+            let clock = pulse.clock.load(SeqCst);
+            let has_beaten = pulse.beat.swap(false, Relaxed);
+            let has_advanced = pulse.has_advanced.swap(false, Relaxed);
+            let earlier = worker.sighting.take().filter(|earlier| earlier.clock == clock && !has_beaten);
+            is_busy |= has_beaten;
+            let Some(now) = (clock != 0).then(|| read_clock(clock)).flatten() else { continue };
+            is_busy = true;
+            let sighting = worker.sighting.insert(earlier.unwrap_or(Sighting { clock, began: now, advanced: now }));
+            if has_advanced {
+                sighting.advanced = now;
+            }
+            let offence = self.judge(*sighting, now, pulse.is_interpreted.load(Relaxed));
+            if let Some(offence) = offence.filter(|_| !self.stop.load(Relaxed)) {
+                state.culprit = Some("a shader".into());
+                state.offence = offence;
+                pulse.has_expired.store(true, SeqCst);
+                self.stop.store(true, SeqCst);
             }
         }
         is_busy
+    }
+
+    /// What is wrong with a batch that is still running at the CPU time `now`, if anything is.
+    fn judge(&self, sighting: Sighting, now: Duration, is_interpreted: bool) -> Option<String> {
+        let limit = if is_interpreted { self.interpreter_limit } else { self.limit };
+        let longest = limit.saturating_mul(LIMITS_WHILE_ADVANCING);
+        if now.saturating_sub(sighting.advanced) >= limit {
+            Some(format!("used {} s of CPU time on one batch or workgroup with no progress", limit.as_secs_f64()))
+        } else if now.saturating_sub(sighting.began) >= longest {
+            Some(format!("used {} s of CPU time on one batch or workgroup", longest.as_secs_f64()))
+        } else {
+            None
+        }
     }
 
     /// Joins the thread.
@@ -157,5 +193,28 @@ impl Watchdog {
         drop(state);
         self.wake.notify_one();
         thread.into_iter().for_each(|thread| _ = thread.join());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_stopped(timeout: Option<u64>, is_interpreted: bool, [advanced, now]: [u64; 2]) -> bool {
+        let watchdog = Watchdog::new(timeout.map(Duration::from_secs), Arc::default());
+        let sighting = Sighting { clock: 1, began: Duration::ZERO, advanced: Duration::from_secs(advanced) };
+        watchdog.judge(sighting, Duration::from_secs(now), is_interpreted).is_some()
+    }
+
+    #[test]
+    fn only_the_default_limit_allows_for_the_interpreter() {
+        assert_eq!([9, 10].map(|now| is_stopped(None, false, [0, now])), [false, true]);
+        assert_eq!([199, 200].map(|now| is_stopped(None, true, [0, now])), [false, true]);
+        assert_eq!([9, 10].map(|now| is_stopped(Some(10), true, [0, now])), [false, true]);
+    }
+
+    #[test]
+    fn a_batch_that_advances_has_an_hour() {
+        assert_eq!([3599, 3600].map(|now| is_stopped(None, false, [now - 1, now])), [false, true]);
     }
 }

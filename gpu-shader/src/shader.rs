@@ -200,6 +200,16 @@ impl Shader {
         Self(Arc::new(data))
     }
 
+    /// This shader, with its view index taken from the index of the device, which is zero.
+    pub fn with_view_index_of_device(&self) -> Self {
+        let mut data = Data::clone(&self.0);
+        let view_index = Op::Stage(StageOp::Builtin(Builtin::ViewIndex));
+        for inst in data.function.insts.iter_mut().filter(|inst| inst.op == view_index) {
+            inst.op = Op::Const(0);
+        }
+        Self(Arc::new(data))
+    }
+
     /// The stage.
     pub fn stage(&self) -> Stage {
         self.0.stage

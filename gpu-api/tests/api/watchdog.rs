@@ -59,3 +59,63 @@ fn a_long_job_of_short_batches_is_never_cut() {
         ["corner", "pixel", "group"].into_iter().for_each(|entry| assert_eq!(churn(backend, entry, trips), Ok(())));
     }
 }
+
+/// Runs one workgroup of `main`, in which `work` takes a small part of the limit and `trips` of them take far more.
+fn share_out(backend: Backend, main: &str) -> Result<()> {
+    let device = Device::with_desc(&DeviceDesc::new().backend(backend).timeout(Duration::from_millis(50)))?;
+    let trips: u32 = if backend == Backend::Jit { 8_000 } else { 80 };
+    let source = format!(
+        "struct Queue {{ next: atomic<u32>, lock: atomic<u32>, trips: u32, zero: u32, result: u32 }}
+        @group(0) @binding(0) var<storage, read_write> queue: Queue;
+        var<workgroup> item: u32;
+        fn work(seed: u32) {{
+            var x = seed;
+            for (var i = 0u; i < 4000 + queue.zero; i++) {{ x = (x ^ (x >> 7)) * 0x9e3779b1; }}
+            queue.result = x;
+        }}
+        @compute @workgroup_size(16) fn main(@builtin(local_invocation_index) own: u32) {{ {main} }}"
+    );
+    let pipeline = device.create_compute_pipeline(&ShaderModule::from_wgsl(&source)?.compute("main")?)?;
+    let set = device.descriptor_set().buffer(0, &device.create_buffer_from(&[0, 1, trips, 0, 0])?).build()?;
+    run(&device, |recorder| {
+        recorder.bind_set(0, &set)?;
+        recorder.dispatch(&pipeline, [1, 1, 1])
+    })?;
+    device.wait_idle()
+}
+
+#[test]
+fn a_workgroup_that_makes_progress_is_spared() {
+    let each_claims = "loop { let i = atomicAdd(&queue.next, 1); if i >= 16 * queue.trips { break; } work(i); }";
+    let first_claims = "loop {
+        if own == 0 { item = atomicAdd(&queue.next, 1); }
+        let i = workgroupUniformLoad(&item);
+        if i == queue.trips { break; }
+        work(i + own);
+    }";
+    let swaps = "loop {
+        let i = atomicLoad(&queue.next);
+        if i >= 2 * queue.trips { break; }
+        if atomicCompareExchangeWeak(&queue.next, i, i + 1).exchanged { work(i + own); }
+    }";
+    let strides = "for (var i = own; i < 16 * queue.trips; i += 16) { work(i); workgroupBarrier(); }";
+    for backend in backends() {
+        for main in [each_claims, first_claims, swaps, strides] {
+            assert_eq!(share_out(backend, main), Ok(()), "{main}");
+        }
+    }
+}
+
+#[test]
+fn being_busy_is_no_progress() {
+    let counts = "while queue.zero == 0 { queue.result = atomicAdd(&queue.next, 1); }";
+    let waits = "while atomicExchange(&queue.lock, 1) == 1 { atomicAdd(&queue.next, 1); }";
+    let polls = "while atomicAdd(&queue.next, queue.zero) == 0 {}";
+    let repeats = "loop { for (var i = 0u; i < 3 + queue.zero; i++) { workgroupBarrier(); } }";
+    let stands = "for (var i = 0u; i < 3; i += queue.zero) { workgroupBarrier(); }";
+    for backend in backends() {
+        for main in [counts, waits, polls, repeats, stands] {
+            refused(share_out(backend, main), "with no progress");
+        }
+    }
+}

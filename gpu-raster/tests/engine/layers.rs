@@ -130,3 +130,16 @@ fn each_draw_of_a_pass_without_attachments_has_its_own_samples() {
         assert_eq!(counter.load(Ordering::Relaxed), u64::from(samples) * PIXELS as u64);
     }
 }
+
+#[test]
+fn a_view_index_that_is_taken_from_the_device_is_zero() {
+    let mut shaders = Shaders::new(
+        "@vertex fn vertex(@location(0) position: vec4f) -> @builtin(position) vec4f { return position; }
+        @fragment fn fragment(@builtin(view_index) view: u32) -> @location(0) vec4f { return vec4f(f32(view + 1)); }",
+    );
+    shaders.fragment = shaders.fragment.map(|shader| shader.with_view_index_of_device());
+    let image = layered(2, 1);
+    let call = Call::new(&shaders, SIZE, &whole_screen(0.0, [0.0; 4]));
+    Gpu::new().render(&Pass { view_mask: 0b11, layers: 1, ..pass(&[image.cleared([5.0; 4])], None, None) }, [call]);
+    assert_same(&image.read(), &vec![[1f32; 4]; 2 * PIXELS], "views");
+}

@@ -2,12 +2,12 @@
 //!
 //! Each subgroup has a frame: its position, a register for each value and variable, and its private memory.
 
-use super::{Pulse, Row, Scratch};
-use crate::ir::{AtomicOp, Function, HostFunction, LANES, Lanes, Memory, Op, UNCHECKED, Value, ballot, first_lane};
+use super::{Pulse, Row, Scratch, racy};
+use crate::ir::{Function, HostFunction, LANES, Lanes, Memory, Op, Signal, UNCHECKED, Value, ballot, first_lane};
 use gpu_core::memory::ZEROS;
 use smallvec::SmallVec;
 use std::array::from_fn;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 const FINISHED: u32 = u32::MAX;
 
@@ -16,7 +16,6 @@ struct Step {
     /// The register of the result, or where a jump goes.
     target: u32,
     args: SmallVec<[u32; 4]>,
-    ends_batch: bool,
 }
 
 pub struct Program {
@@ -46,8 +45,8 @@ fn locate([base, offset, limit]: [&Lanes; 3], lane: usize, bytes: u8) -> Option<
 }
 
 impl Program {
-    pub fn new(function: &Function, has_batches: bool) -> Self {
-        let (partners, batch_ends) = (function.partners(), super::pulse::batch_ends(function, has_batches));
+    pub fn new(function: &Function) -> Self {
+        let partners = function.partners();
         let (mut register_of, mut registers) = (Vec::new(), 1 + function.var_count);
         let (mut steps, mut open_ifs) = (Vec::<Step>::new(), Vec::new());
         for (Value(at), inst) in function.iter() {
@@ -73,7 +72,7 @@ impl Program {
             }
             register_of.push(target);
             let args = inst.args.iter().map(|arg| register_of[arg.index()]).collect();
-            steps.push(Step { op, target, args, ends_batch: batch_ends[at as usize] });
+            steps.push(Step { op, target, args });
         }
         let registers = registers as usize;
         Self { steps, registers, frame_rows: registers + function.private_bytes as usize / size_of::<Row>() }
@@ -89,7 +88,7 @@ impl Program {
         while starts.clone().any(|(_, start)| rows[start].0[0] != FINISHED) && !stop.load(Ordering::Relaxed) {
             for (subgroup, start) in starts.clone() {
                 let (registers, private) = rows[start..].split_at_mut(self.registers);
-                let call = Call { argument, private: private.as_mut_ptr().cast(), subgroup, stop, beat: &pulse.beat };
+                let call = Call { argument, private: private.as_mut_ptr().cast(), subgroup, stop, pulse: &pulse };
                 // SAFETY: the caller's promise; `private` has the function's private bytes and padding.
                 registers[0].0[0] = unsafe { self.resume(registers, &call) };
             }
@@ -107,7 +106,7 @@ impl Program {
         stop: &AtomicBool,
     ) -> Option<usize> {
         let (registers, private) = rows.split_at_mut(self.registers);
-        let call = Call { argument, private: private.as_mut_ptr().cast(), subgroup: 0, stop, beat: &pulse.beat };
+        let call = Call { argument, private: private.as_mut_ptr().cast(), subgroup: 0, stop, pulse };
         registers[0].0[0] = position.unwrap_or(0) as u32;
         // SAFETY: the caller's promise.
         let next = unsafe { self.resume(registers, &call) };
@@ -116,6 +115,7 @@ impl Program {
 
     /// Runs to the next barrier, and gives the position after it.
     unsafe fn resume(&self, registers: &mut [Row], call: &Call) -> u32 {
+        call.pulse.is_interpreted.store(true, Ordering::Relaxed);
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             #[target_feature(enable = "avx2,fma")]
@@ -159,12 +159,14 @@ impl Program {
                 Op::Get(var) => registers[1 + var.index()].0,
                 Op::Set(_) => *arg(0),
                 Op::Barrier => return next,
+                Op::Signal(signal) => {
+                    let flag = if signal == Signal::Finished { &call.pulse.beat } else { &call.pulse.has_advanced };
+                    flag.store(true, Ordering::Relaxed);
+                    continue;
+                }
                 Op::End if call.stop.load(Ordering::Relaxed) => return FINISHED,
                 Op::If if holds(arg(0)[0]) => continue,
                 Op::If | Op::Else | Op::Break(_) | Op::End => {
-                    if step.ends_batch {
-                        call.beat.store(true, Ordering::Relaxed);
-                    }
                     next = step.target + 1;
                     continue;
                 }
@@ -189,7 +191,7 @@ struct Call<'a> {
     private: *mut u8,
     subgroup: u32,
     stop: &'a AtomicBool,
-    beat: &'a AtomicBool,
+    pulse: &'a Pulse,
 }
 
 /// # Safety
@@ -206,29 +208,36 @@ unsafe fn access(step: &Step, registers: &mut [Row]) {
             Op::LoadPointer(offset) => {
                 results[0].0 = from_pointer(pointer(&args[0]).add(offset as usize).cast::<*const u8>().read());
             }
-            Op::Load { bytes, .. } => {
+            Op::Load { bytes, memory } => {
                 for (word, result) in results[..bytes.div_ceil(4).into()].iter_mut().enumerate() {
-                    let read = |at: *mut u8| at.cast::<u32>().add(word).read_unaligned();
+                    let read = |at: *mut u8| load_word(at.add(4 * word), memory);
                     result.0 = from_fn(|lane| located(lane, bytes).map_or(0, read));
                 }
             }
-            Op::Store { bytes, .. } => {
+            Op::Store { bytes, memory } => {
                 for (lane, at) in (0..LANES).filter_map(|lane| Some((lane, masked(lane, bytes)?))) {
                     let words: [u32; 4] = from_fn(|word| args.get(4 + word).map_or(0, |x| x[lane]));
-                    at.copy_from_nonoverlapping(words.as_ptr().cast(), bytes.into());
+                    let bytes = &bytemuck::bytes_of(&words)[..bytes.into()];
+                    match memory {
+                        Memory::Exclusive => at.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()),
+                        _ => racy::store(at, bytes),
+                    }
                 }
             }
-            Op::Atomic(op, memory) => {
+            Op::Atomic(op, _) => {
                 let words = (args.len() - 4) / 2;
                 let number = |arg: usize, lane: usize| {
                     (0..words).map(|word| u64::from(args[arg + 2 * word][lane]) << (32 * word)).sum()
                 };
                 let bytes = 4 * words as u8;
-                let apply = |lane, at| atomic(op, memory, at, bytes, number(4, lane), number(5, lane));
+                let apply =
+                    |lane, at| racy::update(at, bytes, |old| op.apply(bytes, old, number(4, lane), number(5, lane)));
                 let olds: [u64; LANES] = from_fn(|lane| masked(lane, bytes).map_or(0, |at| apply(lane, at)));
                 (0..words).for_each(|word| results[word].0 = olds.map(|old| (old >> (32 * word)) as u32));
             }
-            Op::LoadHalves(_) => results[0].0 = bytemuck::cast([half(0).read_unaligned(), half(1).read_unaligned()]),
+            Op::LoadHalves(memory) => {
+                results[0].0 = from_fn(|lane| load_word(half(lane / 4).cast::<u8>().add(lane % 4 * 4), memory))
+            }
             Op::StoreHalves => (0..2).for_each(|i| half(i).write_unaligned(from_fn(|lane| args[4][4 * i + lane]))),
             Op::Host([function, context]) => {
                 let function =
@@ -240,21 +249,11 @@ unsafe fn access(step: &Step, registers: &mut [Row]) {
     }
 }
 
+/// Even memory that a shader calls constant may be written through another binding.
+///
 /// # Safety
-/// `bytes` bytes at `at` are live. They are aligned to their size, or to a word if the memory is exclusive.
-unsafe fn atomic(op: AtomicOp, memory: Memory, at: *mut u8, bytes: u8, operand: u64, comparand: u64) -> u64 {
-    let (update, order) = (|old| op.apply(bytes, old, operand, comparand), Ordering::SeqCst);
-    // SAFETY: the caller's promise.
-    unsafe {
-        if bytes == 4 {
-            let old = AtomicU32::from_ptr(at.cast()).fetch_update(order, order, |old| Some(update(old.into()) as u32));
-            old.unwrap_or_else(|old| old).into()
-        } else if memory == Memory::Shared {
-            AtomicU64::from_ptr(at.cast()).fetch_update(order, order, |old| Some(update(old))).unwrap_or_else(|old| old)
-        } else {
-            let old = at.cast::<u64>().read_unaligned();
-            at.cast::<u64>().write_unaligned(update(old));
-            old
-        }
-    }
+/// The four bytes at `at` lie in a span or its padding.
+unsafe fn load_word(at: *const u8, memory: Memory) -> u32 {
+    // SAFETY: the bytes are live, and only this thread uses exclusive memory.
+    unsafe { if memory == Memory::Exclusive { at.cast::<u32>().read_unaligned() } else { racy::load_word(at) } }
 }

@@ -3,6 +3,7 @@
 mod frame;
 mod interpreter;
 mod pulse;
+mod racy;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod x86;
 
@@ -98,11 +99,6 @@ pub struct Routine(Code);
 impl Routine {
     /// Compiles a linked function. `name` labels it in debug output. It fails if memory is short.
     pub fn new(function: &Function, name: &str, options: &Options) -> Result<Self> {
-        Self::compile(function, name, options, true)
-    }
-
-    /// As [`Self::new`]. Without `has_batches`, a watchdog takes each call as one piece of work.
-    pub(crate) fn compile(function: &Function, name: &str, options: &Options, has_batches: bool) -> Result<Self> {
         crate::room::require_to_compile(function.insts.len(), options.backend)?;
         let function = passes::prepare_routine(function, options.optimize);
         if options.print_ir {
@@ -110,7 +106,7 @@ impl Routine {
         }
         #[cfg(all(target_arch = "x86_64", unix))]
         if options.backend == Backend::Jit && x86::is_supported() {
-            match x86::Program::new(&passes::expand_checks(&function, options.optimize), name, options, has_batches) {
+            match x86::Program::new(&passes::expand_checks(&function, options.optimize), name, options) {
                 Ok(program) => return Ok(Self(Code::Native(program))),
                 Err(error) => {
                     static WARNING: std::sync::Once = std::sync::Once::new();
@@ -120,7 +116,7 @@ impl Routine {
                 }
             }
         }
-        Ok(Self(Code::Interpreted(interpreter::Program::new(&function, has_batches))))
+        Ok(Self(Code::Interpreted(interpreter::Program::new(&function))))
     }
 
     /// Runs `subgroups` subgroups, in turn from barrier to barrier. Once `stop` is set, a shader's loop ends the call.

@@ -63,6 +63,15 @@ impl Var {
     }
 }
 
+/// A sign of life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Signal {
+    /// A batch has ended.
+    Finished,
+    /// A loop has come nearer to its end.
+    Advanced,
+}
+
 /// What an instruction does. The comments list its arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -144,6 +153,9 @@ pub enum Op {
     /// Lets every other subgroup of the call run to its next barrier or its end, or suspends a call with a `Frame`.
     Barrier,
 
+    /// Tells the watchdog that the call is getting somewhere.
+    Signal(Signal),
+
     /// `pointer, pointer`: calls the [`HostFunction`] at the first address, with the second as its context.
     Host([usize; 2]),
 
@@ -189,6 +201,7 @@ impl Op {
     pub fn has_effect(self) -> bool {
         match self {
             Op::Store { .. } | Op::Atomic(..) | Op::StoreHalves | Op::Fence | Op::Barrier | Op::Host(_) => true,
+            Op::Signal(_) => true,
             Op::Stage(op) => op.has_effect(),
             _ => false,
         }

@@ -5,6 +5,7 @@ mod interleave;
 mod lower_memory;
 mod place;
 mod predicate;
+mod progress;
 mod saturate;
 mod simplify;
 mod uniform_reads;
@@ -60,6 +61,9 @@ pub fn prepare_routine(function: &Function, optimize: bool) -> Function {
     let mut function = settle(function);
     if let Some(shorter) = uniform_reads::drop_uniform_reads(&function) {
         function = settle(&shorter);
+    }
+    if let Some(signalling) = progress::signal_progress(&function) {
+        function = settle(&signalling);
     }
     function = settle(&predicate::predicate(&function, optimize));
     if function.insts.iter().any(|inst| inst.op == Op::Batch) {

@@ -218,7 +218,12 @@ impl Simplifier<'_> {
 
     fn open_if(&mut self, at: u32, inst: &Inst) -> u32 {
         let condition = self.value(inst.args[0]);
-        let Some(known) = self.b.constant(condition) else { return self.open(Kind::If, at, &[condition]) };
+        let Some(known) = self.b.constant(condition) else {
+            // With nothing on its first side, an `If` is turned round, so that later passes meet one form of exit.
+            let is_turned = self.old.insts[at as usize + 1].op == Op::Else;
+            let condition = if is_turned { self.b.not(condition) } else { condition };
+            return self.open(Kind::If, at, &[condition]) + u32::from(is_turned);
+        };
         let mut next = self.open(Kind::Inlined, at, &[]);
         if known as i32 >= 0 {
             while !matches!(self.old.insts[next as usize].op, Op::Else | Op::End) {

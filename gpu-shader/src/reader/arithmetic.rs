@@ -124,16 +124,6 @@ impl Reader<'_> {
                 (.., Err(error)) => return Err(error),
                 (Some(rule), .., Ok(a)) => self.map(inst, 2, signed, &|[x]| rule(a, x))?,
                 (_, Some(rule), _, Ok(a)) => self.map(inst, 2, signed, &|[x, y]| rule(a, x, y))?,
-                (.., Some(rule), Ok(a))
-                    if inst.is_in(Op::FOrdEqual, Op::FUnordNotEqual) && self.numeric_of(inst.word(2)?)?.bits == 32 =>
-                {
-                    let asks_equal = matches!(op, Op::FOrdEqual | Op::FUnordEqual);
-                    self.map(inst, 2, signed, &|[x, y]| {
-                        let (exact, vanish) =
-                            (rule(a, x, y), self.floats.of_width(32).both_vanish(b, x.low(), y.low()));
-                        Word(if asks_equal { b.or(exact, vanish) } else { b.and_not(vanish, exact) })
-                    })?
-                }
                 (.., Some(rule), Ok(a)) => self.map(inst, 2, signed, &|[x, y]| Word(rule(a, x, y)))?,
             },
         };

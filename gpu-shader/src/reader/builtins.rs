@@ -131,7 +131,7 @@ impl Reader<'_> {
         self.b.umin(self.b.stage(StageOp::Builtin(Builtin::SubgroupId), &[]), self.subgroup_count() - 1)
     }
 
-    fn local_index(&self) -> Value {
+    pub(super) fn local_index(&self) -> Value {
         self.b.iadd(self.b.imul(self.subgroup_id(), SUBGROUP_SIZE), self.b.lanes(|lane| lane))
     }
 

@@ -1,12 +1,11 @@
 //! The float controls of each width: how results are rounded, whether denormals are flushed, and which liberties are
-//! allowed. By default floats keep their denormals and round to the nearest, which takes no work. Only a test
-//! for equality of 32-bit floats takes a denormal as zero, as shaders written for GPUs expect.
+//! allowed. By default floats keep their denormals and round to the nearest, which takes no work.
 
 use super::Reader;
 use super::parse::Instruction;
 use super::types::Numeric;
 use crate::interface::Scalar;
-use crate::ir::{Builder, Value};
+use crate::ir::Builder;
 use crate::math::{self, Algebra, Number, Rounding};
 use gpu_core::Result;
 use spirv::{ExecutionMode, FPFastMathMode, FPRoundingMode};
@@ -18,36 +17,18 @@ const WIDTHS: [u32; 3] = [16, 32, 64];
 pub(super) struct FloatControls {
     pub rounding: Rounding,
     flushes: bool,
-    /// Whether denormals must be kept, rather than may be.
-    preserves: bool,
     /// Whether the largest number stands for an infinite result, as in Intel's alternative mode.
     saturates: bool,
     liberties: FPFastMathMode,
 }
 
 impl FloatControls {
-    const DEFAULT: Self = Self {
-        rounding: Rounding::Nearest,
-        flushes: false,
-        preserves: false,
-        saturates: false,
-        liberties: FPFastMathMode::all(),
-    };
+    const DEFAULT: Self =
+        Self { rounding: Rounding::Nearest, flushes: false, saturates: false, liberties: FPFastMathMode::all() };
 
     /// `x`, a float of `bits` bits, as arithmetic reads and gives it.
     pub fn flush(self, b: &Builder, x: Number, bits: u32) -> Number {
         if self.flushes || self.saturates { math::flush_denormal(b, x, bits) } else { x }
-    }
-
-    /// Where two 32-bit floats count as equal since neither is more than a denormal. It is zero, and takes no code, if
-    /// denormals are preserved or already flushed, or if one is a constant that is larger.
-    pub fn both_vanish(self, b: &Builder, x: Value, y: Value) -> Value {
-        const EXPONENT: u32 = f32::INFINITY.to_bits();
-        let is_larger = |x| b.constant(x).is_some_and(|bits| bits & EXPONENT != 0);
-        if self.preserves || self.flushes || is_larger(x) || is_larger(y) {
-            return b.word(0);
-        }
-        b.ieq(b.and(b.or(x, y), EXPONENT), 0)
     }
 
     /// The result of a computation, as a float of `bits` bits.
@@ -98,10 +79,10 @@ impl Floats {
         if numeric.scalar == Scalar::Float { self.of_width(numeric.bits) } else { FloatControls::DEFAULT }
     }
 
-    /// Keeps denormals and allows nothing, or nothing but contraction, as OpenCL does.
+    /// Allows nothing, or nothing but contraction, as OpenCL does.
     pub fn be_strict(&mut self, contracts: bool) {
         let liberties = if contracts { FPFastMathMode::ALLOW_CONTRACT } else { FPFastMathMode::NONE };
-        self.0.iter_mut().for_each(|controls| (controls.liberties, controls.preserves) = (liberties, true));
+        self.0.iter_mut().for_each(|controls| controls.liberties = liberties);
     }
 
     fn of_width_mut(&mut self, bits: u32) -> Result<&mut FloatControls> {
@@ -113,7 +94,7 @@ impl Floats {
 
     fn apply(&mut self, inst: Instruction) -> Result<()> {
         let change: fn(&mut FloatControls) = match ExecutionMode::from_u32(inst.word(1)?) {
-            Some(ExecutionMode::DenormPreserve) => |controls| (controls.flushes, controls.preserves) = (false, true),
+            Some(ExecutionMode::DenormPreserve) => |controls| controls.flushes = false,
             Some(ExecutionMode::DenormFlushToZero) => |controls| controls.flushes = true,
             Some(ExecutionMode::RoundingModeRTE) => |controls| controls.rounding = Rounding::Nearest,
             Some(ExecutionMode::RoundingModeRTZ) => |controls| controls.rounding = Rounding::TowardZero,

@@ -98,7 +98,7 @@ fn is_exact(op: Glsl) -> bool {
 impl Reader<'_> {
     pub(super) fn extended(&mut self, inst: Instruction) -> Result<()> {
         use Glsl::*;
-        ensure!(self.module.is_glsl_set(inst.word(2)?), "%{} is no instruction set", inst.word(2)?);
+        self.module.require_glsl_set(inst.word(2)?)?;
         let op = inst.enumerant(3, "instruction of GLSL.std.450", Glsl::from_u32)?;
         let (b, a, signed) = (self.b, self.algebra(inst)?, signedness(op));
         let ternary = |each: &dyn Fn([Number; 3]) -> Number| self.map(inst, FIRST, signed, each);

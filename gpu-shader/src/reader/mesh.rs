@@ -77,9 +77,12 @@ impl Reader<'_> {
         self.require_stage(stage, format_args!("Op{:?}", inst.op))?;
         // The last corners may end before the packed four do, so each has a check of its own.
         let step = if shared == Shared::Corners { 1 } else { words.len() };
+        // The counts of a workgroup are those that its first invocation gives.
+        let writers =
+            if shared == Shared::Counts { b.and(b.active(), b.ieq(self.local_index(), 0)) } else { b.active() };
         for (skipped, group) in (0u32..).step_by(4).zip(words.chunks(step)) {
             let address = self.address(self.shared_location(shared, b.iadd(offset, skipped)), &[]);
-            b.store(address, 4 * group.len() as u32, b.active(), group);
+            b.store(address, 4 * group.len() as u32, writers, group);
         }
         Ok(())
     }

@@ -25,6 +25,7 @@ mod arithmetic;
 mod atomic;
 mod builtins;
 mod checks;
+mod clock;
 mod composite;
 mod control;
 mod conversions;
@@ -153,6 +154,8 @@ struct Reader<'a> {
     cells: Vec<variables::Cell>,
     /// Where each variable in private memory starts. Without recursion, all calls of a function can share it.
     private_offsets: FxHashMap<u32, u32>,
+    /// Where the clock is read to, in private memory.
+    clock_offset: Option<u32>,
     /// The local variables that got their only value before the entry point.
     tables: FxHashSet<u32>,
     /// Whether the fragment is not discarded, if it can be.
@@ -185,6 +188,7 @@ impl<'a> Reader<'a> {
             words: Vec::new(),
             cells: Vec::new(),
             private_offsets: Default::default(),
+            clock_offset: None,
             tables: Default::default(),
             alive: None,
             emitter: None,
@@ -236,6 +240,7 @@ impl<'a> Reader<'a> {
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(inst),
             Op::ArrayLength => self.array_length(inst),
             Op::AssumeTrueKHR => Ok(()),
+            Op::ReadClockKHR => self.read_clock(inst),
             // One worker shades the fragments of a pixel in order, and never two of them in one batch.
             Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => {
                 self.require_stage(Stage::Fragment, "an interlock")

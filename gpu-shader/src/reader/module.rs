@@ -4,7 +4,7 @@ use super::decorations::DecorationTable;
 use super::parse::{self, IdMap, Instruction};
 use crate::interface::Stage;
 use gpu_core::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{AddressingModel, Capability, ExecutionModel, Op};
 
 pub(super) struct Module<'a> {
@@ -31,6 +31,8 @@ pub(super) struct Module<'a> {
     names: IdMap<Instruction<'a>>,
     /// The ids of `GLSL.std.450`.
     glsl_sets: IdMap<()>,
+    /// The names of the instruction sets that we lack.
+    other_sets: FxHashMap<u32, String>,
 }
 
 /// An `OpEntryPoint`, and the variables that it lists.
@@ -68,6 +70,7 @@ impl<'a> Module<'a> {
             is_kernel: false,
             names: IdMap::new(bound),
             glsl_sets: IdMap::new(bound),
+            other_sets: FxHashMap::default(),
         };
         for inst in preamble {
             if !inst.blame(take(inst))? {
@@ -87,7 +90,8 @@ impl<'a> Module<'a> {
             Op::ExtInstImport => match inst.string(1)?.0.as_str() {
                 "GLSL.std.450" => self.glsl_sets.insert(inst.word(0)?, ())?,
                 parse::PRINTF_SET => _ = self.printf_sets.insert(inst.word(0)?),
-                other => unsupported!("the instruction set {other:?}"),
+                // Only an instruction from another set is refused.
+                other => _ = self.other_sets.insert(inst.word(0)?, other.into()),
             },
             Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(inst),
             Op::Name => self.names.insert(inst.word(0)?, inst)?,
@@ -126,8 +130,13 @@ impl<'a> Module<'a> {
             .collect()
     }
 
-    pub fn is_glsl_set(&self, id: u32) -> bool {
-        self.glsl_sets.get(id).is_some()
+    /// Fails unless `id` is `GLSL.std.450`.
+    pub fn require_glsl_set(&self, id: u32) -> Result<()> {
+        if let Some(name) = self.other_sets.get(&id) {
+            unsupported!("the instruction set {name:?}");
+        }
+        ensure!(self.glsl_sets.get(id).is_some(), "%{id} is no instruction set");
+        Ok(())
     }
 }
 
@@ -176,15 +185,12 @@ fn check_capability(capability: Capability) -> Result<()> {
         WorkgroupMemoryExplicitLayoutKHR | WorkgroupMemoryExplicitLayout8BitAccessKHR => {}
         WorkgroupMemoryExplicitLayout16BitAccessKHR | SubgroupBallotKHR | SubgroupVoteKHR => {}
         DotProduct | DotProductInputAll | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {}
-        // ffmpeg declares this without asking.
-        ExpectAssumeKHR => {}
+        ExpectAssumeKHR | ShaderClockKHR => {}
         VulkanMemoryModel | VulkanMemoryModelDeviceScope => {}
         ClipDistance | CullDistance | SampleRateShading | InterpolationFunction | SampleMaskPostDepthCoverage => {}
         MultiView | MultiViewport | ShaderLayer | ShaderViewportIndex | ShaderViewportIndexLayerEXT => {}
         Geometry | GeometryPointSize | GeometryStreams | TransformFeedback => {}
         Tessellation | TessellationPointSize | MeshShadingEXT | MeshShadingNV => {}
-        // glslang declares this for any use of a mesh's built-in outputs of primitives. The rate itself is refused.
-        FragmentShadingRateKHR => {}
         MinLod | StencilExportEXT | ShaderNonUniform | RuntimeDescriptorArray => {}
         InputAttachmentArrayDynamicIndexing | InputAttachmentArrayNonUniformIndexing => {}
         UniformTexelBufferArrayDynamicIndexing | UniformTexelBufferArrayNonUniformIndexing => {}
@@ -200,6 +206,11 @@ fn check_capability(capability: Capability) -> Result<()> {
         StorageImageReadWithoutFormat | StorageImageWriteWithoutFormat => {}
         GroupNonUniform | GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => {}
         GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered | GroupNonUniformQuad => {}
+        // Compilers declare these for code that the entry point never reaches. Each use of one is an instruction, a
+        // builtin or a mode, which is refused by its own name.
+        FragmentShadingRateKHR | FragmentDensityEXT | FragmentFullyCoveredEXT | SparseResidency => {}
+        GroupNonUniformRotateKHR | QuadControlKHR | RayTracingPositionFetchKHR | RayQueryPositionFetchKHR => {}
+        AtomicFloat16AddEXT | AtomicFloat16MinMaxEXT | Groups | Linkage => {}
         other => unsupported!("the capability {other:?}"),
     }
     Ok(())

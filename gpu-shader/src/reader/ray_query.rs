@@ -175,14 +175,14 @@ impl Reader<'_> {
     }
 
     /// Makes room for the queries in the variable `id`, and gives its first value if it has any.
-    pub(super) fn declare_queries(&mut self, id: u32, ty: TypeId) -> Result<Option<Words>> {
+    pub(super) fn declare_queries(&mut self, id: u32, ty: TypeId) -> Result<Words> {
         let (b, mut positions) = (self.b, Vec::new());
         if self.rays.has_queries {
             self.charge(self.types[ty].nodes as usize)?;
             self.find_queries(ty, 0, &mut positions);
         }
         if positions.is_empty() {
-            return Ok(None);
+            return Ok(Words::new());
         }
         let (count, rays) = (positions.len() as u32, &mut self.rays);
         let first = *rays.query_offsets.entry((id, count)).or_insert_with(|| {
@@ -197,7 +197,7 @@ impl Reader<'_> {
             b.store(query.row(offset_of!(Query, is_started)), 4, query.lanes, &[b.word(0)]);
             words[position as usize] = query.start;
         }
-        Ok(Some(words))
+        Ok(words)
     }
 
     pub(super) fn ray_query(&mut self, inst: Instruction) -> Result<()> {

@@ -123,10 +123,12 @@ impl Reader<'_> {
         self.declare_local(inst)?;
         let (b, variable) = (self.b, self.pointer(inst.word(1)?)?);
         match class {
+            // Shipped shaders declare a second one by mistake, as a place to work in. Only one can be the caller's.
+            IncomingRayPayloadKHR | IncomingCallableDataKHR if self.rays.incoming.is_some() => {}
             IncomingRayPayloadKHR | IncomingCallableDataKHR => {
                 self.note_payload(variable.ty)?;
                 self.receive(&variable, rays::incoming(b, PAYLOAD_OFFSET))?;
-                ensure!(self.rays.incoming.replace(variable).is_none(), "two variables of {class:?} are used");
+                self.rays.incoming = Some(variable);
             }
             HitAttributeKHR => {
                 let (bytes, words) = (self.types[variable.ty].bytes, self.types[variable.ty].words);
@@ -134,7 +136,7 @@ impl Reader<'_> {
                 ensure!(fits, "hit attributes pass the limit of {MAX_ATTRIBUTE_BYTES} bytes");
                 self.interface.attribute_words = self.interface.attribute_words.max(words);
                 match self.stage {
-                    Intersection => self.rays.attributes = Some(variable),
+                    Intersection => _ = self.rays.attributes.get_or_insert(variable),
                     _ => self.receive(&variable, rays::incoming(b, offset_of!(Record, attributes)))?,
                 }
             }

@@ -84,11 +84,12 @@ impl Reader<'_> {
         Ok(ty)
     }
 
-    pub(super) fn initializer(&self, inst: Instruction, words: usize) -> Result<Option<Words>> {
-        let Some(&id) = inst.operands.get(3) else { return Ok(None) };
+    /// The words of a variable's initializer, or none if it has none.
+    pub(super) fn initializer(&self, inst: Instruction, words: usize) -> Result<Words> {
+        let Some(&id) = inst.operands.get(3) else { return Ok(Words::new()) };
         let initial = self.words_of(id)?;
         ensure!(initial.len() == words, "the initializer has {} components, not {words}", initial.len());
-        Ok(Some(Words::from_slice(initial)))
+        Ok(Words::from_slice(initial))
     }
 
     pub(super) fn cell_pointer(&self, ty: TypeId, first_cell: usize) -> Pointer {
@@ -124,20 +125,21 @@ impl Reader<'_> {
             unsupported!("a local variable that holds a descriptor or a pointer to local memory");
         }
         let words = self.types.value_words(ty)?;
-        let initial = self.declare_queries(id, ty)?.or(self.initializer(inst, words)?);
+        let queries = self.declare_queries(id, ty)?;
+        let initial = if queries.is_empty() { self.initializer(inst, words)? } else { queries };
         let pointer = if words > if self.usage.is_indexed(id)? { MAX_SELECTED_WORDS } else { MAX_CELL_WORDS } {
             self.declare_in_private_memory(id, ty, initial)?
         } else {
             self.charge(words)?;
             let (first_cell, zero) = (self.cells.len(), b.word(0));
-            let initial_word = |word: usize| initial.as_ref().map_or(zero, |initial| initial[word]);
+            let initial_word = |word: usize| initial.get(word).copied().unwrap_or(zero);
             self.cells.extend((0..words).map(|word| Cell::Local(b.var(initial_word(word)))));
             self.cell_pointer(ty, first_cell)
         };
         self.bind(inst, Item::Pointer(pointer))
     }
 
-    fn declare_in_private_memory(&mut self, id: u32, ty: TypeId, initial: Option<Words>) -> Result<Pointer> {
+    fn declare_in_private_memory(&mut self, id: u32, ty: TypeId, initial: Words) -> Result<Pointer> {
         let (b, bytes) = (self.b, self.types[ty].words * PRIVATE_WORD_STRIDE);
         let start = *self.private_offsets.entry(id).or_insert_with(|| b.reserve_private(bytes));
         let (end, reserved) = (start + bytes, b.function().private_bytes);
@@ -153,9 +155,10 @@ impl Reader<'_> {
             memory: Memory::Exclusive,
         };
         let pointer = Pointer { ty, place: Place::Memory(at) };
-        match initial.filter(|words| words.iter().any(|&word| b.constant(word) != Some(0))) {
-            Some(words) => self.store(&pointer, &words)?,
-            None => self.zero_private_memory(self.address(at, &[]), bytes),
+        if initial.iter().any(|&word| b.constant(word) != Some(0)) {
+            self.store(&pointer, &initial)?;
+        } else {
+            self.zero_private_memory(self.address(at, &[]), bytes);
         }
         Ok(pointer)
     }
@@ -210,9 +213,9 @@ impl Reader<'_> {
     fn declare_resource(&mut self, id: u32, ty: TypeId, class: StorageClass) -> Result<Pointer> {
         let module = self.module;
         let decorations = module.decorations.of(id);
-        let (Some(set), Some(binding)) = (decorations.set, decorations.binding) else {
-            invalid!("%{id} has no DescriptorSet or no Binding")
-        };
+        // Compilers for OpenGL leave the set out, and mean the first.
+        let set = decorations.set.unwrap_or(0);
+        let Some(binding) = decorations.binding else { invalid!("%{id} has no Binding") };
         ensure!((set as usize) < MAX_DESCRIPTOR_SETS, "set {set} passes the limit of {MAX_DESCRIPTOR_SETS} sets");
         ensure!(self.interface.bindings.len() < MAX_BINDINGS, "the bindings pass the limit of {MAX_BINDINGS}");
         let (element, count) = self.types.innermost(ty);

@@ -38,14 +38,14 @@ impl Reader<'_> {
         let initial = self.initializer(inst, self.types[ty].words as usize)?;
         let ports = ports::assign(&self.types, element, own, self.location_limit(own, array, is_output))?;
         for (word, port) in ports.iter().enumerate() {
-            let cell = self.connect(port, array, is_output, initial.as_ref().map(|initial| initial[word]))?;
+            let cell = self.connect(port, array, is_output, initial.get(word).copied())?;
             self.cells.push(cell);
         }
         let pointer = match is_arrayed {
             true => Pointer { ty, place: Place::Records(first_cell as u32) },
             false => self.cell_pointer(ty, first_cell),
         };
-        if let Some(initial) = initial.filter(|_| is_output && array.is_some()) {
+        if is_output && array.is_some() && !initial.is_empty() {
             self.initialize_shared_output(&pointer, &initial)?;
         }
         Ok(pointer)

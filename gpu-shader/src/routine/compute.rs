@@ -71,7 +71,7 @@ impl ComputeRoutine {
     pub fn new(shader: &Shader, classes: &TextureClasses, options: &Options) -> Result<Self> {
         let b = Builder::new();
         let subgroups_per_call = link_workgroup(&b, shader, classes, b.emit(Op::Argument, &[]), |_, _| b.word(0));
-        let routine = Routine::compile(&b.finish(), &format!("compute shader {}", shader.0.name), options, false)?;
+        let routine = Routine::new(&b.finish(), &format!("compute shader {}", shader.0.name), options)?;
         Ok(Self { routine, subgroups_per_call })
     }
 

@@ -82,7 +82,7 @@ impl MeshRoutine {
         };
         let subgroups_per_call = compute::link_workgroup(b, shader, classes, call, provide);
         let name = format!("{} shader {}", shader.stage(), shader.0.name);
-        let routine = Routine::compile(&b.function(), &name, options, false)?;
+        let routine = Routine::new(&b.function(), &name, options)?;
         Ok(Self { routine, shader: shader.clone(), key: key.clone(), subgroups_per_call })
     }
 

@@ -179,8 +179,7 @@ impl RayRoutine {
             _ => b.word(0),
         };
         b.when(b.ult(b.lanes(|lane| lane), of_batch(b, offset_of!(Batch, count))), || _ = linker.inline(provide));
-        Routine::compile(&b.function(), &format!("{} shader {}", shader.stage(), shader.0.name), options, false)
-            .map(Self)
+        Routine::new(&b.function(), &format!("{} shader {}", shader.stage(), shader.0.name), options).map(Self)
     }
 
     /// Runs a batch, from where `frame` is suspended if it is, and says whether it is suspended again.

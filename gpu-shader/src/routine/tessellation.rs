@@ -123,7 +123,7 @@ impl ControlRoutine {
             b.when(b.ult(patch, b.field(call, offset_of!(ControlBatch, count))), || _ = linker.inline(provide));
         });
         let name = format!("tessellation control shader {}", shader.0.name);
-        let routine = Routine::compile(&b.function(), &name, options, false)?;
+        let routine = Routine::new(&b.function(), &name, options)?;
         Ok(Self { routine, key: key.clone(), subgroups_per_call })
     }
 

@@ -258,20 +258,21 @@ fn each_width_flushes_or_keeps_denormals_by_its_own_mode() {
 
 #[test]
 #[ignore = "needs spirv-tools"]
-fn equality_takes_a_denormal_as_zero_unless_it_must_be_preserved() {
-    let (least, preserving) = (f64::from(f32::MIN_POSITIVE), FLOAT.mode("DenormPreserve"));
-    let cases = [[least / 2.0, 0.0], [least / 2.0, -least / 4.0], [least, 0.0], [least, least], [f64::NAN, 0.0]];
+fn comparisons_agree_with_each_other_on_denormals() {
+    let least = f64::from(f32::MIN_POSITIVE);
+    let pairs = [[least / 4.0, least / 2.0], [least / 2.0, 0.0], [least / 2.0, least / 2.0], [0.0, least]];
     let constants = "%bool = OpTypeBool\n%yes = OpConstant %T 1\n%no = OpConstant %T 0";
-    for (op, by_default, preserved) in [
-        ("FOrdEqual", [1, 1, 0, 1, 0], [0, 0, 0, 1, 0]),
-        ("FUnordEqual", [1, 1, 0, 1, 1], [0, 0, 0, 1, 1]),
-        ("FOrdNotEqual", [0, 0, 1, 0, 0], [1, 1, 1, 0, 0]),
-        ("FUnordNotEqual", [0, 0, 1, 0, 1], [1, 1, 1, 0, 1]),
+    for (op, kept, flushed) in [
+        ("FOrdLessThan", [1, 0, 0, 1], [0, 0, 0, 1]),
+        ("FOrdEqual", [0, 0, 1, 0], [1, 1, 1, 0]),
+        ("FOrdGreaterThan", [0, 1, 0, 0], [0, 0, 0, 0]),
+        ("FUnordNotEqual", [1, 1, 0, 1], [0, 0, 0, 1]),
     ] {
         let code = format!("%holds = Op{op} %bool %x %y\n%r = OpSelect %T %holds %yes %no");
-        let results = |modes| FLOAT.compute([modes, constants, &code], &cases.map(|[x, y]| [x, y, 0.0]));
-        assert_eq!(results(""), by_default.map(f64::from), "{op}");
-        assert_eq!(results(&preserving), preserved.map(f64::from), "{op}, preserving");
+        let results = |modes: &str| FLOAT.compute([modes, constants, &code], &pairs.map(|[x, y]| [x, y, 0.0]));
+        assert_eq!(results(""), kept.map(f64::from), "{op}");
+        assert_eq!(results(&FLOAT.mode("DenormPreserve")), kept.map(f64::from), "{op}, preserving");
+        assert_eq!(results(&FLOAT.mode("DenormFlushToZero")), flushed.map(f64::from), "{op}, flushing");
     }
 }
 

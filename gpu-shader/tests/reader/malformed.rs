@@ -267,3 +267,13 @@ fn mutated_modules_give_valid_ir_or_an_error() {
     }
     assert!((ROUNDS / 10..ROUNDS * 5 / 2).contains(&survivors), "{survivors} survivors say little");
 }
+
+#[test]
+fn what_is_declared_but_never_used_is_accepted() {
+    let mut module = Module::new();
+    module.op(Op::Capability, &[Capability::SparseResidency as u32]);
+    module.op(Op::ExtInstImport, &[FREE, u32::from_le_bytes(*b"AMD\0")]);
+    let mut unused = Module(module.0.clone());
+    assert_eq!(unused.begin(MAIN).end().read(), Ok(()));
+    module.begin(MAIN).op(Op::ExtInst, &[UINT, FREE + 1, FREE, 1]).end().is_unsupported("the instruction set \"AMD\"");
+}

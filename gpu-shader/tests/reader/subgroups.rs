@@ -158,3 +158,27 @@ fn shuffles_read_the_lane_that_they_name() {
     ];
     check_glsl(false, cases);
 }
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn the_clocks_run_forward_and_are_one_for_a_subgroup() {
+    let module = crate::sources::glsl(
+        "comp",
+        "#extension GL_EXT_shader_realtime_clock : require
+        #extension GL_ARB_shader_clock : require
+        layout(local_size_x = 8) in;
+        layout(binding = 0) buffer Times { uvec2 times[8][2]; uint trips, x; };
+        void main() {
+            times[gl_LocalInvocationIndex][0] = clock2x32ARB();
+            for (uint i = 0; i < trips; i++) x = x * 3 + i;
+            times[gl_LocalInvocationIndex][1] = clockRealtime2x32EXT();
+        }",
+    );
+    let shader = gpu_shader::Shader::from_spirv(&module, gpu_shader::Stage::Compute, "main", &[]).unwrap();
+    let words = [vec![0; 32], vec![10_000, 0]].concat();
+    for options in crate::common::every_way() {
+        let found = crate::common::run_with(&options, &shader, std::slice::from_ref(&words), &[], 1).remove(0);
+        let times: Vec<u64> = found[..32].chunks(2).map(|time| u64::from(time[1]) << 32 | u64::from(time[0])).collect();
+        assert!(times[0] < times[1] && times.chunks(2).all(|lane| lane == &times[..2]), "{times:?}");
+    }
+}

@@ -14,6 +14,7 @@ pub const OFFER: Offer = Offer {
         khr::buffer_device_address,
         khr::relaxed_block_layout,
         khr::shader_atomic_int64,
+        khr::shader_clock,
         khr::shader_float16_int8,
         khr::shader_float_controls,
         khr::shader_float_controls2,
@@ -69,7 +70,7 @@ pub const OFFER: Offer = Offer {
         shader_shared_float32_atomics shader_shared_float32_atomic_add shader_shared_float32_atomic_min_max
         shader_shared_float64_atomics shader_shared_float64_atomic_add shader_shared_float64_atomic_min_max
         fragment_shader_pixel_interlock fragment_shader_sample_interlock fragment_shader_shading_rate_interlock
-        compute_derivative_group_quads compute_derivative_group_linear
+        compute_derivative_group_quads compute_derivative_group_linear shader_subgroup_clock shader_device_clock
         shader_subgroup_uniform_control_flow shader_float_controls2 advanced_blend_coherent_operations",
     properties,
     extension_properties,

@@ -143,6 +143,7 @@ structs! {
         shader_shared_float16_atomics shader_shared_float16_atomic_add shader_shared_float16_atomic_min_max
         shader_shared_float32_atomic_min_max shader_shared_float64_atomic_min_max shader_image_float32_atomic_min_max
         sparse_image_float32_atomic_min_max }
+    PhysicalDeviceShaderClockFeaturesKHR { shader_subgroup_clock shader_device_clock }
     PhysicalDeviceShaderImageAtomicInt64FeaturesEXT { shader_image_int64_atomics sparse_image_int64_atomics }
     PhysicalDeviceSwapchainMaintenance1FeaturesEXT { swapchain_maintenance1 }
     PhysicalDeviceTexelBufferAlignmentFeaturesEXT { texel_buffer_alignment }

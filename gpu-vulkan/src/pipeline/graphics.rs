@@ -62,11 +62,14 @@ impl Description {
     ) -> Result {
         // SAFETY: the caller's promise.
         unsafe {
+            let flags = super::flags(info.p_next, info.flags);
+            let views_are_devices = flags.contains(vk::PipelineCreateFlags::VIEW_INDEX_FROM_DEVICE_INDEX);
             let all = array(info.p_stages, info.stage_count).iter();
             for info in all.filter(|info| (info.stage == Flags::FRAGMENT) == (part == FRAGMENT)) {
                 let unknown = || Error::unsupported(format!("the shader stage {:?}", info.stage));
                 let stage = STAGES.iter().find(|row| row.0 == info.stage).ok_or_else(unknown)?.1;
-                self.shaders.push(super::shader(info, stage, reader, &self.label)?);
+                let shader = super::shader(info, stage, reader, &self.label)?;
+                self.shaders.push(if views_are_devices { shader.with_view_index_of_device() } else { shader });
             }
         }
         Ok(())

@@ -154,3 +154,14 @@ fn the_older_form_packs_corners_and_reads_outputs_back() {
         worth[own].x = opposite + 1;";
     assert_eq!(picture(&drawn(FORMS[1], 1, modes, main)), ".f.d.... 8.6.4..1 ........ ........");
 }
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn the_first_invocation_gives_the_counts() {
+    let modes = "layout(local_size_x = 20) in; layout(points, max_vertices = 4, max_primitives = 4) out;";
+    let main = "uint count = own == 0 ? 4 : own % 3;
+        COUNT(count, count);
+        if (own < 4) { put(own, corner(zigzag[own]), 1); JOIN1(own, uvec3(own)); }";
+    let call = drawn(FORMS[0], 1, &(modes.to_string() + &zigzag_source()), main);
+    assert_eq!(picture(&call), plain_zigzag(Topology::POINT_LIST));
+}

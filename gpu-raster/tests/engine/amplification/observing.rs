@@ -75,7 +75,7 @@ fn each_stage_prints_and_reports_its_bad_accesses() {
 fn the_watchdog_ends_a_loop_in_each_stage() {
     for (stage, run, _) in STAGES {
         let body = format!("while ({run} == 1 && atomicOr(data.words[0], 0) == 0) {{}}");
-        let mut gpu = Gpu::with(|config| config.timeout = std::time::Duration::from_millis(50));
+        let mut gpu = Gpu::with(|config| config.timeout = Some(std::time::Duration::from_millis(50)));
         let error = draw(&mut gpu, shader(&module(stage, &body), stage, "main")).unwrap_err().to_string();
         assert!(error.contains(&format!("{stage} shader")), "{error}");
     }

@@ -42,7 +42,7 @@ fn the_watchdog_ends_an_endless_loop_and_a_vast_tree_of_rays() {
     let fork = "if (++payload.x < 31) { TRACE(0, 0, HERE); TRACE(0, 0, HERE); TRACE(0, 0, HERE); } payload.x--;";
     let endless = Program::new("", "while (payload.x == 0) TRACE(0, 0, HERE);");
     for program in [endless, Program::tracing("0").general(Stage::Miss, "", fork)] {
-        let result = program.run_with(0, [9, 1, 1], |config| config.timeout = Duration::from_millis(50));
+        let result = program.run_with(0, [9, 1, 1], |config| config.timeout = Some(Duration::from_millis(50)));
         let message = result.unwrap_err().to_string();
         assert!(message.contains("the ray generation shader") && message.contains("CPU time"), "{message}");
     }
@@ -120,7 +120,7 @@ fn a_damaged_module_is_refused_or_runs_harmlessly() {
         let Ok(shader) = Shader::from_spirv(&damaged, Stage::ClosestHit, "main", &[]) else { continue };
         (program.shaders[1], accepted) = (shader, accepted + 1);
         // It may nest too deep now. A launch checks the fences around its results.
-        _ = program.run_with(scene, [9, 1, 1], |config| config.timeout = Duration::from_millis(200));
+        _ = program.run_with(scene, [9, 1, 1], |config| config.timeout = Some(Duration::from_millis(200)));
     }
     assert!((20..380).contains(&accepted), "{accepted} were accepted");
 }

@@ -118,3 +118,11 @@ fn a_group_may_name_a_shader_of_a_library() {
     assert_eq!(launch(&pipeline, &table, 0, [1; 3], |_| ()).unwrap(), [[5.0; 4]]);
     assert_eq!(link(2).err().unwrap().to_string(), "a shader group names shader 2 of 2");
 }
+
+#[test]
+fn a_second_incoming_payload_is_a_local_variable() {
+    let miss = "payload.x += 1; spare += vec2(7, 8); payload.yz = spare;";
+    let program = Program::new("", "payload = vec4(1); TRACE(0, 0, HERE); RESULT = payload;");
+    let program = program.general(Stage::Miss, "layout(location = 1) rayPayloadInEXT vec2 spare;", miss);
+    assert_eq!(program.run(&[wall(9, 1, 2.0)], 1), [[2.0, 7.0, 8.0, 1.0]]);
+}

@@ -5,7 +5,8 @@
 
 use super::Header;
 use super::machine::{Arg, Inst, Item, Lowered, Place, RAX, RBP, RCX, RDX, Role, Step, frame};
-use crate::ir::{Function, LANES, Lanes, Op, Value, Var};
+use crate::Pulse;
+use crate::ir::{Function, LANES, Lanes, Op, Signal, Value, Var};
 use crate::passes::{Phis, Uniformity};
 use iced_x86::Code::{self, *};
 use regalloc2::{Operand, RegClass, VReg};
@@ -61,7 +62,7 @@ pub struct Lowerer<'a> {
     frame_bytes: i32,
 }
 
-pub fn lower(function: &Function, batch_ends: &[bool]) -> Lowered {
+pub fn lower(function: &Function) -> Lowered {
     let (mut l, partners) = (Lowerer::new(function), function.partners());
 
     for (at, inst) in function.iter().rev() {
@@ -72,7 +73,8 @@ pub fn lower(function: &Function, batch_ends: &[bool]) -> Lowered {
             Op::Else => l.items.push(Item::Else),
             Op::Scope => l.items.push(Item::Scope(at)),
             Op::Loop { .. } => l.items.push(Item::Loop),
-            Op::End => l.end(function.insts[partners[at.index()] as usize].op, batch_ends[at.index()]),
+            Op::End => l.end(function.insts[partners[at.index()] as usize].op),
+            Op::Signal(signal) => l.signal(signal),
             Op::Break(label) => l.items.push(Item::Break(label)),
             Op::Set(var) => l.set(var, inst.args[0]),
             Op::Get(var) => l.get(var),
@@ -385,11 +387,12 @@ impl<'a> Lowerer<'a> {
         self.items.push(Item::If);
     }
 
-    fn end(&mut self, opener: Op, ends_batch: bool) {
-        if ends_batch {
-            self.step(Mov_r64_rm64, &[Arg::R64(RAX), frame(offset_of!(Header, beat) as i32)]);
-            self.finish(Mov_rm8_imm8, &[Arg::Mem(RAX, None, 0), Arg::Imm(1)]);
-        }
+    fn signal(&mut self, signal: Signal) {
+        self.step(Mov_r64_rm64, &[Arg::R64(RAX), frame(offset_of!(Header, pulse) as i32)]);
+        self.finish(Mov_rm8_imm8, &[Arg::Mem(RAX, None, Pulse::offset_of(signal) as i32), Arg::Imm(1)]);
+    }
+
+    fn end(&mut self, opener: Op) {
         if opener == (Op::Loop { watched: true }) {
             self.step(Mov_r64_rm64, &[Arg::R64(RAX), frame(offset_of!(Header, stop) as i32)]);
             self.step(Cmp_rm8_imm8, &[Arg::Mem(RAX, None, 0), Arg::Imm(0)]);

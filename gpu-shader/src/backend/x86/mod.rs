@@ -34,7 +34,7 @@ struct Header {
     resume: *const u8,
     next: *mut Header,
     stop: *const AtomicBool,
-    beat: *const AtomicBool,
+    pulse: *const Pulse,
     argument: *const u8,
     subgroup: u32,
 }
@@ -51,8 +51,8 @@ pub struct Program {
 
 impl Program {
     /// Compiles a prepared function whose checks are expanded. It fails only if the system refuses the pages.
-    pub fn new(function: &Function, name: &str, options: &Options, has_batches: bool) -> std::io::Result<Self> {
-        let code = lower::lower(function, &super::pulse::batch_ends(function, has_batches));
+    pub fn new(function: &Function, name: &str, options: &Options) -> std::io::Result<Self> {
+        let code = lower::lower(function);
         let graph = allocate::Graph::new(code);
         let allocation = graph.allocate();
         let encoded = encode::encode(&graph, &allocation, options.print_code);
@@ -89,8 +89,7 @@ impl Program {
         stop: &AtomicBool,
     ) -> Option<usize> {
         let (frame, code) = (rows.as_mut_ptr().cast::<Header>(), |at: usize| self.pages[at..].as_ptr());
-        let mut caller =
-            Header { resume: code(self.exit), next: frame, stop, beat: &pulse.beat, argument, subgroup: 0 };
+        let mut caller = Header { resume: code(self.exit), next: frame, stop, pulse, argument, subgroup: 0 };
         // SAFETY: the rows hold the frame, `reentry` is code with this signature, and a position follows a barrier.
         let resume = unsafe {
             frame.write(Header { resume: std::ptr::null(), next: &raw mut caller, ..caller });
@@ -112,7 +111,7 @@ impl Program {
         unsafe {
             for subgroup in 0..subgroups {
                 let next = frame(if subgroup + 1 < subgroups { subgroup + 1 } else { 0 });
-                frame(subgroup).write(Header { resume, next, stop, beat: &scratch.pulse.beat, argument, subgroup });
+                frame(subgroup).write(Header { resume, next, stop, pulse: &*scratch.pulse, argument, subgroup });
             }
             std::mem::transmute::<*const u8, extern "sysv64" fn(*mut Header, u32)>(entry)(frame(0), subgroups);
         }
