@@ -2,8 +2,8 @@
 
 use crate::{Error, Result};
 
-/// Invocations in a subgroup, and lanes in a batch, on every host.
-pub const LANES: usize = 8;
+/// Invocations in a subgroup, on every host.
+pub const SUBGROUP_SIZE: usize = 8;
 /// The largest allocation, buffer or image. Offsets inside one fit a signed 32-bit lane.
 pub const MAX_ALLOCATION_BYTES: u64 = (1 << 31) - 4096;
 /// The largest width or height of an image, a framebuffer or a viewport.
@@ -37,7 +37,7 @@ pub const MAX_WORKGROUP_INVOCATIONS: u32 = 1024;
 /// Workgroups of a dispatch along each axis.
 pub const MAX_WORKGROUP_COUNT: u32 = 65535;
 /// Bytes of workgroup memory.
-pub const MAX_WORKGROUP_BYTES: u32 = 32768;
+pub const MAX_WORKGROUP_BYTES: u32 = 65536;
 /// Bits of a window coordinate below the pixel.
 pub const SUBPIXEL_BITS: u32 = 8;
 /// The largest point size and line width, in pixels.

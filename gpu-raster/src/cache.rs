@@ -1,8 +1,8 @@
 //! Compiled routines, by key. Equal shaders share code across pipelines, and it is freed with the last of them.
 
+use crate::{Config, Label};
 use gpu_core::Result;
 use gpu_core::format::Format;
-use gpu_shader::Shader;
 use gpu_shader::routine::compute::ComputeRoutine;
 use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine};
 use gpu_shader::routine::geometry::{GeometryKey, GeometryRoutine};
@@ -13,9 +13,9 @@ use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::tessellation::{ControlKey, ControlRoutine, EvaluationKey, EvaluationRoutine};
 use gpu_shader::routine::transfer::{RowKey, RowRoutine, TileResolveRoutine};
 use gpu_shader::routine::vertex::{Recording, VertexKey, VertexRoutine};
+use gpu_shader::{Options, Shader};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use std::collections::hash_map::Entry;
 use std::hash::Hash;
 use std::sync::{Arc, Weak};
 
@@ -41,34 +41,38 @@ impl<K, V> Default for WeakCache<K, V> {
 }
 
 impl<K: Hash + Eq, V> Cache<K, V> {
-    /// A failure is not kept, so the next call tries again.
+    /// `make` runs outside the lock, so no thread waits for another's compiling. A failure is not kept.
     pub fn get(&self, key: K, make: impl FnOnce(&K) -> Result<Arc<V>>) -> Result<Arc<V>> {
-        match self.0.lock().entry(key) {
-            Entry::Occupied(entry) => Ok(entry.get().clone()),
-            Entry::Vacant(entry) => {
-                let made = make(entry.key())?;
-                Ok(entry.insert(made).clone())
-            }
+        if let Some(found) = self.0.lock().get(&key) {
+            return Ok(found.clone());
         }
+        let made = make(&key)?;
+        Ok(self.0.lock().entry(key).or_insert(made).clone())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
     }
 }
 
 impl<K: Hash + Eq, V> WeakCache<K, V> {
-    /// `make` links and compiles `shader`, and is called only if there is room for that.
+    /// `make` links and compiles `shader`, and is called only if there is room for that. The routine is named for the
+    /// first pipeline that asks for it.
     pub fn get(
         &self,
+        (config, pipeline): (&Config, &Label),
         shader: &Shader,
         key: K,
         classes: &TextureClasses,
-        make: impl FnOnce() -> Result<V>,
+        make: impl FnOnce(&Options) -> Result<V>,
     ) -> Result<Arc<V>> {
         let key = (shader.clone(), key, classes.clone());
         if let Some(found) = self.0.lock().get(&key).and_then(Weak::upgrade) {
             return Ok(found);
         }
-        let _span = crate::trace::named("compile", || format!("compile {shader}").into());
+        let _span = crate::trace::named("compile", || format!("compile {shader} of {pipeline}").into());
         gpu_shader::room::require_to_link(shader, classes)?;
-        let made = Arc::new(make()?);
+        let made = Arc::new(make(&Options { pipeline: Some(pipeline.to_string()), ..config.shader_options() })?);
         let mut entries = self.0.lock();
         if entries.len() == entries.capacity() {
             entries.retain(|_, entry| entry.strong_count() > 0);

@@ -7,12 +7,25 @@ use gpu_core::limits::MAX_WORKGROUP_COUNT;
 use gpu_core::memory::Allocation;
 use gpu_core::{Error, Result};
 use gpu_shader::reader::limits::MAX_WORKGROUP_FOOTPRINT;
-use gpu_shader::routine::compute::Workgroup;
+use gpu_shader::routine::compute::Dispatch;
 
 /// A dispatch of fewer instructions is over before another thread has woken.
 const SMALL_DISPATCH: u64 = 200_000;
 /// One claim takes workgroups of about this many instructions, so that threads seldom meet at the counter.
 const CLAIM: u64 = 20_000;
+/// Where loops make the work uneven, each thread gets at least this many claims, so that all finish together.
+const CLAIMS_FOR_A_THREAD: u64 = 64;
+
+fn calls_per_claim(pipeline: &ComputePipeline, total: u64, threads: u64) -> u64 {
+    let shader = &pipeline.shader;
+    // A claim starts by clearing all workgroup memory.
+    let calls = (CLAIM + u64::from(shader.interface().workgroup_bytes)) / pipeline.workgroup_cost;
+    match (shader.has_loops(), shader.never_waits()) {
+        (false, _) => calls.max(1),
+        (true, true) => calls.min(total / (threads * CLAIMS_FOR_A_THREAD)).max(1),
+        (true, false) => 1,
+    }
+}
 
 impl Executor {
     /// Runs `count` workgroups, numbered from `base`.
@@ -54,26 +67,21 @@ impl Executor {
         for worker in self.workers.iter_mut().filter(|worker| worker.workgroup_memory.is_none()) {
             worker.workgroup_memory = Some(Allocation::new(MAX_WORKGROUP_FOOTPRINT.into())?);
         }
-        let ([across, down, deep], engine) = (count.map(u64::from), &*self.engine);
-        let (total, per_claim) = (across * down * deep, (CLAIM / pipeline.workgroup_cost).max(1));
-        let is_small = total.saturating_mul(pipeline.workgroup_cost) < SMALL_DISPATCH;
+        self.workers.iter_mut().for_each(|worker| worker.scratch.begin_job());
+        let engine = &*self.engine;
+        let total = routine.calls(count);
+        let per_claim = calls_per_claim(pipeline, total, self.workers.len() as u64);
+        let is_small = !pipeline.shader.has_loops() && total.saturating_mul(pipeline.workgroup_cost) < SMALL_DISPATCH;
         engine.for_each(&mut self.workers, total.div_ceil(per_claim), is_small, |worker, claim| {
-            let (table, memory) =
-                (table, worker.workgroup_memory.as_ref().expect("every worker was given some").span());
-            let memory = memory.clamped(0, pipeline.shader.interface().workgroup_bytes.into());
-            for index in claim * per_claim..total.min((claim + 1) * per_claim) {
-                let id = [index % across, index / across % down, index / (across * down)];
-                let id = [0, 1, 2].map(|axis| base[axis].wrapping_add(id[axis] as u32));
-                let workgroup = Workgroup { table: table.0, memory: memory.start(), id, count };
-                // SAFETY: the memory is this worker's own, and the rest is the caller's promise.
-                engine.shade(&pipeline.label, Some(&pipeline.shader), &mut worker.scratch, |scratch| unsafe {
-                    // Even an empty fill costs 200 ns where libc makes it a masked store, to a page that nothing has touched.
-                    if !memory.is_empty() {
-                        memory.bytes_mut().fill(0);
-                    }
-                    routine.run(&workgroup, scratch, &engine.stop);
-                });
-            }
+            // The closure takes the whole table, which threads may share, and not its bare pointer.
+            let whole: &Table = &table;
+            let dispatch = Dispatch { table: whole.0, base, count };
+            let calls = claim * per_claim..total.min((claim + 1).saturating_mul(per_claim));
+            let memory = worker.workgroup_memory.as_ref().expect("every worker was given some").span().start();
+            // SAFETY: the memory is this worker's own, and the rest is the caller's promise.
+            engine.shade(&pipeline.label, Some(&pipeline.shader), &mut worker.scratch, |scratch| unsafe {
+                routine.run(&dispatch, calls, memory, scratch, &engine.stop);
+            });
         });
         engine.check()?;
         // SAFETY: the caller's promise.

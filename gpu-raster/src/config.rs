@@ -105,13 +105,20 @@ impl Config {
         for word in variable("TILEPIPE_DEBUG").iter().flat_map(|list| list.split(',')).map(str::trim) {
             match word {
                 "ir" => config.print_ir = true,
+                "passes" => gpu_shader::print_after_each_pass(),
                 "code" => config.print_code = true,
                 "counters" => config.print_counters = true,
                 "all" | "1" => (config.print_ir, config.print_code, config.print_counters) = (true, true, true),
                 "perf" => config.perf_map = true,
                 "plain" => config.fast_paths = false,
                 "" | "0" => {}
-                other => return Err(bad("TILEPIPE_DEBUG", other, "a list of ir, code, counters, all, perf and plain")),
+                other => {
+                    return Err(bad(
+                        "TILEPIPE_DEBUG",
+                        other,
+                        "a list of ir, passes, code, counters, all, perf and plain",
+                    ));
+                }
             }
         }
         Ok(config)
@@ -119,7 +126,7 @@ impl Config {
 
     pub(crate) fn shader_options(&self) -> Options {
         let Self { backend, fast_paths: optimize, print_ir, print_code, perf_map, .. } = *self;
-        Options { backend, optimize, print_ir, print_code, perf_map }
+        Options { backend, optimize, print_ir, print_code, perf_map, pipeline: None }
     }
 }
 

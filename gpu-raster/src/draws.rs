@@ -64,7 +64,12 @@ impl DrawState {
         let scissor =
             Rect::from_vk(values.scissor).intersect(&Rect::of_viewport(&values.viewport)).intersect(&targets.area);
         let rasterizes = !pipeline.state.rasterizer_discard && !scissor.is_empty();
-        let fragment = || pipeline.fragment_stage(engine, targets.format, !occlusion.is_null(), classes[1].clone());
+        let tile = targets.format;
+        let counts_samples = !occlusion.is_null();
+        let vertex = || pipeline.vertex_routine(engine, classes[0].clone());
+        let fragment = || rasterizes.then(|| pipeline.fragment_stage(engine, tile, counts_samples, classes[1].clone()));
+        let (fragment, vertex) =
+            if pipeline.has_two_long_compiles() { engine.join(fragment, vertex) } else { (fragment(), vertex()) };
         Ok(Self {
             pipeline,
             occlusion,
@@ -73,8 +78,8 @@ impl DrawState {
             values,
             projection: Projection::new(&values.viewport, pipeline.state.negative_one_to_one),
             scissor,
-            vertex: pipeline.vertex_routine(engine, classes[0].clone())?,
-            fragment: rasterizes.then(fragment).transpose()?,
+            vertex: vertex?,
+            fragment: fragment.transpose()?,
         })
     }
 
@@ -207,6 +212,7 @@ impl DrawList {
         if let Some(stages) = &pipeline.stages {
             self.staged.push(stages.bind(
                 engine,
+                &pipeline.label,
                 groups.unwrap_or_default(),
                 bindings,
                 &self.arena,

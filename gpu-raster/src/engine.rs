@@ -116,6 +116,17 @@ impl Engine {
         pool.ok()
     }
 
+    /// Runs `own` on this thread and `other` on the pool, if there is one.
+    pub(crate) fn join<A, B: Send>(&self, own: impl FnOnce() -> A, other: impl FnOnce() -> B + Send) -> (A, B) {
+        let Some(pool) = (self.config.threads > 1).then(|| self.pool()).flatten() else { return (own(), other()) };
+        let mut second = None;
+        let first = pool.in_place_scope(|scope| {
+            scope.spawn(|_| second = Some(other()));
+            own()
+        });
+        (first, second.expect("a scope waits for its jobs"))
+    }
+
     /// Runs `work` on this thread and on up to `threads - 1` others, each with a worker of its own.
     /// `work` takes jobs from a shared source until there are none, so it does not matter how many threads come.
     pub(crate) fn share<W: Send>(&self, workers: &mut [W], threads: usize, work: impl Fn(&mut W) + Sync) {

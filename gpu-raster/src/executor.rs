@@ -201,6 +201,7 @@ impl Executor {
         let targets = self.targets.as_ref().ok_or_else(outside_pass)?;
         let mut chunker = Chunker::new(&self.draws);
         self.wave.clear();
+        self.workers.iter_mut().for_each(|worker| worker.scratch.begin_job());
         let ([width, height], draws) = (targets.area.size(), self.draws.records.len());
         let _span = trace::named("pass", || format!("pass of {width}x{height}, {draws} draws").into());
         self.counters.draws += self.draws.records.len() as u64;

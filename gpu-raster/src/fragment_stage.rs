@@ -55,7 +55,7 @@ impl FragmentStage {
         let needs_every_quad = shader.is_some_and(|shader| needs_hidden_quads(shader, &key));
         let moves_depth = key.depth_bias || key.depth_clamp;
         Ok(Self {
-            shading: shading(engine, shader, key, classes)?,
+            shading: shading(engine, pipeline, key, classes)?,
             uses: without_depth | bit(Target::Depth, tests.depth_test.is_some() || tests.depth_bounds),
             writes: without_depth | bit(Target::Depth, tests.depth_write),
             depth_order: tests.depth_test.zip(tile.depth).and_then(|(op, format)| DepthOrder::new(op, format)),
@@ -119,7 +119,12 @@ fn overwrites_every_color(key: &FragmentKey) -> bool {
     })
 }
 
-fn shading(engine: &Engine, shader: Option<&Shader>, key: FragmentKey, classes: &TextureClasses) -> Result<Shading> {
+fn shading(
+    engine: &Engine,
+    pipeline: &GraphicsPipeline,
+    key: FragmentKey,
+    classes: &TextureClasses,
+) -> Result<Shading> {
     let tests = |writes_ids| {
         let tile = TileFormat { colors: Default::default(), ..key.tile };
         let FragmentKey { depth_stencil, outline, depth_clamp, depth_bias, masked_samples, counts_samples, .. } = key;
@@ -139,7 +144,7 @@ fn shading(engine: &Engine, shader: Option<&Shader>, key: FragmentKey, classes: 
             .tests
             .get(key, |key| FragmentRoutine::new(None, key, &engine.config.shader_options()).map(Arc::new))
     };
-    let Some(shader) = shader else { return tests(false).map(Shading::Tests) };
+    let Some(shader) = &pipeline.fragment else { return tests(false).map(Shading::Tests) };
     let affects_tests = [Output::Alive, Output::SampleMask, Output::Depth, Output::StencilReference]
         .into_iter()
         .any(|output| shader.writes(output));
@@ -152,7 +157,10 @@ fn shading(engine: &Engine, shader: Option<&Shader>, key: FragmentKey, classes: 
     if can_defer && is_worth_it {
         let untested =
             FragmentKey { depth_stencil: Default::default(), masked_samples: 0, counts_samples: false, ..key };
-        return Ok(Shading::Deferred { tests: tests(true)?, shader: Tiers::new(engine, shader, untested, classes)? });
+        return Ok(Shading::Deferred {
+            tests: tests(true)?,
+            shader: Tiers::new(engine, &pipeline.label, shader, untested, classes)?,
+        });
     }
-    Tiers::new(engine, shader, key, classes).map(Shading::InOrder)
+    Tiers::new(engine, &pipeline.label, shader, key, classes).map(Shading::InOrder)
 }

@@ -11,13 +11,13 @@ use gpu_core::state::FixedState;
 use gpu_core::{Error, Result, vk};
 use gpu_shader::fixed::blend;
 use gpu_shader::interface::Interpolation;
-use gpu_shader::ir::Output;
+use gpu_shader::ir::{LANES, Output};
 use gpu_shader::routine::compute::ComputeRoutine;
 use gpu_shader::routine::fragment::Outline;
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::tile::TileFormat;
 use gpu_shader::routine::vertex::{Recording, VertexKey, VertexRoutine, vertex_words};
-use gpu_shader::{Carried, Shader, Stage};
+use gpu_shader::{Carried, Options, Shader, Stage};
 use std::sync::Arc;
 
 /// What a pipeline's primitives are drawn as.
@@ -206,6 +206,14 @@ impl GraphicsPipeline {
         self.vertex.is_none()
     }
 
+    /// Whether both of its shaders are still to be compiled, and each is worth a thread.
+    pub(crate) fn has_two_long_compiles(&self) -> bool {
+        /// A shorter shader is compiled before another thread has woken.
+        const MIN_COST: usize = 200;
+        let is_long = |shader: &Option<Shader>| shader.as_ref().is_some_and(|shader| shader.cost() >= MIN_COST);
+        self.vertex_routines.is_empty() && is_long(&self.vertex) && is_long(&self.fragment)
+    }
+
     pub(crate) fn vertex_routine(
         &self,
         engine: &Engine,
@@ -215,8 +223,14 @@ impl GraphicsPipeline {
         let key = &self.vertex_key;
         let recording = &self.recording;
         let routine = self.vertex_routines.get(classes, |classes| {
-            let compile = || VertexRoutine::recording(shader, key, recording, classes, &engine.config.shader_options());
-            engine.routines.vertex.get(shader, (key.clone(), recording.clone()), classes, compile)
+            let compile = |options: &Options| VertexRoutine::recording(shader, key, recording, classes, options);
+            engine.routines.vertex.get(
+                (&engine.config, &self.label),
+                shader,
+                (key.clone(), recording.clone()),
+                classes,
+                compile,
+            )
         });
         routine.map(Some)
     }
@@ -239,7 +253,7 @@ pub struct ComputePipeline {
     /// What messages call it.
     pub label: Label,
     pub(crate) shader: Shader,
-    /// About how many instructions a workgroup runs; very many if that is unknown.
+    /// About how many instructions a workgroup runs. With loops it may be far more.
     pub(crate) workgroup_cost: u64,
     routines: Cache<TextureClasses, ComputeRoutine>,
 }
@@ -253,9 +267,8 @@ impl ComputePipeline {
     /// As [`Self::new`], with a label that others may share.
     pub fn labelled(label: Label, shader: Shader) -> Result<Self> {
         check_stage(&shader, Stage::Compute)?;
-        let subgroups = shader.interface().workgroup_size.iter().product::<u32>().div_ceil(8);
-        let workgroup_cost =
-            if shader.has_loops() { u32::MAX.into() } else { u64::from(subgroups) * (shader.cost() as u64 + 1) };
+        let subgroups = shader.interface().workgroup_size.iter().product::<u32>().div_ceil(LANES as u32);
+        let workgroup_cost = u64::from(subgroups.max(1)) * (shader.cost() as u64 + 1);
         Ok(Self { label, shader, workgroup_cost, routines: Cache::default() })
     }
 
@@ -266,8 +279,8 @@ impl ComputePipeline {
 
     pub(crate) fn routine(&self, engine: &Engine, classes: TextureClasses) -> Result<Arc<ComputeRoutine>> {
         self.routines.get(classes, |classes| {
-            let compile = || ComputeRoutine::new(&self.shader, classes, &engine.config.shader_options());
-            engine.routines.compute.get(&self.shader, (), classes, compile)
+            let compile = |options: &Options| ComputeRoutine::new(&self.shader, classes, options);
+            engine.routines.compute.get((&engine.config, &self.label), &self.shader, (), classes, compile)
         })
     }
 }

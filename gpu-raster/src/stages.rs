@@ -4,11 +4,12 @@ use crate::arena::{Arena, Cursor};
 use crate::cache::{Cache, WeakCache};
 use crate::geometry::{CHUNK_PRIMITIVES, PAYLOAD_WORD, Tessellator, Topology};
 use crate::table::Table;
-use crate::{Bindings, Engine, MeshGroups, Shaders};
-use gpu_core::limits::{LANES, MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES};
+use crate::{Bindings, Config, Engine, Label, MeshGroups, Shaders};
+use gpu_core::limits::{MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES};
 use gpu_core::state::FixedState;
 use gpu_core::{Error, Result};
 use gpu_shader::interface::{Domain, Spacing, Winding};
+use gpu_shader::ir::LANES;
 use gpu_shader::ir::{Array, Output};
 use gpu_shader::routine::geometry::{GeometryKey, GeometryRoutine};
 use gpu_shader::routine::mesh::{MeshKey, MeshRoutine};
@@ -211,13 +212,12 @@ impl Mesh {
 
 /// Finds or makes the routine of one stage.
 fn compile<K: Clone + Hash + Eq, R>(
-    engine: &Engine,
+    asker: (&Config, &Label),
     cache: &WeakCache<K, R>,
     (shader, key, classes): (&Shader, &K, &TextureClasses),
     new: fn(&Shader, &K, &TextureClasses, &Options) -> Result<R>,
 ) -> Result<Arc<R>> {
-    let make = || new(shader, key, classes, &engine.config.shader_options());
-    cache.get(shader, key.clone(), classes, make)
+    cache.get(asker, shader, key.clone(), classes, |options| new(shader, key, classes, options))
 }
 
 impl Stages {
@@ -260,6 +260,7 @@ impl Stages {
     pub fn bind(
         &self,
         engine: &Engine,
+        label: &Label,
         groups: MeshGroups,
         bindings: &impl Bindings,
         arena: &Arena,
@@ -278,33 +279,34 @@ impl Stages {
             (tables[i], classes[i]) = Table::with_classes(shader, bindings, arena, cursor)?;
         }
         let [control, evaluation, geometry, task, mesh] = tables;
-        let routines = self.routines.get(classes, |classes| self.compile(engine, classes).map(Arc::new))?;
+        let routines = self.routines.get(classes, |classes| self.compile(engine, label, classes).map(Arc::new))?;
         Ok(StageDraw { tables: StageTables { control, evaluation, geometry, task, mesh }, routines, groups })
     }
 
     fn compile(
         &self,
         engine: &Engine,
+        label: &Label,
         [control, evaluation, geometry, task, mesh]: &[TextureClasses; 5],
     ) -> Result<StageRoutines> {
         let all = &engine.routines;
+        let asker = (&engine.config, label);
         let mut routines = StageRoutines::default();
         if let Some(stage) = &self.tessellation {
             let source = (&stage.control, &stage.control_key, control);
-            routines.control = Some(compile(engine, &all.control, source, ControlRoutine::new)?);
+            routines.control = Some(compile(asker, &all.control, source, ControlRoutine::new)?);
             let source = (&stage.evaluation, &stage.evaluation_key, evaluation);
-            routines.evaluation = Some(compile(engine, &all.evaluation, source, EvaluationRoutine::new)?);
+            routines.evaluation = Some(compile(asker, &all.evaluation, source, EvaluationRoutine::new)?);
         }
         if let Some(stage) = &self.geometry {
             let source = (&stage.shader, &stage.key, geometry);
-            routines.geometry = Some(compile(engine, &all.geometry, source, GeometryRoutine::new)?);
+            routines.geometry = Some(compile(asker, &all.geometry, source, GeometryRoutine::new)?);
         }
         if let Some(stage) = &self.mesh {
             if let Some(shader) = &stage.task {
-                routines.task =
-                    Some(compile(engine, &all.mesh, (shader, &MeshKey::default(), task), MeshRoutine::new)?);
+                routines.task = Some(compile(asker, &all.mesh, (shader, &MeshKey::default(), task), MeshRoutine::new)?);
             }
-            routines.mesh = Some(compile(engine, &all.mesh, (&stage.shader, &stage.key, mesh), MeshRoutine::new)?);
+            routines.mesh = Some(compile(asker, &all.mesh, (&stage.shader, &stage.key, mesh), MeshRoutine::new)?);
         }
         if let Some(key) = &self.projection {
             let project = |key: &ProjectKey| ProjectRoutine::new(key, &engine.config.shader_options()).map(Arc::new);

@@ -3,11 +3,11 @@
 //! The first runs one batch at a time. The second interleaves two, which is up to 1.4 times as fast on large triangles
 //! but slower on small ones, and takes twice as long to compile. So it is made only once large triangles add up.
 
-use crate::Engine;
+use crate::{Engine, Label};
 use gpu_core::Result;
-use gpu_shader::Shader;
 use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine};
 use gpu_shader::routine::resources::TextureClasses;
+use gpu_shader::{Options, Shader};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -17,6 +17,7 @@ const LARGE_TRIANGLE_QUADS: usize = 16;
 const MAX_INTERLEAVED_COST: usize = 1500;
 
 pub struct Tiers {
+    label: Label,
     shader: Shader,
     key: FragmentKey,
     classes: TextureClasses,
@@ -27,24 +28,31 @@ pub struct Tiers {
 }
 
 fn compile(
-    engine: &Engine,
+    (engine, label): (&Engine, &Label),
     shader: &Shader,
     key: FragmentKey,
     classes: &TextureClasses,
 ) -> Result<Arc<FragmentRoutine>> {
-    let compile = || FragmentRoutine::new(Some((shader, classes)), &key, &engine.config.shader_options());
-    engine.routines.fragment.get(shader, key, classes, compile)
+    let compile = |options: &Options| FragmentRoutine::new(Some((shader, classes)), &key, options);
+    engine.routines.fragment.get((&engine.config, label), shader, key, classes, compile)
 }
 
 impl Tiers {
-    pub fn new(engine: &Engine, shader: &Shader, key: FragmentKey, classes: &TextureClasses) -> Result<Self> {
+    pub fn new(
+        engine: &Engine,
+        label: &Label,
+        shader: &Shader,
+        key: FragmentKey,
+        classes: &TextureClasses,
+    ) -> Result<Self> {
         let may_interleave =
             engine.config.fast_paths && shader.can_interleave() && shader.cost() <= MAX_INTERLEAVED_COST;
         Ok(Self {
+            label: label.clone(),
             shader: shader.clone(),
             key,
             classes: classes.clone(),
-            single: compile(engine, shader, key, classes)?,
+            single: compile((engine, label), shader, key, classes)?,
             interleaved: may_interleave.then(OnceLock::new),
             large_lists: AtomicUsize::new(0),
         })
@@ -67,7 +75,8 @@ impl Tiers {
         if self.large_lists.fetch_add(1, Ordering::Relaxed) != engine.config.warm_up_lists {
             return &self.single;
         }
-        let second = compile(engine, &self.shader, FragmentKey { interleaved: true, ..self.key }, &self.classes);
+        let second =
+            compile((engine, &self.label), &self.shader, FragmentKey { interleaved: true, ..self.key }, &self.classes);
         // Where memory is short, the first routine serves for good.
         routine.get_or_init(|| second.unwrap_or_else(|_| self.single.clone()))
     }

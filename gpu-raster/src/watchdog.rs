@@ -109,9 +109,13 @@ impl Watchdog {
         }
     }
 
-    /// Why the watchdog stopped the device, if it did.
+    /// Why the watchdog or a routine stopped the device, if one did.
     pub fn verdict(&self) -> Option<String> {
         let state = self.state.lock();
+        if state.workers.iter().filter_map(|worker| worker.pulse.upgrade()).any(|pulse| pulse.lacks_memory.load(SeqCst))
+        {
+            return Some("the host has no memory for the variables of a shader".into());
+        }
         let culprit = state.culprit.as_ref()?;
         Some(format!("{culprit} {} (TILEPIPE_TIMEOUT sets the limit)", state.offence))
     }

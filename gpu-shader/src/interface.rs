@@ -285,6 +285,10 @@ pub struct Interface {
     pub workgroup_size: [u32; 3],
     /// The bytes of workgroup memory.
     pub workgroup_bytes: u32,
+    /// Whether it is known to read no builtin that says where in its subgroup an invocation is.
+    pub ignores_lanes: bool,
+    /// Whether it is known to have no atomic and no coherent access, by which it could see what others write meanwhile.
+    pub ignores_others: bool,
     /// Whether depth and stencil are tested and written before the shader runs.
     pub early_fragment_tests: bool,
     /// Whether the shader's sample mask leaves out the samples that fail those tests.

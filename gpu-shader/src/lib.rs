@@ -20,5 +20,6 @@ mod shader;
 pub use backend::{Backend, Frame, Options, Pulse, Routine, Scratch};
 pub use interface::Stage;
 pub use ir::Carried;
+pub use passes::print_after_each_pass;
 pub use pixel::{PixelShader, ProgramShader};
 pub use shader::Shader;

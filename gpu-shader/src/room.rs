@@ -32,6 +32,12 @@ pub(crate) fn require_to_parse(words: usize, id_bound: u32) -> Result<()> {
     room::require(BASE_BYTES + words * BYTES_FOR_A_WORD + id_bound as usize * BYTES_FOR_AN_ID)
 }
 
+/// For a constant of this many words, in lists that may double. A small one is covered by what every step asks for.
+pub(crate) fn require_for_constant(words: usize) -> Result<()> {
+    let bytes = 4 * words * size_of::<u32>();
+    if bytes < BASE_BYTES { Ok(()) } else { room::require(bytes) }
+}
+
 /// For building and simplifying a function of this many instructions.
 pub(crate) fn require_to_build(instructions: usize) -> Result<()> {
     room::require(BASE_BYTES + instructions * BYTES_TO_BUILD)

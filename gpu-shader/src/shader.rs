@@ -1,8 +1,12 @@
 //! A shader that is read and optimised, and what its pipeline needs to know about it.
 
 use crate::interface::{Interface, Interpolation, Placement, Stage};
-use crate::ir::{Array, Builtin, Carried, Function, ImageArgs, ImageOp, Memory, Op, Output, StageOp};
+use crate::ir::{
+    Array, Atomic, Builtin, Carried, Function, ImageArgs, ImageOp, LANES, Lanes, Memory, Op, Output, QUAD_LANES,
+    StageOp,
+};
 use crate::observe::{Observer, Site};
+use crate::passes::Phase;
 use crate::pixel::Host;
 use crate::{passes, reader};
 use gpu_core::Result;
@@ -125,10 +129,13 @@ impl Shader {
         interface: Interface,
         host: Option<Arc<Host>>,
     ) -> Self {
-        let function = passes::optimize_shader(function);
-        let (mut textures, mut inputs) = (Vec::new(), Vec::new());
-        let (mut reads, mut writes) = (Vec::new(), Vec::new());
-        let (mut has_effects, mut crosses_quads) = (false, false);
+        let function = passes::run(Phase::Shader, function, true);
+        let mut textures = Vec::new();
+        let mut inputs = Vec::new();
+        let mut reads = Vec::new();
+        let mut writes = Vec::new();
+        let mut has_effects = false;
+        let mut crosses_quads = false;
         let mut reads_coverage = interface.inputs.iter().any(|varying| varying.placement == Placement::Centroid);
         for inst in &function.insts {
             match inst.op {
@@ -145,10 +152,14 @@ impl Shader {
                     has_effects |= inst.op.has_effect();
                 }
                 Op::Stage(op) => inputs.extend(Carried::read_by(op)),
-                Op::Store { memory: Memory::Shared, .. } | Op::Atomic(_, Memory::Shared) => has_effects = true,
+                Op::Store { memory: Memory::Shared, .. } | Op::Atomic(Atomic { memory: Memory::Shared, .. }) => {
+                    has_effects = true
+                }
                 Op::Ballot | Op::FirstLane => crosses_quads = true,
                 Op::Permute => {
-                    let stays = |lanes: [u32; 8]| (0..).zip(lanes).all(|(own, lane)| (own ^ lane) & 4 == 0);
+                    let stays = |lanes: Lanes| {
+                        (0..).zip(lanes).all(|(own, lane)| lane % LANES as u32 / QUAD_LANES == own / QUAD_LANES)
+                    };
                     crosses_quads |= !function.constant_lanes(inst.args[1]).is_some_and(stays);
                 }
                 _ => {}
@@ -162,7 +173,8 @@ impl Shader {
             words.sort_unstable();
             words.dedup();
         }
-        let (name, hash) = (name.into(), rustc_hash::FxBuildHasher.hash_one(&function.insts));
+        let name = name.into();
+        let hash = rustc_hash::FxBuildHasher.hash_one(&function.insts);
         // A walk is a loop too, and so is a tree of traces.
         let has_loops =
             stage.is_of_rays() || function.insts.iter().any(|inst| matches!(inst.op, Op::Loop { .. } | Op::Stop));
@@ -253,7 +265,9 @@ impl Shader {
 
     /// Whether two batches can share one pass through the code.
     pub fn can_interleave(&self) -> bool {
-        !self.0.crosses_quads && self.0.function.private_bytes == 0
+        // Gathers and scatters keep the CPU busy enough, so a shader with local arrays would gain nothing.
+        let storage = &self.0.function.storage;
+        !self.0.crosses_quads && storage.private_bytes == 0 && storage.locals.is_empty()
     }
 
     /// Whether a result may depend on which samples are covered.
@@ -264,6 +278,11 @@ impl Shader {
     /// Whether it has a loop, so that [`Self::cost`] says little.
     pub fn has_loops(&self) -> bool {
         self.0.has_loops
+    }
+
+    /// Whether no invocation can wait for another workgroup.
+    pub fn never_waits(&self) -> bool {
+        !self.0.has_loops || self.0.interface.ignores_others
     }
 
     /// A rough count of the instructions that a batch runs.

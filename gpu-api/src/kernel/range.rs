@@ -1,7 +1,7 @@
 //! The range of a dispatch, and how it is cut into work-groups.
 
 use crate::{Error, Result, ensure};
-use gpu_core::limits::{LANES, MAX_WORKGROUP_INVOCATIONS};
+use gpu_core::limits::{MAX_WORKGROUP_INVOCATIONS, SUBGROUP_SIZE};
 use gpu_shader::interface::ExecutionMode as Mode;
 use gpu_shader::reader::kernel::{RangeValues, Signature};
 
@@ -10,7 +10,7 @@ pub(super) const TYPICAL_ITEMS: u32 = 256;
 /// We choose smaller groups for a range that would otherwise have fewer than this, so that all threads get some.
 const ENOUGH_GROUPS: u64 = 64;
 const MAX_ITEMS: u64 = 1 << 62;
-const SUBGROUP: u32 = LANES as u32;
+const SUBGROUP: u32 = SUBGROUP_SIZE as u32;
 
 /// The work-items of a dispatch, along one to three axes.
 ///

@@ -76,7 +76,7 @@ fn what_is_not_offered_is_named() {
         ("kernel void k(read_only image2d_t i, global int *out) { *out = get_image_width(i); }", "images"),
         ("int f(int n) { return n ? f(n - 1) : 0; } kernel void k(int n) { f(n); }", "recursion: the function f"),
         ("int absent(); kernel void k() { absent(); }", "the function absent"),
-        ("kernel void k(int n) { int all[20000]; all[n] = 1; }", "private memory passes the limit"),
+        ("kernel void k(int n) { int all[300000]; all[n] = 1; }", "private memory passes the limit"),
     ] {
         let program = device.create_kernel_program(&module(source, "-target spir64 -O0 -cl-std=CL2.0"));
         refused(program.and_then(|program| program.kernel("k")), name);

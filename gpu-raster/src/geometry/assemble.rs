@@ -4,7 +4,7 @@ use super::Topology;
 use super::chunker::{Piece, Strip};
 use super::strips::Input;
 use crate::draws::{DrawList, Elements};
-use gpu_core::limits::LANES;
+use gpu_shader::ir::LANES;
 use std::ops::Range;
 
 /// Entries of the table that finds repeated indices. A miss only shades a vertex again.

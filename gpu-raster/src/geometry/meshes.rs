@@ -11,9 +11,9 @@ use gpu_core::Result;
 
 use gpu_shader::Shader;
 use gpu_shader::ir::Output;
-use gpu_shader::routine::compute::Workgroup;
 use gpu_shader::routine::mesh::MeshWorkgroup;
 use gpu_shader::routine::vertex::VertexInputs;
+use gpu_shader::routine::workgroup::Workgroup;
 use std::ops::Range;
 
 /// The words of a task in a wave start with how many workgroups it launches along each axis. Its payload follows.

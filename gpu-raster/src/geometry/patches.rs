@@ -9,8 +9,8 @@ use super::work::{Shaded, Work};
 use crate::Statistic;
 use crate::stages::Tessellation;
 use gpu_core::Result;
-use gpu_core::limits::LANES;
 use gpu_core::memory::OVERREAD_BYTES;
+use gpu_shader::ir::LANES;
 use gpu_shader::routine::tessellation::{ControlBatch, EvaluationBatch};
 
 /// Marks a point that the part of a patch has not used yet.

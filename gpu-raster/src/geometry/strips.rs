@@ -7,8 +7,9 @@ use super::{Topology, grow};
 use crate::Statistic;
 use crate::stages::Geometry;
 use gpu_core::Result;
-use gpu_core::limits::{LANES, MAX_STREAMS};
+use gpu_core::limits::MAX_STREAMS;
 use gpu_shader::interface::Primitive;
+use gpu_shader::ir::LANES;
 use gpu_shader::routine::geometry::{GeometryBatch, STARTS_STRIP};
 
 /// The shader is called for runs that have about this many places, so that what it emits is still in the cache.

@@ -10,8 +10,8 @@ use super::{GeometryWorker, Job, grow};
 use crate::draws::DrawList;
 use crate::executor::Worker;
 use gpu_core::Result;
-use gpu_core::limits::LANES;
 use gpu_core::memory::OVERREAD_BYTES;
+use gpu_shader::ir::LANES;
 use parking_lot::Mutex;
 
 /// A wave ends with the family that takes it past either of these. Neither depends on the threads, so no cut does.

@@ -8,7 +8,7 @@ use crate::stages::{StageDraw, Stages};
 use crate::table::Table;
 use crate::{GraphicsPipeline, Statistic};
 use gpu_core::Result;
-use gpu_core::limits::LANES;
+use gpu_shader::ir::LANES;
 use gpu_shader::routine::project::ProjectBatch;
 use gpu_shader::routine::vertex::{ClipDistances, Projection, Recording, Route, VertexBatch, VertexInputs};
 use gpu_shader::{Scratch, Shader};

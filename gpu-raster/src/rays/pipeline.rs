@@ -5,11 +5,11 @@ use super::table::{self, HANDLE_BYTES};
 use crate::cache::Cache;
 use crate::shaders::check_stage;
 use crate::{Engine, Label};
-use gpu_core::limits::LANES;
 use gpu_core::{Error, Result};
+use gpu_shader::ir::LANES;
 use gpu_shader::routine::rays::{PAYLOAD_OFFSET, RayRoutine};
 use gpu_shader::routine::resources::TextureClasses;
-use gpu_shader::{Shader, Stage};
+use gpu_shader::{Options, Shader, Stage};
 use std::sync::Arc;
 
 /// The batches of a block: enough to fill batches from scattered hits, and few enough to stay in cache.
@@ -141,8 +141,8 @@ impl RayPipeline {
     pub(super) fn routine(&self, engine: &Engine, index: u32, classes: TextureClasses) -> Result<Arc<RayRoutine>> {
         self.routines.get((index, classes), |(_, classes)| {
             let shader = &self.shaders[index as usize];
-            let compile = || RayRoutine::new(shader, self.stride, classes, &engine.config.shader_options());
-            engine.routines.rays.get(shader, self.stride, classes, compile)
+            let compile = |options: &Options| RayRoutine::new(shader, self.stride, classes, options);
+            engine.routines.rays.get((&engine.config, &self.label), shader, self.stride, classes, compile)
         })
     }
 }

@@ -4,9 +4,9 @@ use super::HitGroup;
 use super::waves::{Context, Job, Level, Rays};
 use bytemuck::{Pod, Zeroable};
 use gpu_core::Result;
-use gpu_core::limits::LANES;
 use gpu_ray::{Hit, NonOpaque, Ray, Walk, flags};
 use gpu_shader::Stage;
+use gpu_shader::ir::LANES;
 use gpu_shader::routine::rays::{ATTRIBUTE_WORDS, Record, Transforms, Verdict};
 
 const FRONT_FACING: u32 = 0xfe;

@@ -212,3 +212,61 @@ fn a_program_shader_cannot_follow_a_device_address() {
     let refusal = gpu_shader::ProgramShader::from_shader(&glsl_fragment(source)).unwrap_err();
     assert_eq!(refusal.to_string(), "a device address in a ProgramShader is not supported");
 }
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn samples_give_the_same_bits_in_place_and_through_calls() {
+    const SIZE: [u32; 2] = [16; 2];
+    let mut rng = seeded(1);
+    let texture = Image::shaped(RGBA8, [32, 32, 1], 3, 1, 1);
+    for level in 0..3 {
+        upload(texture.level(level), &(0..1024 >> (2 * level)).map(|_| rng.random()).collect::<Vec<u32>>());
+    }
+    let mut descriptor = texture.view();
+    descriptor.sampler = sampler(&sampler_info(vk::Filter::LINEAR, vk::SamplerAddressMode::REPEAT)).sampler;
+    // The further samples never run, and are there to make the shader long.
+    let picture = |further: u32| {
+        let idle: String = (0..further).map(|i| format!("o += texture(t, uv + {i}.5);")).collect();
+        let shader = glsl_fragment(&format!(
+            "layout(binding = 0) uniform sampler2D t; layout(location = 0) out vec4 o;
+            void main() {{
+                vec2 uv = gl_FragCoord.xy * gl_FragCoord.yx / 99;
+                o = texture(t, uv) + textureLodOffset(t, uv, 1.0, ivec2(1, -1)) + textureGather(t, uv, 2);
+                if (gl_FragCoord.x < 0) {{ {idle} }}
+            }}"
+        ));
+        let image = Image::new(RGBA32F, SIZE, 1);
+        let call = Call::new(&Shaders::flat(), SIZE, &whole_screen(0.5, [0.0; 4])).staged(shader);
+        Gpu::new().paint(&image, [call.binding(&[descriptor])]);
+        image.read::<[u32; 4]>()
+    };
+    let in_place = picture(0);
+    assert_ne!(in_place[20], in_place[21]);
+    assert_same(&picture(100), &in_place, "through calls");
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn what_is_worked_out_once_for_a_draw_follows_its_buffer_and_its_constants() {
+    const SIZE: [u32; 2] = [130, 4];
+    let shader = glsl_fragment(
+        "layout(binding = 0) uniform U { float scale; }; layout(push_constant) uniform P { float shift; };
+        layout(location = 0) out vec4 o;
+        void main() { o = vec4(0); if (gl_FragCoord.x > 1) o = vec4(sqrt(scale * scale) * 2 + shift); }",
+    );
+    let scale = buffer(&[3f32]);
+    let call = Call::new(&Shaders::flat(), SIZE, &whole_screen(0.5, [0.0; 4]))
+        .staged(shader)
+        .adding()
+        .binding(&[storage(scale)]);
+    let shifted = call.clone().with(|call| call.resources.push_constants[..4].copy_from_slice(&10f32.to_le_bytes()));
+    let image = Image::new(RGBA32F, SIZE, 1);
+    let mut gpu = Gpu::new();
+    for value in [3f32, 5.0] {
+        // SAFETY: the memory is never freed, and no work is running.
+        unsafe { scale.bytes_mut() }.copy_from_slice(&value.to_le_bytes());
+        gpu.paint(&image, [call.clone(), shifted.clone(), call.clone()]);
+        let expected = |[x, _]: [u32; 2]| [if x == 0 { 0.0 } else { 6.0 * value + 10.0 }; 4];
+        assert_same(&image.read::<[f32; 4]>(), &pixels(SIZE).map(expected).collect::<Vec<_>>(), value);
+    }
+}

@@ -1,12 +1,13 @@
 //! Calls of one subgroup that return at each barrier, and go on when they are asked to.
 
-use super::{Code, Pulse, Routine, Row, grown};
-use std::sync::atomic::AtomicBool;
+use super::call::{Call, Workspace};
+use super::{Code, Pulse, Routine};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The memory of such a call, which holds all that lives across a barrier.
 #[derive(Default)]
 pub struct Frame {
-    rows: Vec<Row>,
+    workspace: Workspace,
     /// Where the call goes on, in the terms of its back end.
     position: Option<usize>,
 }
@@ -14,7 +15,9 @@ pub struct Frame {
 impl Frame {
     /// Forgets a call that is suspended, so that the next one starts afresh.
     pub fn abandon(&mut self) {
-        self.position = None;
+        if self.position.take().is_some() {
+            self.workspace.distrust_zeros();
+        }
     }
 }
 
@@ -22,22 +25,26 @@ impl Routine {
     /// Runs to the next barrier, from where `frame` is suspended or else from the start. Says whether it is suspended.
     ///
     /// # Safety
-    /// As for [`Self::call`]. A suspended frame was suspended by this routine, with the same argument.
+    /// As for [`Self::call`], for a function that has no table. A suspended frame was suspended by this routine, with
+    /// the same argument.
     #[inline]
     pub unsafe fn advance(&self, argument: *const u8, frame: &mut Frame, pulse: &Pulse, stop: &AtomicBool) -> bool {
-        let Frame { rows, position } = frame;
-        // SAFETY: the caller's promise. The rows of a suspended frame are long enough already, and so stay in place.
-        *position = unsafe {
-            match &self.0 {
-                Code::Interpreted(program) => {
-                    program.advance(argument, grown(rows, program.frame_rows), *position, pulse, stop)
-                }
+        let Some((rows, zeroed)) = frame.workspace.reserve(self.frame_rows, self.zeroed_bytes) else {
+            Call::give_up(stop, pulse);
+            return false;
+        };
+        let call = Call { argument, table: std::ptr::null(), zeroed, zeroed_bytes: self.zeroed_bytes, stop, pulse };
+        // SAFETY: the caller's promise. The memory of a suspended frame is large enough already, and so stays in place.
+        frame.position = unsafe {
+            match &self.code {
+                Code::Interpreted(program) => program.advance(&call, rows, frame.position),
                 #[cfg(all(target_arch = "x86_64", unix))]
-                Code::Native(program) => {
-                    program.advance(argument, grown(rows, program.frame_rows), *position, pulse, stop)
-                }
+                Code::Native(program) => program.advance(&call, rows, frame.position),
             }
         };
-        position.is_some()
+        if self.zeroed_bytes > 0 && frame.position.is_none() && stop.load(Ordering::Relaxed) {
+            frame.workspace.distrust_zeros();
+        }
+        frame.position.is_some()
     }
 }

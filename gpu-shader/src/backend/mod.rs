@@ -1,28 +1,36 @@
 //! The back ends, behind one boundary: a [`Routine`] is a linked function made ready to call.
 
+mod call;
 mod frame;
 mod interpreter;
+#[cfg(all(target_arch = "x86_64", unix))]
+mod native;
 mod pulse;
-mod racy;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod x86;
 
 pub use frame::Frame;
 pub use pulse::Pulse;
 
-use crate::ir::{Function, Lanes};
-use crate::passes;
+use crate::ir::Function;
+use crate::passes::{self, Phase};
+use call::{Call, Workspace};
 use gpu_core::Result;
-use gpu_core::memory::OVERREAD_BYTES;
+#[cfg(all(target_arch = "x86_64", unix))]
+use native::target::Target;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+/// The target of this CPU.
+#[cfg(all(target_arch = "x86_64", unix))]
+type Host = x86::Avx2;
 
 /// What runs shaders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Backend {
     /// Machine code: x86-64 with AVX2, FMA, F16C and BMI2.
     Jit,
-    /// Eight lanes at a time, on any CPU, with the same results.
+    /// A subgroup at a time, on any CPU, with the same results.
     Interpreter,
 }
 
@@ -30,7 +38,7 @@ impl Backend {
     /// The fastest that this CPU can run.
     pub fn best() -> Self {
         #[cfg(all(target_arch = "x86_64", unix))]
-        if x86::is_supported() {
+        if Host::is_supported() {
             return Self::Jit;
         }
         Self::Interpreter
@@ -38,7 +46,7 @@ impl Backend {
 }
 
 /// How routines are compiled.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Options {
     /// The back end. Where the JIT cannot run, the interpreter does.
     pub backend: Backend,
@@ -50,64 +58,53 @@ pub struct Options {
     pub print_code: bool,
     /// Lists each routine in `/tmp/perf-PID.map`, where `perf` looks for the names of generated code.
     pub perf_map: bool,
+    /// The pipeline that asks for the routine, whose name it carries in all of those.
+    pub pipeline: Option<String>,
 }
 
 impl Options {
     /// Optimising, and silent.
     pub fn new(backend: Backend) -> Self {
-        Self { backend, optimize: true, print_ir: false, print_code: false, perf_map: false }
+        Self { backend, optimize: true, print_ir: false, print_code: false, perf_map: false, pipeline: None }
     }
 }
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(32))]
-struct Row(Lanes);
-
-/// A thread's working memory for calls. Routines keep nothing on the native stack, so none can overflow it.
+/// A thread's working memory for calls. Routines keep next to nothing on the native stack, so none can overflow it.
 #[derive(Default)]
 pub struct Scratch {
-    rows: Vec<Row>,
+    workspace: Workspace,
+    has_job: bool,
+    /// The routine and the table of the job's last call, whose preambles the frames still hold.
+    last_draw: Option<(u64, usize)>,
     /// Shared with the watchdog.
     pub pulse: Arc<Pulse>,
 }
 
 impl Scratch {
-    fn rows(&mut self, count: usize) -> &mut [Row] {
-        grown(&mut self.rows, count)
+    /// From now until the next job begins, calls with the same table count as one draw: what a shader works out from
+    /// that table, and from the memory that it leads to, is worked out once. Before any job, each call is a draw.
+    pub fn begin_job(&mut self) {
+        self.has_job = true;
+        self.last_draw = None;
     }
-}
-
-/// At least `count` rows, padded as a span is.
-#[inline]
-fn grown(rows: &mut Vec<Row>, count: usize) -> &mut [Row] {
-    let padded = count + OVERREAD_BYTES.div_ceil(size_of::<Row>());
-    if rows.len() < padded {
-        rows.resize(padded, Row([0; _]));
-    }
-    rows
 }
 
 enum Code {
     Interpreted(interpreter::Program),
     #[cfg(all(target_arch = "x86_64", unix))]
-    Native(x86::Program),
+    Native(native::Program),
 }
 
-/// A compiled function.
-pub struct Routine(Code);
-
-impl Routine {
-    /// Compiles a linked function. `name` labels it in debug output. It fails if memory is short.
-    pub fn new(function: &Function, name: &str, options: &Options) -> Result<Self> {
-        crate::room::require_to_compile(function.insts.len(), options.backend)?;
-        let function = passes::prepare_routine(function, options.optimize);
-        if options.print_ir {
-            eprintln!("tilepipe: IR of {name}\n{function}");
-        }
+impl Code {
+    #[cfg_attr(
+        not(all(target_arch = "x86_64", unix)),
+        expect(unused_variables, reason = "only machine code has a name")
+    )]
+    fn new(function: &Function, name: &str, options: &Options) -> Self {
         #[cfg(all(target_arch = "x86_64", unix))]
-        if options.backend == Backend::Jit && x86::is_supported() {
-            match x86::Program::new(&passes::expand_checks(&function, options.optimize), name, options) {
-                Ok(program) => return Ok(Self(Code::Native(program))),
+        if options.backend == Backend::Jit && Host::is_supported() {
+            match native::Program::new::<Host>(function, name, options) {
+                Ok(program) => return Self::Native(program),
                 Err(error) => {
                     static WARNING: std::sync::Once = std::sync::Once::new();
                     WARNING.call_once(|| {
@@ -116,24 +113,90 @@ impl Routine {
                 }
             }
         }
-        Ok(Self(Code::Interpreted(interpreter::Program::new(&function))))
+        Self::Interpreted(interpreter::Program::new(function, options.optimize))
+    }
+}
+
+/// A compiled function.
+pub struct Routine {
+    code: Code,
+    /// No other routine has this number, not even one that comes to lie at the same address.
+    serial: u64,
+    frame_rows: usize,
+    zeroed_bytes: usize,
+}
+
+impl Routine {
+    /// Compiles a linked function. `name` labels it in debug output. It fails if memory is short.
+    pub fn new(function: &Function, name: &str, options: &Options) -> Result<Self> {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        crate::room::require_to_compile(function.insts.len(), options.backend)?;
+        let function = passes::run(Phase::Routine, function, options.optimize);
+        let name = &options.pipeline.as_ref().map_or_else(|| name.into(), |pipeline| format!("{name} of {pipeline}"));
+        if options.print_ir {
+            eprintln!("tilepipe: IR of {name}\n{function}");
+        }
+        let code = Code::new(&function, name, options);
+        let frame_rows = match &code {
+            Code::Interpreted(program) => program.frame_rows,
+            #[cfg(all(target_arch = "x86_64", unix))]
+            Code::Native(program) => program.frame_rows,
+        };
+        let serial = SERIALS.fetch_add(1, Ordering::Relaxed);
+        Ok(Self { code, serial, frame_rows, zeroed_bytes: function.storage.zeroed_bytes as usize })
+    }
+
+    /// What runs it. That is the interpreter wherever the JIT cannot, whatever was asked for.
+    pub fn backend(&self) -> Backend {
+        if matches!(self.code, Code::Interpreted(_)) { Backend::Interpreter } else { Backend::Jit }
+    }
+
+    /// Calls a routine that has one subgroup and no table.
+    ///
+    /// # Safety
+    /// As for [`Self::call`].
+    pub unsafe fn call_plain(&self, argument: *const u8, scratch: &mut Scratch, stop: &AtomicBool) {
+        // SAFETY: the caller's promise.
+        unsafe { self.call(argument, std::ptr::null(), 1, scratch, stop) }
     }
 
     /// Runs `subgroups` subgroups, in turn from barrier to barrier. Once `stop` is set, a shader's loop ends the call.
+    /// If the call cannot have its memory, it sets `stop` and says so in its [`Pulse`].
     ///
     /// # Safety
-    /// `argument` is what the function's pointers and unchecked accesses expect.
-    pub unsafe fn call(&self, argument: *const u8, subgroups: u32, scratch: &mut Scratch, stop: &AtomicBool) {
+    /// `argument` and `table` are what the function's pointers and unchecked accesses expect. Within a job of the
+    /// scratch, a table does not change, and neither does the number of a routine's subgroups.
+    pub unsafe fn call(
+        &self,
+        argument: *const u8,
+        table: *const u8,
+        subgroups: u32,
+        scratch: &mut Scratch,
+        stop: &AtomicBool,
+    ) {
         if subgroups == 0 || stop.load(Ordering::Relaxed) {
             return;
         }
+        let Scratch { workspace, has_job, last_draw, pulse } = scratch;
+        let count = subgroups as usize;
+        let Some((rows, zeroed)) = workspace.reserve(self.frame_rows * count, self.zeroed_bytes * count) else {
+            return Call::give_up(stop, pulse);
+        };
+        let call = Call { argument, table, zeroed, zeroed_bytes: self.zeroed_bytes, stop, pulse };
+        let draw = (self.serial, table.addr());
+        #[cfg_attr(not(all(target_arch = "x86_64", unix)), expect(unused_variables, reason = "it has no preambles"))]
+        let is_same_draw = last_draw.replace(draw) == Some(draw) && *has_job;
         // SAFETY: the caller's promise.
         unsafe {
-            match &self.0 {
-                Code::Interpreted(program) => program.call(argument, subgroups, scratch, stop),
+            match &self.code {
+                Code::Interpreted(program) => program.call(&call, subgroups, rows),
                 #[cfg(all(target_arch = "x86_64", unix))]
-                Code::Native(program) => program.call(argument, subgroups, scratch, stop),
+                Code::Native(program) => program.call(&call, subgroups, rows, is_same_draw),
             }
+        }
+        if self.zeroed_bytes > 0 && stop.load(Ordering::Relaxed) {
+            workspace.distrust_zeros();
+            *last_draw = None;
         }
     }
 }

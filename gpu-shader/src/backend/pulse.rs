@@ -13,6 +13,8 @@ pub struct Pulse {
     pub has_advanced: AtomicBool,
     /// Whether the interpreter has run on this thread.
     pub is_interpreted: AtomicBool,
+    /// Whether a call has stopped the device because it could not have its memory.
+    pub lacks_memory: AtomicBool,
     /// The CPU-time clock of the thread while it is in a watched call, and otherwise zero.
     pub clock: AtomicI32,
     /// Whether the watchdog has stopped the device for this thread's sake.

@@ -119,7 +119,9 @@ fn mix(b: &Builder, op: Op, s: Rgb, d: Rgb) -> Rgb {
 /// Takes colours that are not premultiplied.
 fn by_parts(b: &Builder, op: Op, overlap: Overlap, src: Color, dst: Color) -> Color {
     let [s, d] = [src, dst].map(|[red, green, blue, _]| [red, green, blue]);
-    let (colors, areas, shown) = ([mix(b, op, s, d), s, d], areas(b, overlap, src[3], dst[3]), shown_parts(op));
+    let colors = [mix(b, op, s, d), s, d];
+    let areas = areas(b, overlap, src[3], dst[3]);
+    let shown = shown_parts(op);
     from_fn(|i| {
         let color = |part: usize| colors[part].get(i).copied().unwrap_or(b.float(1.0));
         (0..3).filter(|&part| shown[part]).fold(b.word(0), |sum, part| b.mul_add(color(part), areas[part], sum))
@@ -128,7 +130,9 @@ fn by_parts(b: &Builder, op: Op, overlap: Overlap, src: Color, dst: Color) -> Co
 
 /// Takes premultiplied colours.
 fn by_channel(b: &Builder, op: Op, src: Color, dst: Color, i: usize) -> Value {
-    let (s, d, is_alpha) = (src[i], dst[i], i == 3);
+    let s = src[i];
+    let d = dst[i];
+    let is_alpha = i == 3;
     let covered = b.fmin(b.fadd(src[3], dst[3]), 1.0);
     match op {
         Op::PLUS_EXT => b.fadd(s, d),

@@ -53,7 +53,9 @@ impl Inputs<'_> {
     }
 
     fn channel(&self, equation: BlendEquation, i: usize) -> Value {
-        let (b, src, dst) = (self.b, self.src[i], self.dst[i]);
+        let b = self.b;
+        let src = self.src[i];
+        let dst = self.dst[i];
         let source = self.factor(equation.src, i).map_or(b.word(0), |factor| b.fmul(src, factor));
         match (equation.op, self.factor(equation.dst, i)) {
             (BlendOp::MIN, _) => b.fmin(src, dst),

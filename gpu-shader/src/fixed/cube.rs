@@ -45,7 +45,9 @@ impl<'a> Face<'a> {
 
     /// How fast that point moves as the direction changes by `change`.
     pub fn project_gradient(&self, direction: [Value; 3], change: [Value; 3]) -> [Value; 2] {
-        let (b, at, by) = (self.b, self.rotate(direction), self.rotate(change));
+        let b = self.b;
+        let at = self.rotate(direction);
+        let by = self.rotate(change);
         let scale = b.fdiv(0.5, b.fmul(at[2], at[2]));
         [0, 1].map(|i| b.fmul(b.neg_mul_add(at[i], by[2], b.fmul(by[i], at[2])), scale))
     }
@@ -57,7 +59,9 @@ pub fn wrap(b: &Builder, [x, y, face]: [Value; 3], size: Value) -> [Value; 3] {
     let side = b.int_to_float(size);
     // In half texels from the middle of the cube.
     let [s, t] = [x, y].map(|c| b.fsub(b.int_to_float(b.iadd(b.imul(c, 2), 1)), side));
-    let (along_y, along_z, sign) = (b.shl(face, 30), b.shl(face, 29), b.shl(face, 31));
+    let along_y = b.shl(face, 30);
+    let along_z = b.shl(face, 29);
+    let sign = b.shl(face, 31);
     let flip = |c| b.xor(c, sign);
     let direction = [
         b.select(along_z, flip(s), b.select(along_y, s, flip(side))),

@@ -106,9 +106,10 @@ impl Filter<'_> {
     }
 
     fn nearest_axis(&self, point: &Point, axis: usize, size: Value) -> Axis {
-        let (b, mode) =
-            (self.view.b, if point.face.is_some() { Mode::CLAMP_TO_EDGE } else { self.sampler.address(axis) });
-        let (s, across) = (point.coordinates[axis], self.texels_across(size));
+        let b = self.view.b;
+        let mode = if point.face.is_some() { Mode::CLAMP_TO_EDGE } else { self.sampler.address(axis) };
+        let s = point.coordinates[axis];
+        let across = self.texels_across(size);
         let (x, texel) = if mode == Mode::REPEAT && b.constant(point.offset[axis]) == Some(0) {
             let x = b.trunc_to_int(b.fmul(b.fsub(s, b.floor(s)), across));
             (x, b.umin(x, b.isub(size, 1)))
@@ -123,14 +124,16 @@ impl Filter<'_> {
 
     /// Lanes where `nearest` holds get all their weight from the nearest texel.
     fn linear_axis(&self, point: &Point, axis: usize, size: Value, nearest: Value) -> Axis {
-        let (b, mode, last) = (self.view.b, self.sampler.address(axis), self.view.b.isub(size, 1));
+        let b = self.view.b;
+        let mode = self.sampler.address(axis);
+        let last = self.view.b.isub(size, 1);
         let scaled = |s| {
             let across = self.texels_across(size);
             b.select(nearest, b.fmul(b.floor(b.fmul(s, across)), ONE), b.mul_add(s, b.fmul(across, ONE), -ONE / 2.0))
         };
         let split = |fixed| (b.sar(fixed, WEIGHT_BITS), b.and(fixed, (1u32 << WEIGHT_BITS) - 1));
-        let (s, is_plain) =
-            (point.coordinates[axis], b.constant(point.offset[axis]) == Some(0) && point.face.is_none());
+        let s = point.coordinates[axis];
+        let is_plain = b.constant(point.offset[axis]) == Some(0) && point.face.is_none();
         match mode {
             Mode::REPEAT if is_plain => {
                 let (x, weight) = split(b.round_to_int(scaled(b.fsub(s, b.floor(s)))));
@@ -168,7 +171,9 @@ impl Filter<'_> {
 
     /// The words of the texels at `x` in each row, first and second in turn.
     fn load_rows(&self, rows: &[Value], x: &Axis) -> Vec<Words> {
-        let (b, view, bytes) = (self.view.b, &self.view, self.view.format.bytes());
+        let b = self.view.b;
+        let view = &self.view;
+        let bytes = self.view.format.bytes();
         let words = view.format.words();
         let load_seconds =
             || rows.iter().flat_map(|&row| view.load(view.texel_offset(row, x.texels[1]))).collect::<Vec<_>>();
@@ -191,7 +196,10 @@ impl Filter<'_> {
     }
 
     fn cube_footprint(&self, level: &Level, point: &Point, face: Value, axes: &[Axis]) -> Vec<Blendable> {
-        let (b, view, x, y) = (self.view.b, &self.view, &axes[0], &axes[1]);
+        let b = self.view.b;
+        let view = &self.view;
+        let x = &axes[0];
+        let y = &axes[1];
         let corners = || (0..4).map(|i| [x.texels[i & 1], y.texels[i >> 1], face]);
         let edges = [x.texels, y.texels].into_iter().flatten().map(|c| b.ult(c, level.extent[0]));
         let inside = b.all(edges.reduce(|all, one| b.and(all, one)).expect("there are four edges"));
@@ -227,7 +235,8 @@ impl Filter<'_> {
 
     /// Texel `corner` of a footprint, whose bit `i` says which of the two texels of axis `i` it has.
     fn prepare(&self, words: &[Value], axes: &[Axis], corner: usize) -> Blendable {
-        let (b, format) = (self.view.b, self.view.format);
+        let b = self.view.b;
+        let format = self.view.format;
         if self.is_packed() {
             return smallvec![b.and(b.shl(words[0], 7), PACKED_CHANNELS), b.and(b.shr(words[0], 1), PACKED_CHANNELS)];
         }
@@ -266,7 +275,8 @@ impl Filter<'_> {
 
     /// The filtered texel of one level: nearest in the lanes where `nearest` holds, and linear elsewhere.
     pub fn level(&self, level: &Level, point: &Point, nearest: Value) -> Blendable {
-        let (b, view) = (self.view.b, &self.view);
+        let b = self.view.b;
+        let view = &self.view;
         if b.constant(nearest).is_some_and(|always| always != 0) {
             let axes: Vec<Axis> = (0..point.axes).map(|i| self.nearest_axis(point, i, level.extent[i])).collect();
             let along = |axis: usize| axes.get(axis).map_or(b.word(0), |axis| axis.texels[0]);
@@ -297,12 +307,14 @@ impl Filter<'_> {
 
     /// The components of a blend.
     pub fn finish(&self, blend: &Blendable) -> Color {
-        let (b, format) = (self.view.b, self.view.format);
+        let b = self.view.b;
+        let format = self.view.format;
         from_fn(|i| match format.channels()[i] {
             _ if !self.is_packed() => blend[i],
             None => texel::missing(b, format, i),
             Some(channel) => {
-                let (byte, pair) = (channel.offset / 8, blend[channel.offset as usize / 8 % 2]);
+                let byte = channel.offset / 8;
+                let pair = blend[channel.offset as usize / 8 % 2];
                 texel::normalize(b, if byte < 2 { b.and(pair, 0xffff) } else { b.shr(pair, 16) }, 255 << 7)
             }
         })

@@ -5,7 +5,7 @@ use super::sample::{Sampling, coordinate_count};
 use super::texel::{self, Color};
 use super::view::View;
 use super::ycbcr;
-use crate::ir::{Dim, ImageArgs, ImageKind, ImageOp, Memory, Value};
+use crate::ir::{Dim, ImageArgs, ImageKind, ImageOp, Memory, Ordering, Value};
 use gpu_core::descriptor::{SamplerClass, Texture};
 
 /// The byte offset of the texel at integer coordinates, or of the first texel, and whether the coordinates are inside.
@@ -29,7 +29,8 @@ fn locate(view: &View, op: ImageOp, args: &ImageArgs) -> (Value, Value) {
 }
 
 fn size(view: &View, op: ImageOp, level: Value) -> Color {
-    let (b, axes) = (view.b, if op.dim == Dim::Cube { 2 } else { coordinate_count(op.dim) });
+    let b = view.b;
+    let axes = if op.dim == Dim::Cube { 2 } else { coordinate_count(op.dim) };
     let mut size = [b.word(0); 4];
     size[..axes].copy_from_slice(&view.level(level).extent[..axes]);
     if op.arrayed {
@@ -61,7 +62,9 @@ pub fn expand(view: View, class: SamplerClass, sampler: Value, op: ImageOp, args
     }
     // Any other instruction sees just the luma of a format that has its chroma apart.
     let view = View { format: view.format.components().map_or(view.format, |[_, luma, _]| luma.format), ..view };
-    let (b, format, sampling) = (view.b, view.format, Sampling { view, class, sampler, op, args });
+    let b = view.b;
+    let format = view.format;
+    let sampling = Sampling { view, class, sampler, op, args };
     let one_result = |x| [x, b.word(0), b.word(0), b.word(0)];
     match op.kind {
         ImageKind::Sample(lod) => view.swizzle(sampling.sample(lod)),
@@ -89,14 +92,15 @@ pub fn expand(view: View, class: SamplerClass, sampler: Value, op: ImageOp, args
         }
         ImageKind::Atomic(atomic) => {
             let (offset, inside) = locate(&view, op, args);
-            let (address, mask) = (view.address(offset, Memory::Shared), b.and(args.mask, inside));
+            let address = view.address(offset, Memory::Shared);
+            let mask = b.and(args.mask, inside);
             let [operand, operand_high, comparand, comparand_high] = args.texel;
             match format.bytes() {
-                4 => one_result(b.atomic(atomic, address, mask, operand, comparand)),
+                4 => one_result(b.atomic(atomic, Ordering::Relaxed, address, mask, [&[operand], &[comparand]])[0]),
                 8 if format.is_wide() => {
-                    let [low, high] =
-                        b.wide_atomic(atomic, address, mask, [operand, operand_high], [comparand, comparand_high]);
-                    [low, high, b.word(0), b.word(0)]
+                    let numbers = [&[operand, operand_high][..], &[comparand, comparand_high]];
+                    let old = b.atomic(atomic, Ordering::Relaxed, address, mask, numbers);
+                    [old[0], old[1], b.word(0), b.word(0)]
                 }
                 // An atomic on a narrower texel would reach past it.
                 _ => one_result(b.word(0)),

@@ -61,11 +61,12 @@ impl Sampling<'_> {
     }
 
     fn point(&self, coordinates: [Value; 3]) -> Point {
-        let (b, count) = (self.view.b, coordinate_count(self.op.dim));
+        let b = self.view.b;
+        let count = coordinate_count(self.op.dim);
         let mut point = Point { axes: count, coordinates, offset: self.args.offset, layer: b.word(0), face: None };
         if self.op.arrayed && self.op.dim != Dim::D3 {
-            let (layer, layers) =
-                (b.round_to_int(b.fclamp(self.args.coordinates[count], 0.0, 65536.0)), self.view.layers());
+            let layer = b.round_to_int(b.fclamp(self.args.coordinates[count], 0.0, 65536.0));
+            let layers = self.view.layers();
             let faces = if self.op.dim == Dim::Cube { 6 } else { 1 };
             point.layer = b.umin(b.imul(layer, faces), b.smax(b.isub(layers, faces), 0));
         }
@@ -103,7 +104,8 @@ impl Sampling<'_> {
             return (longer, None);
         }
         // Probes closer than a texel would add nothing, so a magnified footprint takes one.
-        let (shorter, most) = (b.fmax(b.fmin(across, down), 1.0), self.field(offset_of!(Sampler, max_anisotropy)));
+        let shorter = b.fmax(b.fmin(across, down), 1.0);
+        let most = self.field(offset_of!(Sampler, max_anisotropy));
         let ratio_squared = b.fclamp(b.fdiv(longer, shorter), 1.0, b.fmul(most, most));
         let count = b.ceil(b.fsub(b.sqrt(ratio_squared), PROBE_SLACK));
         let side = from_fn(|i| b.and(b.select(b.flt(across, down), changes[1][i], changes[0][i]), b.flt(1.0, count)));
@@ -140,7 +142,8 @@ impl Sampling<'_> {
     }
 
     fn border(&self) -> Color {
-        let (b, format) = (self.view.b, self.view.format);
+        let b = self.view.b;
+        let format = self.view.format;
         from_fn(|i| match (self.class.border(), i) {
             (None, _) => texel::clamp(b, format, i, self.field(offset_of!(Sampler, border) + 4 * i)),
             (Some(BorderColor::FLOAT_OPAQUE_WHITE | BorderColor::INT_OPAQUE_WHITE), _)
@@ -150,8 +153,8 @@ impl Sampling<'_> {
     }
 
     fn filter(&self) -> Filter<'_> {
-        let (reference, gathers) =
-            (self.op.compare.then_some(self.args.reference), matches!(self.op.kind, ImageKind::Gather(_)));
+        let reference = self.op.compare.then_some(self.args.reference);
+        let gathers = matches!(self.op.kind, ImageKind::Gather(_));
         Filter { view: self.view, sampler: self.class, border: self.border(), reference, gathers }
     }
 
@@ -179,7 +182,10 @@ impl Sampling<'_> {
 
     /// The levels around `lod`, filtered at one point.
     fn probe(&self, coordinates: [Value; 3], lod: Value) -> Color {
-        let (b, view, filter, point) = (self.view.b, &self.view, self.filter(), self.point(coordinates));
+        let b = self.view.b;
+        let view = &self.view;
+        let filter = self.filter();
+        let point = self.point(coordinates);
         let can_blend = !view.format.is_integer();
         let nearest = match (self.class.linear_mag() && can_blend, self.class.linear_min() && can_blend) {
             (true, true) => b.word(0),
@@ -192,8 +198,10 @@ impl Sampling<'_> {
             at_level(b.word(0))
         } else if self.class.linear_mip() && can_blend {
             let fixed = b.round_to_int(b.fmul(self.level(lod), ONE));
-            let (level, weight) = (b.shr(fixed, 8), b.and(fixed, 0xff));
-            let (first, alone) = (at_level(level), b.ieq(weight, 0));
+            let level = b.shr(fixed, 8);
+            let weight = b.and(fixed, 0xff);
+            let first = at_level(level);
+            let alone = b.ieq(weight, 0);
             let both = || {
                 let blend = filter.blend(&first, &at_level(b.iadd(level, 1)), weight);
                 // A lane's result must not depend on its neighbours, even where the unwanted level is not finite.
@@ -213,7 +221,8 @@ impl Sampling<'_> {
 
     /// One component of the four texels around the point, counter-clockwise from the lower left.
     pub fn gather(&self, component: usize) -> Color {
-        let (b, filter) = (self.view.b, self.filter());
+        let b = self.view.b;
+        let filter = self.filter();
         let (texels, _) = filter.footprint(&self.view.level(b.word(0)), &self.point(self.direction()), b.word(0));
         [2, 3, 1, 0].map(|corner| {
             let color = filter.finish(&texels[corner % texels.len()]);

@@ -35,13 +35,15 @@ fn signed(b: &Builder, words: &[Value], Channel { offset, bits }: Channel) -> Va
 
 /// `integer / max`, exactly 1 at `max`.
 pub fn normalize(b: &Builder, integer: Value, max: u32) -> Value {
-    let (x, max) = (b.int_to_float(integer), max as f32);
+    let x = b.int_to_float(integer);
+    let max = max as f32;
     // Only narrow channels leave room for a reciprocal's extra rounding.
     if max < 65536.0 && max * max.recip() == 1.0 { b.fmul(x, max.recip()) } else { b.fdiv(x, max) }
 }
 
 fn decode_channel(b: &Builder, numeric: Numeric, words: &[Value], channel: Channel) -> Value {
-    let (bits, word) = (channel.bits, words[channel.offset as usize / 32]);
+    let bits = channel.bits;
+    let word = words[channel.offset as usize / 32];
     match numeric {
         Numeric::Unorm => normalize(b, unsigned(b, words, channel), low_bits(bits)),
         Numeric::Snorm => b.fmax(normalize(b, signed(b, words, channel), low_bits(bits - 1)), -1.0),
@@ -101,7 +103,8 @@ pub fn clamp(b: &Builder, format: Format, channel: usize, x: Value) -> Value {
 
 /// The channel's bits in their place in the word. With `in_range`, a normalized `x` needs no clamp.
 fn encode_channel(b: &Builder, numeric: Numeric, x: Value, channel: Channel, in_range: bool) -> Value {
-    let (shift, max) = (channel.offset % 32, low_bits(channel.bits));
+    let shift = channel.offset % 32;
+    let max = low_bits(channel.bits);
     let unit = |x| if in_range { x } else { b.fclamp(x, 0.0, 1.0) };
     let quantize = |x| {
         let rounded = b.mul_add(x, max as f32, ROUNDER);
@@ -132,7 +135,8 @@ fn encode_channel(b: &Builder, numeric: Numeric, x: Value, channel: Channel, in_
 
 /// An unsigned float of 11 or 10 bits: negative values are 0, finite ones stay finite, and NaN stays NaN.
 fn small_float(b: &Builder, x: Value, bits: u32) -> Value {
-    let (dropped, infinity) = (15 - bits, 0x1f << (bits - 5));
+    let dropped = 15 - bits;
+    let infinity = 0x1f << (bits - 5);
     let half = b.float_to_half(b.fclamp(x, 0.0, 65504.0));
     let finite = b.umin(b.shr(b.iadd(half, 1u32 << (dropped - 1)), dropped), infinity - 1);
     b.select(b.feq(x, x), b.select(b.feq(x, f32::INFINITY), infinity, finite), infinity | 1)

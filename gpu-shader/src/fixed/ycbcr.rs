@@ -11,7 +11,8 @@ use std::mem::offset_of;
 
 /// The components of a format that has its chroma apart, each from its plane.
 fn gather_planes(sampling: &Sampling, lod: Lod, ycbcr: Value, cosited: [bool; 2], components: [Component; 3]) -> Color {
-    let (view, b) = (sampling.view, sampling.view.b);
+    let view = sampling.view;
+    let b = sampling.view.b;
     let mut chroma_args = *sampling.args;
     for axis in (0..2).filter(|&axis| cosited[axis] && view.format.halved_chroma()[axis]) {
         let half_texel = b.fdiv(0.5, b.int_to_float(view.extent(axis)));
@@ -32,7 +33,8 @@ fn gather_planes(sampling: &Sampling, lod: Lod, ycbcr: Value, cosited: [bool; 2]
 
 /// A filtered and converted texel.
 pub fn sample(sampling: &Sampling, lod: Lod, cosited: [bool; 2]) -> Color {
-    let (view, b) = (sampling.view, sampling.view.b);
+    let view = sampling.view;
+    let b = sampling.view.b;
     let ycbcr = b.pointer_field(view.texture, Texture::YCBCR_OFFSET);
     let color = view.swizzle(match view.format.components() {
         Some(components) => gather_planes(sampling, lod, ycbcr, cosited, components),

@@ -1,7 +1,7 @@
 //! The one table of lane-wise operations. Constant folding and the interpreter both run these definitions, and the
 //! JIT is tested against them.
 //!
-//! NaNs follow x86 on every host: a result is the first NaN operand made quiet, or else the default NaN.
+//! NaNs follow one rule on every host: a result is the first NaN operand made quiet, or else the default NaN.
 
 use super::{Builder, LANES, Lanes, Op, Operand, Value};
 use half::f16;
@@ -75,6 +75,10 @@ macro_rules! operations {
 operations! {
     /// An operation on one word.
     Unary (x) {
+        /// The mask of the lanes whose top bit is set.
+        IsNegative is_negative => mask((x as i32) < 0),
+        /// A word of all ones where the mask holds, and zero elsewhere.
+        MaskToWord mask_to_word => x,
         /// The square root, correctly rounded.
         Sqrt sqrt => float(f(x).sqrt(), [x]),
         /// Rounds down.
@@ -196,7 +200,7 @@ impl Binary {
             || matches!(self, SMin | SMax | UMin | UMax | Add16 | Mul16 | MulFraction16 | Dot16)
     }
 
-    /// Whether the result is all ones or all zeros.
+    /// Whether the result is a mask.
     pub fn compares(self) -> bool {
         use Binary::*;
         matches!(self, FEq | FNe | FLt | FLe | IEq | SLt | ULt)

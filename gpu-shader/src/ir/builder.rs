@@ -1,12 +1,17 @@
 //! Builds a function. Instructions are folded and merged as they are added, so emitters need no special cases.
 //!
-//! Methods take `&self`, which lets calls nest like the formula that they emit.
+//! Methods take `&self`, which lets calls nest like the formula that they emit. A mask that is given for a word becomes
+//! all ones or zero, and a word that is given for a mask holds where it is negative: the builder adds the conversion.
 
-use super::fold::{self, Facts};
-use super::{Function, HostFunction, Inst, LANES, Lanes, Op, TRUE, Value, Var};
-use rustc_hash::FxHashMap;
+use super::{ALL_LANES, Facts, Function, HostFunction, Inst, LANES, Lanes, Local, Op, QUAD_LANES, ROW_BYTES};
+use super::{Storage, TRUE, Type, Unary, Value, Var, fold};
+use gpu_core::memory::OVERREAD_BYTES;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::cell::{Ref, RefCell};
+use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
+use std::sync::Arc;
 
 /// A value, or a literal that becomes one.
 pub trait Operand: Copy {
@@ -48,7 +53,8 @@ impl Operand for Lanes {
 struct State {
     function: Function,
     facts: Vec<Facts>,
-    known: FxHashMap<Inst, Value>,
+    /// The latest pure instruction with each hash. Keys this small keep the table of a long function in the cache.
+    known: FxHashMap<u64, Value>,
     /// Whether the construct around each value is still open.
     visible: Vec<bool>,
     visible_values: Vec<Value>,
@@ -83,6 +89,16 @@ impl Builder {
     /// An empty function.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// An empty function that will replace `old`, and refers to the same storage.
+    pub(crate) fn replacing(old: &Function) -> Self {
+        let count = old.insts.len();
+        let mut state = State::default();
+        state.function.storage = old.storage.clone();
+        state.function.insts.reserve(count + count / 4);
+        state.known.reserve(count);
+        Self(RefCell::new(state))
     }
 
     /// The function, once every construct is closed.
@@ -123,16 +139,18 @@ impl Builder {
 
     /// Adds any instruction, or finds a value that already equals it.
     pub fn emit(&self, op: Op, args: &[Value]) -> Value {
-        let mut inst = Inst { op, args: SmallVec::from_slice(args) };
+        let mut inst = self.typed(op, args);
         if let Some(simpler) = fold::fold(self, &mut inst) {
             return simpler;
         }
         let state = &mut *self.0.borrow_mut();
         if op.is_pure() {
-            if let Some(&known) = state.known.get(&inst).filter(|known| state.visible[known.index()]) {
-                return known;
+            let next = Value(state.function.insts.len() as u32);
+            let is_same = |known: Value| state.visible[known.index()] && state.function[known] == inst;
+            match state.known.entry(FxBuildHasher.hash_one(&inst)) {
+                Entry::Occupied(known) if is_same(*known.get()) => return *known.get(),
+                entry => _ = entry.insert_entry(next),
             }
-            state.known.insert(inst.clone(), Value(state.function.insts.len() as u32));
         }
         if matches!(op, Op::Else | Op::End) {
             state.hide_innermost();
@@ -146,6 +164,37 @@ impl Builder {
         value
     }
 
+    /// The instruction, with each argument converted to the type that it takes.
+    fn typed(&self, op: Op, args: &[Value]) -> Inst {
+        let mut args = SmallVec::<[Value; 4]>::from_slice(args);
+        let function = self.function();
+        // Bits that are only passed on stay masks if they all are, so that their conversions cancel.
+        for (position, arg) in args.iter_mut().enumerate() {
+            if function[*arg].op == Op::Unary(Unary::MaskToWord) && op.passes_on(position) {
+                *arg = function[*arg].args[0];
+            }
+        }
+        let ty = function.result_type(op, &args);
+        drop(function);
+        for (position, arg) in args.iter_mut().enumerate() {
+            let function = self.function();
+            let found = function[*arg].ty;
+            let wanted = function.argument_type(op, position, ty);
+            drop(function);
+            match (found, wanted) {
+                (Type::Word, Type::Mask) => *arg = self.as_mask(*arg),
+                (Type::Mask, Type::Word) => *arg = self.mask_to_word(*arg),
+                _ => {}
+            }
+        }
+        Inst { op, ty, args }
+    }
+
+    /// `x` if it is a mask, and otherwise the mask of the lanes where it is negative.
+    pub fn as_mask(&self, x: Value) -> Value {
+        if self.function().is_mask(x) { x } else { self.is_negative(x) }
+    }
+
     /// Closes the innermost `Scope`, to which nothing breaks, as if it had never been opened.
     pub(crate) fn dissolve_scope(&self) {
         let state = &mut *self.0.borrow_mut();
@@ -153,10 +202,50 @@ impl Builder {
         state.function.insts[scope.index()].op = Op::Nop;
     }
 
-    /// Reserves private memory, and gives its offset from [`Op::Private`], a multiple of 32.
+    /// Changes what the instructions can refer to.
+    pub(crate) fn with_storage<T>(&self, change: impl FnOnce(&mut Storage) -> T) -> T {
+        change(&mut self.0.borrow_mut().function.storage)
+    }
+
+    /// Reserves whole rows of private memory, and gives their offset from [`Op::Private`].
     pub fn reserve_private(&self, bytes: u32) -> u32 {
-        let size = &mut self.0.borrow_mut().function.private_bytes;
-        std::mem::replace(size, *size + bytes.next_multiple_of(32))
+        self.with_storage(|storage| {
+            let start = storage.private_bytes;
+            storage.private_bytes += bytes.next_multiple_of(ROW_BYTES);
+            start
+        })
+    }
+
+    /// A new local array of at least one word.
+    pub fn local(&self, words: u32) -> Local {
+        self.with_storage(|storage| {
+            storage.locals.push(words.max(1));
+            Local(storage.locals.len() as u32 - 1)
+        })
+    }
+
+    /// Keeps one copy of `words` with the function, and gives the operation that points at them.
+    pub fn constants(&self, words: &[u32]) -> Op {
+        let padding = std::iter::repeat_n(0, OVERREAD_BYTES / size_of::<u32>());
+        let padded: Arc<[u32]> = words.iter().copied().chain(padding).collect();
+        self.with_storage(|storage| {
+            storage.constants.push(padded);
+            Op::Constants(storage.constants.len() as u32 - 1)
+        })
+    }
+
+    /// Calls a function that ends in a `Return`, and gives the words of that.
+    pub fn call(&self, callee: &Arc<Function>, args: &[Value]) -> SmallVec<[Value; 4]> {
+        let results = callee.insts.last().map_or(0, |last| last.args.len());
+        let position = self.with_storage(|storage| {
+            let known = storage.callees.iter().position(|known| Arc::ptr_eq(known, callee));
+            known.unwrap_or_else(|| {
+                storage.callees.push(callee.clone());
+                storage.callees.len() - 1
+            })
+        });
+        let first = self.emit(Op::Call { callee: position as u16, results: results as u8 }, args);
+        (0..results).map(|word| self.part(first, word)).collect()
     }
 
     /// The same word in every lane.
@@ -179,14 +268,14 @@ impl Builder {
         self.emit(Op::Select, &[condition.value(self), if_true.value(self), if_false.value(self)])
     }
 
-    /// In each lane, what lane `lane % 8` has of `x`. A uniform `lane` makes the result uniform.
+    /// In each lane, what the lane `lane % LANES` has of `x`. A uniform `lane` makes the result uniform.
     pub fn permute(&self, x: Value, lane: impl Operand) -> Value {
         self.emit(Op::Permute, &[x, lane.value(self)])
     }
 
     /// In each quad, what its lane `lane` has of `x`.
     pub fn quad_lane(&self, x: Value, lane: u32) -> Value {
-        self.permute(x, self.lanes(|own| own & 4 | lane))
+        self.permute(x, self.lanes(|own| own / QUAD_LANES * QUAD_LANES + lane))
     }
 
     /// A bit for each lane where `condition` holds.
@@ -204,9 +293,9 @@ impl Builder {
         self.not(self.none(condition))
     }
 
-    /// Whether `condition` holds in all eight lanes.
+    /// Whether `condition` holds in every lane, active or not.
     pub fn all(&self, condition: Value) -> Value {
-        self.ieq(self.ballot(condition), 0xff)
+        self.ieq(self.ballot(condition), ALL_LANES)
     }
 
     /// Whether each lane is running here.
@@ -255,10 +344,16 @@ impl Builder {
         terms.reduce(|sum, c| self.mul_add(sum, x, c)).expect("a polynomial has a coefficient")
     }
 
-    /// A variable with no value yet, which must be set on every path before it is read.
+    /// A variable for words with no value yet, which must be set on every path before it is read.
     pub fn fresh_var(&self) -> Var {
-        let count = &mut self.0.borrow_mut().function.var_count;
-        Var(std::mem::replace(count, *count + 1))
+        self.typed_var(Type::Word)
+    }
+
+    /// As [`Self::fresh_var`], for words or for masks.
+    pub(crate) fn typed_var(&self, ty: Type) -> Var {
+        let types = &mut self.0.borrow_mut().function.var_types;
+        types.push(ty);
+        Var(types.len() as u32 - 1)
     }
 
     /// A variable that holds `initial` from here on.
@@ -281,89 +376,5 @@ impl Builder {
     /// Calls Rust, once for all lanes.
     pub fn host(&self, function: HostFunction, context: usize, pointers: [Value; 2]) {
         self.emit(Op::Host([(function as *const ()).expose_provenance(), context]), &pointers);
-    }
-
-    /// Runs `body` where `condition` holds.
-    pub fn when(&self, condition: Value, body: impl FnOnce()) {
-        self.emit(Op::If, &[condition]);
-        body();
-        self.emit(Op::End, &[]);
-    }
-
-    /// The results of `if_true` where `condition` holds, and of `if_false` elsewhere.
-    pub fn branch<R: AsMut<[Value]>>(
-        &self,
-        condition: Value,
-        if_true: impl FnOnce() -> R,
-        if_false: impl FnOnce() -> R,
-    ) -> R {
-        if let Some(known) = self.constant(condition) {
-            return if (known as i32) < 0 { if_true() } else { if_false() };
-        }
-        self.emit(Op::If, &[condition]);
-        let vars: Vec<_> = if_true().as_mut().iter().map(|&x| self.var(x)).collect();
-        self.emit(Op::Else, &[]);
-        let mut results = if_false();
-        vars.iter().zip(results.as_mut()).for_each(|(&var, x)| self.set(var, *x));
-        self.emit(Op::End, &[]);
-        vars.iter().zip(results.as_mut()).for_each(|(&var, x)| *x = self.get(var));
-        results
-    }
-
-    /// Runs `body`, which may leave early by breaking to the label that it is given.
-    pub fn scope(&self, body: impl FnOnce(Value)) {
-        body(self.emit(Op::Scope, &[]));
-        self.emit(Op::End, &[]);
-    }
-
-    /// Leaves the scope `label` where `condition` holds.
-    pub fn break_if(&self, condition: Value, label: Value) {
-        self.when(condition, || _ = self.emit(Op::Break(label), &[]));
-    }
-
-    /// Runs `body` once for each distinct list of `keys` among the active lanes. It gets that list as uniform values
-    /// and the active lanes that have it, and gives at least `results` words, which count in the lanes that have it.
-    ///
-    /// `body` runs on all active lanes each time, so its effects must keep to the lanes that it is given.
-    pub fn for_each_distinct(
-        &self,
-        keys: &[Value],
-        results: usize,
-        body: impl FnOnce(&[Value], Value) -> SmallVec<[Value; 4]>,
-    ) -> SmallVec<[Value; 4]> {
-        if keys.iter().all(|&key| self.constant(key).is_some()) {
-            return body(keys, self.active()).into_iter().take(results).collect();
-        }
-        let waiting = self.var(self.active());
-        let vars: SmallVec<[Var; 4]> = (0..results).map(|_| self.var(0)).collect();
-        self.scope(|exit| {
-            self.emit(Op::Loop { watched: false }, &[]);
-            let lanes = self.get(waiting);
-            let firsts: SmallVec<[Value; 2]> = keys.iter().map(|&key| self.first_of(key, lanes)).collect();
-            let agrees = |all, (&key, &first)| self.and(all, self.ieq(key, first));
-            let matches = keys.iter().zip(&firsts).fold(self.word(TRUE), agrees);
-            for (&var, word) in vars.iter().zip(body(&firsts, self.and(lanes, matches))) {
-                self.set(var, self.select(matches, word, self.get(var)));
-            }
-            let others = self.and_not(matches, lanes);
-            self.break_if(self.none(others), exit);
-            self.set(waiting, others);
-            self.emit(Op::End, &[]);
-        });
-        vars.iter().map(|&var| self.get(var)).collect()
-    }
-
-    /// Runs `body` with a counter from `start`, in steps of `step`, once and then while it is below `end`.
-    pub fn repeat(&self, start: impl Operand, end: impl Operand, step: u32, body: impl FnOnce(Value)) {
-        let counter = self.var(start);
-        self.scope(|exit| {
-            self.emit(Op::Loop { watched: false }, &[]);
-            let current = self.get(counter);
-            body(current);
-            let next = self.iadd(current, step);
-            self.break_if(self.not(self.ult(next, end)), exit);
-            self.set(counter, next);
-            self.emit(Op::End, &[]);
-        });
     }
 }

@@ -1,9 +1,6 @@
-//! Operations on doubles. A double is two words in each lane; to compute, its eight lanes are zipped into two *rows*
-//! of four doubles, as AVX2 wants them. Folding removes the unzipping and zipping between two operations.
-//!
-//! A row is not lane-wise, so it must never pass through a variable or a select.
+//! Operations on doubles. Outside a chain of them a double is its low and its high word.
 
-use super::{Builder, LANES, Lanes, Op, Value};
+use super::{Builder, Function, LANES, Op, Type, Value};
 use std::array::from_fn;
 
 const QUIET: u64 = 1 << 51;
@@ -11,11 +8,12 @@ const DEFAULT_NAN: u64 = 0xfff8 << 48;
 /// How many more bits the fraction of a double has than that of a float.
 const EXTRA_BITS: u32 = 29;
 
-type Row = [f64; LANES / 2];
+/// The bits of a double in each lane. A word or a mask is in the low half.
+pub type Bits = [u64; LANES];
 
 macro_rules! doubles {
-    ($($(#[$doc:meta])* $name:ident($($arg:ident),+) => $eval:expr,)+) => {
-        /// An operation on rows. NaNs behave as they do for floats.
+    ($($(#[$doc:meta])* $name:ident($($arg:ident),+: $takes:ident) -> $gives:ident = $eval:expr,)+) => {
+        /// An operation that takes or gives doubles. NaNs behave as they do for floats.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Double { $($(#[$doc])* $name,)+ }
 
@@ -28,91 +26,94 @@ macro_rules! doubles {
                 match self { $(Self::$name => [$(stringify!($arg)),+].len(),)+ }
             }
 
-            /// The result, given each argument by its position.
+            /// The type of each argument.
+            pub fn argument_type(self) -> Type {
+                match self { $(Self::$name => Type::$takes,)+ }
+            }
+
+            /// The type of the result.
+            pub fn result_type(self) -> Type {
+                match self { $(Self::$name => Type::$gives,)+ }
+            }
+
+            /// The result in every lane. Arguments past its arity are ignored.
             #[inline(always)]
-            pub fn eval(self, arg: impl Fn(usize) -> Lanes) -> Lanes {
-                match self { $(Self::$name => { let [$($arg),+] = from_fn(arg); $eval })+ }
+            pub fn eval(self, args: &[Bits; 3]) -> Bits {
+                match self {
+                    $(Self::$name => from_fn(|lane| {
+                        let [$($arg),+, ..] = [args[0][lane], args[1][lane], args[2][lane]];
+                        $eval
+                    }),)+
+                }
             }
         }
     };
 }
 
 doubles! {
-    /// The row of lanes 0, 1, 4 and 5.
-    ZipFirst(low, high) => from_fn(|i| [low, high][i % 2][(i & 4) + i % 4 / 2]),
-    /// The row of lanes 2, 3, 6 and 7.
-    ZipSecond(low, high) => from_fn(|i| [low, high][i % 2][(i & 4) + i % 4 / 2 + 2]),
-    /// The low word of each lane.
-    LowWords(first, second) => from_fn(|i| [first, second][i % 4 / 2][(i & 4) + i % 2 * 2]),
-    /// The high word of each lane.
-    HighWords(first, second) => from_fn(|i| [first, second][i % 4 / 2][(i & 4) + i % 2 * 2 + 1]),
-    /// The floats in words 0 to 3, as a row.
-    Widen(x) => bytemuck::cast(from_fn::<_, 4, _>(|i| widen(x[i]))),
-    /// A row as floats in words 0 to 3, ties to even, with zeros above.
-    Narrow(x) => from_fn(|i| row(x).get(i).map_or(0, |&x| narrow(x))),
-    /// The square root.
-    Sqrt(x) => arithmetic([x], |[x]| x.sqrt()),
+    /// The double with this low and this high word.
+    Pack(low, high: Word) -> Double = high << 32 | low,
+    /// The low word.
+    Low(x: Double) -> Word = x & 0xffff_ffff,
+    /// The high word.
+    High(x: Double) -> Word = x >> 32,
+    /// The double that equals a float.
+    Widen(x: Word) -> Double = widen(x as u32),
+    /// The nearest float, ties to even.
+    Narrow(x: Double) -> Word = narrow(real(x)).into(),
+    /// The square root, correctly rounded.
+    Sqrt(x: Double) -> Double = double(real(x).sqrt(), [x]),
     /// Rounds down.
-    Floor(x) => arithmetic([x], |[x]| x.floor()),
+    Floor(x: Double) -> Double = double(real(x).floor(), [x]),
     /// Rounds up.
-    Ceil(x) => arithmetic([x], |[x]| x.ceil()),
+    Ceil(x: Double) -> Double = double(real(x).ceil(), [x]),
     /// Rounds toward zero.
-    Trunc(x) => arithmetic([x], |[x]| x.trunc()),
+    Trunc(x: Double) -> Double = double(real(x).trunc(), [x]),
     /// Rounds to the nearest whole number, ties to even.
-    Round(x) => arithmetic([x], |[x]| x.round_ties_even()),
+    Round(x: Double) -> Double = double(real(x).round_ties_even(), [x]),
     /// `x + y`.
-    Add(x, y) => arithmetic([x, y], |[x, y]| x + y),
+    Add(x, y: Double) -> Double = double(real(x) + real(y), [x, y]),
     /// `x - y`.
-    Sub(x, y) => arithmetic([x, y], |[x, y]| x - y),
+    Sub(x, y: Double) -> Double = double(real(x) - real(y), [x, y]),
     /// `x * y`.
-    Mul(x, y) => arithmetic([x, y], |[x, y]| x * y),
+    Mul(x, y: Double) -> Double = double(real(x) * real(y), [x, y]),
     /// `x / y`.
-    Div(x, y) => arithmetic([x, y], |[x, y]| x / y),
+    Div(x, y: Double) -> Double = double(real(x) / real(y), [x, y]),
     /// `x` if it is less than `y`, else `y`.
-    Min(x, y) => each([x, y], |[x, y]| if x < y { x } else { y }.to_bits()),
+    Min(x, y: Double) -> Double = if real(x) < real(y) { x } else { y },
     /// `x` if it is greater than `y`, else `y`.
-    Max(x, y) => each([x, y], |[x, y]| if x > y { x } else { y }.to_bits()),
-    /// `x == y`, as 64 equal bits.
-    Eq(x, y) => each([x, y], |[x, y]| mask(x == y)),
-    /// `x != y`, as 64 equal bits.
-    Ne(x, y) => each([x, y], |[x, y]| mask(x != y)),
-    /// `x < y`, as 64 equal bits.
-    Lt(x, y) => each([x, y], |[x, y]| mask(x < y)),
-    /// `x <= y`, as 64 equal bits.
-    Le(x, y) => each([x, y], |[x, y]| mask(x <= y)),
+    Max(x, y: Double) -> Double = if real(x) > real(y) { x } else { y },
+    /// `x == y`; false for NaN.
+    Eq(x, y: Double) -> Mask = mask(real(x) == real(y)),
+    /// `x != y`; true for NaN.
+    Ne(x, y: Double) -> Mask = mask(real(x) != real(y)),
+    /// `x < y`; false for NaN.
+    Lt(x, y: Double) -> Mask = mask(real(x) < real(y)),
+    /// `x <= y`; false for NaN.
+    Le(x, y: Double) -> Mask = mask(real(x) <= real(y)),
     /// `x * y + z`, rounded once.
-    MulAdd(x, y, z) => arithmetic([x, y, z], |[x, y, z]| x.mul_add(y, z)),
+    MulAdd(x, y, z: Double) -> Double = double(real(x).mul_add(real(y), real(z)), [x, y, z]),
     /// `x * y - z`, rounded once.
-    MulSub(x, y, z) => arithmetic([x, y, z], |[x, y, z]| x.mul_add(y, -z)),
+    MulSub(x, y, z: Double) -> Double = double(real(x).mul_add(real(y), -real(z)), [x, y, z]),
     /// `z - x * y`, rounded once.
-    NegMulAdd(x, y, z) => arithmetic([x, y, z], |[x, y, z]| (-x).mul_add(y, z)),
+    NegMulAdd(x, y, z: Double) -> Double = double((-real(x)).mul_add(real(y), real(z)), [x, y, z]),
 }
 
-fn row(lanes: Lanes) -> Row {
-    bytemuck::cast(lanes)
+fn real(bits: u64) -> f64 {
+    f64::from_bits(bits)
 }
 
 fn mask(holds: bool) -> u64 {
-    u64::from(holds).wrapping_neg()
+    u32::from(holds).wrapping_neg().into()
 }
 
+/// The bits of `result`. A NaN is the first among the operands, made quiet, or else the default one.
 #[inline(always)]
-fn each<const N: usize>(args: [Lanes; N], op: impl Fn([f64; N]) -> u64) -> Lanes {
-    bytemuck::cast(from_fn::<_, 4, _>(|i| op(args.map(|arg| row(arg)[i]))))
-}
-
-#[inline(always)]
-fn arithmetic<const N: usize>(args: [Lanes; N], op: impl Fn([f64; N]) -> f64) -> Lanes {
-    each(args, |operands| double(op(operands), operands))
-}
-
-/// The bits of `result`, with the NaN that x86 gives.
-#[inline(always)]
-pub(super) fn double<const N: usize>(result: f64, operands: [f64; N]) -> u64 {
+pub(super) fn double<const N: usize>(result: f64, operands: [u64; N]) -> u64 {
     if !result.is_nan() {
         return result.to_bits();
     }
-    operands.into_iter().find(|x| x.is_nan()).map_or(DEFAULT_NAN, |nan| nan.to_bits() | QUIET)
+    operands.into_iter().find(|&x| real(x).is_nan()).map_or(DEFAULT_NAN, |nan| nan | QUIET)
 }
 
 fn widen(bits: u32) -> u64 {
@@ -125,45 +126,41 @@ fn narrow(x: f64) -> u32 {
     if x.is_nan() { nan } else { (x as f32).to_bits() }
 }
 
-/// The argument that zipping or unzipping `x` and `y` gives back, if the opposite made them.
-pub(super) fn undo(b: &Builder, op: Double, x: Value, y: Value) -> Option<Value> {
-    use Double::*;
-    let (makers, position) = match op {
-        ZipFirst | ZipSecond => ([LowWords, HighWords], usize::from(op == ZipSecond)),
-        LowWords | HighWords => ([ZipFirst, ZipSecond], usize::from(op == HighWords)),
-        _ => return None,
-    };
-    let (x, y) = (b.inst(x), b.inst(y));
-    let is_opposite = [x.op, y.op] == makers.map(Op::Double) && x.args == y.args;
-    // A row from a closed construct would have to pass through a variable.
-    is_opposite.then(|| x.args[position]).filter(|&original| b.is_visible(original))
+impl Function {
+    /// The bits of a double or a word, if they are constant.
+    pub fn constant_bits(&self, value: Value) -> Option<Bits> {
+        let inst = &self[value];
+        if inst.op != Op::Double(Double::Pack) {
+            return Some(self.constant_lanes(value)?.map(u64::from));
+        }
+        let low = self.constant_lanes(inst.args[0])?;
+        let high = self.constant_lanes(inst.args[1])?;
+        Some(from_fn(|lane| u64::from(high[lane]) << 32 | u64::from(low[lane])))
+    }
 }
 
 impl Builder {
-    fn rows(&self, words: [Value; 2]) -> [Value; 2] {
-        [Double::ZipFirst, Double::ZipSecond].map(|op| self.emit(Op::Double(op), &words))
+    fn pack(&self, words: [Value; 2]) -> Value {
+        self.emit(Op::Double(Double::Pack), &words)
     }
 
-    fn unzip(&self, rows: [Value; 2]) -> [Value; 2] {
-        [Double::LowWords, Double::HighWords].map(|op| self.emit(Op::Double(op), &rows))
+    fn unpack(&self, x: Value) -> [Value; 2] {
+        [Double::Low, Double::High].map(|op| self.emit(Op::Double(op), &[x]))
     }
 
-    /// The arithmetic `op` on doubles, each its low and its high word. A comparison gives its condition twice.
+    /// The arithmetic `op` on doubles, each its low and its high word. A comparison gives its mask twice.
     pub fn double<const N: usize>(&self, op: Double, args: [[Value; 2]; N]) -> [Value; 2] {
-        let rows = args.map(|words| self.rows(words));
-        self.unzip([0, 1].map(|half| self.emit(Op::Double(op), &rows.map(|rows| rows[half]))))
+        let result = self.emit(Op::Double(op), &args.map(|words| self.pack(words)));
+        if op.result_type() == Type::Double { self.unpack(result) } else { [result; 2] }
     }
 
     /// A float as a double.
     pub fn float_to_double(&self, x: Value) -> [Value; 2] {
-        let orders: [Lanes; 2] = [[0, 1, 4, 5, 0, 1, 4, 5], [2, 3, 6, 7, 2, 3, 6, 7]];
-        self.unzip(orders.map(|order| self.emit(Op::Double(Double::Widen), &[self.permute(x, order)])))
+        self.unpack(self.emit(Op::Double(Double::Widen), &[x]))
     }
 
     /// A double as a float, ties to even.
     pub fn double_to_float(&self, x: [Value; 2]) -> Value {
-        let orders: [Lanes; 2] = [[0, 1, 4, 4, 2, 3, 4, 4], [4, 4, 0, 1, 4, 4, 2, 3]];
-        let floats = self.rows(x).map(|row| self.emit(Op::Double(Double::Narrow), &[row]));
-        self.or(self.permute(floats[0], orders[0]), self.permute(floats[1], orders[1]))
+        self.emit(Op::Double(Double::Narrow), &[self.pack(x)])
     }
 }

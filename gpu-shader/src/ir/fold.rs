@@ -3,85 +3,16 @@
 //! Integer constants float to the outside of sums, so an address that is affine in the lane ends up as
 //! `uniform + lanes`, where back ends can see it.
 
-use super::{Binary, Builder, Fused, Inst, LANES, Lanes, Op, Operand, TRUE, UNCHECKED, Unary, Value, double};
-use smallvec::SmallVec;
+use super::lanes::{ballot, first_lane};
+use super::{Binary, Builder, Double, Fused, Inst, LANES, Op, Operand, TRUE, Type, UNCHECKED, Unary, Value};
 use std::array::from_fn;
-
-/// What is known of a word in every lane.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Facts {
-    /// It is no less than this, unsigned.
-    pub min: u32,
-    /// It is no greater than this, unsigned.
-    pub max: u32,
-    /// This many low bits are zero.
-    pub zeros: u8,
-    /// It is all ones or all zeros.
-    pub is_mask: bool,
-}
-
-impl Facts {
-    const UNKNOWN: Self = Self { min: 0, max: u32::MAX, zeros: 0, is_mask: false };
-
-    fn of_lanes(lanes: &[u32]) -> Self {
-        let max = lanes.iter().copied().max().unwrap_or(0);
-        let zeros = lanes.iter().fold(0, |all, word| all | word).trailing_zeros() as u8;
-        Self {
-            min: lanes.iter().copied().min().unwrap_or(0),
-            max,
-            zeros,
-            is_mask: lanes.iter().all(|&word| word == 0 || word == TRUE),
-        }
-    }
-
-    fn either(x: Self, y: Self) -> Self {
-        Self { min: 0, max: x.max.max(y.max), zeros: x.zeros.min(y.zeros), is_mask: x.is_mask && y.is_mask }
-    }
-
-    /// The facts of `inst`, given those of all earlier values.
-    pub fn of(inst: &Inst, known: &[Self]) -> Self {
-        let arg = |i: usize| known[inst.args[i].index()];
-        match inst.op {
-            Op::Const(word) => Self::of_lanes(&[word]),
-            Op::Lanes(lanes) => Self::of_lanes(&lanes),
-            Op::Binary(op) => Self::of_binary(op, arg(0), arg(1)),
-            Op::Select => Self::either(arg(1), arg(2)),
-            Op::Permute => arg(0),
-            Op::Ballot => Self { max: 0xff, ..Self::UNKNOWN },
-            Op::FirstLane => Self { max: LANES as u32, ..Self::UNKNOWN },
-            _ => Self::UNKNOWN,
-        }
-    }
-
-    fn of_binary(op: Binary, x: Self, y: Self) -> Self {
-        let number = |max: Option<u32>, zeros: u8| Self { min: 0, max: max.unwrap_or(u32::MAX), zeros, is_mask: false };
-        let (either, is_mask) = (Self::either(x, y), x.is_mask && y.is_mask);
-        match op {
-            _ if op.compares() => Self { is_mask: true, ..Self::UNKNOWN },
-            Binary::IAdd => number(x.max.checked_add(y.max), either.zeros),
-            Binary::IMul => number(x.max.checked_mul(y.max), (x.zeros + y.zeros).min(32)),
-            Binary::And => Self { min: 0, max: x.max.min(y.max), zeros: x.zeros.max(y.zeros), is_mask },
-            Binary::AndNot => Self { min: 0, is_mask, ..y },
-            Binary::Or | Binary::Xor => Self { max: u32::MAX.unbounded_shr(either.max.leading_zeros()), ..either },
-            Binary::UMin => Self { max: x.max.min(y.max), ..either },
-            Binary::UMax | Binary::SMin | Binary::SMax => either,
-            Binary::Shl if y.max < 32 => number(x.max.checked_mul(1 << y.max), x.zeros),
-            Binary::Shr => number(Some(if y.max < 32 { x.max >> y.min } else { x.max }), 0),
-            Binary::Sar => Self { is_mask: (y.min, y.max) == (31, 31), ..Self::UNKNOWN },
-            _ => Self::UNKNOWN,
-        }
-    }
-}
 
 /// A value that equals `inst`, if there is a simpler one. Otherwise `inst` is left in its canonical form.
 pub(super) fn fold(b: &Builder, inst: &mut Inst) -> Option<Value> {
     let lanes = |value: Value| b.function().constant_lanes(value);
     match (inst.op, inst.args.as_mut_slice()) {
         (Op::Unary(op), &mut [x]) => lanes(x).map(|x| op.eval(&x).value(b)).or_else(|| unary(b, op, x)),
-        (Op::Double(op), args) => match args.iter().map(|&arg| lanes(arg)).collect::<Option<SmallVec<[_; 3]>>>() {
-            Some(known) => Some(op.eval(|i| known[i]).value(b)),
-            None => double::undo(b, op, args[0], args[args.len() - 1]),
-        },
+        (Op::Double(op), args) => double(b, op, args),
         (Op::Binary(op), [x, y]) => {
             if let (Some(x), Some(y)) = (lanes(*x), lanes(*y)) {
                 return Some(op.eval(&x, &y).value(b));
@@ -96,7 +27,7 @@ pub(super) fn fold(b: &Builder, inst: &mut Inst) -> Option<Value> {
                 return Some(op.eval(&x, &y, &z).value(b));
             }
             order(b, x, y);
-            // x86 can add a constant from memory only by overwriting the second factor, so the newer one goes there.
+            // In a polynomial the newer factor is the running sum. It goes second, so that all steps have one shape.
             if lanes(*z).is_some() && lanes(*y).is_none() {
                 std::mem::swap(x, y);
             }
@@ -130,7 +61,7 @@ pub(super) fn fold(b: &Builder, inst: &mut Inst) -> Option<Value> {
             None
         }
         (Op::SelectPointer, &mut [condition, if_true, if_false]) => {
-            b.constant(condition).map(|known| if (known as i32) < 0 { if_true } else { if_false })
+            b.constant(condition).map(|known| if known == TRUE { if_true } else { if_false })
         }
         _ => None,
     }
@@ -148,15 +79,7 @@ fn absorb_offset(b: &Builder, base: &mut Value, offset: &mut Value) {
     }
 }
 
-pub(crate) fn ballot(x: &Lanes) -> u32 {
-    (0..LANES).map(|lane| x[lane] >> 31 << lane).sum()
-}
-
-pub(crate) fn first_lane(x: &Lanes) -> u32 {
-    (ballot(x) | 1 << LANES).trailing_zeros()
-}
-
-/// Constants and older values go second: that is the operand which x86 can read from memory.
+/// Constants and older values go second, so that equal instructions meet and each rule needs one form.
 fn order(b: &Builder, x: &mut Value, y: &mut Value) {
     let rank = |value: Value| (!b.function()[value].op.is_constant(), value);
     if rank(*x) < rank(*y) {
@@ -173,7 +96,10 @@ fn with_constant(b: &Builder, op: Binary, value: Value) -> Option<(Value, Value)
     as_binary(b, op, value).filter(|&(_, y)| b.function().constant_lanes(y).is_some())
 }
 
-fn negated(b: &Builder, value: Value) -> Option<Value> {
+fn negated(b: &Builder, mut value: Value) -> Option<Value> {
+    if b.function()[value].op == Op::Unary(Unary::MaskToWord) {
+        value = b.function()[value].args[0];
+    }
     as_binary(b, Binary::Xor, value).filter(|&(_, y)| b.constant(y) == Some(TRUE)).map(|(x, _)| x)
 }
 
@@ -181,6 +107,10 @@ fn unary(b: &Builder, op: Unary, x: Value) -> Option<Value> {
     use Unary::*;
     let source = b.inst(x);
     match (op, source.op) {
+        (MaskToWord, Op::Undefined) => Some(x),
+        (IsNegative, Op::Unary(MaskToWord)) => Some(source.args[0]),
+        (IsNegative, _) if (b.facts(x).max as i32) >= 0 => Some(b.word(0)),
+        (IsNegative, _) => negated(b, x).map(|opposite| b.not(b.is_negative(opposite))),
         (RoundToHalf, Op::Unary(RoundToHalf | HalfToFloat)) => Some(x),
         (FlushDenormal, _) if is_never_denormal(b, x, 3) => Some(x),
         (FloatToHalf, Op::Unary(RoundToHalf)) => Some(b.float_to_half(source.args[0])),
@@ -205,7 +135,8 @@ fn is_never_denormal(b: &Builder, x: Value, depth: u32) -> bool {
 
 fn binary(b: &Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
     use Binary::*;
-    let (known, facts) = (b.constant(y), b.facts(x));
+    let known = b.constant(y);
+    let facts = b.facts(x);
     let y_is_constant = b.function().constant_lanes(y).is_some();
     Some(match (op, known) {
         (IAdd | ISub | Or | Xor | Shl | Shr | Sar | UMax, Some(0)) | (IMul, Some(1)) | (And | UMin, Some(TRUE)) => x,
@@ -221,10 +152,11 @@ fn binary(b: &Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
         (SMin, Some(limit)) if facts.max <= limit && (limit as i32) >= 0 => x,
         (SMax, Some(0)) if (facts.max as i32) >= 0 => x,
         (ULt, Some(limit)) if facts.max < limit => b.word(TRUE),
-        (And, Some(kept)) if possible_bits(facts) & !kept == 0 => x,
-        (And, Some(kept)) if possible_bits(facts) & kept == 0 => b.word(0),
+        (And, Some(kept)) if facts.possible_bits() & !kept == 0 => x,
+        (And, Some(kept)) if facts.possible_bits() & kept == 0 => b.word(0),
         (FDiv, Some(divisor)) if is_power_of_two(divisor) => b.fmul(x, 1.0 / f32::from_bits(divisor)),
         (Shr, Some(count)) if facts.max.wrapping_shr(count) == 0 => b.word(0),
+        (Sar, Some(31)) => b.is_negative(x),
         (Shl, Some(count)) => b.imul(x, 1u32.wrapping_shl(count)),
         (ISub, _) if y_is_constant => b.iadd(x, b.isub(0, y)),
         (IAdd | IMul | And | Or | Xor, _) if y_is_constant && with_constant(b, op, x).is_some() => {
@@ -236,7 +168,8 @@ fn binary(b: &Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
             b.iadd(b.imul(rest, y), b.imul(constant, y))
         }
         (IAdd | ISub, _) if !y_is_constant => {
-            let (x_parts, y_parts) = (with_constant(b, IAdd, x), with_constant(b, IAdd, y));
+            let x_parts = with_constant(b, IAdd, x);
+            let y_parts = with_constant(b, IAdd, y);
             x_parts.or(y_parts)?;
             let ((x, x_constant), (y, y_constant)) =
                 (x_parts.unwrap_or((x, b.word(0))), y_parts.unwrap_or((y, b.word(0))));
@@ -251,34 +184,60 @@ fn binary(b: &Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
     })
 }
 
-fn possible_bits(facts: Facts) -> u32 {
-    u32::MAX.unbounded_shr(facts.max.leading_zeros()) & u32::MAX.unbounded_shl(facts.zeros.into())
-}
-
 /// Whether the float and its reciprocal are both normal powers of two.
 fn is_power_of_two(bits: u32) -> bool {
     bits & 0x007f_ffff == 0 && (1..254).contains(&(bits >> 23 & 0xff))
 }
 
-fn select(b: &Builder, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
+fn select(b: &Builder, mask: Value, if_true: Value, if_false: Value) -> Option<Value> {
     let is_undefined = |value: Value| b.function()[value].op == Op::Undefined;
     let lanes = |value: Value| b.function().constant_lanes(value);
-    if let Some(known) = b.constant(condition) {
-        return Some(if (known as i32) < 0 { if_true } else { if_false });
+    if let Some(known) = b.constant(mask) {
+        return Some(if known == TRUE { if_true } else { if_false });
     }
-    if let (Some(condition), Some(x), Some(y)) = (lanes(condition), lanes(if_true), lanes(if_false)) {
-        return Some(from_fn::<_, LANES, _>(|i| if (condition[i] as i32) < 0 { x[i] } else { y[i] }).value(b));
+    if let (Some(mask), Some(x), Some(y)) = (lanes(mask), lanes(if_true), lanes(if_false)) {
+        return Some(from_fn::<_, LANES, _>(|lane| if mask[lane] == TRUE { x[lane] } else { y[lane] }).value(b));
     }
-    if let Some(opposite) = negated(b, condition) {
+    if let Some(opposite) = negated(b, mask) {
         return Some(b.select(opposite, if_false, if_true));
     }
-    let is_mask = b.facts(condition).is_mask;
     match (b.constant(if_true), b.constant(if_false)) {
         _ if if_true == if_false || is_undefined(if_false) => Some(if_true),
         _ if is_undefined(if_true) => Some(if_false),
-        (_, Some(0)) if is_mask => Some(b.and(condition, if_true)),
-        (Some(0), _) if is_mask => Some(b.and_not(condition, if_false)),
-        (Some(TRUE), _) if is_mask => Some(b.or(condition, if_false)),
+        (_, Some(0)) => Some(b.and(mask, if_true)),
+        (Some(0), _) => Some(b.and_not(mask, if_false)),
+        (Some(TRUE), _) => Some(b.or(mask, if_false)),
         _ => None,
     }
+}
+
+/// Taking a double apart and putting it together cancel, so a chain of operations stays in doubles.
+fn double(b: &Builder, op: Double, args: &[Value]) -> Option<Value> {
+    let source = b.inst(args[0]);
+    match (op, source.op) {
+        (Double::Low, Op::Double(Double::Pack)) => Some(source.args[0]),
+        (Double::High, Op::Double(Double::Pack)) => Some(source.args[1]),
+        (Double::Pack, Op::Double(Double::Low)) => {
+            let high = b.inst(args[1]);
+            let is_same_double = high.op == Op::Double(Double::High) && high.args == source.args;
+            // A double from a closed construct would have to pass through a variable.
+            Some(source.args[0]).filter(|&whole| is_same_double && b.is_visible(whole))
+        }
+        (Double::Pack, _) => None,
+        _ => constant_double(b, op, args),
+    }
+}
+
+fn constant_double(b: &Builder, op: Double, args: &[Value]) -> Option<Value> {
+    let mut numbers = [[0; LANES]; 3];
+    for (number, &arg) in numbers.iter_mut().zip(args) {
+        *number = b.function().constant_bits(arg)?;
+    }
+    let bits = op.eval(&numbers);
+    let low = bits.map(|bits| bits as u32).value(b);
+    if op.result_type() != Type::Double {
+        return Some(low);
+    }
+    let high = bits.map(|bits| (bits >> 32) as u32).value(b);
+    Some(b.emit(Op::Double(Double::Pack), &[low, high]))
 }

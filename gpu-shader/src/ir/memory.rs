@@ -2,7 +2,8 @@
 
 use super::alu::float;
 use super::double::double;
-use super::{Builder, Op, Operand, Value};
+use super::lanes::word_offsets;
+use super::{Builder, Local, Op, Operand, Value, WORD_BYTES};
 use smallvec::SmallVec;
 
 /// The limit of an access whose offsets our own code has kept in range, and below 2^31, in every lane that counts:
@@ -20,6 +21,32 @@ pub enum Memory {
     Exclusive,
     /// Any thread.
     Shared,
+}
+
+/// Which of this thread's other accesses to shared memory may not move past an atomic or a fence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ordering {
+    /// All may.
+    Relaxed,
+    /// Later ones stay later.
+    Acquire,
+    /// Earlier ones stay earlier.
+    Release,
+    /// Both, except that a later load may pass an earlier store.
+    AcquireRelease,
+    /// None may.
+    Sequential,
+}
+
+/// The static part of an atomic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Atomic {
+    /// What it does.
+    pub op: AtomicOp,
+    /// Who else may use its word.
+    pub memory: Memory,
+    /// What it keeps in order.
+    pub ordering: Ordering,
 }
 
 /// What an atomic makes of the old word and its operand.
@@ -67,7 +94,7 @@ impl AtomicOp {
             Self::SMax => signed(old).max(signed(operand)) as u64,
             Self::UMin => old.min(operand),
             Self::UMax => old.max(operand),
-            Self::FAdd if bytes == 8 => double(real(old) + real(operand), [real(old), real(operand)]),
+            Self::FAdd if bytes == 8 => double(real(old) + real(operand), [old, operand]),
             Self::FAdd => {
                 let words = [old as u32, operand as u32];
                 float(f32::from_bits(words[0]) + f32::from_bits(words[1]), words).into()
@@ -117,50 +144,67 @@ impl Builder {
         self.emit(Op::Store { bytes: bytes as u8, memory: at.memory }, &args);
     }
 
-    /// An atomic on a word in the lanes of `mask`. The two low bits of the offset are ignored.
-    pub fn atomic(&self, op: AtomicOp, at: Address, mask: Value, operand: Value, comparand: Value) -> Value {
-        let offset = self.and(at.offset, !3u32);
-        self.emit(Op::Atomic(op, at.memory), &[at.base, offset, at.limit, mask, operand, comparand])
-    }
-
-    /// As [`Self::atomic`], on a low and a high word. Shared memory also ignores the third bit of the offset.
-    pub fn wide_atomic(
+    /// An atomic in the lanes of `mask`, on numbers of one word, or of a low and a high word. It gives as many words.
+    ///
+    /// The offset is rounded down to a word, or in shared memory to the size of the number.
+    pub fn atomic(
         &self,
         op: AtomicOp,
+        ordering: Ordering,
         at: Address,
         mask: Value,
-        operand: [Value; 2],
-        comparand: [Value; 2],
-    ) -> [Value; 2] {
-        let offset = self.and(at.offset, if at.memory == Memory::Shared { !7u32 } else { !3 });
-        let args = [at.base, offset, at.limit, mask, operand[0], comparand[0], operand[1], comparand[1]];
-        let low = self.emit(Op::Atomic(op, at.memory), &args);
-        [low, self.part(low, 1)]
+        [operand, comparand]: [&[Value]; 2],
+    ) -> SmallVec<[Value; 4]> {
+        let alignment = if at.memory == Memory::Shared { WORD_BYTES * operand.len() as u32 } else { WORD_BYTES };
+        let offset = self.and(at.offset, !(alignment - 1));
+        let mut args = SmallVec::<[Value; 8]>::from_slice(&[at.base, offset, at.limit, mask]);
+        args.extend(operand.iter().zip(comparand).flat_map(|(&x, &y)| [x, y]));
+        let first = self.emit(Op::Atomic(Atomic { op, memory: at.memory, ordering }), &args);
+        (0..operand.len()).map(|word| self.part(first, word)).collect()
+    }
+
+    /// The lanes in which `bytes` bytes at an address do not pass its limit.
+    pub fn fits(&self, at: Address, bytes: u32) -> Value {
+        if self.constant(at.limit) == Some(UNCHECKED) {
+            return self.word(super::TRUE);
+        }
+        self.ult(at.offset, self.smax(self.isub(at.limit, bytes - 1), 0))
+    }
+
+    /// Word `index` of a local array.
+    pub fn read_local(&self, local: Local, index: Value) -> Value {
+        self.emit(Op::ReadLocal(local), &[index])
+    }
+
+    /// Sets word `index` of a local array in the active lanes.
+    pub fn write_local(&self, local: Local, index: Value, x: Value) {
+        self.emit(Op::WriteLocal(local), &[index, self.active(), x]);
     }
 
     /// The start and the length of the memory behind the uniform high word of a device address.
     pub fn addressed_span(&self, slot: Value) -> (Value, Value) {
         use gpu_core::memory::Span;
-        let (table, slot) = (self.emit(Op::Addresses, &[]), self.umin(slot, gpu_core::address::SLOTS - 1));
+        let table = self.emit(Op::Addresses, &[]);
+        let slot = self.umin(slot, gpu_core::address::SLOTS - 1);
         let entry = |slot| self.offset(table, self.imul(slot, size_of::<Span>() as u32));
         let len = self.field(entry(slot), Span::LEN_OFFSET);
         // Only a length that is not zero vouches for a start, so that has to be read first.
         (self.pointer_field(entry(self.and_not(self.ieq(len, 0), slot)), Span::START_OFFSET), len)
     }
 
-    /// Four words from each of two uniform addresses, each a pointer and an offset.
+    /// The words of a quad from each of two uniform addresses, each a pointer and an offset.
     pub fn load_halves(&self, [low, high]: [(Value, Value); 2], memory: Memory) -> Value {
         self.emit(Op::LoadHalves(memory), &[low.0, low.1, high.0, high.1])
     }
 
-    /// Stores lanes 0 to 3 and 4 to 7 of `x` at two uniform addresses.
+    /// Stores the two quads of `x` at two uniform addresses.
     pub fn store_halves(&self, [low, high]: [(Value, Value); 2], x: Value) {
         self.emit(Op::StoreHalves, &[low.0, low.1, high.0, high.1, x]);
     }
 
-    /// The address of eight words in a row, from the uniform `offset` on, which our own code keeps in range.
+    /// The address of a row, from the uniform `offset` on, which our own code keeps in range.
     pub fn row(&self, base: Value, offset: impl Operand, memory: Memory) -> Address {
-        self.trusted(base, self.iadd(offset, self.lanes(|lane| 4 * lane)), memory)
+        self.trusted(base, self.iadd(offset, word_offsets()), memory)
     }
 
     /// The word `offset` bytes into a structure of ours that does not change.

@@ -203,7 +203,7 @@ pub enum Builtin {
     RayWord(u8),
     /// The bytes from one such record to the next.
     RecordStride,
-    /// The subgroup in its workgroup: lane `l` has the local index `8 * SubgroupId + l`.
+    /// The subgroup in its workgroup: lane `l` has the local index `LANES * SubgroupId + l`.
     SubgroupId,
 }
 

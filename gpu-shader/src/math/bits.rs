@@ -18,7 +18,7 @@ pub fn count_ones(b: &Builder, x: Value) -> Value {
     let pairs = b.isub(x, b.and(b.shr(x, 1), 0x5555_5555));
     let nibbles = b.iadd(b.and(pairs, 0x3333_3333), b.and(b.shr(pairs, 2), 0x3333_3333));
     let bytes = b.and(b.iadd(nibbles, b.shr(nibbles, 4)), 0x0f0f_0f0f);
-    b.shr(b.imul(bytes, 0x0101_0101), 24)
+    if b.facts(x).max <= u8::MAX.into() { b.and(bytes, 0x0f) } else { b.shr(b.imul(bytes, 0x0101_0101), 24) }
 }
 
 /// The bits in the opposite order.

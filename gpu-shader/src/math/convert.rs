@@ -7,9 +7,9 @@ use crate::ir::{Builder, Value};
 
 /// The smallest normal half.
 const MIN_HALF: f32 = 1.0 / 16384.0;
-const WORD_RANGE: f64 = (1u64 << 32) as f64;
+pub(super) const WORD_RANGE: f64 = (1u64 << 32) as f64;
 /// From this double on, the low word counts whole numbers.
-const COUNTER: f64 = (1u64 << 52) as f64;
+pub(super) const COUNTER: f64 = (1u64 << 52) as f64;
 
 /// Unsigned integer to float, correctly rounded.
 pub fn uint_to_float(b: &Builder, x: Value) -> Value {
@@ -117,7 +117,8 @@ impl Normalized {
 
 /// `N` floats, clamped and rounded to equal fields of one word, the first in the low bits.
 pub fn pack_normalized<const N: usize>(b: &Builder, floats: [Value; N], range: Normalized) -> Value {
-    let (bits, lowest) = (32 / N as u32, if range == Normalized::Signed { -1f32 } else { 0.0 });
+    let bits = 32 / N as u32;
+    let lowest = if range == Normalized::Signed { -1f32 } else { 0.0 };
     (0u32..).zip(floats).fold(b.word(0), |word, (field, x)| {
         let integer = b.round_to_int(b.fmul(b.fclamp(x, lowest, 1f32), range.one(bits)));
         b.or(word, b.shl(b.and(integer, (1u32 << bits) - 1), field * bits))
@@ -128,7 +129,8 @@ pub fn pack_normalized<const N: usize>(b: &Builder, floats: [Value; N], range: N
 pub fn unpack_normalized<const N: usize>(b: &Builder, word: Value, range: Normalized) -> [Value; N] {
     let bits = 32 / N as u32;
     std::array::from_fn(|field| {
-        let (offset, count) = (b.word(field as u32 * bits), b.word(bits));
+        let offset = b.word(field as u32 * bits);
+        let count = b.word(bits);
         let signed = range == Normalized::Signed;
         let scaled = b.fdiv(b.int_to_float(extract_bits(b, Word(word), offset, count, signed).low()), range.one(bits));
         if signed { b.fmax(scaled, -1f32) } else { scaled }

@@ -15,7 +15,8 @@ fn divide_by_constant(b: &Builder, x: Value, max: u32, divisor: u32) -> Value {
     if divisor.is_power_of_two() {
         return b.shr(x, divisor.ilog2());
     }
-    let (wide_max, wide_divisor) = (u64::from(max), u64::from(divisor));
+    let wide_max = u64::from(max);
+    let wide_divisor = u64::from(divisor);
     for shift in divisor.ilog2()..=32 + divisor.ilog2() {
         let factor = (1u64 << shift).div_ceil(wide_divisor);
         let is_exact = (factor * wide_divisor - (1 << shift)) * wide_max < 1 << shift;

@@ -56,7 +56,8 @@ pub fn pow(b: &Builder, x: Value, y: Value) -> Value {
         return power;
     }
     // These keep zero times infinity out of `x^0` and `1^y`, and fold away for a constant `y`.
-    let (is_nonzero, finite_y) = (b.fne(y, 0f32), b.fmin(f32::MAX, b.fmax(f32::MIN, y)));
+    let is_nonzero = b.fne(y, 0f32);
+    let finite_y = b.fmin(f32::MAX, b.fmax(f32::MIN, y));
     exp2(b, b.and(is_nonzero, b.fmul(finite_y, log2_of_positive(b, x))))
 }
 

@@ -148,13 +148,15 @@ impl<'a> Algebra<'a> {
 
     /// The minimum; `y` if either is NaN.
     pub fn lesser(self, x: Number, y: Number) -> Number {
-        let (b, least) = (self.b, self.first_if_less(x, y));
+        let b = self.b;
+        let least = self.first_if_less(x, y);
         if self.orders_zeros([x, y]) { least.with_top(b.or(least.top(), b.and(self.eq(x, y), x.top()))) } else { least }
     }
 
     /// The maximum; `y` if either is NaN.
     pub fn greater(self, x: Number, y: Number) -> Number {
-        let (b, most) = (self.b, self.first_if_greater(x, y));
+        let b = self.b;
+        let most = self.first_if_greater(x, y);
         if self.orders_zeros([x, y]) { most.with_top(b.and(most.top(), b.or(self.ne(x, y), x.top()))) } else { most }
     }
 

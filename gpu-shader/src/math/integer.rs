@@ -6,6 +6,8 @@ use crate::ir::{Builder, Value};
 
 /// Shrinks an estimated quotient by more than its rounding errors can have added.
 const UNDERESTIMATE: f64 = 1.0 - 1.0 / (1u64 << 50) as f64;
+/// A divisor with no more bits takes the short way.
+const SMALL_DIVISOR_BITS: u32 = 48;
 
 /// The low bits of `bits`, as wide as `like`.
 pub fn constant(b: &Builder, like: Number, bits: u64) -> Number {
@@ -143,7 +145,8 @@ pub fn shl(b: &Builder, x: Number, count: Value) -> Number {
         Some(count @ 1..) => b.shr(low, 32 - count),
         _ => b.shr(b.shr(low, 1), b.not(count)),
     };
-    let (low, high) = (b.shl(low, count), b.or(b.shl(high, count), carried));
+    let low = b.shl(low, count);
+    let high = b.or(b.shl(high, count), carried);
     Number::select(b, is_long_shift(b, count), Pair([b.word(0), low]), Pair([low, high]))
 }
 
@@ -151,8 +154,10 @@ pub fn shl(b: &Builder, x: Number, count: Value) -> Number {
 pub fn shr(b: &Builder, x: Number, count: Value, signed: bool) -> Number {
     let shift = |x, count: Value| if signed { b.sar(x, count) } else { b.shr(x, count) };
     let Pair([low, high]) = x else { return Word(shift(x.low(), count)) };
-    let (within, fill) = (b.and(count, 31), if signed { b.sar(high, 31) } else { b.word(0) });
-    let (low, high) = (b.or(b.shr(low, within), b.shl(b.shl(high, 1), b.not(count))), shift(high, within));
+    let within = b.and(count, 31);
+    let fill = if signed { b.sar(high, 31) } else { b.word(0) };
+    let low = b.or(b.shr(low, within), b.shl(b.shl(high, 1), b.not(count)));
+    let high = shift(high, within);
     Number::select(b, is_long_shift(b, count), Pair([high, fill]), Pair([low, high]))
 }
 
@@ -169,14 +174,42 @@ pub fn abs(b: &Builder, x: Number) -> Number {
     if x.is_pair() { negate_where(b, sign_mask(b, x), x) } else { Word(bits::sabs(b, x.low())) }
 }
 
-/// The unsigned quotient and remainder of pairs. Each estimate in doubles is good for 49 bits and never too large, so
-/// two leave the quotient at most one short.
+/// The unsigned quotient and remainder of pairs.
 fn divide(b: &Builder, x: Number, y: Number) -> [Number; 2] {
     if let Some(divisor) = y.known(b).filter(|divisor| divisor.is_power_of_two()) {
         let low_bits = constant(b, x, divisor - 1);
         return [shr(b, x, b.word(divisor.ilog2()), false), x.zip(b, low_bits, |x, y| b.and(x, y))];
     }
-    let (floats, double) = (Algebra::new(b), |x| convert::integer_to_double(b, x, false, Rounding::Nearest));
+    let words = |[quotient, remainder]: [Number; 2]| [quotient.low(), quotient.top(), remainder.low(), remainder.top()];
+    let is_small = b.ult(y.top(), 1u32 << (SMALL_DIVISOR_BITS - 32));
+    let words = b.branch(is_small, || words(divide_by_small(b, x, y)), || words(divide_by_any(b, x, y)));
+    [Pair([words[0], words[1]]), Pair([words[2], words[3]])]
+}
+
+/// What is left after a first estimate is small enough for a double to hold exactly. Half a unit then keeps a second
+/// estimate clear of its rounding errors.
+fn divide_by_small(b: &Builder, x: Number, y: Number) -> [Number; 2] {
+    let floats = Algebra::new(b);
+    let double = |x| convert::integer_to_double(b, x, false, Rounding::Nearest);
+    let divisor = double(y);
+    let high = floats.mul(double(Word(x.top())), floats.constant(x, convert::WORD_RANGE));
+    let first = floats.floor(floats.mul(high, floats.div(floats.constant(x, UNDERESTIMATE), divisor)));
+    let rest = floats.add(floats.neg_mul_add(first, divisor, high), double(Word(x.low())));
+    let reciprocal = floats.div(floats.constant(x, 1.0), divisor);
+    let second = floats.floor(floats.mul_add(rest, reciprocal, floats.mul(reciprocal, floats.constant(x, 0.5))));
+    // Beside 2^52, a whole number below that is the fraction of its double.
+    let integer = |small| {
+        let counted = floats.add(small, floats.constant(x, convert::COUNTER));
+        counted.with_top(b.and(counted.top(), (1u32 << 20) - 1))
+    };
+    let quotient = add(b, convert::float_to_integer(b, first, true, false), integer(second));
+    [quotient, integer(floats.neg_mul_add(second, divisor, rest))]
+}
+
+/// Each estimate in doubles is good for 49 bits and never too large, so two leave the quotient at most one short.
+fn divide_by_any(b: &Builder, x: Number, y: Number) -> [Number; 2] {
+    let floats = Algebra::new(b);
+    let double = |x| convert::integer_to_double(b, x, false, Rounding::Nearest);
     let reciprocal = floats.div(floats.constant(x, UNDERESTIMATE), double(y));
     let refine = |[quotient, remainder]: [Number; 2]| {
         let estimate = convert::float_to_integer(b, floats.mul(double(remainder), reciprocal), true, false);

@@ -10,6 +10,7 @@ mod divide;
 mod exponential;
 mod float;
 pub mod integer;
+pub mod lanes;
 mod number;
 pub mod precise;
 mod rounding;

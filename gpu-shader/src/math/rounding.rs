@@ -56,7 +56,8 @@ impl Side {
 /// What the nearest sum lacks (Dekker, 1971).
 fn sum_error(a: Algebra, x: Number, y: Number) -> Number {
     let swaps = a.lt(a.abs(x), a.abs(y));
-    let (large, small) = (Number::select(a.b, swaps, y, x), Number::select(a.b, swaps, x, y));
+    let large = Number::select(a.b, swaps, y, x);
+    let small = Number::select(a.b, swaps, x, y);
     a.sub(small, a.sub(a.add(x, y), large))
 }
 
@@ -72,9 +73,12 @@ fn fused_side(a: Algebra, [x, y, z]: [Number; 3], nearest: Number) -> Side {
     let is_huge = a.eq(a.abs(a.sub(nearest, z)), constant(f64::INFINITY));
     let scale = Number::select(b, is_tiny, constant(growth), Number::select(b, is_huge, constant(0.25), constant(1.0)));
     let scales_x = b.xor(a.lt(a.abs(x), a.abs(y)), is_huge);
-    let (scaled, other) = (a.mul(Number::select(b, scales_x, x, y), scale), Number::select(b, scales_x, y, x));
-    let (sum, taken) = (a.mul(nearest, scale), a.neg(a.mul(z, scale)));
-    let (high, low) = (a.add(sum, taken), sum_error(a, sum, taken));
+    let scaled = a.mul(Number::select(b, scales_x, x, y), scale);
+    let other = Number::select(b, scales_x, y, x);
+    let sum = a.mul(nearest, scale);
+    let taken = a.neg(a.mul(z, scale));
+    let high = a.add(sum, taken);
+    let low = sum_error(a, sum, taken);
     let low = Number::select(b, a.lt(constant(0.0), a.abs(low)), low, constant(0.0));
     let below = a.sub(a.fused_mul_sub(scaled, other, high), low);
     let above = a.sub(a.fused_neg_mul_add(scaled, other, high), a.sub(constant(0.0), low));
@@ -160,13 +164,15 @@ impl Algebra<'_> {
 
     /// `x / y`.
     pub fn div(self, x: Number, y: Number) -> Number {
-        let (b, quotient) = (self.b, self.nearest_div(x, y));
+        let b = self.b;
+        let quotient = self.nearest_div(x, y);
         self.rounding.correct(b, quotient, |a| Side::of_product(a, quotient, y, x).swapped(b, b.not(y.top())))
     }
 
     /// The square root.
     pub fn sqrt(self, x: Number) -> Number {
-        let (b, root) = (self.b, self.nearest_sqrt(x));
+        let b = self.b;
+        let root = self.nearest_sqrt(x);
         self.rounding.correct(b, root, |a| {
             let square = Side::of_product(a, root, root, x);
             Side { below: square.above, above: square.below }.only(b, a.ne(x, a.constant(x, 0.0)))

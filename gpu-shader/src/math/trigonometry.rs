@@ -13,6 +13,17 @@ const SIN: [f32; 4] = [1.0, -0.166_656_78, 0.008_312_31, -0.000_184_903_98];
 const COS: [f32; 5] = [1.0, -0.499_999_3, 0.041_663_98, -0.001_385_583_9, 2.319_227_1e-5];
 /// `atan(x) / x` in `x^2`, up to 1.
 const ATAN: [f32; 7] = [1.0, -0.333_284_94, 0.198_979_35, -0.135_448_93, 0.084_848_136, -0.037_803_862, 0.008_109_018];
+/// `acos(x) / sqrt(1 - x)` from 0 to 1 (Abramowitz and Stegun, 4.4.46).
+const ACOS: [f32; 8] = [
+    FRAC_PI_2,
+    -0.214_598_8,
+    0.088_978_99,
+    -0.050_174_303,
+    0.030_891_88,
+    -0.017_088_126,
+    0.006_670_09,
+    -0.001_262_491_1,
+];
 
 /// `x` less the nearest multiple of π, and a sign bit that is set if the multiple is odd.
 fn reduce(b: &Builder, x: Value) -> (Value, Value) {
@@ -83,5 +94,6 @@ pub fn asin(b: &Builder, x: Value) -> Value {
 
 /// The arc cosine.
 pub fn acos(b: &Builder, x: Value) -> Value {
-    upper_angle(b, other_leg(b, x), x)
+    let angle = b.fmul(b.sqrt(b.fsub(1f32, b.fabs(x))), b.polynomial(b.fabs(x), &ACOS));
+    b.select(x, b.fsub(PI, angle), angle)
 }

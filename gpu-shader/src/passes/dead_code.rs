@@ -2,11 +2,13 @@
 //!
 //! Loops always stay: one that never ends must reach the watchdog rather than vanish.
 
-use super::{Phis, reorder, sides};
+use super::structure::{Phis, Piece, assemble, sides};
 use crate::ir::{Function, Op, Value};
 
 pub fn remove_dead_code(function: &Function) -> Function {
-    let (sides, partners, phis) = (sides(function), function.partners(), Phis::of(function));
+    let sides = sides(function);
+    let partners = function.partners();
+    let phis = Phis::of(function);
     let mut live = vec![false; function.insts.len()];
     let is_root = |op: Op| op.has_effect() || matches!(op, Op::Loop { .. } | Op::Break(_));
     let mut work: Vec<Value> = function.iter().filter(|(_, inst)| is_root(inst.op)).map(|(at, _)| at).collect();
@@ -32,5 +34,5 @@ pub fn remove_dead_code(function: &Function) -> Function {
             .filter(move |(at, inst)| live[at.index()] && inst.op.is_constant() == constant)
             .map(|(at, _)| at)
     };
-    reorder(function, kept(true).chain(kept(false)))
+    assemble(function, kept(true).chain(kept(false)).map(Piece::Old))
 }

@@ -1,17 +1,19 @@
-//! Runs two batches through one routine, instruction by instruction.
+//! Runs the two subgroups of a wide batch through one routine, instruction by instruction.
 //!
-//! A shader is mostly one long chain of dependent operations, longer than the CPU looks ahead, so a single batch
-//! leaves the vector units idle. The batches share control flow: a branch on "any lane" or "all lanes" asks both.
+//! A shader is mostly one long chain of dependent operations, longer than the CPU looks ahead, so a single subgroup
+//! leaves the vector units idle. The two share control flow: a branch on "any lane" or "all lanes" asks both.
 
-use super::{Copier, Uniformity};
+use super::copier::Copier;
+use super::uniformity::Uniformity;
 use crate::ir::{Binary, Builder, Function, Op, Value};
 
-/// Takes a predicated function in phi form. `Op::Batch` tells the copies apart. No other use of a `Ballot`, no
-/// `FirstLane`, no private memory and no uniform phi may depend on it.
-pub fn interleave(old: &Function) -> Function {
-    let (b, uniformity) = (Builder::new(), Uniformity::of(old));
-    let mut copies = [Copier::new(&b, old), Copier::new(&b, old)];
-    let mut is_shared = vec![false; old.var_count as usize];
+/// Takes a predicated function. `Op::Batch` tells the copies apart. No other use of a `Ballot`, no
+/// `FirstLane` and no private memory may depend on it.
+pub fn interleave(old: &Function) -> Option<Function> {
+    let uniformity = old.has(|op| op == Op::Batch).then(|| Uniformity::of(old))?;
+    let b = Builder::replacing(old);
+    let mut copies = [Copier::in_place(&b, old), Copier::new(&b, old)];
+    let mut is_shared = vec![false; old.var_types.len()];
     for (at, inst) in old.iter() {
         if let Op::Get(var) = inst.op {
             is_shared[var.index()] = !uniformity.is_varying(at);
@@ -28,7 +30,7 @@ pub fn interleave(old: &Function) -> Function {
                 }
             }
             Op::Get(var) | Op::Set(var) if is_shared[var.index()] => copy_once(&mut copies[0], old, at),
-            op if op.is_control() => copy_once(&mut copies[0], old, at),
+            op if op.is_control() || matches!(op, Op::Barrier | Op::Signal(_)) => copy_once(&mut copies[0], old, at),
             Op::Batch => {
                 (0..).zip(&mut copies).for_each(|(batch, copy)| copy.replace(at, b.word(batch)));
                 continue;
@@ -40,7 +42,7 @@ pub fn interleave(old: &Function) -> Function {
         };
         copies.iter_mut().for_each(|copy| copy.replace(at, shared));
     }
-    b.finish()
+    Some(b.finish())
 }
 
 fn copy_once(copier: &mut Copier, old: &Function, at: Value) -> Value {

@@ -7,13 +7,14 @@
 //! | affine, or found contiguous at run time | one comparison for all lanes, with the general case behind a branch |
 //! | any other | a mask |
 
-use super::{Copier, Uniformity};
-use crate::ir::{Address, AtomicOp, Builder, Function, Inst, LANES, Lanes, Memory, Op, TRUE, UNCHECKED, Value};
+use super::copier::{Copier, rewrite};
+use super::uniformity::Uniformity;
+use crate::ir::{Address, AtomicOp, Builder, Function, Inst, LANES, Lanes, Memory, Odds, Op, TRUE, UNCHECKED};
+use crate::ir::{Value, word_offsets};
 use smallvec::SmallVec;
 
 /// The widest spread of an affine offset's lanes, in bytes.
 const MAX_SPREAD: u32 = 1 << 24;
-const CONTIGUOUS: Lanes = [0, 4, 8, 12, 16, 20, 24, 28];
 
 #[derive(Clone, Copy)]
 enum Shape {
@@ -31,37 +32,22 @@ struct Access<'a> {
     optimize: bool,
 }
 
-/// Takes a predicated function in phi form. The result needs `simplify`.
-pub fn lower_memory(old: &Function, optimize: bool) -> Function {
-    let (b, uniformity) = (Builder::new(), Uniformity::of(old));
-    let mut copier = Copier::new(&b, old);
-    let mut loaded = vec![SmallVec::<[Value; 4]>::new(); old.insts.len()];
-    for (value, inst) in old.iter() {
-        let access = |bytes: u8, memory| Access::new(&copier, (old, &uniformity), inst, bytes.into(), memory, optimize);
-        match inst.op {
-            Op::Load { bytes, memory } => {
-                loaded[value.index()] = access(bytes, memory).load();
-                copier.replace(value, loaded[value.index()][0]);
+/// Takes a predicated function.
+pub fn lower_memory(old: &Function, optimize: bool) -> Option<Function> {
+    let uniformity = Uniformity::of(old);
+    Some(rewrite(old, |copier, value, inst| {
+        let access = |bytes: u8, memory| Access::new(copier, (old, &uniformity), inst, bytes.into(), memory, optimize);
+        let results = match inst.op {
+            Op::Load { bytes, memory } => access(bytes, memory).load(),
+            Op::Store { bytes, memory } => {
+                let args = copier.args(inst);
+                return access(bytes, memory).store(args[3], &args[4..]);
             }
-            Op::Part(word) => copier.replace(value, loaded[inst.args[0].index()][usize::from(word)]),
-            Op::Store { bytes, memory } => access(bytes, memory).store(copier.args(inst)[3], &copier.args(inst)[4..]),
-            Op::Atomic(op, memory) => {
-                let (access, args) = (access(inst.atomic_bytes(), memory), copier.args(inst));
-                let mask = b.and(args[3], access.lanes_in_range());
-                let atomic = |mask| {
-                    let first = b.emit(inst.op, &[&[args[0], args[1], b.word(UNCHECKED), mask], &args[4..]].concat());
-                    (0..inst.results()).map(|word| b.part(first, word.into())).collect()
-                };
-                // Counting is common, and a whole batch of it needs no loop.
-                let counts = optimize && op == AtomicOp::Add && access.bytes == 4;
-                let is_whole = if counts { b.all(mask) } else { b.word(0) };
-                loaded[value.index()] = b.branch(is_whole, || atomic(b.word(TRUE)), || atomic(mask));
-                copier.replace(value, loaded[value.index()][0]);
-            }
-            _ => copier.copy(value, inst),
-        }
-    }
-    b.finish()
+            Op::Atomic(atomic) => access(inst.atomic_bytes(), atomic.memory).atomic(inst, &copier.args(inst)),
+            _ => return copier.copy(value, inst),
+        };
+        copier.replace_all(value, &results);
+    }))
 }
 
 impl<'a> Access<'a> {
@@ -73,7 +59,8 @@ impl<'a> Access<'a> {
         memory: Memory,
         optimize: bool,
     ) -> Self {
-        let (b, args) = (copier.b, copier.args(inst));
+        let b = copier.b;
+        let args = copier.args(inst);
         let (rest, lanes) = old.split_constant(inst.args[1]);
         let lowest = lanes.into_iter().min_by_key(|&lane| lane as i32).unwrap_or(0);
         let spread = lanes.map(|lane| lane.wrapping_sub(lowest));
@@ -97,7 +84,7 @@ impl<'a> Access<'a> {
     /// Whether `bytes` bytes at `offset` are in range.
     fn fits(&self, offset: Value, bytes: u32) -> Value {
         let b = self.b;
-        if self.is_proved() { b.word(TRUE) } else { b.ult(offset, b.smax(b.isub(self.at.limit, bytes - 1), 0)) }
+        if self.is_proved() { b.word(TRUE) } else { b.fits(Address { offset, ..self.at }, bytes) }
     }
 
     fn lanes_in_range(&self) -> Value {
@@ -111,7 +98,7 @@ impl<'a> Access<'a> {
             Shape::Affine(first, spread) => (first, spread, b.word(TRUE)),
             Shape::Varying if self.optimize && self.bytes == 4 && !self.is_proved() => {
                 let first = b.permute(self.at.offset, 0);
-                (first, CONTIGUOUS, b.all(b.ieq(self.at.offset, b.iadd(first, CONTIGUOUS))))
+                (first, word_offsets(), b.all(b.ieq(self.at.offset, b.iadd(first, word_offsets()))))
             }
             _ => return None,
         };
@@ -135,7 +122,7 @@ impl<'a> Access<'a> {
             words.into_iter().map(|word| b.and(word, fits)).collect()
         };
         match self.affine() {
-            Some((holds, affine)) => b.branch(holds, || b.load(affine, bytes), masked),
+            Some((holds, affine)) => b.branch_with(self.odds(), holds, || b.load(affine, bytes), masked),
             None => masked(),
         }
     }
@@ -154,7 +141,7 @@ impl<'a> Access<'a> {
         let can_merge = at.memory == Memory::Exclusive
             && bytes == 4
             && b.constant(at.limit) != Some(UNCHECKED)
-            && !matches!(self.shape, Shape::Affine(_, spread) if spread != CONTIGUOUS);
+            && !matches!(self.shape, Shape::Affine(_, spread) if spread != word_offsets());
         let whole = || {
             match can_merge {
                 true => b.store(affine, 4, TRUE, &[b.select(mask, words[0], b.load(affine, 4)[0])]),
@@ -162,6 +149,29 @@ impl<'a> Access<'a> {
             }
             []
         };
-        b.branch(if can_merge { holds } else { b.and(holds, b.all(mask)) }, whole, masked);
+        if can_merge || b.constant(mask) == Some(TRUE) {
+            b.branch_with(self.odds(), holds, whole, masked);
+        } else {
+            b.branch(b.and(holds, b.all(mask)), whole, masked);
+        }
+    }
+
+    fn atomic(&self, inst: &Inst, args: &[Value]) -> SmallVec<[Value; 4]> {
+        let b = self.b;
+        let mask = b.and(args[3], self.lanes_in_range());
+        let atomic = |mask| {
+            let first = b.emit(inst.op, &[&[args[0], args[1], b.word(UNCHECKED), mask], &args[4..]].concat());
+            (0..inst.results()).map(|word| b.part(first, word.into())).collect()
+        };
+        // Counting is common, and a whole subgroup of it needs no loop.
+        let counts =
+            self.optimize && self.bytes == 4 && matches!(inst.op, Op::Atomic(atomic) if atomic.op == AtomicOp::Add);
+        let is_whole = if counts { b.all(mask) } else { b.word(0) };
+        b.branch(is_whole, || atomic(b.word(TRUE)), || atomic(mask))
+    }
+
+    /// An affine access is seldom out of range, but nothing says whether another is contiguous.
+    fn odds(&self) -> Odds {
+        if let Shape::Affine(..) = self.shape { Odds::Likely } else { Odds::Even }
     }
 }

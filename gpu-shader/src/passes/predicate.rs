@@ -3,11 +3,17 @@
 //! Each side of a divergent `If`, and each divergent `Scope`, becomes a *region* with a mask of its own. A region is
 //! entered only if a lane is in it, unless it is too cheap to skip, and is left as soon as none is.
 
-use super::{Copier, Phis, Uniformity};
-use crate::ir::{Builder, Function, Op, TRUE, Value, Var};
+use super::copier::Copier;
+use super::structure::{Phis, escapes};
+use super::uniformity::Uniformity;
+use crate::ir::{Builder, Function, Odds, Op, TRUE, Value, Var};
 
 /// Up to this many instructions cost less than the branch that would skip them.
 const SPECULATION_BUDGET: usize = 16;
+/// What a write to a local array counts for. With an empty mask it does no harm.
+const LOCAL_WRITE_COST: usize = 8;
+/// In a row of cheap exits, as the cases of a switch are, only one in this many asks whether any lane is left.
+const EXITS_FOR_A_TEST: u32 = 16;
 
 struct Region {
     /// The divergent construct, and the start of this side of it.
@@ -24,6 +30,7 @@ struct Region {
 
 struct Predicator<'a> {
     old: &'a Function,
+    uniformity: &'a Uniformity,
     copier: Copier<'a>,
     b: &'a Builder,
     partners: Vec<u32>,
@@ -33,20 +40,47 @@ struct Predicator<'a> {
     middles: Vec<Option<Value>>,
     /// Whether a `Break` leaves each construct for one further out.
     leaks: Vec<bool>,
+    /// What each phi of a divergent construct starts with, so that an edge with the same has nothing to set.
+    defaults: Vec<Option<Value>>,
+    untested_exits: u32,
     speculate: bool,
 }
 
-/// Takes a linked function in phi form. The result needs `simplify`.
-pub fn predicate(old: &Function, speculate: bool) -> Function {
-    let (b, uniformity) = (Builder::new(), Uniformity::of(old));
-    let (copier, partners, phis) = (Copier::new(&b, old), old.partners(), Phis::of(old));
-    let (middles, leaks) = survey(old);
-    let mut p = Predicator { old, copier, b: &b, partners, phis, regions: Vec::new(), middles, leaks, speculate };
+/// Takes a linked function.
+pub fn predicate(old: &Function, speculate: bool) -> Option<Function> {
+    let uniformity = Uniformity::of(old);
+    let needs_mask =
+        |(at, inst): (Value, &crate::ir::Inst)| inst.op == Op::Active || (inst.op.opens() && uniformity.is_varying(at));
+    if !old.iter().any(needs_mask) {
+        return None;
+    }
+    let b = Builder::replacing(old);
+    let mut leaks = vec![false; old.insts.len()];
+    escapes(old).into_iter().for_each(|(construct, _)| leaks[construct.index()] = true);
+    let partners = old.partners();
+    let mut middles = vec![None; old.insts.len()];
+    for (middle, _) in old.iter().filter(|(_, inst)| inst.op == Op::Else) {
+        middles[partners[partners[middle.index()] as usize] as usize] = Some(middle);
+    }
+    let mut p = Predicator {
+        old,
+        uniformity: &uniformity,
+        copier: Copier::in_place(&b, old),
+        b: &b,
+        partners,
+        phis: Phis::of(old),
+        regions: Vec::new(),
+        middles,
+        leaks,
+        defaults: vec![None; old.var_types.len()],
+        untested_exits: 0,
+        speculate,
+    };
     let mut at = Value(0);
     while let Some(inst) = old.insts.get(at.index()) {
         let opener = || Value(p.partners[if inst.op == Op::Else { p.partners[at.index()] } else { at.0 } as usize]);
         match inst.op {
-            Op::If | Op::Scope if uniformity.is_varying(at) => p.open(at),
+            Op::If(_) | Op::Scope if uniformity.is_varying(at) => p.open(at),
             Op::Else if uniformity.is_varying(opener()) => at = p.other_side(at),
             Op::End if uniformity.is_varying(opener()) => p.close(at),
             Op::Break(label) if uniformity.is_varying(label) => p.leave(label),
@@ -57,22 +91,7 @@ pub fn predicate(old: &Function, speculate: bool) -> Function {
         at.0 += 1;
     }
     drop(p);
-    b.finish()
-}
-
-fn survey(function: &Function) -> (Vec<Option<Value>>, Vec<bool>) {
-    let (mut middles, mut leaks) = (vec![None; function.insts.len()], vec![false; function.insts.len()]);
-    let mut open: Vec<Value> = Vec::new();
-    for (at, inst) in function.iter() {
-        match inst.op {
-            op if op.opens() => open.push(at),
-            Op::Else => middles[open[open.len() - 1].index()] = Some(at),
-            Op::End => _ = open.pop(),
-            Op::Break(label) => open.iter().rev().take_while(|&&o| o != label).for_each(|o| leaks[o.index()] = true),
-            _ => {}
-        }
-    }
-    (middles, leaks)
+    Some(b.finish())
 }
 
 impl Predicator<'_> {
@@ -94,6 +113,7 @@ impl Predicator<'_> {
         let body = self.old.insts[side.index() + 1..].iter().take_while(|inst| !matches!(inst.op, Op::Else | Op::End));
         let cost = |op: Op| match op {
             Op::Set(_) | Op::Break(_) | Op::Active => 0,
+            Op::WriteLocal(_) => LOCAL_WRITE_COST,
             Op::Load { .. } | Op::LoadHalves(_) => SPECULATION_BUDGET + 1,
             _ if op.is_pure() => 1,
             _ => SPECULATION_BUDGET + 1,
@@ -106,11 +126,31 @@ impl Predicator<'_> {
             })
     }
 
+    /// The value from before `opener` that more than one edge gives to a phi, and most of them.
+    fn commonest_source(&self, var: Var, opener: Value) -> Option<Value> {
+        let sources = self.phis.sets[var.index()].iter().map(|&set| self.old[set].args[0]);
+        let mut earlier: Vec<Value> = sources.filter(|&source| source < opener).collect();
+        earlier.sort_unstable();
+        earlier.chunk_by(Value::eq).filter(|same| same.len() > 1).max_by_key(|same| same.len()).map(|same| same[0])
+    }
+
+    /// Whether a few pure instructions after `end` lead to another cheap exit, which can then test for both.
+    fn has_next_exit(&self, end: Value) -> bool {
+        let following = self.old.insts[end.index() + 1..].iter().take(SPECULATION_BUDGET);
+        let is_free = |op: Op| op.is_pure() && !matches!(op, Op::Load { .. } | Op::LoadHalves(_));
+        let next = Value(end.0 + 1 + following.take_while(|inst| is_free(inst.op)).count() as u32);
+        let is_exit = self.old.insts.get(next.index()).is_some_and(|inst| inst.op.is_if()) && self.leaks[next.index()];
+        is_exit && self.uniformity.is_varying(next) && self.middles[next.index()].is_none() && self.is_cheap(next)
+    }
+
     fn open(&mut self, opener: Value) {
-        let (b, end) = (self.b, self.partners[opener.index()] as usize);
+        let b = self.b;
+        let end = self.partners[opener.index()] as usize;
         for inst in &self.old.insts[end + 1..] {
             let Op::Get(var) = inst.op else { break };
-            b.set(var, b.emit(Op::Undefined, &[]));
+            let default = self.commonest_source(var, opener).filter(|_| self.old[opener].op == Op::Scope);
+            self.defaults[var.index()] = default;
+            b.set(var, default.map_or_else(|| b.emit(Op::Undefined, &[]), |value| self.copier.value(value)));
         }
         if self.old[opener].op == Op::Scope {
             return self.enter(opener, opener, self.mask(), b.var(0));
@@ -127,17 +167,26 @@ impl Predicator<'_> {
     }
 
     fn enter(&mut self, opener: Value, side: Value, lanes: Value, arrived: Var) {
-        let (b, guarded) = (self.b, self.old[opener].op == Op::If && !self.is_cheap(side));
+        let b = self.b;
         let mask = b.var(lanes);
-        if guarded {
-            b.emit(Op::If, &[b.any(lanes)]);
+        let odds = match self.old[opener].op {
+            Op::If(_) if self.is_cheap(side) => None,
+            Op::If(odds) if side == opener => Some(odds),
+            Op::If(odds) => Some(odds.turned()),
+            _ => None,
+        };
+        let guarded = odds.is_some();
+        if let Some(odds) = odds {
+            // That a side is likely for each lane does not make it rare that no lane is here at all.
+            b.emit(Op::If(if odds == Odds::Likely { Odds::Even } else { odds }), &[b.any(lanes)]);
         }
         self.regions.push(Region { opener, side, mask, exit: b.emit(Op::Scope, &[]), guarded, arrived });
     }
 
     /// Ends the innermost region just before `at`.
     fn finish(&mut self, at: Value) -> Region {
-        let (b, region) = (self.b, self.regions.pop().expect("a region is open"));
+        let b = self.b;
+        let region = self.regions.pop().expect("a region is open");
         b.emit(Op::End, &[]);
         if region.guarded {
             b.emit(Op::End, &[]);
@@ -160,16 +209,21 @@ impl Predicator<'_> {
     }
 
     fn close(&mut self, end: Value) {
-        let (b, closed) = (self.b, self.finish(end));
-        if let Some(outer) = self.regions.last().filter(|_| self.leaks[closed.opener.index()]) {
-            let lanes = b.get(closed.arrived);
-            b.set(outer.mask, lanes);
-            b.break_if(b.none(lanes), outer.exit);
+        let b = self.b;
+        let closed = self.finish(end);
+        let Some(outer) = self.regions.last().filter(|_| self.leaks[closed.opener.index()]) else { return };
+        let lanes = b.get(closed.arrived);
+        b.set(outer.mask, lanes);
+        self.untested_exits += 1;
+        if self.untested_exits == EXITS_FOR_A_TEST || !self.has_next_exit(end) {
+            self.untested_exits = 0;
+            b.when_with(Odds::Unknown, b.none(lanes), || _ = b.emit(Op::Break(outer.exit), &[]));
         }
     }
 
     fn leave(&mut self, label: Value) {
-        let (b, innermost) = (self.b, &self.regions[self.regions.len() - 1]);
+        let b = self.b;
+        let innermost = &self.regions[self.regions.len() - 1];
         let target = &self.regions[self.regions.partition_point(|region| region.opener < label)];
         b.set(target.arrived, b.or(b.get(target.arrived), self.mask()));
         b.set(innermost.mask, 0);
@@ -177,7 +231,12 @@ impl Predicator<'_> {
     }
 
     fn set(&mut self, var: Var, x: Value) {
-        let (b, x, join) = (self.b, self.copier.value(x), self.phis.joins[var.index()]);
+        let b = self.b;
+        if self.defaults[var.index()] == Some(x) {
+            return;
+        }
+        let x = self.copier.value(x);
+        let join = self.phis.joins[var.index()];
         let lanes = match self.old[join].op {
             Op::Scope => self.mask(),
             _ if self.regions[self.regions.len() - 1].side == join => self.condition(join),

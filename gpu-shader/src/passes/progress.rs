@@ -10,15 +10,16 @@
 //!
 //! Inside a loop of any other kind nothing is an advance, since that loop may never end.
 
-use super::{Copier, Phis, sides};
-use crate::ir::{AtomicOp, Binary, Builder, Function, Inst, Memory, Op, Signal, TRUE, Value};
+use super::copier::Copier;
+use super::structure::{Phis, escapes, sides};
+use crate::ir::{Atomic, AtomicOp, Binary, Builder, Function, Inst, Memory, Op, Signal, TRUE, Value};
 use rustc_hash::FxHashMap;
 
-/// Takes a linked function in phi form, and gives nothing if it has no loop of a shader.
+/// Takes a linked function.
 pub fn signal_progress(old: &Function) -> Option<Function> {
-    let b = old.insts.iter().any(|inst| inst.op == Op::Loop { watched: true }).then(Builder::new)?;
+    let b = old.has(|op| op == Op::Loop { watched: true }).then(|| Builder::replacing(old))?;
     let loops = Loops::of(old);
-    let mut copier = Copier::new(&b, old);
+    let mut copier = Copier::in_place(&b, old);
     let mut open: Vec<OpenLoop> = Vec::new();
     let partners = old.partners();
     for (at, inst) in old.iter() {
@@ -44,8 +45,8 @@ pub fn signal_progress(old: &Function) -> Option<Function> {
                 open.push(inner);
             }
             (Op::Barrier, Some(innermost)) => innermost.holds_barrier = true,
-            (Op::Atomic(op, _), Some(innermost)) if innermost.can_advance && loops.steers[at.index()] => {
-                signal_change(&b, op, &copier.args(inst), copier.value(at));
+            (Op::Atomic(atomic), Some(innermost)) if innermost.can_advance && loops.steers[at.index()] => {
+                signal_change(&b, atomic.op, &copier.args(inst), copier.value(at));
             }
             _ => {}
         }
@@ -81,7 +82,9 @@ fn advance_if_any(b: &Builder, lanes: Value) {
 
 /// Signals if the atomic that has just found `old` has changed its low word.
 fn signal_change(b: &Builder, op: AtomicOp, args: &[Value], old: Value) {
-    let (mask, operand, comparand) = (args[3], args[4], args[5]);
+    let mask = args[3];
+    let operand = args[4];
+    let comparand = args[5];
     let is_idle = match op {
         AtomicOp::Add => b.ieq(operand, 0),
         AtomicOp::CompareExchange => b.or(b.ieq(old, operand), b.not(b.ieq(old, comparand))),
@@ -92,7 +95,8 @@ fn signal_change(b: &Builder, op: AtomicOp, args: &[Value], old: Value) {
 
 /// Whether an atomic of this kind can take an item from a queue.
 fn can_claim(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Atomic(AtomicOp::Add | AtomicOp::Exchange | AtomicOp::CompareExchange, Memory::Shared))
+    let Op::Atomic(Atomic { op, memory: Memory::Shared, .. }) = inst.op else { return false };
+    matches!(op, AtomicOp::Add | AtomicOp::Exchange | AtomicOp::CompareExchange)
 }
 
 /// What is known of how the shader's loops end.
@@ -134,24 +138,18 @@ fn influences(function: &Function) -> Vec<(usize, usize)> {
     let claims = function.iter().filter(|(_, inst)| can_claim(inst));
     let claim_at: FxHashMap<_, _> = claims.map(|(at, inst)| (place(inst), at.index())).collect();
     let mut edges = Vec::new();
-    let mut open: Vec<Value> = Vec::new();
+    // A condition around a `Break` decides the scope that it goes to, and so each loop that is left for that scope.
+    for (construct, label) in escapes(function) {
+        match function[construct].op {
+            Op::If(_) => edges.push((construct.index(), label.index())),
+            Op::Loop { .. } => edges.push((label.index(), construct.index())),
+            _ => {}
+        }
+    }
     for (value, inst) in function.iter() {
         let at = value.index();
         edges.extend(inst.args.iter().map(|arg| (arg.index(), at)));
         match inst.op {
-            op if op.opens() => open.push(value),
-            Op::End => _ = open.pop(),
-            Op::Break(label) => {
-                // The conditions around a `Break` decide each construct that it leaves.
-                let left = &open[open.partition_point(|&opener| opener < label)..];
-                let mut conditions = Vec::new();
-                for opener in left.iter().rev() {
-                    match function[*opener].op {
-                        Op::If => conditions.push(opener.index()),
-                        _ => edges.extend(conditions.iter().map(|&condition| (condition, opener.index()))),
-                    }
-                }
-            }
             Op::Get(var) => {
                 edges.extend(phis.sets[var.index()].iter().map(|set| (set.index(), at)));
                 let join = phis.joins[var.index()];
@@ -159,8 +157,8 @@ fn influences(function: &Function) -> Vec<(usize, usize)> {
                     edges.push((join.index(), at));
                 }
             }
-            Op::Store { memory: Memory::Exclusive, .. } => edges.push((at, local_memory)),
-            Op::Load { memory: Memory::Exclusive, .. } => edges.push((local_memory, at)),
+            Op::Store { memory: Memory::Exclusive, .. } | Op::WriteLocal(_) => edges.push((at, local_memory)),
+            Op::Load { memory: Memory::Exclusive, .. } | Op::ReadLocal(_) => edges.push((local_memory, at)),
             Op::Load { .. } => edges.extend(claim_at.get(&place(inst)).map(|&claim| (claim, at))),
             _ => {}
         }
@@ -184,7 +182,8 @@ fn reach(last: usize, starts: impl Iterator<Item = usize>, edges: impl Iterator<
 
 /// The step of each loop that orders one of its own counters against a bound on every trip, and may leave on that.
 fn find_steps(function: &Function) -> FxHashMap<Value, Value> {
-    let (phis, sides) = (Phis::of(function), sides(function));
+    let phis = Phis::of(function);
+    let sides = sides(function);
     let step_of = |counter: Value, start: Value| {
         let counter = function.split_constant(counter).0?;
         let Op::Get(var) = function[counter].op else { return None };
@@ -197,7 +196,7 @@ fn find_steps(function: &Function) -> FxHashMap<Value, Value> {
     let mut steps = FxHashMap::default();
     for (at, inst) in function.iter() {
         let Op::Break(label) = inst.op else { continue };
-        let Some(test) = sides[at.index()].filter(|&side| function[side].op == Op::If) else { continue };
+        let Some(test) = sides[at.index()].filter(|&side| function[side].op.is_if()) else { continue };
         let Some(start) = sides[test.index()] else { continue };
         if function[start].op != (Op::Loop { watched: true }) || label > start {
             continue;

@@ -3,21 +3,18 @@
 //! That dissolves the loop of `Builder::for_each_distinct`, so an access through a uniform device address or
 //! descriptor index costs what any other does.
 
-use super::{Copier, Uniformity};
-use crate::ir::{Builder, Function, Inst, Op};
+use super::copier::rewrite;
+use super::uniformity::Uniformity;
+use crate::ir::{Function, Inst, Op};
 
-/// Takes a linked function in phi form, and gives nothing if there is no such read. The result needs `simplify`.
+/// Takes a linked function.
 pub fn drop_uniform_reads(old: &Function) -> Option<Function> {
     let reads_first = |inst: &Inst| inst.op == Op::Permute && old[inst.args[1]].op == Op::FirstLane;
     let uniformity = old.insts.iter().any(reads_first).then(|| Uniformity::of(old))?;
     let is_needless = |inst: &Inst| reads_first(inst) && !uniformity.is_varying(inst.args[0]);
-    let b = old.insts.iter().any(is_needless).then(Builder::new)?;
-    let mut copier = Copier::new(&b, old);
-    for (at, inst) in old.iter() {
-        match is_needless(inst) {
-            true => copier.replace(at, copier.value(inst.args[0])),
-            false => copier.copy(at, inst),
-        }
-    }
-    Some(b.finish())
+    old.insts.iter().find(|inst| is_needless(inst))?;
+    Some(rewrite(old, |copier, at, inst| match is_needless(inst) {
+        true => copier.replace(at, copier.value(inst.args[0])),
+        false => copier.copy(at, inst),
+    }))
 }

@@ -1,12 +1,17 @@
 //! Finds the values that may differ between lanes, and the constructs in which lanes may part.
 //!
-//! A uniform value is the same in all eight lanes, inactive ones too. The other classes need no analysis: a value that
-//! holds for a whole draw is hoisted out of the routine's loops, and the builder shapes an affine one as
-//! `uniform + lanes`.
+//! A uniform value is the same in all lanes, inactive ones too. The builder shapes an affine one as `uniform + lanes`,
+//! and `rates` finds how often either changes.
 
-use super::Phis;
+use super::structure::{Phis, escapes};
 use crate::ir::{Function, Op, Value};
 use smallvec::SmallVec;
+
+/// What tells the subgroups of a batch apart counts too, since they share their branches.
+fn is_source(op: Op) -> bool {
+    matches!(op, Op::Lanes(_) | Op::Active | Op::Atomic(_) | Op::LoadHalves(_) | Op::ReadLocal(_))
+        || matches!(op, Op::Call { .. } | Op::Parameter(_) | Op::Batch)
+}
 
 pub struct Uniformity(Vec<bool>);
 
@@ -15,8 +20,6 @@ impl Uniformity {
     pub fn of(function: &Function) -> Self {
         let dependents = dependents(function);
         let mut varying = vec![false; function.insts.len()];
-        let is_source =
-            |op| matches!(op, Op::Lanes(_) | Op::Active | Op::Atomic(..) | Op::LoadHalves(_) | Op::Double(_));
         let mut work: Vec<Value> = function.iter().filter(|(_, inst)| is_source(inst.op)).map(|(at, _)| at).collect();
         while let Some(at) = work.pop() {
             let inst = &function[at];
@@ -39,26 +42,20 @@ impl Uniformity {
 fn dependents(function: &Function) -> Vec<SmallVec<[Value; 4]>> {
     let phis = Phis::of(function);
     let mut dependents = vec![SmallVec::new(); function.insts.len()];
-    let mut open: Vec<Value> = Vec::new();
+    for (construct, label) in escapes(function) {
+        dependents[construct.index()].push(label);
+    }
     for (at, inst) in function.iter() {
         if !matches!(inst.op, Op::Ballot | Op::FirstLane) {
             inst.args.iter().for_each(|arg| dependents[arg.index()].push(at));
         }
-        match inst.op {
-            op if op.opens() => open.push(at),
-            Op::End => _ = open.pop(),
-            Op::Break(label) => {
-                let between = open.iter().rev().take_while(|&&opener| opener != label);
-                between.for_each(|opener| dependents[opener.index()].push(label));
+        if let Op::Get(var) = inst.op {
+            let sets = &phis.sets[var.index()];
+            let join = phis.joins[var.index()];
+            sets.iter().for_each(|set| dependents[set.index()].push(at));
+            if function[join].op == Op::Scope || sets.len() > 1 {
+                dependents[join.index()].push(at);
             }
-            Op::Get(var) => {
-                let (sets, join) = (&phis.sets[var.index()], phis.joins[var.index()]);
-                sets.iter().for_each(|set| dependents[set.index()].push(at));
-                if function[join].op == Op::Scope || sets.len() > 1 {
-                    dependents[join.index()].push(at);
-                }
-            }
-            _ => {}
         }
     }
     dependents

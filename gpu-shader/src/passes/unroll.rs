@@ -1,11 +1,16 @@
-//! Chooses the loops whose few trips are known, inner ones first. Unrolled, their indices fold and their checks go.
+//! Unrolls the loops whose few trips are known, inner ones first. Unrolled, their indices fold and their checks go.
 
-use super::Phis;
-use crate::ir::{Function, Inst, LANES, Op, StageOp, Value};
+use super::simplify::simplify_unrolling;
+use super::structure::Phis;
+use crate::ir::{Function, Inst, LANES, Op, StageOp, TRUE, Value};
 
+/// Each round unrolls one level of a nest.
+const MAX_ROUNDS: usize = 6;
 const MAX_TRIPS: usize = 32;
 /// The most instructions that one loop may become.
 const LOOP_BUDGET: usize = 1200;
+/// The most for a loop that indexes a local array, which may then need no memory.
+const INDEXING_LOOP_BUDGET: usize = 4000;
 /// Nothing unrolls in a function that has grown to this.
 const FUNCTION_BUDGET: usize = 12_000;
 /// About what an image instruction expands to.
@@ -36,10 +41,11 @@ fn exits(function: &Function, partners: &[u32], start: usize) -> Vec<(Value, boo
         let first_control = function.insts[side + 1..].iter().find(|inst| inst.op.is_control());
         first_control.is_some_and(|inst| matches!(inst.op, Op::Break(label) if label.index() < start))
     };
-    let (mut exits, mut at) = (Vec::new(), start + 1);
+    let mut exits = Vec::new();
+    let mut at = start + 1;
     while at < partners[start] as usize {
         let inst = &function.insts[at];
-        if inst.op == Op::If {
+        if inst.op.is_if() {
             let next =
                 (at + 1..).find(|&i| function.insts[i].op.is_control()).filter(|&i| function.insts[i].op == Op::Else);
             exits.extend(leaves(at).then_some((inst.args[0], true)));
@@ -60,8 +66,8 @@ fn trips(function: &Function, phis: &Phis, partners: &[u32], start: usize) -> Op
     let counters = header.filter_map(|(phi, first)| Some((phi, function.constant(first)?)));
     let mut known: Vec<_> = counters.take(64).collect();
     for trip in 0..=MAX_TRIPS {
-        let word = |value| evaluate(function, value, &known, 4);
-        if exits.iter().any(|&(condition, leaves_on)| word(condition).is_some_and(|c| ((c as i32) < 0) == leaves_on)) {
+        let word = |value| evaluate(function, value, &known, 6);
+        if exits.iter().any(|&(condition, leaves_on)| word(condition).is_some_and(|c| (c == TRUE) == leaves_on)) {
             return Some(trip.max(1));
         }
         known = known.iter().filter_map(|&(phi, _)| Some((phi, word(incoming(phi, 1)?)?))).collect();
@@ -69,26 +75,43 @@ fn trips(function: &Function, phis: &Phis, partners: &[u32], start: usize) -> Op
     None
 }
 
-/// The `Loop` instructions of a function in phi form that are worth unrolling.
-pub fn choose_loops(function: &Function) -> Vec<Value> {
-    let (partners, phis) = (function.partners(), Phis::of(function));
+/// The `Loop` instructions that are worth unrolling now, in order.
+fn choose_loops(function: &Function) -> Vec<Value> {
+    let partners = function.partners();
+    let phis = Phis::of(function);
+    let indexes = |inst: &Inst| {
+        matches!(inst.op, Op::ReadLocal(_) | Op::WriteLocal(_)) && function.constant(inst.args[0]).is_none()
+    };
     let mut size = cost(&function.insts);
     let mut chosen = Vec::new();
-    for (start, _) in function.iter().rev().filter(|(_, inst)| matches!(inst.op, Op::Loop { .. })) {
-        let body = start.index() + 1..partners[start.index()] as usize;
-        let holds_chosen = chosen.last().is_some_and(|inner: &Value| body.contains(&inner.index()));
-        if holds_chosen
-            || body.len() > LOOP_BUDGET
-            || function.insts[body.clone()].iter().any(|inst| inst.op == Op::Barrier)
-        {
+    for (start, _) in function.iter().rev().filter(|(_, inst)| inst.op.is_loop()) {
+        let end = partners[start.index()] as usize;
+        let body = &function.insts[start.index() + 1..end];
+        let holds_chosen = chosen.last().is_some_and(|inner: &Value| inner.index() < end);
+        if holds_chosen || body.len() > INDEXING_LOOP_BUDGET || body.iter().any(|inst| inst.op == Op::Barrier) {
             continue;
         }
         let Some(trips) = trips(function, &phis, &partners, start.index()) else { continue };
-        let unrolled = trips * cost(&function.insts[body]);
-        if unrolled <= LOOP_BUDGET && size + unrolled <= FUNCTION_BUDGET {
+        let budget = if body.iter().any(indexes) { INDEXING_LOOP_BUDGET } else { LOOP_BUDGET };
+        let unrolled = trips * cost(body);
+        if unrolled <= budget && size + unrolled <= FUNCTION_BUDGET {
             size += unrolled;
             chosen.push(start);
         }
     }
+    chosen.reverse();
     chosen
+}
+
+pub fn unroll(old: &Function) -> Option<Function> {
+    let mut latest: Option<Function> = None;
+    for _ in 0..MAX_ROUNDS {
+        let function = latest.as_ref().unwrap_or(old);
+        let loops = if function.has(Op::is_loop) { choose_loops(function) } else { Vec::new() };
+        if loops.is_empty() {
+            break;
+        }
+        latest = Some(simplify_unrolling(function, &loops));
+    }
+    latest
 }

@@ -46,7 +46,8 @@ impl std::fmt::Debug for Host {
 }
 
 fn declare(shader: &dyn PixelShader) -> Result<Interface> {
-    let (own, mut interface) = (shader.interface(), Interface::default());
+    let own = shader.interface();
+    let mut interface = Interface::default();
     let require = |holds: bool, what: String| {
         if holds { Ok(()) } else { Err(Error::Invalid(format!("the pixel shader has {what}"))) }
     };
@@ -120,14 +121,16 @@ fn declare(shader: &dyn PixelShader) -> Result<Interface> {
 impl Shader {
     /// A fragment stage that calls `shader` with the covered pixels of each quad.
     pub fn from_pixel_shader(shader: Box<dyn PixelShader + Send>) -> Result<Self> {
-        let (interface, own) = (declare(&*shader)?, shader.interface().clone());
+        let interface = declare(&*shader)?;
+        let own = shader.interface().clone();
         let bindings = interface
             .bindings
             .iter()
             .map(|resource| (super::slot(resource.set, resource.binding), resource.kind))
             .collect();
-        let (inputs, output_count, push_constant_rows) =
-            (own.inputs().to_vec(), own.outputs().len(), interface.push_constant_bytes as usize / 16);
+        let inputs = own.inputs().to_vec();
+        let output_count = own.outputs().len();
+        let push_constant_rows = interface.push_constant_bytes as usize / 16;
         let host = Arc::new(Host {
             shader,
             inputs,
@@ -351,7 +354,8 @@ impl Sampler for Textures<'_> {
             return Err(Error::Invalid(format!("it reads slot {slot} as {view_type:?}, but that image {misfit}")));
         }
         let op = ImageOp { kind, dim, arrayed, compare: request.reference.is_some(), image: 0, sampler: None };
-        let (key, routines) = ((op, image.view(), sampler.sampler.class, self.backend), &self.host.routines);
+        let key = (op, image.view(), sampler.sampler.class, self.backend);
+        let routines = &self.host.routines;
         let known = routines.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
         let routine = match known {
             Some(routine) => routine,
@@ -362,7 +366,7 @@ impl Sampler for Textures<'_> {
         };
         let mut call = SampleCall { rows, image, sampler };
         // SAFETY: the routine was made for the classes of these descriptors, whose resources the draw keeps alive.
-        unsafe { routine.call((&raw mut call).cast(), 1, &mut self.scratch, &AtomicBool::new(false)) };
+        unsafe { routine.call_plain((&raw mut call).cast(), &mut self.scratch, &AtomicBool::new(false)) };
         Ok(from_fn(|i| call.rows[i][0]))
     }
 }

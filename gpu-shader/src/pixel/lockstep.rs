@@ -52,16 +52,18 @@ pub fn helpers_sample(function: &Function) -> bool {
     function.iter().any(|(at, inst)| {
         let depends = inst.args.iter().any(|arg| from_texel[arg.index()]);
         from_texel[at.index()] = depends || matches!(inst.op, Op::Stage(StageOp::Image(_)));
-        depends && (takes_derivative(inst.op) || matches!(inst.op, Op::If | Op::Set(_)))
+        depends && (takes_derivative(inst.op) || matches!(inst.op, Op::If(_) | Op::Set(_) | Op::WriteLocal(_)))
     })
 }
 
 /// `ask` is called with the position of the image instruction, its rows and [`Call::state`].
 pub fn build(function: &Function, interface: &Interface, ask: HostFunction) -> Function {
     let b = &Builder::new();
-    let (mut copier, call) = (Copier::new(b, function), b.emit(Op::Argument, &[]));
+    let mut copier = Copier::new(b, function);
+    let call = b.emit(Op::Argument, &[]);
     let pointer = |offset| b.pointer_field(call, offset);
-    let (inputs, outputs) = (pointer(offset_of!(Call, inputs)), pointer(offset_of!(Call, outputs)));
+    let inputs = pointer(offset_of!(Call, inputs));
+    let outputs = pointer(offset_of!(Call, outputs));
     let exchange =
         b.offset(b.emit(Op::Private, &[]), b.reserve_private(((FAILED_ROW + 1) * size_of::<Lanes>()) as u32));
     let input_rows: FxHashMap<_, _> =
@@ -72,7 +74,11 @@ pub fn build(function: &Function, interface: &Interface, ask: HostFunction) -> F
         .chain([(Output::Alive, 0)])
         .map(|(output, row)| (output, (row, b.var(if row == 0 { TRUE } else { 0 }))))
         .collect();
-    let (count, partners, mut images, mut uncounted) = (b.var(0), function.partners(), FxHashMap::default(), 0);
+    let count = b.var(0);
+    let partners = function.partners();
+    let mut images = FxHashMap::default();
+    let mut uncounted = 0;
+    copier.clear_locals();
     b.scope(|exit| {
         b.break_if(b.not(load_row(b, inputs, 0)), exit);
         for (at, inst) in function.iter() {

@@ -7,7 +7,7 @@ use super::{
     SampleRequest, Sampler, slot,
 };
 use crate::interface::{Resource, ResourceKind};
-use crate::ir::{ImageKind, ImageOp, LANES, Lanes, Lod, Memory, Op, StageOp, TRUE, Value};
+use crate::ir::{Atomic, ImageKind, ImageOp, LANES, Lanes, Lod, Memory, Op, StageOp, TRUE, Value};
 use crate::{Backend, Options, Routine, Scratch, Shader, Stage};
 use gpu_core::descriptor::Descriptor;
 use gpu_core::memory::Allocation;
@@ -39,10 +39,12 @@ impl std::fmt::Debug for ProgramShader {
 }
 
 fn describe(shader: &Shader) -> Result<Interface> {
-    let (declared, mut interface) = (shader.interface(), Interface::new());
+    let declared = shader.interface();
+    let mut interface = Interface::new();
     let same_location = |a: &crate::interface::Varying, b: &crate::interface::Varying| a.slot / 4 == b.slot / 4;
     for last in declared.inputs.chunk_by(same_location).filter_map(<[_]>::last) {
-        let (location, components) = (u32::from(last.slot / 4), u32::from(last.slot % 4 + 1));
+        let location = u32::from(last.slot / 4);
+        let components = u32::from(last.slot % 4 + 1);
         interface = interface.input(Input::Varying {
             location,
             components,
@@ -67,7 +69,8 @@ fn describe(shader: &Shader) -> Result<Interface> {
         interface = interface.constant_buffer(PUSH_CONSTANTS, declared.push_constant_bytes.div_ceil(16));
     }
     declared.bindings.iter().try_fold(interface, |interface, resource| {
-        let (at, is_buffer) = (slot(resource.set, resource.binding), is_buffer(resource.kind));
+        let at = slot(resource.set, resource.binding);
+        let is_buffer = is_buffer(resource.kind);
         if resource.binding > 0xffff || (is_buffer && resource.count != 1) {
             return Err(Error::Unsupported(format!(
                 "binding {}, an array of buffers or above 65,535, in a ProgramShader",
@@ -99,7 +102,7 @@ fn written_binding(shader: &Shader) -> Option<&Resource> {
             Op::Stage(StageOp::Image(ImageOp { kind: ImageKind::Write | ImageKind::Atomic(_), image, .. })) => {
                 return bindings.get(usize::from(image));
             }
-            Op::Store { memory: Memory::Shared, .. } | Op::Atomic(_, Memory::Shared) => {
+            Op::Store { memory: Memory::Shared, .. } | Op::Atomic(Atomic { memory: Memory::Shared, .. }) => {
                 return bindings.get(usize::from(inherited.unwrap_or(0)));
             }
             Op::Stage(StageOp::Descriptor(binding)) => sources.push(Some(binding)),
@@ -208,7 +211,8 @@ impl ProgramShader {
         if let Some(written) = written_binding(shader) {
             return Err(Error::Unsupported(format!("a store to {written} in a ProgramShader")));
         }
-        let (function, interface) = (&shader.0.function, describe(shader)?);
+        let function = &shader.0.function;
+        let interface = describe(shader)?;
         crate::room::require_to_build(function.insts.len())?;
         let routine = float_mode::with_default(|| {
             Routine::new(
@@ -217,8 +221,8 @@ impl ProgramShader {
                 &Options::new(Backend::Interpreter),
             )
         })?;
-        let (lanes_each, helpers_sample) =
-            (if lockstep::needs_quad(function) { 4 } else { 1 }, lockstep::helpers_sample(function));
+        let lanes_each = if lockstep::needs_quad(function) { 4 } else { 1 };
+        let helpers_sample = lockstep::helpers_sample(function);
         Ok(Self { shader: shader.clone(), interface, routine, lanes_each, helpers_sample })
     }
 
@@ -228,7 +232,8 @@ impl ProgramShader {
     }
 
     fn copy_buffers(&self, given: &[ConstantBuffer]) -> Result<Buffers> {
-        let (bindings, mut memory) = (&self.shader.interface().bindings, Vec::new());
+        let bindings = &self.shader.interface().bindings;
+        let mut memory = Vec::new();
         let (mut descriptors, mut push_constants) = (vec![Descriptor::EMPTY; bindings.len()], Descriptor::EMPTY.buffer);
         for &(at, needed) in self.constant_buffers() {
             let rows = given.iter().find(|buffer| buffer.0 == at).map(|buffer| buffer.1);
@@ -276,7 +281,8 @@ impl ProgramShader {
         let mut outputs = vec![[0; LANES]; 2 + 4 * self.interface.outputs().len()];
         let mut state =
             State { program: self, sampler, lanes_each, samples: [0; LANES], errors: Default::default(), panic: None };
-        let (descriptors, push_constants) = (buffers.descriptors.as_ptr(), buffers.push_constants);
+        let descriptors = buffers.descriptors.as_ptr();
+        let push_constants = buffers.push_constants;
         let call = Call {
             inputs: inputs.as_ptr(),
             outputs: outputs.as_mut_ptr(),
@@ -285,7 +291,7 @@ impl ProgramShader {
             state: (&raw mut state).cast(),
         };
         // SAFETY: the call has the rows, descriptors and push constants that the routine was built for.
-        unsafe { self.routine.call((&raw const call).cast(), 1, &mut Scratch::default(), &AtomicBool::new(false)) };
+        unsafe { self.routine.call_plain((&raw const call).cast(), &mut Scratch::default(), &AtomicBool::new(false)) };
         if let Some(panic) = state.panic.take() {
             resume_unwind(panic);
         }
@@ -295,7 +301,8 @@ impl ProgramShader {
                 return Err(Error::Invalid(format!("the shader did not end within {MAX_INSTRUCTIONS} instructions")));
             }
             let registers = outputs[2..].chunks(4).map(|rows| from_fn(|i| rows[i][lane])).collect();
-            let (discarded, instructions) = (outputs[0][lane] as i32 >= 0, outputs[1][lane].into());
+            let discarded = outputs[0][lane] as i32 >= 0;
+            let instructions = outputs[1][lane].into();
             state.errors[lane].take().map_or(
                 Ok(Execution { outputs: registers, discarded, instructions, samples: state.samples[lane] }),
                 Err,

@@ -8,13 +8,19 @@ use super::pointer::{Choice, Location, Place, Pointer, Region};
 use super::types::{Kind, TypeId};
 use super::variables::Cell;
 use crate::interface::{ResourceKind, Stage};
-use crate::ir::{Address, Builtin, Memory, Op, StageOp, Value};
+use crate::ir::{Address, Memory, Op, StageOp, Value};
 use crate::math::Number;
 use gpu_core::Result;
 use gpu_core::descriptor::Descriptor;
 use smallvec::smallvec;
 use spirv::MemoryAccess;
 use std::mem::offset_of;
+
+/// Whether a load with these memory operands must see the stores of others.
+pub(super) fn sees_others(operands: &[u32]) -> bool {
+    let flags = MemoryAccess::VOLATILE | MemoryAccess::NON_PRIVATE_POINTER;
+    operands.first().is_some_and(|access| access & flags.bits() != 0)
+}
 
 impl Pointer {
     /// The same pointer, for an access that must see the stores of others.
@@ -27,8 +33,7 @@ impl Pointer {
 
     /// The same pointer, for a load with these memory operands.
     fn with_access(self, operands: &[u32]) -> Self {
-        let sees_others = MemoryAccess::VOLATILE | MemoryAccess::NON_PRIVATE_POINTER;
-        if operands.first().is_some_and(|access| access & sees_others.bits() != 0) { self.coherent() } else { self }
+        if sees_others(operands) { self.coherent() } else { self }
     }
 }
 
@@ -37,7 +42,7 @@ impl Reader<'_> {
     pub(super) fn address(&self, at: Location, keys: &[Value]) -> Address {
         let b = self.b;
         let (base, limit) = match at.region {
-            Region::Private { end } => (b.emit(Op::Private, &[]), b.word(end)),
+            Region::Table { start, end } => (b.emit(start, &[]), b.word(end)),
             Region::Workgroup { end } => (b.stage(StageOp::Workgroup, &[]), b.word(end)),
             Region::Shared { shared, end } => (b.stage(StageOp::Shared(shared), &[]), b.word(end)),
             Region::PushConstants { end } => (b.stage(StageOp::PushConstants, &[]), b.word(end)),
@@ -95,14 +100,13 @@ impl Reader<'_> {
 
     /// Whether the lane is an invocation whose effects count.
     pub(super) fn is_real(&self) -> Value {
-        let real = self.b.stage(StageOp::Builtin(Builtin::Real), &[]);
-        self.alive.filter(|_| self.usage.demotes).map_or(real, |alive| self.b.and(real, self.b.get(alive)))
+        self.discards.is_real(self.b)
     }
 
     /// Marks the active lanes as discarded.
     pub(super) fn discard(&mut self) -> Result<()> {
         self.require_stage(Stage::Fragment, "discarding")?;
-        self.b.set(self.alive.expect("the look-ahead sees every discard"), 0);
+        self.discards.discard(self.b);
         Ok(())
     }
 
@@ -133,11 +137,10 @@ impl Reader<'_> {
     }
 
     pub(super) fn store_instruction(&mut self, inst: Instruction) -> Result<()> {
-        if self.tables.contains(&inst.word(0)?) {
+        if self.locals.is_table(inst.word(0)?) {
             return Ok(());
         }
-        let words = Words::from_slice(self.words_of(inst.word(1)?)?);
-        self.store(&self.pointer(inst.word(0)?)?, &words)
+        self.store_value(&self.pointer(inst.word(0)?)?, inst.word(1)?)
     }
 
     pub(super) fn copy_memory(&mut self, inst: Instruction) -> Result<()> {
@@ -147,7 +150,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn load(&mut self, pointer: &Pointer) -> Result<Words> {
-        let (b, count) = (self.b, self.types.value_words(pointer.ty)?);
+        let b = self.b;
+        let count = self.types.value_words(pointer.ty)?;
         match &pointer.place {
             Place::Cells(choices) => {
                 self.charge(choices.len() * count)?;
@@ -160,6 +164,7 @@ impl Reader<'_> {
                     None => words,
                 })
             }
+            &Place::Local(local, first) => Ok(self.load_local(local, first, count)),
             &Place::Records(first_cell) => self.load_records(pointer.ty, first_cell),
             &Place::Memory(at) => {
                 let pieces = self.pieces(pointer.ty, at)?;
@@ -177,7 +182,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn store(&mut self, pointer: &Pointer, words: &[Value]) -> Result<()> {
-        let (b, count) = (self.b, self.types.value_words(pointer.ty)?);
+        let b = self.b;
+        let count = self.types.value_words(pointer.ty)?;
         ensure!(words.len() == count, "it stores {} components where {count} belong", words.len());
         match &pointer.place {
             Place::Cells(choices) => {
@@ -193,9 +199,14 @@ impl Reader<'_> {
                     }
                 }
             }
+            &Place::Local(local, first) => {
+                self.charge(count)?;
+                self.store_local(local, first, words);
+            }
             &Place::Records(first_cell) => self.store_records(pointer.ty, first_cell, words)?,
             &Place::Memory(at) => {
-                let (pieces, writers) = (self.pieces(pointer.ty, at)?, self.writers(at.memory)?);
+                let pieces = self.pieces(pointer.ty, at)?;
+                let writers = self.writers(at.memory)?;
                 self.access(at, 0, |address, lanes| {
                     for run in runs(&pieces, true) {
                         let start = Address { offset: b.iadd(at.offset, run.offset()), ..address };

@@ -39,7 +39,7 @@ impl Reader<'_> {
             Region::Workgroup { .. } => smallvec![offset, b.word(1), b.word(0)],
             Region::Buffer(handle) => smallvec![offset, b.word(u32::from(handle.binding) + 1), handle.element],
             Region::AnyBuffer { source, element } => smallvec![offset, source, element],
-            Region::Private { .. } | Region::PushConstants { .. } | Region::Shared { .. } | Region::Pointee { .. } => {
+            Region::Table { .. } | Region::PushConstants { .. } | Region::Shared { .. } | Region::Pointee { .. } => {
                 return None;
             }
         })
@@ -54,7 +54,8 @@ impl Reader<'_> {
 
     pub(super) fn decode_pointer(&self, id: u32) -> Result<Pointer> {
         let (AddressType { pointee: ty, class, .. }, words) = (self.address_type(id)?, self.words_of(id)?);
-        let (mut layout, mut memory) = (Layout::BLOCK, Memory::Shared);
+        let mut layout = Layout::BLOCK;
+        let mut memory = Memory::Shared;
         let region = match class {
             StorageClass::PhysicalStorageBuffer => {
                 self.uses_device_addresses.set(true);
@@ -62,7 +63,7 @@ impl Reader<'_> {
             }
             StorageClass::Workgroup => {
                 self.require_workgroups("workgroup memory")?;
-                (layout, memory) = (self.workgroup_layout, Memory::Exclusive);
+                (layout, memory) = (self.workgroup_memory.layout(), Memory::Exclusive);
                 Region::Workgroup { end: self.interface.workgroup_bytes }
             }
             _ => {
@@ -88,7 +89,7 @@ impl Reader<'_> {
     /// The distance between the elements that the pointer `id` moves along.
     pub(super) fn stride_of(&self, id: u32) -> Result<u32> {
         let AddressType { pointee, class, array_stride } = self.address_type(id)?;
-        match (class, self.workgroup_layout, array_stride) {
+        match (class, self.workgroup_memory.layout(), array_stride) {
             (StorageClass::Workgroup, Layout::Packed { word_stride }, _) => {
                 Ok(self.types[pointee].words.saturating_mul(word_stride))
             }
@@ -98,7 +99,9 @@ impl Reader<'_> {
 
     /// `OpPtrEqual`, `OpPtrNotEqual` and `OpPtrDiff`.
     pub(super) fn compare_pointers(&mut self, inst: Instruction) -> Result<()> {
-        let (b, x, y) = (self.b, self.operand(inst, 2)?, self.operand(inst, 3)?);
+        let b = self.b;
+        let x = self.operand(inst, 2)?;
+        let y = self.operand(inst, 3)?;
         let equal = x.iter().zip(&y).fold(b.word(TRUE), |all, (&x, &y)| b.and(all, b.ieq(x, y)));
         let result = match inst.op {
             Op::PtrEqual => equal,

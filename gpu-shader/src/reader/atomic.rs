@@ -1,17 +1,12 @@
 //! Atomics and barriers.
-//!
-//! An atomic in the IR is ordered with all other accesses, so scopes and semantics only decide whether a barrier needs
-//! a fence.
 
 use super::Reader;
 use super::parse::Instruction;
 use super::pointer::{Place, Pointer};
 use crate::interface::Stage;
-use crate::ir::{self, AtomicOp, ImageKind};
-use crate::math::Number::{self, Pair};
-use crate::math::integer;
+use crate::ir::{self, AtomicOp, ImageKind, Ordering};
+use crate::math::{Number, integer};
 use gpu_core::Result;
-use smallvec::smallvec;
 use spirv::{MemorySemantics, Op, Scope};
 
 pub(super) fn is_atomic(inst: Instruction) -> bool {
@@ -25,13 +20,16 @@ impl Reader<'_> {
     }
 
     pub(super) fn atomic_through(&mut self, inst: Instruction, pointer: &Pointer) -> Result<()> {
-        let (b, loads, stores) = (self.b, inst.op == Op::AtomicLoad, inst.op == Op::AtomicStore);
+        let b = self.b;
+        let loads = inst.op == Op::AtomicLoad;
+        let stores = inst.op == Op::AtomicStore;
         let numeric = self.numeric(pointer.ty)?;
         ensure!(self.types[pointer.ty].words as usize == numeric.words(), "the pointer is not to a scalar");
         if numeric.bits < 32 {
             unsupported!("an atomic of {} bits", numeric.bits);
         }
         let (op, operands) = self.atomic_operation(inst, Number::constant(b, numeric.is_pair(), 0))?;
+        let ordering = self.ordering(inst.word(if stores { 2 } else { 4 })?);
         let old = match pointer.place {
             Place::Texel(texel) => {
                 let kind = match inst.op {
@@ -39,25 +37,53 @@ impl Reader<'_> {
                     Op::AtomicStore if !numeric.is_pair() => ImageKind::Write,
                     _ => ImageKind::Atomic(op),
                 };
-                self.access_texel(texel, kind, operands.map(|x| x.pair(b)))?[..numeric.words()].into()
+                // An image instruction has no ordering of its own.
+                self.fence(ordering);
+                let old = self.access_texel(texel, kind, operands.map(|x| x.pair(b)))?;
+                self.fence(ordering);
+                old[..numeric.words()].into()
             }
             // A plain access is atomic, but only word by word.
-            _ if loads && !numeric.is_pair() => self.load(pointer)?,
-            _ if stores && !numeric.is_pair() => return self.store(pointer, &operands[0].words()),
+            _ if loads && !numeric.is_pair() => {
+                let words = self.load(pointer)?;
+                self.fence(if ordering == Ordering::Relaxed { ordering } else { Ordering::Acquire });
+                words
+            }
+            _ if stores && !numeric.is_pair() && ordering != Ordering::Sequential => {
+                self.fence(ordering);
+                return self.store(pointer, &operands[0].words());
+            }
             Place::Memory(at) => {
                 let writers = if loads { b.word(ir::TRUE) } else { self.writers(at.memory)? };
-                self.access(at, numeric.words(), |address, lanes| match (b.and(lanes, writers), operands) {
-                    (mask, [Pair(operand), comparand]) => {
-                        b.wide_atomic(op, address, mask, operand, comparand.pair(b))[..].into()
-                    }
-                    (mask, [operand, comparand]) => {
-                        smallvec![b.atomic(op, address, mask, operand.low(), comparand.low())]
-                    }
+                let [operand, comparand] = operands.map(|number| number.words());
+                self.access(at, numeric.words(), |address, lanes| {
+                    b.atomic(op, ordering, address, b.and(lanes, writers), [&operand, &comparand])
                 })
             }
             _ => invalid!("the pointer is not to a buffer, an image or workgroup memory"),
         };
         if stores { Ok(()) } else { self.define(inst, &old) }
+    }
+
+    /// What the memory semantics `id` ask for. Vulkan has no sequential order, and takes it for the next weaker one.
+    pub(super) fn ordering(&self, id: u32) -> Ordering {
+        let strongest = if self.module.is_kernel { Ordering::Sequential } else { Ordering::AcquireRelease };
+        let Ok(bits) = self.constant(id) else { return strongest };
+        let has = |semantics: MemorySemantics| bits & semantics.bits() != 0;
+        match (has(MemorySemantics::ACQUIRE), has(MemorySemantics::RELEASE)) {
+            _ if has(MemorySemantics::SEQUENTIALLY_CONSISTENT) => strongest,
+            _ if has(MemorySemantics::ACQUIRE_RELEASE) => Ordering::AcquireRelease,
+            (true, true) => Ordering::AcquireRelease,
+            (true, false) => Ordering::Acquire,
+            (false, true) => Ordering::Release,
+            (false, false) => Ordering::Relaxed,
+        }
+    }
+
+    pub(super) fn fence(&self, ordering: Ordering) {
+        if ordering != Ordering::Relaxed {
+            self.b.emit(ir::Op::Fence(ordering), &[]);
+        }
     }
 
     /// The operation, with its operand and its comparand, which are as wide as `zero`.
@@ -94,12 +120,15 @@ impl Reader<'_> {
     pub(super) fn barrier(&mut self, inst: Instruction) -> Result<()> {
         let waits = inst.op == Op::ControlBarrier;
         let operand = |index: usize| self.constant(inst.word(index)?);
-        let (scope, semantics) = (operand(usize::from(waits))?, operand(usize::from(waits) + 1)?);
+        let scope = operand(usize::from(waits))?;
+        let semantics = operand(usize::from(waits) + 1)?;
         // One thread runs a whole workgroup, so only a wider scope has anything to order.
         let is_local = matches!(Scope::from_u32(scope), Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation));
         let shared = MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY;
         if !is_local && semantics & shared.bits() != 0 {
-            self.b.emit(ir::Op::Fence, &[]);
+            // Older compilers name no order here, and mean both ways.
+            let ordering = self.ordering(inst.word(usize::from(waits) + 1)?);
+            self.fence(if ordering == Ordering::Relaxed { Ordering::AcquireRelease } else { ordering });
         }
         // Each invocation of a patch is in a subgroup of its own.
         let has_others = self.subgroup_count() > 1 || self.stage == Stage::TessellationControl;

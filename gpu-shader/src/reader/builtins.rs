@@ -2,7 +2,7 @@
 
 use super::Reader;
 use crate::interface::Stage;
-use crate::ir::{Builtin, LANES, Output, StageOp, Value};
+use crate::ir::{ALL_LANES, Builtin, LANES, Output, StageOp, Value};
 use crate::math;
 use gpu_core::Result;
 use gpu_core::limits::MAX_CLIP_DISTANCES;
@@ -30,6 +30,15 @@ pub(super) fn builtin_output(stage: Stage, builtin: BuiltIn, word: u32) -> Optio
         (Stage::Fragment, BuiltIn::SampleMask, 0) => Some(Output::SampleMask),
         _ => None,
     }
+}
+
+/// Whether a built-in input tells an invocation which lane it is.
+pub(super) fn names_lane(builtin: BuiltIn) -> bool {
+    use BuiltIn::*;
+    matches!(
+        builtin,
+        SubgroupLocalInvocationId | SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask
+    )
 }
 
 /// The stages that have a built-in input, unless all do, and its number of words.
@@ -69,9 +78,11 @@ impl Reader<'_> {
             self.require_stage(stage, format_args!("the builtin {builtin:?}"))?;
         }
         ensure!(word < words, "the builtin {builtin:?} has no component {word}");
-        let (b, axis, size) = (self.b, word as usize, self.interface.workgroup_size);
+        let b = self.b;
+        let axis = word as usize;
+        let size = self.interface.workgroup_size;
         let given = |builtin| b.stage(StageOp::Builtin(builtin), &[]);
-        let lane_mask = |of: fn(u32) -> u32| b.lanes(|lane| if word == 0 { of(1 << lane) & 0xff } else { 0 });
+        let lane_mask = |of: fn(u32) -> u32| b.lanes(|lane| if word == 0 { of(1 << lane) & ALL_LANES } else { 0 });
         Ok(match builtin {
             VertexIndex => given(Builtin::VertexIndex),
             InstanceIndex => given(Builtin::InstanceIndex),
@@ -131,8 +142,13 @@ impl Reader<'_> {
         self.b.umin(self.b.stage(StageOp::Builtin(Builtin::SubgroupId), &[]), self.subgroup_count() - 1)
     }
 
+    /// The lanes after which a small workgroup repeats, so that several can share a batch.
+    fn lane_period(&self) -> u32 {
+        self.interface.workgroup_size.iter().product::<u32>().next_power_of_two().min(SUBGROUP_SIZE)
+    }
+
     pub(super) fn local_index(&self) -> Value {
-        self.b.iadd(self.b.imul(self.subgroup_id(), SUBGROUP_SIZE), self.b.lanes(|lane| lane))
+        self.b.iadd(self.b.imul(self.subgroup_id(), SUBGROUP_SIZE), self.b.lanes(|lane| lane % self.lane_period()))
     }
 
     fn runs_in_quads(&self) -> bool {
@@ -152,14 +168,15 @@ impl Reader<'_> {
     /// `local_index / stride % size`, as a uniform value plus constant lanes wherever the shape allows.
     fn local_digit(&self, sizes: &[u32], axis: usize) -> Value {
         let b = self.b;
-        let (stride, size) = (sizes[..axis].iter().product::<u32>(), sizes[axis]);
+        let stride = sizes[..axis].iter().product::<u32>();
+        let size = sizes[axis];
         let (period, is_outermost) = (stride * size, sizes[axis + 1..].iter().all(|&size| size == 1));
         let digit = |x: Value, stride: u32, size: u32| {
             let quotient = math::udiv(b, x, b.word(stride));
             b.umin(if is_outermost { quotient } else { math::urem(b, quotient, b.word(size)) }, size - 1)
         };
-        if size == 1 || SUBGROUP_SIZE.is_multiple_of(period) {
-            b.lanes(|lane| lane / stride % size)
+        if size == 1 || SUBGROUP_SIZE.is_multiple_of(period) || self.lane_period() < SUBGROUP_SIZE {
+            b.lanes(|lane| lane % self.lane_period() / stride % size)
         } else if stride.is_multiple_of(SUBGROUP_SIZE) {
             digit(self.subgroup_id(), stride / SUBGROUP_SIZE, size)
         } else if SUBGROUP_SIZE.is_multiple_of(stride) && (is_outermost || period.is_multiple_of(SUBGROUP_SIZE)) {

@@ -38,7 +38,7 @@ impl Reader<'_> {
         match inst.op {
             Op::AccessChain | Op::InBoundsAccessChain => self.note_chain(inst),
             Op::Load => self.check_pointer(inst.word(2)?, Access::Load),
-            Op::Store if !self.tables.contains(&inst.word(0)?) => self.check_pointer(inst.word(0)?, Access::Store),
+            Op::Store if !self.locals.is_table(inst.word(0)?) => self.check_pointer(inst.word(0)?, Access::Store),
             Op::CopyMemory => {
                 self.check_pointer(inst.word(1)?, Access::Load)?;
                 self.check_pointer(inst.word(0)?, Access::Store)
@@ -66,14 +66,17 @@ impl Reader<'_> {
     }
 
     fn note_chain(&mut self, inst: Instruction) -> Result<()> {
-        let (b, base, mut trail) = (self.b, self.pointer(inst.word(2)?)?, self.trail(inst.word(2)?));
+        let b = self.b;
+        let base = self.pointer(inst.word(2)?)?;
+        let mut trail = self.trail(inst.word(2)?);
         let (mut ty, mut holds_descriptors) = (base.ty, matches!(base.place, Place::Handle(_) | Place::Buffers(..)));
         for &id in inst.rest(3) {
             let Kind::Sequence(sequence) = self.types[ty].kind else {
                 (ty, holds_descriptors) = (self.types.part(ty, self.constant(id)?)?.0, false);
                 continue;
             };
-            let (index, earlier) = (self.index(id)?, trail.overrun);
+            let index = self.index(id)?;
+            let earlier = trail.overrun;
             match sequence.count {
                 _ if holds_descriptors => {}
                 0 => trail.element = Some(index),
@@ -89,7 +92,8 @@ impl Reader<'_> {
     }
 
     fn check_pointer(&mut self, id: u32, access: Access) -> Result<()> {
-        let (pointer, trail) = (self.pointer(id)?, self.trail(id));
+        let pointer = self.pointer(id)?;
+        let trail = self.trail(id);
         let subject = match pointer.place {
             Place::Memory(Location { region: Region::Buffer(handle), .. }) => Subject::Binding(handle.binding),
             Place::Memory(Location { region: Region::AnyBuffer { .. } | Region::Device { .. }, .. }) => {
@@ -109,7 +113,8 @@ impl Reader<'_> {
 
     /// Reports an element that its array lacks, or for which `is_empty` holds, and gives the lanes that have a descriptor.
     fn check_descriptor(&self, handle: Handle, lanes: Value, is_empty: Value) -> Value {
-        let (b, subject) = (self.b, Subject::Binding(handle.binding));
+        let b = self.b;
+        let subject = Subject::Binding(handle.binding);
         let count = b.iadd(b.stage(StageOp::LastDescriptor(handle.binding), &[]), 1);
         let exists = b.ult(handle.element, count);
         let report =
@@ -135,7 +140,9 @@ impl Reader<'_> {
             let report = Report { subject, lanes, resource: Some(address.base), words: &words };
             let is_address = matches!(at.region, Region::Device { .. });
             self.report(report, move |words| {
-                let (offset, size, bytes) = (words[0], words[1], words[2]);
+                let offset = words[0];
+                let size = words[1];
+                let bytes = words[2];
                 match words.get(3) {
                     Some(&slot) if is_address => {
                         Event::DeviceAddress { access, address: u64::from(slot) << 32 | u64::from(offset), bytes, size }
@@ -181,11 +188,13 @@ impl Reader<'_> {
 
     /// The level, the sample, and each coordinate with its size; and whether all are inside the image.
     fn locate_texel(&self, op: ImageOp, args: &ImageArgs) -> (Words, Value) {
-        let (b, zero) = (self.b, ImageArgs::zero(self.b));
+        let b = self.b;
+        let zero = ImageArgs::zero(self.b);
         let query = |kind| {
             b.image(ImageOp { kind, ..op }, &ImageArgs { image_element: args.image_element, lod: args.lod, ..zero })
         };
-        let (has_level, mut size) = (b.ult(args.lod, query(ImageKind::Levels)[0]), query(ImageKind::Size));
+        let has_level = b.ult(args.lod, query(ImageKind::Levels)[0]);
+        let mut size = query(ImageKind::Size);
         let axes = match op.dim {
             Dim::D1 => 1 + usize::from(op.arrayed),
             Dim::D2 => 2 + usize::from(op.arrayed),
@@ -194,10 +203,11 @@ impl Reader<'_> {
         if op.dim == Dim::Cube {
             size[2] = b.imul(b.umax(size[2], 1), 6);
         }
-        let (mut words, mut inside) =
-            (Words::from_slice(&[args.lod, args.sample]), b.ult(args.sample, query(ImageKind::Samples)[0]));
+        let mut words = Words::from_slice(&[args.lod, args.sample]);
+        let mut inside = b.ult(args.sample, query(ImageKind::Samples)[0]);
         for axis in 0..axes {
-            let (at, size) = (b.iadd(args.coordinates[axis], args.offset[axis]), b.and(size[axis], has_level));
+            let at = b.iadd(args.coordinates[axis], args.offset[axis]);
+            let size = b.and(size[axis], has_level);
             words.extend([at, size]);
             inside = b.and(inside, b.ult(at, size));
         }

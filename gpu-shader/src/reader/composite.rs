@@ -77,7 +77,8 @@ impl Reader<'_> {
     }
 
     fn insert(&self, inst: Instruction) -> Result<Words> {
-        let (part, whole) = (self.words_of(inst.word(2)?)?, inst.word(3)?);
+        let part = self.words_of(inst.word(2)?)?;
+        let whole = inst.word(3)?;
         let (ty, first_word) = self.find_part(self.data(whole)?.ty, inst.rest(4))?;
         let expected = self.types[ty].words as usize;
         ensure!(part.len() == expected, "it inserts {} components where {expected} belong", part.len());
@@ -88,7 +89,8 @@ impl Reader<'_> {
 
     fn shuffle(&self, inst: Instruction) -> Result<Words> {
         const UNDEFINED: u32 = u32::MAX;
-        let (first, second) = (self.numbers(inst.word(2)?, None)?, self.numbers(inst.word(3)?, None)?);
+        let first = self.numbers(inst.word(2)?, None)?;
+        let second = self.numbers(inst.word(3)?, None)?;
         let pick = |&index: &u32| match first.iter().chain(&second).nth(index as usize) {
             Some(&number) => Ok(number),
             None if index == UNDEFINED => Ok(integer::constant(self.b, first[0], 0)),
@@ -98,20 +100,26 @@ impl Reader<'_> {
     }
 
     fn extract_dynamic(&self, inst: Instruction) -> Result<Words> {
-        let (b, vector, index) = (self.b, self.numbers(inst.word(2)?, None)?, self.index(inst.word(3)?)?);
+        let b = self.b;
+        let vector = self.numbers(inst.word(2)?, None)?;
+        let index = self.index(inst.word(3)?)?;
         let pick = |others, (i, &x)| Number::select(b, b.ieq(index, i), x, others);
         Ok(flatten(&[(1u32..).zip(&vector[1..]).fold(vector[0], pick)]))
     }
 
     fn insert_dynamic(&self, inst: Instruction) -> Result<Words> {
-        let (b, component, index) = (self.b, self.number(inst.word(3)?, None)?, self.index(inst.word(4)?)?);
+        let b = self.b;
+        let component = self.number(inst.word(3)?, None)?;
+        let index = self.index(inst.word(4)?)?;
         let vector = (0u32..).zip(self.numbers(inst.word(2)?, None)?);
         Ok(vector.flat_map(|(i, x)| Number::select(b, b.ieq(index, i), component, x).words()).collect())
     }
 
     fn select(&self, inst: Instruction) -> Result<Words> {
-        let (if_true, if_false) = (self.words_of(inst.word(3)?)?, self.words_of(inst.word(4)?)?);
-        let (conditions, count) = (self.operand(inst, 2)?, if_true.len());
+        let if_true = self.words_of(inst.word(3)?)?;
+        let if_false = self.words_of(inst.word(4)?)?;
+        let conditions = self.operand(inst, 2)?;
+        let count = if_true.len();
         ensure!(count == if_false.len(), "its sides have {count} and {} components", if_false.len());
         ensure!(count.is_multiple_of(conditions.len()), "{} conditions meet {count} components", conditions.len());
         Ok((0..count)

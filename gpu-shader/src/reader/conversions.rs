@@ -24,7 +24,9 @@ pub(super) fn resize_float(b: &Builder, x: Number, to_pair: bool, rounding: Roun
 
 impl Reader<'_> {
     pub(super) fn convert(&mut self, inst: Instruction) -> Result<()> {
-        let (b, to, signed) = (self.b, self.numeric(self.result_type(inst)?)?, signedness(inst.op));
+        let b = self.b;
+        let to = self.numeric(self.result_type(inst)?)?;
+        let signed = signedness(inst.op);
         let rounding = self.controls(inst)?.rounding;
         let numbers = self.map(inst, 2, signed, &|[x]| match inst.op {
             Op::ConvertFToU | Op::ConvertFToS => math::float_to_integer(b, x, to.is_pair(), inst.op == Op::ConvertFToS),
@@ -42,10 +44,13 @@ impl Reader<'_> {
 
     /// As if the operand were stored, and loaded again with the type of the result.
     pub(super) fn bitcast(&mut self, inst: Instruction) -> Result<()> {
-        let (id, to) = (inst.word(2)?, self.result_type(inst)?);
+        let id = inst.word(2)?;
+        let to = self.result_type(inst)?;
         let pieces = |ty| self.numeric(ty).and_then(|_| self.types.pieces(ty, Layout::BLOCK));
-        let (source, target) = (pieces(self.data(id)?.ty)?, pieces(to)?);
-        let (source, target) = (Run(&source), Run(&target));
+        let source = pieces(self.data(id)?.ty)?;
+        let target = pieces(to)?;
+        let source = Run(&source);
+        let target = Run(&target);
         ensure!(source.bytes() == target.bytes(), "it casts {} bytes to {}", source.bytes(), target.bytes());
         let mut words: Words = smallvec![self.b.word(0); target.0.len()];
         target.unpack(self.b, &source.pack(self.b, self.words_of(id)?), &mut words);

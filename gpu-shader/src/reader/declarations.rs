@@ -1,11 +1,11 @@
 //! Reads what comes before the functions: types, and constants with their specialization.
 
 use super::Reader;
+use super::items::{Data, Item};
 use super::parse::Instruction;
-
+use super::types::TypeId;
 use crate::ir::TRUE;
 use gpu_core::Result;
-
 use smallvec::SmallVec;
 use spirv::Op;
 
@@ -15,23 +15,54 @@ impl Reader<'_> {
             inst.blame(self.declare(inst, specialization))?;
             self.items.seal();
         }
+        self.pool.end_constants();
         Ok(())
     }
 
     pub(super) fn declare(&mut self, inst: Instruction, specialization: &[(u32, u64)]) -> Result<()> {
         match inst.op {
             Op::Variable => Ok(()),
-            Op::Undef | Op::ConstantNull => self.define_zero(inst),
+            Op::Undef | Op::ConstantNull => self.null_constant(inst),
             Op::ConstantTrue | Op::ConstantFalse | Op::Constant => self.scalar_constant(inst, &[]),
             Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstant => {
                 self.scalar_constant(inst, specialization)
             }
-            Op::ConstantComposite | Op::SpecConstantComposite => self.construct(inst),
+            Op::ConstantComposite | Op::SpecConstantComposite => self.composite_constant(inst),
             Op::SpecConstantOp => self.constant_operation(inst),
             op if op.is_type() || op == Op::TypeForwardPointer => self.declare_type(inst),
             op if op.is_constant() => unsupported!("Op{op:?}"),
             _ => invalid!("it is outside all functions"),
         }
+    }
+
+    /// Binds a constant whose words the caller adds next, and gives their number.
+    fn begin_constant(&mut self, inst: Instruction, ty: TypeId) -> Result<usize> {
+        let count = self.types[ty].words as usize;
+        ensure!(self.types[ty].is_data, "its type is not plain data");
+        self.budget.charge_constant(count)?;
+        self.bind(inst, Item::Data(Data { ty, start: self.pool.end(), factors: None }))?;
+        Ok(count)
+    }
+
+    fn null_constant(&mut self, inst: Instruction) -> Result<()> {
+        let ty = self.result_type(inst)?;
+        if !self.types[ty].is_data {
+            return self.define_zero(inst);
+        }
+        let count = self.begin_constant(inst, ty)?;
+        self.pool.push(std::iter::repeat_n(self.b.word(0), count));
+        Ok(())
+    }
+
+    fn composite_constant(&mut self, inst: Instruction) -> Result<()> {
+        let parts = inst.rest(2).iter().map(|&part| self.data(part)).collect::<Result<Vec<Data>>>()?;
+        let found: usize = parts.iter().map(|part| self.types[part.ty].words as usize).sum();
+        let expected = self.begin_constant(inst, self.result_type(inst)?)?;
+        ensure!(found == expected, "the result has {found} components, but its type has {expected}");
+        for Data { ty, start, .. } in parts {
+            self.pool.repeat(start, self.types[ty].words);
+        }
+        Ok(())
     }
 
     fn scalar_constant(&mut self, inst: Instruction, specialization: &[(u32, u64)]) -> Result<()> {

@@ -84,11 +84,13 @@ decorations! {
 pub(super) struct DecorationTable {
     ids: IdMap<Decorations>,
     members: FxHashMap<(u32, u32), Decorations>,
+    /// Whether anything in the module is coherent.
+    pub has_coherent: bool,
 }
 
 impl DecorationTable {
     pub fn new(bound: u32) -> Self {
-        Self { ids: IdMap::new(bound), members: Default::default() }
+        Self { ids: IdMap::new(bound), members: Default::default(), has_coherent: false }
     }
 
     pub fn of(&self, id: u32) -> Decorations {
@@ -115,10 +117,12 @@ impl DecorationTable {
     }
 
     fn add_to_id(&mut self, id: u32, more: Decorations) -> Result<()> {
+        self.has_coherent |= more.coherent;
         self.ids.insert(id, self.of(id).with(more))
     }
 
     fn add_to_member(&mut self, id: u32, member: u32, more: Decorations) {
+        self.has_coherent |= more.coherent;
         self.members.insert((id, member), self.of_member(id, member).with(more));
     }
 }

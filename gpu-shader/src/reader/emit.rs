@@ -40,7 +40,7 @@ pub(super) fn drop_unstored_outputs(function: &mut Function, cells: &[Cell]) {
     };
     let unstored: rustc_hash::FxHashSet<ir::Op> = cells.iter().filter_map(unstored).collect();
     for inst in function.insts.iter_mut().filter(|inst| unstored.contains(&inst.op)) {
-        *inst = Inst { op: ir::Op::Nop, args: Default::default() };
+        *inst = Inst::bare(ir::Op::Nop);
     }
 }
 

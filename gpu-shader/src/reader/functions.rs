@@ -64,7 +64,8 @@ pub(super) struct Functions<'a> {
 
 impl<'a> Functions<'a> {
     pub fn new(module: &'a Module<'a>) -> Result<Self> {
-        let (labels, positions) = (IdMap::new(module.bound), IdMap::new(module.bound));
+        let labels = IdMap::new(module.bound);
+        let positions = IdMap::new(module.bound);
         let mut functions = Self {
             blocks: Vec::new(),
             plans: Vec::new(),
@@ -120,7 +121,8 @@ impl<'a> Functions<'a> {
         else {
             invalid!("it starts no function that has an end")
         };
-        let (function, first_block) = (self.all.len(), self.blocks.len());
+        let function = self.all.len();
+        let first_block = self.blocks.len();
         self.positions.insert(first.word(1)?, function)?;
         self.positions.seal();
         let (parameters, code) = split_leading(code, Op::FunctionParameter);
@@ -141,7 +143,8 @@ impl<'a> Functions<'a> {
             };
             let (phis, body) = split_leading(body, Op::Phi);
             let merge = body.last().copied().filter(|inst| matches!(inst.op, Op::SelectionMerge | Op::LoopMerge));
-            let (id, body) = (label.word(0)?, &body[..body.len() - usize::from(merge.is_some())]);
+            let id = label.word(0)?;
+            let body = &body[..body.len() - usize::from(merge.is_some())];
             self.labels.insert(id, self.blocks.len())?;
             self.labels.seal();
             self.blocks.push(Block { id, phis, body, merge, terminator: *terminator, ..empty });
@@ -176,7 +179,8 @@ impl<'a> Functions<'a> {
     /// A depth-first search, in which an edge to a block that is still open is a back edge.
     fn order_blocks(&mut self, entry: Label) -> Result<()> {
         const OPEN: u32 = u32::MAX;
-        let (mut path, mut finished) = (vec![(entry, 0)], 0);
+        let mut path = vec![(entry, 0)];
+        let mut finished = 0;
         self.blocks[entry].post_order = OPEN;
         while let Some((block, edge)) = path.pop() {
             let terminator = self.blocks[block].terminator;

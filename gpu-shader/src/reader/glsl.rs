@@ -100,7 +100,9 @@ impl Reader<'_> {
         use Glsl::*;
         self.module.require_glsl_set(inst.word(2)?)?;
         let op = inst.enumerant(3, "instruction of GLSL.std.450", Glsl::from_u32)?;
-        let (b, a, signed) = (self.b, self.algebra(inst)?, signedness(op));
+        let b = self.b;
+        let a = self.algebra(inst)?;
+        let signed = signedness(op);
         let ternary = |each: &dyn Fn([Number; 3]) -> Number| self.map(inst, FIRST, signed, each);
         let numbers = match op {
             FClamp => ternary(&|[x, low, high]| a.clamp(x, low, high))?,
@@ -130,13 +132,15 @@ impl Reader<'_> {
 
     /// Vulkan defines these as products with a constant of the operand's own type.
     fn change_unit(&self, inst: Instruction, op: Glsl) -> Result<Numbers> {
-        let (algebra, numeric) = (self.algebra(inst)?, self.numeric_of(inst.word(FIRST)?)?);
+        let algebra = self.algebra(inst)?;
+        let numeric = self.numeric_of(inst.word(FIRST)?)?;
         let factor = if op == Glsl::Radians { 1f64.to_radians() } else { 1f64.to_degrees() };
         self.map(inst, FIRST, None, &|[x]| algebra.mul(x, numeric.fit(self.b, algebra.constant(x, factor))))
     }
 
     fn scale(&self, inst: Instruction) -> Result<Numbers> {
-        let (b, algebra) = (self.b, self.algebra(inst)?);
+        let b = self.b;
+        let algebra = self.algebra(inst)?;
         let word = |exponent: Number| match exponent {
             Word(word) => word,
             _ => clamp_signed(b, exponent, [i32::MIN, i32::MAX].map(|bound| Number::constant(b, true, bound as u64)))
@@ -149,7 +153,8 @@ impl Reader<'_> {
 
     /// The second part goes through a pointer, or follows the first in a struct.
     fn split_float(&mut self, inst: Instruction, op: Glsl) -> Result<Numbers> {
-        let (algebra, numbers) = (self.algebra(inst)?, self.numbers(inst.word(FIRST)?, None)?);
+        let algebra = self.algebra(inst)?;
+        let numbers = self.numbers(inst.word(FIRST)?, None)?;
         let split = if matches!(op, Glsl::Modf | Glsl::ModfStruct) { Algebra::modf } else { Algebra::frexp };
         let (mut first, second): (Numbers, Numbers) = numbers.iter().map(|&x| split(algebra, x)).unzip();
         if matches!(op, Glsl::Modf | Glsl::Frexp) {
@@ -162,7 +167,8 @@ impl Reader<'_> {
     }
 
     fn square_matrix(&self, inst: Instruction, op: Glsl) -> Result<Numbers> {
-        let (algebra, matrix) = (self.algebra(inst)?, self.matrix(inst, FIRST)?);
+        let algebra = self.algebra(inst)?;
+        let matrix = self.matrix(inst, FIRST)?;
         ensure!(matrix.rows() == matrix.columns(), "the matrix is not square");
         Ok(match op {
             Glsl::Determinant => smallvec![algebra.determinant(&matrix)],
@@ -171,7 +177,8 @@ impl Reader<'_> {
     }
 
     fn geometric(&self, inst: Instruction, op: Glsl) -> Result<Numbers> {
-        let (algebra, first) = (self.algebra(inst)?, self.numbers(inst.word(FIRST)?, None)?);
+        let algebra = self.algebra(inst)?;
+        let first = self.numbers(inst.word(FIRST)?, None)?;
         let second = || self.operands(inst, FIRST, None).map(|[_, second]| second);
         Ok(match op {
             Glsl::Length => smallvec![algebra.length(&first)],
@@ -200,7 +207,8 @@ impl Reader<'_> {
 
     fn packing(&self, id: u32, op: Glsl) -> Result<Words> {
         use Normalized::{Signed, Unsigned};
-        let (b, halves) = (self.b, self.floats.of_width(16));
+        let b = self.b;
+        let halves = self.floats.of_width(16);
         let one = |word: Value| smallvec![word];
         Ok(match op {
             Glsl::PackSnorm4x8 => one(math::pack_normalized::<4>(b, self.vector(id)?, Signed)),

@@ -160,7 +160,9 @@ impl Reader<'_> {
 
     fn sample_request(&self, inst: Instruction) -> Result<Request> {
         use Op::*;
-        let (b, image, coordinates) = (self.b, self.image(inst.word(2)?)?, inst.word(3)?);
+        let b = self.b;
+        let image = self.image(inst.word(2)?)?;
+        let coordinates = inst.word(3)?;
         let projects = inst.is_in(ImageSampleProjImplicitLod, ImageSampleProjDrefExplicitLod);
         let compare = inst.is_in(ImageSampleDrefImplicitLod, ImageSampleDrefExplicitLod)
             || matches!(inst.op, ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod | ImageDrefGather);
@@ -173,7 +175,8 @@ impl Reader<'_> {
             _ => ImageKind::Sample(Lod::Implicit),
         };
         let mut request = Request { sampler: Some(self.sampler(inst.word(2)?)?), compare, ..self.request(image, kind) };
-        let (args, axes) = (&mut request.args, image.ty.axes());
+        let args = &mut request.args;
+        let axes = image.ty.axes();
         args.coordinates = self.padded(coordinates, axes + usize::from(image.ty.arrayed))?;
         if compare {
             args.reference = self.scalar(inst.word(4)?)?;
@@ -187,7 +190,8 @@ impl Reader<'_> {
     }
 
     fn read_request(&self, inst: Instruction) -> Result<Request> {
-        let (b, image) = (self.b, self.image(inst.word(2)?)?);
+        let b = self.b;
+        let image = self.image(inst.word(2)?)?;
         let mut request =
             self.request(image, if inst.op == Op::ImageRead { ImageKind::Read } else { ImageKind::Fetch });
         request.args.coordinates = self.padded(inst.word(3)?, image.ty.texel_coordinates())?;
@@ -203,7 +207,8 @@ impl Reader<'_> {
     }
 
     fn write_request(&self, inst: Instruction) -> Result<Request> {
-        let (image, texel) = (self.image(inst.word(0)?)?, inst.word(2)?);
+        let image = self.image(inst.word(0)?)?;
+        let texel = inst.word(2)?;
         let mut request = self.request(image, ImageKind::Write);
         request.args.coordinates = self.padded(inst.word(1)?, image.ty.texel_coordinates())?;
         request.args.texel.iter_mut().zip(self.words_of(texel)?).for_each(|(place, word)| *place = *word);
@@ -234,9 +239,10 @@ impl Reader<'_> {
             index += 1;
             inst.word(index)
         };
-        let (args, axes) = (&mut request.args, request.image.ty.axes());
-        let (samples, gathers) =
-            (matches!(request.kind, ImageKind::Sample(_)), matches!(request.kind, ImageKind::Gather(_)));
+        let args = &mut request.args;
+        let axes = request.image.ty.axes();
+        let samples = matches!(request.kind, ImageKind::Sample(_));
+        let gathers = matches!(request.kind, ImageKind::Gather(_));
         for bit in (0..32).map(|shift| 1 << shift).filter(|bit| mask & bit != 0) {
             match ImageOperands::from_bits_retain(bit) {
                 ImageOperands::BIAS if samples => args.lod = self.scalar(next_id()?)?,
@@ -299,7 +305,8 @@ impl Reader<'_> {
         let Kind::Pointer(pointee) = self.types[self.result_type(inst)?].kind else {
             invalid!("its type is no pointer")
         };
-        let (coordinates, sample) = (self.padded(inst.word(3)?, ty.texel_coordinates())?, self.index(inst.word(4)?)?);
+        let coordinates = self.padded(inst.word(3)?, ty.texel_coordinates())?;
+        let sample = self.index(inst.word(4)?)?;
         let place = Place::Texel(Texel { image: Image { handle, ty }, coordinates, sample });
         self.bind(inst, Item::Pointer(Pointer { ty: pointee, place }))
     }

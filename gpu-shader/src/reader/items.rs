@@ -15,7 +15,7 @@ pub(super) type Words = SmallVec<[Value; 4]>;
 /// The most words in an operand of arithmetic: a 4x4 matrix of doubles.
 const MAX_OPERAND_WORDS: usize = 32;
 
-/// A value that is plain data: as many of `Reader::words` as its type has.
+/// A value that is plain data: as many words of the pool as its type has.
 #[derive(Clone, Copy)]
 pub(super) struct Data {
     pub ty: TypeId,
@@ -63,7 +63,7 @@ impl Reader<'_> {
 
     pub(super) fn words_of(&self, id: u32) -> Result<&[Value]> {
         let data = self.data(id)?;
-        Ok(&self.words[data.start as usize..][..self.types[data.ty].words as usize])
+        Ok(self.pool.get(data.start, self.types[data.ty].words))
     }
 
     /// The words of the scalar, vector or matrix that operand `index` names. There is at least one.
@@ -96,8 +96,8 @@ impl Reader<'_> {
         let expected = self.types.value_words(ty)?;
         ensure!(words.len() == expected, "the result has {} components, but its type has {expected}", words.len());
         self.charge(words.len())?;
-        let start = self.words.len() as u32;
-        self.words.extend_from_slice(words);
+        let start = self.pool.end();
+        self.pool.push(words.iter().copied());
         Ok(Data { ty, start, factors: None })
     }
 

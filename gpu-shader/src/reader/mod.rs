@@ -23,6 +23,7 @@ mod access;
 mod addresses;
 mod arithmetic;
 mod atomic;
+mod budget;
 mod builtins;
 mod checks;
 mod clock;
@@ -31,6 +32,7 @@ mod control;
 mod conversions;
 mod declarations;
 mod decorations;
+mod discards;
 mod emit;
 mod floats;
 mod functions;
@@ -40,6 +42,7 @@ mod items;
 pub mod kernel;
 mod layout;
 pub mod limits;
+mod locals;
 mod mesh;
 mod modes;
 mod module;
@@ -47,6 +50,7 @@ mod numbers;
 mod parse;
 mod pieces;
 mod pointer;
+mod pool;
 mod ports;
 mod ray_query;
 mod ray_stages;
@@ -58,13 +62,13 @@ mod types;
 mod usage;
 mod variables;
 mod varyings;
+mod workgroup;
 
 use crate::interface::{Interface, Stage};
-use crate::ir::{Builder, Function, Output, StageOp, TRUE, Value, Var};
+use crate::ir::{Builder, Function};
 use crate::observe::{Observer, Site};
 use gpu_core::Result;
 use parse::{IdMap, Instruction};
-use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 use std::sync::Arc;
 
@@ -118,17 +122,20 @@ pub(crate) fn translate(
     let functions = functions::Functions::new(&module)?;
     reader.usage = usage::Usage::new(&reader, &functions)?;
     reader.declare_globals()?;
-    reader.declare_tables(&functions)?;
-    reader.alive = reader.usage.discards.then(|| builder.var(TRUE));
+    reader.discards = discards::Discards::new(&builder, &reader.usage);
     reader.emitter = (stage == Stage::Geometry).then(|| emit::Emitter::new(&builder, &reader.cells));
     control::inline_entry_point(&mut reader, &functions, &mut Reader::execute)?;
     reader.write_outputs();
+    reader.interface.ignores_lanes = !reader
+        .cells
+        .iter()
+        .any(|cell| matches!(cell, variables::Cell::Builtin(builtin, _) if builtins::names_lane(*builtin)));
+    reader.interface.ignores_others = !reader.usage.synchronizes && !module.decorations.has_coherent;
     reader.return_payload()?;
-    if let Some(alive) = reader.alive {
-        builder.stage(StageOp::Output(Output::Alive), &[builder.get(alive)]);
-    }
+    reader.discards.finish(&builder);
     reader.interface.uses_device_addresses = reader.uses_device_addresses.get();
-    let (interface, sites) = (reader.interface, reader.observation.map(sites::Observation::into_sites));
+    let interface = reader.interface;
+    let sites = reader.observation.map(sites::Observation::into_sites);
     let cells = reader.cells;
     let mut function = builder.finish();
     if stage == Stage::Geometry {
@@ -137,41 +144,31 @@ pub(crate) fn translate(
     Ok((function, interface, sites.unwrap_or_default()))
 }
 
-/// What is known while a module is translated.
+/// What is known while a module is translated. Each part keeps its own state.
 struct Reader<'a> {
     b: &'a Builder,
     module: &'a module::Module<'a>,
     stage: Stage,
     bounds: Bounds,
     interface: Interface,
+    budget: budget::Budget,
     types: types::Types,
     usage: usage::Usage,
     /// What each id stands for. An id inside a function is bound again each time that the function is inlined.
     items: IdMap<items::Item>,
-    /// The words of all data.
-    words: Vec<Value>,
+    pool: pool::Pool,
     /// The words of all variables that are not in memory.
     cells: Vec<variables::Cell>,
-    /// Where each variable in private memory starts. Without recursion, all calls of a function can share it.
-    private_offsets: FxHashMap<u32, u32>,
-    /// Where the clock is read to, in private memory.
-    clock_offset: Option<u32>,
-    /// The local variables that got their only value before the entry point.
-    tables: FxHashSet<u32>,
-    /// Whether the fragment is not discarded, if it can be.
-    alive: Option<Var>,
+    locals: locals::Locals,
+    workgroup_memory: workgroup::WorkgroupMemory,
+    clock: clock::Clock,
+    discards: discards::Discards,
     emitter: Option<emit::Emitter>,
-    workgroup_layout: layout::Layout,
-    /// The workgroup memory that counts against the limit.
-    declared_workgroup_bytes: u32,
     floats: floats::Floats,
     rays: ray_stages::Rays,
     observation: Option<sites::Observation<'a>>,
     /// Whether a pointer or an acceleration structure has been made from a device address.
     uses_device_addresses: std::cell::Cell<bool>,
-    steps: usize,
-    /// How many instructions there is known to be room for.
-    room: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -181,41 +178,27 @@ impl<'a> Reader<'a> {
             module,
             stage,
             bounds,
-            interface: Interface::default(),
+            interface: Default::default(),
+            budget: Default::default(),
             types: Default::default(),
             usage: Default::default(),
             items: IdMap::new(module.bound),
-            words: Vec::new(),
+            pool: Default::default(),
             cells: Vec::new(),
-            private_offsets: Default::default(),
-            clock_offset: None,
-            tables: Default::default(),
-            alive: None,
+            locals: Default::default(),
+            workgroup_memory: Default::default(),
+            clock: Default::default(),
+            discards: Default::default(),
             emitter: None,
-            workgroup_layout: layout::Layout::WORDS,
-            declared_workgroup_bytes: 0,
             floats: Default::default(),
             rays: Default::default(),
             observation: None,
             uses_device_addresses: Default::default(),
-            steps: 0,
-            room: 0,
         }
     }
 
-    /// Counts work, and refuses a module that takes too much or grows too large.
     fn charge(&mut self, steps: usize) -> Result<()> {
-        use limits::{MAX_IR_INSTRUCTIONS, MAX_STEPS};
-        self.steps += steps;
-        ensure!(self.steps <= MAX_STEPS, "inlining passes the limit of {MAX_STEPS} steps");
-        ensure!(self.b.size() <= MAX_IR_INSTRUCTIONS, "inlining passes the limit of {MAX_IR_INSTRUCTIONS} operations");
-        // A word of data takes far less than an instruction.
-        let size = self.b.size() + self.words.len() / 16;
-        if size >= self.room {
-            self.room = 2 * size.max(1024);
-            crate::room::require_to_build(self.room)?;
-        }
-        Ok(())
+        self.budget.charge(steps, self.b.size(), self.pool.end() as usize)
     }
 
     fn require_stage(&self, stage: Stage, what: impl std::fmt::Display) -> Result<()> {
@@ -240,7 +223,10 @@ impl<'a> Reader<'a> {
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(inst),
             Op::ArrayLength => self.array_length(inst),
             Op::AssumeTrueKHR => Ok(()),
-            Op::ReadClockKHR => self.read_clock(inst),
+            Op::ReadClockKHR => {
+                let time = self.clock.read(self.b);
+                self.define(inst, &time)
+            }
             // One worker shades the fragments of a pixel in order, and never two of them in one batch.
             Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => {
                 self.require_stage(Stage::Fragment, "an interlock")

@@ -124,7 +124,8 @@ impl Reader<'_> {
     }
 
     fn check_primitives(&self) -> Result<()> {
-        let (interface, stage) = (&self.interface, self.stage);
+        let interface = &self.interface;
+        let stage = self.stage;
         ensure!(stage != Stage::Geometry || interface.input_primitive.is_some(), "it declares no input primitive");
         let makes_primitives = matches!(stage, Stage::Geometry | Stage::Mesh);
         ensure!(!makes_primitives || interface.output_primitive.is_some(), "it declares no output primitive");

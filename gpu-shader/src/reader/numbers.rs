@@ -65,8 +65,8 @@ impl Reader<'_> {
             }
             _ => x,
         };
-        let (controls, numbers) =
-            (self.floats.of(numeric), self.words_of(id)?.chunks(numeric.words()).map(Number::from_words));
+        let controls = self.floats.of(numeric);
+        let numbers = self.words_of(id)?.chunks(numeric.words()).map(Number::from_words);
         Ok(numbers.map(|x| controls.flush(self.b, x.map(extend), numeric.bits)).collect())
     }
 
@@ -91,7 +91,8 @@ impl Reader<'_> {
         for index in 0..N {
             let id = inst.word(first + index)?;
             operands[index] = self.numbers(id, signed)?;
-            let (found, expected) = (operands[index].len(), operands[0].len());
+            let found = operands[index].len();
+            let expected = operands[0].len();
             ensure!(found == expected, "%{id} has {found} components, not {expected}");
         }
         Ok(operands)

@@ -82,7 +82,8 @@ pub(super) fn id_bound(words: &[u32]) -> Result<u32> {
 /// The instructions after the header. An error is the last item.
 pub(super) fn cut(words: &[u32]) -> impl Iterator<Item = Result<Instruction<'_>>> {
     let read = |at: usize| {
-        let (count, opcode) = ((words[at] >> 16) as usize, words[at] & 0xffff);
+        let count = (words[at] >> 16) as usize;
+        let opcode = words[at] & 0xffff;
         let Some(op) = Op::from_u32(opcode) else { invalid!("the instruction at word {at}: {opcode} is no opcode") };
         let Some(operands) = words.get(at + 1..at + count) else {
             invalid!("Op{op:?} at word {at}: its length of {count} words does not fit the module")

@@ -69,7 +69,9 @@ pub(super) struct Run<'a>(pub &'a [Piece]);
 /// The accesses that cover `pieces`, which are in the order of memory. Only loads have sizes such as 3 and 6.
 pub(super) fn runs(mut pieces: &[Piece], stores: bool) -> impl Iterator<Item = Run<'_>> {
     std::iter::from_fn(move || {
-        let (start, mut bytes, mut count) = (pieces.first()?.offset, 0, 1);
+        let start = pieces.first()?.offset;
+        let mut bytes = 0;
+        let mut count = 1;
         for (index, piece) in pieces.iter().enumerate() {
             if piece.offset - start != bytes || bytes % 4 + piece.bytes() > 4 || bytes == MAX_RUN_BYTES {
                 break;

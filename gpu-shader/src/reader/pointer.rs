@@ -5,7 +5,7 @@ use super::layout::Layout;
 use super::parse::Instruction;
 use super::types::{Kind, Sequence, Shape, TypeId};
 use super::{Bounds, Reader};
-use crate::ir::{self, Memory, Shared, Value};
+use crate::ir::{self, Local, Memory, Shared, Value};
 use crate::math;
 use gpu_core::Result;
 use smallvec::{SmallVec, smallvec};
@@ -33,6 +33,8 @@ pub(super) enum Place {
     Cells(SmallVec<[Choice; 1]>),
     /// An array of records, each of which has the cells from this one on.
     Records(u32),
+    /// A local array, from the word at this index on.
+    Local(Local, Value),
     Memory(Location),
     /// An image or a sampler, or an array of them.
     Handle(Handle),
@@ -53,7 +55,9 @@ pub(super) struct Location {
 /// A range of memory. `end` is that of the variable.
 #[derive(Clone, Copy)]
 pub(super) enum Region {
-    Private {
+    /// A constant of the module.
+    Table {
+        start: ir::Op,
         end: u32,
     },
     Workgroup {
@@ -142,6 +146,7 @@ impl Reader<'_> {
                 choices.iter_mut().for_each(|choice| choice.first_cell += member.first_word);
                 Place::Cells(choices)
             }
+            Place::Local(local, first) => Place::Local(local, self.b.iadd(first, member.first_word)),
             Place::Memory(at) => {
                 let (offset, layout) = at.layout.member(member)?;
                 Place::Memory(Location { offset: self.b.iadd(at.offset, offset), layout, ..at })
@@ -152,15 +157,19 @@ impl Reader<'_> {
     }
 
     fn element_pointer(&self, place: Place, sequence: Sequence, index: Value) -> Result<Pointer> {
-        let (b, ty) = (self.b, sequence.element);
+        let b = self.b;
+        let ty = sequence.element;
         let narrow = |element| b.iadd(b.imul(element, sequence.count), index);
         let place = match place {
             Place::Records(first_cell) => return Ok(self.record_pointer(ty, first_cell, index)),
             Place::Cells(choices) => Place::Cells(self.narrow_choices(&choices, sequence, index)),
+            Place::Local(local, first) => {
+                Place::Local(local, b.iadd(first, b.imul(b.umin(index, sequence.count - 1), self.types[ty].words)))
+            }
             Place::Memory(at) => {
                 let (stride, layout) = at.layout.elements(&self.types, sequence)?;
                 let index = match at.region {
-                    Region::Private { .. } => b.umin(index, sequence.count - 1),
+                    Region::Table { .. } => b.umin(index, sequence.count - 1),
                     _ => self.without_wrapping(at, index, stride, sequence.count),
                 };
                 Place::Memory(Location { offset: b.iadd(at.offset, b.imul(index, stride)), layout, ..at })
@@ -184,7 +193,8 @@ impl Reader<'_> {
     }
 
     fn narrow_choices(&self, choices: &[Choice], sequence: Sequence, index: Value) -> SmallVec<[Choice; 1]> {
-        let (b, words) = (self.b, self.types[sequence.element].words);
+        let b = self.b;
+        let words = self.types[sequence.element].words;
         let candidates = match b.constant(index) {
             // Elements without words may be countless, and are all alike.
             _ if words == 0 => 0..1,

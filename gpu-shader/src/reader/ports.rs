@@ -29,7 +29,8 @@ impl Port {
     /// How transform feedback captures the word, which is `output`.
     pub fn captured(&self, output: Output) -> Result<Option<Captured>> {
         let (Some(offset), Some(buffer)) = (self.capture_offset, self.decorations.xfb_buffer) else { return Ok(None) };
-        let (stride, stream) = (self.decorations.xfb_stride.unwrap_or(0), self.decorations.stream.unwrap_or(0));
+        let stride = self.decorations.xfb_stride.unwrap_or(0);
+        let stream = self.decorations.stream.unwrap_or(0);
         ensure!(
             (buffer as usize) < MAX_CAPTURE_BUFFERS,
             "XfbBuffer {buffer} passes the limit of {MAX_CAPTURE_BUFFERS} buffers"
@@ -58,7 +59,8 @@ pub(super) fn settle_captures(captured: &mut [Captured]) -> Result<()> {
 
 /// The ports of a variable of type `ty`, in the order of its words.
 pub(super) fn assign(types: &Types, ty: TypeId, decorations: Decorations, location_limit: u32) -> Result<Vec<Port>> {
-    let (next_location, next_offset) = (decorations.location, decorations.offset);
+    let next_location = decorations.location;
+    let next_offset = decorations.offset;
     let mut assignment = Assignment { types, location_limit, next_location, next_offset, ports: Vec::new() };
     assignment.assign(ty, decorations)?;
     Ok(assignment.ports)
@@ -132,7 +134,8 @@ impl Assignment<'_> {
             invalid!("a varying is no number")
         };
         let Some(location) = self.next_location else { invalid!("a varying has no Location") };
-        let (first, limit) = (decorations.component.unwrap_or(0), self.location_limit);
+        let first = decorations.component.unwrap_or(0);
+        let limit = self.location_limit;
         // A number of 64 bits travels as two integers, and may run on into the next location.
         let is_pair = self.types[element].words == 2;
         let (scalar, count) = if is_pair { (Scalar::Uint, 2 * count) } else { (scalar, count) };

@@ -61,7 +61,8 @@ impl Access<'_> {
     }
 
     fn initialize(self, ray: &[Value; 12]) {
-        let (b, zero) = (self.b, self.b.word(0));
+        let b = self.b;
+        let zero = self.b.word(0);
         let store =
             |field: usize, words: &[Value]| b.store(self.walk(field), 4 * words.len() as u32, self.lanes, words);
         (offset_of!(Walk, ray)..).step_by(16).zip(ray.chunks(4)).for_each(|(field, words)| store(field, words));
@@ -176,7 +177,8 @@ impl Reader<'_> {
 
     /// Makes room for the queries in the variable `id`, and gives its first value if it has any.
     pub(super) fn declare_queries(&mut self, id: u32, ty: TypeId) -> Result<Words> {
-        let (b, mut positions) = (self.b, Vec::new());
+        let b = self.b;
+        let mut positions = Vec::new();
         if self.rays.has_queries {
             self.charge(self.types[ty].nodes as usize)?;
             self.find_queries(ty, 0, &mut positions);
@@ -184,13 +186,14 @@ impl Reader<'_> {
         if positions.is_empty() {
             return Ok(Words::new());
         }
-        let (count, rays) = (positions.len() as u32, &mut self.rays);
+        let count = positions.len() as u32;
+        let rays = &mut self.rays;
         let first = *rays.query_offsets.entry((id, count)).or_insert_with(|| {
             rays.queries += count;
             b.reserve_private(QUERY_BYTES * count)
         });
         ensure!(rays.queries <= MAX_RAY_QUERIES, "the ray queries pass the limit of {MAX_RAY_QUERIES}");
-        let limit = b.function().private_bytes;
+        let limit = b.function().storage.private_bytes;
         let mut words: Words = smallvec![b.word(0); self.types[ty].words as usize];
         for (start, position) in (first..).step_by(QUERY_BYTES as usize).zip(positions) {
             let query = Access { b, start: b.word(start), limit, lanes: b.active() };
@@ -201,8 +204,9 @@ impl Reader<'_> {
     }
 
     pub(super) fn ray_query(&mut self, inst: Instruction) -> Result<()> {
-        let (b, pointer) = (self.b, self.pointer(query_of(inst)?)?);
-        let limit = b.function().private_bytes;
+        let b = self.b;
+        let pointer = self.pointer(query_of(inst)?)?;
+        let limit = b.function().storage.private_bytes;
         let is_query = matches!(self.types[pointer.ty].kind, Kind::RayQuery) && limit >= QUERY_BYTES;
         ensure!(is_query, "%{} is no ray query", query_of(inst)?);
         let offset = self.load(&pointer)?[0];

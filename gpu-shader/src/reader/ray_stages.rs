@@ -72,7 +72,8 @@ impl Reader<'_> {
 
     /// A word of a builtin, if this is a ray-tracing stage and the builtin is one of theirs.
     pub(super) fn ray_builtin(&self, builtin: BuiltIn, word: u32) -> Result<Option<Value>> {
-        let (b, word) = (self.b, word as usize);
+        let b = self.b;
+        let word = word as usize;
         if !self.stage.is_of_rays() {
             return Ok(None);
         }
@@ -92,7 +93,8 @@ impl Reader<'_> {
 
     /// Fills a variable from the records at `start`.
     fn receive(&mut self, variable: &Pointer, start: Address) -> Result<()> {
-        let (b, bytes) = (self.b, 4 * self.types.value_words(variable.ty)? as u32);
+        let b = self.b;
+        let bytes = 4 * self.types.value_words(variable.ty)? as u32;
         let group = |done: u32| b.load(Address { offset: b.iadd(start.offset, done), ..start }, (bytes - done).min(16));
         self.store(variable, &(0..bytes).step_by(16).flat_map(group).collect::<Vec<_>>())
     }
@@ -121,7 +123,8 @@ impl Reader<'_> {
         };
         self.require_one_of(stages, format_args!("the storage class {class:?}"))?;
         self.declare_local(inst)?;
-        let (b, variable) = (self.b, self.pointer(inst.word(1)?)?);
+        let b = self.b;
+        let variable = self.pointer(inst.word(1)?)?;
         match class {
             // Shipped shaders declare a second one by mistake, as a place to work in. Only one can be the caller's.
             IncomingRayPayloadKHR | IncomingCallableDataKHR if self.rays.incoming.is_some() => {}
@@ -131,7 +134,8 @@ impl Reader<'_> {
                 self.rays.incoming = Some(variable);
             }
             HitAttributeKHR => {
-                let (bytes, words) = (self.types[variable.ty].bytes, self.types[variable.ty].words);
+                let bytes = self.types[variable.ty].bytes;
+                let words = self.types[variable.ty].words;
                 let fits = bytes <= MAX_ATTRIBUTE_BYTES && words as usize <= ATTRIBUTE_WORDS;
                 ensure!(fits, "hit attributes pass the limit of {MAX_ATTRIBUTE_BYTES} bytes");
                 self.interface.attribute_words = self.interface.attribute_words.max(words);
@@ -190,7 +194,9 @@ impl Reader<'_> {
     /// `OpReportIntersectionKHR`. Gives the condition that the walk is over, which ends the shader.
     pub(super) fn report_intersection(&mut self, inst: Instruction) -> Result<Value> {
         self.require_one_of(&[Stage::Intersection], "reporting a hit")?;
-        let (b, t, kind) = (self.b, self.scalar(inst.word(2)?)?, self.scalar(inst.word(3)?)?);
+        let b = self.b;
+        let t = self.scalar(inst.word(2)?)?;
+        let kind = self.scalar(inst.word(3)?)?;
         self.send(rays::incoming(b, offset_of!(Record, reported_t)), &[t]);
         self.send(rays::incoming(b, offset_of!(Record, hit_kind)), &[kind]);
         if let Some(variable) = self.rays.attributes.clone() {
@@ -206,7 +212,8 @@ impl Reader<'_> {
     /// `OpIgnoreIntersectionKHR` and `OpTerminateRayKHR`.
     pub(super) fn judge_hit(&self, inst: Instruction) -> Result<()> {
         self.require_one_of(&[Stage::AnyHit], format_args!("Op{:?}", inst.op))?;
-        let (b, verdict) = (self.b, if inst.op == Op::TerminateRayKHR { Verdict::TERMINATE } else { Verdict::IGNORE });
+        let b = self.b;
+        let verdict = if inst.op == Op::TerminateRayKHR { Verdict::TERMINATE } else { Verdict::IGNORE };
         b.store(rays::incoming(b, offset_of!(Record, verdict)), 4, b.active(), &[b.word(verdict.0)]);
         Ok(())
     }

@@ -72,7 +72,8 @@ impl Reader<'_> {
         let count = run
             .take_while(|&(cell, next)| matches!(*cell, Cell::Record(a, word) if (a, word) == (array, next)))
             .count();
-        let (b, words) = (self.b, &words[..count]);
+        let b = self.b;
+        let words = &words[..count];
         b.stage(
             StageOp::Write(array, first),
             &[&[choice.element, b.and(b.active(), choice.condition)], words].concat(),
@@ -87,7 +88,8 @@ impl Reader<'_> {
             return Ok(());
         }
         let own = if self.stage.has_workgroups() { BuiltIn::LocalInvocationIndex } else { BuiltIn::InvocationId };
-        let (is_first, mut result) = (b.ieq(self.builtin_input(own, 0)?, 0), Ok(()));
+        let is_first = b.ieq(self.builtin_input(own, 0)?, 0);
+        let mut result = Ok(());
         b.when(is_first, || result = self.store(pointer, initial));
         result
     }

@@ -75,8 +75,8 @@ impl Reader<'_> {
         let (words, event) = (report.words.len(), decode(&vec![0; report.words.len()]));
         let key = (observation.at, report.subject, std::mem::discriminant(&event), words);
         let site = Arc::as_ptr(observation.sites.borrow_mut().entry(key).or_insert_with(|| {
-            let (observer, template) =
-                (observation.observer.clone(), self.template(observation, report.subject, event));
+            let observer = observation.observer.clone();
+            let template = self.template(observation, report.subject, event);
             Arc::new(Site { observer, template, decode: Box::new(decode), words, has_reported: false.into() })
         }));
         let bytes = ((Site::HEADER_ROWS + words) * size_of::<Lanes>()) as u32;
@@ -103,7 +103,8 @@ impl Reader<'_> {
                 (resource.name.clone(), Some((resource.set, resource.binding)))
             }
         };
-        let (entry, source) = (observation.entry.into(), observation.source.line(observation.at));
+        let entry = observation.entry.into();
+        let source = observation.source.line(observation.at);
         Finding {
             event,
             stage: self.stage,
@@ -117,7 +118,8 @@ impl Reader<'_> {
     }
 
     fn invocation(&self) -> [Value; 3] {
-        let (b, zero) = (self.b, self.b.word(0));
+        let b = self.b;
+        let zero = self.b.word(0);
         let input = |builtin, word| self.builtin_input(builtin, word).unwrap_or(zero);
         match self.stage {
             Stage::Vertex => [input(BuiltIn::VertexIndex, 0), input(BuiltIn::InstanceIndex, 0), zero],
@@ -145,13 +147,16 @@ impl Reader<'_> {
         let Some(format) = observation.source.string(inst.word(4)?) else {
             invalid!("%{} is no string", inst.word(4)?)
         };
-        let (mut arguments, mut words) = (Vec::new(), Words::new());
+        let mut arguments = Vec::new();
+        let mut words = Words::new();
         for &id in inst.rest(5) {
-            let (numeric, own) = (self.numeric_of(id)?, self.words_of(id)?);
+            let numeric = self.numeric_of(id)?;
+            let own = self.words_of(id)?;
             let is_bool = self.types.is_boolean(self.data(id)?.ty);
             words.extend(own.iter().map(|&word| if is_bool { self.b.and(word, 1) } else { word }));
             ensure!(words.len() <= MAX_PRINTED_WORDS, "its arguments pass the limit of {MAX_PRINTED_WORDS} words");
-            let (is_float, width) = (numeric.scalar == Scalar::Float, numeric.words());
+            let is_float = numeric.scalar == Scalar::Float;
+            let width = numeric.words();
             arguments.push(Argument { is_float, width, components: own.len() / width });
         }
         self.charge(format.len())?;

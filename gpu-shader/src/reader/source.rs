@@ -21,7 +21,9 @@ pub(super) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn new(words: &'a [u32]) -> Result<Self> {
-        let (mut source, mut constants, mut set) = (Self::default(), FxHashMap::default(), None);
+        let mut source = Self::default();
+        let mut constants = FxHashMap::default();
+        let mut set = None;
         for inst in parse::cut(words) {
             let inst = inst?;
             match (inst.op, inst.operands) {

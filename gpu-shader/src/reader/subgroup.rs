@@ -1,4 +1,4 @@
-//! Operations across lanes: those of a subgroup, which is the eight lanes, and derivatives within a quad.
+//! Operations across lanes: those of a subgroup, which is all the lanes, and derivatives within a quad.
 
 use super::Reader;
 use super::arithmetic::signedness;
@@ -7,18 +7,15 @@ use super::numbers::{BinaryRule, Numbers};
 use super::parse::Instruction;
 use super::types::Numeric;
 use crate::interface::Scalar;
-use crate::ir::{self, Builder, LANES, TRUE, Value};
+use crate::ir::{self, ALL_LANES, LANES, QUAD_LANES, TRUE, Value};
 use crate::math::Number::{self, Word};
-use crate::math::{self, Algebra, integer};
+use crate::math::{self, Algebra, integer, lanes};
 use gpu_core::Result;
 use smallvec::smallvec;
 use spirv::{GroupOperation, Op, Scope};
 
 /// The operand after the result and the scope.
 const FIRST: usize = 3;
-const ALL_LANES: u32 = (1 << LANES) - 1;
-/// The distances at which the steps of a reduction or a scan combine lanes.
-const DISTANCES: [u32; 3] = [1, 2, 4];
 
 /// How two lanes combine.
 pub(super) fn combiner(op: Op) -> Option<BinaryRule> {
@@ -69,26 +66,6 @@ pub(super) fn successor(op: Op) -> Option<Op> {
     })
 }
 
-fn permute(b: &Builder, x: Number, source: impl Fn(u32) -> u32) -> Number {
-    x.map(|word| b.permute(word, b.lanes(&source)))
-}
-
-pub(super) fn reduce(a: Algebra, x: Number, combine: BinaryRule, cluster: u32) -> Number {
-    let steps = DISTANCES.into_iter().filter(|&distance| distance < cluster);
-    let total = steps.fold(x, |x, distance| combine(a, x, permute(a.b, x, |lane| lane ^ distance)));
-    // Every lane has the total, but only this shows that it is uniform.
-    if cluster >= LANES as u32 { permute(a.b, total, |_| 0) } else { total }
-}
-
-pub(super) fn shift_up(b: &Builder, x: Number, distance: u32, fill: Number) -> Number {
-    let has_source = b.lanes(|lane| if lane >= distance { TRUE } else { 0 });
-    Number::select(b, has_source, permute(b, x, |lane| lane.saturating_sub(distance)), fill)
-}
-
-pub(super) fn scan(a: Algebra, x: Number, combine: BinaryRule, identity: Number) -> Number {
-    DISTANCES.into_iter().fold(x, |x, distance| combine(a, shift_up(a.b, x, distance, identity), x))
-}
-
 impl Reader<'_> {
     pub(super) fn subgroup(&mut self, inst: Instruction) -> Result<()> {
         if let Some(op) = successor(inst.op) {
@@ -120,14 +97,16 @@ impl Reader<'_> {
     }
 
     fn vote(&self, inst: Instruction) -> Result<Value> {
-        let (b, active) = (self.b, self.b.active());
+        let b = self.b;
+        let active = self.b.active();
         let holds_in_all = |condition| b.none(b.and_not(condition, active));
         Ok(match inst.op {
             Op::GroupNonUniformElect => b.ieq(b.lanes(|lane| lane), b.emit(ir::Op::FirstLane, &[active])),
             Op::GroupNonUniformAll => holds_in_all(self.scalar(inst.word(FIRST)?)?),
             Op::GroupNonUniformAny => b.any(b.and(self.scalar(inst.word(FIRST)?)?, active)),
             _ => {
-                let (algebra, numeric) = (self.algebra(inst)?, self.numeric_of(inst.word(FIRST)?)?);
+                let algebra = self.algebra(inst)?;
+                let numeric = self.numeric_of(inst.word(FIRST)?)?;
                 let equal =
                     |x, y| if numeric.scalar == Scalar::Float { algebra.eq(x, y) } else { integer::eq(b, x, y) };
                 let components = self.numbers(inst.word(FIRST)?, None)?.into_iter();
@@ -139,7 +118,8 @@ impl Reader<'_> {
     }
 
     fn read_ballot(&self, inst: Instruction) -> Result<Value> {
-        let (b, counts) = (self.b, inst.op == Op::GroupNonUniformBallotBitCount);
+        let b = self.b;
+        let counts = inst.op == Op::GroupNonUniformBallotBitCount;
         let bits = b.and(self.vector::<4>(inst.word(FIRST + usize::from(counts))?)?[0], ALL_LANES);
         let has_bit = |index: Value| b.ieq(b.and(b.shr(bits, index), 1), 1);
         Ok(match inst.op {
@@ -172,15 +152,17 @@ impl Reader<'_> {
             Op::GroupNonUniformShuffleXor => b.xor(own, operand),
             Op::GroupNonUniformShuffleUp => b.isub(own, operand),
             Op::GroupNonUniformShuffleDown => b.iadd(own, operand),
-            Op::GroupNonUniformQuadBroadcast => b.or(b.and(own, 4), b.and(operand, 3)),
+            Op::GroupNonUniformQuadBroadcast => b.or(b.and(own, !(QUAD_LANES - 1)), b.and(operand, QUAD_LANES - 1)),
             // Horizontal, vertical and diagonal are 0, 1 and 2.
-            Op::GroupNonUniformQuadSwap => b.xor(own, b.and(b.iadd(operand, 1), 3)),
+            Op::GroupNonUniformQuadSwap => b.xor(own, b.and(b.iadd(operand, 1), QUAD_LANES - 1)),
             other => unsupported!("Op{other:?}"),
         })
     }
 
     fn combine_lanes(&self, inst: Instruction, combine: BinaryRule) -> Result<Numbers> {
-        let (b, a, active) = (self.b, self.algebra(inst)?, self.b.active());
+        let b = self.b;
+        let a = self.algebra(inst)?;
+        let active = self.b.active();
         let numeric = self.numeric_of(inst.word(FIRST + 1)?)?;
         let operation = inst.enumerant(FIRST, "group operation", GroupOperation::from_u32)?;
         let cluster = match operation {
@@ -192,10 +174,11 @@ impl Reader<'_> {
         self.map(inst, FIRST + 1, signedness(inst.op), &|[x]| {
             let identity = identity(a, inst.op, x, numeric);
             let x = Number::select(b, active, x, identity);
+            let combine = |x, y| combine(a, x, y);
             match operation {
-                GroupOperation::InclusiveScan => scan(a, x, combine, identity),
-                GroupOperation::ExclusiveScan => scan(a, shift_up(b, x, 1, identity), combine, identity),
-                _ => reduce(a, x, combine, cluster),
+                GroupOperation::InclusiveScan => lanes::scan(b, x, identity, combine),
+                GroupOperation::ExclusiveScan => lanes::scan(b, lanes::shift_up(b, x, 1, identity), identity, combine),
+                _ => lanes::reduce(b, x, cluster, combine),
             }
         })
     }
@@ -204,7 +187,8 @@ impl Reader<'_> {
         /// The bit of a lane's number that tells its column, and the one that tells its row.
         const AXES: [u32; 2] = [1, 2];
         self.require_quads("a derivative")?;
-        let (b, is_fine) = (self.b, inst.is_in(Op::DPdxFine, Op::FwidthFine));
+        let b = self.b;
+        let is_fine = inst.is_in(Op::DPdxFine, Op::FwidthFine);
         let along = |axis: usize, x: Value| {
             let from = |lane: u32| lane & !if is_fine { AXES[axis] } else { AXES[0] | AXES[1] };
             b.fsub(b.permute(x, b.lanes(|lane| from(lane) | AXES[axis])), b.permute(x, b.lanes(from)))

@@ -139,7 +139,11 @@ impl Types {
         };
         let is_data = matches!(kind, Kind::Bool | Kind::Number(_) | Kind::Address(_) | Kind::Struct(_))
             || matches!(kind, Kind::Scene | Kind::RayQuery | Kind::Sequence(Sequence { count: 1.., .. }));
-        let (mut words, mut bytes, mut nodes, mut depth, mut parts_are_data) = (0u32, 0u32, 1u32, 0, true);
+        let mut words = 0u32;
+        let mut bytes = 0u32;
+        let mut nodes = 1u32;
+        let mut depth = 0;
+        let mut parts_are_data = true;
         let mut include = |part: &Type, count: u32| {
             words = words.saturating_add(part.words.saturating_mul(count));
             bytes = bytes.saturating_add(part.bytes.saturating_mul(count));
@@ -313,7 +317,9 @@ impl Reader<'_> {
 
 fn image_type(inst: Instruction, component: Option<Numeric>) -> Result<ImageType> {
     let dim = inst.enumerant(2, "dimensionality", Dim::from_u32)?;
-    let (arrayed, multisampled, storage) = (inst.word(4)? != 0, inst.word(5)? != 0, inst.word(6)? == 2);
+    let arrayed = inst.word(4)? != 0;
+    let multisampled = inst.word(5)? != 0;
+    let storage = inst.word(6)? == 2;
     let (may_be_arrayed, may_be_multisampled) = match dim {
         Dim::Dim1D | Dim::DimCube => (true, false),
         Dim::Dim2D => (true, true),

@@ -6,7 +6,7 @@ use super::functions::Functions;
 use super::parse::Instruction;
 use super::ray_query::{is_ray_query, query_of};
 use gpu_core::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{GlslStd450Op, Op};
 
 #[derive(Default)]
@@ -15,6 +15,8 @@ pub(super) struct Usage {
     pub discards: bool,
     /// Whether a fragment can run on after it is discarded.
     pub demotes: bool,
+    /// Whether any instruction is an atomic, a fence, or a load that asks to see the stores of others.
+    pub synchronizes: bool,
     used: Vec<bool>,
     /// A union-find forest of the pointers that may share a variable: one more than the parent, or zero at a root.
     parents: Vec<u32>,
@@ -24,6 +26,8 @@ pub(super) struct Usage {
     writes: Vec<(u32, Option<u32>)>,
     /// The constant behind each pointer that nothing else writes through.
     only_constants: FxHashMap<u32, u32>,
+    /// The roots that anything writes through.
+    written: FxHashSet<usize>,
 }
 
 impl Usage {
@@ -44,6 +48,7 @@ impl Usage {
             let write = constant.map(|constant| (target, constant));
             only_writes.entry(self.root(target)?).and_modify(|earlier| *earlier = None).or_insert(write);
         }
+        self.written = only_writes.keys().copied().collect();
         self.only_constants = only_writes.into_values().flatten().collect();
         Ok(())
     }
@@ -58,6 +63,12 @@ impl Usage {
         self.used.get(id as usize) == Some(&true)
     }
 
+    /// Whether anything may write to the variable.
+    pub fn is_written(&mut self, id: u32) -> Result<bool> {
+        let root = self.root(id)?;
+        Ok(self.written.contains(&root))
+    }
+
     /// Whether the variable may be indexed dynamically.
     pub fn is_indexed(&mut self, id: u32) -> Result<bool> {
         let root = self.root(id)?;
@@ -67,6 +78,8 @@ impl Usage {
     fn note(&mut self, reader: &Reader, functions: &Functions, inst: Instruction) -> Result<()> {
         // Only constants are bound so far.
         let is_constant = |id: u32| reader.items.get(id).is_some();
+        let is_special_load = inst.op == Op::Load && super::access::sees_others(inst.rest(3));
+        self.synchronizes |= is_atomic(inst) || is_special_load || inst.op == Op::MemoryBarrier;
         match inst.op {
             Op::Kill | Op::TerminateInvocation => self.discards = true,
             Op::DemoteToHelperInvocation => (self.discards, self.demotes) = (true, true),
@@ -128,7 +141,8 @@ impl Usage {
 
     fn derive(&mut self, derived: u32, base: u32, is_dynamic: bool) -> Result<()> {
         self.mark(base);
-        let (derived, base) = (self.root(derived)?, self.root(base)?);
+        let derived = self.root(derived)?;
+        let base = self.root(base)?;
         self.indexed[base] |= is_dynamic || self.indexed[derived];
         if derived != base {
             self.parents[derived] = base as u32 + 1;

@@ -1,28 +1,20 @@
-//! Gives each variable its place: IR variables, private or workgroup memory, or a binding.
+//! Gives each global variable its place: IR variables, workgroup memory, or a binding.
 
 use super::Reader;
-use super::functions::Functions;
 use super::image::Handle;
-use super::items::{Item, Words};
+use super::items::Words;
 use super::layout::Layout;
-use super::limits::{MAX_BINDINGS, MAX_PRIVATE_BYTES, MAX_WORKGROUP_FOOTPRINT};
+use super::limits::MAX_BINDINGS;
 use super::parse::Instruction;
 use super::pointer::{Location, Place, Pointer, Region};
 use super::types::{AddressType, ImageType, Kind, Struct, TypeId};
 use crate::interface::{Resource, ResourceKind};
-use crate::ir::{Address, Array, LANES, Memory, Output, Var};
+use crate::ir::{Array, Memory, Output, Var};
 use gpu_core::Result;
-use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_WORKGROUP_BYTES};
+use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES};
 use rustc_hash::FxHashSet;
 
 use spirv::{BuiltIn, Dim, Op, StorageClass};
-
-/// The largest variable that a dynamic index reaches through a chain of selects.
-const MAX_SELECTED_WORDS: usize = 32;
-/// The largest variable that is kept in IR variables at all.
-const MAX_CELL_WORDS: usize = 1024;
-/// In private memory, the same word of all lanes is one vector.
-const PRIVATE_WORD_STRIDE: u32 = 4 * LANES as u32;
 
 /// One word of a variable that is not in memory.
 #[derive(Clone, Copy)]
@@ -96,103 +88,12 @@ impl Reader<'_> {
         self.record_pointer(ty, first_cell as u32, self.b.word(0))
     }
 
-    /// To index a constant array, glslang copies it to a variable at each access. We fill such a table once, at the top.
-    pub(super) fn declare_tables(&mut self, functions: &Functions) -> Result<()> {
-        for inst in functions.reachable_code().filter(|inst| inst.op == Op::Variable) {
-            inst.blame(self.declare_if_table(inst))?;
-        }
-        Ok(())
-    }
-
-    fn declare_if_table(&mut self, inst: Instruction) -> Result<()> {
-        let &[ty, id, class] = inst.operands else { return Ok(()) };
-        if let Some(constant) = self.usage.only_constant(id)
-            && self.words_of(constant)?.len() > MAX_SELECTED_WORDS
-        {
-            self.declare_local(Instruction { operands: &[ty, id, class, constant], ..inst })?;
-            self.tables.insert(id);
-        }
-        Ok(())
-    }
-
-    /// A variable of the Function or the Private class.
-    pub(super) fn declare_local(&mut self, inst: Instruction) -> Result<()> {
-        let (b, id, ty) = (self.b, inst.word(1)?, self.pointee(inst)?);
-        if !self.usage.is_used(id) || self.tables.contains(&id) {
-            return Ok(());
-        }
-        if !self.types[ty].is_data {
-            unsupported!("a local variable that holds a descriptor or a pointer to local memory");
-        }
-        let words = self.types.value_words(ty)?;
-        let queries = self.declare_queries(id, ty)?;
-        let initial = if queries.is_empty() { self.initializer(inst, words)? } else { queries };
-        let pointer = if words > if self.usage.is_indexed(id)? { MAX_SELECTED_WORDS } else { MAX_CELL_WORDS } {
-            self.declare_in_private_memory(id, ty, initial)?
-        } else {
-            self.charge(words)?;
-            let (first_cell, zero) = (self.cells.len(), b.word(0));
-            let initial_word = |word: usize| initial.get(word).copied().unwrap_or(zero);
-            self.cells.extend((0..words).map(|word| Cell::Local(b.var(initial_word(word)))));
-            self.cell_pointer(ty, first_cell)
-        };
-        self.bind(inst, Item::Pointer(pointer))
-    }
-
-    fn declare_in_private_memory(&mut self, id: u32, ty: TypeId, initial: Words) -> Result<Pointer> {
-        let (b, bytes) = (self.b, self.types[ty].words * PRIVATE_WORD_STRIDE);
-        let start = *self.private_offsets.entry(id).or_insert_with(|| b.reserve_private(bytes));
-        let (end, reserved) = (start + bytes, b.function().private_bytes);
-        ensure!(end <= reserved, "%{id} is defined twice");
-        ensure!(
-            reserved - self.rays.queries * super::ray_query::QUERY_BYTES <= MAX_PRIVATE_BYTES * LANES as u32,
-            "private memory passes the limit of {MAX_PRIVATE_BYTES} bytes"
-        );
-        let at = Location {
-            region: Region::Private { end },
-            offset: b.lanes(|lane| start + 4 * lane),
-            layout: Layout::Packed { word_stride: PRIVATE_WORD_STRIDE },
-            memory: Memory::Exclusive,
-        };
-        let pointer = Pointer { ty, place: Place::Memory(at) };
-        if initial.iter().any(|&word| b.constant(word) != Some(0)) {
-            self.store(&pointer, &initial)?;
-        } else {
-            self.zero_private_memory(self.address(at, &[]), bytes);
-        }
-        Ok(pointer)
-    }
-
-    fn zero_private_memory(&self, start: Address, bytes: u32) {
-        let b = self.b;
-        b.repeat(0, bytes, PRIVATE_WORD_STRIDE, |offset| {
-            b.store(Address { offset: b.iadd(start.offset, offset), ..start }, 4, b.active(), &[b.word(0)]);
-        });
-    }
-
-    /// Workgroup memory starts as zeros, which is the only initializer that it may have.
     fn declare_workgroup(&mut self, ty: TypeId) -> Result<Pointer> {
         self.require_workgroups("workgroup memory")?;
-        ensure!(self.types[ty].is_data, "workgroup memory holds only plain data");
-        let (start, end) = match &self.types[ty].kind {
-            // Blocks all start at the first byte.
-            Kind::Struct(block) if block.is_block => {
-                self.workgroup_layout = Layout::BLOCK;
-                self.declared_workgroup_bytes = self.declared_workgroup_bytes.max(block.explicit_bytes);
-                (0, block.explicit_bytes)
-            }
-            _ => {
-                self.declared_workgroup_bytes = self.declared_workgroup_bytes.saturating_add(self.types[ty].bytes);
-                let start = self.interface.workgroup_bytes.next_multiple_of(4);
-                (start, start.saturating_add(self.types[ty].words.saturating_mul(4)))
-            }
-        };
-        let fits = self.declared_workgroup_bytes <= MAX_WORKGROUP_BYTES && end <= MAX_WORKGROUP_FOOTPRINT;
-        ensure!(fits, "workgroup memory passes the limit of {MAX_WORKGROUP_BYTES} bytes");
-        self.interface.workgroup_bytes = self.interface.workgroup_bytes.max(end);
-        let (region, layout) =
-            (Region::Workgroup { end }, if self.types.is_block(ty) { Layout::BLOCK } else { Layout::WORDS });
-        let at = Location { region, offset: self.b.word(start), layout, memory: Memory::Exclusive };
+        let (bytes, layout) = self.workgroup_memory.declare(&self.types[ty])?;
+        self.interface.workgroup_bytes = self.workgroup_memory.end;
+        let region = Region::Workgroup { end: bytes.end };
+        let at = Location { region, offset: self.b.word(bytes.start), layout, memory: Memory::Exclusive };
         Ok(Pointer { ty, place: Place::Memory(at) })
     }
 
@@ -221,7 +122,9 @@ impl Reader<'_> {
         let (element, count) = self.types.innermost(ty);
         let handle = Handle { binding: self.interface.bindings.len() as u16, element: self.b.word(0) };
         let mut pointer = Pointer { ty, place: Place::Handle(handle) };
-        let (mut name, mut min_bytes, mut steps) = (module.name(id), 0, 0);
+        let mut name = module.name(id);
+        let mut min_bytes = 0;
+        let mut steps = 0;
         let kind = match (&self.types[element].kind, class == StorageClass::UniformConstant) {
             (Kind::Struct(block), false) => {
                 let is_storage = class == StorageClass::StorageBuffer || module.decorations.of(block.id).buffer_block;

@@ -17,7 +17,8 @@ use spirv::{BuiltIn, GlslStd450Op};
 
 impl Reader<'_> {
     pub(super) fn declare_varying(&mut self, inst: Instruction, ty: TypeId, is_output: bool) -> Result<Pointer> {
-        let (first_cell, own) = (self.cells.len(), self.module.decorations.of(inst.word(1)?));
+        let first_cell = self.cells.len();
+        let own = self.module.decorations.of(inst.word(1)?);
         // What a block is for may be said on its members.
         let outermost = match &self.types[self.types.innermost(ty).0].kind {
             Kind::Struct(block) => block.members.first().map_or(own, |member| own.with(member.decorations)),
@@ -101,7 +102,8 @@ impl Reader<'_> {
     /// One of `InterpolateAtCentroid`, `InterpolateAtSample` and `InterpolateAtOffset`.
     pub(super) fn interpolate_at(&mut self, inst: Instruction, op: GlslStd450Op) -> Result<Words> {
         self.require_stage(Stage::Fragment, "interpolating")?;
-        let (b, pointer) = (self.b, self.pointer(inst.word(4)?)?);
+        let b = self.b;
+        let pointer = self.pointer(inst.word(4)?)?;
         let offset = match op {
             GlslStd450Op::InterpolateAtOffset => self.vector(inst.word(5)?)?,
             GlslStd450Op::InterpolateAtSample => {

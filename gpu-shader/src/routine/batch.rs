@@ -95,7 +95,8 @@ impl Batch<'_> {
         if !self.key.outline.stippled {
             return covered.into();
         }
-        let (b, pattern) = (self.b, self.value(offset_of!(DynamicValues, line_stipple) + 4));
+        let b = self.b;
+        let pattern = self.value(offset_of!(DynamicValues, line_stipple) + 4);
         let stipple = |(sample, &covered): (&Sample, &Value)| {
             let at = if self.key.outline.by_pixel { self.centre } else { self.at(sample.offset) };
             let bit = b.and(b.trunc_to_int(self.outline_word(Outline::ALONG, at)), 15);
@@ -119,8 +120,8 @@ impl Batch<'_> {
             false => b.fmax(b.fabs(x), b.fabs(y)),
         };
         let slope = b.fmul(steepest, field(offset_of!(DepthBias, slope)));
-        let (bias, limit) =
-            (b.mul_add(unit, field(offset_of!(DepthBias, constant)), slope), field(offset_of!(DepthBias, clamp)));
+        let bias = b.mul_add(unit, field(offset_of!(DepthBias, constant)), slope);
+        let limit = field(offset_of!(DepthBias, clamp));
         b.select(b.flt(0.0, limit), b.fmin(bias, limit), b.select(b.flt(limit, 0.0), b.fmax(bias, limit), bias))
     }
 
@@ -148,8 +149,8 @@ impl Batch<'_> {
         let (b, [exported_depth, reference]) =
             (self.b, [Output::Depth, Output::StencilReference].map(|output| outputs.get(&output).copied()));
         let viewport = |offset| self.value(offset_of!(DynamicValues, viewport) + offset);
-        let (near, far) =
-            (viewport(offset_of!(vk::Viewport, min_depth)), viewport(offset_of!(vk::Viewport, max_depth)));
+        let near = viewport(offset_of!(vk::Viewport, min_depth));
+        let far = viewport(offset_of!(vk::Viewport, max_depth));
         let range = match (self.key.depth_clamp, self.key.depth_bias || exported_depth.is_some()) {
             (true, _) => [b.fmin(near, far), b.fmax(near, far)],
             (false, true) => [b.float(0.0), b.float(1.0)],
@@ -218,7 +219,8 @@ impl Batch<'_> {
     /// `FragCoord.x` or `FragCoord.y`, by the shader's conventions.
     fn window_coordinate(&self, shader: &Shader, axis: usize) -> Value {
         let (b, declares) = (self.b, |mode| shader.interface().declares(mode));
-        let (mut pixel, mut offset) = (self.pixel[axis], self.own_offset()[axis]);
+        let mut pixel = self.pixel[axis];
+        let mut offset = self.own_offset()[axis];
         if axis == 1 && declares(ExecutionMode::OriginLowerLeft) {
             (pixel, offset) = (b.isub(b.field(self.call, offset_of!(FragmentCall, last_row)), pixel), b.fneg(offset));
         }
@@ -237,7 +239,8 @@ impl Batch<'_> {
     }
 
     fn builtin(&self, inputs: &Inputs, builtin: Builtin) -> Value {
-        let (b, own) = (self.b, self.own_offset());
+        let b = self.b;
+        let own = self.own_offset();
         match builtin {
             Builtin::FragCoord(axis @ (0 | 1)) => self.window_coordinate(inputs.shader, usize::from(axis)),
             Builtin::FragCoord(2) => self.window_depth(inputs.shader),
@@ -306,7 +309,8 @@ impl Batch<'_> {
     }
 
     pub fn shade(&self, linker: &Linker, rasterized: &[Value]) {
-        let (b, shader) = (self.b, linker.shader);
+        let b = self.b;
+        let shader = linker.shader;
         let narrows = shader.writes(Output::Alive) || shader.writes(Output::SampleMask) || self.key.alpha_to_coverage;
         let feeds_tests = shader.writes(Output::Depth) || shader.writes(Output::StencilReference);
         let can_test_first = !feeds_tests && !shader.has_effects();

@@ -1,86 +1,216 @@
-//! The routine that runs one workgroup.
+//! The routine that runs the workgroups of a dispatch.
+//!
+//! Small workgroups that follow each other along x share a batch, if they cannot tell. Workgroup memory that is large
+//! for the work is cut into *pages*, and only those that a workgroup wrote are cleared for the next.
 
 use super::link::Linker;
 use super::resources::TextureClasses;
-use crate::ir::{Builder, Builtin, LANES, Op, StageOp, TRUE, Value};
+use super::workgroup::{Workgroup, answer, each_subgroup, invocations, real_lanes};
+use crate::ir::{Builder, Builtin, Function, Inst, LANES, Lanes, Memory, Op, ROW_BYTES, StageOp, TRUE, Value, Var};
 use crate::{Options, Routine, Scratch, Shader};
 use gpu_core::Result;
 use std::mem::offset_of;
-use std::sync::atomic::AtomicBool;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-/// One workgroup.
+/// Two subgroups of a longer shader are not interleaved.
+const MAX_INTERLEAVED_COST: usize = 250;
+/// Less workgroup memory is as quick to clear whole.
+const MIN_PAGED_BYTES: u32 = 4096;
+/// Memory is paged if it has more than this many bytes for each instruction that a workgroup runs.
+const PAGED_BYTES_FOR_AN_INSTRUCTION: usize = 2;
+/// A store is counted on the page where it starts, and reaches at most this far into the next.
+const MAX_STORE_BYTES: usize = 16;
+
+/// What all the workgroups of a dispatch share.
 #[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Workgroup {
+pub struct Dispatch {
     /// The shader's table.
     pub table: *const u8,
-    /// Zeroed workgroup memory, padded as a span is.
-    pub memory: *mut u8,
-    /// Its id.
-    pub id: [u32; 3],
-    /// The size of the dispatch.
+    /// The id of the first workgroup.
+    pub base: [u32; 3],
+    /// How many there are along each axis.
     pub count: [u32; 3],
+}
+
+#[repr(C)]
+struct Call {
+    workgroup: Workgroup,
+    /// How many workgroups are left along x, this one included.
+    remaining: u32,
+    /// In each lane of a batch, a bit for each page that it has written.
+    written_pages: [Lanes; 2],
 }
 
 /// A compiled compute shader.
 pub struct ComputeRoutine {
     routine: Routine,
     subgroups_per_call: u32,
+    workgroups_per_call: u32,
+    memory_bytes: usize,
+    /// The size of a page is two to this power. It is none if the memory is cleared whole.
+    page_shift: Option<u32>,
 }
 
-/// Emits `body` for each of `count` subgroups, and gives how many of them a call has to run.
-pub(super) fn each_subgroup(b: &Builder, shader: &Shader, count: u32, body: impl FnOnce(Value)) -> u32 {
-    let run = |subgroup: Value| body(b.umin(subgroup, count - 1));
-    // With barriers each subgroup needs its own frame. Without, a loop lets them share what does not change.
-    if shader.0.function.insts.iter().any(|inst| inst.op == Op::Barrier) {
-        run(b.emit(Op::Subgroup, &[]));
-        return count;
+/// How many workgroups fit into a batch with nothing to show for it but speed.
+fn workgroups_per_call(shader: &Shader) -> u32 {
+    let interface = shader.interface();
+    let meets_others = |op| matches!(op, Op::Permute | Op::Ballot | Op::FirstLane | Op::Stage(StageOp::Workgroup));
+    let could_tell = !interface.ignores_lanes || shader.0.function.has(meets_others);
+    // A lane that waits for another lane of its batch would wait for ever.
+    if could_tell || !shader.never_waits() {
+        return 1;
     }
-    b.repeat(0, count, 1, run);
-    1
+    (LANES as u32 / invocations(shader).next_power_of_two()).max(1)
 }
 
-/// Links `shader` for the [`Workgroup`] at `call`, as [`each_subgroup`] does. `other` answers what that cannot.
-pub(super) fn link_workgroup(
-    b: &Builder,
-    shader: &Shader,
-    classes: &TextureClasses,
-    call: Value,
-    other: impl Fn(StageOp, &[Value]) -> Value,
-) -> u32 {
-    let invocations: u32 = shader.interface().workgroup_size.iter().product();
-    each_subgroup(b, shader, invocations.div_ceil(LANES as u32), |subgroup| {
-        let index = b.iadd(b.imul(subgroup, LANES as u32), b.lanes(|lane| lane));
-        let linker = Linker { b, shader, table: b.pointer_field(call, offset_of!(Workgroup, table)), classes };
-        let provide = |op, args: &[Value]| match op {
-            StageOp::Workgroup => b.pointer_field(call, offset_of!(Workgroup, memory)),
-            StageOp::Builtin(Builtin::Real) => b.word(TRUE),
-            StageOp::Builtin(Builtin::SubgroupId) => subgroup,
-            StageOp::Builtin(Builtin::WorkgroupId(i)) => b.field(call, offset_of!(Workgroup, id) + 4 * usize::from(i)),
-            StageOp::Builtin(Builtin::WorkgroupCount(i)) => {
-                b.field(call, offset_of!(Workgroup, count) + 4 * usize::from(i))
-            }
-            _ => other(op, args),
-        };
-        b.when(b.ult(index, invocations), || _ = linker.inline(provide));
-    })
+/// How many subgroups run in step. One leaves the vector units idle in a short loop, each trip of which waits for the
+/// last. Longer code has work enough of its own, and no registers to spare.
+fn subgroups_per_batch(shader: &Shader, subgroups: u32) -> u32 {
+    let is_short_loop = shader.has_loops() && shader.cost() <= MAX_INTERLEAVED_COST;
+    // The code for images has branches of its own, and a clock must not run for two.
+    let has_only_own_code = !shader.0.function.has(|op| matches!(op, Op::Stage(StageOp::Image(_)) | Op::Host(_)));
+    let is_possible =
+        subgroups.is_multiple_of(2) && has_only_own_code && shader.can_interleave() && shader.never_waits();
+    if is_short_loop && is_possible { 2 } else { 1 }
+}
+
+fn writes_memory(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Store { .. } | Op::Atomic(_))
+}
+
+/// Whether only loads, stores and atomics get the pointer to workgroup memory, so that no write can go unseen.
+fn is_accessed_directly(function: &Function) -> bool {
+    let takes_memory = |inst: &&Inst| inst.args.iter().any(|&arg| function[arg].op == Op::Stage(StageOp::Workgroup));
+    function.insts.iter().filter(takes_memory).all(|inst| writes_memory(inst) || matches!(inst.op, Op::Load { .. }))
+}
+
+fn page_shift(shader: &Shader) -> Option<u32> {
+    let bytes = shader.interface().workgroup_bytes;
+    let instructions = shader.cost() * invocations(shader).div_ceil(LANES as u32) as usize;
+    let is_large = bytes >= MIN_PAGED_BYTES && bytes as usize > PAGED_BYTES_FOR_AN_INSTRUCTION * instructions;
+    (is_large && is_accessed_directly(&shader.0.function))
+        .then(|| bytes.div_ceil(u32::BITS).next_power_of_two().ilog2())
+}
+
+/// Adds what `written` holds to the row of [`Call::written_pages`] for subgroup `within` of a batch.
+fn report_pages(b: &Builder, call: Value, within: Value, written: Var) {
+    let start = b.iadd(b.imul(within, ROW_BYTES), offset_of!(Call, written_pages) as u32);
+    let row = b.row(call, start, Memory::Exclusive);
+    b.store(row, 4, TRUE, &[b.or(b.load(row, 4)[0], b.get(written))]);
 }
 
 impl ComputeRoutine {
     /// Compiles `shader` for these textures.
     pub fn new(shader: &Shader, classes: &TextureClasses, options: &Options) -> Result<Self> {
-        let b = Builder::new();
-        let subgroups_per_call = link_workgroup(&b, shader, classes, b.emit(Op::Argument, &[]), |_, _| b.word(0));
-        let routine = Routine::new(&b.finish(), &format!("compute shader {}", shader.0.name), options)?;
-        Ok(Self { routine, subgroups_per_call })
+        let b = &Builder::new();
+        let call = b.emit(Op::Argument, &[]);
+        let workgroups_per_call = workgroups_per_call(shader);
+        let lanes_each = LANES as u32 / workgroups_per_call;
+        let page_shift = page_shift(shader);
+        let subgroups = invocations(shader).div_ceil(LANES as u32);
+        let width = subgroups_per_batch(shader, subgroups);
+        let subgroups_per_call = each_subgroup(b, shader, subgroups / width, |batch| {
+            let within = if width == 1 { b.word(0) } else { b.umin(b.emit(Op::Batch, &[]), 1) };
+            let subgroup = b.iadd(b.imul(batch, width), within);
+            let own_workgroup = b.lanes(|lane| lane / lanes_each);
+            let provide = |op, _: &[Value]| match answer(b, call, subgroup, op) {
+                Some(first) if op == StageOp::Builtin(Builtin::WorkgroupId(0)) => b.iadd(first, own_workgroup),
+                answer => answer.unwrap_or(b.word(0)),
+            };
+            let is_real = if workgroups_per_call == 1 {
+                real_lanes(b, shader, subgroup)
+            } else {
+                let exists = b.ult(own_workgroup, b.field(call, offset_of!(Call, remaining)));
+                b.and(exists, b.ult(b.lanes(|lane| lane % lanes_each), invocations(shader)))
+            };
+            let written = b.var(0);
+            let note_page = |inst: &Inst, args: &[Value]| {
+                let is_own_write =
+                    || writes_memory(inst) && shader.0.function[inst.args[0]].op == Op::Stage(StageOp::Workgroup);
+                if let Some(shift) = page_shift.filter(|_| is_own_write()) {
+                    b.set(written, b.or(b.get(written), b.shl(1, b.shr(args[1], shift))));
+                }
+            };
+            let linker = Linker { b, shader, table: b.emit(Op::Table, &[]), classes };
+            b.when(is_real, || _ = linker.inline_watching(|op, args, _| provide(op, args), note_page));
+            if page_shift.is_some() {
+                report_pages(b, call, within, written);
+            }
+        });
+        let routine = Routine::new(&b.function(), &format!("compute shader {}", shader.0.name), options)?;
+        let memory_bytes = shader.interface().workgroup_bytes as usize;
+        Ok(Self { routine, subgroups_per_call, workgroups_per_call, memory_bytes, page_shift })
     }
 
-    /// Runs one workgroup.
+    /// What runs it.
+    pub fn backend(&self) -> crate::Backend {
+        self.routine.backend()
+    }
+
+    /// How many calls a dispatch of this size takes.
+    pub fn calls(&self, [across, down, deep]: [u32; 3]) -> u64 {
+        u64::from(across.div_ceil(self.workgroups_per_call)) * u64::from(down) * u64::from(deep)
+    }
+
+    /// Makes some of the [`Self::calls`] of a dispatch, in order.
     ///
     /// # Safety
     /// The table is the shader's, its resources are live, and its textures have the classes that this was compiled for.
-    pub unsafe fn run(&self, workgroup: &Workgroup, scratch: &mut Scratch, stop: &AtomicBool) {
-        // SAFETY: the caller's promise.
-        unsafe { self.routine.call(std::ptr::from_ref(workgroup).cast(), self.subgroups_per_call, scratch, stop) }
+    /// `memory` is this thread's alone, has room for the shader's workgroup memory, and is padded as a span is.
+    pub unsafe fn run(
+        &self,
+        dispatch: &Dispatch,
+        calls: Range<u64>,
+        memory: *mut u8,
+        scratch: &mut Scratch,
+        stop: &AtomicBool,
+    ) {
+        let Dispatch { table, base, count } = *dispatch;
+        let mut place = self.place_of(calls.start, count);
+        let mut written_pages = u32::MAX;
+        for _ in calls {
+            let id = [0, 1, 2].map(|axis| base[axis].wrapping_add(place[axis]));
+            let workgroup = Workgroup { table, memory, id, count };
+            let mut call = Call { workgroup, remaining: count[0] - place[0], written_pages: Default::default() };
+            scratch.pulse.beat.store(true, Ordering::Relaxed);
+            // SAFETY: the caller's promise.
+            unsafe {
+                self.clear(memory, written_pages);
+                self.routine.call((&raw mut call).cast(), table, self.subgroups_per_call, scratch, stop);
+            }
+            written_pages = call.written_pages.as_flattened().iter().fold(0, |all, pages| all | pages);
+            place = match place {
+                [x, y, z] if count[0] - x > self.workgroups_per_call => [x + self.workgroups_per_call, y, z],
+                [_, y, z] if y + 1 < count[1] => [0, y + 1, z],
+                [_, _, z] => [0, 0, z.wrapping_add(1)],
+            };
+        }
+    }
+
+    /// The first workgroup of a call, counted from the first of the dispatch.
+    fn place_of(&self, call: u64, count: [u32; 3]) -> [u32; 3] {
+        let across = u64::from(count[0].div_ceil(self.workgroups_per_call)).max(1);
+        let down = u64::from(count[1]).max(1);
+        let row = call / across;
+        [(call % across) as u32 * self.workgroups_per_call, (row % down) as u32, (row / down) as u32]
+    }
+
+    unsafe fn clear(&self, memory: *mut u8, mut pages: u32) {
+        let clear = |start: usize, end: usize| {
+            let end = end.min(self.memory_bytes);
+            // Even an empty fill costs 200 ns where libc makes it a masked store, to a page that nothing has touched.
+            if start < end {
+                // SAFETY: the bytes lie in the shader's workgroup memory, which the caller vouches for.
+                unsafe { memory.add(start).write_bytes(0, end - start) };
+            }
+        };
+        let Some(shift) = self.page_shift else { return clear(0, self.memory_bytes) };
+        while pages != 0 {
+            let first = pages.trailing_zeros();
+            let end = first + (pages >> first).trailing_ones();
+            clear((first as usize) << shift, ((end as usize) << shift) + MAX_STORE_BYTES);
+            pages &= u32::MAX.unbounded_shl(end);
+        }
     }
 }

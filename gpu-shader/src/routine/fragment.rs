@@ -191,7 +191,8 @@ fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &Fragment
     let own = |structure: Value, size: u32| b.offset(structure, b.imul(batch, 2 * size));
     let pointer = |offset| b.pointer_field(call, offset);
     let origin = [0, 4].map(|axis| b.field(call, offset_of!(FragmentCall, origin) + axis));
-    let (run_bytes, quad_bytes) = (size_of::<Run>() as u32, size_of::<Quad>() as u32);
+    let run_bytes = size_of::<Run>() as u32;
+    let quad_bytes = size_of::<Quad>() as u32;
     let passed = b.var(0);
     b.repeat(0, b.imul(b.field(call, offset_of!(FragmentCall, run_count)), run_bytes), run_bytes, |run| {
         let run = b.offset(pointer(offset_of!(FragmentCall, runs)), run);
@@ -210,13 +211,14 @@ fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &Fragment
             let corners = b.iadd(b.quad_lane(records, 0), b.lanes(|lane| (lane & 1) << 16 | (lane & 2) << 23));
             let local = [b.pick_bytes(corners, 0x8080_8002u32), b.shr(corners, 24)];
             let coverage = b.and(b.quad_lane(records, 1), !Quad::of_samples(key.masked_samples));
-            let (tile, values) = (pointer(offset_of!(FragmentCall, tile)), pointer(offset_of!(FragmentCall, values)));
+            let tile = pointer(offset_of!(FragmentCall, tile));
+            let values = pointer(offset_of!(FragmentCall, values));
             let (pixel, centre) =
                 ([0, 1].map(|axis| b.iadd(local[axis], origin[axis])), triangles.position(origin, local));
             let draw = |tile: Value, samples: &[Sample], covered: &[Value]| {
                 let target = Target { b, key, tile, quads, values, is_front: ids };
                 let batch = Batch { b, key, call, halves, target, triangles, pixel, centre, samples, passed };
-                let (rasterized, table) = (batch.stipple(covered), || pointer(offset_of!(FragmentCall, table)));
+                let (rasterized, table) = (batch.stipple(covered), || b.emit(Op::Table, &[]));
                 match shader {
                     Some((shader, classes)) => batch.shade(&Linker { b, shader, table: table(), classes }, &rasterized),
                     None if key.writes_ids => batch.target.write_ids(ids, &batch.test_and_commit(&rasterized)),
@@ -272,7 +274,8 @@ impl FragmentRoutine {
     /// The call is as its fields say, with a tile of the key's format and vertices that carry the shader's inputs.
     /// The resources are live, and the textures have the compiled classes.
     pub unsafe fn execute_lanes(&self, call: &mut FragmentCall, scratch: &mut Scratch, stop: &AtomicBool) {
+        let table = call.table;
         // SAFETY: the caller's promise.
-        unsafe { self.routine.call(std::ptr::from_mut(call).cast(), 1, scratch, stop) }
+        unsafe { self.routine.call(std::ptr::from_mut(call).cast(), table, 1, scratch, stop) }
     }
 }

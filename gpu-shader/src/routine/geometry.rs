@@ -61,23 +61,25 @@ pub(super) fn corner(b: &Builder, corners: Value, item: Value, count: u32, eleme
 impl GeometryRoutine {
     /// Compiles `shader` for this key and these textures.
     pub fn new(shader: &Shader, key: &GeometryKey, classes: &TextureClasses, options: &Options) -> Result<Self> {
-        let (b, interface) = (&Builder::new(), shader.interface());
+        let b = &Builder::new();
+        let interface = shader.interface();
         let call = b.emit(Op::Argument, &[]);
         let array = |field| b.pointer_field(call, field);
-        let (inputs, count) =
-            (array(offset_of!(GeometryBatch, inputs)), b.field(call, offset_of!(GeometryBatch, count)));
+        let inputs = array(offset_of!(GeometryBatch, inputs));
+        let count = b.field(call, offset_of!(GeometryBatch, count));
         let corners = interface.input_primitive.map_or(1, Primitive::vertices);
         b.repeat(0, count, LANES as u32, |first| {
             let run = b.iadd(first, b.lanes(|lane| lane));
             let row = |field, memory| b.row(array(field), b.imul(first, 4), memory);
-            let linker = Linker { b, shader, table: b.pointer_field(inputs, offset_of!(VertexInputs, table)), classes };
+            let linker = Linker { b, shader, table: b.emit(Op::Table, &[]), classes };
             let provide = |op, args: &[Value], outputs: &Outputs| match op {
                 StageOp::Read(_, word) => {
                     let index = corner(b, array(offset_of!(GeometryBatch, corners)), run, corners, args[0]);
                     key.input.load(b, array(offset_of!(GeometryBatch, records)), index, word)
                 }
                 StageOp::Emit => {
-                    let (place, mask) = (b.iadd(b.imul(run, interface.output_vertices), args[0]), args[1]);
+                    let place = b.iadd(b.imul(run, interface.output_vertices), args[0]);
+                    let mask = args[1];
                     key.output.store(b, array(offset_of!(GeometryBatch, vertices)), place, mask, outputs);
                     let tag = b.trusted(array(offset_of!(GeometryBatch, tags)), b.imul(place, 4), Memory::Exclusive);
                     b.store(tag, 4, mask, &args[2..]);
@@ -106,6 +108,6 @@ impl GeometryRoutine {
     /// The batch is as its fields say, the resources are live, and the textures have the compiled classes.
     pub unsafe fn run(&self, batch: &GeometryBatch, scratch: &mut Scratch, stop: &AtomicBool) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.call(std::ptr::from_ref(batch).cast(), 1, scratch, stop) }
+        unsafe { self.0.call(std::ptr::from_ref(batch).cast(), (*batch.inputs).table, 1, scratch, stop) }
     }
 }

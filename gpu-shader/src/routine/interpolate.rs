@@ -111,7 +111,8 @@ impl<'a> Triangles<'a> {
 
     /// Carried word number `carried`, flat without `shares`. One that is the same at all corners comes out exactly.
     pub fn varying(&self, carried: usize, shares: Option<[Value; 2]>) -> Value {
-        let (b, word) = (self.b, 4 + carried);
+        let b = self.b;
+        let word = 4 + carried;
         let Some(shares) = shares else { return b.quad_lane(self.group_of(self.provoking, word), word as u32 % 4) };
         let [to_1, to_2] = self.rises(word);
         b.mul_add(shares[1], to_2, b.mul_add(shares[0], to_1, self.word(0, word)))

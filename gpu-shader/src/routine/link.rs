@@ -1,9 +1,9 @@
 //! Copies a shader into a routine, and answers what it asks of its pipeline.
 
 use super::resources::{LongArray, TextureClasses};
+use super::sampling::{Sampling, Site};
 use crate::Shader;
-use crate::fixed::{image, view::View};
-use crate::ir::{Builder, ImageArgs, ImageOp, Op, Output, StageOp, Value};
+use crate::ir::{Builder, ImageArgs, ImageOp, Inst, Odds, Op, Output, StageOp, Value};
 use crate::passes::Copier;
 use crate::shader::TextureUse;
 use gpu_core::descriptor::{Descriptor, Sampler, Texture};
@@ -30,9 +30,21 @@ impl Linker<'_> {
 
     /// As [`Self::inline`], but `provide` also sees the outputs that were written last.
     pub fn inline_emitting(&self, provide: impl Fn(StageOp, &[Value], &Outputs) -> Value) -> Outputs {
-        let (b, function) = (self.b, &self.shader.0.function);
-        let (mut copier, mut outputs, mut images) =
-            (Copier::new(b, function), Outputs::default(), FxHashMap::default());
+        self.inline_watching(provide, |_, _| {})
+    }
+
+    /// As [`Self::inline_emitting`]. `watch` sees each instruction that is copied as it is, with its new arguments.
+    pub fn inline_watching(
+        &self,
+        provide: impl Fn(StageOp, &[Value], &Outputs) -> Value,
+        watch: impl Fn(&Inst, &[Value]),
+    ) -> Outputs {
+        let b = self.b;
+        let function = &self.shader.0.function;
+        let mut copier = Copier::new(b, function);
+        let mut outputs = Outputs::default();
+        let mut sampling = Sampling::new(self.shader);
+        copier.clear_locals();
         for (at, inst) in function.iter() {
             let value = match inst.op {
                 Op::Stage(StageOp::Output(output)) => {
@@ -43,11 +55,15 @@ impl Linker<'_> {
                 Op::Stage(StageOp::PushConstants) => b.offset(self.table, self.shader.push_constant_offset() as u32),
                 Op::Stage(StageOp::Image(op)) => {
                     let texture = TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args));
-                    images.entry(at).or_insert(self.image(texture, op, &ImageArgs::from_slice(&copier.args(inst))))[0]
+                    copier.replace_all(
+                        at,
+                        &self.image(&mut sampling, texture, op, &ImageArgs::from_slice(&copier.args(inst))),
+                    );
+                    continue;
                 }
                 Op::Stage(op) => provide(op, &copier.args(inst), &outputs),
-                Op::Part(word) if images.contains_key(&inst.args[0]) => images[&inst.args[0]][usize::from(word)],
                 _ => {
+                    watch(inst, &copier.args(inst));
                     copier.copy(at, inst);
                     continue;
                 }
@@ -59,7 +75,8 @@ impl Linker<'_> {
 
     /// A pointer to the first descriptor of a binding, and the index of its last.
     fn descriptors(&self, binding: u16) -> (Value, Value) {
-        let (b, resource) = (self.b, &self.shader.interface().bindings[usize::from(binding)]);
+        let b = self.b;
+        let resource = &self.shader.interface().bindings[usize::from(binding)];
         let entry = b.pointer_field(self.table, usize::from(binding) * size_of::<*const Descriptor>());
         match LongArray::serves(resource) {
             true => (b.pointer_field(entry, offset_of!(LongArray, first)), b.field(entry, offset_of!(LongArray, last))),
@@ -74,7 +91,7 @@ impl Linker<'_> {
         b.offset(first, b.imul(element, size_of::<Descriptor>() as u32))
     }
 
-    fn image(&self, texture: TextureUse, op: ImageOp, args: &ImageArgs) -> [Value; 4] {
+    fn image(&self, sampling: &mut Sampling, texture: TextureUse, op: ImageOp, args: &ImageArgs) -> [Value; 4] {
         let b = self.b;
         let image = self.descriptor(op.image, args.image_element);
         let sampler = op.sampler.map_or(image, |binding| self.descriptor(binding, args.sampler_element));
@@ -87,7 +104,9 @@ impl Linker<'_> {
         let texture = b.pointer_field(image, Descriptor::TEXTURE_OFFSET);
         let results = [(); 4].map(|()| b.var(0));
         for &(_, class, sampler_class) in candidates {
-            let Some(format) = class.format() else { continue };
+            if class.format().is_none() {
+                continue;
+            }
             let mut matches = b.word(crate::ir::TRUE);
             if may_differ {
                 matches = b.ieq(b.field(texture, offset_of!(Texture, class)), class.bits());
@@ -95,9 +114,9 @@ impl Linker<'_> {
             if may_differ && op.sampler.is_some() {
                 matches = b.and(matches, b.ieq(b.field(sampler, offset_of!(Sampler, class)), sampler_class.bits()));
             }
-            b.when(matches, || {
-                let view = View { b, texture, class, format };
-                let color = image::expand(view, sampler_class, sampler, op, args);
+            b.when_with(if candidates.len() > 1 { Odds::Unknown } else { Odds::Even }, matches, || {
+                let color =
+                    sampling.emit(b, Site { op, view: class, sampler: sampler_class }, [texture, sampler], args);
                 results.iter().zip(color).for_each(|(&result, x)| b.set(result, x));
             });
         }

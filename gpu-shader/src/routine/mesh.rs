@@ -1,9 +1,9 @@
 //! The routine that runs one task or mesh workgroup, of either extension.
 
-use super::compute::{self, Workgroup};
 use super::record::{self, Record};
 use super::resources::TextureClasses;
 use super::vertex::{self, VertexInputs};
+use super::workgroup::{self, Workgroup};
 use crate::interface::Primitive;
 use crate::ir::{Array, Builder, Op, Shared, StageOp, Value};
 use crate::{Options, Routine, Scratch, Shader, Stage};
@@ -56,7 +56,8 @@ pub struct MeshRoutine {
 impl MeshRoutine {
     /// Compiles `shader` for this key and these textures.
     pub fn new(shader: &Shader, key: &MeshKey, classes: &TextureClasses, options: &Options) -> Result<Self> {
-        let (b, interface) = (&Builder::new(), shader.interface());
+        let b = &Builder::new();
+        let interface = shader.interface();
         let call = b.emit(Op::Argument, &[]);
         let array = |field| b.pointer_field(call, field);
         let place = |which| match which {
@@ -80,7 +81,7 @@ impl MeshRoutine {
             StageOp::Shared(Shared::Counts) => array(offset_of!(Call, counts)),
             _ => vertex::of_draw(b, array(offset_of!(Call, group.inputs)), op),
         };
-        let subgroups_per_call = compute::link_workgroup(b, shader, classes, call, provide);
+        let subgroups_per_call = workgroup::link_workgroup(b, shader, classes, call, provide);
         let name = format!("{} shader {}", shader.stage(), shader.0.name);
         let routine = Routine::new(&b.function(), &name, options)?;
         Ok(Self { routine, shader: shader.clone(), key: key.clone(), subgroups_per_call })
@@ -106,7 +107,8 @@ impl MeshRoutine {
     pub unsafe fn run_mesh(&self, group: &MeshWorkgroup, scratch: &mut Scratch, stop: &AtomicBool) -> [u32; 2] {
         debug_assert_eq!(self.shader.stage(), Stage::Mesh);
         let interface = self.shader.interface();
-        let (max_vertices, max_primitives) = (interface.output_vertices, interface.output_primitives);
+        let max_vertices = interface.output_vertices;
+        let max_primitives = interface.output_primitives;
         let corners = max_primitives * interface.output_primitive.map_or(0, Primitive::vertices);
         // SAFETY: the caller's promise.
         let [primitives, vertices, _] = unsafe {
@@ -132,7 +134,13 @@ impl MeshRoutine {
         // SAFETY: the promise to the caller.
         unsafe {
             group.workgroup.memory.write_bytes(0, self.shader.interface().workgroup_bytes as usize);
-            self.routine.call(std::ptr::from_ref(&call).cast(), self.subgroups_per_call, scratch, stop);
+            self.routine.call(
+                std::ptr::from_ref(&call).cast(),
+                group.workgroup.table,
+                self.subgroups_per_call,
+                scratch,
+                stop,
+            );
         }
         scratch.pulse.beat.store(true, Ordering::Relaxed);
         [counts[0], counts[1], counts[2]]

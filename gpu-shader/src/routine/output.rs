@@ -51,7 +51,8 @@ impl Target<'_> {
 
     /// Whether the stored depth is within the bounds, which are rounded as it was.
     fn is_in_bounds(&self, sample: usize, format: Format) -> Value {
-        let (b, stored) = (self.b, self.load(self.key.tile.depth_planes().plane(0, sample)));
+        let b = self.b;
+        let stored = self.load(self.key.tile.depth_planes().plane(0, sample));
         let bound = |at: usize| b.field(self.values, offset_of!(DynamicValues, depth_bounds) + at);
         let [low, high] = [0, 4].map(|at| texel::encode(b, format, [bound(at); 4], false)[0]);
         let at_most = |x, y| compare(b, CompareOp::LESS_OR_EQUAL, x, y, format.numeric() == Numeric::Float);
@@ -60,7 +61,9 @@ impl Target<'_> {
 
     /// Tests one sample whose depth, from 0 to 1, is `z`. A shader may have given the stencil reference.
     pub fn test(&self, sample: usize, z: Value, reference: Option<Value>) -> Tested {
-        let (b, tile, state) = (self.b, &self.key.tile, &self.key.depth_stencil);
+        let b = self.b;
+        let tile = &self.key.tile;
+        let state = &self.key.depth_stencil;
         let mut tested = Tested { depth: None, stencil: None, passed: b.word(TRUE) };
         let bounded = tile.depth.filter(|_| state.depth_bounds);
         let in_bounds = bounded.map_or(b.word(TRUE), |format| self.is_in_bounds(sample, format));
@@ -82,7 +85,9 @@ impl Target<'_> {
 
     /// Writes what the tests leave in the lanes that are `covered`, and gives the lanes that passed.
     pub fn commit(&self, sample: usize, tested: &Tested, covered: Value) -> Value {
-        let (b, tile, passed) = (self.b, &self.key.tile, self.b.and(covered, tested.passed));
+        let b = self.b;
+        let tile = &self.key.tile;
+        let passed = self.b.and(covered, tested.passed);
         if let Some([old, new]) = tested.depth {
             self.store(tile.depth_planes().plane(0, sample), b.select(passed, new, old));
         }
@@ -100,7 +105,8 @@ impl Target<'_> {
     }
 
     pub fn write_colors(&self, outputs: &Outputs, covered: &[Value]) {
-        let (b, tile) = (self.b, &self.key.tile);
+        let b = self.b;
+        let tile = &self.key.tile;
         let constant = from_fn(|i| b.field(self.values, offset_of!(DynamicValues, blend_constants) + 4 * i));
         for (location, (format, state)) in tile.colors.into_iter().zip(self.key.colors).enumerate() {
             let Some(format) = format.filter(|_| !state.write_mask.is_empty()) else { continue };
@@ -111,8 +117,8 @@ impl Target<'_> {
             };
             let color = from_fn(|i| component(Output::Slot((4 * location + i) as u8), i));
             let second = from_fn(|i| component(Output::SecondColor(i as u8), i));
-            let (written, all) =
-                (texel::channel_bits(format, state.write_mask.as_raw()), texel::channel_bits(format, 0xf));
+            let written = texel::channel_bits(format, state.write_mask.as_raw());
+            let all = texel::channel_bits(format, 0xf);
             for (sample, &covered) in covered.iter().enumerate() {
                 let plane = |word| tile.color_planes(location).plane(word, sample);
                 let old: texel::Words = (0..format.words()).map(|word| self.load(plane(word))).collect();

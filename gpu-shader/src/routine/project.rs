@@ -63,6 +63,6 @@ impl ProjectRoutine {
     /// The batch is as its fields say, and every index names a record.
     pub unsafe fn run(&self, batch: &ProjectBatch, scratch: &mut Scratch, stop: &AtomicBool) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.call(std::ptr::from_ref(batch).cast(), 1, scratch, stop) }
+        unsafe { self.0.call_plain(std::ptr::from_ref(batch).cast(), scratch, stop) }
     }
 }

@@ -155,7 +155,8 @@ impl Shader {
 
     /// The bytes of private memory that a batch has.
     pub fn private_bytes(&self) -> u32 {
-        self.0.function.private_bytes
+        let storage = &self.0.function.storage;
+        storage.private_bytes + storage.locals.iter().sum::<u32>() * crate::ir::ROW_BYTES
     }
 }
 

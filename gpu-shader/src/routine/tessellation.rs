@@ -78,7 +78,8 @@ pub struct ControlRoutine {
 impl ControlRoutine {
     /// Compiles `shader` for this key and these textures.
     pub fn new(shader: &Shader, key: &ControlKey, classes: &TextureClasses, options: &Options) -> Result<Self> {
-        let (b, layout) = (&Builder::new(), &key.output);
+        let b = &Builder::new();
+        let layout = &key.output;
         let call = b.emit(Op::Argument, &[]);
         let (inputs, patch) = (b.pointer_field(call, offset_of!(ControlBatch, inputs)), b.lanes(|lane| lane));
         let place = |array, element| match array {
@@ -88,8 +89,8 @@ impl ControlRoutine {
                 (&layout.vertex, records, layout.vertex_index(b, patch, element))
             }
         };
-        let subgroups_per_call = super::compute::each_subgroup(b, shader, layout.vertices, |invocation| {
-            let linker = Linker { b, shader, table: b.pointer_field(inputs, offset_of!(VertexInputs, table)), classes };
+        let subgroups_per_call = super::workgroup::each_subgroup(b, shader, layout.vertices, |invocation| {
+            let linker = Linker { b, shader, table: b.emit(Op::Table, &[]), classes };
             let provide = |op, args: &[Value]| match op {
                 StageOp::Read(Array::VerticesIn, word) => {
                     let corners = b.pointer_field(call, offset_of!(ControlBatch, corners));
@@ -146,7 +147,13 @@ impl ControlRoutine {
                 };
                 record::clear(part.vertices, &layout.vertex, LANES as u32 * layout.vertices);
                 record::clear(part.patches, &layout.patch, LANES as u32);
-                self.routine.call(std::ptr::from_ref(&part).cast(), self.subgroups_per_call, scratch, stop);
+                self.routine.call(
+                    std::ptr::from_ref(&part).cast(),
+                    (*batch.inputs).table,
+                    self.subgroups_per_call,
+                    scratch,
+                    stop,
+                );
             }
             scratch.pulse.beat.store(true, Ordering::Relaxed);
         }
@@ -190,7 +197,8 @@ const MAX_DOUBLED_COST: usize = 2000;
 impl EvaluationRoutine {
     /// Compiles `shader` for this key and these textures.
     pub fn new(shader: &Shader, key: &EvaluationKey, classes: &TextureClasses, options: &Options) -> Result<Self> {
-        let (b, layout) = (&Builder::new(), &key.input);
+        let b = &Builder::new();
+        let layout = &key.input;
         let call = b.emit(Op::Argument, &[]);
         let inputs = b.pointer_field(call, offset_of!(EvaluationBatch, shaded.inputs));
         let count = b.field(call, offset_of!(EvaluationBatch, shaded.count));
@@ -198,7 +206,7 @@ impl EvaluationRoutine {
             let row = |field| b.load(b.row(b.pointer_field(call, field), b.imul(first, 4), Memory::Constant), 4)[0];
             let [u, v] = [0, 1].map(|i| row(offset_of!(EvaluationBatch, coordinates) + i * size_of::<*const f32>()));
             let coordinates = [u, v, if key.is_triangular { b.fsub(b.fsub(1.0, u), v) } else { b.word(0) }];
-            let linker = Linker { b, shader, table: b.pointer_field(inputs, offset_of!(VertexInputs, table)), classes };
+            let linker = Linker { b, shader, table: b.emit(Op::Table, &[]), classes };
             let shade = |patch: Value| {
                 let primitive = b.iadd(b.field(call, offset_of!(EvaluationBatch, first_primitive)), patch);
                 let provide = |op, args: &[Value]| match op {
@@ -234,6 +242,6 @@ impl EvaluationRoutine {
     /// The batch is as its fields say, the resources are live, and the textures have the compiled classes.
     pub unsafe fn run(&self, batch: &EvaluationBatch, scratch: &mut Scratch, stop: &AtomicBool) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.call(std::ptr::from_ref(batch).cast(), 1, scratch, stop) }
+        unsafe { self.0.call(std::ptr::from_ref(batch).cast(), (*batch.shaded.inputs).table, 1, scratch, stop) }
     }
 }

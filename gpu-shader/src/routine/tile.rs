@@ -116,7 +116,8 @@ impl Quad {
     /// The coverage of all lanes of the samples in `mask`.
     #[inline]
     pub const fn of_samples(mask: u32) -> u32 {
-        let (mut coverage, mut sample) = (0, 0);
+        let mut coverage = 0;
+        let mut sample = 0;
         while sample < 8 {
             coverage |= ((mask >> sample & 1) * 0xf) << Self::first_bit(sample);
             sample += 1;

@@ -113,7 +113,7 @@ impl RowRoutine {
     /// The source is live and has the key's class, the destination has room, and a resolved row lies in the source.
     pub unsafe fn run(&self, row: &Row, scratch: &mut Scratch, stop: &AtomicBool) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.call(std::ptr::from_ref(row).cast(), 1, scratch, stop) }
+        unsafe { self.0.call_plain(std::ptr::from_ref(row).cast(), scratch, stop) }
     }
 }
 
@@ -126,7 +126,8 @@ pub struct TileResolveRoutine {
 impl TileResolveRoutine {
     /// Compiles the routine.
     pub fn new(format: Format, samples: u32, options: &Options) -> Result<Self> {
-        let (b, samples) = (&Builder::new(), samples as usize);
+        let b = &Builder::new();
+        let samples = samples as usize;
         let planes = b.emit(Op::Argument, &[]);
         b.repeat(0, TILE_QUADS as u32 * 16, 32, |at: Value| {
             let address = |word: usize, sample: usize| {
@@ -145,6 +146,6 @@ impl TileResolveRoutine {
     pub fn run(&self, planes: &mut [[u32; 4]], scratch: &mut Scratch, stop: &AtomicBool) {
         let planes = &mut planes[..self.planes * PLANE_QUADS];
         // SAFETY: the routine touches only the planes of its format and samples, which were just measured off.
-        unsafe { self.routine.call(planes.as_mut_ptr().cast(), 1, scratch, stop) }
+        unsafe { self.routine.call_plain(planes.as_mut_ptr().cast(), scratch, stop) }
     }
 }

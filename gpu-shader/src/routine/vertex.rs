@@ -314,12 +314,12 @@ impl VertexRoutine {
         let b = &Builder::new();
         let call = b.emit(Op::Argument, &[]);
         let inputs = b.pointer_field(call, offset_of!(VertexBatch, inputs));
-        let (count, instance) =
-            (b.field(call, offset_of!(VertexBatch, count)), b.field(call, offset_of!(VertexBatch, instance)));
+        let count = b.field(call, offset_of!(VertexBatch, count));
+        let instance = b.field(call, offset_of!(VertexBatch, instance));
         b.repeat(0, count, LANES as u32, |first| {
             let indices = b.pointer_field(call, offset_of!(VertexBatch, indices));
             let index = b.load(b.row(indices, b.imul(first, 4), Memory::Constant), 4)[0];
-            let linker = Linker { b, shader, table: b.pointer_field(inputs, offset_of!(VertexInputs, table)), classes };
+            let linker = Linker { b, shader, table: b.emit(Op::Table, &[]), classes };
             let provide = |op, _: &[Value]| match op {
                 StageOp::Input(slot) => fetch(b, key, inputs, [index, instance], slot),
                 StageOp::Builtin(Builtin::VertexIndex) => index,
@@ -339,6 +339,6 @@ impl VertexRoutine {
     /// The batch is as its fields say, the resources are live, and the textures have the compiled classes.
     pub unsafe fn run(&self, batch: &VertexBatch, scratch: &mut Scratch, stop: &AtomicBool) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.call(std::ptr::from_ref(batch).cast(), 1, scratch, stop) }
+        unsafe { self.0.call(std::ptr::from_ref(batch).cast(), (*batch.inputs).table, 1, scratch, stop) }
     }
 }

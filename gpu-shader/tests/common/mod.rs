@@ -2,14 +2,14 @@
 
 use gpu_core::descriptor::Descriptor;
 use gpu_core::memory::Allocation;
-use gpu_shader::routine::compute::{ComputeRoutine, Workgroup};
+use gpu_shader::routine::compute::{ComputeRoutine, Dispatch};
 use gpu_shader::routine::resources::TABLE_PADDING;
 use gpu_shader::{Backend, Options, Scratch, Shader};
 use std::sync::atomic::AtomicBool;
 
 /// The plainest way to run a shader first, then each faster one.
 pub fn every_way() -> [Options; 4] {
-    [(Backend::Interpreter, false), (Backend::Interpreter, true), (Backend::best(), false), (Backend::best(), true)]
+    [(Backend::Interpreter, false), (Backend::Interpreter, true), (Backend::Jit, false), (Backend::Jit, true)]
         .map(|(backend, optimize)| Options { optimize, ..Options::new(backend) })
 }
 
@@ -27,22 +27,24 @@ pub fn run_with(options: &Options, shader: &Shader, buffers: &[Vec<u32>], push: 
     table.resize(table.len() + (256 + TABLE_PADDING) / 8, 0);
     bytemuck::cast_slice_mut(&mut table[interface.bindings.len()..])[..push.len()].copy_from_slice(push);
     let routine = ComputeRoutine::new(shader, &shader.texture_classes(bound), options).unwrap();
+    assert_eq!(routine.backend(), options.backend, "there is no JIT here to compare with the interpreter");
     // SAFETY: everything that the table points at lives to the end of this function, and no other thread sees it.
     unsafe {
         memory
             .iter()
             .zip(buffers)
             .for_each(|(memory, words)| memory.span().bytes_mut().copy_from_slice(bytemuck::cast_slice(words)));
-        for group in 0..groups {
-            let shared = allocate(interface.workgroup_bytes as usize);
-            let workgroup = Workgroup {
-                table: table.as_ptr().cast(),
-                memory: shared.span().start(),
-                id: [group, 0, 0],
-                count: [groups, 1, 1],
-            };
-            routine.run(&workgroup, &mut Scratch::default(), &AtomicBool::new(false));
-        }
+        let shared = allocate(interface.workgroup_bytes as usize);
+        let dispatch = Dispatch { table: table.as_ptr().cast(), base: [0; 3], count: [groups, 1, 1] };
+        let mut scratch = Scratch::default();
+        scratch.begin_job();
+        routine.run(
+            &dispatch,
+            0..routine.calls(dispatch.count),
+            shared.span().start(),
+            &mut scratch,
+            &AtomicBool::new(false),
+        );
         memory.iter().map(|memory| bytemuck::cast_slice(memory.span().bytes()).to_vec()).collect()
     }
 }

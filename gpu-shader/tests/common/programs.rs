@@ -3,8 +3,8 @@
 use gpu_core::descriptor::Descriptor;
 use gpu_shader::interface::{Interface, Resource, ResourceKind};
 use gpu_shader::ir::{
-    Address, AtomicOp, Binary, Builder, Builtin, Double, Function, Fused, Memory, Op, StageOp, Unary, Value, Var,
-    validate,
+    Address, AtomicOp, Binary, Builder, Builtin, Double, Function, Fused, LANES, Local, Memory, Odds, Op, Ordering,
+    StageOp, Unary, Value, Var, validate,
 };
 use gpu_shader::{Shader, Stage};
 use rand::Rng;
@@ -12,7 +12,11 @@ use rand::seq::IndexedRandom;
 
 pub const INVOCATIONS: u32 = 21;
 const INPUT_WORDS: u32 = 64;
-const VARS: usize = 6;
+/// With what else is live, these are more than there are registers.
+const VARS: usize = 12;
+/// One array is cleared whole, and one as far as it was written.
+const LOCAL_WORDS: [u32; 2] = [5, 70];
+pub const TABLE_WORDS: u32 = 16;
 const EDGE_WORDS: [u32; 14] = [
     0,
     1,
@@ -45,6 +49,8 @@ struct Generator<R> {
     freedom: Freedom,
     values: Vec<Value>,
     vars: Vec<Var>,
+    locals: Vec<Local>,
+    table: Op,
     labels: Vec<Value>,
 }
 
@@ -75,7 +81,7 @@ impl<R: Rng> Generator<R> {
 
     /// Uniform, affine, varying or wild, and often at the end of the buffer.
     fn offset(&mut self) -> Value {
-        let (x, stride) = (self.pick(), *[0, 4, 4, 16, -4].choose(&mut self.rng).unwrap());
+        let (x, stride) = (self.pick(), *[0, 1, 2, 4, 4, 4, 8, 16, -4].choose(&mut self.rng).unwrap());
         let start = if self.rng.random_bool(0.8) { self.b.imul(self.b.and(x, 63), 4) } else { x };
         self.b.iadd(start, self.b.imul(self.values[0], stride))
     }
@@ -91,7 +97,7 @@ impl<R: Rng> Generator<R> {
 
     fn expression(&mut self) -> Value {
         let args = [self.pick(), self.pick(), self.pick()];
-        let kinds = if self.freedom == Freedom::Any { 16 } else { 13 };
+        let kinds = if self.freedom == Freedom::Any { 19 } else { 16 };
         let op = match self.rng.random_range(0..kinds) {
             0 => Op::Unary(*Unary::ALL.choose(&mut self.rng).unwrap()),
             1 => Op::Fused(*Fused::ALL.choose(&mut self.rng).unwrap()),
@@ -109,8 +115,20 @@ impl<R: Rng> Generator<R> {
                 let (b, key) = (&self.b, self.b.and(args[0], 3));
                 return b.for_each_distinct(&[key], 1, |keys, _| [b.imul(keys[0], args[1])][..].into())[0];
             }
-            13 => return self.b.permute(args[0], args[1]),
-            14 => return self.b.ballot(self.b.and(args[0], self.b.active())),
+            13 => return self.b.read_local(*self.locals.choose(&mut self.rng).unwrap(), self.b.and(args[0], 0x47)),
+            14 => {
+                let offset = self.b.imul(self.b.and(args[0], 31), 4);
+                let at = Address {
+                    base: self.b.emit(self.table, &[]),
+                    offset,
+                    limit: self.b.word(4 * TABLE_WORDS),
+                    memory: Memory::Constant,
+                };
+                return self.b.load(at, 4)[0];
+            }
+            15 => return self.call(args),
+            16 => return self.b.permute(args[0], args[1]),
+            17 => return self.b.ballot(self.b.and(args[0], self.b.active())),
             _ => return self.b.first_of(args[0], self.b.active()),
         };
         let count = match op {
@@ -123,6 +141,20 @@ impl<R: Rng> Generator<R> {
         if makes_nans && self.freedom == Freedom::OwnLane { self.b.and(x, self.b.feq(x, x)) } else { x }
     }
 
+    /// Calls a new function that branches, and reads from a pointer that it is given.
+    fn call(&mut self, args: [Value; 3]) -> Value {
+        let c = &Builder::new();
+        let [x, y] = [1, 2].map(|position| c.emit(Op::Parameter(position), &[]));
+        let at =
+            c.trusted(c.emit(Op::PointerParameter(0), &[]), c.imul(c.umin(x, TABLE_WORDS - 1), 4), Memory::Constant);
+        let [picked] = c.branch(c.slt(x, y), || [c.load(at, 4)[0]], || [c.imul(y, word(&mut self.rng))]);
+        c.emit(Op::Return, &[c.xor(x, y), picked]);
+        let callee = std::sync::Arc::new(c.function().clone());
+        let results = self.b.call(&callee, &[self.b.emit(self.table, &[]), args[0], args[1]]);
+        self.values.push(results[0]);
+        results[1]
+    }
+
     /// Leaves the low and the high word as the newest values, so that the next double often takes them in.
     fn double(&mut self) -> Value {
         let newest = [2, 1].map(|back| self.values[self.values.len() - back]);
@@ -131,9 +163,7 @@ impl<R: Rng> Generator<R> {
         let [low, high] = match (op, op.arity()) {
             (Double::Widen, _) if self.freedom == Freedom::Any => b.float_to_double(x[0]),
             (Double::Narrow, _) if self.freedom == Freedom::Any => [b.double_to_float(x); 2],
-            (Double::ZipFirst | Double::ZipSecond | Double::LowWords | Double::HighWords, _) => {
-                b.double(Double::Add, [x, y])
-            }
+            (Double::Pack | Double::Low | Double::High, _) => b.double(Double::Add, [x, y]),
             (Double::Widen | Double::Narrow, _) => b.double(Double::Mul, [x, y]),
             (_, 1) => b.double(op, [x]),
             (_, 2) => b.double(op, [x, y]),
@@ -150,14 +180,16 @@ impl<R: Rng> Generator<R> {
         let (at, active) = (self.address(2, offset, memory), self.b.active());
         match self.rng.random_range(0..4) {
             0 => _ = self.b.emit(Op::Barrier, &[]),
-            1 => self.values.push(self.b.load(at, 4)[0]),
+            1 => {
+                let bytes = *[1, 2, 4, 4].choose(&mut self.rng).unwrap();
+                self.values.push(self.b.and(self.b.load(at, bytes)[0], u32::MAX >> (32 - 8 * bytes)));
+            }
             2 => {
                 let op = [Add, And, Or, Xor, SMin, SMax, UMin, UMax, Exchange, CompareExchange, FAdd, FMin, FMax];
                 let (op, [x, y, z, w]) = (*op.choose(&mut self.rng).unwrap(), words);
-                match self.rng.random() {
-                    true => self.values.push(self.b.atomic(op, at, active, x, y)),
-                    false => self.values.extend(self.b.wide_atomic(op, at, active, [x, y], [z, w])),
-                }
+                let count = self.rng.random_range(1..=2);
+                let ordering = *[Ordering::Relaxed, Ordering::Sequential].choose(&mut self.rng).unwrap();
+                self.values.extend(self.b.atomic(op, ordering, at, active, [&[x, y][..count], &[z, w][..count]]));
             }
             _ => {
                 let bytes = *[1, 2, 4, 4, 8, 12, 16u32].choose(&mut self.rng).unwrap();
@@ -170,7 +202,11 @@ impl<R: Rng> Generator<R> {
         let outer = self.values.len();
         for _ in 0..self.rng.random_range(1..9) {
             match self.rng.random_range(0..if depth > 0 { 15 } else { 11 }) {
-                0..6 => {
+                0 => {
+                    let [index, x] = [self.pick(), self.expression()];
+                    self.b.write_local(*self.locals.choose(&mut self.rng).unwrap(), self.b.and(index, 0x47), x);
+                }
+                1..6 => {
                     let x = self.expression();
                     self.values.push(x);
                 }
@@ -193,8 +229,10 @@ impl<R: Rng> Generator<R> {
 
     fn branch(&mut self, depth: u32) {
         let condition = self.condition();
-        for op in [Op::If, Op::Else].into_iter().take(self.rng.random_range(1..=2)) {
-            self.b.emit(op, &[condition][..usize::from(op == Op::If)]);
+        let odds =
+            *[Odds::Unknown, Odds::Unknown, Odds::Even, Odds::Likely, Odds::Unlikely].choose(&mut self.rng).unwrap();
+        for op in [Op::If(odds), Op::Else].into_iter().take(self.rng.random_range(1..=2)) {
+            self.b.emit(op, &[condition][..usize::from(op.is_if())]);
             self.block(depth);
             if let Some(&label) = self.labels.choose(&mut self.rng).filter(|_| self.rng.random_bool(0.2)) {
                 self.b.emit(Op::Break(label), &[]);
@@ -228,12 +266,14 @@ impl<R: Rng> Generator<R> {
 }
 
 /// A program that reads binding 0, leaves its variables in binding 1, and races in binding 2; and those buffers.
-pub fn generate(rng: impl Rng, freedom: Freedom) -> (Function, Vec<Vec<u32>>) {
+pub fn generate(mut rng: impl Rng, freedom: Freedom) -> (Function, Vec<Vec<u32>>) {
     let b = Builder::new();
     let subgroup = b.stage(StageOp::Builtin(Builtin::SubgroupId), &[]);
-    let values = vec![b.iadd(b.imul(subgroup, 8), b.lanes(|lane| lane)), subgroup];
+    let values = vec![b.iadd(b.imul(subgroup, LANES as u32), b.lanes(|lane| lane)), subgroup];
     let vars = (0..VARS).map(|i| b.var(values[i % 2])).collect();
-    let mut g = Generator { b, rng, freedom, values, vars, labels: Vec::new() };
+    let locals = LOCAL_WORDS.map(|words| b.local(words)).into();
+    let table = b.constants(&[(); TABLE_WORDS as usize].map(|()| word(&mut rng)));
+    let mut g = Generator { b, rng, freedom, values, vars, locals, table, labels: Vec::new() };
     (0..3).for_each(|_| g.scope(|g| g.block(3)));
     for (i, &var) in (0..).zip(&g.vars) {
         let at = g.address(1, g.b.imul(g.b.iadd(g.values[0], i * INVOCATIONS), 4), Memory::Shared);

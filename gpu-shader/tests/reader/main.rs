@@ -1,6 +1,8 @@
 //! The SPIR-V reader: what it refuses, what IR it gives, and what its shaders compute on both back ends.
 
 mod allocations;
+mod arrays;
+mod batches;
 #[path = "../common/mod.rs"]
 mod common;
 mod control_flow;

@@ -132,9 +132,14 @@ fn sizes_have_limits() {
     module.is_invalid(&["limit of 4194304 words"]);
     let wide = [MAIN, ExecutionMode::LocalSize as u32, 1 << 16, 1 << 16, 1];
     Module::new().op(Op::ExecutionMode, &wide).is_invalid(&["limit of 1024 invocations"]);
-    assert_eq!(Module::new().begin_with_array(StorageClass::Workgroup, 8192).end().read(), Ok(()));
-    Module::new().begin_with_array(StorageClass::Workgroup, 8193).end().is_invalid(&["workgroup memory", "limit"]);
-    assert_eq!(Module::new().begin_with_array(StorageClass::Private, limits::MAX_VALUE_WORDS).end().read(), Ok(()));
+    assert_eq!(Module::new().begin_with_array(StorageClass::Workgroup, 16384).end().read(), Ok(()));
+    Module::new().begin_with_array(StorageClass::Workgroup, 16385).end().is_invalid(&["workgroup memory", "limit"]);
+    let private_words = limits::MAX_PRIVATE_BYTES / 4;
+    assert_eq!(Module::new().begin_with_array(StorageClass::Private, private_words).end().read(), Ok(()));
+    Module::new()
+        .begin_with_array(StorageClass::Private, private_words + 1)
+        .end()
+        .is_invalid(&["private memory", "limit"]);
     Module::new().begin_with_array(StorageClass::Private, u32::MAX).end().is_invalid(&["OpVariable", "limit"]);
 }
 

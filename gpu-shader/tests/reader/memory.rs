@@ -150,10 +150,11 @@ fn wild_indices_touch_nothing_else() {
             second[i] = 20;
             neighbour[i] = 300;
             small[wild] = 9; large[wild] = 9; first[wild] = 9; words[wild] = 9;
-            words[i] = small[2] + second[i] + neighbour[i] + first[wild] + words[wild];
+            words[i] = small[1] + small[2] + second[i] + neighbour[i] + first[wild] + words[wild];
         }";
     let [found] = run(&glsl("comp", source), 1, [vec![8, 9, 50, 53, 1000, 1 << 20, 1 << 29, 0x1234_5678]]);
-    assert_eq!(found, [323; 8]);
+    // An index past a local array means its last element.
+    assert_eq!(found, [2 + 9 + 20 + 300; 8]);
 }
 
 #[test]

@@ -85,12 +85,12 @@ fn properties(all: &mut Properties) {
     limits.max_compute_work_group_size = [MAX_WORKGROUP_INVOCATIONS; 3];
     use vk::{ShaderStageFlags as Stage, SubgroupFeatureFlags as Op};
     let moves = Op::SHUFFLE | Op::SHUFFLE_RELATIVE | Op::QUAD;
-    all.v11.subgroup_size = LANES as u32;
+    all.v11.subgroup_size = SUBGROUP_SIZE as u32;
     all.v11.subgroup_supported_stages = Stage::VERTEX | Stage::FRAGMENT | Stage::COMPUTE;
     all.v11.subgroup_supported_operations = Op::BASIC | Op::VOTE | Op::ARITHMETIC | Op::BALLOT | Op::CLUSTERED | moves;
     all.v11.subgroup_quad_operations_in_all_stages = vk::TRUE;
-    (all.v13.min_subgroup_size, all.v13.max_subgroup_size) = (LANES as u32, LANES as u32);
-    all.v13.max_compute_workgroup_subgroups = MAX_WORKGROUP_INVOCATIONS / LANES as u32;
+    (all.v13.min_subgroup_size, all.v13.max_subgroup_size) = (SUBGROUP_SIZE as u32, SUBGROUP_SIZE as u32);
+    all.v13.max_compute_workgroup_subgroups = MAX_WORKGROUP_INVOCATIONS / SUBGROUP_SIZE as u32;
     all.v13.required_subgroup_size_stages = all.v11.subgroup_supported_stages;
     all.v12 = all
         .v12

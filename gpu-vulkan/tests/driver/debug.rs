@@ -120,7 +120,7 @@ fn findings_prints_and_traces_carry_the_programs_names() {
     let count = |name: &str| events.iter().filter(|event| event["name"] == name).count();
     let names = [
         "a \"rainy\"\nday",
-        "compile compute shader \"main\"",
+        "compile compute shader \"main\" of pipeline \"erode\"",
         "dispatch of pipeline \"erode\", [2, 1, 1]",
         "pipeline \"erode\"",
     ];

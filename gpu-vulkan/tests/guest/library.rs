@@ -64,7 +64,7 @@ fn valgrind_finds_no_leak() {
         std::process::exit(DONE);
     }
     let mut valgrind = Command::new("valgrind");
-    valgrind.args(["-q", "--undef-value-errors=no", "--fullpath-after=", "--num-callers=40"]);
+    valgrind.args(["-q", "--fullpath-after=", "--num-callers=40"]);
     valgrind.args(["--leak-check=full", "--show-leak-kinds=definite,possible"]);
     valgrind.arg(std::env::current_exe().unwrap()).args(["--ignored", "valgrind_finds_no_leak"]);
     let output = valgrind.env(INSIDE, "1").output().unwrap();

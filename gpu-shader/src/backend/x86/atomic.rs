@@ -1,11 +1,12 @@
 //! Unchecked atomics of 32 and 64 bits, as a loop over the lanes of their mask.
 
 use super::lower::Lowerer;
-use super::machine::{Arg, Place, RAX, RCX, RDX, Step, frame};
-use super::memory::lane_of;
-use crate::ir::{AtomicOp, LANES, Memory, TRUE, Value};
+use super::step::{Arg, Place, RAX, RCX, RDX, Step};
+use super::vector::Form;
+use super::{HALF_LANES, REGISTER_LANES};
+use crate::backend::native::machine::{Access, Class, VReg};
+use crate::ir::{Atomic, AtomicOp, Memory, Ordering, TRUE, Value};
 use iced_x86::Code::{self, *};
-use regalloc2::RegClass;
 use smallvec::SmallVec;
 
 /// An instruction for 32 bits and for 64.
@@ -13,6 +14,10 @@ type Codes = [Code; 2];
 
 const MOV: Codes = [Mov_r32_rm32, Mov_r64_rm64];
 const CMP: Codes = [Cmp_r32_rm32, Cmp_r64_rm64];
+const COMPARE_EXCHANGE: Codes = [Cmpxchg_rm32_r32, Cmpxchg_rm64_r64];
+
+/// Where the low word of a lane's number is, and the high word if it has one.
+type Words = SmallVec<[Arg; 2]>;
 
 /// The update of one lane.
 #[derive(Clone, Copy)]
@@ -20,6 +25,8 @@ struct Update {
     is_wide: bool,
     memory: Memory,
     target: Arg,
+    /// A register in which the high word of an operand is put together.
+    spare: Option<Place>,
 }
 
 impl Update {
@@ -40,20 +47,22 @@ impl Update {
 impl Lowerer<'_> {
     /// The offsets come straight from their register: a load between the updates would wait for each one's address.
     fn add_in_all_lanes(&mut self, args: &[Value], memory: Memory) {
-        let (base, offsets, constant) = (self.scalar(args[0]), self.vector(args[1]), self.function.constant(args[4]));
-        let operands = if constant.is_none() { self.row(args[4]) } else { 0 };
-        let (base, offsets, upper) = (self.read(base), self.read_vector(offsets), self.temp(RegClass::Float));
+        let base = self.read_scalar(args[0]);
+        let [offsets, operands] = [args[1], args[4]].map(|arg| self.vector(arg));
+        let offsets = self.read(offsets);
+        let operands = self.operand(operands, Access::ReadMemory);
+        let is_uniform = !self.uniformity.is_varying(args[4]);
+        let upper = self.temp(Class::Vector);
         self.step(VEX_Vextractf128_xmmm128_ymm_imm8, &[Arg::Xmm(upper), Arg::Ymm(offsets), Arg::Imm(1)]);
-        constant.into_iter().for_each(|word| self.step(Mov_r32_imm32, &[Arg::R32(RDX), Arg::Imm(word as i32)]));
         let step = if memory == Memory::Shared { Step::Locked } else { Step::Plain };
-        for pair in 0..4 {
-            let half = Arg::Xmm(if pair < 2 { offsets } else { upper });
-            self.step(VEX_Vpextrq_rm64_xmm_imm8, &[Arg::R64(RCX), half, Arg::Imm(pair % 2)]);
+        for first in (0..REGISTER_LANES).step_by(2) {
+            let half = Arg::Xmm(if first < HALF_LANES { offsets } else { upper });
+            self.step(VEX_Vpextrq_rm64_xmm_imm8, &[Arg::R64(RCX), half, Arg::Imm(first as i32 / 2 % 2)]);
             self.step(Mov_r32_rm32, &[Arg::R32(RAX), Arg::R32(RCX)]);
             self.step(Shr_rm64_imm8, &[Arg::R64(RCX), Arg::Imm(32)]);
-            for (lane, offset) in [(2 * pair, RAX), (2 * pair + 1, RCX)] {
-                if constant.is_none() {
-                    self.step(Mov_r32_rm32, &[Arg::R32(RDX), frame(operands + 4 * lane)]);
+            for (lane, offset) in [(first, RAX), (first + 1, RCX)] {
+                if lane == 0 || !is_uniform {
+                    self.step(Mov_r32_rm32, &[Arg::R32(RDX), Arg::Lane(operands, lane as u8)]);
                 }
                 self.push_step(step(Add_rm32_r32, [Arg::Mem(base, Some((offset, 1)), 0), Arg::R32(RDX)][..].into()));
             }
@@ -61,63 +70,77 @@ impl Lowerer<'_> {
         self.commit();
     }
 
-    pub fn atomic(&mut self, atomic: Value, op: AtomicOp, memory: Memory) {
-        let (inst, wanted) = (&self.function[atomic], self.wanted_results(atomic));
-        let (args, is_wide, is_used) = (&inst.args, inst.results() == 2, wanted.iter().any(Option::is_some));
-        if !is_used && !is_wide && op == AtomicOp::Add && self.function.constant(args[3]) == Some(TRUE) {
-            return self.add_in_all_lanes(args, memory);
+    pub fn atomic(&mut self, value: Value, atomic: Atomic) {
+        let inst = &self.function[value];
+        let args = &inst.args;
+        let wanted = self.wanted_results(value);
+        let is_wide = inst.results() == 2;
+        let is_used = wanted.iter().any(Option::is_some);
+        if !is_used && !is_wide && atomic.op == AtomicOp::Add && self.function.constant(args[3]) == Some(TRUE) {
+            return self.add_in_all_lanes(args, atomic.memory);
         }
-        let mut rows =
-            |first: usize| args[first..].iter().step_by(2).map(|&x| self.row(x)).collect::<SmallVec<[_; 2]>>();
-        let (operand, comparand) = (rows(4), (op == AtomicOp::CompareExchange).then(|| rows(5)));
-        let olds: SmallVec<[i32; 2]> = (0..inst.results()).filter(|_| is_used).map(|_| self.zeroed_row()).collect();
+        let mut number =
+            |first: usize| -> Words { args[first..].iter().step_by(2).map(|&x| self.current_lane(x)).collect() };
+        let operand = number(4);
+        let comparand = (atomic.op == AtomicOp::CompareExchange).then(|| number(5));
+        let olds: SmallVec<[VReg; 2]> =
+            (0..inst.results()).filter(|_| is_used).map(|_| self.vreg(Class::Vector)).collect();
         self.each_lane(args, |l, base, offset| {
-            let update = Update { is_wide, memory, target: Arg::Mem(base, Some((offset, 1)), 0) };
-            let spare = is_wide.then(|| l.temp(RegClass::Int));
-            if op == AtomicOp::Add {
-                l.load_lane(RAX, &operand, spare);
+            let spare = is_wide.then(|| l.temp(Class::Scalar));
+            let update = Update { is_wide, memory: atomic.memory, target: Arg::Mem(base, Some((offset, 1)), 0), spare };
+            if atomic.op == AtomicOp::Add {
+                l.load_lane(RAX, &operand, update);
                 let codes = if is_used { [Xadd_rm32_r32, Xadd_rm64_r64] } else { [Add_rm32_r32, Add_rm64_r64] };
                 l.push_step(update.write(codes, RAX));
             } else {
-                let new = l.temp(RegClass::Int);
-                match &comparand {
-                    Some(comparand) => l.load_lane(RAX, comparand, spare),
-                    None => l.step(update.code(MOV), &[update.register(RAX), update.target]),
-                }
-                l.push_step(Step::Label(2));
-                l.load_lane(new, &operand, spare);
-                l.combine_with_old(op, update, new);
-                l.push_step(update.write([Cmpxchg_rm32_r32, Cmpxchg_rm64_r64], new));
-                if comparand.is_none() {
-                    l.step(Jne_rel32_64, &[Arg::Label(2)]);
-                }
+                l.swap_in(atomic, update, &operand, comparand);
             }
-            for (word, &row) in olds.iter().enumerate() {
+            for (word, &old) in olds.iter().enumerate() {
                 if word == 1 {
                     l.step(Shr_rm64_imm8, &[Arg::R64(RAX), Arg::Imm(32)]);
                 }
-                l.step(Mov_rm32_r32, &[lane_of(row), Arg::R32(RAX)]);
+                let old = l.operand(old, Access::WriteMemory);
+                l.step(Mov_rm32_r32, &[Arg::CurrentLane(old), Arg::R32(RAX)]);
             }
         });
-        for (row, forms) in olds.into_iter().zip(wanted).filter_map(|(row, forms)| Some((row, forms?))) {
-            let vector = self.or_new(forms.vector, RegClass::Float);
-            self.define_from(vector, VEX_Vmovaps_ymm_ymmm256, Arg::Ymm, frame(row));
-            self.spread_vector(vector, forms);
+        for (old, forms) in olds.into_iter().zip(wanted).filter_map(|(old, forms)| Some((old, forms?))) {
+            let mask = self.vector(args[3]);
+            let result = self.or_new(forms.vector, Class::Vector);
+            self.write_form(result, Form(VEX_Vpand_ymm_ymm_ymmm256, Some(mask), old, None));
+            self.spread_vector(result, forms);
         }
     }
 
-    fn zeroed_row(&mut self) -> i32 {
-        let (row, zeros) = (self.new_row(), self.pooled([0; LANES]));
-        let zeros = self.read_vector(zeros);
-        self.finish(VEX_Vmovaps_ymmm256_ymm, &[frame(row), Arg::Ymm(zeros)]);
-        row
+    /// Updates one lane by compare and exchange, and leaves the old number in `rax`.
+    fn swap_in(&mut self, atomic: Atomic, update: Update, operand: &[Arg], comparand: Option<Words>) {
+        let new = self.temp(Class::Scalar);
+        match &comparand {
+            Some(comparand) => self.load_lane(RAX, comparand, update),
+            None => self.step(update.code(MOV), &[update.register(RAX), update.target]),
+        }
+        self.push_step(Step::Label(2));
+        self.load_lane(new, operand, update);
+        self.combine_with_old(atomic.op, update, new);
+        if comparand.is_some() {
+            return self.push_step(update.write(COMPARE_EXCHANGE, new));
+        }
+        if atomic.memory != Memory::Shared {
+            return self.push_step(update.write([Mov_rm32_r32, Mov_rm64_r64], new));
+        }
+        // A minimum or a maximum seldom changes, and then need not take the cache line from other threads.
+        if atomic.ordering == Ordering::Relaxed {
+            self.step(update.code(CMP), &[update.register(new), update.register(RAX)]);
+            self.step(Je_rel32_64, &[Arg::Label(3)]);
+        }
+        self.push_step(update.write(COMPARE_EXCHANGE, new));
+        self.step(Jne_rel32_64, &[Arg::Label(2)]);
+        self.push_step(Step::Label(3));
     }
 
-    /// Loads the lane's number from one row, or from two by way of `spare`.
-    fn load_lane(&mut self, target: Place, rows: &[i32], spare: Option<Place>) {
-        self.step(Mov_r32_rm32, &[Arg::R32(target), lane_of(rows[0])]);
-        if let Some(spare) = spare {
-            self.step(Mov_r32_rm32, &[Arg::R32(spare), lane_of(rows[1])]);
+    fn load_lane(&mut self, target: Place, words: &[Arg], update: Update) {
+        self.step(Mov_r32_rm32, &[Arg::R32(target), words[0]]);
+        if let Some(spare) = update.spare {
+            self.step(Mov_r32_rm32, &[Arg::R32(spare), words[1]]);
             self.step(Shl_rm64_imm8, &[Arg::R64(spare), Arg::Imm(32)]);
             self.step(Or_r64_rm64, &[Arg::R64(target), Arg::R64(spare)]);
         }
@@ -144,8 +167,9 @@ impl Lowerer<'_> {
     }
 
     fn combine_floats(&mut self, op: AtomicOp, update: Update, codes: Codes, new: Place) {
-        let [result, operand] = [(); 2].map(|()| Arg::Xmm(self.temp(RegClass::Float)));
-        let (new, old) = (update.register(new), update.register(RAX));
+        let [result, operand] = [(); 2].map(|()| Arg::Xmm(self.temp(Class::Vector)));
+        let new = update.register(new);
+        let old = update.register(RAX);
         for (vector, source) in [(result, old), (operand, new)] {
             self.step(update.code([VEX_Vmovd_xmm_rm32, VEX_Vmovq_xmm_rm64]), &[vector, source]);
         }

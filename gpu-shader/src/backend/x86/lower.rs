@@ -1,19 +1,13 @@
-//! Chooses instructions, walking backwards so that each value is made only in the forms that its users asked for:
-//! a scalar register, a vector register, or a row of the frame.
-//!
-//! Constants, and values from outside one of our own loops, are memory operands: the allocator never sees them.
+//! Chooses instructions, walking backwards so that each value is made only in the forms that its users asked for.
 
-use super::Header;
-use super::machine::{Arg, Inst, Item, Lowered, Place, RAX, RBP, RCX, RDX, Role, Step, frame};
-use crate::Pulse;
-use crate::ir::{Function, LANES, Lanes, Op, Signal, Value, Var};
+use super::step::{Arg, Condition, Listing, Place, Sequence, Step};
+use crate::backend::native::machine::{Access, Class, Inst, Item, Operand, Selection, VReg};
+use crate::backend::native::target::Links;
+use crate::ir::{Facts, Function, LANES, Lanes, Op, Type, Unary, Value, Var};
 use crate::passes::{Phis, Uniformity};
 use iced_x86::Code::{self, *};
-use regalloc2::{Operand, RegClass, VReg};
 use rustc_hash::FxHashMap;
-use std::mem::offset_of;
-
-pub const PRIVATE_OFFSET: i32 = size_of::<Header>() as i32;
+use smallvec::SmallVec;
 
 /// The forms of a value that have been asked for.
 #[derive(Clone, Copy, Default)]
@@ -22,7 +16,8 @@ pub struct Forms {
     /// The scalar, sign-extended.
     pub wide: Option<VReg>,
     pub vector: Option<VReg>,
-    pub row: Option<i32>,
+    /// The second register of a double.
+    pub second: Option<VReg>,
 }
 
 impl Forms {
@@ -30,153 +25,180 @@ impl Forms {
         self.scalar.is_some() || self.wide.is_some()
     }
 
-    pub fn wants_vector(&self) -> bool {
-        self.vector.is_some() || self.row.is_some()
+    pub fn is_wanted(&self) -> bool {
+        self.wants_scalar() || self.vector.is_some() || self.second.is_some()
     }
 }
 
-/// Where a vector is.
-#[derive(Clone, Copy)]
-pub enum Vector {
-    Register(VReg),
-    /// A register that may not be read from its spill slot.
-    Pinned(VReg),
-    Memory(Arg),
+/// The instruction that is being put together.
+#[derive(Default)]
+struct Unfinished {
+    inst: Inst,
+    steps: SmallVec<[Step; 2]>,
+    condition: Option<Condition>,
 }
 
 pub struct Lowerer<'a> {
     pub function: &'a Function,
+    pub links: &'a Links<'a>,
     pub uniformity: Uniformity,
-    pub facts: Vec<crate::ir::Facts>,
+    pub facts: Vec<Facts>,
     pub forms: Vec<Forms>,
     /// The first `Part` for each later word of each load. Repeats share its forms.
-    pub parts: FxHashMap<(Value, u8), Value>,
-    /// The innermost loop around each instruction, and how many of our own loops are.
-    nesting: Vec<(Value, u16)>,
+    parts: FxHashMap<(Value, u8), Value>,
+    /// The innermost loop or preamble around each instruction.
+    homes: Vec<Value>,
     scalar_phis: Vec<bool>,
     at: Value,
-    current: Inst,
+    current: Unfinished,
+    /// In reverse order.
     items: Vec<Item>,
-    vregs: usize,
-    pool: FxHashMap<Lanes, u32>,
-    frame_bytes: i32,
+    listing: Listing,
+    pool_rows: Vec<Option<u32>>,
+    constants: FxHashMap<Lanes, VReg>,
 }
 
-pub fn lower(function: &Function) -> Lowered {
-    let (mut l, partners) = (Lowerer::new(function), function.partners());
-
+pub fn lower(function: &Function, links: &Links) -> (Selection, Listing) {
+    let partners = function.partners();
+    let mut l = Lowerer::new(function, links);
     for (at, inst) in function.iter().rev() {
         let start = l.items.len();
         l.at = at;
         match inst.op {
-            Op::If => l.branch(inst.args[0]),
+            Op::If(odds) => l.branch(inst.args[0], odds),
+            Op::Once(flag) => l.once(flag),
+            Op::Forget(row) => l.forget(row),
             Op::Else => l.items.push(Item::Else),
             Op::Scope => l.items.push(Item::Scope(at)),
             Op::Loop { .. } => l.items.push(Item::Loop),
             Op::End => l.end(function.insts[partners[at.index()] as usize].op),
-            Op::Signal(signal) => l.signal(signal),
             Op::Break(label) => l.items.push(Item::Break(label)),
             Op::Set(var) => l.set(var, inst.args[0]),
             Op::Get(var) => l.get(var),
+            Op::Signal(signal) => l.signal(signal),
             Op::Barrier => l.barrier(),
+            Op::Fence(ordering) => l.fence(ordering),
             Op::Host(target) => l.call_host(target, &inst.args),
+            Op::Call { callee, .. } => l.call(at, callee),
+            Op::Return => l.pass_in_rows(&inst.args, 0),
             Op::Load { .. } => l.load(at),
             Op::Store { bytes, .. } => l.store(&inst.args, bytes),
             Op::StoreHalves => l.store_halves(&inst.args),
-            Op::Atomic(op, memory) => l.atomic(at, op, memory),
-            // x86 keeps the order that acquire and release ask for.
-            Op::Fence | Op::Nop | Op::Part(_) => {}
-            op if op.is_constant() => {}
+            Op::Atomic(atomic) => l.atomic(at, atomic),
             _ => l.define(at),
         }
         l.items[start..].reverse();
     }
     l.items.reverse();
-    let mut pool = vec![[0; LANES]; l.pool.len()];
-    l.pool.iter().for_each(|(lanes, &row)| pool[row as usize] = *lanes);
-    Lowered { items: l.items, vregs: l.vregs, pool, frame_bytes: l.frame_bytes }
+    (Selection { items: l.items, pool_rows: l.pool_rows, frame_bytes: links.frame.spills }, l.listing)
 }
 
 impl<'a> Lowerer<'a> {
-    fn new(function: &'a Function) -> Self {
-        let (uniformity, phis) = (Uniformity::of(function), Phis::of(function));
-        let (mut facts, mut parts, mut nesting) = (Vec::new(), FxHashMap::default(), Vec::new());
-        let (mut open, mut scalar_phis) = (vec![(Value::default(), 0)], vec![false; function.var_count as usize]);
+    fn new(function: &'a Function, links: &'a Links) -> Self {
+        let mut l = Self {
+            function,
+            links,
+            uniformity: Uniformity::of(function),
+            facts: Vec::with_capacity(function.insts.len()),
+            forms: vec![Forms::default(); function.insts.len()],
+            parts: FxHashMap::default(),
+            homes: Vec::with_capacity(function.insts.len()),
+            scalar_phis: vec![false; function.var_types.len()],
+            at: Value::default(),
+            current: Unfinished::default(),
+            items: Vec::with_capacity(function.insts.len()),
+            listing: Listing::default(),
+            pool_rows: Vec::new(),
+            constants: FxHashMap::default(),
+        };
+        l.survey();
+        l
+    }
+
+    fn survey(&mut self) {
+        let function = self.function;
+        let phis = Phis::of(function);
+        let mut open = vec![Value::default()];
         for (at, inst) in function.iter() {
-            let around = open[open.len() - 1];
-            facts.push(crate::ir::Facts::of(inst, &facts));
-            nesting.push(if let Op::Part(_) = inst.op { nesting[inst.args[0].index()] } else { around });
+            let home = open[open.len() - 1];
+            self.facts.push(Facts::of(inst, &self.facts));
+            self.homes.push(home);
             match inst.op {
-                Op::Loop { watched } => open.push((at, around.1 + u16::from(!watched))),
-                Op::If | Op::Scope => open.push(around),
+                Op::Loop { .. } | Op::Once(_) => open.push(at),
+                Op::If(_) | Op::Scope => open.push(home),
                 Op::End => _ = open.pop(),
-                Op::Part(word) => _ = parts.entry((inst.args[0], word)).or_insert(at),
+                Op::Part(word) => _ = self.parts.entry((inst.args[0], word)).or_insert(at),
                 Op::Get(var) => {
                     let mut sources = phis.sets[var.index()].iter().map(|&set| function[function[set].args[0]].op);
-                    scalar_phis[var.index()] = !uniformity.is_varying(at) && sources.any(super::scalar::counts);
+                    self.scalar_phis[var.index()] =
+                        !self.uniformity.is_varying(at) && sources.any(super::scalar::counts);
                 }
                 _ => {}
             }
         }
-        Self {
-            function,
-            uniformity,
-            facts,
-            forms: vec![Forms::default(); function.insts.len()],
-            parts,
-            nesting,
-            scalar_phis,
-            at: Value::default(),
-            current: Inst::default(),
-            items: Vec::new(),
-            vregs: 0,
-            pool: FxHashMap::default(),
-            frame_bytes: PRIVATE_OFFSET + function.private_bytes as i32,
-        }
     }
 
-    pub fn vreg(&mut self, class: RegClass) -> VReg {
-        self.vregs += 1;
-        VReg::new(self.vregs - 1, class)
+    pub fn vreg(&mut self, class: Class) -> VReg {
+        self.pool_rows.push(None);
+        VReg::new(self.pool_rows.len() - 1, class)
     }
 
-    pub fn new_row(&mut self) -> i32 {
-        self.frame_bytes += size_of::<Lanes>() as i32;
-        self.frame_bytes - size_of::<Lanes>() as i32
+    pub fn or_new(&mut self, vreg: Option<VReg>, class: Class) -> VReg {
+        vreg.unwrap_or_else(|| self.vreg(class))
     }
 
-    pub fn pool_row(&mut self, lanes: Lanes) -> Arg {
-        let next = self.pool.len() as u32;
-        Arg::Pool(*self.pool.entry(lanes).or_insert(next))
+    /// A vector that the pool holds.
+    pub fn pooled(&mut self, lanes: Lanes) -> VReg {
+        *self.constants.entry(lanes).or_insert_with(|| {
+            self.pool_rows.push(Some(self.listing.pool.len() as u32));
+            self.listing.pool.push(lanes);
+            VReg::new(self.pool_rows.len() - 1, Class::Vector)
+        })
     }
 
-    pub fn pooled(&mut self, lanes: Lanes) -> Vector {
-        Vector::Memory(self.pool_row(lanes))
+    pub fn is_pooled(&self, vreg: VReg) -> bool {
+        self.pool_rows[vreg.index()].is_some()
+    }
+
+    /// Memory that holds `address`.
+    pub fn pooled_address(&mut self, address: usize) -> Arg {
+        let vreg = self.pooled(bytemuck::cast([address as u64; 4]));
+        Arg::Pool(self.pool_rows[vreg.index()].expect("a constant has a row"))
     }
 
     pub fn constant_lanes(&self, value: Value) -> Option<Lanes> {
         self.function.constant_lanes(value).or((self.function[value].op == Op::Undefined).then_some([0; LANES]))
     }
 
-    fn canonical(&self, value: Value) -> usize {
-        match self.function[value].op {
-            Op::Part(word) => self.parts[&(self.function[value].args[0], word)].index(),
-            _ => value.index(),
+    /// The value whose registers stand for `value`. A mask is its own word.
+    fn canonical(&self, value: Value) -> Value {
+        let inst = &self.function[value];
+        match inst.op {
+            Op::Part(word) => self.parts[&(inst.args[0], word)],
+            Op::Unary(Unary::MaskToWord) => inst.args[0],
+            _ => value,
         }
     }
 
-    fn ask(&mut self, value: Value, class: RegClass, form: fn(&mut Forms) -> &mut Option<VReg>) -> VReg {
-        let index = self.canonical(value);
-        let vreg = form(&mut self.forms[index]).unwrap_or_else(|| self.vreg(class));
+    /// The forms that are wanted of each result of an instruction that has several, if any are.
+    pub fn wanted_results(&self, first: Value) -> [Option<Forms>; 4] {
+        let word = |word: u8| if word == 0 { Some(first) } else { self.parts.get(&(first, word)).copied() };
+        std::array::from_fn(|i| word(i as u8).map(|value| self.forms[value.index()]).filter(Forms::is_wanted))
+    }
+
+    pub fn ask(&mut self, value: Value, class: Class, form: fn(&mut Forms) -> &mut Option<VReg>) -> VReg {
+        let index = self.canonical(value).index();
+        let asked = *form(&mut self.forms[index]);
+        let vreg = self.or_new(asked, class);
         *form(&mut self.forms[index]).insert(vreg)
     }
 
     /// Lane 0 of `value` in a general register, zero-extended; or a pointer.
     pub fn scalar(&mut self, value: Value) -> VReg {
         let Some([word, ..]) = self.constant_lanes(value) else {
-            return self.ask(value, RegClass::Int, |forms| &mut forms.scalar);
+            return self.ask(value, Class::Scalar, |forms| &mut forms.scalar);
         };
-        let vreg = self.vreg(RegClass::Int);
+        let vreg = self.vreg(Class::Scalar);
         self.define_from(vreg, Mov_r32_imm32, Arg::R32, Arg::Imm(word as i32));
         vreg
     }
@@ -185,94 +207,66 @@ impl<'a> Lowerer<'a> {
     pub fn wide(&mut self, value: Value) -> VReg {
         match (self.facts[value.index()].max as i32) >= 0 {
             true => self.scalar(value),
-            false => self.ask(value, RegClass::Int, |forms| &mut forms.wide),
+            false => self.ask(value, Class::Scalar, |forms| &mut forms.wide),
         }
     }
 
-    /// The offset of a row of the frame that holds `value`.
-    pub fn row(&mut self, value: Value) -> i32 {
-        if self.function[value].op.is_constant() {
-            let (row, vector) = (self.new_row(), self.vector(value));
-            let vreg = self.in_register(vector);
-            self.aside(|l| l.store_row(row, vreg));
-            return row;
+    pub fn vector(&mut self, value: Value) -> VReg {
+        match self.constant_lanes(value) {
+            Some(lanes) => self.pooled(lanes),
+            None => self.ask(value, Class::Vector, |forms| &mut forms.vector),
         }
-        let index = self.canonical(value);
-        let row = self.forms[index].row.unwrap_or_else(|| self.new_row());
-        *self.forms[index].row.insert(row)
     }
 
-    pub fn vector(&mut self, value: Value) -> Vector {
-        if let Some(lanes) = self.constant_lanes(value) {
-            return self.pooled(lanes);
-        }
-        if self.nesting[value.index()].1 < self.nesting[self.at.index()].1 {
-            return Vector::Memory(frame(self.row(value)));
-        }
-        Vector::Register(self.ask(value, RegClass::Float, |forms| &mut forms.vector))
+    /// What has the same top bits as `mask`. A blend, a ballot and a branch look at no others.
+    pub fn signs_of(&self, mask: Value) -> Value {
+        let inst = &self.function[mask];
+        if inst.op == Op::Unary(Unary::IsNegative) { inst.args[0] } else { mask }
+    }
+
+    /// Whether `value` is a constant, or comes from outside the present loop, and so is likely to be in memory.
+    pub fn is_from_afar(&self, value: Value) -> bool {
+        self.function[value].op.is_constant()
+            || self.homes[self.canonical(value).index()] != self.homes[self.at.index()]
     }
 
     /// Whether the current instruction, which has not asked for `value` yet, is the last to need its register.
     pub fn dies_here(&self, value: Value) -> bool {
-        !self.function[value].op.is_constant()
-            && self.forms[self.canonical(value)].vector.is_none()
-            && self.nesting[value.index()] == self.nesting[self.at.index()]
+        !self.is_from_afar(value) && self.forms[self.canonical(value).index()].vector.is_none()
     }
 
-    pub fn in_register(&mut self, vector: Vector) -> VReg {
-        match vector {
-            Vector::Register(vreg) | Vector::Pinned(vreg) => vreg,
-            Vector::Memory(memory) => {
-                let vreg = self.vreg(RegClass::Float);
-                self.define_from(vreg, VEX_Vmovaps_ymm_ymmm256, Arg::Ymm, memory);
-                vreg
-            }
-        }
-    }
-
-    pub fn operand(&mut self, operand: Operand) -> Place {
-        self.current.operands.push(operand);
-        Place::Operand(self.current.operands.len() as u8 - 1)
+    pub fn operand(&mut self, vreg: VReg, access: Access) -> Place {
+        self.current.inst.operands.push(Operand { vreg, access });
+        Place::Operand(self.current.inst.operands.len() as u8 - 1)
     }
 
     pub fn read(&mut self, vreg: VReg) -> Place {
-        self.operand(Operand::reg_use(vreg))
+        self.operand(vreg, Access::Read)
     }
 
-    /// A result that only the last step writes.
+    /// A vector that may be a memory operand.
+    pub fn read_any(&mut self, vreg: VReg) -> Arg {
+        Arg::Ymm(self.operand(vreg, Access::ReadAny))
+    }
+
+    /// A result that is written only once all inputs of its class are read.
     pub fn write(&mut self, vreg: VReg) -> Place {
-        self.operand(Operand::reg_def(vreg))
+        self.operand(vreg, Access::Write)
     }
 
     /// A result that shares no register with an input.
     pub fn write_early(&mut self, vreg: VReg) -> Place {
-        self.operand(Operand::reg_def_at_start(vreg))
+        self.operand(vreg, Access::WriteEarly)
     }
 
     /// A result that starts as a copy of `input`.
     pub fn overwrite(&mut self, vreg: VReg, input: VReg) -> Place {
-        let index = self.current.operands.len();
-        self.read(input);
-        self.operand(Operand::reg_reuse_def(vreg, index))
+        self.operand(vreg, Access::Overwrite(input))
     }
 
-    pub fn temp(&mut self, class: RegClass) -> Place {
+    pub fn temp(&mut self, class: Class) -> Place {
         let vreg = self.vreg(class);
         self.write_early(vreg)
-    }
-
-    pub fn read_vector(&mut self, vector: Vector) -> Place {
-        let vreg = self.in_register(vector);
-        self.read(vreg)
-    }
-
-    /// An argument that may be memory.
-    pub fn read_any(&mut self, vector: Vector) -> Arg {
-        match vector {
-            Vector::Register(vreg) => Arg::Ymm(self.operand(Operand::any_use(vreg))),
-            Vector::Pinned(vreg) => Arg::Ymm(self.read(vreg)),
-            Vector::Memory(memory) => memory,
-        }
     }
 
     pub fn step(&mut self, code: Code, args: &[Arg]) {
@@ -284,7 +278,11 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn commit(&mut self) {
-        self.items.push(Item::Inst(std::mem::take(&mut self.current)));
+        let Unfinished { inst, steps, condition } = std::mem::take(&mut self.current);
+        let first = self.listing.steps.len();
+        self.listing.steps.extend(steps);
+        self.items.push(Item::Inst(Inst { code: self.listing.sequences.len() as u32, ..inst }));
+        self.listing.sequences.push(Sequence { steps: first..self.listing.steps.len(), condition });
     }
 
     /// Adds the last step of an instruction.
@@ -293,11 +291,29 @@ impl<'a> Lowerer<'a> {
         self.commit();
     }
 
+    /// Ends an instruction that leaves every register changed.
+    pub fn commit_clobbering(&mut self) {
+        self.current.inst.clobbers = true;
+        self.commit();
+    }
+
+    /// Ends an instruction that has set the flags, and opens the construct that they decide.
+    pub fn commit_deciding(&mut self, condition: Condition, construct: Item) {
+        self.current.condition = Some(condition);
+        self.commit();
+        self.items.push(construct);
+    }
+
+    pub fn close_construct(&mut self) {
+        self.items.push(Item::End);
+    }
+
     /// Emits instructions ahead of the one being put together.
-    fn aside(&mut self, emit: impl FnOnce(&mut Self)) {
+    pub fn aside<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
         let unfinished = std::mem::take(&mut self.current);
-        emit(self);
+        let result = emit(self);
         self.current = unfinished;
+        result
     }
 
     pub fn define_from(&mut self, vreg: VReg, code: Code, view: fn(Place) -> Arg, source: Arg) {
@@ -307,131 +323,68 @@ impl<'a> Lowerer<'a> {
         });
     }
 
-    fn store_row(&mut self, row: i32, vreg: VReg) {
-        let source = self.read(vreg);
-        self.finish(VEX_Vmovaps_ymmm256_ymm, &[frame(row), Arg::Ymm(source)]);
-    }
-
-    pub fn or_new(&mut self, vreg: Option<VReg>, class: RegClass) -> VReg {
-        vreg.unwrap_or_else(|| self.vreg(class))
-    }
-
     /// Makes the other wanted forms from a scalar.
     pub fn spread_scalar(&mut self, scalar: VReg, forms: Forms) {
         if let Some(wide) = forms.wide {
-            let (source, result) = (self.read(scalar), self.write(wide));
+            let source = self.read(scalar);
+            let result = self.write(wide);
             self.finish(Movsxd_r64_rm32, &[Arg::R64(result), Arg::R32(source)]);
         }
-        if forms.wants_vector() {
-            let vector = self.or_new(forms.vector, RegClass::Float);
-            let (source, result) = (self.read(scalar), self.write(vector));
+        if let Some(vector) = forms.vector {
+            let source = self.read(scalar);
+            let result = self.write(vector);
             self.step(VEX_Vmovd_xmm_rm32, &[Arg::Xmm(result), Arg::R32(source)]);
             self.finish(VEX_Vpbroadcastd_ymm_xmmm32, &[Arg::Ymm(result), Arg::Xmm(result)]);
-            self.spread_vector(vector, Forms { row: forms.row, ..Forms::default() });
         }
     }
 
     /// Makes the other wanted forms from a vector.
     pub fn spread_vector(&mut self, vector: VReg, forms: Forms) {
-        if let Some(row) = forms.row {
-            self.store_row(row, vector);
-        }
         if forms.wants_scalar() {
-            let scalar = self.or_new(forms.scalar, RegClass::Int);
-            let (source, result) = (self.read(vector), self.write(scalar));
+            let scalar = self.or_new(forms.scalar, Class::Scalar);
+            let source = self.read(vector);
+            let result = self.write(scalar);
             self.finish(VEX_Vmovd_rm32_xmm, &[Arg::R32(result), Arg::Xmm(source)]);
             self.spread_scalar(scalar, Forms { wide: forms.wide, ..Forms::default() });
         }
     }
 
     fn define(&mut self, value: Value) {
-        let (forms, op) = (self.forms[value.index()], self.function[value].op);
-        if !forms.wants_scalar() && !forms.wants_vector() {
+        let forms = self.forms[value.index()];
+        let inst = &self.function[value];
+        if !forms.is_wanted() || matches!(inst.op, Op::Part(_)) {
             return;
         }
         let prefers_scalar = forms.wants_scalar() && !self.uniformity.is_varying(value);
-        if super::scalar::is_only_scalar(op) || (prefers_scalar && super::scalar::has_scalar_form(op)) {
-            let scalar = self.or_new(forms.scalar, RegClass::Int);
+        if inst.ty == Type::Double {
+            let results = [forms.vector, forms.second].map(|form| self.or_new(form, Class::Vector));
+            self.define_double(value, results);
+        } else if super::scalar::is_only_scalar(inst) || (prefers_scalar && super::scalar::has_scalar_form(inst.op)) {
+            let scalar = self.or_new(forms.scalar, Class::Scalar);
             self.define_scalar(value, scalar);
             self.spread_scalar(scalar, forms);
         } else {
-            let vector = self.or_new(forms.vector, RegClass::Float);
+            let vector = self.or_new(forms.vector, Class::Vector);
             self.define_vector(value, vector);
             self.spread_vector(vector, forms);
         }
     }
 
     fn get(&mut self, var: Var) {
-        let (forms, is_scalar) = (self.forms[self.at.index()], self.scalar_phis[var.index()]);
-        let phi = match is_scalar {
-            true => self.or_new(forms.scalar, RegClass::Int),
-            false => self.or_new(forms.vector, RegClass::Float),
-        };
-        self.items.push(Item::Get(var, phi));
-        if is_scalar { self.spread_scalar(phi, forms) } else { self.spread_vector(phi, forms) }
+        let forms = self.forms[self.at.index()];
+        if self.scalar_phis[var.index()] {
+            let phi = self.or_new(forms.scalar, Class::Scalar);
+            self.items.push(Item::Get(var, phi));
+            self.spread_scalar(phi, forms);
+        } else {
+            let phi = self.or_new(forms.vector, Class::Vector);
+            self.items.push(Item::Get(var, phi));
+            self.spread_vector(phi, forms);
+        }
     }
 
     fn set(&mut self, var: Var, x: Value) {
-        let vreg = if self.scalar_phis[var.index()] {
-            self.scalar(x)
-        } else {
-            let vector = self.vector(x);
-            self.in_register(vector)
-        };
+        let vreg = if self.scalar_phis[var.index()] { self.scalar(x) } else { self.vector(x) };
         self.items.push(Item::Set(var, vreg));
     }
-
-    fn branch(&mut self, condition: Value) {
-        self.current.role = Role::Branch(self.set_flags(condition));
-        self.commit();
-        self.items.push(Item::If);
-    }
-
-    fn signal(&mut self, signal: Signal) {
-        self.step(Mov_r64_rm64, &[Arg::R64(RAX), frame(offset_of!(Header, pulse) as i32)]);
-        self.finish(Mov_rm8_imm8, &[Arg::Mem(RAX, None, Pulse::offset_of(signal) as i32), Arg::Imm(1)]);
-    }
-
-    fn end(&mut self, opener: Op) {
-        if opener == (Op::Loop { watched: true }) {
-            self.step(Mov_r64_rm64, &[Arg::R64(RAX), frame(offset_of!(Header, stop) as i32)]);
-            self.step(Cmp_rm8_imm8, &[Arg::Mem(RAX, None, 0), Arg::Imm(0)]);
-            self.finish(Jne_rel32_64, &[Arg::Exit]);
-        }
-        self.items.push(Item::End);
-    }
-
-    /// The prologue leaves the stack aligned for a call, and `rbp` survives one.
-    fn call_host(&mut self, [function, context]: [usize; 2], pointers: &[Value]) {
-        let (first, second) = (self.scalar(pointers[0]), self.scalar(pointers[1]));
-        let (first, second, [rsi, rdi]) = (self.read(first), self.read(second), [6, 7].map(Place::Fixed));
-        let [function, context] = [function, context].map(|word| self.pool_row(bytemuck::cast([word as u64; 4])));
-        self.current.role = Role::Clobber;
-        self.step(Mov_r64_rm64, &[Arg::R64(RDX), Arg::R64(second)]);
-        self.step(Mov_r64_rm64, &[Arg::R64(rsi), Arg::R64(first)]);
-        self.step(Mov_r64_rm64, &[Arg::R64(rdi), context]);
-        self.step(Mov_r32_imm32, &[Arg::R32(RCX), Arg::Imm(1)]);
-        self.step(VEX_Vzeroupper, &[]);
-        self.finish(Call_rm64, &[function]);
-    }
-
-    fn barrier(&mut self) {
-        self.current.role = Role::Clobber;
-        self.current.steps.extend(switch_subgroup(1));
-        self.push_step(Step::Label(1));
-        self.commit();
-    }
-}
-
-/// Goes on with the next subgroup. This one resumes at label `resume`; label 0 passes the turn on again.
-pub fn switch_subgroup(resume: u8) -> [Step; 5] {
-    let step = |code, args: &[Arg]| Step::Plain(code, args.into());
-    let (resume_field, next_field) = (frame(offset_of!(Header, resume) as i32), frame(offset_of!(Header, next) as i32));
-    [
-        step(Lea_r64_m, &[Arg::R64(RAX), Arg::LabelAddress(resume)]),
-        step(Mov_rm64_r64, &[resume_field, Arg::R64(RAX)]),
-        Step::Label(0),
-        step(Mov_r64_rm64, &[Arg::R64(RBP), next_field]),
-        step(Jmp_rm64, &[resume_field]),
-    ]
 }

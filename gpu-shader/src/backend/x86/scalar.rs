@@ -1,12 +1,13 @@
 //! Uniform integers, pointers and conditions, in general registers.
 
-use super::Header;
-use super::lower::{Lowerer, PRIVATE_OFFSET};
-use super::machine::{Arg, Condition, Place, RAX, RCX, Test, frame};
-use crate::ir::{Binary, Op, TRUE, Value};
+use super::control::header;
+use super::lower::Lowerer;
+use super::step::{Arg, Condition, Place, RAX, RCX, Test, frame};
+use crate::backend::native::frame::Header;
+use crate::backend::native::machine::{Access, VReg};
+use crate::ir::{Binary, Inst, LANES, Op, ROW_BYTES, TRUE, Type, Unary, Value};
 use gpu_core::memory::ZEROS;
 use iced_x86::Code::{self, *};
-use regalloc2::{Operand, VReg};
 use std::mem::offset_of;
 
 /// Whether `op` steps a counter, so that a uniform phi which it feeds belongs in a general register.
@@ -15,24 +16,28 @@ pub fn counts(op: Op) -> bool {
     matches!(op, Op::Binary(IAdd | ISub | IMul | Shl | Shr | Sar | SMin | SMax | UMin | UMax))
 }
 
-pub fn is_only_scalar(op: Op) -> bool {
-    op.is_pointer() || matches!(op, Op::Ballot | Op::FirstLane | Op::Subgroup)
+pub fn is_only_scalar(inst: &Inst) -> bool {
+    inst.ty == Type::Pointer || matches!(inst.op, Op::Ballot | Op::FirstLane | Op::Subgroup)
 }
 
 pub fn has_scalar_form(op: Op) -> bool {
     use Binary::*;
-    counts(op) || matches!(op, Op::Select | Op::Binary(And | AndNot | Or | Xor | IEq | SLt | ULt))
+    counts(op)
+        || matches!(
+            op,
+            Op::Select | Op::Unary(Unary::IsNegative) | Op::Binary(And | AndNot | Or | Xor | IEq | SLt | ULt)
+        )
 }
 
 impl Lowerer<'_> {
-    fn read_scalar(&mut self, value: Value) -> Place {
+    pub fn read_scalar(&mut self, value: Value) -> Place {
         let vreg = self.scalar(value);
         self.read(vreg)
     }
 
     fn read_scalar_any(&mut self, value: Value) -> Place {
         let vreg = self.scalar(value);
-        self.operand(Operand::any_use(vreg))
+        self.operand(vreg, Access::ReadAny)
     }
 
     /// `target op= y`, by the first code, or by the second if `y` is a constant.
@@ -64,7 +69,7 @@ impl Lowerer<'_> {
             (Op::Binary(Binary::Xor), &[x, y]) if self.function.constant(y) == Some(TRUE) => self.set_flags(x).not(),
             (Op::Binary(op @ (Binary::IEq | Binary::SLt | Binary::ULt)), &[x, y]) => self.compare(op, x, y),
             _ => {
-                let word = Arg::R32(self.read_scalar(condition));
+                let word = Arg::R32(self.read_scalar(self.signs_of(condition)));
                 self.step(Test_rm32_r32, &[word, word]);
                 Condition { test: Test::Sign, negated: false }
             }
@@ -73,7 +78,8 @@ impl Lowerer<'_> {
 
     /// Ends an instruction whose flags are set with `result = if condition { if_true } else { if_false }`.
     fn choose(&mut self, result: VReg, condition: Condition, if_true: Value, if_false: Value) {
-        let (if_true, if_false) = (self.read_scalar_any(if_true), self.read_scalar_any(if_false));
+        let if_true = self.read_scalar_any(if_true);
+        let if_false = self.read_scalar_any(if_false);
         let result = Arg::R64(self.write_early(result));
         self.step(Mov_r64_rm64, &[result, Arg::R64(if_false)]);
         self.finish(condition.codes().1, &[result, Arg::R64(if_true)]);
@@ -83,43 +89,59 @@ impl Lowerer<'_> {
         let inst = &self.function[value];
         match (inst.op, inst.args.as_slice()) {
             (Op::Binary(op), &[x, y]) => self.scalar_binary(op, x, y, result),
+            (Op::Unary(Unary::IsNegative), &[x]) => {
+                let x = self.scalar(x);
+                let result = self.overwrite(result, x);
+                self.finish(Sar_rm32_imm8, &[Arg::R32(result), Arg::Imm(31)]);
+            }
             (Op::Select | Op::SelectPointer, &[condition, if_true, if_false]) => {
                 let condition = self.set_flags(condition);
                 self.choose(result, condition, if_true, if_false);
             }
             (Op::Ballot | Op::FirstLane, &[x]) => {
-                let x = self.vector(x);
-                let (x, bits) = (self.read_vector(x), Arg::R32(self.write(result)));
+                let x = self.vector(self.signs_of(x));
+                let x = self.read(x);
+                let bits = Arg::R32(self.write(result));
                 self.step(VEX_Vmovmskps_r32_ymm, &[bits, Arg::Ymm(x)]);
                 if inst.op == Op::FirstLane {
-                    self.step(Or_rm32_imm32, &[bits, Arg::Imm(0x100)]);
+                    self.step(Or_rm32_imm32, &[bits, Arg::Imm(1 << LANES)]);
                     self.step(Tzcnt_r32_rm32, &[bits, bits]);
                 }
                 self.commit();
             }
             (Op::Offset, &[base, bytes]) => {
-                let (address, result) = (self.uniform_address(base, bytes), self.write(result));
+                let address = self.uniform_address(base, bytes);
+                let result = self.write(result);
                 self.finish(Lea_r64_m, &[Arg::R64(result), address]);
             }
             (Op::LoadPointer(offset), &[base]) => {
-                let (base, result) = (self.read_scalar(base), self.write(result));
+                let base = self.read_scalar(base);
+                let result = self.write(result);
                 self.finish(Mov_r64_rm64, &[Arg::R64(result), Arg::Mem(base, None, offset as i32)]);
             }
-            (Op::Subgroup, _) => {
-                self.define_from(result, Mov_r32_rm32, Arg::R32, frame(offset_of!(Header, subgroup) as i32))
+            (Op::Subgroup, _) => self.define_from(result, Mov_r32_rm32, Arg::R32, header(offset_of!(Header, subgroup))),
+            (Op::Private, _) => self.define_from(result, Lea_r64_m, Arg::R64, frame(self.links.frame.private)),
+            (op, _) => {
+                let source = self.memory_with(op);
+                self.define_from(result, Mov_r64_rm64, Arg::R64, source);
             }
-            (Op::Argument, _) => {
-                self.define_from(result, Mov_r64_rm64, Arg::R64, frame(offset_of!(Header, argument) as i32))
+        }
+    }
+
+    /// Where the pointer is kept that `op` gives.
+    fn memory_with(&mut self, op: Op) -> Arg {
+        match op {
+            Op::Argument => header(offset_of!(Header, argument)),
+            Op::Table => header(offset_of!(Header, table)),
+            Op::Zeroed => header(offset_of!(Header, zeroed)),
+            Op::Stop => header(offset_of!(Header, stop)),
+            Op::PointerParameter(position) => frame(u32::from(position) * ROW_BYTES),
+            Op::Zeros => self.pooled_address(ZEROS.as_ptr().expose_provenance()),
+            Op::Addresses => self.pooled_address(gpu_core::address::table().expose_provenance()),
+            Op::Constants(position) => {
+                self.pooled_address(self.function.storage.constants[position as usize].as_ptr().expose_provenance())
             }
-            (Op::Stop, _) => self.define_from(result, Mov_r64_rm64, Arg::R64, frame(offset_of!(Header, stop) as i32)),
-            (Op::Private, _) => self.define_from(result, Lea_r64_m, Arg::R64, frame(PRIVATE_OFFSET)),
-            (Op::Zeros | Op::Addresses, _) => {
-                let global = if inst.op == Op::Zeros { ZEROS.as_ptr() } else { gpu_core::address::table().cast() };
-                let address = global.expose_provenance() as u64;
-                let row = self.pool_row(bytemuck::cast([address; 4]));
-                self.define_from(result, Mov_r64_rm64, Arg::R64, row);
-            }
-            (op, _) => unreachable!("{op:?} has no scalar form"),
+            _ => unreachable!("{op:?} has no scalar form"),
         }
     }
 
@@ -133,16 +155,19 @@ impl Lowerer<'_> {
             (IEq | SLt | ULt, _) => {
                 self.step(Mov_r32_imm32, &[Arg::R32(RAX), Arg::Imm(0)]);
                 self.step(Mov_r32_imm32, &[Arg::R32(RCX), Arg::Imm(-1)]);
-                let (holds, result) = (self.compare(op, x, y), self.write(result));
+                let holds = self.compare(op, x, y);
+                let result = self.write(result);
                 self.step(holds.codes().1, &[Arg::R64(RAX), Arg::R64(RCX)]);
                 return self.finish(Mov_r32_rm32, &[Arg::R32(result), Arg::R32(RAX)]);
             }
             (IAdd, Some(word)) => {
-                let (x, result) = (self.read_scalar(x), self.write(result));
+                let x = self.read_scalar(x);
+                let result = self.write(result);
                 return self.finish(Lea_r32_m, &[Arg::R32(result), Arg::Mem(x, None, word as i32)]);
             }
             (IMul, Some(word)) if !word.is_power_of_two() => {
-                let (x, result) = (self.read_scalar_any(x), self.write(result));
+                let x = self.read_scalar_any(x);
+                let result = self.write(result);
                 return self.finish(Imul_r32_rm32_imm32, &[Arg::R32(result), Arg::R32(x), Arg::Imm(word as i32)]);
             }
             (IMul | Shr | Sar, Some(word)) => {
@@ -162,7 +187,9 @@ impl Lowerer<'_> {
                     Sar => VEX_Sarx_r32_rm32_r32,
                     _ => VEX_Andn_r32_r32_rm32,
                 };
-                let (x, y, result) = (self.read_scalar(x), self.read_scalar(y), self.write(result));
+                let x = self.read_scalar(x);
+                let y = self.read_scalar(y);
+                let result = self.write(result);
                 return self.finish(code, &[result, x, y].map(Arg::R32));
             }
             (IAdd, _) => (Add_r32_rm32, Add_rm32_imm32),

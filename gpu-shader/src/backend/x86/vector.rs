@@ -1,10 +1,10 @@
 //! Lane-wise operations in AVX2. Float operands are never swapped here: their order decides which NaN comes out.
 
-use super::lower::{Lowerer, Vector};
-use super::machine::Arg;
-use crate::ir::{Binary, Fused, LANES, Lanes, Op, TRUE, Unary, Value, ballot};
+use super::lower::Lowerer;
+use super::step::{Arg, frame};
+use crate::backend::native::machine::{Class, VReg};
+use crate::ir::{Binary, Fused, LANES, Lanes, Op, ROW_BYTES, TRUE, Unary, Value, ballot};
 use iced_x86::Code::{self, *};
-use regalloc2::{RegClass, VReg};
 use std::array::from_fn;
 
 /// What makes `PickBytes`' choices relative to each lane, as `vpshufb` counts from the start of a half.
@@ -12,26 +12,39 @@ const LANE_BYTES: Lanes = [0, 0x0404_0404, 0x0808_0808, 0x0c0c_0c0c, 0, 0x0404_0
 const PICK_BITS: u32 = 0x8383_8383;
 
 /// One instruction: its code, its inputs, of which the last may be memory, and an immediate.
-pub struct Form(pub Code, pub Option<Vector>, pub Vector, pub Option<i32>);
+pub struct Form(pub Code, pub Option<VReg>, pub VReg, pub Option<i32>);
+
+/// Which operand of `x * y + z` the instruction overwrites.
+#[derive(Clone, Copy)]
+pub enum Overwritten {
+    X,
+    Y,
+    Z,
+}
+
+fn shifted(code: Code, x: VReg, count: u32) -> Form {
+    Form(code, None, x, Some(count as i32))
+}
 
 impl Lowerer<'_> {
     pub fn write_form(&mut self, result: VReg, Form(code, first, last, immediate): Form) {
-        let first = first.map(|first| Arg::Ymm(self.read_vector(first)));
-        let (last, result) = (self.read_any(last), Arg::Ymm(self.write(result)));
+        let first = first.map(|first| Arg::Ymm(self.read(first)));
+        let needs_register =
+            matches!(code, VEX_Vpslld_ymm_ymm_imm8 | VEX_Vpsrld_ymm_ymm_imm8 | VEX_Vpsrad_ymm_ymm_imm8);
+        let last = if needs_register { Arg::Ymm(self.read(last)) } else { self.read_any(last) };
+        let result = Arg::Ymm(self.write(result));
         let args = [Some(result), first, Some(last), immediate.map(Arg::Imm)];
         self.finish(code, &args.into_iter().flatten().collect::<smallvec::SmallVec<[Arg; 4]>>());
     }
 
-    pub fn compute(&mut self, form: Form) -> Vector {
-        let result = self.vreg(RegClass::Float);
+    pub fn compute(&mut self, form: Form) -> VReg {
+        let result = self.vreg(Class::Vector);
         self.write_form(result, form);
-        Vector::Register(result)
+        result
     }
 
-    /// A shift by an immediate, whose input must be a register.
-    fn shifted(&mut self, code: Code, x: Vector, count: u32) -> Form {
-        let x = self.in_register(x);
-        Form(code, None, Vector::Pinned(x), Some(count as i32))
+    pub fn copy_of(&mut self, vector: VReg) -> VReg {
+        self.compute(Form(VEX_Vmovaps_ymm_ymmm256, None, vector, None))
     }
 
     pub fn define_vector(&mut self, value: Value, result: VReg) {
@@ -42,8 +55,20 @@ impl Lowerer<'_> {
             }
             (Op::Unary(op), &[x]) => self.unary(op, x),
             (Op::Binary(op), &[x, y]) => self.binary(op, x, y),
-            (Op::Fused(op), &[x, y, z]) => return self.fused(fused_codes(op), [x, y, z], result),
-            (Op::Double(op), args) => return self.double(op, args, result),
+            (Op::Fused(op), &[x, y, z]) => {
+                let shape = self.fused_shape([x, y, z]);
+                let args = [x, y, z].map(|arg| self.vector(arg));
+                return self.fused(fused_codes(op), shape, args, result);
+            }
+            (Op::Double(op), args) => return self.define_from_double(op, args, result),
+            (Op::Parameter(position), _) => {
+                return self.define_from(
+                    result,
+                    VEX_Vmovaps_ymm_ymmm256,
+                    Arg::Ymm,
+                    frame(u32::from(position) * ROW_BYTES),
+                );
+            }
             (Op::Select, &[condition, if_true, if_false]) => return self.select(condition, if_true, if_false, result),
             (Op::Permute, &[x, lane]) => return self.permute(x, lane, result),
             (Op::LoadHalves(_), args) => return self.load_halves(args, result),
@@ -63,8 +88,9 @@ impl Lowerer<'_> {
             Unary::RoundToInt => (VEX_Vcvtps2dq_ymm_ymmm256, None),
             Unary::IntToFloat => (VEX_Vcvtdq2ps_ymm_ymmm256, None),
             Unary::FlushDenormal => return self.flush_denormal(x),
-            Unary::HalfToFloat | Unary::FloatToHalf | Unary::RoundToHalf => {
-                unreachable!("halves take several instructions")
+            Unary::IsNegative => (VEX_Vpsrad_ymm_ymm_imm8, Some(31)),
+            Unary::HalfToFloat | Unary::FloatToHalf | Unary::RoundToHalf | Unary::MaskToWord => {
+                unreachable!("{op:?} is not one instruction")
             }
         };
         Form(code, None, self.vector(x), immediate)
@@ -74,14 +100,15 @@ impl Lowerer<'_> {
         let (x, exponent_bits, zero) = (self.vector(x), self.pooled([0x7f80_0000; LANES]), self.pooled([0; LANES]));
         let exponent = self.compute(Form(VEX_Vpand_ymm_ymm_ymmm256, Some(x), exponent_bits, None));
         let is_denormal = self.compute(Form(VEX_Vpcmpeqd_ymm_ymm_ymmm256, Some(exponent), zero, None));
-        let magnitude_bits = self.shifted(VEX_Vpsrld_ymm_ymm_imm8, is_denormal, 1);
+        let magnitude_bits = shifted(VEX_Vpsrld_ymm_ymm_imm8, is_denormal, 1);
         Form(VEX_Vpandn_ymm_ymm_ymmm256, Some(self.compute(magnitude_bits)), x, None)
     }
 
     fn convert_half(&mut self, op: Unary, x: Value, result: VReg) {
         if op != Unary::HalfToFloat {
             let x = self.vector(x);
-            let (x, result) = (self.read_vector(x), self.write(result));
+            let x = self.read(x);
+            let result = self.write(result);
             self.step(VEX_Vcvtps2ph_xmmm128_ymm_imm8, &[Arg::Xmm(result), Arg::Ymm(x), Arg::Imm(0)]);
             let widen = if op == Unary::FloatToHalf { VEX_Vpmovzxwd_ymm_xmmm128 } else { VEX_Vcvtph2ps_ymm_xmmm128 };
             return self.finish(widen, &[Arg::Ymm(result), Arg::Xmm(result)]);
@@ -89,8 +116,11 @@ impl Lowerer<'_> {
         let inst = &self.function[x];
         let is_high = inst.op == Op::Binary(Binary::Shr) && self.function.constant(inst.args[1]) == Some(16);
         let (x, skip) = if is_high { (inst.args[0], 0x0202_0202) } else { (x, 0) };
-        let (x, order) = (self.vector(x), self.pooled(from_fn(|i| [0x0504_0100, 0x0d0c_0908][i % 2] + skip)));
-        let (x, order, result) = (self.read_vector(x), self.read_any(order), self.write(result));
+        let x = self.vector(x);
+        let order = self.pooled(from_fn(|i| [0x0504_0100, 0x0d0c_0908][i % 2] + skip));
+        let x = self.read(x);
+        let order = self.read_any(order);
+        let result = self.write(result);
         self.step(VEX_Vpshufb_ymm_ymm_ymmm256, &[Arg::Ymm(result), Arg::Ymm(x), order]);
         self.step(VEX_Vpermq_ymm_ymmm256_imm8, &[Arg::Ymm(result), Arg::Ymm(result), Arg::Imm(0b1000)]);
         self.finish(VEX_Vcvtph2ps_ymm_xmmm128, &[Arg::Ymm(result), Arg::Xmm(result)]);
@@ -98,14 +128,15 @@ impl Lowerer<'_> {
 
     fn binary(&mut self, op: Binary, x_value: Value, y_value: Value) -> Form {
         use Binary::*;
-        let (x, known) = (self.vector(x_value), self.function.constant(y_value));
+        let x = self.vector(x_value);
+        let known = self.function.constant(y_value);
         let max = |l: &Self, value: Value| l.facts[value.index()].max;
         match (op, known) {
             (IMul, Some(word)) if word.is_power_of_two() => {
-                return self.shifted(VEX_Vpslld_ymm_ymm_imm8, x, word.ilog2());
+                return shifted(VEX_Vpslld_ymm_ymm_imm8, x, word.ilog2());
             }
-            (Shr, Some(count)) => return self.shifted(VEX_Vpsrld_ymm_ymm_imm8, x, count % 32),
-            (Sar, Some(count)) => return self.shifted(VEX_Vpsrad_ymm_ymm_imm8, x, count % 32),
+            (Shr, Some(count)) => return shifted(VEX_Vpsrld_ymm_ymm_imm8, x, count % 32),
+            (Sar, Some(count)) => return shifted(VEX_Vpsrad_ymm_ymm_imm8, x, count % 32),
             _ => {}
         }
         let mut y = self.vector(y_value);
@@ -157,14 +188,16 @@ impl Lowerer<'_> {
         Form(code, Some(x), y, None)
     }
 
-    fn umul_high(&mut self, x: Vector, y: Vector) -> Form {
+    fn umul_high(&mut self, x: VReg, y: VReg) -> Form {
         let odd = |l: &mut Self, x| l.compute(Form(VEX_Vmovshdup_ymm_ymmm256, None, x, None));
         let product = |l: &mut Self, x, y| l.compute(Form(VEX_Vpmuludq_ymm_ymm_ymmm256, Some(x), y, None));
-        let (even_products, odd_x, odd_y) = (product(self, x, y), odd(self, x), odd(self, y));
+        let even_products = product(self, x, y);
+        let odd_x = odd(self, x);
+        let odd_y = odd(self, y);
         Form(VEX_Vpblendd_ymm_ymm_ymmm256_imm8, Some(odd(self, even_products)), product(self, odd_x, odd_y), Some(0xaa))
     }
 
-    fn pick_bytes(&mut self, x: Vector, y: Vector, y_value: Value) -> Form {
+    fn pick_bytes(&mut self, x: VReg, y: VReg, y_value: Value) -> Form {
         let order = match self.constant_lanes(y_value) {
             Some(lanes) => self.pooled(from_fn(|i| lanes[i] & PICK_BITS | LANE_BYTES[i])),
             None => {
@@ -176,32 +209,46 @@ impl Lowerer<'_> {
         Form(VEX_Vpshufb_ymm_ymm_ymmm256, Some(x), order, None)
     }
 
-    /// Picks the form that overwrites a dying or freshly loaded operand.
-    pub fn fused(&mut self, [over_x, over_y, over_z]: [Code; 3], args: [Value; 3], result: VReg) {
-        let dies = args.map(|arg| self.dies_here(arg));
-        let [x, y, z] = args.map(|arg| self.vector(arg));
-        let in_memory = |vector| matches!(vector, Vector::Memory(_));
-        let (code, target, second, last) = match dies {
-            [_, _, true] => (over_z, z, x, y),
-            [true, _, _] if !in_memory(z) => (over_x, x, z, y),
-            [_, true, _] => (over_y, y, x, z),
-            _ if in_memory(x) && !in_memory(z) => (over_x, x, z, y),
-            _ => (over_z, z, x, y),
+    /// It is best to overwrite an operand that dies, and next best one that has to be loaded anyway.
+    pub fn fused_shape(&self, [x, y, z]: [Value; 3]) -> Overwritten {
+        match [x, y, z].map(|arg| self.dies_here(arg)) {
+            [_, _, true] => Overwritten::Z,
+            [true, _, _] if !self.is_from_afar(z) => Overwritten::X,
+            [_, true, _] => Overwritten::Y,
+            _ if self.is_from_afar(x) && !self.is_from_afar(z) => Overwritten::X,
+            _ => Overwritten::Z,
+        }
+    }
+
+    pub fn fused(
+        &mut self,
+        [over_x, over_y, over_z]: [Code; 3],
+        shape: Overwritten,
+        [x, y, z]: [VReg; 3],
+        result: VReg,
+    ) {
+        let (code, target, second, last) = match shape {
+            Overwritten::X => (over_x, x, z, y),
+            Overwritten::Y => (over_y, y, x, z),
+            Overwritten::Z => (over_z, z, x, y),
         };
-        let (target, second, last) = (self.in_register(target), self.read_vector(second), self.read_any(last));
+        let second = self.read(second);
+        let last = self.read_any(last);
         let result = self.overwrite(result, target);
         self.finish(code, &[Arg::Ymm(result), Arg::Ymm(second), last]);
     }
 
     fn select(&mut self, condition: Value, if_true: Value, if_false: Value, result: VReg) {
-        let (if_true, if_false) = (self.vector(if_true), self.vector(if_false));
+        let if_true = self.vector(if_true);
+        let if_false = self.vector(if_false);
         if let Some(lanes) = self.constant_lanes(condition) {
             let chosen = Some(ballot(&lanes) as i32);
             return self.write_form(result, Form(VEX_Vblendps_ymm_ymm_ymmm256_imm8, Some(if_false), if_true, chosen));
         }
-        let condition = self.vector(condition);
-        let (if_false, if_true, condition) =
-            (self.read_vector(if_false), self.read_any(if_true), self.read_vector(condition));
+        let condition = self.vector(self.signs_of(condition));
+        let if_false = self.read(if_false);
+        let if_true = self.read_any(if_true);
+        let condition = self.read(condition);
         let result = self.write(result);
         self.finish(
             VEX_Vblendvps_ymm_ymm_ymmm256_ymm,
@@ -210,10 +257,12 @@ impl Lowerer<'_> {
     }
 
     fn permute(&mut self, x: Value, lane: Value, result: VReg) {
-        let (x, order) = (self.vector(x), self.constant_lanes(lane).map(|lanes| lanes.map(|lane| lane % 8)));
+        let x = self.vector(x);
+        let order = self.constant_lanes(lane).map(|lanes| lanes.map(|lane| lane % LANES as u32));
         let form = match order {
             Some([0, 0, 0, 0, 0, 0, 0, 0]) => {
-                let (x, result) = (self.read_vector(x), self.write(result));
+                let x = self.read(x);
+                let result = self.write(result);
                 return self.finish(VEX_Vpbroadcastd_ymm_xmmm32, &[Arg::Ymm(result), Arg::Xmm(x)]);
             }
             Some(order) if (0..4).all(|i| order[i] < 4 && order[i + 4] == order[i] + 4) => Form(

@@ -90,7 +90,8 @@ impl Precise<'_> {
 
     /// The hyperbolic sine.
     pub fn sinh(self, x: Number) -> Number {
-        let (a, size) = (self.a, self.a.abs(x));
+        let a = self.a;
+        let size = self.a.abs(x);
         let rising = self.moderate_expm1(self.within(size, Self::expm1_bound(x)));
         let moderate = self.times(a.add(rising, a.div(rising, self.plus(rising, 1.0))), 0.5);
         self.copysign(self.select(self.is_above(size, Self::expm1_bound(x)), self.shifted_exp(size, -1), moderate), x)
@@ -156,7 +157,8 @@ impl Precise<'_> {
 
     /// `ln(1 + x)`.
     pub fn log1p(self, x: Number) -> Number {
-        let (a, sum) = (self.a, self.plus(x, 1.0));
+        let a = self.a;
+        let sum = self.plus(x, 1.0);
         let lost = a.div(a.sub(x, self.plus(sum, -1.0)), sum);
         self.select(self.is(x, 0.0), x, self.or_special_log(sum, a.add(self.log(sum), lost)))
     }
@@ -168,7 +170,8 @@ impl Precise<'_> {
 
     /// `x^y`, where `y` may be wider.
     pub fn pow(self, x: Number, y: Number) -> Number {
-        let (a, b) = (self.a, self.b);
+        let a = self.a;
+        let b = self.b;
         if b.constant(self.is(y, 2.0)) == Some(crate::ir::TRUE) {
             return a.mul(x, x);
         }
@@ -177,7 +180,8 @@ impl Precise<'_> {
         }
         let size = self.exp2_as(self.log2_of_power(a.abs(x), y), x);
         let size = self.unless(b.or(self.is(a.abs(x), 1.0), self.is(y, 0.0)), 1.0, size);
-        let (is_whole, half) = (a.eq(a.trunc(y), y), self.times(y, 0.5));
+        let is_whole = a.eq(a.trunc(y), y);
+        let half = self.times(y, 0.5);
         let power = self.flip(size, b.and(x.top(), b.and(is_whole, a.ne(a.trunc(half), half))));
         let is_negative = b.and(self.is_below(x, 0.0), self.is_above(x, f64::NEG_INFINITY));
         self.unless(b.and_not(is_whole, is_negative), f64::NAN, power)

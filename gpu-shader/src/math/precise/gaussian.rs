@@ -25,8 +25,10 @@ const SERIES_RANGE: f64 = 0.7;
 impl Precise<'_> {
     /// `erfc(|x|)` of a float.
     fn tail(self, x: Number) -> Number {
-        let (a, x) = (self.a, self.within(self.a.abs(x), TAIL_END));
-        let (t, square) = (a.div(a.constant(x, 2.0), self.plus(x, 2.0)), a.mul(x, x));
+        let a = self.a;
+        let x = self.within(self.a.abs(x), TAIL_END);
+        let t = a.div(a.constant(x, 2.0), self.plus(x, 2.0));
+        let square = a.mul(x, x);
         let factor = a.mul(t, Word(self.b.polynomial(self.plus(t, -0.5).low(), &TAIL)));
         // The exponential would magnify what the square has lost.
         a.mul(self.exp(a.neg(square)), a.neg_mul_add(factor, a.fused_mul_sub(x, x, square), factor))

@@ -41,13 +41,15 @@ impl Precise<'_> {
 
     /// The nearest whole number, away from zero in a tie.
     pub fn round_away(self, x: Number) -> Number {
-        let (size, whole) = (self.a.abs(x), self.a.trunc(self.a.abs(x)));
+        let size = self.a.abs(x);
+        let whole = self.a.trunc(self.a.abs(x));
         self.copysign(self.select(self.is_below(self.a.sub(size, whole), 0.5), whole, self.plus(whole, 1.0)), x)
     }
 
     /// What `x`, a float of `bits` bits, has over its floor, which is always below 1, and that floor.
     pub fn fract(self, x: Number, bits: u32) -> (Number, Number) {
-        let (a, floor) = (self.a, self.a.floor(x));
+        let a = self.a;
+        let floor = self.a.floor(x);
         let digits = if bits == 16 { 11 } else { by_width(x, f32::MANTISSA_DIGITS, f64::MANTISSA_DIGITS) };
         let fraction = a.lesser(a.constant(x, 1.0 - 1.0 / (1u64 << digits) as f64), a.sub(x, floor));
         let has_none = self.b.or(self.is(x, 0.0), self.is(a.abs(x), f64::INFINITY));
@@ -83,7 +85,8 @@ impl Precise<'_> {
         let a = self.a;
         let largest = x.iter().map(|&x| a.abs(x)).reduce(|x, y| a.greater(x, y)).expect("a vector has a component");
         let [bound, step] = by_width(largest, [40, 100], [400, 700]).map(|exponent| libm::ldexp(1.0, exponent));
-        let (is_large, is_small) = (self.is_above(largest, bound), self.is_below(largest, 1.0 / bound));
+        let is_large = self.is_above(largest, bound);
+        let is_small = self.is_below(largest, 1.0 / bound);
         let scale =
             |step: f64| self.unless(is_large, 1.0 / step, self.unless(is_small, step, a.constant(largest, 1.0)));
         (x.iter().map(|&x| a.mul(x, scale(step))).collect(), scale(1.0 / step))

@@ -101,7 +101,8 @@ pub fn root(x: f64, n: f64) -> f64 {
     }
     // A large logarithm would magnify the rounding of the exponent, so that is made up for.
     let exponent = 1.0 / n;
-    let (mut root, lost) = (libm::pow(x.abs(), exponent), libm::fma(-exponent, n, 1.0) / n);
+    let mut root = libm::pow(x.abs(), exponent);
+    let lost = libm::fma(-exponent, n, 1.0) / n;
     if root.is_normal() {
         root += root * (lost * libm::log(x.abs()));
     }

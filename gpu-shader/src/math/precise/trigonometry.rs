@@ -14,7 +14,8 @@ fn alternating(n: u32, size: f64) -> f64 {
 impl Precise<'_> {
     /// The sine and the cosine of `|x|` less the nearest multiple of a quarter turn, and that multiple (Cody and Waite).
     fn reduced(self, x: Number) -> (Number, Number, Value) {
-        let (a, size) = (self.a, self.a.abs(x));
+        let a = self.a;
+        let size = self.a.abs(x);
         let (multiple, quarters) = self.nearest_multiple(size, FRAC_2_PI);
         let r = self.split(x, QUARTER_TURN).into_iter().fold(size, |r, part| a.neg_mul_add(multiple, part, r));
         let square = a.mul(r, r);

@@ -19,7 +19,8 @@ impl Inliner<'_, '_> {
 
     pub(super) fn call(&mut self, inst: Instruction, call: Cursor) -> Result<()> {
         let callee = self.functions.named(inst.word(2)?)?;
-        let (parameters, arguments) = (self.functions.all[callee].parameters, inst.rest(3));
+        let parameters = self.functions.all[callee].parameters;
+        let arguments = inst.rest(3);
         ensure!(parameters.len() == arguments.len(), "it has {} arguments, not {}", arguments.len(), parameters.len());
         for (&parameter, &argument) in parameters.iter().zip(arguments) {
             self.reader.copy(parameter, argument)?;

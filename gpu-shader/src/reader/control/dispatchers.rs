@@ -2,6 +2,7 @@
 
 use super::{Cursor, Inliner, Task, consecutive};
 use crate::ir::{Value, Var};
+use crate::math::Number;
 use crate::reader::functions::Label;
 use gpu_core::Result;
 
@@ -10,7 +11,8 @@ impl Inliner<'_, '_> {
     pub(super) fn pass_through(&mut self, dispatcher: Label, to: Label, words: &[Value]) -> Result<()> {
         let functions = self.functions;
         if self.progress[dispatcher].vars.is_none() {
-            let (reader, mut most) = (&*self.reader, 0);
+            let reader = &*self.reader;
+            let mut most = 0;
             for &case in &functions.plans[dispatcher].cases {
                 let counts =
                     functions.blocks[case].phis.iter().map(|&phi| reader.types.value_words(reader.result_type(phi)?));
@@ -30,8 +32,10 @@ impl Inliner<'_, '_> {
         for &case in cases.iter().chain([&last]) {
             self.progress[case].vars = Some((Var(first.0 + 1), count - 1));
         }
-        let (b, chosen) = (self.b, self.b.get(first));
+        let chosen = Number::Word(self.b.get(first));
         self.tasks.push(Task::Edge(at, last));
-        self.tasks.extend(cases.iter().map(|&case| Task::Case(at, b.ieq(chosen, case as u32), case)));
+        for &case in cases {
+            self.push_case(at, chosen, &[Number::Word(self.b.word(case as u32))], case);
+        }
     }
 }

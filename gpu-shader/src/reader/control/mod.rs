@@ -8,6 +8,7 @@
 
 mod calls;
 mod dispatchers;
+mod switches;
 
 use super::Reader;
 use super::functions::{Functions, Label};
@@ -15,9 +16,11 @@ use super::items::{Item, Words};
 use super::limits::MAX_CONTROL_DEPTH;
 use super::parse::Instruction;
 use crate::ir::{self, Builder, Value, Var};
-use crate::math::integer;
 use gpu_core::Result;
 use spirv::Op;
+
+/// Nothing says which side a shader takes.
+const BRANCH: ir::Op = ir::Op::If(ir::Odds::Unknown);
 
 /// A place in the code.
 #[derive(Clone, Copy)]
@@ -35,8 +38,8 @@ enum Task {
     Run(Cursor),
     /// Follows an edge.
     Edge(Cursor, Label),
-    /// Follows an edge of a switch where the condition holds, to a block that nothing else leads to.
-    Case(Cursor, Value, Label),
+    /// Follows the edge of this entry of `Inliner::cases`, to a block that nothing else leads to.
+    Case(Cursor, usize),
     /// Ends a side of an `If` with a jump to this block.
     Leave(Label),
     Else,
@@ -82,6 +85,7 @@ struct Inliner<'r, 'a> {
     functions: &'r Functions<'a>,
     progress: Vec<Progress>,
     tasks: Vec<Task>,
+    cases: Vec<switches::Case>,
     depth: usize,
     /// Where the entry point returns to.
     exit: Label,
@@ -95,10 +99,22 @@ pub(super) fn inline_entry_point<'r, 'a>(
     execute: Execute<'r, 'a>,
 ) -> Result<()> {
     let entry = functions.reachable[0];
-    let (b, entry_point, exit) = (reader.b, reader.module.entry_point, functions.all[entry].blocks.end);
+    let b = reader.b;
+    let entry_point = reader.module.entry_point;
+    let exit = functions.all[entry].blocks.end;
     let progress = vec![Progress::default(); functions.blocks.len()];
-    let mut inliner =
-        Inliner { reader, execute, b, functions, progress, tasks: Vec::new(), depth: 0, exit, returned: None };
+    let mut inliner = Inliner {
+        reader,
+        execute,
+        b,
+        functions,
+        progress,
+        tasks: Vec::new(),
+        cases: Vec::new(),
+        depth: 0,
+        exit,
+        returned: None,
+    };
     entry_point.blame(inliner.start_function(entry))?;
     while let Some(task) = inliner.tasks.pop() {
         inliner.perform(task)?;
@@ -117,10 +133,7 @@ impl Inliner<'_, '_> {
         match task {
             Task::Run(at) => self.run(at)?,
             Task::Edge(from, to) => blocks[from.block].terminator.blame(self.edge(from, to))?,
-            Task::Case(from, matches, to) => {
-                blocks[from.block].terminator.blame(self.open(ir::Op::If, &[matches]))?;
-                self.tasks.extend([Task::End, Task::Leave(from.next), Task::Edge(from, to)]);
-            }
+            Task::Case(from, case) => blocks[from.block].terminator.blame(self.open_case(from, case))?,
             Task::Leave(block) => self.break_to(block),
             Task::Else => _ = self.b.emit(ir::Op::Else, &[]),
             Task::End => self.end(),
@@ -253,7 +266,7 @@ impl Inliner<'_, '_> {
     /// An intersection shader ends with the hit that ends its ray.
     fn report(&mut self, inst: Instruction) -> Result<()> {
         let is_over = self.reader.report_intersection(inst)?;
-        self.open(ir::Op::If, &[is_over])?;
+        self.open(BRANCH, &[is_over])?;
         self.break_to(self.exit);
         self.end();
         Ok(())
@@ -321,7 +334,8 @@ impl Inliner<'_, '_> {
         if dispatcher == Some(from.block) {
             return self.enter(to, from.next);
         }
-        let (source, target) = (self.functions.blocks[from.block].id, &self.functions.blocks[to]);
+        let source = self.functions.blocks[from.block].id;
+        let target = &self.functions.blocks[to];
         let mut words = Words::new();
         for phi in target.phis {
             let Some(pair) = phi.rest(2).chunks_exact(2).find(|pair| pair[1] == source) else {
@@ -362,7 +376,7 @@ impl Inliner<'_, '_> {
         if self.b.constant(condition) == Some(0) {
             return Ok(());
         }
-        self.open(ir::Op::If, &[condition])?;
+        self.open(BRANCH, &[condition])?;
         self.edge(Cursor { next: Label::MAX, ..from }, to)?;
         self.end();
         Ok(())
@@ -383,7 +397,7 @@ impl Inliner<'_, '_> {
             return self.edge(at, if_true);
         }
         let scope = self.open(ir::Op::Scope, &[])?;
-        self.open(ir::Op::If, &[condition])?;
+        self.open(BRANCH, &[condition])?;
         self.tasks.extend([Task::Rejoin { scope, claimed: None, next: at.next }, Task::End]);
         if if_false == at.next && self.functions.blocks[if_false].phis.is_empty() {
             self.progress[if_false].is_reached = true;
@@ -391,40 +405,5 @@ impl Inliner<'_, '_> {
             self.tasks.extend([Task::Edge(at, if_false), Task::Else]);
         }
         self.edge(at, if_true)
-    }
-
-    fn switch(&mut self, inst: Instruction, mut at: Cursor) -> Result<()> {
-        let (b, functions) = (self.b, self.functions);
-        let (selector, numeric) = (self.reader.number(inst.word(0)?, None)?, self.reader.numeric_of(inst.word(0)?)?);
-        let default = functions.target(at.block, inst.word(1)?)?;
-        let words = functions.case_words(inst);
-        let case = |first| Ok((functions.target(at.block, inst.word(first + words)?)?, inst.literal(first, words)?));
-        let mut cases = (2..inst.operands.len()).step_by(words + 1).map(case).collect::<Result<Vec<_>>>()?;
-        // A case that another falls into comes first in this order, so its scope is further out.
-        let order = |block: Label| functions.blocks[block].post_order;
-        cases.sort_by_key(|&(block, _)| order(block));
-        let groups: Vec<_> = cases.chunk_by(|x, y| x.0 == y.0).filter(|group| group[0].0 != default).collect();
-        // Only a block with another way in needs a scope. Nested scopes for all would make every later pass quadratic.
-        let is_shared = |group: &[(Label, u64)]| functions.blocks[group[0].0].forward_edges as usize > group.len();
-        let mut targets: Vec<Label> = groups.iter().filter(|group| is_shared(group)).map(|group| group[0].0).collect();
-        targets.insert(targets.partition_point(|&block| order(block) < order(default)), default);
-        for block in targets {
-            at.next = self.defer(block, at.next)?;
-        }
-        let mut inline_cases = Vec::new();
-        for group in groups {
-            let matches = group
-                .iter()
-                .fold(b.word(0), |any, &(_, literal)| b.or(any, integer::eq(b, selector, numeric.literal(b, literal))));
-            match b.constant(matches) {
-                Some(ir::TRUE) => return self.edge(at, group[0].0),
-                Some(_) => {}
-                None if self.has_scope(group[0].0) => self.leave_if(matches, at, group[0].0)?,
-                None => inline_cases.push(Task::Case(at, matches, group[0].0)),
-            }
-        }
-        self.tasks.push(Task::Edge(at, default));
-        self.tasks.extend(inline_cases);
-        Ok(())
     }
 }

@@ -1,10 +1,10 @@
 //! The built-in variables of a kernel, in terms of those of a compute shader and the numbers of the range.
 
-use super::spaces::Space;
 use super::{Kernel, Variant};
 use crate::ir::{LANES, TRUE, Value};
 use crate::math::Number::{self, Pair, Word};
 use crate::math::integer;
+use crate::passes::kernel::spaces::Space;
 use crate::reader::Reader;
 use crate::reader::items::Words;
 use crate::reader::parse::Instruction;
@@ -38,7 +38,8 @@ impl Kernel<'_> {
         if !variant.is_far {
             return r.builtin_input(BuiltIn::GlobalInvocationId, axis).map(Word);
         }
-        let (b, size) = (r.b, r.b.word(variant.local_size[axis as usize]));
+        let b = r.b;
+        let size = r.b.word(variant.local_size[axis as usize]);
         let first = integer::mul(b, Pair([r.builtin_input(BuiltIn::WorkgroupId, axis)?, b.word(0)]), Word(size));
         Ok(integer::add(b, first, Word(r.builtin_input(BuiltIn::LocalInvocationId, axis)?)))
     }
@@ -90,12 +91,14 @@ impl Kernel<'_> {
     }
 
     fn declare_builtin(&mut self, r: &mut Reader, variant: &Variant, inst: Instruction) -> Result<()> {
-        let (id, ty) = (inst.word(1)?, r.pointee(inst)?);
+        let id = inst.word(1)?;
+        let ty = r.pointee(inst)?;
         if !self.uses.is_used(id) {
             return Ok(());
         }
         let Some(builtin) = r.module.decorations.of(id).builtin else { invalid!("%{id} is an input but no builtin") };
-        let (numeric, mut words) = (r.numeric(ty)?, Words::new());
+        let numeric = r.numeric(ty)?;
+        let mut words = Words::new();
         for axis in 0..r.types[ty].words / numeric.words() as u32 {
             let number = integer::resize(r.b, self.builtin(r, variant, builtin, axis)?, numeric.is_pair(), false);
             words.extend(numeric.fit(r.b, number).words());

@@ -37,7 +37,8 @@ impl Integer {
 
     /// The same for a whole float. NaN gives zero.
     fn saturate_float(self, a: Algebra, x: Number) -> Number {
-        let (b, is_pair) = (a.b, self.bits == 64);
+        let b = a.b;
+        let is_pair = self.bits == 64;
         let [min, max, zero] = [self.min(), self.max(), 0].map(|bound| Number::constant(b, is_pair, bound as u64));
         let inside = Number::select(b, a.eq(x, x), math::float_to_integer(b, x, is_pair, self.signed), zero);
         let raised = Number::select(b, a.le(x, a.constant(x, self.min() as f64)), min, inside);
@@ -46,7 +47,9 @@ impl Integer {
 }
 
 pub(super) fn convert(r: &mut Reader, inst: Instruction) -> Result<()> {
-    let (b, a, decorations) = (r.b, Algebra::new(r.b), r.module.decorations.of(inst.word(1)?));
+    let b = r.b;
+    let a = Algebra::new(r.b);
+    let decorations = r.module.decorations.of(inst.word(1)?);
     let (from_signed, signed) = match inst.op {
         Op::SatConvertSToU => (true, false),
         Op::SatConvertUToS | Op::ConvertFToS => (false, true),

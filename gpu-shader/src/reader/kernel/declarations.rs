@@ -1,7 +1,7 @@
 //! Reads what comes before the functions: capabilities, types, constants and the variables of the whole program.
 
 use super::Kernel;
-use super::spaces::{Map, Space};
+use crate::passes::kernel::spaces::{Map, Space};
 use crate::reader::Reader;
 use crate::reader::layout::Layout;
 use crate::reader::limits::MAX_VALUE_WORDS;
@@ -142,7 +142,9 @@ impl<'a> Kernel<'a> {
 
     /// Constant and global variables lie in the same places for all kernels, which may hand on pointers to them.
     fn declare_global(&mut self, r: &mut Reader, inst: Instruction) -> Result<()> {
-        let (b, id, ty) = (r.b, inst.word(1)?, r.pointee(inst)?);
+        let b = r.b;
+        let id = inst.word(1)?;
+        let ty = r.pointee(inst)?;
         let extent = self.layouts.of(ty);
         let space = match inst.enumerant(2, "storage class", StorageClass::from_u32)? {
             StorageClass::Input => return Ok(()),

@@ -70,7 +70,8 @@ pub(super) fn plan(functions: &mut Functions) -> Result<()> {
     functions.plans = vec![Plan::default(); functions.blocks.len()];
     let mut planner = Planner { nodes: vec![Node::default(); functions.blocks.len()], functions, stamp: 0, steps: 0 };
     for function in planner.functions.reachable.clone() {
-        let (blocks, first_dispatcher) = (planner.functions.all[function].blocks.clone(), planner.nodes.len());
+        let blocks = planner.functions.all[function].blocks.clone();
+        let first_dispatcher = planner.nodes.len();
         let reached = planner.link(blocks.clone())?;
         planner.find_loops(reached.clone())?;
         planner.functions.all[function].dispatchers = first_dispatcher..planner.nodes.len();
@@ -108,7 +109,9 @@ impl Planner<'_, '_> {
     /// The nodes of `set` that `roots` reach within it, each after all that it was the first to reach.
     fn post_order(&mut self, set: usize, roots: &[Label]) -> Vec<Label> {
         self.stamp += 1;
-        let (search, mut order, mut path) = (self.stamp, Vec::new(), Vec::new());
+        let search = self.stamp;
+        let mut order = Vec::new();
+        let mut path = Vec::new();
         let is_new = |node: &mut Node| node.set == set && std::mem::replace(&mut node.search, search) != search;
         for &root in roots {
             path.extend(is_new(&mut self.nodes[root]).then_some((root, 0)));
@@ -127,7 +130,8 @@ impl Planner<'_, '_> {
 
     /// Takes out of `set` all that reaches `root` within it.
     fn take_component(&mut self, set: usize, root: Label) -> Vec<Label> {
-        let (mut component, mut pending) = (Vec::new(), vec![root]);
+        let mut component = Vec::new();
+        let mut pending = vec![root];
         while let Some(node) = pending.pop() {
             self.steps += 1;
             if self.nodes[node].set == set {
@@ -166,7 +170,8 @@ impl Planner<'_, '_> {
         let (entries, body): (Vec<Label>, Vec<Label>) = component.into_iter().partition(is_entry);
         let mut header = entries[0];
         if entries.len() > 1 {
-            let (first, functions) = (header, &mut *self.functions);
+            let first = header;
+            let functions = &mut *self.functions;
             header = self.nodes.len();
             self.nodes.push(Node { successors: entries.clone(), home: self.nodes[first].home, ..Node::default() });
             functions.blocks.push(Block { id: 0, phis: &[], body: &[], ..functions.blocks[first] });
@@ -203,7 +208,8 @@ impl Planner<'_, '_> {
         }
         // The later a block comes, the further out its scope is.
         for &node in &order[..order.len() - 1] {
-            let (dominator, plans) = (self.ancestry(node).parent, &mut self.functions.plans);
+            let dominator = self.ancestry(node).parent;
+            let plans = &mut self.functions.plans;
             let innermost = if plans[dominator].is_loop { Some(dominator) } else { self.nodes[dominator].home };
             let loops = std::iter::successors(innermost, |&header| self.nodes[header].home);
             match loops.take_while(|&header| Some(header) != self.nodes[node].home).last() {
@@ -227,7 +233,8 @@ impl Planner<'_, '_> {
 
     fn common_dominator(&self, mut x: Label, mut y: Label) -> Label {
         while x != y {
-            let (of_x, of_y) = (self.ancestry(x), self.ancestry(y));
+            let of_x = self.ancestry(x);
+            let of_y = self.ancestry(y);
             let climb =
                 |from: Ancestry, depth| if self.ancestry(from.jump).depth >= depth { from.jump } else { from.parent };
             (x, y) = match of_x.depth.cmp(&of_y.depth) {

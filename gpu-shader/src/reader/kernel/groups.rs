@@ -4,11 +4,12 @@ use super::Kernel;
 use super::memory::count_up;
 use crate::ir::{self, Address, LANES, Memory, StageOp, TRUE, Value};
 use crate::math::Number;
+use crate::math::lanes::{reduce, scan, shift_up};
 use crate::reader::Reader;
 use crate::reader::arithmetic::signedness;
 use crate::reader::items::Words;
 use crate::reader::parse::Instruction;
-use crate::reader::subgroup::{combiner, identity, reduce, scan, shift_up};
+use crate::reader::subgroup::{combiner, identity};
 use gpu_core::Result;
 use gpu_core::limits::MAX_WORKGROUP_INVOCATIONS;
 use spirv::{BuiltIn, GroupOperation, Op, Scope};
@@ -48,7 +49,12 @@ pub(super) fn barrier(r: &Reader, inst: Instruction) -> Result<()> {
     // One thread runs a whole work-group, so only a wider scope has anything to order.
     let memory = r.constant(inst.word(usize::from(inst.op == Op::ControlBarrier))?).ok().and_then(Scope::from_u32);
     if !matches!(memory, Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation)) {
-        r.b.emit(ir::Op::Fence, &[]);
+        let ordering = if inst.op == Op::GroupWaitEvents {
+            ir::Ordering::Relaxed
+        } else {
+            r.ordering(inst.word(inst.operands.len() - 1)?)
+        };
+        r.fence(if ordering == ir::Ordering::Relaxed { ir::Ordering::AcquireRelease } else { ordering });
     }
     if inst.op != Op::MemoryBarrier && !is_subgroup(r, inst.word(0)?) {
         wait_for_group(r);
@@ -59,17 +65,20 @@ pub(super) fn barrier(r: &Reader, inst: Instruction) -> Result<()> {
 impl Kernel<'_> {
     /// Each work-item copies its share at once, so the wait is a barrier.
     pub(super) fn async_copy(&self, r: &mut Reader, inst: Instruction) -> Result<()> {
-        let (b, target, source) = (r.b, self.pointer(r, inst.word(3)?)?, self.pointer(r, inst.word(4)?)?);
-        let (count, stride) = (r.index(inst.word(5)?)?, r.index(inst.word(6)?)?);
+        let b = r.b;
+        let target = self.pointer(r, inst.word(3)?)?;
+        let source = self.pointer(r, inst.word(4)?)?;
+        let count = r.index(inst.word(5)?)?;
+        let stride = r.index(inst.word(6)?)?;
         let bytes = self.layouts.of(r.numeric(target.ty).map(|_| target.ty)?).bytes;
         ensure!(!is_subgroup(r, inst.word(2)?), "its scope is not Workgroup");
-        let (first, items) =
-            (r.builtin_input(BuiltIn::LocalInvocationIndex, 0)?, r.interface.workgroup_size.iter().product());
+        let first = r.builtin_input(BuiltIn::LocalInvocationIndex, 0)?;
+        let items = r.interface.workgroup_size.iter().product();
         // Counting rounds rather than elements keeps the addresses affine.
         count_up(b, [b.word(0), count], items, |start| {
             let index = b.iadd(start, first);
             let element = |pointer: super::memory::Pointer| {
-                let is_local = pointer.reach == super::spaces::reach::LOCAL;
+                let is_local = pointer.reach == crate::passes::kernel::spaces::reach::LOCAL;
                 pointer.moved(b, if is_local { index } else { b.imul(index, stride) }, bytes)
             };
             b.when(b.ult(index, count), || element(target).copy_from(b, element(source), bytes));
@@ -83,7 +92,8 @@ impl Kernel<'_> {
             Some(start) => start,
             None => *self.exchange.insert(self.map.reserve_local(2 * PLANE_BYTES, 4)?.start),
         };
-        let (b, memory) = (r.b, Memory::Exclusive);
+        let b = r.b;
+        let memory = Memory::Exclusive;
         let at = Address {
             base: b.stage(StageOp::Workgroup, &[]),
             offset: b.word(start),
@@ -123,15 +133,19 @@ impl Kernel<'_> {
         id: u32,
         x: Number,
     ) -> Result<Number> {
-        let (b, a, lanes) = (r.b, r.algebra(inst)?, LANES as u32);
+        let b = r.b;
+        let a = r.algebra(inst)?;
+        let lanes = LANES as u32;
         let (combine, identity) =
             (combiner(op).expect("each of these combines"), identity(a, op, x, r.numeric_of(id)?));
-        let (x, subgroup) = (Number::select(b, b.active(), x, identity), r.builtin_input(BuiltIn::SubgroupId, 0)?);
+        let x = Number::select(b, b.active(), x, identity);
+        let subgroup = r.builtin_input(BuiltIn::SubgroupId, 0)?;
+        let combine = |x, y| combine(a, x, y);
         // What the own subgroup adds, and how many others do.
         let (own, others) = match operation {
             GroupOperation::Reduce => (identity, b.word(r.subgroup_count())),
-            GroupOperation::InclusiveScan => (scan(a, x, combine, identity), subgroup),
-            GroupOperation::ExclusiveScan => (scan(a, shift_up(b, x, 1, identity), combine, identity), subgroup),
+            GroupOperation::InclusiveScan => (scan(b, x, identity, combine), subgroup),
+            GroupOperation::ExclusiveScan => (scan(b, shift_up(b, x, 1, identity), identity, combine), subgroup),
             other => unsupported!("the group operation {other:?} in a work-group"),
         };
         let word_of = |at: Address, subgroup: Value, plane: u32| Address {
@@ -140,7 +154,7 @@ impl Kernel<'_> {
         };
         let put = |at| {
             let first_lane = b.lanes(|lane| if lane == 0 { TRUE } else { 0 });
-            for (plane, word) in (0..).zip(reduce(a, x, combine, lanes).words()) {
+            for (plane, word) in (0..).zip(reduce(b, x, lanes, combine).words()) {
                 b.store(word_of(at, subgroup, plane), 4, first_lane, &[word]);
             }
         };
@@ -149,15 +163,17 @@ impl Kernel<'_> {
                 let subgroups = b.lanes(|lane| first + lane);
                 let planes = 0..x.words().len() as u32;
                 let words: Words = planes.map(|plane| b.load(word_of(at, subgroups, plane), 4)[0]).collect();
-                combine(a, sums, Number::select(b, b.ult(subgroups, others), Number::from_words(&words), identity))
+                combine(sums, Number::select(b, b.ult(subgroups, others), Number::from_words(&words), identity))
             });
-            combine(a, reduce(a, sums, combine, lanes), own)
+            combine(reduce(b, sums, lanes, combine), own)
         };
         self.exchange(r, put, take)
     }
 
     fn broadcast(&mut self, r: &mut Reader, inst: Instruction) -> Result<()> {
-        let (b, words, mut is_source) = (r.b, r.operand(inst, 3)?, r.b.active());
+        let b = r.b;
+        let words = r.operand(inst, 3)?;
+        let mut is_source = r.b.active();
         let ids = r.numbers(inst.word(4)?, None)?;
         for (axis, id) in (0..).zip(&ids) {
             let builtin = if ids.len() == 1 { BuiltIn::LocalInvocationIndex } else { BuiltIn::LocalInvocationId };

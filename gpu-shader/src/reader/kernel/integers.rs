@@ -69,7 +69,8 @@ impl Integers<'_> {
     }
 
     fn mad_sat(self, [x, y, z]: [Number; 3]) -> Number {
-        let (b, signed) = (self.b, self.ty.signed);
+        let b = self.b;
+        let signed = self.ty.signed;
         let [x, y, z] = [x, y, z].map(|x| integer::resize(b, x, true, signed));
         let low = integer::add(b, integer::mul(b, x, y), z);
         if self.ty.bits < 64 {
@@ -84,7 +85,8 @@ impl Integers<'_> {
 
     fn rotate(self, x: Number, count: Number) -> Number {
         let (b, within) = (self.b, |count| self.b.and(count, self.ty.bits - 1));
-        let (left, right) = (within(count.low()), within(b.isub(0, count.low())));
+        let left = within(count.low());
+        let right = within(b.isub(0, count.low()));
         integer::shl(b, x, left).zip(b, integer::shr(b, x, right, false), |x, y| b.or(x, y))
     }
 
@@ -112,7 +114,8 @@ pub(super) fn function(r: &Reader, inst: Instruction, op: Cl) -> Result<Numbers>
     use Cl::*;
     let signed = matches!(op, s_abs | s_abs_diff | s_add_sat | s_sub_sat | s_hadd | s_rhadd | s_clamp | s_max | s_min)
         || matches!(op, s_mad_hi | s_mad_sat | s_mul_hi);
-    let (b, bits) = (r.b, r.numeric_of(inst.word(FIRST)?)?.bits);
+    let b = r.b;
+    let bits = r.numeric_of(inst.word(FIRST)?)?.bits;
     let i = Integers { b, ty: Integer { bits, signed } };
     let unary = |each: &dyn Fn([Number; 1]) -> Number| r.map(inst, FIRST, Some(signed), each);
     let binary = |each: &dyn Fn([Number; 2]) -> Number| r.map(inst, FIRST, Some(signed), each);

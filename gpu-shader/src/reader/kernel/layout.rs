@@ -40,7 +40,8 @@ impl Layouts {
     /// Lays out a type that has just been declared.
     pub fn add(&mut self, r: &mut Reader, ty: TypeId, is_wide: bool) {
         let scalar = |bytes| Extent { bytes, alignment: bytes, has_narrow_pointer: false };
-        let (module, bytes) = (r.module, r.types[ty].bytes);
+        let module = r.module;
+        let bytes = r.types[ty].bytes;
         let extent = match r.types.kind_mut(ty) {
             Kind::Address(_) if !is_wide => Extent { has_narrow_pointer: true, ..scalar(4) },
             Kind::Sequence(vector) if vector.shape == Shape::Vector => scalar(bytes.next_power_of_two()),
@@ -50,8 +51,8 @@ impl Layouts {
                 Extent { bytes: element.bytes.saturating_mul(array.count), ..element }
             }
             Kind::Struct(structure) => {
-                let (is_packed, mut whole) =
-                    (module.decorations.of(structure.id).packed, Extent { bytes: 0, ..scalar(1) });
+                let is_packed = module.decorations.of(structure.id).packed;
+                let mut whole = Extent { bytes: 0, ..scalar(1) };
                 for member in &mut structure.members {
                     let part = self.of(member.ty);
                     let alignment = if is_packed { 1 } else { part.alignment };
@@ -69,7 +70,8 @@ impl Layouts {
     }
 
     pub fn place(&self, r: &mut Reader, ty: TypeId) -> Result<Placement> {
-        let (words, mut pointers) = (r.types.value_words(ty)?, Vec::new());
+        let words = r.types.value_words(ty)?;
+        let mut pointers = Vec::new();
         r.charge(r.types[ty].nodes as usize)?;
         self.find_pointers(r, ty, 0, &mut pointers);
         let mut pieces = r.types.pieces(ty, Layout::BLOCK)?;

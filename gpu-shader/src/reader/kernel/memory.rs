@@ -2,10 +2,10 @@
 
 use super::Kernel;
 use super::layout::Placement;
-use super::spaces::{BIAS, Space, reach, reach_of};
 use crate::ir::{self, Address, AtomicOp, Builder, Memory, StageOp, Value};
 use crate::math::Number::{self, Word};
 use crate::math::integer;
+use crate::passes::kernel::spaces::{BIAS, Space, reach};
 use crate::reader::Reader;
 use crate::reader::items::{Item, Words};
 use crate::reader::layout::Layout;
@@ -81,7 +81,8 @@ impl Pointer {
 /// Runs `body` with each number from `start` on that is below `end`, in steps of `step`, under the watchdog.
 pub(super) fn count_up(b: &Builder, [start, end]: [Value; 2], step: u32, body: impl FnOnce(Value)) {
     // No object is larger than this, and so the counter cannot wrap.
-    let (counter, end) = (b.var(start), b.umin(end, i32::MAX as u32));
+    let counter = b.var(start);
+    let end = b.umin(end, i32::MAX as u32);
     b.scope(|exit| {
         b.emit(ir::Op::Loop { watched: true }, &[]);
         let current = b.get(counter);
@@ -108,7 +109,8 @@ impl Kernel<'_> {
     }
 
     pub(super) fn access_chain(&self, r: &mut Reader, inst: Instruction) -> Result<()> {
-        let (b, mut pointer) = (r.b, self.pointer(r, inst.word(2)?)?);
+        let b = r.b;
+        let mut pointer = self.pointer(r, inst.word(2)?)?;
         let steps = matches!(inst.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain);
         if steps {
             pointer = pointer.indexed(b, r.number(inst.word(3)?, Some(true))?, self.layouts.of(pointer.ty).bytes);
@@ -133,7 +135,9 @@ impl Kernel<'_> {
 
     /// The casts that may have a pointer on either side.
     pub(super) fn cast(&self, r: &mut Reader, inst: Instruction) -> Result<()> {
-        let (b, id, to) = (r.b, inst.word(2)?, r.result_type(inst)?);
+        let b = r.b;
+        let id = inst.word(2)?;
+        let to = r.result_type(inst)?;
         match (is_pointer(r, r.data(id)?.ty), is_pointer(r, to)) {
             (true, true) => r.define(inst, &r.vector::<2>(id)?),
             (true, false) => {
@@ -149,7 +153,8 @@ impl Kernel<'_> {
     }
 
     pub(super) fn compare_pointers(&self, r: &mut Reader, inst: Instruction) -> Result<()> {
-        let (b, pointers) = (r.b, [self.pointer(r, inst.word(2)?)?, self.pointer(r, inst.word(3)?)?]);
+        let b = r.b;
+        let pointers = [self.pointer(r, inst.word(2)?)?, self.pointer(r, inst.word(3)?)?];
         let [x, y] = pointers.map(|pointer| self.map.address(b, pointer.words));
         let result = match inst.op {
             Op::PtrEqual => integer::eq(b, x, y),
@@ -161,7 +166,8 @@ impl Kernel<'_> {
 
     /// The instructions that ask what a generic pointer points at.
     pub(super) fn query_pointer(&self, r: &mut Reader, inst: Instruction) -> Result<()> {
-        let (b, words) = (r.b, self.pointer(r, inst.word(2)?)?.words);
+        let b = r.b;
+        let words = self.pointer(r, inst.word(2)?)?.words;
         let [is_private, is_local] = [Space::Private, Space::Local].map(|space| self.map.locate(b, words, space).0);
         if inst.op == Op::GenericPtrMemSemantics {
             let [local, global] = [MemorySemantics::WORKGROUP_MEMORY, MemorySemantics::CROSS_WORKGROUP_MEMORY];
@@ -241,7 +247,8 @@ impl Kernel<'_> {
     }
 
     pub(super) fn copy_instruction(&self, r: &mut Reader, inst: Instruction) -> Result<()> {
-        let (target, source) = (self.pointer(r, inst.word(0)?)?, self.pointer(r, inst.word(1)?)?);
+        let target = self.pointer(r, inst.word(0)?)?;
+        let source = self.pointer(r, inst.word(1)?)?;
         let (bytes, access) = match inst.op {
             Op::CopyMemory => (r.b.word(self.layouts.of(target.ty).bytes), inst.rest(2)),
             _ => (r.number(inst.word(2)?, Some(false))?.low(), inst.rest(3)),
@@ -280,9 +287,22 @@ impl Kernel<'_> {
     }
 
     pub(super) fn atomic_flag(&self, r: &mut Reader, inst: Instruction) -> Result<()> {
-        let (b, sets) = (r.b, inst.op == Op::AtomicFlagTestAndSet);
+        let b = r.b;
+        let sets = inst.op == Op::AtomicFlagTestAndSet;
         let at = self.pointer(r, inst.word(if sets { 2 } else { 0 })?)?.address(b, 0);
-        let old = b.atomic(AtomicOp::Exchange, at, b.active(), b.word(sets.into()), b.word(0));
+        let ordering = r.ordering(inst.word(if sets { 4 } else { 2 })?);
+        let old = b.atomic(AtomicOp::Exchange, ordering, at, b.active(), [&[b.word(sets.into())], &[b.word(0)]])[0];
         if sets { r.define(inst, &[b.not(b.ieq(old, 0))]) } else { Ok(()) }
     }
+}
+
+fn reach_of(class: StorageClass) -> Result<u8> {
+    Ok(match class {
+        StorageClass::Function | StorageClass::Private | StorageClass::Input => reach::PRIVATE,
+        StorageClass::Workgroup => reach::LOCAL,
+        StorageClass::CrossWorkgroup => reach::GLOBAL,
+        StorageClass::UniformConstant => reach::CONSTANT,
+        StorageClass::Generic => reach::PRIVATE | reach::LOCAL | reach::GLOBAL,
+        other => unsupported!("the storage class {other:?} in a kernel"),
+    })
 }

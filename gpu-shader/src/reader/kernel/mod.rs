@@ -4,7 +4,6 @@
 //! module from a program that runs no kernel.
 
 mod builtins;
-mod coalesce;
 mod conversions;
 mod declarations;
 mod flow;
@@ -13,20 +12,16 @@ mod integers;
 mod layout;
 mod memory;
 mod opencl;
-mod origins;
 mod printf;
-mod private;
 mod reals;
-mod resolve;
 mod signature;
-mod spaces;
 mod uses;
 mod variables;
 mod vectors;
 
+pub use crate::passes::kernel::spaces::{BUFFER_ADDRESSES, FIRST_BUFFER_ELEMENT, MAX_LOCAL_BYTES};
 pub use builtins::RangeValues;
 pub use signature::{Parameter, ParameterKind, Signature};
-pub use spaces::{BUFFER_ADDRESSES, FIRST_BUFFER_ELEMENT, MAX_LOCAL_BYTES};
 
 use super::functions::Functions;
 
@@ -37,6 +32,7 @@ use crate::Shader;
 use crate::interface::{Resource, ResourceKind, Stage};
 use crate::ir::Builder;
 use crate::observe::Observer;
+use crate::passes::kernel::{make_shader, spaces};
 use gpu_core::Result;
 use gpu_core::limits::MAX_WORKGROUP_INVOCATIONS;
 use spirv::{ExecutionMode, Op};
@@ -107,7 +103,8 @@ impl Program {
     /// Reads all but the code. `specialization` pairs a `SpecId` with the bits of its value.
     pub fn read(words: &[u32], specialization: &[(u32, u64)]) -> Result<Self> {
         let (module, is_wide) = declarations::sort(words, 0)?;
-        let (builder, mut kernel) = (Builder::new(), Kernel::default());
+        let builder = Builder::new();
+        let mut kernel = Kernel::default();
         let mut reader = Reader::new(&builder, &module, Stage::Compute, Bounds::Safe);
         kernel.map.is_wide = is_wide;
         kernel.declare_module(&mut reader, specialization)?;
@@ -149,14 +146,15 @@ impl Program {
 
         kernel.declare_builtins(&mut reader, variant)?;
         kernel.bind_arguments(&mut reader, signature, variant, functions.all[functions.reachable[0]].parameters)?;
-        builder.emit(crate::ir::Op::If, &[kernel.is_in_range(&reader, variant)?]);
+        builder.emit(crate::ir::Op::If(crate::ir::Odds::Even), &[kernel.is_in_range(&reader, variant)?]);
         control::inline_entry_point(&mut reader, &functions, &mut |reader, inst| kernel.execute(reader, inst))?;
         builder.emit(crate::ir::Op::End, &[]);
 
         let sites = reader.observation.take().map(Observation::into_sites);
         let mut interface = std::mem::take(&mut reader.interface);
-        let (map, sees_groups) = (kernel.map, kernel.uses.sees_groups);
-        let function = coalesce::coalesce(resolve::resolve(&builder.finish(), &map, variant.has_overlap)?);
+        let map = kernel.map;
+        let sees_groups = kernel.uses.sees_groups;
+        let function = make_shader(&builder.finish(), &map, variant.has_overlap)?;
         let count = FIRST_BUFFER_ELEMENT + signature.parameters.iter().filter(|p| p.kind.is_buffer()).count() as u32;
         let kind = ResourceKind::StorageBuffer;
         interface.bindings = vec![Resource { name: None, set: 0, binding: 0, count, kind, min_bytes: 0, image: None }];

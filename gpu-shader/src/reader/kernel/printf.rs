@@ -24,10 +24,12 @@ struct Argument {
 
 impl Kernel<'_> {
     pub(super) fn printf(&self, r: &mut Reader, inst: Instruction) -> Result<()> {
-        let (mut arguments, mut words) = (Vec::new(), Words::new());
+        let mut arguments = Vec::new();
+        let mut words = Words::new();
         self.pointer(r, inst.word(FIRST)?)?;
         for &id in inst.rest(FIRST) {
-            let (numeric, mut own) = (r.numeric_of(id)?, Words::from_slice(r.words_of(id)?));
+            let numeric = r.numeric_of(id)?;
+            let mut own = Words::from_slice(r.words_of(id)?);
             let mut bits = numeric.bits;
             if let Kind::Address(_) = r.types[r.data(id)?.ty].kind {
                 own = self.map.address(r.b, r.vector(id)?).words()[..].into();
@@ -39,10 +41,8 @@ impl Kernel<'_> {
             ensure!(words.len() <= MAX_PRINTED_WORDS, "its arguments pass the limit of {MAX_PRINTED_WORDS} words");
         }
         r.observation.iter_mut().for_each(|observation| observation.at = inst.at);
-        let (report, strings) = (
-            Report { subject: Subject::Unknown, lanes: r.b.word(TRUE), resource: None, words: &words },
-            self.map.strings(),
-        );
+        let report = Report { subject: Subject::Unknown, lanes: r.b.word(TRUE), resource: None, words: &words };
+        let strings = self.map.strings();
         r.report(report, move |words| Event::Print(format(&arguments, words, &strings)));
         r.define_zero(inst)
     }
@@ -109,7 +109,8 @@ impl<'a> Conversion<'a> {
 
     fn integer(&self, value: u64, bits: u32) -> String {
         let unused = 64 - bits.min(self.bits);
-        let (unsigned, signed) = (value << unused >> unused, ((value << unused) as i64) >> unused);
+        let unsigned = value << unused >> unused;
+        let signed = ((value << unused) as i64) >> unused;
         let marks = self.has('#') && unsigned != 0;
         let (prefix, digits) = match self.letter {
             'd' | 'i' => (self.sign(signed < 0), signed.unsigned_abs().to_string()),
@@ -122,7 +123,9 @@ impl<'a> Conversion<'a> {
     }
 
     fn real(&self, value: f64) -> String {
-        let (sign, x, precision) = (self.sign(value.is_sign_negative()), value.abs(), self.precision.unwrap_or(6));
+        let sign = self.sign(value.is_sign_negative());
+        let x = value.abs();
+        let precision = self.precision.unwrap_or(6);
         if !x.is_finite() {
             return self.pad(
                 if x.is_nan() { self.sign(false) } else { sign },
@@ -199,7 +202,8 @@ fn format(arguments: &[Argument], mut words: &[u32], strings: &impl Fn(u64) -> O
         (argument, words.split_off(..width * argument.components).unwrap_or_default().chunks(width))
     });
     let format = arguments.next().and_then(|(_, mut words)| strings(join(words.next()?))).unwrap_or_default();
-    let (format, mut text) = (String::from_utf8_lossy(&format), String::new());
+    let format = String::from_utf8_lossy(&format);
+    let mut text = String::new();
     let mut format = &format[..];
     while let Some((plain, rest)) = format.split_once('%') {
         text += plain;

@@ -27,7 +27,8 @@ pub(super) fn from_bits(b: &Builder, x: Number, numeric: Numeric) -> Number {
 }
 
 pub(super) fn classify(r: &mut Reader, inst: Instruction) -> Result<()> {
-    let (b, a) = (r.b, Algebra::new(r.b));
+    let b = r.b;
+    let a = Algebra::new(r.b);
     let least_normal = match r.numeric_of(inst.word(2)?)?.bits {
         16 => LEAST_NORMAL_HALF,
         32 => f32::MIN_POSITIVE.into(),
@@ -150,7 +151,8 @@ fn plain_rule(op: Cl) -> Option<fn(Algebra, &[Number]) -> Number> {
 impl Kernel<'_> {
     /// `OpFRem` and `OpFMod`, which are exact in a kernel.
     pub(super) fn remainder(&self, r: &mut Reader, inst: Instruction) -> Result<()> {
-        let (b, p) = (r.b, Precise::new(r.b, &self.rows));
+        let b = r.b;
+        let p = Precise::new(r.b, &self.rows);
         let numbers = r.map(inst, 2, None, &|[x, y]| {
             let rest = p.fmod(x, y);
             let has_other_sign = b.and(b.xor(rest.top(), y.top()), p.a.ne(rest, p.a.constant(x, 0.0)));
@@ -176,7 +178,9 @@ impl Kernel<'_> {
 
     fn componentwise(&self, r: &Reader, inst: Instruction, op: Cl) -> Result<Numbers> {
         use Cl::*;
-        let (b, a, p) = (r.b, r.algebra(inst)?, Precise::new(r.b, &self.rows));
+        let b = r.b;
+        let a = r.algebra(inst)?;
+        let p = Precise::new(r.b, &self.rows);
         let numeric = r.numeric(r.result_type(inst)?)?;
         let arity = match op {
             fma | mad | mix | smoothstep | fclamp => 3,
@@ -192,7 +196,8 @@ impl Kernel<'_> {
         ensure!(operands.iter().all(|operand| [1, count].contains(&operand.len())), "its operands differ in length");
         let each = |component: usize| {
             let all: Numbers = operands.iter().map(|operand| operand[component % operand.len()]).collect();
-            let (x, y) = (all[0], all[arity.min(2) - 1]);
+            let x = all[0];
+            let y = all[arity.min(2) - 1];
             Ok(match (op, native_rule(op).filter(|_| !x.is_pair()), unary_rule(op), scalar_rule(op), plain_rule(op)) {
                 (_, Some(rule), ..) => Word(rule(b, x.low())),
                 (_, _, Some(rule), ..) => rule(p, x),
@@ -219,7 +224,9 @@ impl Kernel<'_> {
 
     /// The second result goes through a pointer, which is the last operand.
     fn two_results(&self, r: &mut Reader, inst: Instruction, op: Cl) -> Result<Numbers> {
-        let (b, p, bits) = (r.b, Precise::new(r.b, &self.rows), r.numeric_of(inst.word(FIRST)?)?.bits);
+        let b = r.b;
+        let p = Precise::new(r.b, &self.rows);
+        let bits = r.numeric_of(inst.word(FIRST)?)?.bits;
         let last = FIRST + usize::from(op == Cl::remquo);
         let whole = |function, x, y| math::float_to_integer(b, p.lane_by_lane(function, x, y), false, true);
         let split = |(x, y): (Number, Number)| match op {
@@ -238,7 +245,8 @@ impl Kernel<'_> {
     }
 
     fn geometric(&self, r: &Reader, inst: Instruction, op: Cl) -> Result<Numbers> {
-        let (a, p) = (r.algebra(inst)?, Precise::new(r.b, &self.rows));
+        let a = r.algebra(inst)?;
+        let p = Precise::new(r.b, &self.rows);
         let x = match op {
             Cl::distance | Cl::fast_distance => r.map(inst, FIRST, None, &|[x, y]| a.sub(x, y))?,
             _ => r.numbers(inst.word(FIRST)?, None)?,
@@ -260,7 +268,8 @@ impl Kernel<'_> {
 }
 
 fn next_after(p: Precise, x: Number, toward: Number, numeric: Numeric) -> Number {
-    let (a, b) = (p.a, p.a.b);
+    let a = p.a;
+    let b = p.a.b;
     // Zero counts as the zero on the side that it leaves to.
     let from = Number::select(b, a.eq(x, a.constant(x, 0.0)), p.copysign(x, toward), x);
     let step = Word(b.or(b.sar(b.xor(a.lt(toward, x), from.top()), 31), 1));

@@ -109,7 +109,8 @@ impl Kernel<'_> {
         let functions: FxHashMap<u32, _> =
             functions.filter_map(|code| Some((*code[0].operands.get(1)?, code))).collect();
         let mut describe = |entry: Instruction| {
-            let (id, name) = (entry.word(1)?, entry.string(2)?.0);
+            let id = entry.word(1)?;
+            let name = entry.string(2)?.0;
             let Some(code) = functions.get(&id) else { invalid!("%{id} is no function") };
             let declared = code[1..].iter().take_while(|inst| inst.op == Op::FunctionParameter);
             ensure!(declared.clone().count() <= MAX_PARAMETERS, "it passes the limit of {MAX_PARAMETERS} parameters");

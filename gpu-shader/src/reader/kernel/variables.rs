@@ -1,9 +1,9 @@
 //! Gives private variables and the arguments of a kernel their places.
 
 use super::memory::Pointer;
-use super::spaces::{BIAS, Buffer, Space, reach};
 use super::{FIRST_BUFFER_ELEMENT, Kernel, ParameterKind, RangeValues, Signature, Variant};
 use crate::ir::{StageOp, Value};
+use crate::passes::kernel::spaces::{BIAS, Buffer, Space, reach};
 use crate::reader::Reader;
 use crate::reader::items::{Item, Words};
 use crate::reader::parse::Instruction;
@@ -19,7 +19,8 @@ const MAX_ALIGNMENT: u32 = 128;
 impl Kernel<'_> {
     /// The private variable of the instruction's result.
     fn variable(&mut self, r: &Reader, inst: Instruction, ty: TypeId) -> Result<Pointer> {
-        let (extent, variables) = (self.layouts.of(ty), &mut self.map.variables);
+        let extent = self.layouts.of(ty);
+        let variables = &mut self.map.variables;
         let index = *self.variables.entry(inst.word(1)?).or_insert_with(|| {
             variables.push(extent.bytes);
             variables.len() as u32 - 1
@@ -35,7 +36,8 @@ impl Kernel<'_> {
 
     /// Declares a variable of a work-item's own.
     pub(super) fn declare_with(&mut self, r: &mut Reader, inst: Instruction, initial: Option<&[Value]>) -> Result<()> {
-        let (b, ty) = (r.b, r.pointee(inst)?);
+        let b = r.b;
+        let ty = r.pointee(inst)?;
         if self.uses.is_passed(inst.word(1)?) || r.types[ty].words > MAX_CELL_WORDS {
             let pointer = self.variable(r, inst, ty)?;
             initial.into_iter().try_for_each(|words| self.store(r, pointer, words))?;
@@ -69,7 +71,8 @@ impl Kernel<'_> {
         variant: &Variant,
         parameters: &[Instruction],
     ) -> Result<()> {
-        let (b, count) = (r.b, signature.parameters.len());
+        let b = r.b;
+        let count = signature.parameters.len();
         ensure!(parameters.len() == count && variant.arguments.len() == count, "the kernel takes {count} arguments");
         let [mut value, tag] = self.map.add(b, Space::Values, 0..signature.value_bytes);
         value = b.iadd(value, size_of::<RangeValues>() as u32);

@@ -39,7 +39,8 @@ impl Kernel<'_> {
         let (b, loads) = (r.b, matches!(op, Cl::vloadn | Cl::vload_half | Cl::vload_halfn | Cl::vloada_halfn));
         let ty = if loads { r.result_type(inst)? } else { r.data(inst.word(FIRST)?)?.ty };
         let (numeric, is_half) = (r.numeric(ty)?, !matches!(op, Cl::vloadn | Cl::vstoren));
-        let (count, element) = (r.types[ty].words as usize / numeric.words(), if is_half { HALF } else { numeric });
+        let count = r.types[ty].words as usize / numeric.words();
+        let element = if is_half { HALF } else { numeric };
         let is_padded = matches!(op, Cl::vloada_halfn | Cl::vstorea_halfn | Cl::vstorea_halfn_r);
         let stride = element.bits / 8 * if is_padded { count.next_power_of_two() } else { count } as u32;
         let first = FIRST + usize::from(!loads);
@@ -69,9 +70,12 @@ fn components(r: &Reader, inst: Instruction, index: usize) -> Result<Numbers> {
 }
 
 pub(super) fn choose(r: &mut Reader, inst: Instruction, op: Cl) -> Result<()> {
-    let (b, numeric) = (r.b, r.numeric_of(inst.word(FIRST)?)?);
-    let (mut first, last) = (components(r, inst, FIRST)?, FIRST + if op == Cl::shuffle { 1 } else { 2 });
-    let (second, masks) = (components(r, inst, FIRST + 1)?, components(r, inst, last)?);
+    let b = r.b;
+    let numeric = r.numeric_of(inst.word(FIRST)?)?;
+    let mut first = components(r, inst, FIRST)?;
+    let last = FIRST + if op == Cl::shuffle { 1 } else { 2 };
+    let second = components(r, inst, FIRST + 1)?;
+    let masks = components(r, inst, last)?;
     let numbers: Numbers = if matches!(op, Cl::shuffle | Cl::shuffle2) {
         first.extend(second.into_iter().filter(|_| op == Cl::shuffle2));
         let pick = |mask: &Number| {

@@ -43,7 +43,7 @@ pub(super) struct Origins<'a> {
 impl<'a> Origins<'a> {
     /// Analyses a function in phi form.
     pub fn of(function: &'a Function, map: &Map) -> Self {
-        let mut phis = vec![None; function.var_count as usize];
+        let mut phis = vec![None; function.var_types.len()];
         let start = |(at, inst): (Value, &Inst)| match inst.op {
             Op::Get(var) => {
                 phis[var.index()] = Some(at);

@@ -1,14 +1,11 @@
-//! Machine instructions before register allocation.
-//!
-//! To the allocator an [`Inst`] is one instruction. It holds a short sequence of [`Step`]s, so that a gather or a
-//! loop over lanes needs no support further down.
+//! The x86 instructions that one instruction of the allocator stands for, with its operands in the place of registers.
 
-use crate::ir::{Lanes, Value, Var};
+use crate::ir::Lanes;
 use iced_x86::Code;
-use regalloc2::{Operand, VReg};
 use smallvec::SmallVec;
+use std::ops::Range;
 
-/// A register: the allocation of one of the instruction's operands, or a fixed one by its number.
+/// A register: that of one of the instruction's operands, or a fixed one by its number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Place {
     Operand(u8),
@@ -20,8 +17,10 @@ pub const RCX: Place = Place::Fixed(1);
 pub const RDX: Place = Place::Fixed(2);
 pub const RSP: Place = Place::Fixed(4);
 pub const RBP: Place = Place::Fixed(5);
+pub const RSI: Place = Place::Fixed(6);
+pub const RDI: Place = Place::Fixed(7);
 
-/// An argument of a step. A register whose operand was left on the stack becomes that stack slot.
+/// An argument of a step. A register whose operand was left in memory becomes that memory.
 #[derive(Clone, Copy, Debug)]
 pub enum Arg {
     R8(Place),
@@ -32,6 +31,10 @@ pub enum Arg {
     Ymm(Place),
     /// A base, an index with its scale, and a displacement.
     Mem(Place, Option<(Place, u8)>, i32),
+    /// The word of this lane of an operand that is in memory.
+    Lane(Place, u8),
+    /// As `Lane`, for the lane in `rcx`. The operand is no constant.
+    CurrentLane(Place),
     /// A row of the constant pool.
     Pool(u32),
     Imm(i32),
@@ -43,8 +46,8 @@ pub enum Arg {
     Exit,
 }
 
-pub fn frame(offset: i32) -> Arg {
-    Arg::Mem(RBP, None, offset)
+pub fn frame(offset: u32) -> Arg {
+    Arg::Mem(RBP, None, offset as i32)
 }
 
 #[derive(Clone, Debug)]
@@ -89,46 +92,18 @@ impl Condition {
     }
 }
 
-/// What an instruction means to control flow.
-#[derive(Clone, Copy, Debug, Default)]
-pub enum Role {
-    #[default]
-    Plain,
-    /// Leaves every register changed: a barrier or a call.
-    Clobber,
-    /// Ends a block after its steps have set the flags.
-    Branch(Condition),
-    Jump,
-    Return,
+/// What one instruction of the allocator does.
+#[derive(Clone, Debug)]
+pub struct Sequence {
+    pub steps: Range<usize>,
+    /// If it decides a branch, the flags on which the first side is taken.
+    pub condition: Option<Condition>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Inst {
-    pub operands: SmallVec<[Operand; 4]>,
-    pub steps: SmallVec<[Step; 1]>,
-    pub role: Role,
-}
-
-/// Instructions, still in the IR's constructs.
-pub enum Item {
-    Inst(Inst),
-    /// Follows the instruction that branches.
-    If,
-    Else,
-    Scope(Value),
-    Loop,
-    End,
-    Break(Value),
-    /// A phi of the join just before.
-    Get(Var, VReg),
-    /// A phi's value on the edge that follows.
-    Set(Var, VReg),
-}
-
-pub struct Lowered {
-    pub items: Vec<Item>,
-    pub vregs: usize,
+/// What all the instructions of a function do.
+#[derive(Default)]
+pub struct Listing {
+    pub steps: Vec<Step>,
+    pub sequences: Vec<Sequence>,
     pub pool: Vec<Lanes>,
-    /// The frame's size without spills.
-    pub frame_bytes: i32,
 }

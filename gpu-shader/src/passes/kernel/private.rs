@@ -1,11 +1,10 @@
 //! Accesses to private variables, which are kept word by word: in IR variables, or in rows of memory that hold the same
 //! word of all lanes. An index that all lanes share thus takes one vector load.
 
-use crate::ir::{Address, Builder, LANES, Memory, Op, Value, Var};
-use crate::reader::items::Words;
+use super::Words;
+use super::origins::Access;
+use crate::ir::{Address, Builder, Inst, LANES, Memory, Op, ROW_BYTES, Value, Var};
 use smallvec::smallvec;
-
-const ROW_BYTES: u32 = 4 * LANES as u32;
 
 #[derive(Clone, Copy)]
 pub(super) enum Private<'a> {
@@ -29,7 +28,8 @@ impl Private<'_> {
 
     /// `offset` is a multiple of 4, so each lane stays in its own column.
     fn address(b: &Builder, start: u32, words: u32, offset: Value) -> Address {
-        let (base, limit) = (b.offset(b.emit(Op::Private, &[]), start), b.word(words * ROW_BYTES));
+        let base = b.offset(b.emit(Op::Private, &[]), start);
+        let limit = b.word(words * ROW_BYTES);
         let offset = b.iadd(b.imul(offset, LANES as u32), b.lanes(|lane| 4 * lane));
         Address { base, offset, limit, memory: Memory::Exclusive }
     }
@@ -55,8 +55,8 @@ impl Private<'_> {
     pub fn load(self, b: &Builder, offset: Value, alignment: u32, bytes: u32) -> Words {
         let mut words: Words = smallvec![b.word(0); bytes.div_ceil(4) as usize];
         for part in parts(b, offset, alignment, bytes) {
-            let (bits, word) =
-                (b.and(b.shr(self.read(b, part.word), part.shift), part.mask), &mut words[part.first as usize / 4]);
+            let bits = b.and(b.shr(self.read(b, part.word), part.shift), part.mask);
+            let word = &mut words[part.first as usize / 4];
             *word = b.or(*word, b.shl(bits, 8 * (part.first % 4)));
         }
         words
@@ -90,7 +90,30 @@ fn parts(b: &Builder, offset: Value, alignment: u32, bytes: u32) -> impl Iterato
     let unit = if b.constant(offset).is_some() { known } else { alignment.max(known) };
     let offset = b.and(offset, !(unit - 1));
     (0..bytes).step_by(unit as usize).map(move |first| {
-        let (at, mask) = (b.iadd(offset, first), u32::MAX >> (32 - 8 * unit.min(bytes - first)));
+        let at = b.iadd(offset, first);
+        let mask = u32::MAX >> (32 - 8 * unit.min(bytes - first));
         Part { first, word: b.and(at, !3u32), shift: b.imul(b.and(at, 3), 8), mask }
     })
+}
+
+/// What an access that reaches nothing gives.
+pub fn zeros(b: &Builder, inst: &Inst) -> Words {
+    smallvec![b.word(0); inst.results().into()]
+}
+
+/// OpenCL defines no atomics on private memory.
+pub fn access_private(
+    b: &Builder,
+    private: Private,
+    offset: Value,
+    access: Access,
+    inst: &Inst,
+    args: &[Value],
+) -> Words {
+    match inst.op {
+        Op::Load { bytes, .. } => return private.load(b, offset, access.alignment, bytes.into()),
+        Op::Store { bytes, .. } => private.store(b, offset, access.alignment, bytes.into(), &args[4..]),
+        _ => {}
+    }
+    zeros(b, inst)
 }

@@ -1,25 +1,15 @@
-//! Gives each access of a kernel its memory.
-//!
-//! Private variables that are only reached at constant offsets become IR variables. That can show the origin of the
-//! pointers which they held, and let loops unroll, so it is repeated. An access whose object is then known is a plain
-//! checked access. Any other looks its pointer up.
+//! Gives each access of a kernel its memory. One whose object is known is a plain checked access. Any other looks its
+//! pointer up.
 
 use super::origins::{Access, Origin, Origins};
-use super::private::Private;
+use super::private::{Private, access_private, zeros};
 use super::spaces::{BIAS, Map, Object, Space, reach};
+use super::{Words, rewrite};
 use crate::ir::{Address, Builder, Function, Inst, LANES, Memory, Op, StageOp, TRUE, Value, Var};
-use crate::passes::{Copier, optimize_shader};
-use crate::reader::items::Words;
-use crate::reader::limits::MAX_IR_INSTRUCTIONS;
+use crate::passes::Copier;
 use gpu_core::Result;
 use gpu_core::descriptor::Descriptor;
-use rustc_hash::FxHashMap;
 use smallvec::smallvec;
-
-/// Each round follows pointers through one more level of variables.
-const MAX_ROUNDS: usize = 8;
-/// The largest variable that becomes IR variables.
-const MAX_PROMOTED_BYTES: u32 = 1024;
 
 impl Map {
     /// The element of the kernel's binding that holds a space which is in a buffer.
@@ -46,50 +36,15 @@ fn element_span(b: &Builder, element: Value) -> (Value, Value) {
     b.span_field(b.stage(StageOp::Descriptor(0), &[element]), std::mem::offset_of!(Descriptor, buffer))
 }
 
-/// Copies `old`, but with the results of `replace`, which gets the new arguments, for each access that it takes.
-fn rewrite(
-    b: &Builder,
-    mut copier: Copier,
-    (old, origins): (&Function, &Origins),
-    mut replace: impl FnMut(&Inst, Option<Access>, &[Value]) -> Option<Words>,
-) -> Result<()> {
-    let mut results = FxHashMap::<Value, Words>::default();
-    for (at, inst) in old.iter() {
-        if let (Op::Part(word), Some(words)) = (inst.op, inst.args.first().and_then(|first| results.get(first))) {
-            copier.replace(at, words[usize::from(word)]);
-        } else if let Some(words) = replace(inst, origins.access(inst), &copier.args(inst)) {
-            words.first().into_iter().for_each(|&first| copier.replace(at, first));
-            results.insert(at, words);
-        } else {
-            copier.copy(at, inst);
-        }
-        ensure!(b.size() <= MAX_IR_INSTRUCTIONS, "the kernel passes the limit of {MAX_IR_INSTRUCTIONS} operations");
-    }
-    Ok(())
-}
-
-/// What an access that reaches nothing gives.
-fn zeros(b: &Builder, inst: &Inst) -> Words {
-    smallvec![b.word(0); inst.results().into()]
-}
-
-/// OpenCL defines no atomics on private memory.
-fn access_private(b: &Builder, private: Private, offset: Value, access: Access, inst: &Inst, args: &[Value]) -> Words {
-    match inst.op {
-        Op::Load { bytes, .. } => return private.load(b, offset, access.alignment, bytes.into()),
-        Op::Store { bytes, .. } => private.store(b, offset, access.alignment, bytes.into(), &args[4..]),
-        _ => {}
-    }
-    zeros(b, inst)
-}
-
 fn access_memory(b: &Builder, at: Address, lanes: Value, inst: &Inst, args: &[Value]) -> Words {
     match inst.op {
         Op::Load { bytes, .. } => return b.load(at, bytes.into()),
         _ if at.memory == Memory::Constant => {}
         Op::Store { bytes, .. } => b.store(at, bytes.into(), lanes, &args[4..]),
-        Op::Atomic(op, _) if inst.results() == 1 => return smallvec![b.atomic(op, at, lanes, args[4], args[5])],
-        Op::Atomic(op, _) => return b.wide_atomic(op, at, lanes, [args[4], args[6]], [args[5], args[7]])[..].into(),
+        Op::Atomic(atomic) => {
+            let [operand, comparand] = [4, 5].map(|first| args[first..].iter().copied().step_by(2).collect::<Words>());
+            return b.atomic(atomic.op, atomic.ordering, at, lanes, [&operand, &comparand]);
+        }
         _ => {}
     }
     zeros(b, inst)
@@ -109,50 +64,6 @@ fn unbiased(b: &Builder, low: Value) -> Value {
     }
 }
 
-/// The words of a load from constant memory at a constant offset.
-fn known_load(b: &Builder, map: &Map, access: Access, inst: &Inst, low: Value) -> Option<Words> {
-    let (Op::Load { bytes, .. }, object) = (inst.op, access.object(map)?) else { return None };
-    let contents = &(object.space == Space::Constants).then_some(&map.constants)?[object.start as usize..]
-        [..object.bytes as usize];
-    let loaded = contents.get((b.constant(low)? ^ BIAS) as usize..)?.get(..bytes.into())?;
-    Some(
-        loaded
-            .chunks(4)
-            .map(|bytes| b.word(bytes.iter().rfold(0, |high, &byte| high << 8 | u32::from(byte))))
-            .collect(),
-    )
-}
-
-/// Moves into IR variables what needs no memory, if anything does.
-fn promote(old: &Function, map: &Map) -> Result<Option<Function>> {
-    let (b, origins) = (Builder::new(), Origins::of(old, map));
-    let mut needs_memory: Vec<bool> = map.variables.iter().map(|&bytes| bytes > MAX_PROMOTED_BYTES).collect();
-    let (mut is_used, mut has_known_load) = (vec![false; map.variables.len()], false);
-    for (inst, access) in old.insts.iter().filter_map(|inst| Some((inst, origins.access(inst)?))) {
-        let offset = old.constant(inst.args[1]);
-        if let Origin::Variable(index) = access.origin {
-            is_used[index as usize] = true;
-            needs_memory[index as usize] |= offset.is_none() || origins.escapes[index as usize];
-        }
-        has_known_load |= offset.is_some_and(|low| known_load(&b, map, access, inst, b.word(low)).is_some());
-    }
-    let copier = Copier::new(&b, old);
-    let promoted = (0..is_used.len()).filter(|&index| is_used[index] && !needs_memory[index]);
-    let vars_of = |index: usize| (0..map.variables[index].div_ceil(4)).map(|_| b.var(0)).collect();
-    let promoted = promoted.take_while(|_| b.size() <= MAX_IR_INSTRUCTIONS);
-    let vars: FxHashMap<u32, Vec<Var>> = promoted.map(|index| (index as u32, vars_of(index))).collect();
-    if vars.is_empty() && !has_known_load {
-        return Ok(None);
-    }
-    rewrite(&b, copier, (old, &origins), |inst, access, args| match access?.origin {
-        Origin::Variable(index) => {
-            Some(access_private(&b, Private::Vars(vars.get(&index)?), b.iadd(args[1], BIAS), access?, inst, args))
-        }
-        _ => known_load(&b, map, access?, inst, args[1]),
-    })?;
-    Ok(Some(b.finish()))
-}
-
 struct Resolver<'a> {
     b: &'a Builder,
     map: &'a Map,
@@ -164,14 +75,9 @@ struct Resolver<'a> {
     may_change: Vec<bool>,
 }
 
-/// Takes a kernel as the reader gives it, and gives a compute shader.
-pub(super) fn resolve(function: &Function, map: &Map, has_overlap: bool) -> Result<Function> {
-    let mut old = optimize_shader(function);
-    for _ in 0..MAX_ROUNDS {
-        let Some(promoted) = promote(&old, map)? else { break };
-        old = optimize_shader(&promoted);
-    }
-    let (b, origins) = (Builder::new(), Origins::of(&old, map));
+pub fn resolve_pointers(old: &Function, map: &Map, has_overlap: bool) -> Result<Function> {
+    let b = Builder::new();
+    let origins = Origins::of(old, map);
     let (mut starts, mut private_bytes) = (vec![0; map.variables.len()], 0);
     let mut may_change = vec![has_overlap; map.buffers.len()];
     for inst in &old.insts {
@@ -188,10 +94,10 @@ pub(super) fn resolve(function: &Function, map: &Map, has_overlap: bool) -> Resu
             _ => {}
         }
     }
-    let copier = Copier::new(&b, &old);
+    let copier = Copier::new(&b, old);
     let first_row = Private::reserve_rows(&b, private_bytes.div_ceil(4));
     let resolver = Resolver { b: &b, map, starts, private_bytes, first_row, may_change };
-    rewrite(&b, copier, (&old, &origins), |inst, access, args| match inst.op {
+    rewrite(&b, copier, (old, &origins), |inst, access, args| match inst.op {
         Op::Stage(StageOp::Variable(index)) => Some(smallvec![b.word(map.tag(resolver.starts[index as usize]))]),
         // An access thus finds its tag in the place of its base.
         Op::Stage(StageOp::Pointee { .. }) => Some(smallvec![args[0]]),
@@ -206,7 +112,8 @@ impl Resolver<'_> {
     }
 
     fn access(&self, access: Access, inst: &Inst, args: &[Value]) -> Words {
-        let (b, map) = (self.b, self.map);
+        let b = self.b;
+        let map = self.map;
         match (access.origin, access.object(map)) {
             (Origin::Variable(index), _) => {
                 let start = self.starts[index as usize] - Space::Private.window().start;
@@ -242,7 +149,9 @@ impl Resolver<'_> {
     }
 
     fn look_up(&self, access: Access, inst: &Inst, args: &[Value]) -> Words {
-        let (b, map, pointer) = (self.b, self.map, [args[1], args[0]]);
+        let b = self.b;
+        let map = self.map;
+        let pointer = [args[1], args[0]];
         let results: Vec<Var> = (0..inst.results()).map(|_| b.var(0)).collect();
         let attempt = |is_inside: Value, body: &dyn Fn() -> Words| {
             b.when(is_inside, || results.iter().zip(body()).for_each(|(&var, word)| b.set(var, word)));

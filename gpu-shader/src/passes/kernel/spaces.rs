@@ -7,30 +7,29 @@
 //! As an integer, a 64-bit pointer is those two words. A 32-bit one is their sum, which loses the tag: an access
 //! through it then looks the address up.
 
-use crate::ir::{Builder, Value};
+use crate::ir::{Builder, MAX_PRIVATE_BYTES, Value};
 use crate::math::Number;
-use gpu_core::Result;
-use gpu_core::limits::MAX_PUSH_CONSTANT_BYTES;
+use gpu_core::limits::{MAX_PUSH_CONSTANT_BYTES, MAX_WORKGROUP_BYTES};
+use gpu_core::{Error, Result};
 use rustc_hash::FxHashMap;
-use spirv::StorageClass;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// The first word of a pointer to the start of an object. It keeps a pointer just before the start below the start,
 /// and puts null out of every object's range.
-pub(super) const BIAS: u32 = 1 << 31;
+pub const BIAS: u32 = 1 << 31;
 /// The addresses that buffers may have.
 pub const BUFFER_ADDRESSES: Range<u32> = 0x1000_0000..0xffff_0000;
 /// The element of the kernel's binding that holds its first buffer.
 pub const FIRST_BUFFER_ELEMENT: u32 = 3;
 /// Bytes of local memory in a work-group.
-pub const MAX_LOCAL_BYTES: u32 = crate::reader::limits::MAX_WORKGROUP_FOOTPRINT;
+pub const MAX_LOCAL_BYTES: u32 = 4 * MAX_WORKGROUP_BYTES;
 /// Atomics need this much, whatever the type says.
 const MIN_ALIGNMENT: u32 = 8;
 
 /// The memory that holds an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Space {
+pub enum Space {
     Private,
     Local,
     /// The arguments that are no pointers.
@@ -45,7 +44,7 @@ impl Space {
     /// The addresses of its objects.
     pub fn window(self) -> Range<u32> {
         let (start, bytes) = match self {
-            Self::Private => (0x0100_0000, crate::reader::limits::MAX_PRIVATE_BYTES),
+            Self::Private => (0x0100_0000, MAX_PRIVATE_BYTES),
             Self::Local => (0x0200_0000, MAX_LOCAL_BYTES),
             Self::Values => (0x0300_0000, 1 << 16),
             Self::Constants => (0x0400_0000, 1 << 24),
@@ -57,26 +56,15 @@ impl Space {
 }
 
 /// The kinds of memory that a pointer's type lets it reach, as bits.
-pub(super) mod reach {
+pub mod reach {
     pub const PRIVATE: u8 = 1;
     pub const LOCAL: u8 = 2;
     pub const GLOBAL: u8 = 4;
     pub const CONSTANT: u8 = 8;
 }
 
-pub(super) fn reach_of(class: StorageClass) -> Result<u8> {
-    Ok(match class {
-        StorageClass::Function | StorageClass::Private | StorageClass::Input => reach::PRIVATE,
-        StorageClass::Workgroup => reach::LOCAL,
-        StorageClass::CrossWorkgroup => reach::GLOBAL,
-        StorageClass::UniformConstant => reach::CONSTANT,
-        StorageClass::Generic => reach::PRIVATE | reach::LOCAL | reach::GLOBAL,
-        other => unsupported!("the storage class {other:?} in a kernel"),
-    })
-}
-
 #[derive(Clone, Copy)]
-pub(super) struct Object {
+pub struct Object {
     pub space: Space,
     pub start: u32,
     /// A buffer's size is known only when it is bound.
@@ -84,7 +72,7 @@ pub(super) struct Object {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Buffer {
+pub struct Buffer {
     pub address: u32,
     pub element: u32,
     pub reach: u8,
@@ -92,7 +80,7 @@ pub(super) struct Buffer {
 
 /// The objects of one kernel.
 #[derive(Default)]
-pub(super) struct Map {
+pub struct Map {
     pub is_wide: bool,
     /// By tag. Private variables are placed only once it is known which of them need memory.
     pub objects: FxHashMap<u32, Object>,
@@ -118,7 +106,8 @@ impl Map {
 
     /// Puts an object after the first `used` bytes of a space, and gives the bytes that it takes.
     pub fn place(space: Space, used: u32, bytes: u32, alignment: u32) -> Result<Range<u32>> {
-        let (start, limit) = (used.next_multiple_of(alignment.max(MIN_ALIGNMENT)), space.window().len() as u32);
+        let start = used.next_multiple_of(alignment.max(MIN_ALIGNMENT));
+        let limit = space.window().len() as u32;
         // No two objects may start at one address.
         let end = start.saturating_add(bytes.max(1));
         let name = match space {
@@ -127,7 +116,9 @@ impl Map {
             Space::Constants => "constant",
             _ => "global",
         };
-        ensure!(end <= limit, "{name} memory passes the limit of {limit} bytes");
+        if end > limit {
+            return Err(Error::Invalid(format!("{name} memory passes the limit of {limit} bytes")));
+        }
         Ok(start..end)
     }
 
@@ -154,7 +145,8 @@ impl Map {
         if buffer.address == 0 {
             return [b.word(0); 2];
         }
-        let (tag, space) = (self.tag(buffer.address), Space::Buffer(self.buffers.len()));
+        let tag = self.tag(buffer.address);
+        let space = Space::Buffer(self.buffers.len());
         match self.objects.entry(tag).or_insert(Object { space, start: 0, bytes: 0 }).space {
             Space::Buffer(earlier) if earlier < self.buffers.len() => self.buffers[earlier].reach |= buffer.reach,
             _ => self.buffers.push(buffer),
@@ -194,7 +186,8 @@ impl Map {
 
     /// What gives the string at an address in constant memory.
     pub fn strings(&self) -> impl Fn(u64) -> Option<Vec<u8>> + Send + Sync + use<> {
-        let (constants, is_wide) = (self.constants.clone(), self.is_wide);
+        let constants = self.constants.clone();
+        let is_wide = self.is_wide;
         move |address| {
             let address =
                 if is_wide { ((address >> 32) as u32).wrapping_add(address as u32 ^ BIAS) } else { address as u32 };

@@ -1,0 +1,137 @@
+//! Unchecked loads.
+//!
+//! A gather is a plain load for each lane and a transposition. That beats `vpgatherdd` on Zen, gets up to four words
+//! for the same loads, and does not depend on microcode.
+
+use super::HALF_LANES;
+use super::address::Addresses;
+use super::lower::{Forms, Lowerer};
+use super::step::Arg;
+use super::vector::Form;
+use crate::backend::native::machine::{Class, VReg};
+use crate::ir::{LANES, Op, Value};
+use iced_x86::Code::*;
+use std::array::from_fn;
+
+impl Lowerer<'_> {
+    pub fn load(&mut self, load: Value) {
+        let wanted = self.wanted_results(load);
+        let words = || wanted.into_iter().enumerate().filter_map(|(word, forms)| Some((word, forms?)));
+        let (Some((first, _)), Some((last, _))) = (words().next(), words().next_back()) else { return };
+        let inst = &self.function[load];
+        let addresses = self.addresses(inst.args[0], inst.args[1]);
+        if addresses.has_stride(0) {
+            return words().for_each(|(word, forms)| self.load_uniform(addresses, 4 * word as i32, forms));
+        }
+        let mut results = [None; 4];
+        words().for_each(|(word, forms)| results[word - first] = Some(self.or_new(forms.vector, Class::Vector)));
+        let skip = 4 * first as i32;
+        let row_code = match inst.op {
+            Op::Load { bytes: 1, .. } if addresses.has_stride(1) => Some(VEX_Vpmovzxbd_ymm_xmmm64),
+            Op::Load { bytes: 2, .. } if addresses.has_stride(2) => Some(VEX_Vpmovzxwd_ymm_xmmm128),
+            _ => addresses.has_stride(4).then_some(VEX_Vmovups_ymm_ymmm256),
+        };
+        match (last - first, results[0], row_code) {
+            (0, Some(result), Some(code)) => {
+                let address = self.first_address(addresses, skip);
+                let result = self.write(result);
+                self.finish(code, &[Arg::Ymm(result), address]);
+            }
+            (0, Some(result), _) if addresses.has_stride(8) => self.gather_pairs(addresses, skip, [Some(result), None]),
+            (0, Some(result), _) => self.blend_loads(addresses, skip, &from_fn::<_, LANES, _>(|lane| lane), result),
+            (1, ..) => self.gather_pairs(addresses, skip, [results[0], results[1]]),
+            _ => self.gather_quads(addresses, skip, results),
+        }
+        for (word, forms) in words() {
+            self.spread_vector(results[word - first].expect("a wanted word has a register"), forms);
+        }
+    }
+
+    fn load_uniform(&mut self, addresses: Addresses, skip: i32, forms: Forms) {
+        let address = self.first_address(addresses, skip);
+        if forms.wants_scalar() {
+            let scalar = self.or_new(forms.scalar, Class::Scalar);
+            let result = self.write(scalar);
+            self.finish(Mov_r32_rm32, &[Arg::R32(result), address]);
+            // Loading again would be quicker, but another thread could change the word in between.
+            return self.spread_scalar(scalar, forms);
+        }
+        let vector = self.or_new(forms.vector, Class::Vector);
+        let result = self.write(vector);
+        self.finish(VEX_Vbroadcastss_ymm_m32, &[Arg::Ymm(result), address]);
+    }
+
+    /// Fills equal parts of `result` from the addresses of `lanes`.
+    fn blend_loads(&mut self, addresses: Addresses, skip: i32, lanes: &[usize], result: VReg) {
+        let width = LANES / lanes.len();
+        let code = if width == 1 { VEX_Vbroadcastss_ymm_m32 } else { VEX_Vbroadcastsd_ymm_m64 };
+        let bound = self.bind(addresses);
+        let result = Arg::Ymm(self.write_early(result));
+        let next = Arg::Ymm(self.temp(Class::Vector));
+        for (i, &lane) in lanes.iter().enumerate() {
+            let address = self.lane_address(&bound, lane, skip);
+            self.step(code, &[if i == 0 { result } else { next }, address]);
+            if i > 0 {
+                let part = Arg::Imm(((1 << width) - 1) << (i * width));
+                self.step(VEX_Vblendps_ymm_ymm_ymmm256_imm8, &[result, result, next, part]);
+            }
+        }
+        self.commit();
+    }
+
+    /// Four words from the address of `lane`, and four from that of the same lane of the other half.
+    fn load_across_halves(&mut self, addresses: Addresses, lane: usize, skip: i32) -> VReg {
+        let row = self.vreg(Class::Vector);
+        let bound = self.bind(addresses);
+        let result = self.write(row);
+        let low = self.lane_address(&bound, lane, skip);
+        self.step(VEX_Vmovups_xmm_xmmm128, &[Arg::Xmm(result), low]);
+        let high = self.lane_address(&bound, lane + HALF_LANES, skip);
+        self.finish(VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, &[Arg::Ymm(result), Arg::Ymm(result), high, Arg::Imm(1)]);
+        row
+    }
+
+    fn gather_pairs(&mut self, addresses: Addresses, skip: i32, results: [Option<VReg>; 2]) {
+        let [low, high] = [0, 2].map(|first| {
+            if addresses.has_stride(8) {
+                return self.load_across_halves(addresses, first, skip);
+            }
+            let pairs = self.vreg(Class::Vector);
+            self.blend_loads(addresses, skip, &[0, 1, HALF_LANES, HALF_LANES + 1].map(|lane| first + lane), pairs);
+            pairs
+        });
+        for (result, order) in results.into_iter().flatten().zip([0x88, 0xdd]) {
+            self.write_form(result, Form(VEX_Vshufps_ymm_ymm_ymmm256_imm8, Some(low), high, Some(order)));
+        }
+    }
+
+    fn gather_quads(&mut self, addresses: Addresses, skip: i32, results: [Option<VReg>; 4]) {
+        let rows = from_fn(|lane| self.load_across_halves(addresses, lane, skip));
+        self.transpose(rows, results);
+    }
+
+    /// Transposes the 4x4 words of each half.
+    pub fn transpose(&mut self, rows: [VReg; 4], results: [Option<VReg>; 4]) {
+        for (results, code) in results.chunks(2).zip([VEX_Vunpcklps_ymm_ymm_ymmm256, VEX_Vunpckhps_ymm_ymm_ymmm256]) {
+            if results.iter().all(Option::is_none) {
+                continue;
+            }
+            let [left, right] = [0, 2].map(|i| self.compute(Form(code, Some(rows[i]), rows[i + 1], None)));
+            for (&result, order) in results.iter().zip([0x44, 0xee]) {
+                let Some(result) = result else { continue };
+                self.write_form(result, Form(VEX_Vshufps_ymm_ymm_ymmm256_imm8, Some(left), right, Some(order)));
+            }
+        }
+    }
+
+    pub fn load_halves(&mut self, args: &[Value], result: VReg) {
+        let low = self.uniform_address(args[0], args[1]);
+        let result = self.write(result);
+        if args[..2] == args[2..] {
+            return self.finish(VEX_Vbroadcastf128_ymm_m128, &[Arg::Ymm(result), low]);
+        }
+        self.step(VEX_Vmovups_xmm_xmmm128, &[Arg::Xmm(result), low]);
+        let high = self.uniform_address(args[2], args[3]);
+        self.finish(VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, &[Arg::Ymm(result), Arg::Ymm(result), high, Arg::Imm(1)]);
+    }
+}

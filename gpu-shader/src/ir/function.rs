@@ -1,0 +1,149 @@
+//! Functions, their instructions and the memory that they own.
+
+use super::alu::Binary;
+use super::lanes::{LANES, Lanes, WORD_BYTES};
+use super::op::{Op, Value};
+use super::types::Type;
+use smallvec::SmallVec;
+use std::ops::Index;
+use std::sync::Arc;
+
+/// The instructions of a shader, once all calls are inlined.
+pub const MAX_INSTRUCTIONS: usize = 1 << 20;
+/// The bytes of private memory of one invocation.
+pub const MAX_PRIVATE_BYTES: u32 = 1 << 20;
+
+/// An operation and its arguments.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    /// The operation.
+    pub op: Op,
+    /// The type of its value.
+    pub ty: Type,
+    /// Earlier values.
+    pub args: SmallVec<[Value; 4]>,
+}
+
+impl Inst {
+    /// An instruction that takes nothing and gives nothing.
+    pub fn bare(op: Op) -> Self {
+        Self { op, ty: Type::Nothing, args: SmallVec::new() }
+    }
+
+    /// The size of what an atomic works on.
+    pub fn atomic_bytes(&self) -> u8 {
+        if self.args.len() == 8 { 8 } else { 4 }
+    }
+
+    /// How many words a load, an atomic or a call gives. Other linked instructions give one.
+    pub fn results(&self) -> u8 {
+        match self.op {
+            Op::Load { bytes, .. } => bytes.div_ceil(WORD_BYTES as u8),
+            Op::Atomic(_) => self.atomic_bytes() / WORD_BYTES as u8,
+            Op::Call { results, .. } => results,
+            _ => 1,
+        }
+    }
+}
+
+/// What the instructions of a function refer to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Storage {
+    /// The size of the memory behind [`Op::Private`].
+    pub private_bytes: u32,
+    /// The size of the memory behind [`Op::Zeroed`].
+    pub zeroed_bytes: u32,
+    /// The words of each [`Local`](super::Local).
+    pub locals: Vec<u32>,
+    /// Words that never change, and that all lanes and threads share. Each list is padded as a span is.
+    pub constants: Vec<Arc<[u32]>>,
+    /// The functions that it calls. They have no effects, no locals and no loop of a shader.
+    pub callees: Vec<Arc<Function>>,
+    /// How many rows of flags [`Op::Once`] uses.
+    pub flag_rows: u32,
+    /// How many of those, from the first on, the caller lowers when a new draw begins.
+    pub draw_flag_rows: u32,
+}
+
+/// A shader's entry point with all calls inlined, or a whole routine.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Function {
+    /// The instructions, in order.
+    pub insts: Vec<Inst>,
+    /// The type of each variable.
+    pub var_types: Vec<Type>,
+    /// What else they refer to.
+    pub storage: Storage,
+}
+
+impl Index<Value> for Function {
+    type Output = Inst;
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value.index()]
+    }
+}
+
+impl Function {
+    /// Each instruction with its value.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Value, &Inst)> + Clone {
+        self.insts.iter().enumerate().map(|(position, inst)| (Value(position as u32), inst))
+    }
+
+    /// Whether `is_wanted` holds for the operation of any instruction.
+    pub fn has(&self, is_wanted: impl Fn(Op) -> bool) -> bool {
+        self.insts.iter().any(|inst| is_wanted(inst.op))
+    }
+
+    /// The word of `value`, if it is the same constant in every lane.
+    pub fn constant(&self, value: Value) -> Option<u32> {
+        match self[value].op {
+            Op::Const(word) => Some(word),
+            _ => None,
+        }
+    }
+
+    /// The lanes of `value`, if they are constant.
+    pub fn constant_lanes(&self, value: Value) -> Option<Lanes> {
+        match self[value].op {
+            Op::Const(word) => Some([word; LANES]),
+            Op::Lanes(lanes) => Some(lanes),
+            _ => None,
+        }
+    }
+
+    /// `value` as a sum of a value, unless it is constant, and constant lanes.
+    pub fn split_constant(&self, value: Value) -> (Option<Value>, Lanes) {
+        if let Some(lanes) = self.constant_lanes(value) {
+            return (None, lanes);
+        }
+        let inst = &self[value];
+        if inst.op == Op::Binary(Binary::IAdd)
+            && let Some(lanes) = self.constant_lanes(inst.args[1])
+        {
+            return (Some(inst.args[0]), lanes);
+        }
+        (Some(value), [0; LANES])
+    }
+
+    /// For each opener and `Else`, the position of its `End`; for each `End`, that of its opener.
+    pub fn partners(&self) -> Vec<u32> {
+        let mut partners = vec![0; self.insts.len()];
+        let mut open: Vec<(u32, Option<u32>)> = Vec::new();
+        for (Value(at), inst) in self.iter() {
+            match inst.op {
+                op if op.opens() => open.push((at, None)),
+                Op::Else => open.last_mut().expect("an Else is inside an If").1 = Some(at),
+                Op::End => {
+                    let (opener, middle) = open.pop().expect("an End has an opener");
+                    partners[at as usize] = opener;
+                    partners[opener as usize] = at;
+                    if let Some(middle) = middle {
+                        partners[middle as usize] = at;
+                    }
+                }
+                _ => {}
+            }
+        }
+        partners
+    }
+}

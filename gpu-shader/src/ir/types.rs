@@ -1,0 +1,87 @@
+//! The types of values, and the types that each operation takes and gives.
+
+use super::alu::{Binary, Unary};
+use super::function::Function;
+use super::lanes::TRUE;
+use super::op::{Op, Value};
+
+/// What a value holds.
+///
+/// Narrower numbers are words: an integer is extended, and a half is the float that equals it. A 64-bit integer is two
+/// words, so that its low word can be uniform or affine like any other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// The instruction gives no value.
+    Nothing,
+    /// True or false in each lane.
+    Mask,
+    /// 32 bits in each lane: an integer or a float.
+    Word,
+    /// A float of 64 bits in each lane. No variable holds one.
+    Double,
+    /// One host address for all lanes. No variable holds one.
+    Pointer,
+}
+
+impl Op {
+    /// Whether it only moves the bits of argument `position` about, and so takes masks as well as words there.
+    pub(crate) fn passes_on(self, position: usize) -> bool {
+        match self {
+            Op::Binary(Binary::And | Binary::AndNot | Binary::Or | Binary::Xor) => true,
+            Op::Select => position > 0,
+            Op::Permute => position == 0,
+            _ => false,
+        }
+    }
+}
+
+impl Function {
+    /// Whether `value` is a mask, or a constant that may stand for one.
+    pub fn is_mask(&self, value: Value) -> bool {
+        match self[value].op {
+            Op::Const(word) => word == 0 || word == TRUE,
+            Op::Lanes(lanes) => lanes.iter().all(|&word| word == 0 || word == TRUE),
+            Op::Undefined => true,
+            _ => self[value].ty == Type::Mask,
+        }
+    }
+
+    /// The type that `op` gives for these arguments.
+    pub fn result_type(&self, op: Op, args: &[Value]) -> Type {
+        match op {
+            _ if op.passes_on(0) || op.passes_on(1) => {
+                let mut passed = args.iter().enumerate().filter(|&(position, _)| op.passes_on(position));
+                let has_mask = passed.clone().any(|(_, &arg)| self[arg].ty == Type::Mask);
+                if has_mask && passed.all(|(_, &arg)| self.is_mask(arg)) { Type::Mask } else { Type::Word }
+            }
+            Op::Unary(Unary::IsNegative) | Op::Active => Type::Mask,
+            Op::Binary(op) if op.compares() => Type::Mask,
+            Op::Double(op) => op.result_type(),
+            Op::Get(var) => self.var_types[var.index()],
+            Op::Argument | Op::Table | Op::Private | Op::Zeroed | Op::Constants(_) | Op::Stop => Type::Pointer,
+            Op::Zeros | Op::Addresses | Op::Offset | Op::SelectPointer | Op::LoadPointer(_) => Type::Pointer,
+            Op::PointerParameter(_) => Type::Pointer,
+            Op::Stage(op) if op.is_pointer() => Type::Pointer,
+            Op::Atomic(_) | Op::Stage(_) => Type::Word,
+            Op::Nop | Op::Set(_) => Type::Nothing,
+            _ if op.has_effect() || op.is_control() => Type::Nothing,
+            _ => Type::Word,
+        }
+    }
+
+    /// The type that `op` takes at `position` when it gives `result`. A call takes a pointer in the place of any word.
+    pub fn argument_type(&self, op: Op, position: usize, result: Type) -> Type {
+        match (op, position) {
+            _ if op.passes_on(position) => result,
+            (Op::Unary(Unary::MaskToWord) | Op::Ballot | Op::FirstLane, _) => Type::Mask,
+            (Op::Select | Op::SelectPointer | Op::If(_), 0) | (Op::WriteLocal(_), 1) => Type::Mask,
+            (Op::Store { .. } | Op::Atomic(_), 3) => Type::Mask,
+            (Op::Double(op), _) => op.argument_type(),
+            (Op::Set(var), _) => self.var_types[var.index()],
+            (Op::SelectPointer | Op::Host(_), _) => Type::Pointer,
+            (Op::Offset | Op::LoadPointer(_) | Op::Load { .. } | Op::Store { .. } | Op::Atomic(_), 0) => Type::Pointer,
+            (Op::LoadHalves(_) | Op::StoreHalves, 0 | 2) => Type::Pointer,
+            _ => Type::Word,
+        }
+    }
+}

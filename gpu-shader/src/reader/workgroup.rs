@@ -1,0 +1,46 @@
+//! Lays out workgroup memory. It starts as zeros, which is the only initializer that it may have.
+
+use super::layout::Layout;
+use super::limits::MAX_WORKGROUP_FOOTPRINT;
+use super::types::{Kind, Type};
+use gpu_core::Result;
+use gpu_core::limits::MAX_WORKGROUP_BYTES;
+use std::ops::Range;
+
+#[derive(Default)]
+pub(super) struct WorkgroupMemory {
+    has_blocks: bool,
+    /// The bytes that count against the limit. Narrow numbers take more than that outside blocks.
+    declared_bytes: u32,
+    /// The end of the last variable.
+    pub end: u32,
+}
+
+impl WorkgroupMemory {
+    /// The layout behind a pointer whose variable is not known. A module has blocks only, or none.
+    pub fn layout(&self) -> Layout {
+        if self.has_blocks { Layout::BLOCK } else { Layout::WORDS }
+    }
+
+    /// Gives a variable its bytes and its layout.
+    pub fn declare(&mut self, ty: &Type) -> Result<(Range<u32>, Layout)> {
+        ensure!(ty.is_data, "workgroup memory holds only plain data");
+        let (bytes, layout) = match &ty.kind {
+            // Blocks all start at the first byte.
+            Kind::Struct(block) if block.is_block => {
+                self.has_blocks = true;
+                self.declared_bytes = self.declared_bytes.max(block.explicit_bytes);
+                (0..block.explicit_bytes, Layout::BLOCK)
+            }
+            _ => {
+                self.declared_bytes = self.declared_bytes.saturating_add(ty.bytes);
+                let start = self.end.next_multiple_of(4);
+                (start..start.saturating_add(ty.words.saturating_mul(4)), Layout::WORDS)
+            }
+        };
+        let fits = self.declared_bytes <= MAX_WORKGROUP_BYTES && bytes.end <= MAX_WORKGROUP_FOOTPRINT;
+        ensure!(fits, "workgroup memory passes the limit of {MAX_WORKGROUP_BYTES} bytes");
+        self.end = self.end.max(bytes.end);
+        Ok((bytes, layout))
+    }
+}
