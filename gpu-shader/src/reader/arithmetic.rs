@@ -96,7 +96,8 @@ pub(super) fn signedness(op: Op) -> Signed {
 
 impl Reader<'_> {
     pub(super) fn arithmetic(&mut self, inst: Instruction) -> Result<()> {
-        let (b, signed) = (self.b, signedness(inst.op));
+        let b = self.b;
+        let signed = signedness(inst.op);
         ensure!(!is_out_of_place(inst), "it cannot stand here");
         let algebra = || self.algebra(inst);
         let numbers = match inst.op {
@@ -124,6 +125,15 @@ impl Reader<'_> {
                 (.., Err(error)) => return Err(error),
                 (Some(rule), .., Ok(a)) => self.map(inst, 2, signed, &|[x]| rule(a, x))?,
                 (_, Some(rule), _, Ok(a)) => self.map(inst, 2, signed, &|[x, y]| rule(a, x, y))?,
+                (.., Some(rule), Ok(a))
+                    if inst.is_in(Op::FOrdEqual, Op::FUnordGreaterThanEqual)
+                        && self.numeric_of(inst.word(2)?)?.bits == 32 =>
+                {
+                    let exact = |x, y| rule(a, Word(x), Word(y));
+                    let compare =
+                        |[x, y]: [Number; 2]| self.floats.of_width(32).compare(b, op, [x.low(), y.low()], exact);
+                    self.map(inst, 2, signed, &|operands| Word(compare(operands)))?
+                }
                 (.., Some(rule), Ok(a)) => self.map(inst, 2, signed, &|[x, y]| Word(rule(a, x, y)))?,
             },
         };
@@ -140,7 +150,8 @@ impl Reader<'_> {
     }
 
     fn product(&mut self, inst: Instruction) -> Result<()> {
-        let (algebra, ids) = (self.algebra(inst)?, [inst.word(2)?, inst.word(3)?]);
+        let algebra = self.algebra(inst)?;
+        let ids = [inst.word(2)?, inst.word(3)?];
         let left = self.numbers(ids[0], None)?;
         let numbers: Numbers =
             left.iter().zip(self.spread(ids[1], left.len())?).map(|(&x, y)| algebra.mul(x, y)).collect();
@@ -150,7 +161,8 @@ impl Reader<'_> {
     }
 
     fn sum(&self, inst: Instruction) -> Result<Numbers> {
-        let (a, adds) = (self.algebra(inst)?, inst.op == Op::FAdd);
+        let a = self.algebra(inst)?;
+        let adds = inst.op == Op::FAdd;
         let factors = |index| Ok::<_, gpu_core::Error>(self.data(inst.word(index)?)?.factors.filter(|_| a.fuses));
         let [left, right] = self.operands(inst, 2, None)?;
         // With two products the right one is fused, so that `a*b + c*d + e*f` is one chain.
@@ -167,7 +179,8 @@ impl Reader<'_> {
                     .collect());
             }
         };
-        let (x, y) = (self.spread(x, addend.len())?, self.spread(y, addend.len())?);
+        let x = self.spread(x, addend.len())?;
+        let y = self.spread(y, addend.len())?;
         Ok((0..addend.len()).map(|i| fused(a, x[i], y[i], addend[i])).collect())
     }
 
@@ -189,7 +202,9 @@ impl Reader<'_> {
     }
 
     fn two_part_result(&self, inst: Instruction) -> Result<Numbers> {
-        let (b, signed, bits) = (self.b, signedness(inst.op), self.numeric_of(inst.word(2)?)?.bits);
+        let b = self.b;
+        let signed = signedness(inst.op);
+        let bits = self.numeric_of(inst.word(2)?)?.bits;
         let low = |[x, y]: [Number; 2]| match inst.op {
             Op::IAddCarry => integer::add(b, x, y),
             Op::ISubBorrow => integer::sub(b, x, y),
@@ -205,8 +220,10 @@ impl Reader<'_> {
     }
 
     fn bit_field(&self, inst: Instruction) -> Result<Numbers> {
-        let (b, first) = (self.b, if inst.op == Op::BitFieldInsert { 4 } else { 3 });
-        let (offset, count) = (self.index(inst.word(first)?)?, self.index(inst.word(first + 1)?)?);
+        let b = self.b;
+        let first = if inst.op == Op::BitFieldInsert { 4 } else { 3 };
+        let offset = self.index(inst.word(first)?)?;
+        let count = self.index(inst.word(first + 1)?)?;
         match inst.op {
             Op::BitFieldInsert => {
                 self.map(inst, 2, None, &|[base, field]| integer::insert_bits(b, base, field, offset, count))
@@ -218,7 +235,8 @@ impl Reader<'_> {
     }
 
     fn integer_dot(&self, inst: Instruction) -> Result<Number> {
-        let (b, result) = (self.b, self.numeric(self.result_type(inst)?)?);
+        let b = self.b;
+        let result = self.numeric(self.result_type(inst)?)?;
         let (signed, other_is_signed) =
             (!matches!(inst.op, Op::UDot | Op::UDotAccSat), matches!(inst.op, Op::SDot | Op::SDotAccSat));
         let factors = |index, signed| {

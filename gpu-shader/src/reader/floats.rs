@@ -1,14 +1,15 @@
 //! The float controls of each width: how results are rounded, whether denormals are flushed, and which liberties are
-//! allowed. By default floats keep their denormals and round to the nearest, which takes no work.
+//! allowed. By default floats keep their denormals and round to the nearest, which takes no work. Only
+//! comparisons of 32-bit floats take a denormal as zero, all of them alike, as shaders written for GPUs expect.
 
 use super::Reader;
 use super::parse::Instruction;
 use super::types::Numeric;
 use crate::interface::Scalar;
-use crate::ir::Builder;
+use crate::ir::{Builder, Value};
 use crate::math::{self, Algebra, Number, Rounding};
 use gpu_core::Result;
-use spirv::{ExecutionMode, FPFastMathMode, FPRoundingMode};
+use spirv::{ExecutionMode, FPFastMathMode, FPRoundingMode, Op};
 
 const WIDTHS: [u32; 3] = [16, 32, 64];
 
@@ -17,18 +18,49 @@ const WIDTHS: [u32; 3] = [16, 32, 64];
 pub(super) struct FloatControls {
     pub rounding: Rounding,
     flushes: bool,
+    /// Whether denormals must be kept, rather than may be.
+    preserves: bool,
     /// Whether the largest number stands for an infinite result, as in Intel's alternative mode.
     saturates: bool,
     liberties: FPFastMathMode,
 }
 
 impl FloatControls {
-    const DEFAULT: Self =
-        Self { rounding: Rounding::Nearest, flushes: false, saturates: false, liberties: FPFastMathMode::all() };
+    const DEFAULT: Self = Self {
+        rounding: Rounding::Nearest,
+        flushes: false,
+        preserves: false,
+        saturates: false,
+        liberties: FPFastMathMode::all(),
+    };
 
     /// `x`, a float of `bits` bits, as arithmetic reads and gives it.
     pub fn flush(self, b: &Builder, x: Number, bits: u32) -> Number {
         if self.flushes || self.saturates { math::flush_denormal(b, x, bits) } else { x }
+    }
+
+    /// The comparison `op` of 32-bit floats, of which `exact` gives the plain form.
+    pub fn compare(self, b: &Builder, op: Op, [x, y]: [Value; 2], exact: impl Fn(Value, Value) -> Value) -> Value {
+        const EXPONENT: u32 = f32::INFINITY.to_bits();
+        const LARGEST_DENORMAL: u32 = f32::MIN_POSITIVE.to_bits() - 1;
+        let vanishes = |x| b.constant(x).map(|bits| bits & EXPONENT == 0);
+        if self.preserves || self.flushes || vanishes(x) == Some(false) || vanishes(y) == Some(false) {
+            return exact(x, y);
+        }
+        let edge = |is_upper: bool| b.word(LARGEST_DENORMAL | u32::from(!is_upper) << 31);
+        let asks_above = match op {
+            Op::FOrdGreaterThan | Op::FUnordGreaterThan | Op::FOrdLessThanEqual | Op::FUnordLessThanEqual => Some(true),
+            Op::FOrdLessThan | Op::FUnordLessThan | Op::FOrdGreaterThanEqual | Op::FUnordGreaterThanEqual => {
+                Some(false)
+            }
+            _ => None,
+        };
+        // To order a float against zero takes no more code if the edge of the denormals stands for that.
+        match (asks_above, vanishes(x), vanishes(y)) {
+            (Some(asks_above), None, Some(true)) => exact(x, edge(asks_above)),
+            (Some(asks_above), Some(true), None) => exact(edge(!asks_above), y),
+            _ => b.select(b.ieq(b.and(b.or(x, y), EXPONENT), 0), exact(b.word(0), b.word(0)), exact(x, y)),
+        }
     }
 
     /// The result of a computation, as a float of `bits` bits.
@@ -37,7 +69,8 @@ impl FloatControls {
         if !self.saturates {
             return x;
         }
-        let (a, largest) = (Algebra::new(b), [half::f16::MAX.into(), f32::MAX.into(), f64::MAX][bits as usize / 32]);
+        let a = Algebra::new(b);
+        let largest = [half::f16::MAX.into(), f32::MAX.into(), f64::MAX][bits as usize / 32];
         a.lesser(a.constant(x, largest), a.greater(a.constant(x, -largest), x))
     }
 
@@ -79,10 +112,13 @@ impl Floats {
         if numeric.scalar == Scalar::Float { self.of_width(numeric.bits) } else { FloatControls::DEFAULT }
     }
 
-    /// Allows nothing, or nothing but contraction, as OpenCL does.
+    /// Keeps denormals and allows nothing, or nothing but contraction, as OpenCL does.
     pub fn be_strict(&mut self, contracts: bool) {
         let liberties = if contracts { FPFastMathMode::ALLOW_CONTRACT } else { FPFastMathMode::NONE };
-        self.0.iter_mut().for_each(|controls| controls.liberties = liberties);
+        for controls in &mut self.0 {
+            controls.liberties = liberties;
+            controls.preserves = true;
+        }
     }
 
     fn of_width_mut(&mut self, bits: u32) -> Result<&mut FloatControls> {
@@ -94,7 +130,7 @@ impl Floats {
 
     fn apply(&mut self, inst: Instruction) -> Result<()> {
         let change: fn(&mut FloatControls) = match ExecutionMode::from_u32(inst.word(1)?) {
-            Some(ExecutionMode::DenormPreserve) => |controls| controls.flushes = false,
+            Some(ExecutionMode::DenormPreserve) => |controls| (controls.flushes, controls.preserves) = (false, true),
             Some(ExecutionMode::DenormFlushToZero) => |controls| controls.flushes = true,
             Some(ExecutionMode::RoundingModeRTE) => |controls| controls.rounding = Rounding::Nearest,
             Some(ExecutionMode::RoundingModeRTZ) => |controls| controls.rounding = Rounding::TowardZero,
@@ -133,7 +169,8 @@ impl<'a> Reader<'a> {
     }
 
     fn apply_fast_math_default(&mut self, inst: Instruction) -> Result<()> {
-        let (numeric, flags) = (self.numeric(self.type_named(inst.word(2)?)?)?, self.constant(inst.word(3)?)?);
+        let numeric = self.numeric(self.type_named(inst.word(2)?)?)?;
+        let flags = self.constant(inst.word(3)?)?;
         ensure!(numeric.scalar == Scalar::Float, "%{} is no float type", inst.word(2)?);
         self.floats.of_width_mut(numeric.bits)?.liberties = FPFastMathMode::from_bits_truncate(flags);
         Ok(())
@@ -141,8 +178,8 @@ impl<'a> Reader<'a> {
 
     /// The controls of the instruction's result type, as its decorations change them.
     pub(super) fn controls(&self, inst: Instruction) -> Result<FloatControls> {
-        let (numeric, decorations) =
-            (self.types[self.result_type(inst)?].numeric, self.module.decorations.of(inst.word(1)?));
+        let numeric = self.types[self.result_type(inst)?].numeric;
+        let decorations = self.module.decorations.of(inst.word(1)?);
         let mut controls = numeric.map_or(FloatControls::DEFAULT, |numeric| self.floats.of(numeric));
         controls.liberties = decorations.fast_math.map_or(controls.liberties, FPFastMathMode::from_bits_truncate);
         if decorations.no_contraction {

@@ -258,6 +258,24 @@ fn each_width_flushes_or_keeps_denormals_by_its_own_mode() {
 
 #[test]
 #[ignore = "needs spirv-tools"]
+fn a_denormal_compares_with_a_constant_zero_as_with_any_other() {
+    let least = f64::from(f32::MIN_POSITIVE);
+    let below = f64::from(f32::MIN_POSITIVE.next_down());
+    let cases = [-least, -below, 0.0, below, least, f64::NAN].map(|x| [x, 0.0, 0.0]);
+    let constants = "%bool = OpTypeBool\n%yes = OpConstant %T 1\n%no = OpConstant %T 0";
+    let relations = ["Equal", "NotEqual", "LessThan", "LessThanEqual", "GreaterThan", "GreaterThanEqual"];
+    for op in ["Ord", "Unord"].into_iter().flat_map(|kind| relations.map(|relation| format!("F{kind}{relation}"))) {
+        let results = |operands: &str| {
+            let code = format!("%holds = Op{op} %bool {operands}\n%r = OpSelect %T %holds %yes %no");
+            FLOAT.compute(["", constants, &code], &cases)
+        };
+        assert_eq!(results("%x %no"), results("%x %y"), "{op}");
+        assert_eq!(results("%no %x"), results("%y %x"), "{op}, turned round");
+    }
+}
+
+#[test]
+#[ignore = "needs spirv-tools"]
 fn comparisons_agree_with_each_other_on_denormals() {
     let least = f64::from(f32::MIN_POSITIVE);
     let pairs = [[least / 4.0, least / 2.0], [least / 2.0, 0.0], [least / 2.0, least / 2.0], [0.0, least]];
@@ -270,7 +288,7 @@ fn comparisons_agree_with_each_other_on_denormals() {
     ] {
         let code = format!("%holds = Op{op} %bool %x %y\n%r = OpSelect %T %holds %yes %no");
         let results = |modes: &str| FLOAT.compute([modes, constants, &code], &pairs.map(|[x, y]| [x, y, 0.0]));
-        assert_eq!(results(""), kept.map(f64::from), "{op}");
+        assert_eq!(results(""), flushed.map(f64::from), "{op}");
         assert_eq!(results(&FLOAT.mode("DenormPreserve")), kept.map(f64::from), "{op}, preserving");
         assert_eq!(results(&FLOAT.mode("DenormFlushToZero")), flushed.map(f64::from), "{op}, flushing");
     }
