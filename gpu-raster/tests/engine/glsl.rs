@@ -270,3 +270,20 @@ fn what_is_worked_out_once_for_a_draw_follows_its_buffer_and_its_constants() {
         assert_same(&image.read::<[f32; 4]>(), &pixels(SIZE).map(expected).collect::<Vec<_>>(), value);
     }
 }
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn threads_that_race_to_swap_one_word_lose_nothing() {
+    const GROUPS: u32 = 2000;
+    let source = "layout(local_size_x = 8) in; layout(binding = 0) buffer B { uint total; };
+        void main() {
+            uint seen = 0, old;
+            do { old = seen; seen = atomicCompSwap(total, old, old + 1); } while (seen != old);
+        }";
+    for backend in [gpu_shader::Backend::Interpreter, gpu_shader::Backend::best()] {
+        let total = buffer(&[0u32]);
+        let mut gpu = Gpu::with(|config| (config.backend, config.threads) = (backend, 4));
+        gpu.dispatch_shader(glsl(Stage::Compute, source), &Resources::of(&[storage(total)]), GROUPS);
+        assert_eq!(read::<u32>(total), [8 * GROUPS], "{backend:?}");
+    }
+}

@@ -52,7 +52,9 @@ pub unsafe fn access(step: &Step, registers: &mut [Row]) {
             Op::Load { bytes, memory } => {
                 for (word, result) in results[..bytes.div_ceil(4).into()].iter_mut().enumerate() {
                     let read = |at: *mut u8| load_word(at.add(4 * word), memory);
-                    result.0 = from_fn(|lane| located(lane, bytes).map_or(0, read));
+                    let in_lane = |lane| located(lane, bytes).map_or(0, read);
+                    // The passes take a load from one address for uniform, even while another thread writes there.
+                    result.0 = if args[1] == [args[1][0]; LANES] { [in_lane(0); LANES] } else { from_fn(in_lane) };
                 }
             }
             Op::Store { bytes, memory } => {
