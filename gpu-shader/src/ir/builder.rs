@@ -169,8 +169,8 @@ impl Builder {
         let mut args = SmallVec::<[Value; 4]>::from_slice(args);
         let function = self.function();
         // Bits that are only passed on stay masks if they all are, so that their conversions cancel.
-        for (position, arg) in args.iter_mut().enumerate() {
-            if function[*arg].op == Op::Unary(Unary::MaskToWord) && op.passes_on(position) {
+        for arg in args.get_mut(op.passed_on()).unwrap_or_default() {
+            if function[*arg].op == Op::Unary(Unary::MaskToWord) {
                 *arg = function[*arg].args[0];
             }
         }

@@ -4,6 +4,7 @@ use super::alu::{Binary, Unary};
 use super::function::Function;
 use super::lanes::TRUE;
 use super::op::{Op, Value};
+use std::ops::Range;
 
 /// What a value holds.
 ///
@@ -24,13 +25,16 @@ pub enum Type {
 }
 
 impl Op {
-    /// Whether it only moves the bits of argument `position` about, and so takes masks as well as words there.
-    pub(crate) fn passes_on(self, position: usize) -> bool {
+    /// The arguments whose bits it only moves about, and which may therefore be masks as well as words.
+    ///
+    /// Inlined in a loop, this becomes a branch on a byte that most operations lack, which valgrind reports.
+    #[inline(never)]
+    pub(crate) fn passed_on(self) -> Range<usize> {
         match self {
-            Op::Binary(Binary::And | Binary::AndNot | Binary::Or | Binary::Xor) => true,
-            Op::Select => position > 0,
-            Op::Permute => position == 0,
-            _ => false,
+            Op::Binary(Binary::And | Binary::AndNot | Binary::Or | Binary::Xor) => 0..2,
+            Op::Select => 1..3,
+            Op::Permute => 0..1,
+            _ => 0..0,
         }
     }
 }
@@ -48,11 +52,11 @@ impl Function {
 
     /// The type that `op` gives for these arguments.
     pub fn result_type(&self, op: Op, args: &[Value]) -> Type {
+        let passed = args.get(op.passed_on()).unwrap_or_default();
         match op {
-            _ if op.passes_on(0) || op.passes_on(1) => {
-                let mut passed = args.iter().enumerate().filter(|&(position, _)| op.passes_on(position));
-                let has_mask = passed.clone().any(|(_, &arg)| self[arg].ty == Type::Mask);
-                if has_mask && passed.all(|(_, &arg)| self.is_mask(arg)) { Type::Mask } else { Type::Word }
+            _ if !passed.is_empty() => {
+                let has_mask = passed.iter().any(|&arg| self[arg].ty == Type::Mask);
+                if has_mask && passed.iter().all(|&arg| self.is_mask(arg)) { Type::Mask } else { Type::Word }
             }
             Op::Unary(Unary::IsNegative) | Op::Active => Type::Mask,
             Op::Binary(op) if op.compares() => Type::Mask,
@@ -72,7 +76,7 @@ impl Function {
     /// The type that `op` takes at `position` when it gives `result`. A call takes a pointer in the place of any word.
     pub fn argument_type(&self, op: Op, position: usize, result: Type) -> Type {
         match (op, position) {
-            _ if op.passes_on(position) => result,
+            _ if op.passed_on().contains(&position) => result,
             (Op::Unary(Unary::MaskToWord) | Op::Ballot | Op::FirstLane, _) => Type::Mask,
             (Op::Select | Op::SelectPointer | Op::If(_), 0) | (Op::WriteLocal(_), 1) => Type::Mask,
             (Op::Store { .. } | Op::Atomic(_), 3) => Type::Mask,

@@ -161,9 +161,9 @@ fn var_types(function: &Function) -> Vec<Type> {
                     }
                     false
                 }
-                op if op.passes_on(0) || op.passes_on(1) => {
+                op if !op.passed_on().is_empty() => {
                     let mut args = inst.args.iter().enumerate();
-                    args.all(|(position, arg)| !op.passes_on(position) || is_mask[arg.index()])
+                    args.all(|(position, arg)| !op.passed_on().contains(&position) || is_mask[arg.index()])
                 }
                 _ => function.is_mask(at),
             };
