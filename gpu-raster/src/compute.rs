@@ -1,6 +1,7 @@
 //! Dispatches. Workgroups are claimed in order from one counter, since look-back scans wait for earlier ones.
 
 use crate::arena::Cursor;
+use crate::contention::Crew;
 use crate::table::Table;
 use crate::{Bindings, ComputePipeline, Executor, trace};
 use gpu_core::limits::MAX_WORKGROUP_COUNT;
@@ -8,6 +9,7 @@ use gpu_core::memory::Allocation;
 use gpu_core::{Error, Result};
 use gpu_shader::reader::limits::MAX_WORKGROUP_FOOTPRINT;
 use gpu_shader::routine::compute::Dispatch;
+use std::ops::Range;
 
 /// A dispatch of fewer instructions is over before another thread has woken.
 const SMALL_DISPATCH: u64 = 200_000;
@@ -70,19 +72,29 @@ impl Executor {
         self.workers.iter_mut().for_each(|worker| worker.scratch.begin_job());
         let engine = &*self.engine;
         let total = routine.calls(count);
-        let per_claim = calls_per_claim(pipeline, total, self.workers.len() as u64);
-        let is_small = !pipeline.shader.has_loops() && total.saturating_mul(pipeline.workgroup_cost) < SMALL_DISPATCH;
-        engine.for_each(&mut self.workers, total.div_ceil(per_claim), is_small, |worker, claim| {
-            // The closure takes the whole table, which threads may share, and not its bare pointer.
-            let whole: &Table = &table;
-            let dispatch = Dispatch { table: whole.0, base, count };
-            let calls = claim * per_claim..total.min((claim + 1).saturating_mul(per_claim));
-            let memory = worker.workgroup_memory.as_ref().expect("every worker was given some").span().start();
-            // SAFETY: the memory is this worker's own, and the rest is the caller's promise.
-            engine.shade(&pipeline.label, Some(&pipeline.shader), &mut worker.scratch, |scratch| unsafe {
-                routine.run(&dispatch, calls, memory, scratch, &engine.stop);
+        let threads = self.workers.len() as u64;
+        let per_claim = calls_per_claim(pipeline, total, threads);
+        let mut run = |claims: Range<u64>, crew: Crew| {
+            engine.for_each(&mut self.workers, claims.end - claims.start, crew == Crew::OneThread, |worker, step| {
+                // The closure takes the whole table, which threads may share, and not its bare pointer.
+                let whole: &Table = &table;
+                let dispatch = Dispatch { table: whole.0, base, count };
+                let claim = claims.start + step;
+                let calls = claim * per_claim..total.min((claim + 1).saturating_mul(per_claim));
+                let memory = worker.workgroup_memory.as_ref().expect("every worker was given some").span().start();
+                // SAFETY: the memory is this worker's own, and the rest is the caller's promise.
+                engine.shade(&pipeline.label, Some(&pipeline.shader), &mut worker.scratch, |scratch| unsafe {
+                    routine.run(&dispatch, calls, memory, scratch, &engine.stop);
+                });
             });
-        });
+        };
+        let claims = total.div_ceil(per_claim);
+        let is_small = !pipeline.shader.has_loops() && total.saturating_mul(pipeline.workgroup_cost) < SMALL_DISPATCH;
+        match &pipeline.contention {
+            _ if is_small || threads == 1 => run(0..claims, Crew::OneThread),
+            Some(contention) => contention.run(claims, threads, run),
+            None => run(0..claims, Crew::AllThreads),
+        }
         engine.check()?;
         // SAFETY: the caller's promise.
         unsafe { self.decode_written_blocks(|_| false) }

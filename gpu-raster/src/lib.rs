@@ -10,6 +10,7 @@ mod cache;
 mod commands;
 mod compute;
 mod config;
+mod contention;
 mod counters;
 mod draws;
 mod engine;

@@ -1,6 +1,7 @@
 //! Pipelines: shaders with their state, checked at creation and compiled when a draw shows the rest of the key.
 
 use crate::cache::Cache;
+use crate::contention::Contention;
 use crate::fragment_stage::FragmentStage;
 use crate::geometry::{CaptureLayout, Topology};
 use crate::shaders::check_stage;
@@ -11,7 +12,7 @@ use gpu_core::state::FixedState;
 use gpu_core::{Error, Result, vk};
 use gpu_shader::fixed::blend;
 use gpu_shader::interface::Interpolation;
-use gpu_shader::ir::{LANES, Output};
+use gpu_shader::ir::Output;
 use gpu_shader::routine::compute::ComputeRoutine;
 use gpu_shader::routine::fragment::Outline;
 use gpu_shader::routine::resources::TextureClasses;
@@ -211,7 +212,7 @@ impl GraphicsPipeline {
         /// A shorter shader is compiled before another thread has woken.
         const MIN_COST: usize = 200;
         let is_long = |shader: &Option<Shader>| shader.as_ref().is_some_and(|shader| shader.cost() >= MIN_COST);
-        self.vertex_routines.is_empty() && is_long(&self.vertex) && is_long(&self.fragment)
+        is_long(&self.vertex) && is_long(&self.fragment) && self.vertex_routines.is_empty()
     }
 
     pub(crate) fn vertex_routine(
@@ -255,6 +256,8 @@ pub struct ComputePipeline {
     pub(crate) shader: Shader,
     /// About how many instructions a workgroup runs. With loops it may be far more.
     pub(crate) workgroup_cost: u64,
+    /// It is none unless the shader has atomics that threads may fight over, and claims that take alike.
+    pub(crate) contention: Option<Contention>,
     routines: Cache<TextureClasses, ComputeRoutine>,
 }
 
@@ -267,9 +270,9 @@ impl ComputePipeline {
     /// As [`Self::new`], with a label that others may share.
     pub fn labelled(label: Label, shader: Shader) -> Result<Self> {
         check_stage(&shader, Stage::Compute)?;
-        let subgroups = shader.interface().workgroup_size.iter().product::<u32>().div_ceil(LANES as u32);
-        let workgroup_cost = u64::from(subgroups.max(1)) * (shader.cost() as u64 + 1);
-        Ok(Self { label, shader, workgroup_cost, routines: Cache::default() })
+        let workgroup_cost = u64::from(shader.subgroups().max(1)) * (shader.cost() as u64 + 1);
+        let contention = (shader.has_shared_atomics() && !shader.has_loops()).then(Contention::default);
+        Ok(Self { label, shader, workgroup_cost, contention, routines: Cache::default() })
     }
 
     /// The invocations of a workgroup along each axis.

@@ -2,8 +2,8 @@
 
 use crate::interface::{Interface, Interpolation, Placement, Stage};
 use crate::ir::{
-    Array, Atomic, Builtin, Carried, Function, ImageArgs, ImageOp, LANES, Lanes, Memory, Op, Output, QUAD_LANES,
-    StageOp,
+    Array, Atomic, Builtin, Carried, Function, ImageArgs, ImageKind, ImageOp, LANES, Lanes, Memory, Op, Output,
+    QUAD_LANES, StageOp,
 };
 use crate::observe::{Observer, Site};
 use crate::passes::Phase;
@@ -48,6 +48,7 @@ pub(crate) struct Data {
     has_loops: bool,
     crosses_quads: bool,
     reads_coverage: bool,
+    cost: usize,
     hash: u64,
 }
 
@@ -180,6 +181,7 @@ impl Shader {
             stage.is_of_rays() || function.insts.iter().any(|inst| matches!(inst.op, Op::Loop { .. } | Op::Stop));
         Self(Arc::new(Data {
             has_loops,
+            cost: passes::cost(&function.insts),
             stage,
             name,
             function,
@@ -258,6 +260,25 @@ impl Shader {
         self.0.has_effects
     }
 
+    /// Whether it has an atomic on memory that other threads can reach.
+    pub fn has_shared_atomics(&self) -> bool {
+        self.0.function.has(|op| match op {
+            Op::Atomic(atomic) => atomic.memory == Memory::Shared,
+            Op::Stage(StageOp::Image(image)) => matches!(image.kind, ImageKind::Atomic(_)),
+            _ => false,
+        })
+    }
+
+    /// The invocations of one workgroup.
+    pub fn invocations(&self) -> u32 {
+        self.0.interface.workgroup_size.iter().product()
+    }
+
+    /// The subgroups of one workgroup.
+    pub fn subgroups(&self) -> u32 {
+        self.invocations().div_ceil(LANES as u32)
+    }
+
     /// Whether a lane's result may depend on the other quad of its batch.
     pub fn crosses_quads(&self) -> bool {
         self.0.crosses_quads
@@ -287,6 +308,6 @@ impl Shader {
 
     /// A rough count of the instructions that a batch runs.
     pub fn cost(&self) -> usize {
-        passes::cost(&self.0.function.insts)
+        self.0.cost
     }
 }

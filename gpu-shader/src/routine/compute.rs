@@ -5,7 +5,7 @@
 
 use super::link::Linker;
 use super::resources::TextureClasses;
-use super::workgroup::{Workgroup, answer, each_subgroup, invocations, real_lanes};
+use super::workgroup::{Workgroup, answer, each_subgroup, real_lanes};
 use crate::ir::{Builder, Builtin, Function, Inst, LANES, Lanes, Memory, Op, ROW_BYTES, StageOp, TRUE, Value, Var};
 use crate::{Options, Routine, Scratch, Shader};
 use gpu_core::Result;
@@ -61,17 +61,17 @@ fn workgroups_per_call(shader: &Shader) -> u32 {
     if could_tell || !shader.never_waits() {
         return 1;
     }
-    (LANES as u32 / invocations(shader).next_power_of_two()).max(1)
+    (LANES as u32 / shader.invocations().next_power_of_two()).max(1)
 }
 
 /// How many subgroups run in step. One leaves the vector units idle in a short loop, each trip of which waits for the
 /// last. Longer code has work enough of its own, and no registers to spare.
-fn subgroups_per_batch(shader: &Shader, subgroups: u32) -> u32 {
+fn subgroups_per_batch(shader: &Shader) -> u32 {
     let is_short_loop = shader.has_loops() && shader.cost() <= MAX_INTERLEAVED_COST;
     // The code for images has branches of its own, and a clock must not run for two.
     let has_only_own_code = !shader.0.function.has(|op| matches!(op, Op::Stage(StageOp::Image(_)) | Op::Host(_)));
     let is_possible =
-        subgroups.is_multiple_of(2) && has_only_own_code && shader.can_interleave() && shader.never_waits();
+        shader.subgroups().is_multiple_of(2) && has_only_own_code && shader.can_interleave() && shader.never_waits();
     if is_short_loop && is_possible { 2 } else { 1 }
 }
 
@@ -87,7 +87,7 @@ fn is_accessed_directly(function: &Function) -> bool {
 
 fn page_shift(shader: &Shader) -> Option<u32> {
     let bytes = shader.interface().workgroup_bytes;
-    let instructions = shader.cost() * invocations(shader).div_ceil(LANES as u32) as usize;
+    let instructions = shader.cost() * shader.subgroups() as usize;
     let is_large = bytes >= MIN_PAGED_BYTES && bytes as usize > PAGED_BYTES_FOR_AN_INSTRUCTION * instructions;
     (is_large && is_accessed_directly(&shader.0.function))
         .then(|| bytes.div_ceil(u32::BITS).next_power_of_two().ilog2())
@@ -108,9 +108,8 @@ impl ComputeRoutine {
         let workgroups_per_call = workgroups_per_call(shader);
         let lanes_each = LANES as u32 / workgroups_per_call;
         let page_shift = page_shift(shader);
-        let subgroups = invocations(shader).div_ceil(LANES as u32);
-        let width = subgroups_per_batch(shader, subgroups);
-        let subgroups_per_call = each_subgroup(b, shader, subgroups / width, |batch| {
+        let width = subgroups_per_batch(shader);
+        let subgroups_per_call = each_subgroup(b, shader, shader.subgroups() / width, |batch| {
             let within = if width == 1 { b.word(0) } else { b.umin(b.emit(Op::Batch, &[]), 1) };
             let subgroup = b.iadd(b.imul(batch, width), within);
             let own_workgroup = b.lanes(|lane| lane / lanes_each);
@@ -122,7 +121,7 @@ impl ComputeRoutine {
                 real_lanes(b, shader, subgroup)
             } else {
                 let exists = b.ult(own_workgroup, b.field(call, offset_of!(Call, remaining)));
-                b.and(exists, b.ult(b.lanes(|lane| lane % lanes_each), invocations(shader)))
+                b.and(exists, b.ult(b.lanes(|lane| lane % lanes_each), shader.invocations()))
             };
             let written = b.var(0);
             let note_page = |inst: &Inst, args: &[Value]| {

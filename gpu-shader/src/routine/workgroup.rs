@@ -32,11 +32,6 @@ pub(super) fn each_subgroup(b: &Builder, shader: &Shader, count: u32, body: impl
     1
 }
 
-/// The invocations of one workgroup.
-pub(super) fn invocations(shader: &Shader) -> u32 {
-    shader.interface().workgroup_size.iter().product()
-}
-
 /// What the [`Workgroup`] at `call` has for `op`, if anything.
 pub(super) fn answer(b: &Builder, call: Value, subgroup: Value, op: StageOp) -> Option<Value> {
     let component = |offset: usize, axis: u8| b.field(call, offset + usize::from(axis) * WORD_BYTES as usize);
@@ -52,7 +47,7 @@ pub(super) fn answer(b: &Builder, call: Value, subgroup: Value, op: StageOp) -> 
 
 /// The lanes of `subgroup` that are invocations.
 pub(super) fn real_lanes(b: &Builder, shader: &Shader, subgroup: Value) -> Value {
-    b.ult(b.iadd(b.imul(subgroup, LANES as u32), b.lanes(|lane| lane)), invocations(shader))
+    b.ult(b.iadd(b.imul(subgroup, LANES as u32), b.lanes(|lane| lane)), shader.invocations())
 }
 
 /// Links `shader` for the [`Workgroup`] at `call`, as [`each_subgroup`] does. `other` answers what that cannot.
@@ -63,7 +58,7 @@ pub(super) fn link_workgroup(
     call: Value,
     other: impl Fn(StageOp, &[Value]) -> Value,
 ) -> u32 {
-    each_subgroup(b, shader, invocations(shader).div_ceil(LANES as u32), |subgroup| {
+    each_subgroup(b, shader, shader.subgroups(), |subgroup| {
         let linker = Linker { b, shader, table: b.emit(Op::Table, &[]), classes };
         let provide = |op, args: &[Value]| answer(b, call, subgroup, op).unwrap_or_else(|| other(op, args));
         b.when(real_lanes(b, shader, subgroup), || _ = linker.inline(provide));
