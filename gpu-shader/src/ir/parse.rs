@@ -19,6 +19,7 @@ fn vocabulary() -> Vec<Op> {
         Constants(0),
         Stage(StageOp::PushConstants),
     ]);
+    ops.extend([1, 4].map(|reach| Stage(StageOp::Pointee { reach, alignment: 4 })));
     ops.extend([true, false].map(|watched| Loop { watched }));
     ops.extend([Odds::Unknown, Odds::Even, Odds::Likely, Odds::Unlikely].map(If));
     ops.extend(super::Unary::ALL.iter().copied().map(Unary));

@@ -3,7 +3,7 @@
 //! Constants stand where they are used. Values and variables are numbered in the order in which they appear, so the
 //! text does not change with what a pass has left unused.
 
-use super::{Function, Odds, Op, Type, Value, Var};
+use super::{Function, Odds, Op, StageOp, Type, Value, Var};
 use rustc_hash::FxHashMap;
 use std::fmt::{Display, Formatter, Result};
 
@@ -14,6 +14,7 @@ pub(super) fn spelling(op: Op) -> String {
         Op::Binary(op) => format!("{op:?}"),
         Op::Fused(op) => format!("{op:?}"),
         Op::Double(op) => format!("Double{op:?}"),
+        Op::Stage(StageOp::Pointee { reach, alignment }) => format!("Pointee({reach},{alignment})"),
         Op::Stage(op) => format!("{op:?}"),
         Op::Load { bytes, memory } => format!("Load{bytes}({memory:?})"),
         Op::Store { bytes, memory } => format!("Store{bytes}({memory:?})"),

@@ -2,10 +2,18 @@
 //! Lines that start with `#` say what it shows.
 
 use super::PASSES;
-use crate::ir::Function;
+use super::kernel::spaces::{Buffer, Map, reach};
+use crate::ir::{Builder, Function};
 use std::path::Path;
 
 const DIVIDER: &str = "---\n";
+
+/// The objects that the examples of a kernel's passes name: a variable of two words, and a buffer with the tag 0x10000000.
+fn objects() -> Map {
+    let mut map = Map { is_wide: true, variables: vec![8], ..Map::default() };
+    map.add_buffer(&Builder::new(), Buffer { address: 0x1000_0000, element: 3, reach: reach::GLOBAL });
+    map
+}
 
 #[test]
 fn each_pass_gives_what_its_file_says() {
@@ -18,8 +26,8 @@ fn each_pass_gives_what_its_file_says() {
         let function: Function = input.join("\n").parse().unwrap_or_else(|why| panic!("{path:?}: {why}"));
         // Every later pass relies on the form that this one gives.
         let function = if pass.1 == "simplify" { function } else { super::simplify::simplify(&function) };
-        let found =
-            pass.apply(&function, true).unwrap_or_else(|| panic!("{path:?} gives its pass no work")).to_string();
+        let changed = pass.apply_to_kernel(&function, &objects()).unwrap();
+        let found = changed.unwrap_or_else(|| panic!("{path:?} gives its pass no work")).to_string();
         if std::env::var_os("TILEPIPE_TEST_REWRITE").is_some() {
             std::fs::write(&path, [head, DIVIDER, &found].concat()).unwrap();
         } else {

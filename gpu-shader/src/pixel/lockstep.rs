@@ -76,7 +76,6 @@ pub fn build(function: &Function, interface: &Interface, ask: HostFunction) -> F
         .collect();
     let count = b.var(0);
     let partners = function.partners();
-    let mut images = FxHashMap::default();
     let mut uncounted = 0;
     copier.clear_locals();
     b.scope(|exit| {
@@ -119,12 +118,10 @@ pub fn build(function: &Function, interface: &Interface, ask: HostFunction) -> F
                     let rows = bytemuck::cast::<_, [Value; IMAGE_ROWS]>(image).into_iter().chain([b.active()]);
                     rows.enumerate().for_each(|(row, x)| store_row(b, exchange, row, x));
                     b.host(ask, at.index(), [exchange, pointer(offset_of!(Call, state))]);
-                    let results =
-                        images.entry(at).or_insert([0, 1, 2, 3].map(|i| load_row(b, exchange, RESULT_ROW + i)));
+                    copier.replace_all(at, &[0, 1, 2, 3].map(|i| load_row(b, exchange, RESULT_ROW + i)));
                     b.break_if(load_row(b, exchange, FAILED_ROW), exit);
-                    results[0]
+                    continue;
                 }
-                Op::Part(word) if images.contains_key(&inst.args[0]) => images[&inst.args[0]][usize::from(word)],
                 Op::Stage(op) => {
                     // An invocation has one value of each input, wherever it asks for it.
                     let op = if let StageOp::InputAt(Carried::Slot(slot)) = op { StageOp::Input(slot) } else { op };

@@ -6,10 +6,9 @@
 use super::Reader;
 use super::image::Handle;
 use super::items::Words;
-
 use super::parse::Instruction;
 use super::types::{Kind, TypeId};
-use crate::ir::{self, Address, Builder, Lanes, Memory, StageOp, TRUE, Value};
+use crate::ir::{self, Address, Builder, Memory, ROW_BYTES, StageOp, TRUE, Value};
 use crate::query::{Action, Query, Transforms};
 use gpu_core::Result;
 use gpu_core::descriptor::Descriptor;
@@ -20,7 +19,6 @@ use std::mem::offset_of;
 
 /// The queries that one shader declares. They do not count as its private memory.
 const MAX_RAY_QUERIES: u32 = 256;
-const ROW_BYTES: u32 = size_of::<Lanes>() as u32;
 pub(super) const QUERY_BYTES: u32 = (size_of::<Query>() as u32).next_multiple_of(ROW_BYTES);
 
 pub(super) fn is_ray_query(inst: Instruction) -> bool {

@@ -68,13 +68,21 @@ impl Lowerer<'_> {
         let bound = self.bind(addresses);
         let result = Arg::Ymm(self.write_early(result));
         let next = Arg::Ymm(self.temp(Class::Vector));
+        // Two chains of blends take half as long as one, which a load that feeds the next one waits for.
+        let upper = if width == 1 { Arg::Ymm(self.temp(Class::Vector)) } else { result };
         for (i, &lane) in lanes.iter().enumerate() {
             let address = self.lane_address(&bound, lane, skip);
-            self.step(code, &[if i == 0 { result } else { next }, address]);
-            if i > 0 {
+            let chain = if i * width < HALF_LANES { result } else { upper };
+            let starts_chain = i == 0 || (width == 1 && i == HALF_LANES);
+            self.step(code, &[if starts_chain { chain } else { next }, address]);
+            if !starts_chain {
                 let part = Arg::Imm(((1 << width) - 1) << (i * width));
-                self.step(VEX_Vblendps_ymm_ymm_ymmm256_imm8, &[result, result, next, part]);
+                self.step(VEX_Vblendps_ymm_ymm_ymmm256_imm8, &[chain, chain, next, part]);
             }
+        }
+        if width == 1 {
+            let upper_lanes = Arg::Imm((1 << LANES) - (1 << HALF_LANES));
+            self.step(VEX_Vblendps_ymm_ymm_ymmm256_imm8, &[result, result, upper, upper_lanes]);
         }
         self.commit();
     }

@@ -75,11 +75,14 @@ struct Resolver<'a> {
     may_change: Vec<bool>,
 }
 
-pub fn resolve_pointers(old: &Function, map: &Map, has_overlap: bool) -> Result<Function> {
+pub fn resolve_pointers(old: &Function, map: &Map) -> Result<Option<Function>> {
+    if !old.has(|op| matches!(op, Op::Stage(StageOp::Variable(_) | StageOp::Pointee { .. }))) {
+        return Ok(None);
+    }
     let b = Builder::new();
     let origins = Origins::of(old, map);
     let (mut starts, mut private_bytes) = (vec![0; map.variables.len()], 0);
-    let mut may_change = vec![has_overlap; map.buffers.len()];
+    let mut may_change = vec![map.has_overlap; map.buffers.len()];
     for inst in &old.insts {
         if let Op::Stage(StageOp::Variable(index)) = inst.op
             && starts[index as usize] == 0
@@ -103,7 +106,7 @@ pub fn resolve_pointers(old: &Function, map: &Map, has_overlap: bool) -> Result<
         Op::Stage(StageOp::Pointee { .. }) => Some(smallvec![args[0]]),
         _ => Some(resolver.access(access?, inst, args)),
     })?;
-    Ok(b.finish())
+    Ok(Some(b.finish()))
 }
 
 impl Resolver<'_> {

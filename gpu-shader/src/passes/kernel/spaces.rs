@@ -82,6 +82,8 @@ pub struct Buffer {
 #[derive(Default)]
 pub struct Map {
     pub is_wide: bool,
+    /// Whether two buffers may share memory.
+    pub has_overlap: bool,
     /// By tag. Private variables are placed only once it is known which of them need memory.
     pub objects: FxHashMap<u32, Object>,
     pub buffers: Vec<Buffer>,

@@ -32,7 +32,8 @@ use crate::Shader;
 use crate::interface::{Resource, ResourceKind, Stage};
 use crate::ir::Builder;
 use crate::observe::Observer;
-use crate::passes::kernel::{make_shader, spaces};
+use crate::passes::kernel::spaces;
+use crate::passes::run_on_kernel;
 use gpu_core::Result;
 use gpu_core::limits::MAX_WORKGROUP_INVOCATIONS;
 use spirv::{ExecutionMode, Op};
@@ -152,9 +153,9 @@ impl Program {
 
         let sites = reader.observation.take().map(Observation::into_sites);
         let mut interface = std::mem::take(&mut reader.interface);
-        let map = kernel.map;
+        let map = spaces::Map { has_overlap: variant.has_overlap, ..kernel.map };
         let sees_groups = kernel.uses.sees_groups;
-        let function = make_shader(&builder.finish(), &map, variant.has_overlap)?;
+        let function = run_on_kernel(&builder.finish(), &map)?;
         let count = FIRST_BUFFER_ELEMENT + signature.parameters.iter().filter(|p| p.kind.is_buffer()).count() as u32;
         let kind = ResourceKind::StorageBuffer;
         interface.bindings = vec![Resource { name: None, set: 0, binding: 0, count, kind, min_bytes: 0, image: None }];
