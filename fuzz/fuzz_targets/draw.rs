@@ -7,7 +7,7 @@
 mod memory;
 mod mutation;
 
-use gpu_core::descriptor::Descriptor;
+use gpu_core::descriptor::DescriptorCell;
 use gpu_core::limits::{MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
 use gpu_core::memory::Span;
 use gpu_core::state::{ColorState, DynamicValues, FixedState, VertexAttribute};
@@ -32,13 +32,14 @@ struct Scene {
     target: Image,
     texture: Image,
     vertices: Span,
-    descriptors: [Descriptor; 1],
+    buffer: Span,
+    descriptors: [DescriptorCell; 1],
     push_constants: [u8; MAX_PUSH_CONSTANT_BYTES],
 }
 
 impl Bindings for Scene {
     fn binding(&self, _set: u32, _binding: u32) -> Binding<'_> {
-        Binding { descriptors: &self.descriptors, changing: None, transient: false, classes: &self.descriptors }
+        Binding { descriptors: &self.descriptors, transient: false }
     }
 
     fn push_constants(&self) -> &[u8; MAX_PUSH_CONSTANT_BYTES] {
@@ -53,23 +54,25 @@ fn numbers(count: u32) -> Vec<f32> {
 impl Scene {
     fn new() -> Self {
         let texture = Image::shaped(RGBA8, [SIDE, SIDE, 1], 3, 1, 1);
-        let mut descriptor = texture.view();
+        let buffer = memory::buffer(&numbers(BUFFER_WORDS));
+        let mut descriptor = memory::storage(buffer);
+        descriptor.view = texture.view().view;
         descriptor.sampler =
             memory::sampler(&memory::sampler_info(vk::Filter::LINEAR, vk::SamplerAddressMode::REPEAT)).sampler;
-        descriptor.buffer = memory::buffer(&numbers(BUFFER_WORDS));
         let vertex = |[x, y]: [f32; 2]| [[x, y, 0.5, 1.0], [y, x, 1.0, 0.5], [x * y, 0.0, x, 1.0], [1.0; 4]];
         Self {
             target: Image::new(RGBA32F, [SIDE; 2], 1),
             texture,
             vertices: memory::buffer(&CORNERS.map(vertex)),
-            descriptors: [descriptor],
+            buffer,
+            descriptors: [descriptor.into()],
             push_constants: bytemuck::cast_slice(&numbers(MAX_PUSH_CONSTANT_BYTES as u32 / 4)).try_into().unwrap(),
         }
     }
 
     /// Undoes what a shader has stored.
     fn reset(&self) {
-        for span in [self.descriptors[0].buffer, self.texture.memory] {
+        for span in [self.buffer, self.texture.memory] {
             // SAFETY: the memory is never freed, and no work is running.
             unsafe { span.bytes_mut() }.copy_from_slice(bytemuck::cast_slice(&numbers(span.len() as u32 / 4)));
         }
@@ -83,7 +86,7 @@ impl Scene {
         config.threads = 1;
         config.timeout = Some(Duration::from_millis(100));
         config.warm_up_lists = 0;
-        let mut executor = Executor::new(Engine::new(config));
+        let mut executor = Executor::new(Engine::new(config, memory::DIRECTORY.clone()));
         let area = vk::Rect2D::default().extent(vk::Extent2D { width: SIDE, height: SIDE });
         let colors = [Some(self.target.cleared([0.0; 4]))].into_iter().collect();
         let viewport = vk::Viewport::default().width(SIDE as f32).height(SIDE as f32).max_depth(1.0);
@@ -108,10 +111,8 @@ impl Scene {
             executor.draw(&draw, self)?;
             executor.end_pass()?;
         }
-        [self.target.memory, self.texture.memory, self.descriptors[0].buffer]
-            .into_iter()
-            .for_each(memory::assert_fenced);
-        Ok([self.target.read(), memory::read(self.descriptors[0].buffer)])
+        [self.target.memory, self.texture.memory, self.buffer].into_iter().for_each(memory::assert_fenced);
+        Ok([self.target.read(), memory::read(self.buffer)])
     }
 }
 

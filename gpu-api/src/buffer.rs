@@ -36,7 +36,10 @@ impl fmt::Debug for Buffer {
 impl Device {
     /// A buffer of `size` zero bytes.
     pub fn create_buffer(&self, size: u64) -> Result<Buffer> {
-        Buffer::over(self, &Guarded::new(raw::Memory::with_headroom(size)?), 0, size)
+        let mut raw = raw::Buffer::new(size, false)?;
+        let memory = Guarded::new(raw::Memory::with_headroom(size)?);
+        raw.bind(self.directory(), &memory.backing(), 0)?;
+        Ok(Buffer { device: self.clone(), memory, offset: 0, raw })
     }
 
     /// A buffer that holds a copy of `items`.
@@ -48,12 +51,6 @@ impl Device {
 }
 
 impl Buffer {
-    fn over(device: &Device, memory: &Arc<Guarded<raw::Memory>>, offset: u64, size: u64) -> Result<Self> {
-        let mut raw = raw::Buffer::new(size)?;
-        raw.bind(memory.value.span(), offset)?;
-        Ok(Self { device: device.clone(), memory: memory.clone(), offset, raw })
-    }
-
     /// The size in bytes.
     pub fn size(&self) -> u64 {
         self.raw.size()
@@ -73,7 +70,7 @@ impl Buffer {
         };
         ensure!(start <= end && end <= self.size(), "the bytes {start}..{end} are not in a buffer of {}", self.size());
         ensure!(start.is_multiple_of(4), "a slice starts at byte {start}, which is not a multiple of 4");
-        Self::over(&self.device, &self.memory, self.offset + start, end - start)
+        Ok(Self { offset: self.offset + start, raw: self.raw.slice(start, end - start)?, ..self.clone() })
     }
 
     /// Copies `items` to its start, once submitted work is done with it.

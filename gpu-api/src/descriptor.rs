@@ -2,9 +2,11 @@
 
 use crate::device::Guarded;
 use crate::hazard::{Region, Role, Scope};
-use crate::image_type::BoundImage;
+use crate::image_type::{BoundImage, type_mismatch};
 use crate::structure::Stored;
 use crate::{Buffer, Device, Error, Image, Result, Sampler, TopLevel, ensure, raw, shader, vk};
+use gpu_core::format::Format;
+use gpu_core::limits::MAX_TEXEL_BUFFER_ELEMENTS;
 use gpu_shader::interface::{Resource, ResourceKind};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -15,6 +17,9 @@ const BUFFER_ALIGNMENT: u64 = 16;
 #[derive(Clone, Debug)]
 enum Given {
     Buffer(Buffer),
+    /// With the size of its window.
+    DynamicBuffer(Buffer, u64),
+    TexelBuffer(Buffer, vk::Format),
     Image(Image, Option<Sampler>),
     Sampler(Sampler),
     TopLevel(TopLevel),
@@ -22,10 +27,26 @@ enum Given {
 
 /// What a set knows of one descriptor.
 enum Held {
-    Buffer { region: Region, size: u64 },
-    Image { region: Region, image: BoundImage, has_sampler: bool },
+    /// The buffer keeps the slot that its descriptor names.
+    Buffer {
+        region: Region,
+        size: u64,
+        _buffer: raw::Buffer,
+    },
+    TexelBuffer {
+        region: Region,
+        format: Format,
+        _view: raw::BufferView,
+    },
+    Image {
+        region: Region,
+        image: BoundImage,
+        has_sampler: bool,
+    },
     Sampler,
-    TopLevel { _stored: Arc<Stored> },
+    TopLevel {
+        _stored: Arc<Stored>,
+    },
 }
 
 /// Gathers the resources of a [`DescriptorSet`]. Naming a binding again adds the next element of its array.
@@ -54,6 +75,17 @@ impl DescriptorSetBuilder {
         self.with(binding, Given::Buffer(buffer.clone()))
     }
 
+    /// A uniform or storage buffer of which shaders see `size` bytes, from an offset that
+    /// [`Recorder::bind_set_at`](crate::Recorder::bind_set_at) gives. Work counts as using all of it.
+    pub fn dynamic_buffer(self, binding: u32, buffer: &Buffer, size: u64) -> Self {
+        self.with(binding, Given::DynamicBuffer(buffer.clone(), size))
+    }
+
+    /// A buffer that shaders read or write as texels of `format`, as GLSL's `textureBuffer` and `imageBuffer` do.
+    pub fn texel_buffer(self, binding: u32, buffer: &Buffer, format: vk::Format) -> Self {
+        self.with(binding, Given::TexelBuffer(buffer.clone(), format))
+    }
+
     /// A sampled or storage image.
     pub fn image(self, binding: u32, image: &Image) -> Self {
         self.with(binding, Given::Image(image.clone(), None))
@@ -76,16 +108,11 @@ impl DescriptorSetBuilder {
 
     /// Makes the set.
     pub fn build(self) -> Result<DescriptorSet> {
-        // The raw layer tells kinds apart only for dynamic offsets.
-        let describe = |(&binding, elements): (&u32, &Vec<Given>)| raw::BindingDesc {
-            binding,
-            kind: vk::DescriptorType::STORAGE_BUFFER,
-            count: elements.len().try_into().unwrap_or(u32::MAX),
-            flags: Default::default(),
-            immutable_samplers: Vec::new(),
-        };
-        let raw = raw::DescriptorSet::new(&raw::SetLayout::new(self.bindings.iter().map(describe).collect())?, 0)?;
-        let mut contents = Contents { raw, bindings: BTreeMap::new(), memories: Vec::new() };
+        let descs = self.bindings.iter().map(|(&binding, elements)| describe(binding, elements));
+        let layout = raw::SetLayout::new(self.device.directory(), descs.collect::<Result<_>>()?)?;
+        let raw = raw::DescriptorSet::new(&layout, 0)?;
+        let mut contents =
+            Contents { raw, bindings: BTreeMap::new(), memories: Vec::new(), furthest_offsets: Vec::new() };
         for (&binding, elements) in &self.bindings {
             for (index, given) in (0..).zip(elements) {
                 let held = contents.write(&self.device, raw::Element { binding, index }, given)?;
@@ -94,6 +121,19 @@ impl DescriptorSetBuilder {
         }
         Ok(DescriptorSet { device: self.device, contents: contents.into() })
     }
+}
+
+/// The raw layer tells kinds apart only for dynamic offsets.
+fn describe(binding: u32, elements: &[Given]) -> Result<raw::BindingDesc> {
+    let dynamic = elements.iter().filter(|given| matches!(given, Given::DynamicBuffer(..))).count();
+    ensure!(dynamic == 0 || dynamic == elements.len(), "binding {binding} has dynamic buffers beside other elements");
+    Ok(raw::BindingDesc {
+        binding,
+        kind: if dynamic > 0 { vk::DescriptorType::STORAGE_BUFFER_DYNAMIC } else { vk::DescriptorType::STORAGE_BUFFER },
+        count: elements.len().try_into().unwrap_or(u32::MAX),
+        flags: Default::default(),
+        immutable_samplers: Vec::new(),
+    })
 }
 
 /// The resources behind a shader's bindings. It fits every shader that finds in it what it uses.
@@ -113,22 +153,75 @@ pub(crate) struct Contents {
     pub raw: raw::DescriptorSet,
     pub memories: Vec<Arc<Guarded<raw::Memory>>>,
     bindings: BTreeMap<u32, Vec<Held>>,
+    /// For each dynamic buffer, the offset at which its window reaches its end.
+    furthest_offsets: Vec<u64>,
 }
 
 impl Contents {
+    /// Refuses dynamic offsets that do not suit the set.
+    pub fn check_offsets(&self, offsets: &[u32]) -> Result<()> {
+        let needed = self.furthest_offsets.len();
+        ensure!(
+            offsets.len() == needed,
+            "the set has {needed} dynamic buffers, and is bound with {} offsets",
+            offsets.len()
+        );
+        for (&offset, &furthest) in offsets.iter().zip(&self.furthest_offsets) {
+            let offset = u64::from(offset);
+            ensure!(
+                offset.is_multiple_of(BUFFER_ALIGNMENT),
+                "the dynamic offset {offset} is not a multiple of {BUFFER_ALIGNMENT}"
+            );
+            ensure!(
+                offset <= furthest,
+                "the dynamic offset {offset} passes the end of its buffer; the limit is {furthest}"
+            );
+        }
+        Ok(())
+    }
+
+    fn keep_buffer(&mut self, device: &Device, binding: u32, buffer: &Buffer) -> Result<()> {
+        device.check_owns(&buffer.device, "a buffer of the set")?;
+        ensure!(
+            buffer.offset.is_multiple_of(BUFFER_ALIGNMENT),
+            "binding {binding} is a slice from byte {}, which is not a multiple of {BUFFER_ALIGNMENT}",
+            buffer.offset
+        );
+        self.memories.push(buffer.memory.clone());
+        Ok(())
+    }
+
+    fn write_buffer(&mut self, device: &Device, at: raw::Element, buffer: &Buffer, size: u64) -> Result<Held> {
+        self.keep_buffer(device, at.binding, buffer)?;
+        self.raw.write(at, raw::Resource::Buffer { buffer: &buffer.raw, offset: 0, range: size })?;
+        Ok(Held::Buffer { region: buffer.region(), size, _buffer: buffer.raw.clone() })
+    }
+
     fn write(&mut self, device: &Device, at: raw::Element, given: &Given) -> Result<Held> {
         match given {
-            Given::Buffer(buffer) => {
-                device.check_owns(&buffer.device, "a buffer of the set")?;
+            Given::Buffer(buffer) => self.write_buffer(device, at, buffer, buffer.size()),
+            &Given::DynamicBuffer(ref buffer, size) => {
                 ensure!(
-                    buffer.offset.is_multiple_of(BUFFER_ALIGNMENT),
-                    "binding {} is a slice from byte {}, which is not a multiple of {BUFFER_ALIGNMENT}",
+                    size <= buffer.size(),
+                    "binding {} shows {size} bytes of a buffer of {}",
                     at.binding,
-                    buffer.offset
+                    buffer.size()
                 );
-                self.memories.push(buffer.memory.clone());
-                self.raw.write(at, raw::Resource::Buffer { buffer: &buffer.raw, offset: 0, range: vk::WHOLE_SIZE })?;
-                Ok(Held::Buffer { region: buffer.region(), size: buffer.size() })
+                self.furthest_offsets.push(buffer.size() - size);
+                self.write_buffer(device, at, buffer, size)
+            }
+            Given::TexelBuffer(buffer, format) => {
+                self.keep_buffer(device, at.binding, buffer)?;
+                let format = Format::new(*format)?;
+                let view = raw::BufferView::new(device.directory(), &buffer.raw, format, 0, vk::WHOLE_SIZE)?;
+                let texels = buffer.size() / u64::from(format.bytes());
+                ensure!(
+                    texels <= MAX_TEXEL_BUFFER_ELEMENTS.into(),
+                    "binding {} has {texels} texels; the limit is {MAX_TEXEL_BUFFER_ELEMENTS}",
+                    at.binding
+                );
+                self.raw.write(at, raw::Resource::TexelBuffer(&view))?;
+                Ok(Held::TexelBuffer { region: buffer.region(), format, _view: view })
             }
             Given::Image(image, sampler) => {
                 device.check_owns(&image.device, "an image of the set")?;
@@ -155,6 +248,7 @@ impl Held {
     fn name(&self) -> &'static str {
         match self {
             Self::Buffer { .. } => "a buffer",
+            Self::TexelBuffer { .. } => "a texel buffer",
             Self::Image { has_sampler: true, .. } => "an image with a sampler",
             Self::Image { .. } => "an image",
             Self::Sampler => "a sampler",
@@ -211,9 +305,19 @@ pub(crate) fn check_binding(
         }
         (Kind::AccelerationStructure, Held::TopLevel { .. }) => Ok(()),
         (Kind::Sampler, Held::Sampler | Held::Image { has_sampler: true, .. }) => Ok(()),
-        (Kind::UniformTexelBuffer | Kind::StorageTexelBuffer | Kind::InputAttachment, _) => {
-            refuse("only the Vulkan driver has those".into())
+        (Kind::StorageTexelBuffer, Held::TexelBuffer { format, .. })
+            if !format.buffer_features().contains(vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER) =>
+        {
+            refuse(format!("the format {format:?} cannot be one"))
         }
+        (Kind::UniformTexelBuffer | Kind::StorageTexelBuffer, Held::TexelBuffer { region, format, .. }) => {
+            if let Some(mismatch) = need.image.and_then(|declared| type_mismatch(*format, declared)) {
+                return refuse(mismatch);
+            }
+            let role = if need.kind == Kind::StorageTexelBuffer { storage } else { Role::Input("a texel buffer") };
+            scope.add(region.clone(), role)
+        }
+        (Kind::InputAttachment, _) => refuse("only the Vulkan driver has those".into()),
         _ => refuse(format!("the set has {}", held.name())),
     })
 }

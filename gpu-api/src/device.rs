@@ -74,6 +74,12 @@ pub(crate) struct Guarded<T: ?Sized> {
     pub value: T,
 }
 
+impl Guarded<raw::Memory> {
+    pub fn backing(self: &Arc<Self>) -> raw::Backing {
+        raw::Backing { span: self.value.span(), hold: self.clone() }
+    }
+}
+
 impl<T> Guarded<T> {
     pub fn new(value: T) -> Arc<Self> {
         Arc::new(Self { last_use: Mutex::new(0), value })
@@ -138,7 +144,7 @@ impl Device {
             threads: config.threads,
             shaders: raw::ShaderReader::new(&config).into(),
             backend: if config.backend == raw::Backend::Jit { Backend::Jit } else { Backend::Interpreter },
-            raw: raw::Device::new(config),
+            raw: raw::Device::new(config)?,
             finished: raw::Semaphore::timeline(0),
             submitted: Mutex::new(0),
             in_flight: Mutex::default(),
@@ -250,8 +256,8 @@ impl Device {
         Ok(result)
     }
 
-    pub(crate) fn owner(&self) -> Owner {
-        self.0.owner
+    pub(crate) fn directory(&self) -> &Arc<raw::Directory> {
+        self.0.raw.directory()
     }
 
     pub(crate) fn shader_reader(&self) -> &Arc<raw::ShaderReader> {

@@ -4,6 +4,7 @@ use crate::device::Guarded;
 use crate::hazard::Region;
 use crate::{Device, Result, ensure, raw, vk};
 use bytemuck::{NoUninit, Pod};
+use gpu_core::descriptor::ViewDesc;
 use gpu_core::format::Format;
 use std::fmt;
 use std::ops::Range;
@@ -57,10 +58,36 @@ impl ImageDesc {
     }
 }
 
+/// A part of the first level of an [`Image`], in each of its layers. It counts texels, even where the format has blocks.
+///
+/// ```
+/// use gpu_api::{Device, ImageDesc, TexelBox, vk};
+///
+/// let image = Device::new()?.create_image(&ImageDesc::new_2d(vk::Format::R8_UINT, 3, 2))?;
+/// image.write_box(TexelBox::new_2d([1, 1], [2, 1]), &[7u8, 8])?;
+/// assert_eq!(image.read::<u8>()?, [0, 0, 0, 0, 7, 8]);
+/// # Ok::<(), gpu_api::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TexelBox {
+    /// The x, y and z of its first texel.
+    pub offset: [u32; 3],
+    /// Its width, height and depth.
+    pub extent: [u32; 3],
+}
+
+impl TexelBox {
+    /// A rectangle of a flat image.
+    pub fn new_2d([x, y]: [u32; 2], [width, height]: [u32; 2]) -> Self {
+        Self { offset: [x, y, 0], extent: [width, height, 1] }
+    }
+}
+
 /// Texels to draw to, sample, store to or copy. A new image holds zeros.
 ///
 /// Clones share the texels, and so do the views that [`Self::levels`], [`Self::layers`] and [`Self::aspect`] give.
-/// Drawing and copying use the first level of a view.
+/// Drawing and copying use the first level of a view. An image of a BC, ETC2 or ASTC format is written and read as blocks,
+/// and can be sampled and blitted from.
 ///
 /// ```
 /// use gpu_api::{Device, ImageDesc, vk};
@@ -95,13 +122,14 @@ impl Device {
         let is_plain = levels == 1 && image_type == vk::ImageType::TYPE_2D;
         ensure!(samples == 1 || is_plain, "an image with {samples} samples must be flat and have one level");
         let format = Format::new(format)?;
-        if !format.is_plain() {
+        if format.is_ycbcr() {
             return Err(crate::Error::Unsupported(format!("outside the Vulkan driver, an image of format {format:?}")));
         }
+        ensure!(samples == 1 || format.is_plain(), "an image of the compressed format {format:?} has only one sample");
         let shape = gpu_core::image::ImageDesc { format, extent, levels, layers, samples, linear: false };
         let mut raw = raw::Image::new(image_type, shape)?;
         let memory = Guarded::new(raw::Memory::with_headroom(raw.layout().size())?);
-        raw.bind(memory.value.span(), 0)?;
+        raw.bind(self.directory(), &memory.backing(), 0)?;
         let range = vk::ImageSubresourceRange::default().aspect_mask(format.aspects());
         Ok(Image {
             device: self.clone(),
@@ -165,19 +193,54 @@ impl Image {
 
     /// Replaces its first level with tightly packed `texels`, after all submitted work.
     pub fn write<T: NoUninit>(&self, texels: &[T]) -> Result<()> {
-        let (given, needed) = (size_of_val(texels) as u64, self.packed_size()?);
-        ensure!(given == needed, "{:?} texels of {:?} take {needed} bytes, not {given}", self.extent(), self.format());
+        self.write_box(self.whole(), texels)
+    }
+
+    /// As [`Self::write`], for a part of the level.
+    pub fn write_box<T: NoUninit>(&self, part: TexelBox, texels: &[T]) -> Result<()> {
+        let given = size_of_val(texels) as u64;
+        let needed = self.packed_size(part)?;
+        ensure!(given == needed, "{:?} texels of {:?} take {needed} bytes, not {given}", part.extent, self.format());
         let mut recorder = self.device.record();
-        recorder.copy_buffer_to_image(&self.device.create_buffer_from(texels)?, self)?;
+        recorder.copy_buffer_to_box(&self.device.create_buffer_from(texels)?, self, part)?;
         self.device.submit(&recorder.finish()?).map(drop)
     }
 
     /// The texels of its first level, tightly packed, after all submitted work: rows from the top, then layers.
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
-        let (packed, mut recorder) = (self.device.create_buffer(self.packed_size()?)?, self.device.record());
-        recorder.copy_image_to_buffer(self, &packed)?;
+        self.read_box(self.whole())
+    }
+
+    /// As [`Self::read`], for a part of the level.
+    pub fn read_box<T: Pod>(&self, part: TexelBox) -> Result<Vec<T>> {
+        let packed = self.device.create_buffer(self.packed_size(part)?)?;
+        let mut recorder = self.device.record();
+        recorder.copy_box_to_buffer(self, part, &packed)?;
         self.device.submit(&recorder.finish()?)?;
         packed.read()
+    }
+
+    pub(crate) fn whole(&self) -> TexelBox {
+        TexelBox { offset: [0; 3], extent: self.extent() }
+    }
+
+    /// Refuses a box that is empty, leaves the first level or cuts a block.
+    pub(crate) fn check_box(&self, TexelBox { offset, extent }: TexelBox) -> Result<()> {
+        let whole = self.extent();
+        let [across, down] = self.table_format().block();
+        for (axis, block) in [across, down, 1].into_iter().enumerate() {
+            let end = offset[axis].saturating_add(extent[axis]);
+            ensure!(
+                extent[axis] > 0 && end <= whole[axis],
+                "{extent:?} texels at {offset:?} are not inside an image of {whole:?}"
+            );
+            ensure!(
+                offset[axis].is_multiple_of(block) && (end.is_multiple_of(block) || end == whole[axis]),
+                "{extent:?} texels at {offset:?} cut the {across}x{down} blocks of {:?}",
+                self.format()
+            );
+        }
+        Ok(())
     }
 
     pub(crate) fn table_format(&self) -> Format {
@@ -190,9 +253,13 @@ impl Image {
         self.table_format().plane(self.range.aspect_mask).ok_or_else(|| crate::Error::Invalid(cause()))
     }
 
-    fn packed_size(&self) -> Result<u64> {
-        let texels: u64 = self.extent().into_iter().chain([self.layer_count()]).map(u64::from).product();
-        Ok(texels * u64::from(self.plane_format()?.bytes()))
+    fn packed_size(&self, part: TexelBox) -> Result<u64> {
+        self.check_box(part)?;
+        let format = self.plane_format()?;
+        let [across, down] = format.block();
+        let [width, height, depth] = part.extent;
+        let factors = [width.div_ceil(across), height.div_ceil(down), depth, self.layer_count(), format.bytes()];
+        Ok(factors.into_iter().map(u64::from).product())
     }
 
     pub(crate) fn first_level(&self) -> Self {
@@ -206,7 +273,11 @@ impl Image {
 
     pub(crate) fn raw_view(&self) -> Result<raw::ImageView> {
         let view_type = if self.raw.is_3d() { vk::ImageViewType::TYPE_3D } else { vk::ImageViewType::TYPE_2D_ARRAY };
-        raw::ImageView::new(&self.raw, view_type, self.table_format(), self.range, Default::default())
+        raw::ImageView::new(
+            self.device.directory(),
+            &self.raw,
+            &ViewDesc::new(view_type, self.table_format(), self.range),
+        )
     }
 
     pub(crate) fn region(&self) -> Region {

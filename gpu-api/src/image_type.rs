@@ -31,7 +31,7 @@ impl BoundImage {
 
     /// Why a shader cannot use it as `declared`, if it cannot.
     pub fn mismatch(&self, declared: DeclaredImage) -> Option<String> {
-        let texture = &self.view.texture;
+        let texture = self.view.texture();
         let wrong_shape = match (declared.dim == Dim::D3, self.is_volume) {
             (true, false) => Some("is flat"),
             (false, true) => Some("is a volume"),
@@ -49,15 +49,19 @@ impl BoundImage {
         if texture.samples > 1 && !declared.multisampled {
             return Some(format!("it is declared with one sample and the image has {}", texture.samples));
         }
-        let scalar = match self.format.numeric() {
-            Numeric::Sint => Scalar::Sint,
-            Numeric::Uint => Scalar::Uint,
-            _ => Scalar::Float,
-        };
-        let is_wide = self.format.is_wide();
-        (scalar != declared.scalar || is_wide != declared.is_wide).then(|| {
-            let wanted = describe(declared.scalar, declared.is_wide);
-            format!("it is declared with {wanted} and {:?} gives {}", self.format, describe(scalar, is_wide))
-        })
+        type_mismatch(self.format, declared)
     }
+}
+
+/// Why texels of `format` are not the numbers that a shader has `declared`, if they are not.
+pub(crate) fn type_mismatch(format: Format, declared: DeclaredImage) -> Option<String> {
+    let scalar = match format.numeric() {
+        Numeric::Sint => Scalar::Sint,
+        Numeric::Uint => Scalar::Uint,
+        _ => Scalar::Float,
+    };
+    (scalar != declared.scalar || format.is_wide() != declared.is_wide).then(|| {
+        let wanted = describe(declared.scalar, declared.is_wide);
+        format!("it is declared with {wanted} and {format:?} gives {}", describe(scalar, format.is_wide()))
+    })
 }

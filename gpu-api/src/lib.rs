@@ -59,7 +59,7 @@ pub use device::{Backend, Device, DeviceDesc, Fence};
 pub use gpu_core::{Error, Result, vk};
 pub use gpu_raster::TileCost;
 pub use gpu_shader::pixel::{self, PixelShader, ProgramShader};
-pub use image::{Image, ImageDesc};
+pub use image::{Image, ImageDesc, TexelBox};
 pub use kernel::{Argument, Kernel, KernelInfo, KernelProgram, NdRange, Parameter, ParameterKind};
 pub use pipeline::{Blend, ComputePipeline, GraphicsPipeline, GraphicsPipelineDesc, VertexLayout};
 pub use query::{CaptureCounts, PipelineStatistics, Query};

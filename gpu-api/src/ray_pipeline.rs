@@ -4,7 +4,6 @@ use crate::raw::rays::{self, BindingTable, Group, HANDLE_BYTES, HitGroup, MAX_RE
 use crate::raw::{self, Stage};
 use crate::{Device, Result, Shader, ensure};
 use bytemuck::NoUninit;
-use gpu_core::address::DeviceAddress;
 use rustc_hash::FxHashMap;
 use std::fmt;
 use std::sync::Arc;
@@ -142,7 +141,7 @@ impl RayPipelineDesc {
 pub(crate) struct Rays {
     pub raw: rays::RayPipeline,
     pub table: BindingTable,
-    _memory: Vec<DeviceAddress>,
+    _memory: Vec<raw::Buffer>,
 }
 
 /// Ray-tracing shaders with their binding table, ready for [`trace_rays`](crate::Recorder::trace_rays).
@@ -159,7 +158,12 @@ impl fmt::Debug for RayPipeline {
 }
 
 /// The entries of `list`, whose groups have the numbers from `first` on, and their stride.
-fn write_region(pipeline: &rays::RayPipeline, list: &[ShaderGroup], first: u32) -> Result<(DeviceAddress, u64)> {
+fn write_region(
+    device: &Device,
+    pipeline: &rays::RayPipeline,
+    list: &[ShaderGroup],
+    first: u32,
+) -> Result<(raw::Buffer, u64)> {
     let stride = HANDLE_BYTES + list.iter().map(|group| group.data.len()).max().unwrap_or(0).next_multiple_of(16);
     let size = stride * list.len();
     ensure!(u32::try_from(size).is_ok(), "{} groups of {stride} bytes pass the limit of 4 GiB", list.len());
@@ -168,7 +172,7 @@ fn write_region(pipeline: &rays::RayPipeline, list: &[ShaderGroup], first: u32) 
         entry[..HANDLE_BYTES].copy_from_slice(&pipeline.handle(number)?);
         entry[HANDLE_BYTES..][..group.data.len()].copy_from_slice(&group.data);
     }
-    Ok((DeviceAddress::new(raw::memory_from(&bytes)?.into(), 0, size as u64)?, stride as u64))
+    Ok((raw::Buffer::over(device.directory(), &raw::Memory::holding(&bytes)?.into(), true)?, stride as u64))
 }
 
 impl Device {
@@ -180,8 +184,8 @@ impl Device {
         let raw = rays::RayPipeline::new(label, code, groups, &[], 0)?.limit_recursion(desc.max_recursion_depth);
         let (mut regions, mut memory, mut first) = ([TableRegion::default(); 4], Vec::new(), 0);
         for (region, list) in regions.iter_mut().zip(&desc.lists).filter(|(_, list)| !list.is_empty()) {
-            let (entries, stride) = write_region(&raw, list, first)?;
-            *region = TableRegion { address: entries.get(), stride };
+            let (entries, stride) = write_region(self, &raw, list, first)?;
+            *region = TableRegion { address: entries.address(), stride };
             memory.push(entries);
             first += list.len() as u32;
         }

@@ -43,6 +43,13 @@ impl SamplerDesc {
         Self(self.0.compare_enable(true).compare_op(op))
     }
 
+    /// Takes up to this many probes, from 1 to 16, along a footprint that is longer one way, so that a surface stays sharp
+    /// at a slant.
+    #[must_use]
+    pub fn anisotropy(self, most_probes: f32) -> Self {
+        Self(self.0.anisotropy_enable(true).max_anisotropy(most_probes))
+    }
+
     /// What is added to the level of detail, and the range that it is then clamped to.
     #[must_use]
     pub fn lod(self, bias: f32, range: RangeInclusive<f32>) -> Self {
@@ -60,6 +67,9 @@ impl Device {
         let vk::SamplerCreateInfo { mip_lod_bias: bias, min_lod, max_lod, .. } = desc.0;
         ensure!(min_lod <= max_lod, "a sampler's levels of detail {min_lod}..={max_lod} are empty");
         ensure!(bias.abs() <= MAX_LOD_BIAS, "a sampler's bias is {bias}; the limit is {MAX_LOD_BIAS} either way");
+        let probes = if desc.0.anisotropy_enable != 0 { desc.0.max_anisotropy } else { 1.0 };
+        let most = raw::Sampler::MAX_ANISOTROPY;
+        ensure!((1.0..=most).contains(&probes), "a sampler's anisotropy is {probes}; it must be 1 to {most}");
         raw::Sampler::new(&desc.0).map(Sampler)
     }
 }

@@ -4,8 +4,6 @@
 //! it can clash with a use of a buffer, and only its inputs are guarded.
 
 use crate::{Buffer, Device, Result, ensure, raw, vk};
-use gpu_core::address::DeviceAddress;
-use gpu_core::owner::Owner;
 use gpu_ray::{IndexType, Kind, Matrix, Place, Range, Shape, Structure, VertexFormat};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -145,15 +143,20 @@ pub(crate) struct Stored {
     /// The primitives of each geometry.
     pub counts: Vec<u32>,
     pub bottoms: Bottoms,
-    _memory: DeviceAddress,
+    _memory: raw::Buffer,
 }
 
 impl Stored {
-    pub fn new(owner: Owner, kind: Kind, counts: Vec<u32>, bottoms: Bottoms) -> Result<Arc<Self>> {
+    pub fn new(device: &Device, kind: Kind, counts: Vec<u32>, bottoms: Bottoms) -> Result<Arc<Self>> {
         let size = kind.max_size(counts.iter().copied().map(u64::from).sum());
-        let memory = DeviceAddress::new(raw::Memory::with_headroom(size)?.into(), 0, size)?;
-        memory.open_to(owner);
-        Ok(Arc::new(Self { room: Structure { address: memory.get(), size }, kind, counts, bottoms, _memory: memory }))
+        let memory = raw::Buffer::over(device.directory(), &raw::Memory::with_headroom(size)?.into(), true)?;
+        Ok(Arc::new(Self {
+            room: Structure { address: memory.address(), size },
+            kind,
+            counts,
+            bottoms,
+            _memory: memory,
+        }))
     }
 }
 

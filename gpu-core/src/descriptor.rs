@@ -1,92 +1,114 @@
 //! Descriptors as generated code reads them.
 //!
-//! What shapes the sampling code is packed into a [`ViewClass`] and a [`SamplerClass`], which key shader variants.
-//! What only feeds it (addresses, sizes, level-of-detail bounds) is read at run time.
+//! A descriptor holds slots of the device's [`Directory`](crate::directory::Directory), and never a pointer. Any bits
+//! are thus harmless, even those of a descriptor that is half written.
+//!
+//! What shapes the sampling code is packed into a [`ViewClass`] and a [`SamplerClass`]. What only feeds it (addresses,
+//! sizes, level-of-detail bounds) is read at run time.
 
+mod class;
 mod sampler;
 mod texture;
 mod ycbcr;
 
+pub use class::{Swizzle, ViewClass};
 pub use sampler::{Sampler, SamplerClass};
-pub use texture::{Swizzle, Texture, ViewClass, ViewDesc};
-pub use ycbcr::{Conversion, Ycbcr};
+pub use texture::{Texture, TextureLevel, ViewDesc, Ycbcr};
+pub use ycbcr::Conversion;
 
-use crate::hold::{self, Hold};
-use crate::memory::{Allocation, Span};
+use bytemuck::{Pod, Zeroable};
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-static NO_TEXTURE: Texture = Texture::NONE;
+const WORDS: usize = size_of::<Descriptor>() / size_of::<u32>();
 
 /// One element of a binding. Every kind has its own fields, so reading it as the wrong kind finds an empty resource.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Descriptor {
-    /// A uniform or storage buffer.
-    pub buffer: Span,
+    /// The slot of a buffer in the high word and an offset in the low one, as in a device address. For an acceleration
+    /// structure, its device address.
+    pub address: u64,
+    /// The bytes of the buffer from that offset on. They end with the buffer in any case.
+    pub range: u32,
+    /// The slot of a view.
+    pub view: u32,
     /// A sampler.
     pub sampler: Sampler,
-    /// A copy of the texture's class, which can be read even when the view is gone.
-    view: ViewClass,
-    texture: *const Texture,
-    /// The device address of an acceleration structure.
-    pub structure: u64,
-}
-
-// SAFETY: a descriptor is only addresses; the `unsafe` call that runs a shader vouches for them.
-unsafe impl Send for Descriptor {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Descriptor {}
-
-impl Default for Descriptor {
-    fn default() -> Self {
-        Self::EMPTY
-    }
+    padding: u32,
 }
 
 impl Descriptor {
-    /// Nothing: reads give zero and writes are dropped.
-    pub const EMPTY: Self = Self {
-        buffer: Span::EMPTY,
-        sampler: Sampler::NONE,
-        texture: &raw const NO_TEXTURE,
-        view: ViewClass::NONE,
-        structure: 0,
-    };
-    /// Where generated code finds the address of the [`Texture`].
-    pub const TEXTURE_OFFSET: usize = std::mem::offset_of!(Self, texture);
-
-    /// Points at `texture`, which must stay in place while shaders use this descriptor.
-    pub fn set_texture(&mut self, texture: &Texture) {
-        (self.texture, self.view) = (texture, texture.class);
+    /// `range` bytes of a buffer, from `address` on.
+    pub fn of_buffer(address: u64, range: u64) -> Self {
+        Self { address, range: range.try_into().unwrap_or(u32::MAX), ..Self::default() }
     }
 
-    /// Keeps the texture or the buffer's memory in place. If that is gone already, it is forgotten.
-    pub fn hold(&mut self) -> Option<Hold> {
-        let is_own = |hold: &Hold| hold.downcast_ref::<Texture>().is_some_and(|texture| texture.class == self.view);
-        let has_buffer = |hold: &Hold| {
-            let end = |span: Span| span.start().addr() + span.len();
-            hold.downcast_ref::<Allocation>().is_some_and(|memory| end(self.buffer) <= end(memory.span()))
-        };
-        let found = match self.view {
-            ViewClass::NONE => hold::find(self.buffer.start()).filter(has_buffer),
-            _ => hold::find(self.texture).filter(is_own),
-        };
-        if found.is_none() {
-            *self = Self { sampler: self.sampler, structure: self.structure, ..Self::EMPTY };
+    /// The view in a slot.
+    pub fn of_view(view: u32) -> Self {
+        Self { view, ..Self::default() }
+    }
+
+    /// The same with a sampler.
+    #[must_use]
+    pub fn with_sampler(self, sampler: Sampler) -> Self {
+        Self { sampler, ..self }
+    }
+
+    /// The same buffer from `bytes` further on. An offset past all buffers stays there.
+    #[must_use]
+    pub fn moved(self, bytes: u64) -> Self {
+        let offset = self.address as u32;
+        let step = bytes.min((u32::MAX - offset).into());
+        Self { address: self.address + step, ..self }
+    }
+}
+
+/// A descriptor that one thread may write while others read it. Zeros are an empty one.
+#[derive(Debug, Default)]
+#[repr(C, align(8))]
+pub struct DescriptorCell([AtomicU32; WORDS]);
+
+// SAFETY: an atomic word is laid out as a word.
+unsafe impl Zeroable for DescriptorCell {}
+
+impl DescriptorCell {
+    /// What it holds.
+    #[inline]
+    pub fn get(&self) -> Descriptor {
+        bytemuck::cast(self.0.each_ref().map(|word| word.load(Relaxed)))
+    }
+
+    /// Replaces what it holds.
+    #[inline]
+    pub fn set(&self, descriptor: Descriptor) {
+        for (cell, word) in self.0.iter().zip(bytemuck::cast::<_, [u32; WORDS]>(descriptor)) {
+            cell.store(word, Relaxed);
         }
-        found
     }
 
-    /// The texture, which is an empty one if there is no view.
-    ///
-    /// # Safety
-    /// The view that this was given is still in place.
-    pub unsafe fn texture(&self) -> &Texture {
-        // SAFETY: it points at a static, or at the view that the caller vouches for.
-        unsafe { &*self.texture }
+    /// The slot of its view.
+    #[inline]
+    pub fn view(&self) -> u32 {
+        self.0[offset_of!(Descriptor, view) / size_of::<u32>()].load(Relaxed)
     }
 
-    /// The class of the texture.
-    pub fn view(&self) -> ViewClass {
-        self.view
+    /// The class of its sampler.
+    #[inline]
+    pub fn sampler_class(&self) -> SamplerClass {
+        bytemuck::cast(self.0[offset_of!(Descriptor, sampler.class) / size_of::<u32>()].load(Relaxed))
+    }
+}
+
+impl From<Descriptor> for DescriptorCell {
+    #[inline]
+    fn from(descriptor: Descriptor) -> Self {
+        Self(bytemuck::cast::<_, [u32; WORDS]>(descriptor).map(AtomicU32::new))
+    }
+}
+
+impl Clone for DescriptorCell {
+    fn clone(&self) -> Self {
+        self.get().into()
     }
 }

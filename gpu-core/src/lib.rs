@@ -2,11 +2,10 @@
 //!
 //! This crate is internal to tilepipe and has no stable interface. Programs use `gpu-api`.
 
-pub mod address;
 pub mod descriptor;
+pub mod directory;
 pub mod float_mode;
 pub mod format;
-pub mod hold;
 pub mod image;
 pub mod limits;
 pub mod memory;
@@ -27,7 +26,7 @@ pub enum Error {
     /// Input that breaks a rule or a stated limit. The text names the cause.
     #[error("{0}")]
     Invalid(String),
-    /// The system refused this many bytes, or they exceed [`limits::MAX_ALLOCATION_BYTES`].
+    /// The system refused this many bytes, or they exceed a limit.
     #[error("out of memory: cannot allocate {0} bytes")]
     OutOfMemory(u64),
     /// Work was abandoned. The text says why.

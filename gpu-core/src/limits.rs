@@ -4,12 +4,18 @@ use crate::{Error, Result};
 
 /// Invocations in a subgroup, on every host.
 pub const SUBGROUP_SIZE: usize = 8;
-/// The largest allocation, buffer or image. Offsets inside one fit a signed 32-bit lane.
-pub const MAX_ALLOCATION_BYTES: u64 = (1 << 31) - 4096;
+/// The largest allocation or image, whatever memory the machine has.
+pub const MAX_ALLOCATION_BYTES: u64 = 1 << 46;
+/// The largest buffer. Offsets inside one fit a word, and the last word of all is past the end of any.
+pub const MAX_BUFFER_BYTES: u64 = (1 << 32) - 4;
+/// The most bytes of a buffer that transform feedback, a kernel or an acceleration structure uses. Their offsets are signed.
+pub const MAX_SIGNED_RANGE: u64 = (1 << 31) - 4096;
+/// The most buffers that a device has at once, and the most views.
+pub const MAX_LIVE_OBJECTS: u32 = (1 << 20) - 2;
 /// The largest width or height of an image, a framebuffer or a viewport.
 pub const MAX_IMAGE_SIZE: u32 = 16384;
 /// The largest side of a 3D image.
-pub const MAX_IMAGE_SIZE_3D: u32 = 2048;
+pub const MAX_IMAGE_SIZE_3D: u32 = 4096;
 /// The most layers of an image.
 pub const MAX_LAYERS: u32 = 2048;
 /// The most mip levels of an image.

@@ -7,6 +7,7 @@ use crate::limits::MAX_ALLOCATION_BYTES;
 use crate::{Error, Result};
 use memmap2::{MmapOptions, MmapRaw};
 use std::alloc::Layout;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Bytes past the end of a span that may be read and ignored.
@@ -44,9 +45,7 @@ impl Allocation {
         }
         let (len, padded) = (size as usize, size as usize + OVERREAD_BYTES);
         if padded >= MAPPING_THRESHOLD {
-            let pages = MmapRaw::from(MmapOptions::new().len(padded).map_anon().map_err(|_| refused())?);
-            let span = Span { start: pages.as_mut_ptr(), len };
-            return Ok(Self { span, storage: Storage::Mapping(pages) });
+            return Self::map(len, &mut MmapOptions::new());
         }
         let layout = Layout::from_size_align(padded, ALIGNMENT).map_err(|_| refused())?;
         // SAFETY: the padding makes the size non-zero.
@@ -57,29 +56,61 @@ impl Allocation {
         Ok(Self { span: Span { start, len }, storage: Storage::Heap(layout) })
     }
 
+    /// Memory with a copy of `bytes`.
+    pub fn holding(bytes: &[u8]) -> Result<Self> {
+        let memory = Self::new(bytes.len() as u64)?;
+        // SAFETY: nothing else knows the memory yet.
+        unsafe { memory.span.bytes_mut() }.copy_from_slice(bytes);
+        Ok(memory)
+    }
+
+    fn map(len: usize, options: &mut MmapOptions) -> Result<Self> {
+        let pages = options.len(len + OVERREAD_BYTES).map_anon().map_err(|_| Error::OutOfMemory(len as u64))?;
+        let pages = MmapRaw::from(pages);
+        Ok(Self { span: Span { start: pages.as_mut_ptr(), len }, storage: Storage::Mapping(pages) })
+    }
+
+    /// As [`Self::with_headroom`], for bytes of which most may never be touched, and which may so exceed all memory.
+    pub fn sparse(size: u64) -> Result<Self> {
+        if size < MAPPING_THRESHOLD as u64 || size > MAX_ALLOCATION_BYTES {
+            return Self::with_headroom(size);
+        }
+        let allocation = Self::map(size as usize, MmapOptions::new().no_reserve_swap())?;
+        #[cfg(target_os = "linux")]
+        if let Storage::Mapping(pages) = &allocation.storage {
+            // One touch must not bring in two megabytes. A kernel that refuses has no huge pages.
+            let _ = pages.advise(memmap2::Advice::NoHugePage);
+        }
+        allocation.leaving_headroom()
+    }
+
     /// Allocates `size` bytes for the application, unless that leaves the process nearly out of address space.
     ///
     /// Rust aborts when a small allocation fails. Under a limit it is therefore this one that has to fail first.
     pub fn with_headroom(size: u64) -> Result<Self> {
+        Self::new(size)?.leaving_headroom()
+    }
+
+    fn leaving_headroom(self) -> Result<Self> {
         static UNCHECKED_BYTES: AtomicU64 = AtomicU64::new(0);
-        let allocation = Self::new(size)?;
+        let size = self.span.len as u64;
         let cost = size + OVERREAD_BYTES as u64;
         if UNCHECKED_BYTES.fetch_add(cost, Relaxed) + cost >= HEADROOM_INTERVAL_BYTES {
             MmapOptions::new().len(HEADROOM_BYTES).map_anon().map_err(|_| Error::OutOfMemory(size))?;
             UNCHECKED_BYTES.store(0, Relaxed);
         }
-        Ok(allocation)
+        Ok(self)
     }
 
-    /// Gives the pages of a large allocation back to the system. They stay addressable, and read as zeros.
+    /// Gives the pages of a large allocation back to the system, and says whether it did. They stay addressable, and
+    /// read as zeros.
     ///
     /// # Safety
-    /// Nothing holds a reference to the bytes.
-    pub unsafe fn discard(&self) {
-        if let Storage::Mapping(pages) = &self.storage {
-            // SAFETY: the caller's promise. A refusal only leaves the pages in use.
-            let _ = unsafe { pages.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
-        }
+    /// Nothing holds a reference to the bytes, other than to atomics.
+    pub unsafe fn discard(&self) -> bool {
+        let Storage::Mapping(pages) = &self.storage else { return false };
+        // SAFETY: no reference can see the bytes change. A refusal only leaves the pages in use.
+        unsafe { pages.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) }.is_ok()
     }
 
     /// The whole allocation. The span does not keep it alive.
@@ -95,6 +126,50 @@ impl Drop for Allocation {
             unsafe { std::alloc::dealloc(self.span.start, layout) };
         }
     }
+}
+
+/// Keeps one object in place.
+pub type Hold = Arc<dyn Send + Sync>;
+
+/// A range of memory, with what keeps it in place.
+#[derive(Clone)]
+pub struct Backing {
+    /// The range.
+    pub span: Span,
+    /// Its owner.
+    pub hold: Hold,
+}
+
+impl Backing {
+    /// Exactly `len` bytes at `offset`.
+    pub fn range(&self, offset: u64, len: u64) -> Result<Self> {
+        Ok(Self { span: self.span.range(offset, len)?, hold: self.hold.clone() })
+    }
+}
+
+impl From<Arc<Allocation>> for Backing {
+    fn from(memory: Arc<Allocation>) -> Self {
+        Self { span: memory.span(), hold: memory }
+    }
+}
+
+impl From<Allocation> for Backing {
+    fn from(memory: Allocation) -> Self {
+        Arc::new(memory).into()
+    }
+}
+
+impl std::fmt::Debug for Backing {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.span.fmt(f)
+    }
+}
+
+/// The bytes of memory that the machine has.
+pub fn host_bytes() -> Option<u64> {
+    // SAFETY: `sysconf` only reads settings of the system.
+    let [pages, page_bytes] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
+    u64::try_from(pages).ok()?.checked_mul(page_bytes.try_into().ok()?)
 }
 
 /// A range of device memory. Like a Vulkan handle it owns nothing: whoever reads through it vouches that it is live.
@@ -121,7 +196,7 @@ impl Span {
     pub const EMPTY: Self = Self { start: (&raw const ZEROS).cast_mut().cast(), len: 0 };
     /// Where generated code finds the address.
     pub const START_OFFSET: usize = std::mem::offset_of!(Self, start);
-    /// Where generated code finds the length, whose low 32 bits are all of it.
+    /// Where generated code finds the length, which for a buffer fits its low 32 bits.
     pub const LEN_OFFSET: usize = std::mem::offset_of!(Self, len);
 
     /// A span over memory that the caller manages.
@@ -135,7 +210,7 @@ impl Span {
 
     /// The first byte.
     #[inline]
-    pub fn start(self) -> *mut u8 {
+    pub const fn start(self) -> *mut u8 {
         self.start
     }
 

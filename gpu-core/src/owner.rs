@@ -1,6 +1,6 @@
 //! Tells the devices of the safe API apart, and which of them a thread works for.
 //!
-//! The driver's devices have no owner: their programs vouch for what the safe API has to check.
+//! The driver's devices have no owner: no code of their programs runs on their threads.
 
 use std::cell::Cell;
 use std::num::NonZeroU64;
@@ -28,11 +28,5 @@ impl Owner {
     /// Makes the calling thread work for this device until it ends.
     pub fn adopt_this_thread(self) {
         SERVED.set(Some(self));
-    }
-
-    /// Its number, which is not zero.
-    #[inline]
-    pub(crate) fn get(self) -> u64 {
-        self.0.get()
     }
 }

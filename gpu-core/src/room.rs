@@ -5,6 +5,7 @@
 
 use crate::{Error, Result};
 use memmap2::MmapOptions;
+use std::sync::Arc;
 
 /// Fails unless the process could map `bytes` more. Nothing is touched or kept, so any size takes microseconds.
 pub fn require(bytes: usize) -> Result<()> {
@@ -12,4 +13,14 @@ pub fn require(bytes: usize) -> Result<()> {
         Ok(_) => Ok(()),
         Err(_) => Err(Error::OutOfMemory(bytes as u64)),
     }
+}
+
+/// `Arc::new` for what a program can make any number of. A block of the same size is freed just before, which the
+/// allocator then hands out again.
+pub fn try_share<T>(value: T) -> Result<Arc<T>> {
+    let bytes = size_of::<([usize; 2], T)>();
+    let mut block = Vec::<u8>::new();
+    block.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory(bytes as u64))?;
+    drop(std::hint::black_box(block));
+    Ok(Arc::new(value))
 }

@@ -1,6 +1,6 @@
 //! Compiled routines, by key. Equal shaders share code across pipelines, and it is freed with the last of them.
 
-use crate::{Config, Label};
+use crate::Label;
 use gpu_core::Result;
 use gpu_core::format::Format;
 use gpu_shader::routine::compute::ComputeRoutine;
@@ -60,7 +60,7 @@ impl<K: Hash + Eq, V> WeakCache<K, V> {
     /// first pipeline that asks for it.
     pub fn get(
         &self,
-        (config, pipeline): (&Config, &Label),
+        (options, pipeline): (Options, &Label),
         shader: &Shader,
         key: K,
         classes: &TextureClasses,
@@ -72,7 +72,7 @@ impl<K: Hash + Eq, V> WeakCache<K, V> {
         }
         let _span = crate::trace::named("compile", || format!("compile {shader} of {pipeline}").into());
         gpu_shader::room::require_to_link(shader, classes)?;
-        let made = Arc::new(make(&Options { pipeline: Some(pipeline.to_string()), ..config.shader_options() })?);
+        let made = Arc::new(make(&Options { pipeline: Some(pipeline.to_string()), ..options })?);
         let mut entries = self.0.lock();
         if entries.len() == entries.capacity() {
             entries.retain(|_, entry| entry.strong_count() > 0);

@@ -1,7 +1,7 @@
 //! The plain data that describes work to an [`Executor`](crate::Executor).
 
 use crate::GraphicsPipeline;
-use gpu_core::descriptor::Descriptor;
+use gpu_core::descriptor::DescriptorCell;
 use gpu_core::image::Surface;
 use gpu_core::limits::{
     MAX_CAPTURE_BUFFERS, MAX_MESH_WORKGROUPS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS, MAX_WORKGROUP_COUNT,
@@ -140,13 +140,9 @@ pub struct Capture {
 #[derive(Clone, Copy)]
 pub struct Binding<'a> {
     /// Empty where nothing is bound.
-    pub descriptors: &'a [Descriptor],
-    /// All of a long array whose unused elements other threads may write. `descriptors` is then a copy of its start.
-    pub changing: Option<*const [Descriptor]>,
+    pub descriptors: &'a [DescriptorCell],
     /// Whether they may move or change before the pass ends, as those with dynamic offsets do. They are then copied.
     pub transient: bool,
-    /// Some descriptors among which is every pair of view and sampler classes that `descriptors` has.
-    pub classes: &'a [Descriptor],
 }
 
 /// The resources that are bound at a draw or dispatch.
@@ -160,7 +156,7 @@ pub trait Bindings {
 /// A scaled and converted copy.
 #[derive(Clone, Copy, Debug)]
 pub struct Blit {
-    /// A whole level: all of its depth, or the layers that are copied.
+    /// A whole level: all of its depth, or the layers that are copied. Corners count texels even if it has blocks.
     pub from: Surface,
     /// Two opposite corners in `from`. For layers, z runs from 0 to their count.
     pub from_corners: [[i32; 3]; 2],

@@ -64,8 +64,8 @@ impl Executor {
         let _span = trace::named("workgroups", || format!("dispatch of {}, {count:?}", pipeline.label).into());
         self.arena.reset();
         let (table, classes) =
-            Table::with_classes(Some(&pipeline.shader), bindings, &self.arena, &mut Cursor::default())?;
-        let routine = pipeline.routine(&self.engine, classes)?;
+            Table::with_classes(&self.engine, Some(&pipeline.shader), bindings, &self.arena, &mut Cursor::default())?;
+        let routine = pipeline.routine(&self.engine, classes, count.into_iter().map(u64::from).product())?;
         for worker in self.workers.iter_mut().filter(|worker| worker.workgroup_memory.is_none()) {
             worker.workgroup_memory = Some(Allocation::new(MAX_WORKGROUP_FOOTPRINT.into())?);
         }
@@ -84,7 +84,7 @@ impl Executor {
                 let memory = worker.workgroup_memory.as_ref().expect("every worker was given some").span().start();
                 // SAFETY: the memory is this worker's own, and the rest is the caller's promise.
                 engine.shade(&pipeline.label, Some(&pipeline.shader), &mut worker.scratch, |scratch| unsafe {
-                    routine.run(&dispatch, calls, memory, scratch, &engine.stop);
+                    routine.run(&dispatch, calls, memory, scratch, engine.stop_flag());
                 });
             });
         };
@@ -95,8 +95,7 @@ impl Executor {
             Some(contention) => contention.run(claims, threads, run),
             None => run(0..claims, Crew::AllThreads),
         }
-        engine.check()?;
-        // SAFETY: the caller's promise.
-        unsafe { self.decode_written_blocks(|_| false) }
+        engine.directory().caches.drop_written(|_| false);
+        engine.check()
     }
 }

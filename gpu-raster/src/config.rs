@@ -3,7 +3,7 @@
 use gpu_core::limits::MAX_THREADS;
 use gpu_core::owner::Owner;
 use gpu_core::{Error, Result};
-use gpu_shader::{Backend, Options};
+use gpu_shader::Backend;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -122,11 +122,6 @@ impl Config {
             }
         }
         Ok(config)
-    }
-
-    pub(crate) fn shader_options(&self) -> Options {
-        let Self { backend, fast_paths: optimize, print_ir, print_code, perf_map, .. } = *self;
-        Options { backend, optimize, print_ir, print_code, perf_map, pipeline: None }
     }
 }
 

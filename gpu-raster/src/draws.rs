@@ -204,7 +204,7 @@ impl DrawList {
         if primitives == 0 || instances == 0 {
             return Ok(());
         }
-        let mut table = |shader| Table::with_classes(shader, bindings, &self.arena, &mut self.cursor);
+        let mut table = |shader| Table::with_classes(engine, shader, bindings, &self.arena, &mut self.cursor);
         let ((vertex_table, vertex_classes), (fragment_table, fragment_classes)) =
             (table(pipeline.vertex.as_ref())?, table(pipeline.fragment.as_ref())?);
         let (classes, staged, mut weight, mut has_parents) =

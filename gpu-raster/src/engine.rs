@@ -3,10 +3,11 @@
 use crate::cache::Routines;
 use crate::watchdog::Watchdog;
 use crate::{Config, Label, TileCosts, threads, trace};
-use gpu_core::image::BlockWriters;
+use gpu_core::directory::Directory;
 use gpu_core::owner::Owner;
 use gpu_core::{Error, Result, float_mode};
-use gpu_shader::{Scratch, Shader};
+use gpu_shader::environment::Environment;
+use gpu_shader::{Library, Options, Scratch, Shader, Style};
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -19,12 +20,10 @@ const WORKER_STACK_BYTES: usize = 2 << 20;
 pub struct Engine {
     /// The time that each tile takes, while that is asked for.
     pub tile_costs: TileCosts,
-    /// The views through which the blocks of compressed images can change.
-    pub block_writers: BlockWriters,
     pub(crate) config: Config,
     pub(crate) routines: Routines,
-    /// Makes running shaders return.
-    pub(crate) stop: Arc<AtomicBool>,
+    pub(crate) environment: Environment,
+    library: Arc<Library>,
     pub(crate) watchdog: Arc<Watchdog>,
     /// `None` inside where the system gave no threads: the caller then does all the work.
     pool: OnceLock<Option<ThreadPool>>,
@@ -37,13 +36,36 @@ fn begin_work(owner: Option<Owner>) {
 }
 
 impl Engine {
-    /// Starts no thread.
-    pub fn new(mut config: Config) -> Arc<Self> {
+    /// An engine whose shaders reach the resources of `directory`. It starts no thread.
+    pub fn new(mut config: Config, directory: Arc<Directory>) -> Arc<Self> {
         config.threads = config.threads.max(1);
-        let (tile_costs, block_writers, routines, pool, threads) = Default::default();
-        let stop = Arc::<AtomicBool>::default();
-        let watchdog = Watchdog::new(config.timeout, stop.clone());
-        Arc::new(Self { tile_costs, block_writers, config, routines, stop, watchdog, pool, threads })
+        let environment = Environment::new(directory);
+        Arc::new(Self {
+            tile_costs: TileCosts::default(),
+            routines: Routines::default(),
+            watchdog: Watchdog::new(config.timeout, environment.stop.clone()),
+            config,
+            environment,
+            library: Arc::default(),
+            pool: OnceLock::new(),
+            threads: Mutex::default(),
+        })
+    }
+
+    /// The resources that its shaders reach.
+    pub fn directory(&self) -> &Arc<Directory> {
+        &self.environment.directory
+    }
+
+    pub(crate) fn shader_options(&self) -> Options {
+        let Config { backend, fast_paths: optimize, print_ir, print_code, perf_map, .. } = self.config;
+        let style = Style { optimize, print_ir, print_code, perf_map };
+        Options { backend, style, pipeline: None, library: self.library.clone() }
+    }
+
+    /// The flag that makes running shaders return.
+    pub(crate) fn stop_flag(&self) -> &AtomicBool {
+        &self.environment.stop
     }
 
     /// The settings.
@@ -58,11 +80,11 @@ impl Engine {
 
     /// Makes running shaders return, and all later work fail with [`Error::DeviceLost`].
     pub fn stop(&self) {
-        self.stop.store(true, Ordering::Relaxed);
+        self.stop_flag().store(true, Ordering::Relaxed);
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
-        self.stop.load(Ordering::Relaxed)
+        self.stop_flag().load(Ordering::Relaxed)
     }
 
     /// Fails once the engine is stopped, with the watchdog's reason if it has one.

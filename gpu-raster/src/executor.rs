@@ -192,8 +192,11 @@ impl Executor {
             eprintln!("tilepipe: pass of {width}x{height}: {counters}");
         }
         result?;
-        // SAFETY: the caller's promise for the pass.
-        unsafe { self.decode_written_blocks(|blocks| targets.as_ref().is_some_and(|targets| targets.writes(blocks))) }
+        self.engine
+            .directory()
+            .caches
+            .drop_written(|blocks| targets.as_ref().is_some_and(|targets| targets.writes(blocks)));
+        Ok(())
     }
 
     /// Draws what waits, in as many rounds as the bin cap makes necessary.

@@ -139,10 +139,7 @@ fn shading(
             writes_ids,
             ..FragmentKey::default()
         };
-        engine
-            .routines
-            .tests
-            .get(key, |key| FragmentRoutine::new(None, key, &engine.config.shader_options()).map(Arc::new))
+        engine.routines.tests.get(key, |key| FragmentRoutine::new(None, key, &engine.shader_options()).map(Arc::new))
     };
     let Some(shader) = &pipeline.fragment else { return tests(false).map(Shading::Tests) };
     let affects_tests = [Output::Alive, Output::SampleMask, Output::Depth, Output::StencilReference]
@@ -159,8 +156,8 @@ fn shading(
             FragmentKey { depth_stencil: Default::default(), masked_samples: 0, counts_samples: false, ..key };
         return Ok(Shading::Deferred {
             tests: tests(true)?,
-            shader: Tiers::new(engine, &pipeline.label, shader, untested, classes)?,
+            shader: Tiers::new(engine, pipeline, shader, untested, classes)?,
         });
     }
-    Tiers::new(engine, &pipeline.label, shader, key, classes).map(Shading::InOrder)
+    Tiers::new(engine, pipeline, shader, key, classes).map(Shading::InOrder)
 }

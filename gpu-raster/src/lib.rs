@@ -17,6 +17,7 @@ mod engine;
 mod executor;
 mod fragment_stage;
 mod geometry;
+mod heat;
 mod label;
 mod pipeline;
 pub mod rays;

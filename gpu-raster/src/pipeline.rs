@@ -4,6 +4,7 @@ use crate::cache::Cache;
 use crate::contention::Contention;
 use crate::fragment_stage::FragmentStage;
 use crate::geometry::{CaptureLayout, Topology};
+use crate::heat::{DRAW_WORK, Heat};
 use crate::shaders::check_stage;
 use crate::stages::{Stages, recording};
 use crate::{Engine, Label, Shaders};
@@ -81,6 +82,8 @@ pub struct GraphicsPipeline {
     pub(crate) point_coord_words: [Option<usize>; 2],
     /// How each carried word is interpolated.
     pub(crate) interpolation: Vec<Interpolation>,
+    vertex_heat: Heat<1>,
+    pub(crate) fragment_heat: Heat<1>,
     vertex_routines: Cache<TextureClasses, VertexRoutine>,
     fragment_stages: Cache<(TileFormat, bool, TextureClasses), FragmentStage>,
 }
@@ -148,7 +151,6 @@ impl GraphicsPipeline {
             points: shape == Shape::Points,
         };
         let last_distance = (0..MAX_CLIP_DISTANCES as u8).rposition(|i| last.writes(Output::ClipDistance(i)));
-        let (vertex_routines, fragment_stages) = Default::default();
         let has_inert_vertices =
             vertex.as_ref().is_some_and(|s| !s.has_effects() && !s.has_loops() && !s.crosses_quads());
         let next = shaders.control.as_ref().or(shaders.geometry.as_ref());
@@ -175,8 +177,10 @@ impl GraphicsPipeline {
             has_inert_vertices,
             point_coord_words,
             interpolation,
-            vertex_routines,
-            fragment_stages,
+            vertex_heat: Heat::default(),
+            fragment_heat: Heat::default(),
+            vertex_routines: Cache::default(),
+            fragment_stages: Cache::default(),
         })
     }
 
@@ -223,10 +227,10 @@ impl GraphicsPipeline {
         let Some(shader) = &self.vertex else { return Ok(None) };
         let key = &self.vertex_key;
         let recording = &self.recording;
-        let routine = self.vertex_routines.get(classes, |classes| {
+        let routine = self.vertex_routines.get(self.vertex_heat.admit_one(classes, DRAW_WORK), |classes| {
             let compile = |options: &Options| VertexRoutine::recording(shader, key, recording, classes, options);
             engine.routines.vertex.get(
-                (&engine.config, &self.label),
+                (engine.shader_options(), &self.label),
                 shader,
                 (key.clone(), recording.clone()),
                 classes,
@@ -258,6 +262,7 @@ pub struct ComputePipeline {
     pub(crate) workgroup_cost: u64,
     /// It is none unless the shader has atomics that threads may fight over, and claims that take alike.
     pub(crate) contention: Option<Contention>,
+    heat: Heat<1>,
     routines: Cache<TextureClasses, ComputeRoutine>,
 }
 
@@ -272,7 +277,7 @@ impl ComputePipeline {
         check_stage(&shader, Stage::Compute)?;
         let workgroup_cost = u64::from(shader.subgroups().max(1)) * (shader.cost() as u64 + 1);
         let contention = (shader.has_shared_atomics() && !shader.has_loops()).then(Contention::default);
-        Ok(Self { label, shader, workgroup_cost, contention, routines: Cache::default() })
+        Ok(Self { label, shader, workgroup_cost, contention, heat: Heat::default(), routines: Cache::default() })
     }
 
     /// The invocations of a workgroup along each axis.
@@ -280,10 +285,19 @@ impl ComputePipeline {
         self.shader.interface().workgroup_size
     }
 
-    pub(crate) fn routine(&self, engine: &Engine, classes: TextureClasses) -> Result<Arc<ComputeRoutine>> {
-        self.routines.get(classes, |classes| {
+    /// The routine for a dispatch of this many workgroups.
+    pub(crate) fn routine(
+        &self,
+        engine: &Engine,
+        classes: TextureClasses,
+        workgroups: u64,
+    ) -> Result<Arc<ComputeRoutine>> {
+        /// The trips that a loop is taken to make.
+        const TRIPS: u64 = 16;
+        let work = workgroups.saturating_mul(self.workgroup_cost * if self.shader.has_loops() { TRIPS } else { 1 });
+        self.routines.get(self.heat.admit_one(classes, work), |classes| {
             let compile = |options: &Options| ComputeRoutine::new(&self.shader, classes, options);
-            engine.routines.compute.get((&engine.config, &self.label), &self.shader, (), classes, compile)
+            engine.routines.compute.get((engine.shader_options(), &self.label), &self.shader, (), classes, compile)
         })
     }
 }

@@ -3,8 +3,9 @@
 use crate::arena::{Arena, Cursor};
 use crate::cache::{Cache, WeakCache};
 use crate::geometry::{CHUNK_PRIMITIVES, PAYLOAD_WORD, Tessellator, Topology};
+use crate::heat::{DRAW_WORK, Heat};
 use crate::table::Table;
-use crate::{Bindings, Config, Engine, Label, MeshGroups, Shaders};
+use crate::{Bindings, Engine, Label, MeshGroups, Shaders};
 use gpu_core::limits::{MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES};
 use gpu_core::state::FixedState;
 use gpu_core::{Error, Result};
@@ -72,6 +73,7 @@ pub struct Stages {
     /// What it takes of a chunk to draw a mesh workgroup, or else a primitive that is assembled or tessellated.
     pub weight: u32,
     projection: Option<ProjectKey>,
+    heat: Heat<5>,
     routines: Cache<[TextureClasses; 5], StageRoutines>,
 }
 
@@ -212,12 +214,14 @@ impl Mesh {
 
 /// Finds or makes the routine of one stage.
 fn compile<K: Clone + Hash + Eq, R>(
-    asker: (&Config, &Label),
+    (engine, label): (&Engine, &Label),
     cache: &WeakCache<K, R>,
     (shader, key, classes): (&Shader, &K, &TextureClasses),
     new: fn(&Shader, &K, &TextureClasses, &Options) -> Result<R>,
 ) -> Result<Arc<R>> {
-    cache.get(asker, shader, key.clone(), classes, |options| new(shader, key, classes, options))
+    cache.get((engine.shader_options(), label), shader, key.clone(), classes, |options| {
+        new(shader, key, classes, options)
+    })
 }
 
 impl Stages {
@@ -246,7 +250,16 @@ impl Stages {
         let tasks = mesh.as_ref().filter(|stage| stage.task.is_some());
         let tasks = tasks.map(|stage| Parents { in_a_family: FAMILY_TASKS, words_each: stage.task_words });
         let parents = tessellation.as_ref().map(Tessellation::parents).or(tasks);
-        Ok(Some(Self { tessellation, geometry, mesh, parents, weight, projection, routines: Cache::default() }))
+        Ok(Some(Self {
+            tessellation,
+            geometry,
+            mesh,
+            parents,
+            weight,
+            projection,
+            heat: Heat::default(),
+            routines: Cache::default(),
+        }))
     }
 
     /// The record that transform feedback reads, if one of these stages makes it.
@@ -276,9 +289,10 @@ impl Stages {
         ];
         let (mut tables, mut classes) = ([Table::NONE; 5], <[TextureClasses; 5]>::default());
         for (i, shader) in shaders.into_iter().enumerate() {
-            (tables[i], classes[i]) = Table::with_classes(shader, bindings, arena, cursor)?;
+            (tables[i], classes[i]) = Table::with_classes(engine, shader, bindings, arena, cursor)?;
         }
         let [control, evaluation, geometry, task, mesh] = tables;
+        let classes = self.heat.admit(classes, DRAW_WORK);
         let routines = self.routines.get(classes, |classes| self.compile(engine, label, classes).map(Arc::new))?;
         Ok(StageDraw { tables: StageTables { control, evaluation, geometry, task, mesh }, routines, groups })
     }
@@ -290,7 +304,7 @@ impl Stages {
         [control, evaluation, geometry, task, mesh]: &[TextureClasses; 5],
     ) -> Result<StageRoutines> {
         let all = &engine.routines;
-        let asker = (&engine.config, label);
+        let asker = (engine, label);
         let mut routines = StageRoutines::default();
         if let Some(stage) = &self.tessellation {
             let source = (&stage.control, &stage.control_key, control);
@@ -309,7 +323,7 @@ impl Stages {
             routines.mesh = Some(compile(asker, &all.mesh, (&stage.shader, &stage.key, mesh), MeshRoutine::new)?);
         }
         if let Some(key) = &self.projection {
-            let project = |key: &ProjectKey| ProjectRoutine::new(key, &engine.config.shader_options()).map(Arc::new);
+            let project = |key: &ProjectKey| ProjectRoutine::new(key, &engine.shader_options()).map(Arc::new);
             routines.projection = Some(all.projections.get(key.clone(), project)?);
         }
         Ok(routines)

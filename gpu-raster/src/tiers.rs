@@ -1,9 +1,11 @@
-//! A fragment shader's two routines, which give the same bits.
+//! A fragment shader's routines for one choice of textures, which all give the same bits.
 //!
-//! The first runs one batch at a time. The second interleaves two, which is up to 1.4 times as fast on large triangles
-//! but slower on small ones, and takes twice as long to compile. So it is made only once large triangles add up.
+//! - Unless these are the first textures that the pipeline has met, it starts with the routine that suits any.
+//! - The routine for their own classes is made once they have been used a lot.
+//! - The last interleaves two batches, which is up to 1.4 times as fast on large triangles but slower on small ones,
+//!   and takes twice as long to compile. So it is made only once large triangles add up.
 
-use crate::{Engine, Label};
+use crate::{Engine, GraphicsPipeline, Label};
 use gpu_core::Result;
 use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine};
 use gpu_shader::routine::resources::TextureClasses;
@@ -16,15 +18,26 @@ const LARGE_TRIANGLE_QUADS: usize = 16;
 /// Compiling a longer shader twice over would stall a frame.
 const MAX_INTERLEAVED_COST: usize = 1500;
 
+/// A routine of its own for a choice of textures takes this many times the lists of an interleaved one.
+const LISTS_FOR_OWN_CLASSES: usize = 16;
+
+/// A routine that is compiled once enough lists would have used it.
+#[derive(Default)]
+struct Later {
+    routine: OnceLock<Arc<FragmentRoutine>>,
+    lists: AtomicUsize,
+}
+
 pub struct Tiers {
     label: Label,
     shader: Shader,
     key: FragmentKey,
     classes: TextureClasses,
-    single: Arc<FragmentRoutine>,
-    /// `None` where there is never to be a second routine.
-    interleaved: Option<OnceLock<Arc<FragmentRoutine>>>,
-    large_lists: AtomicUsize,
+    first: Arc<FragmentRoutine>,
+    /// It is none if `first` is made for the classes.
+    specialized: Option<Later>,
+    /// It is none if there is never to be such a routine.
+    interleaved: Option<Later>,
 }
 
 fn compile(
@@ -34,50 +47,69 @@ fn compile(
     classes: &TextureClasses,
 ) -> Result<Arc<FragmentRoutine>> {
     let compile = |options: &Options| FragmentRoutine::new(Some((shader, classes)), &key, options);
-    engine.routines.fragment.get((&engine.config, label), shader, key, classes, compile)
+    engine.routines.fragment.get((engine.shader_options(), label), shader, key, classes, compile)
 }
 
 impl Tiers {
     pub fn new(
         engine: &Engine,
-        label: &Label,
+        pipeline: &GraphicsPipeline,
         shader: &Shader,
         key: FragmentKey,
         classes: &TextureClasses,
     ) -> Result<Self> {
+        let admitted = pipeline.fragment_heat.admit_one(classes.clone(), 0);
+        let is_short = shader.cost() <= MAX_INTERLEAVED_COST;
+        // A call leaves no value in a register, so two batches would only take turns.
         let may_interleave =
-            engine.config.fast_paths && shader.can_interleave() && shader.cost() <= MAX_INTERLEAVED_COST;
+            engine.config.fast_paths && shader.can_interleave() && is_short && !shader.calls_samplers(classes);
         Ok(Self {
-            label: label.clone(),
+            label: pipeline.label.clone(),
             shader: shader.clone(),
             key,
             classes: classes.clone(),
-            single: compile((engine, label), shader, key, classes)?,
-            interleaved: may_interleave.then(OnceLock::new),
-            large_lists: AtomicUsize::new(0),
+            first: compile((engine, &pipeline.label), shader, key, &admitted)?,
+            specialized: (admitted != *classes).then(Later::default),
+            interleaved: may_interleave.then(Later::default),
         })
     }
 
     /// The routine for a list whose triangles have about this many quads each.
     #[inline]
     pub fn choose(&self, engine: &Engine, quads_each: usize) -> &FragmentRoutine {
+        let warm_up_lists = engine.config.warm_up_lists;
+        let mut single = &self.first;
+        if let Some(later) = &self.specialized {
+            let lists = warm_up_lists.saturating_mul(LISTS_FOR_OWN_CLASSES);
+            let Some(own) = later.routine.get().or_else(|| self.warm_up(engine, later, lists, self.key)) else {
+                return single;
+            };
+            single = own;
+        }
         match &self.interleaved {
-            Some(routine) if quads_each >= LARGE_TRIANGLE_QUADS => {
-                routine.get().map_or_else(|| self.warm_up(engine, routine), Arc::as_ref)
+            Some(later) if quads_each >= LARGE_TRIANGLE_QUADS => {
+                let warm_up =
+                    || self.warm_up(engine, later, warm_up_lists, FragmentKey { interleaved: true, ..self.key });
+                later.routine.get().or_else(warm_up).unwrap_or(single)
             }
-            _ => &self.single,
+            _ => single,
         }
     }
 
-    /// One thread compiles, while the others go on with the first routine.
+    /// Counts a list. The thread that has list number `lists` compiles, while the others go on with an earlier routine.
     #[cold]
-    fn warm_up<'a>(&'a self, engine: &Engine, routine: &'a OnceLock<Arc<FragmentRoutine>>) -> &'a FragmentRoutine {
-        if self.large_lists.fetch_add(1, Ordering::Relaxed) != engine.config.warm_up_lists {
-            return &self.single;
+    fn warm_up<'a>(
+        &self,
+        engine: &Engine,
+        later: &'a Later,
+        lists: usize,
+        key: FragmentKey,
+    ) -> Option<&'a Arc<FragmentRoutine>> {
+        if later.lists.fetch_add(1, Ordering::Relaxed) != lists {
+            return None;
         }
-        let second =
-            compile((engine, &self.label), &self.shader, FragmentKey { interleaved: true, ..self.key }, &self.classes);
+        let compiled = compile((engine, &self.label), &self.shader, key, &self.classes);
         // Where memory is short, the first routine serves for good.
-        routine.get_or_init(|| second.unwrap_or_else(|_| self.single.clone()))
+        Some(later.routine.get_or_init(|| compiled.unwrap_or_else(|_| self.first.clone())))
     }
 }

@@ -3,7 +3,7 @@
 use crate::executor::Worker;
 use crate::{Blit, ClearValue, Executor};
 use gpu_core::descriptor::{Sampler, Texture};
-use gpu_core::image::{Decode, Surface};
+use gpu_core::image::Surface;
 use gpu_core::memory::Span;
 use gpu_core::{Error, Result, vk};
 use gpu_shader::fixed::texel::encode_constant;
@@ -15,7 +15,6 @@ const BAND_BYTES: usize = 128 << 10;
 const MIN_SHARED_BANDS: usize = 4;
 /// Converting a texel takes about this many times as long as copying it.
 const CONVERSION_COST: usize = 8;
-const DECODING_COST: usize = 32;
 
 /// A texel, repeated through a cache line.
 pub(crate) struct Pattern([u8; 64]);
@@ -107,18 +106,6 @@ impl Executor {
         })
     }
 
-    /// Decodes compressed blocks.
-    pub unsafe fn decode(&mut self, decode: &Decode) -> Result<()> {
-        // SAFETY: the caller's promise; rows are disjoint.
-        self.for_each_row(decode.blocks(), DECODING_COST, |_, y, slice| unsafe { decode.run_row(y, slice) })
-    }
-
-    /// Decodes the blocks that shaders have written through views, and those that a pass has drawn to.
-    pub(crate) unsafe fn decode_written_blocks(&mut self, is_attachment: impl Fn(&Surface) -> bool) -> Result<()> {
-        // SAFETY: the work that has just run wrote these images, so its caller vouches for them.
-        self.engine.block_writers.take_stale(is_attachment).iter().try_for_each(|decode| unsafe { self.decode(decode) })
-    }
-
     /// Fills each row of `to` by a routine. `place` gives a row's start in `from` and its step.
     unsafe fn convert(
         &mut self,
@@ -130,30 +117,39 @@ impl Executor {
     ) -> Result<()> {
         let (engine, key) = (self.engine.clone(), RowKey { from: from.class, to: to.format(), source });
         let routine =
-            engine.routines.rows.get(key, |key| RowRoutine::new(key, &engine.config.shader_options()).map(Arc::new))?;
+            engine.routines.rows.get(key, |key| RowRoutine::new(key, &engine.shader_options()).map(Arc::new))?;
         self.for_each_row(to, CONVERSION_COST, |worker, y, z| {
             let (start, step) = place(y, z);
             let row = Row { from, to: to.row(y, z).start(), sampler, width: to.extent()[0], start, step };
             // SAFETY: the caller's promise; the row has `width` texels.
-            unsafe { routine.run(&row, &mut worker.scratch, &engine.stop) };
+            unsafe { routine.run(&row, &mut worker.scratch, engine.stop_flag()) };
         })
     }
 
     /// Scales and converts.
     pub unsafe fn blit(&mut self, blit: &Blit) -> Result<()> {
+        let Blit { mut from, mut to, linear, .. } = *blit;
+        require(from.format().is_plain(), "blit", &from, &to)?;
+        // Texels that need neither filtering nor conversion keep their bits.
+        let is_drawable = to.format().image_features().contains(vk::FormatFeatureFlags::BLIT_DST);
+        if let Some(bits) = from.format().as_bits().filter(|_| is_drawable && !linear && from.format() == to.format()) {
+            from = from.reinterpret(bits)?;
+            to = to.reinterpret(bits)?;
+        }
+        // SAFETY: the texture is a view of `from`, for which the caller vouches.
+        unsafe { self.blit_from(&Blit { from, to, ..*blit }, |has_depth| Ok(Texture::of_surface(&from, has_depth))) }
+    }
+
+    /// As [`Self::blit`], from the view of its source that `view` makes. That is told whether to have depth or layers.
+    pub unsafe fn blit_from(&mut self, blit: &Blit, view: impl FnOnce(bool) -> Result<Texture>) -> Result<()> {
         let Blit { from, from_corners: [from_start, from_end], to, to_corners: [to_start, to_end], linear } = blit;
         let can_write = to.format().image_features().contains(vk::FormatFeatureFlags::BLIT_DST);
-        require(can_write && from.format().is_plain() && from.samples() == 1 && to.samples() == 1, "blit", from, to)?;
+        require(can_write && from.samples() == 1 && to.samples() == 1, "blit", from, to)?;
         let (offset, extent) =
             ([0, 1, 2].map(|i| to_start[i].min(to_end[i])), [0, 1, 2].map(|i| to_start[i].abs_diff(to_end[i])));
         if extent.contains(&0) {
             return Ok(());
         }
-        // Texels that need neither filtering nor conversion keep their bits.
-        let (from, to) = match from.format().as_bits().filter(|_| !linear && from.format() == to.format()) {
-            Some(bits) => (&from.reinterpret(bits)?, &to.reinterpret(bits)?),
-            None => (from, to),
-        };
         let (filter, edge) =
             (if *linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST }, vk::SamplerAddressMode::CLAMP_TO_EDGE);
         let info =
@@ -169,7 +165,7 @@ impl Executor {
             (to.region(offset.map(|c| c as u32), extent)?, Source::Sampled { sampler: sampler.class, has_depth });
         let place = |y, z| ([source_of(0, 0), source_of(1, y), source_of(2, z)], scale[0] as f32);
         // SAFETY: the caller's promise.
-        unsafe { self.convert(&Texture::of_surface(from, has_depth), &region, sampler, source, place) }
+        unsafe { self.convert(&view(has_depth)?, &region, sampler, source, place) }
     }
 
     /// Averages the samples of `from` into `to`, which has the same extent and format.

@@ -1,7 +1,7 @@
 //! Checked access to the application's memory. No reference into it is made, since it may change at any time.
 
 use bytemuck::Pod;
-use gpu_core::address;
+use gpu_core::directory::Directory;
 use gpu_core::memory::Span;
 
 /// Where the data of a command lies. Structures themselves are always named by device address.
@@ -29,15 +29,15 @@ impl Place {
     /// The bytes from here on.
     ///
     /// # Safety
-    /// While the result is in use, an [`address::Running`] is held, or else the memory is live.
+    /// While the result is in use, work is marked as running in `directory`, or else the memory is live.
     #[inline(always)]
-    pub(crate) unsafe fn bytes(self) -> Bytes {
+    pub(crate) unsafe fn bytes(self, directory: &Directory) -> Bytes {
         let span = match self {
             Self::Host(0) => Span::EMPTY,
             Self::Host(start) => {
                 return Bytes { start: std::ptr::with_exposed_provenance_mut(start as usize), len: isize::MAX as u64 };
             }
-            Self::Device(address) => address::resolve(address),
+            Self::Device(address) => directory.resolve(address),
             Self::Span(span) => span,
         };
         Bytes { start: span.start(), len: span.len() as u64 }

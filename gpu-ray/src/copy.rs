@@ -16,6 +16,7 @@
 use crate::bytes::Bytes;
 use crate::tree::{Record, Tree};
 use crate::{Kind, Place, Structure};
+use gpu_core::directory::Directory;
 use gpu_core::{Error, Result};
 
 const SIZES_OFFSET: u64 = size_of::<Version>() as u64;
@@ -57,10 +58,10 @@ impl Property {
     /// Its value. What is no structure counts as an empty one.
     ///
     /// # Safety
-    /// A [`gpu_core::address::Running`] is held.
-    pub unsafe fn of(self, structure: Structure) -> u64 {
+    /// Work is marked as running in `directory`.
+    pub unsafe fn of(self, directory: &Directory, structure: Structure) -> u64 {
         // SAFETY: the caller's promise.
-        self.of_tree(Tree::open(unsafe { structure.bytes() }))
+        self.of_tree(Tree::open(unsafe { structure.bytes(directory) }))
     }
 
     fn of_tree(self, tree: Option<Tree>) -> u64 {
@@ -89,19 +90,21 @@ impl Transfer {
     /// Makes the copy.
     ///
     /// # Safety
-    /// A [`gpu_core::address::Running`] is held, and the place is live.
-    pub unsafe fn run(self) -> Result<()> {
+    /// Work is marked as running in `directory`, and the place is live.
+    pub unsafe fn run(self, directory: &Directory) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
             match self {
-                Self::Copy(from, to) => match Tree::open(from.bytes().take(to.bytes().len())) {
-                    Some(tree) => to.bytes().copy_from(tree.bytes()),
-                    None => Tree::erase(to.bytes()),
+                Self::Copy(from, to) => match Tree::open(from.bytes(directory).take(to.bytes(directory).len())) {
+                    Some(tree) => to.bytes(directory).copy_from(tree.bytes()),
+                    None => Tree::erase(to.bytes(directory)),
                 },
-                Self::Serialize(from, to, version) => serialize(Tree::open(from.bytes()), to.bytes(), version)?,
+                Self::Serialize(from, to, version) => {
+                    serialize(Tree::open(from.bytes(directory)), to.bytes(directory), version)?
+                }
                 Self::Deserialize(from, to) => {
-                    if deserialize(from.bytes(), to.bytes()).is_none() {
-                        Tree::erase(to.bytes());
+                    if deserialize(from.bytes(directory), to.bytes(directory)).is_none() {
+                        Tree::erase(to.bytes(directory));
                     }
                 }
             }

@@ -5,6 +5,7 @@ use crate::bytes::{Bytes, Place};
 
 use crate::tree::{Bounds, Kind, NOWHERE, Record, Tree};
 use crate::{Instance, Matrix};
+use gpu_core::directory::Directory;
 use gpu_core::memory::prefetch;
 use gpu_core::vk::{self, Format as F};
 
@@ -136,7 +137,8 @@ pub struct Geometry {
 }
 
 /// A geometry whose addresses are looked up.
-pub(crate) struct Source {
+pub(crate) struct Source<'a> {
+    directory: &'a Directory,
     pub count: u32,
     pub is_opaque: bool,
     shape: Shape,
@@ -147,19 +149,20 @@ pub(crate) struct Source {
     transform: Option<Matrix>,
 }
 
-impl Source {
+impl<'a> Source<'a> {
     /// # Safety
-    /// A [`gpu_core::address::Running`] is held while this is in use, and its places are live.
-    pub unsafe fn new(geometry: &Geometry) -> Self {
+    /// Work is marked as running in `directory` while this is in use, and its places are live.
+    pub unsafe fn new(directory: &'a Directory, geometry: &Geometry) -> Self {
         let Geometry { shape, is_opaque, range, .. } = *geometry;
         // SAFETY: the caller's promise.
-        let at = |place: Place, offset: u64| unsafe { place.after(offset).bytes() };
+        let at = |place: Place, offset: u64| unsafe { place.after(offset).bytes(directory) };
         let stride = u64::from(geometry.stride);
         let count = range.primitive_count;
         let primitive_offset = u64::from(range.primitive_offset);
         let data = at(geometry.data, primitive_offset);
         let is_on_host = matches!(geometry.data, Place::Host(_));
-        let mut source = Self { count, is_opaque, shape, is_on_host, data, stride, indices: data, transform: None };
+        let mut source =
+            Self { directory, count, is_opaque, shape, is_on_host, data, stride, indices: data, transform: None };
         if let Shape::Triangles { indices, transform, .. } = shape
             && count > 0
         {
@@ -241,7 +244,7 @@ impl Source {
                     let place =
                         self.data.read(offset).map(if self.is_on_host { Place::Host } else { Place::Device })?;
                     // SAFETY: the promise of `new`.
-                    unsafe { place.bytes() }.read(0)
+                    unsafe { place.bytes(self.directory) }.read(0)
                 }
                 _ => self.data.read::<[u64; 8]>(offset),
             }
@@ -250,8 +253,8 @@ impl Source {
         let (object_to_world, [index_and_mask, offset_and_flags]) = (bytemuck::cast(matrix), bytemuck::cast(words));
         let world_to_object = inverse(&object_to_world);
         // SAFETY: the promise of `new`.
-        let bounds =
-            world_to_object.and_then(|_| placed_bounds(&unsafe { Tree::bottom(reference) }?, &object_to_world));
+        let bounds = world_to_object
+            .and_then(|_| placed_bounds(&unsafe { Tree::bottom(self.directory, reference) }?, &object_to_world));
         let record = Record {
             transforms: Instance { object_to_world, world_to_object: world_to_object.unwrap_or_default() },
             index_and_mask: if bounds.is_some() { index_and_mask } else { 0 },

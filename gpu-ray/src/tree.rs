@@ -18,7 +18,8 @@
 use crate::Instance;
 use crate::bytes::{Bytes, Place};
 use bytemuck::{Pod, Zeroable};
-use gpu_core::address::SLOTS;
+use gpu_core::directory::{Directory, SLOTS};
+use gpu_core::limits::MAX_SIGNED_RANGE;
 use gpu_core::memory::prefetch;
 
 /// The children of a node, and the most triangles of a leaf.
@@ -48,10 +49,10 @@ impl Structure {
     pub const MAX_PRIMITIVES: u32 = (1 << 29) - 1;
 
     /// # Safety
-    /// A [`gpu_core::address::Running`] is held while the result is in use.
-    pub(crate) unsafe fn bytes(self) -> Bytes {
+    /// Work is marked as running in `directory` while the result is in use.
+    pub(crate) unsafe fn bytes(self, directory: &Directory) -> Bytes {
         // SAFETY: the caller's promise.
-        unsafe { Place::Device(self.address).bytes() }.take(self.size)
+        unsafe { Place::Device(self.address).bytes(directory) }.take(self.size.min(MAX_SIGNED_RANGE))
     }
 }
 
@@ -246,11 +247,11 @@ impl Tree {
     /// The bottom level that an instance's `reference` names.
     ///
     /// # Safety
-    /// A [`gpu_core::address::Running`] is held while the result is in use.
+    /// Work is marked as running in `directory` while the result is in use.
     #[inline(always)]
-    pub unsafe fn bottom(reference: u64) -> Option<Self> {
+    pub unsafe fn bottom(directory: &Directory, reference: u64) -> Option<Self> {
         // SAFETY: the caller's promise.
-        Self::open(unsafe { Place::Device(reference & Structure::ADDRESS_BITS).bytes() })
+        Self::open(unsafe { Place::Device(reference & Structure::ADDRESS_BITS).bytes(directory) })
             .filter(|tree| tree.kind != Kind::Instances)
     }
 

@@ -4,6 +4,7 @@
 //! Programs use `gpu-api`.
 
 mod backend;
+pub mod environment;
 pub mod fixed;
 pub mod interface;
 pub mod ir;
@@ -17,7 +18,7 @@ pub mod room;
 pub mod routine;
 mod shader;
 
-pub use backend::{Backend, Frame, Options, Pulse, Routine, Scratch};
+pub use backend::{Backend, Frame, Library, Options, Pulse, Routine, Scratch, Style};
 pub use interface::Stage;
 pub use ir::Carried;
 pub use passes::print_after_each_pass;

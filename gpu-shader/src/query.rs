@@ -2,10 +2,10 @@
 //!
 //! A query lives in private memory, which a malformed shader can overwrite. So every bit pattern is harmless.
 
+use crate::environment::Environment;
 use crate::ir::{LANES, Lanes};
 use bytemuck::{Pod, Zeroable};
 use gpu_ray::{Hit, Instance, Ray, Scenes, Walk};
-use std::sync::atomic::AtomicBool;
 
 /// Where the instance of a hit stands, and the ray as that instance sees it.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -66,12 +66,14 @@ impl Query {
     /// A `HostFunction`.
     ///
     /// # Safety
-    /// `action` is an [`Action`], `query` has room for a query, `stop` is the routine's flag, and work is running.
-    pub unsafe extern "C" fn call(action: usize, query: *mut u8, stop: *mut u8, _: bool) {
+    /// `action` is an [`Action`], `query` has room for a query, `environment` is the device's, and work is running.
+    pub unsafe extern "C" fn call(action: usize, query: *mut u8, environment: *mut u8, _: bool) {
         use Action::*;
         let action = [Proceed, Confirm, Generate, Terminate, PlaceCandidate, PlaceCommitted][action];
-        // SAFETY: the caller's promise.
-        let (query, scenes) = unsafe { (&mut *query.cast::<Self>(), Scenes::new(&*stop.cast::<AtomicBool>())) };
+        // SAFETY: the reader passes a query in private memory, and the pointer at the start of the shader's table.
+        let (query, environment) = unsafe { (&mut *query.cast::<Self>(), &*environment.cast::<Environment>()) };
+        // SAFETY: a shader runs only as part of marked work.
+        let scenes = unsafe { Scenes::new(&environment.directory, &environment.stop) };
         query.perform(action, scenes);
     }
 

@@ -4,10 +4,10 @@
 //! Compiling was measured at 0.75 KiB for each instruction, and at 1.6 KiB on a thread for which glibc had no room to
 //! make a heap, and so gave a page to each allocation. Linking took 0.4 KiB. The figures here leave a margin over those.
 
+use crate::Shader;
 use crate::ir::{ImageArgs, Op, StageOp};
 use crate::routine::resources::TextureClasses;
 use crate::shader::TextureUse;
-use crate::{Backend, Shader};
 use gpu_core::{Result, room};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -26,6 +26,8 @@ const ENCODER_TABLE_BYTES: usize = 24 << 20;
 /// The instructions of fixed function around a shader, and those of one image instruction for one class.
 const FIXED_INSTRUCTIONS: usize = 2048;
 const IMAGE_INSTRUCTIONS: usize = 512;
+/// Those around a call of a shared function.
+const CALL_INSTRUCTIONS: usize = 64;
 
 /// For sorting a module of this many words, whose ids are below `id_bound`.
 pub(crate) fn require_to_parse(words: usize, id_bound: u32) -> Result<()> {
@@ -44,9 +46,9 @@ pub(crate) fn require_to_build(instructions: usize) -> Result<()> {
 }
 
 /// For making a routine of a linked function of this many instructions.
-pub(crate) fn require_to_compile(instructions: usize, backend: Backend) -> Result<()> {
+pub(crate) fn require_to_compile(instructions: usize, uses_encoder: bool) -> Result<()> {
     static HAS_TABLES: AtomicBool = AtomicBool::new(false);
-    let builds_tables = backend == Backend::Jit && !HAS_TABLES.load(Ordering::Relaxed);
+    let builds_tables = uses_encoder && !HAS_TABLES.load(Ordering::Relaxed);
     let table_bytes = if builds_tables { ENCODER_TABLE_BYTES } else { 0 };
     room::require(BASE_BYTES + table_bytes + instructions * BYTES_TO_COMPILE)?;
     HAS_TABLES.fetch_or(builds_tables, Ordering::Relaxed);
@@ -60,7 +62,7 @@ pub fn require_to_link(shader: &Shader, classes: &TextureClasses) -> Result<()> 
     for inst in &function.insts {
         if let Op::Stage(StageOp::Image(op)) = inst.op {
             let texture = TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args));
-            instructions += IMAGE_INSTRUCTIONS * classes.of(shader, texture).len();
+            instructions += IMAGE_INSTRUCTIONS * classes.of(shader, texture).len() + CALL_INSTRUCTIONS;
         }
     }
     require_to_build(instructions)

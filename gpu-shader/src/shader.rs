@@ -2,7 +2,7 @@
 
 use crate::interface::{Interface, Interpolation, Placement, Stage};
 use crate::ir::{
-    Array, Atomic, Builtin, Carried, Function, ImageArgs, ImageKind, ImageOp, LANES, Lanes, Memory, Op, Output,
+    Array, Atomic, Builtin, Carried, Function, ImageArgs, ImageKind, ImageOp, Inst, LANES, Lanes, Memory, Op, Output,
     QUAD_LANES, StageOp,
 };
 use crate::observe::{Observer, Site};
@@ -12,6 +12,10 @@ use crate::{passes, reader};
 use gpu_core::Result;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
+
+/// A shader with more instructions that sample would be slow to compile, and too long for the instruction cache, with
+/// all of them expanded in place.
+const MAX_INLINED_SAMPLES: usize = 64;
 
 /// An image and a sampler that are used together, as entries of `Interface::bindings`, each with its array element
 /// if that is constant.
@@ -34,7 +38,9 @@ pub(crate) struct Data {
     pub name: String,
     pub function: Function,
     pub interface: Interface,
+    /// Those whose instructions may be expanded in place.
     pub textures: Vec<TextureUse>,
+    has_scattered_images: bool,
     /// The Rust that the function calls.
     pub host: Option<Arc<Host>>,
     /// The sites that it calls.
@@ -136,6 +142,8 @@ impl Shader {
         let mut reads = Vec::new();
         let mut writes = Vec::new();
         let mut has_effects = false;
+        let mut has_scattered_images = false;
+        let mut samples = 0;
         let mut crosses_quads = false;
         let mut reads_coverage = interface.inputs.iter().any(|varying| varying.placement == Placement::Centroid);
         for inst in &function.insts {
@@ -149,7 +157,11 @@ impl Shader {
                     writes.extend(first.onwards().take(inst.args.len() - 2).map(|word| (array, word)));
                 }
                 Op::Stage(StageOp::Image(op)) => {
-                    textures.push(TextureUse::of(&function, op, &ImageArgs::from_slice(&inst.args)));
+                    textures.extend(
+                        (!op.is_scattered).then(|| TextureUse::of(&function, op, &ImageArgs::from_slice(&inst.args))),
+                    );
+                    has_scattered_images |= op.is_scattered;
+                    samples += usize::from(op.sampler.is_some());
                     has_effects |= inst.op.has_effect();
                 }
                 Op::Stage(op) => inputs.extend(Carried::read_by(op)),
@@ -166,6 +178,7 @@ impl Shader {
                 _ => {}
             }
         }
+        textures.retain(|texture| texture.sampler.is_none() || samples <= MAX_INLINED_SAMPLES);
         textures.sort_unstable();
         textures.dedup();
         inputs.sort_unstable();
@@ -177,8 +190,10 @@ impl Shader {
         let name = name.into();
         let hash = rustc_hash::FxBuildHasher.hash_one(&function.insts);
         // A walk is a loop too, and so is a tree of traces.
-        let has_loops =
-            stage.is_of_rays() || function.insts.iter().any(|inst| matches!(inst.op, Op::Loop { .. } | Op::Stop));
+        let is_walk = |inst: &Inst| {
+            matches!(inst.op, Op::Host(_)) && function[inst.args[1]].op == Op::Stage(StageOp::Environment)
+        };
+        let has_loops = stage.is_of_rays() || function.insts.iter().any(|inst| inst.op.is_loop() || is_walk(inst));
         Self(Arc::new(Data {
             has_loops,
             cost: passes::cost(&function.insts),
@@ -187,6 +202,7 @@ impl Shader {
             function,
             interface,
             textures,
+            has_scattered_images,
             host,
             sites: Vec::new(),
             inputs,
@@ -288,7 +304,7 @@ impl Shader {
     pub fn can_interleave(&self) -> bool {
         // Gathers and scatters keep the CPU busy enough, so a shader with local arrays would gain nothing.
         let storage = &self.0.function.storage;
-        !self.0.crosses_quads && storage.private_bytes == 0 && storage.locals.is_empty()
+        !self.0.crosses_quads && !self.0.has_scattered_images && storage.private_bytes == 0 && storage.locals.is_empty()
     }
 
     /// Whether a result may depend on which samples are covered.

@@ -43,7 +43,10 @@ impl Alone<'_> {
                 Op::Else => at = end,
                 Op::Break(label) => at = partners[label.index()] as usize,
                 Op::End if function.insts[end].op.is_loop() => at = end,
-                Op::Call { callee, .. } => words[at] = self.run(&function.storage.callees[usize::from(callee)], &args),
+                Op::Call { callee, .. } => {
+                    let member = (function.storage.callees[usize::from(callee)].make)([args[0][0], args[1][0]]);
+                    words[at] = self.run(&member, &args[2..]);
+                }
                 Op::Parameter(position) | Op::PointerParameter(position) => {
                     words[at] = parameters[usize::from(position)]
                 }

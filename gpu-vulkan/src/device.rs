@@ -69,7 +69,7 @@ pub fn create(
     let mut shaders = raw::ShaderReader::new(&config);
     (shaders.allows_null, shaders.name_resource) =
         (features.contains(&"null_descriptor"), crate::debug::names::resource_at);
-    let queue = Queue { loader: Default::default(), device: Arc::new(raw::Device::new(config)) };
+    let queue = Queue { loader: Default::default(), device: Arc::new(raw::Device::new(config)?) };
     // Programs do call commands of versions that they never asked for, so only this feature makes the look-up strict.
     let minor_version = if features.contains(&"maintenance5") { physical.version.usable_minor() } else { u32::MAX };
     shaders.bounds = if features.contains(&"robust_buffer_access2") { raw::Bounds::Exact } else { raw::Bounds::Safe };

@@ -18,14 +18,14 @@ use gpu_core::format::Format;
 use gpu_core::image::ImageDesc;
 
 pub fn create_buffer_view(
-    _: vk::Device,
+    device: Object<vk::Device>,
     info: &vk::BufferViewCreateInfo,
     _: Allocator,
     out: Out<vk::BufferView>,
 ) -> Result {
     // SAFETY: valid usage.
     let buffer = unsafe { info.buffer.get() };
-    out.create(BufferView::new(buffer, Format::new(info.format)?, info.offset, info.range)?)
+    out.create(BufferView::new(device.raw().directory(), buffer, Format::new(info.format)?, info.offset, info.range)?)
 }
 
 pub fn new_image(info: &vk::ImageCreateInfo) -> Result<Image> {
@@ -79,9 +79,10 @@ fn layout_of(image: &Image, at: vk::ImageSubresource) -> vk::SubresourceLayout {
 fn set_layout(image: &Image, at: vk::ImageSubresource, out: &mut vk::SubresourceLayout2KHR) {
     out.subresource_layout = layout_of(image, at);
     let level = image.layout().level(at.aspect_mask, at.mip_level);
-    let packed = level.map_or(0, |level| level.extent.iter().product::<u32>() * level.format.bytes());
+    let packed =
+        level.map_or(0, |level| level.extent.into_iter().chain([level.format.bytes()]).map(u64::from).product());
     // SAFETY: valid usage.
-    unsafe { fill_extension(out.p_next, vk::SubresourceHostMemcpySizeEXT::default().size(packed.into())) }
+    unsafe { fill_extension(out.p_next, vk::SubresourceHostMemcpySizeEXT::default().size(packed)) }
 }
 
 pub fn subresource_layout2(
@@ -137,11 +138,16 @@ pub fn subresource_layout(
     out.set(layout_of(&image, *at));
 }
 
-pub fn bind_image(device: vk::Device, image: vk::Image, memory: vk::DeviceMemory, memory_offset: u64) -> Result {
+pub fn bind_image(
+    device: Object<vk::Device>,
+    image: vk::Image,
+    memory: vk::DeviceMemory,
+    memory_offset: u64,
+) -> Result {
     bind_images(device, 1, &vk::BindImageMemoryInfo { image, memory, memory_offset, ..Default::default() })
 }
 
-pub fn bind_images(_: vk::Device, count: u32, infos: *const vk::BindImageMemoryInfo) -> Result {
+pub fn bind_images(device: Object<vk::Device>, count: u32, infos: *const vk::BindImageMemoryInfo) -> Result {
     // SAFETY: valid usage.
     unsafe {
         for info in array(infos, count) {
@@ -149,11 +155,12 @@ pub fn bind_images(_: vk::Device, count: u32, infos: *const vk::BindImageMemoryI
             let (memory, offset) = match alias.and_then(|alias| Some((alias.swapchain.optional()?, alias.image_index)))
             {
                 Some((swapchain, index)) => (swapchain.memory(index)?, 0),
-                None => (info.memory.get().span(), info.memory_offset),
+                None => (info.memory.get().backing(), info.memory_offset),
             };
             let plane = extension::<vk::BindImagePlaneMemoryInfo>(info.p_next);
             let image = info.image.get_for_binding();
-            image.bind_plane(plane.map_or(Default::default(), |plane| plane.plane_aspect), memory, offset)?;
+            let aspect = plane.map_or(Default::default(), |plane| plane.plane_aspect);
+            image.bind_plane(device.raw().directory(), aspect, &memory, offset)?;
             names::note_memory(info.image, image.memory(vk::ImageAspectFlags::PLANE_0));
         }
     }
@@ -180,7 +187,5 @@ pub fn create_image_view(
         conversion: conversion.copied(),
         min_lod: min_lod.map_or(0.0, |info| info.min_lod),
     };
-    let view = ImageView::from_desc(image, &desc)?;
-    device.raw().watch(&view);
-    out.create(view)
+    out.create(ImageView::new(device.raw().directory(), image, &desc)?)
 }

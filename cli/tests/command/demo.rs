@@ -23,7 +23,7 @@ fn every_demo_moves() {
 #[test]
 fn every_demo_keeps_its_hash_in_every_setting() {
     let expected = [
-        ("showcase", 1289495969),
+        ("showcase", 2215616215),
         ("raymarch", 1230297323),
         ("particles", 4291070330),
         ("triangles", 4239754205),

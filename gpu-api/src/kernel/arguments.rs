@@ -3,7 +3,6 @@
 use super::ParameterKind;
 use crate::{Buffer, Error, Result, ensure};
 use bytemuck::NoUninit;
-use gpu_core::memory::Span;
 use gpu_shader::reader::kernel::{BUFFER_ADDRESSES, MAX_LOCAL_BYTES, Signature};
 
 /// What a slice starts at a multiple of, as in a descriptor set.
@@ -66,7 +65,7 @@ pub(super) struct Bound {
     pub has_overlap: bool,
     pub values: Vec<u8>,
     /// One for each parameter that is a buffer.
-    pub buffers: Vec<Span>,
+    pub buffers: Vec<crate::raw::Buffer>,
 }
 
 /// The bytes of addresses that each parameter has if all share evenly.
@@ -101,7 +100,7 @@ pub(super) fn bind(signature: &Signature, is_wide: bool, arguments: &[Argument])
                     "argument {index} of {name:?} starts at byte {}, which is not a multiple of 16",
                     buffer.offset
                 );
-                bound.buffers.push(buffer.raw.memory());
+                bound.buffers.push(buffer.raw.clone());
                 if let Some((twin, _)) = earlier().find(|(_, region)| *region == buffer.region()) {
                     bound.numbers[index] = bound.numbers[twin];
                     continue;
@@ -118,7 +117,7 @@ pub(super) fn bind(signature: &Signature, is_wide: bool, arguments: &[Argument])
             }
             (Content::Null, kind) if kind.is_buffer() => {
                 bound.numbers[index] = 0;
-                bound.buffers.push(Span::EMPTY);
+                bound.buffers.push(crate::raw::Buffer::new(0, false)?);
             }
             (&Content::Local(bytes), ParameterKind::Local) => {
                 ensure!(bytes <= MAX_LOCAL_BYTES, "local memory passes the limit of {MAX_LOCAL_BYTES} bytes");

@@ -35,7 +35,7 @@ struct Code {
 /// A module on one device.
 pub(crate) struct Loaded {
     program: Program,
-    pub constants: Arc<raw::Memory>,
+    pub constants: raw::Buffer,
     pub globals: Buffer,
     observer: Observer,
     variants: Mutex<FxHashMap<(usize, Variant), Code>>,
@@ -112,8 +112,8 @@ impl Device {
         print: impl Fn(&str) + Send + Sync + 'static,
     ) -> Result<KernelProgram> {
         let program = module.kernels()?;
-        let (globals, constants) =
-            (self.create_buffer_from(&program.globals)?, raw::memory_from(&program.constants)?.into());
+        let globals = self.create_buffer_from(&program.globals)?;
+        let constants = raw::Buffer::holding(self.directory(), &program.constants)?;
         let (observer, variants) = (observer(Arc::new(print)), Mutex::default());
         let loaded = Arc::new(Loaded { program, constants, globals, observer, variants });
         // A finalizer could not tell of its errors later.
@@ -265,8 +265,8 @@ impl Kernel {
             );
         }
         let values = [bytemuck::bytes_of(&cut.values), &bound.values].concat();
-        let buffers = [&[loaded.constants.span(), loaded.globals.raw.memory()], &bound.buffers[..]].concat();
-        raw::KernelCall::new(pipeline, cut.groups, &values, &buffers).map(Some)
+        let buffers = [loaded.constants.clone(), loaded.globals.raw.clone()].into_iter().chain(bound.buffers);
+        raw::KernelCall::new(loaded.globals.device.directory(), pipeline, cut.groups, &values, buffers).map(Some)
     }
 
     /// The buffers among `arguments`, each with whether the kernel may write it.

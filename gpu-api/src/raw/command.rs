@@ -6,7 +6,7 @@
 use super::rays::{Launch, RayPipeline};
 use super::{ClearValue, ComputePipeline, DescriptorSet, DynamicValue, Event, GraphicsPipeline};
 use super::{KernelCall, QueryPool, Ref, StructureCommand, invalid, reserve, try_push};
-use gpu_core::image::{Decode, Surface};
+use gpu_core::image::{BlockRegion, Blocks, Surface};
 use gpu_core::limits::MAX_CAPTURE_BUFFERS;
 use gpu_core::memory::Span;
 use gpu_core::state::VertexAttribute;
@@ -200,8 +200,11 @@ pub(crate) enum LargeCommand {
         to: Surface,
     },
     ClearTexels(Surface, ClearValue),
-    Decode(Decode),
+    /// It follows a copy to a compressed image.
+    BlocksWritten(Ref<Blocks>, BlockRegion),
     Blit(Blit),
+    /// Its source is these whole slices of a compressed image.
+    BlitBlocks(Blit, Ref<Blocks>, BlockRegion),
     Resolve {
         from: Surface,
         to: Surface,

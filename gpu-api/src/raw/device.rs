@@ -2,7 +2,7 @@
 
 use super::query::{Query, write_results};
 use super::queue::Queue;
-use super::{Config, Fence, QueryPool, Semaphore, Submission, invalid};
+use super::{Config, Directory, Fence, QueryPool, Semaphore, Submission, invalid};
 use gpu_core::{Result, vk};
 use gpu_raster::Engine;
 use std::sync::Arc;
@@ -15,8 +15,13 @@ pub struct Device {
 
 impl Device {
     /// A device. It starts no thread before its first work.
-    pub fn new(config: Config) -> Self {
-        Self { queue: Queue::new(Engine::new(config)) }
+    pub fn new(config: Config) -> Result<Self> {
+        Ok(Self { queue: Queue::new(Engine::new(config, Directory::new()?)) })
+    }
+
+    /// Where its buffers and views are entered.
+    pub fn directory(&self) -> &Arc<Directory> {
+        self.queue.engine.directory()
     }
 
     /// Queues a batch.
@@ -35,13 +40,6 @@ impl Device {
     /// `is_done` is asked again after each batch and each signal, under a lock: it must not call the device.
     pub fn wait_until(&self, timeout: Duration, is_done: impl FnMut() -> bool) -> Result<bool> {
         self.queue.wait_until(timeout, is_done)
-    }
-
-    /// Keeps a compressed image's decoded texels up to date with what is written through `view`, if that is of blocks.
-    pub fn watch(&self, view: &super::ImageView) {
-        if let Some(writer) = view.texture.block_writer() {
-            self.queue.engine.block_writers.add(writer);
-        }
     }
 
     /// The timer of tiles.

@@ -1,11 +1,11 @@
 //! Dispatches of kernels, which bring their own resources and leave the bound state alone.
 
 use super::command::Command;
-use super::{CommandBuffer, ComputePipeline, Memory};
-use gpu_core::Result;
-use gpu_core::descriptor::Descriptor;
-use gpu_core::limits::MAX_PUSH_CONSTANT_BYTES;
-use gpu_core::memory::Span;
+use super::{Buffer, CommandBuffer, ComputePipeline, invalid};
+use gpu_core::descriptor::DescriptorCell;
+use gpu_core::directory::Directory;
+use gpu_core::limits::{MAX_PUSH_CONSTANT_BYTES, MAX_SIGNED_RANGE};
+use gpu_core::{Result, vk};
 use gpu_raster::{Binding, Bindings, Executor};
 use std::sync::Arc;
 
@@ -13,32 +13,28 @@ use std::sync::Arc;
 pub struct KernelCall {
     pipeline: Arc<ComputePipeline>,
     groups: [u32; 3],
-    buffers: Vec<Descriptor>,
+    descriptors: Vec<DescriptorCell>,
     push_constants: [u8; MAX_PUSH_CONSTANT_BYTES],
-    /// The first of `buffers` points here.
-    _values: Memory,
-}
-
-/// Memory that holds a copy of `bytes`.
-pub fn memory_from(bytes: &[u8]) -> Result<Memory> {
-    let memory = Memory::new(bytes.len() as u64)?;
-    // SAFETY: nothing else knows the memory yet.
-    unsafe { memory.span().bytes_mut() }.copy_from_slice(bytes);
-    Ok(memory)
+    /// These keep the slots that the descriptors name.
+    _buffers: Vec<Buffer>,
 }
 
 impl KernelCall {
     /// The kernel's one binding gets `values`, and then `buffers`.
-    pub fn new(pipeline: Arc<ComputePipeline>, groups: [u32; 3], values: &[u8], buffers: &[Span]) -> Result<Self> {
-        let describe = |&span: &Span| {
-            let mut descriptor = Descriptor::EMPTY;
-            descriptor.buffer = span;
-            descriptor
-        };
-        let (memory, push_constants) =
-            (memory_from(values)?, std::array::from_fn(|i| values.get(i).copied().unwrap_or(0)));
-        let buffers = [memory.span()].iter().chain(buffers).map(describe).collect();
-        Ok(Self { pipeline, groups, buffers, push_constants, _values: memory })
+    pub fn new(
+        directory: &Arc<Directory>,
+        pipeline: Arc<ComputePipeline>,
+        groups: [u32; 3],
+        values: &[u8],
+        buffers: impl IntoIterator<Item = Buffer>,
+    ) -> Result<Self> {
+        let buffers: Vec<Buffer> = [Buffer::holding(directory, values)?].into_iter().chain(buffers).collect();
+        if let Some(large) = buffers.iter().find(|buffer| buffer.size() > MAX_SIGNED_RANGE) {
+            return invalid(format!("a kernel's buffer has {} bytes; the limit is {MAX_SIGNED_RANGE}", large.size()));
+        }
+        let descriptors = buffers.iter().map(|buffer| buffer.descriptor(0, vk::WHOLE_SIZE).into()).collect();
+        let push_constants = std::array::from_fn(|i| values.get(i).copied().unwrap_or(0));
+        Ok(Self { pipeline, groups, descriptors, push_constants, _buffers: buffers })
     }
 
     /// # Safety
@@ -51,7 +47,7 @@ impl KernelCall {
 
 impl Bindings for KernelCall {
     fn binding(&self, _: u32, _: u32) -> Binding<'_> {
-        Binding { descriptors: &self.buffers, changing: None, transient: false, classes: &[] }
+        Binding { descriptors: &self.descriptors, transient: false }
     }
 
     fn push_constants(&self) -> &[u8; MAX_PUSH_CONSTANT_BYTES] {

@@ -299,7 +299,7 @@ mod tests {
     use crate::raw::{Config, Device};
 
     fn device() -> Device {
-        Device::new(Config::from_env().unwrap())
+        Device::new(Config::from_env().unwrap()).unwrap()
     }
 
     fn submit(device: &Device, fill: impl FnOnce(&mut Submission)) -> Result<()> {

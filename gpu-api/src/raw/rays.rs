@@ -1,8 +1,8 @@
 //! Ray-tracing pipelines, and their launches.
 
 use super::command::{Command, LargeCommand};
-use super::{CommandBuffer, invalid};
-use gpu_core::{Result, address, vk};
+use super::{CommandBuffer, Directory, invalid};
+use gpu_core::{Result, vk};
 pub use gpu_raster::rays::*;
 
 /// The stages of a ray-tracing pipeline.
@@ -34,9 +34,9 @@ pub enum Launch {
 }
 
 /// # Safety
-/// Any bits are a `T`, and an [`address::Running`] is held.
-unsafe fn read_at<T>(address: u64) -> Result<T> {
-    match address::resolve(address) {
+/// Any bits are a `T`, and work is marked as running in `directory`.
+unsafe fn read_at<T>(directory: &Directory, address: u64) -> Result<T> {
+    match directory.resolve(address) {
         // SAFETY: the bytes are in range, and the rest is the caller's promise.
         memory if memory.len() >= size_of::<T>() => Ok(unsafe { memory.start().cast::<T>().read_unaligned() }),
         _ => invalid(format!("the numbers of a launch at {address:#x} are in no buffer")),
@@ -45,14 +45,14 @@ unsafe fn read_at<T>(address: u64) -> Result<T> {
 
 impl Launch {
     /// # Safety
-    /// An [`address::Running`] is held.
-    pub(super) unsafe fn read(self) -> Result<(BindingTable, [u32; 3])> {
+    /// Work is marked as running in `directory`.
+    pub(super) unsafe fn read(self, directory: &Directory) -> Result<(BindingTable, [u32; 3])> {
         let all: vk::TraceRaysIndirectCommand2KHR = match self {
             Self::Direct { table, size } => return Ok((table, size)),
             // SAFETY: the caller's promise.
-            Self::Sized { table, size } => return Ok((table, unsafe { read_at(size) }?)),
+            Self::Sized { table, size } => return Ok((table, unsafe { read_at(directory, size) }?)),
             // SAFETY: the caller's promise.
-            Self::Indirect(address) => unsafe { read_at(address) }?,
+            Self::Indirect(address) => unsafe { read_at(directory, address) }?,
         };
         let region = |address, stride| TableRegion { address, stride };
         let table = BindingTable {

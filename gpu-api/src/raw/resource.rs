@@ -1,4 +1,4 @@
-//! Buffers, images and their views: shapes laid over memory that they do not own.
+//! Buffers, images and their views: shapes laid over memory, which they keep in place.
 
 mod buffer;
 mod host;
@@ -6,25 +6,26 @@ mod view;
 
 pub use buffer::Buffer;
 pub use view::ImageView;
-pub(crate) use view::Planes;
+pub(crate) use view::{Planes, view_of_blocks};
 
 use super::invalid;
 use gpu_core::descriptor::Texture;
+use gpu_core::directory::{Directory, ViewEntry};
 use gpu_core::format::Format;
-use gpu_core::hold::Listed;
-use gpu_core::image::{Decodes, ImageDesc, ImageLayout, Surface, each_aspect};
-use gpu_core::memory::Span;
+use gpu_core::image::{BlockRegion, Blocks, ImageDesc, ImageLayout, Surface, each_aspect};
+use gpu_core::memory::{Backing, Span};
 use gpu_core::{Result, vk};
+use std::sync::Arc;
 
-/// A buffer read as texels. Descriptors hold its address.
+/// A buffer read as texels.
 #[derive(Debug)]
-pub struct BufferView(pub(crate) Listed<Texture>);
+pub struct BufferView(pub(crate) ViewEntry);
 
 impl BufferView {
     /// A view of `range` bytes, which may be `vk::WHOLE_SIZE`, at `offset`.
-    pub fn new(buffer: &Buffer, format: Format, offset: u64, range: u64) -> Result<Self> {
-        Texture::of_buffer(buffer.memory().clamped(offset, range), format)
-            .map(|texture| Self(texture.listed(&[buffer.memory()])))
+    pub fn new(directory: &Arc<Directory>, buffer: &Buffer, format: Format, offset: u64, range: u64) -> Result<Self> {
+        let Backing { span, hold } = buffer.backing();
+        ViewEntry::new(directory, Texture::of_buffer(span.clamped(offset, range), format)?.holding([hold])).map(Self)
     }
 }
 
@@ -33,7 +34,9 @@ impl BufferView {
 pub struct Image {
     layout: ImageLayout,
     /// One binding, or one for each plane of a disjoint image.
-    memory: [Span; 3],
+    memory: [Option<Backing>; 3],
+    /// It is none unless the image is compressed and bound.
+    blocks: Option<Arc<Blocks>>,
     is_3d: bool,
 }
 
@@ -43,13 +46,13 @@ impl Image {
         Self::with_flags(image_type, desc, vk::ImageCreateFlags::empty())
     }
 
-    /// An unbound image that may be mutable or disjoint.
+    /// An unbound image that may be disjoint.
     pub fn with_flags(image_type: vk::ImageType, desc: ImageDesc, flags: vk::ImageCreateFlags) -> Result<Self> {
         let is_3d = image_type == vk::ImageType::TYPE_3D;
         if if is_3d { desc.layers > 1 } else { desc.extent[2] > 1 } {
             return invalid(format!("a {image_type:?} image of depth {} with {} layers", desc.extent[2], desc.layers));
         }
-        Ok(Self { layout: ImageLayout::with_flags(desc, flags)?, memory: [Span::EMPTY; 3], is_3d })
+        Ok(Self { layout: ImageLayout::with_flags(desc, flags)?, memory: Default::default(), blocks: None, is_3d })
     }
 
     /// Where its texels lie.
@@ -58,28 +61,36 @@ impl Image {
     }
 
     /// Places it at `offset` in `memory`.
-    pub fn bind(&mut self, memory: Span, offset: u64) -> Result<()> {
-        self.bind_plane(vk::ImageAspectFlags::PLANE_0, memory, offset)
+    pub fn bind(&mut self, directory: &Directory, memory: &Backing, offset: u64) -> Result<()> {
+        self.bind_plane(directory, vk::ImageAspectFlags::PLANE_0, memory, offset)
     }
 
     /// Places one plane of a disjoint image at `offset` in `memory`.
-    pub fn bind_plane(&mut self, aspect: vk::ImageAspectFlags, memory: Span, offset: u64) -> Result<()> {
+    pub fn bind_plane(
+        &mut self,
+        directory: &Directory,
+        aspect: vk::ImageAspectFlags,
+        memory: &Backing,
+        offset: u64,
+    ) -> Result<()> {
         let (index, size) = self.layout.binding(aspect);
-        self.memory[index] = memory.range(offset, size)?;
+        let memory = memory.range(offset, size)?;
+        self.blocks = self.layout.desc().format.codec().map(|_| directory.caches.blocks(&self.layout, &memory));
+        self.memory[index] = Some(memory);
         Ok(())
     }
 
     /// The memory behind one aspect.
     pub fn memory(&self, aspect: vk::ImageAspectFlags) -> Span {
-        self.memory[self.layout.binding(aspect).0]
+        self.memory[self.layout.binding(aspect).0].as_ref().map_or(Span::EMPTY, |memory| memory.span)
     }
 
     /// Where one layer of one level lies, for the host.
     pub fn subresource_layout(&self, at: vk::ImageSubresource) -> Result<vk::SubresourceLayout> {
         let level = self.layout.level(at.aspect_mask, at.mip_level)?;
-        let depth_pitch = u64::from(level.slice_pitch);
+        let depth_pitch = level.slice_pitch;
         let size = depth_pitch * u64::from(level.extent[2] * self.layout.desc().samples);
-        let offset = u64::from(level.offset) + size * u64::from(at.array_layer);
+        let offset = level.offset + size * u64::from(at.array_layer);
         Ok(vk::SubresourceLayout { offset, size, row_pitch: level.row_pitch.into(), array_pitch: size, depth_pitch })
     }
 
@@ -126,12 +137,6 @@ impl Image {
         self.layout.surface(self.memory(aspect), aspect, at.mip_level, at.base_array_layer, at.layer_count)
     }
 
-    /// As [`Self::level`], but decoded if the image is compressed.
-    pub(crate) fn texels(&self, aspect: vk::ImageAspectFlags, at: vk::ImageSubresourceLayers) -> Result<Surface> {
-        let format = self.layout.level(aspect, at.mip_level)?.format;
-        self.layout.texels(self.memory(aspect), format, self.slices(aspect, at))
-    }
-
     /// How many blocks, or texels where the plane has no blocks, hold `extent` texels.
     pub(crate) fn blocks(&self, aspect: vk::ImageAspectFlags, extent: vk::Extent3D) -> Result<[u32; 3]> {
         let [across, down] = self.layout.level(aspect, 0)?.format.block();
@@ -146,18 +151,19 @@ impl Image {
         at: vk::ImageSubresourceLayers,
         offset: vk::Offset3D,
         [width, height, depth]: [u32; 3],
-    ) -> Result<Region> {
+    ) -> Result<Region<'_>> {
         let (level, at) = (self.level(aspect, at)?, self.slices(aspect, at));
         let (z, depth) = if self.is_3d { (offset.z as u32, depth) } else { (0, at.layer_count) };
         let [across, down] = level.format().block();
         let (offset, extent) = ([offset.x as u32 / across, offset.y as u32 / down, z], [width, height, depth]);
-        let decodes = self.layout.decodes(self.memory(aspect), at.mip_level, at.base_array_layer, at.layer_count)?;
-        let decodes = decodes.iter().map(|decode| decode.region(offset, extent)).collect::<Result<_>>()?;
-        Ok(Region { surface: level.region(offset, extent)?, decodes })
+        let surface = level.region(offset, extent)?;
+        let region =
+            BlockRegion { level: at.mip_level, offset: [offset[0], offset[1], at.base_array_layer + z], extent };
+        Ok(Region { surface, blocks: self.blocks.as_deref().map(|blocks| (blocks, region)) })
     }
 
     /// The image's side of a copy to or from `memory`, and that side.
-    pub(crate) fn beside(&self, memory: Span, copy: &vk::BufferImageCopy) -> Result<(Region, Surface)> {
+    pub(crate) fn beside(&self, memory: Span, copy: &vk::BufferImageCopy) -> Result<(Region<'_>, Surface)> {
         let (at, aspect) = (copy.image_subresource, copy.image_subresource.aspect_mask);
         let region = self.region(aspect, at, copy.image_offset, self.blocks(aspect, copy.image_extent)?)?;
         let pitches = vk::Extent3D { width: copy.buffer_row_length, height: copy.buffer_image_height, depth: 0 };
@@ -166,7 +172,11 @@ impl Image {
     }
 
     /// The two sides of a copy to `to`, for each aspect.
-    pub(crate) fn sides(&self, to: &Self, copy: &vk::ImageCopy) -> impl Iterator<Item = Result<(Surface, Region)>> {
+    pub(crate) fn sides<'a>(
+        &self,
+        to: &'a Self,
+        copy: &vk::ImageCopy,
+    ) -> impl Iterator<Item = Result<(Surface, Region<'a>)>> {
         let aspects = each_aspect(copy.src_subresource.aspect_mask).zip(each_aspect(copy.dst_subresource.aspect_mask));
         aspects.map(|(from_aspect, to_aspect)| {
             let extent = self.blocks(from_aspect, copy.extent)?;
@@ -178,8 +188,8 @@ impl Image {
 }
 
 /// One side of a copy.
-pub(crate) struct Region {
+pub(crate) struct Region<'a> {
     pub surface: Surface,
-    /// What must run after the surface is written.
-    pub decodes: Decodes,
+    /// In a compressed image, what has to be told after the surface is written.
+    pub blocks: Option<(&'a Blocks, BlockRegion)>,
 }

@@ -4,16 +4,10 @@
 //! next, as the specification's "consecutive binding updates" ask.
 
 use super::{Element, Sampler, invalid};
+use gpu_core::directory::Directory;
 use gpu_core::{Error, Result, vk};
-use gpu_shader::routine::resources::LongArray;
 use std::sync::Arc;
 use vk::DescriptorType as Kind;
-
-/// Either flag lets a program write a binding while work that has bound its set is running.
-const CHANGES_IN_USE: vk::DescriptorBindingFlags = vk::DescriptorBindingFlags::from_raw(
-    vk::DescriptorBindingFlags::UPDATE_AFTER_BIND.as_raw()
-        | vk::DescriptorBindingFlags::UPDATE_UNUSED_WHILE_PENDING.as_raw(),
-);
 
 /// One binding of a [`SetLayout`].
 #[derive(Clone, Debug)]
@@ -24,8 +18,8 @@ pub struct BindingDesc {
     pub kind: Kind,
     /// How many elements; of an inline block, how many bytes.
     pub count: u32,
-    /// Whether it is partially bound, whether it may change in use, and whether each set picks its own count, up to
-    /// `count`, as the last one may.
+    /// Of these it only matters whether each set picks its own count, up to `count`, as the last one may. Any
+    /// binding may be partially bound, or change in use.
     pub flags: vk::DescriptorBindingFlags,
     /// One for each element, or none.
     pub immutable_samplers: Vec<Sampler>,
@@ -47,24 +41,20 @@ pub(crate) struct BindingLayout {
     pub count: u32,
     /// Its first element's place among the set's dynamic buffers.
     pub first_dynamic: Option<u32>,
-    /// If it may change in use and is not dynamic: its first element's place among the copies of a snapshot.
-    pub first_copy: Option<u32>,
     /// Where its bytes start among the set's inline bytes.
     pub first_byte: u32,
     pub has_immutable_samplers: bool,
-    pub is_partially_bound: bool,
 }
 
 /// The shape of a descriptor set.
-#[derive(Debug, Default)]
 pub struct SetLayout {
+    pub(super) directory: Arc<Directory>,
     pub(super) bindings: Vec<BindingLayout>,
     /// Each with its place in the set.
     pub(super) immutable_samplers: Vec<(u32, Sampler)>,
-    pub(super) dynamic_count: u32,
+    /// The place of each dynamic buffer in the set.
+    pub(super) dynamic_places: Vec<u32>,
     pub(super) inline_bytes: u32,
-    /// Whether any binding may be written while work that has bound the set is running.
-    pub(super) changes_in_use: bool,
     is_variable: bool,
 }
 
@@ -105,37 +95,35 @@ impl SetLayout {
     }
 
     /// Lays out `descs`, which may come in any order.
-    pub fn new(mut descs: Vec<BindingDesc>) -> Result<Arc<Self>> {
+    pub fn new(directory: &Arc<Directory>, mut descs: Vec<BindingDesc>) -> Result<Arc<Self>> {
         descs.sort_by_key(|desc| desc.binding);
         if let Some(pair) = descs.windows(2).find(|pair| pair[0].binding == pair[1].binding) {
             return invalid(format!("a descriptor set layout has binding {} twice", pair[0].binding));
         }
         Self::fits(descs.iter().map(|desc| (desc.kind, desc.count)))?;
-        let mut layout = Self::default();
+        let mut layout = Self {
+            directory: directory.clone(),
+            bindings: Vec::new(),
+            immutable_samplers: Vec::new(),
+            dynamic_places: Vec::new(),
+            inline_bytes: 0,
+            is_variable: false,
+        };
         let mut first = 0;
-        let mut copy_count = 0;
         for BindingDesc { binding: number, kind, count, flags, immutable_samplers } in descs {
             let is_dynamic = matches!(kind, Kind::UNIFORM_BUFFER_DYNAMIC | Kind::STORAGE_BUFFER_DYNAMIC);
-            let (first_dynamic, first_byte) = (is_dynamic.then_some(layout.dynamic_count), layout.inline_bytes);
-            let has_immutable_samplers = !immutable_samplers.is_empty();
-            let changes_in_use = flags.intersects(CHANGES_IN_USE);
-            let is_copied = changes_in_use && !is_dynamic;
             layout.bindings.push(BindingLayout {
                 number,
                 kind,
                 first,
                 count,
-                first_dynamic,
-                first_copy: is_copied.then_some(copy_count),
-                first_byte,
-                has_immutable_samplers,
-                is_partially_bound: flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND),
+                first_dynamic: is_dynamic.then_some(layout.dynamic_places.len() as u32),
+                first_byte: layout.inline_bytes,
+                has_immutable_samplers: !immutable_samplers.is_empty(),
             });
             layout.immutable_samplers.extend((first..first + count).zip(immutable_samplers));
-            layout.dynamic_count += if is_dynamic { count } else { 0 };
-            layout.changes_in_use |= changes_in_use;
-            if is_copied {
-                copy_count += BindingDesc::slots(kind, count).min(LongArray::SHORT);
+            if is_dynamic {
+                layout.dynamic_places.extend(first..first + count);
             }
             if kind == Kind::INLINE_UNIFORM_BLOCK {
                 layout.inline_bytes = layout.inline_bytes.saturating_add(count.next_multiple_of(16));

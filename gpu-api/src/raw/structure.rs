@@ -2,7 +2,7 @@
 
 use super::{Device, QueryKind, QueryPool, invalid};
 use gpu_core::Result;
-use gpu_core::address::{Running, resolve};
+use gpu_core::directory::Directory;
 use gpu_raster::{Engine, trace};
 use gpu_ray::{Build, Property, Range, Structure, Transfer};
 
@@ -24,8 +24,8 @@ pub enum StructureCommand {
     Transfer(Transfer),
 }
 
-fn read_range(address: u64) -> Result<Range> {
-    let span = resolve(address).range(0, size_of::<Range>() as u64)?;
+fn read_range(directory: &Directory, address: u64) -> Result<Range> {
+    let span = directory.resolve(address).range(0, size_of::<Range>() as u64)?;
     // SAFETY: work is running, so the memory stays in place.
     let [primitive_count, primitive_offset, first_vertex, transform_offset] =
         unsafe { span.start().cast::<[u32; 4]>().read_unaligned() };
@@ -45,19 +45,21 @@ impl StructureCommand {
     /// The places that the command names are live.
     #[inline(never)]
     pub(super) unsafe fn run(&self, engine: &Engine) -> Result<()> {
-        let (_running, _span) = (Running::begin(), trace::span("acceleration structures"));
+        let directory = engine.directory();
+        let _running = directory.begin_work();
+        let _span = trace::span("acceleration structures");
         // SAFETY: the caller's promise, and work is marked as running.
         unsafe {
             match self {
-                Self::Build(builds) => Build::run_all(builds, engine),
+                Self::Build(builds) => Build::run_all(builds, directory, engine),
                 Self::BuildIndirect { build, ranges, stride } => {
                     let mut build = build.clone();
                     for (index, geometry) in (0..).zip(&mut build.geometries) {
-                        geometry.range = read_range(ranges.wrapping_add(index * u64::from(*stride)))?;
+                        geometry.range = read_range(directory, ranges.wrapping_add(index * u64::from(*stride)))?;
                     }
-                    Build::run_all(&[build], engine)
+                    Build::run_all(&[build], directory, engine)
                 }
-                Self::Transfer(transfer) => transfer.run(),
+                Self::Transfer(transfer) => transfer.run(directory),
             }
         }
     }
@@ -82,11 +84,11 @@ impl Device {
         // SAFETY: the caller's promise.
         unsafe { command.run(&self.queue.engine) }
     }
-}
 
-/// The value that `property` has now.
-pub fn measure(structure: Structure, property: Property) -> u64 {
-    let _running = Running::begin();
-    // SAFETY: work is marked as running.
-    unsafe { property.of(structure) }
+    /// The value that `property` has now.
+    pub fn measure(&self, structure: Structure, property: Property) -> u64 {
+        let _running = self.directory().begin_work();
+        // SAFETY: work is marked as running.
+        unsafe { property.of(self.directory(), structure) }
+    }
 }

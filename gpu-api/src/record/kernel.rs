@@ -20,7 +20,6 @@ impl Recorder {
             )?;
         }
         let Some(call) = call.map(Arc::new) else { return Ok(()) };
-        self.recording.retain(&kernel.loaded.constants);
         self.recording.retain(&call);
         self.recording.commands.call_kernel(&call)
     }

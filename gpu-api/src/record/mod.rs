@@ -104,12 +104,19 @@ impl Recorder {
 
     /// Binds `set` as set number `index`, from 0 to 7.
     pub fn bind_set(&mut self, index: u32, set: &DescriptorSet) -> Result<()> {
+        self.bind_set_at(index, set, &[])
+    }
+
+    /// As [`Self::bind_set`], with an offset for each [dynamic buffer](crate::DescriptorSetBuilder::dynamic_buffer), in
+    /// the order of their bindings and elements. Each is a multiple of 16.
+    pub fn bind_set_at(&mut self, index: u32, set: &DescriptorSet, offsets: &[u32]) -> Result<()> {
         self.device.check_owns(&set.device, "the descriptor set")?;
+        set.contents.check_offsets(offsets)?;
         if self.recording.retain(&set.contents) {
             set.contents.memories.iter().for_each(|memory| self.recording.guard(memory));
         }
         for point in [raw::BindPoint::Graphics, raw::BindPoint::Compute, raw::BindPoint::Rays] {
-            self.recording.commands.bind_set(point, index, &set.contents.raw, &[])?;
+            self.recording.commands.bind_set(point, index, &set.contents.raw, offsets)?;
         }
         self.sets[index as usize] = Some(set.contents.clone());
         Ok(())

@@ -38,7 +38,7 @@ impl Device {
     }
 
     fn submit_build(&self, mut recorder: Recorder, input: Input, bottoms: Bottoms) -> Result<Arc<Stored>> {
-        let stored = Stored::new(self.owner(), input.kind(), input.counts(), bottoms)?;
+        let stored = Stored::new(self, input.kind(), input.counts(), bottoms)?;
         recorder.build(&stored, input, false)?;
         self.submit(&recorder.finish()?)?;
         Ok(stored)

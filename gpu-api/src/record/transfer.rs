@@ -1,12 +1,16 @@
 //! Records copies, fills and blits.
 
 use super::Recorder;
-use crate::{Buffer, Image, Result, ensure, vk};
+use crate::{Buffer, Image, Result, TexelBox, ensure, vk};
 use bytemuck::NoUninit;
 
-fn extent_3d(image: &Image) -> vk::Extent3D {
-    let [width, height, depth] = image.extent();
+fn extent_3d([width, height, depth]: [u32; 3]) -> vk::Extent3D {
     vk::Extent3D { width, height, depth }
+}
+
+fn offset_3d(offset: [u32; 3]) -> vk::Offset3D {
+    let [x, y, z] = offset.map(u32::cast_signed);
+    vk::Offset3D { x, y, z }
 }
 
 impl Recorder {
@@ -33,27 +37,53 @@ impl Recorder {
 
     /// Fills the first level of `to` with tightly packed texels.
     pub fn copy_buffer_to_image(&mut self, from: &Buffer, to: &Image) -> Result<()> {
-        let region = self.packed_copy(from, to)?;
+        self.copy_buffer_to_box(from, to, to.whole())
+    }
+
+    /// Fills a part of the first level of `to` with tightly packed texels.
+    pub fn copy_buffer_to_box(&mut self, from: &Buffer, to: &Image, part: TexelBox) -> Result<()> {
+        let region = self.packed_copy(from, to, part)?;
         self.recording.commands.copy_buffer_to_image(&from.raw, &to.raw, &region)
     }
 
     /// Packs the first level of `from` tightly into the start of `to`.
     pub fn copy_image_to_buffer(&mut self, from: &Image, to: &Buffer) -> Result<()> {
-        let region = self.packed_copy(to, from)?;
+        self.copy_box_to_buffer(from, from.whole(), to)
+    }
+
+    /// Packs a part of the first level of `from` tightly into the start of `to`.
+    pub fn copy_box_to_buffer(&mut self, from: &Image, part: TexelBox, to: &Buffer) -> Result<()> {
+        let region = self.packed_copy(to, from, part)?;
         self.recording.commands.copy_image_to_buffer(&from.raw, &to.raw, &region)
     }
 
     /// Copies the first level between images of one size, whose texels have one size too.
     pub fn copy_image(&mut self, from: &Image, to: &Image) -> Result<()> {
-        self.use_pair(from, to)?;
         ensure!(from.extent() == to.extent(), "a copy from {:?} to {:?} texels", from.extent(), to.extent());
-        let region = vk::ImageCopy::default().src_subresource(from.subresource()).dst_subresource(to.subresource());
-        self.recording.commands.copy_image(&from.raw, &to.raw, &region.extent(extent_3d(from)))
+        self.copy_box(from, from.whole(), to, [0; 3])
+    }
+
+    /// Copies a part of the first level of `from` to `offset` in that of `to`. Their texels, or blocks, have one size.
+    pub fn copy_box(&mut self, from: &Image, part: TexelBox, to: &Image, offset: [u32; 3]) -> Result<()> {
+        let [source, target] = [from, to].map(Image::table_format);
+        ensure!(source.block() == target.block(), "the blocks of {source:?} and {target:?} differ in shape");
+        from.check_box(part)?;
+        to.check_box(TexelBox { offset, ..part })?;
+        let are_apart = (0..3).any(|axis| offset[axis].abs_diff(part.offset[axis]) >= part.extent[axis]);
+        self.use_pair(from, to, are_apart)?;
+        let region = vk::ImageCopy {
+            src_subresource: from.subresource(),
+            src_offset: offset_3d(part.offset),
+            dst_subresource: to.subresource(),
+            dst_offset: offset_3d(offset),
+            extent: extent_3d(part.extent),
+        };
+        self.recording.commands.copy_image(&from.raw, &to.raw, &region)
     }
 
     /// Scales and converts the first level of `from` to fill that of `to`.
     pub fn blit_image(&mut self, from: &Image, to: &Image, filter: vk::Filter) -> Result<()> {
-        self.use_pair(from, to)?;
+        self.use_pair(from, to, false)?;
         let (source, target) = (from.table_format(), to.table_format());
         ensure!(from.samples() == 1 && to.samples() == 1, "a multisampled image cannot be blitted; resolve it");
         ensure!(
@@ -63,10 +93,7 @@ impl Recorder {
         );
         let has_integers = source.is_integer() || from.range.aspect_mask.contains(vk::ImageAspectFlags::STENCIL);
         ensure!(filter == vk::Filter::NEAREST || !has_integers, "{source:?} cannot be filtered");
-        let corners = |image: &Image| {
-            let [x, y, z] = image.extent().map(u32::cast_signed);
-            [vk::Offset3D::default(), vk::Offset3D { x, y, z }]
-        };
+        let corners = |image: &Image| [[0; 3], image.extent()].map(offset_3d);
         let region = vk::ImageBlit::default().src_subresource(from.subresource()).dst_subresource(to.subresource());
         let region = region.src_offsets(corners(from)).dst_offsets(corners(to));
         self.recording.commands.blit_image(&from.raw, &to.raw, &region, filter)
@@ -78,20 +105,26 @@ impl Recorder {
         (1..image.level_count()).try_for_each(|to| self.blit_image(&level(to - 1)?, &level(to)?, vk::Filter::LINEAR))
     }
 
-    fn packed_copy(&mut self, buffer: &Buffer, image: &Image) -> Result<vk::BufferImageCopy> {
+    fn packed_copy(&mut self, buffer: &Buffer, image: &Image, part: TexelBox) -> Result<vk::BufferImageCopy> {
         self.use_buffer(buffer)?;
         self.use_image(image)?;
         image.plane_format()?;
         ensure!(image.samples() == 1, "a multisampled image cannot be read, written or packed; resolve it");
-        Ok(vk::BufferImageCopy::default().image_subresource(image.subresource()).image_extent(extent_3d(image)))
+        image.check_box(part)?;
+        let region = vk::BufferImageCopy::default().image_subresource(image.subresource());
+        Ok(region.image_offset(offset_3d(part.offset)).image_extent(extent_3d(part.extent)))
     }
 
-    fn use_pair(&mut self, from: &Image, to: &Image) -> Result<()> {
+    /// Sides whose texels `are_apart` may be in the same level and layers.
+    fn use_pair(&mut self, from: &Image, to: &Image, are_apart: bool) -> Result<()> {
         self.use_image(from)?;
         self.use_image(to)?;
         let shape = |image: &Image| (image.range.aspect_mask, image.layer_count());
         ensure!(shape(from) == shape(to), "the aspects and layers differ: {:?} and {:?}", shape(from), shape(to));
-        ensure!(!from.first_level().region().overlaps(&to.first_level().region()), "the two sides of a copy overlap");
+        ensure!(
+            are_apart || !from.first_level().region().overlaps(&to.first_level().region()),
+            "the two sides of a copy overlap"
+        );
         Ok(())
     }
 }

@@ -11,6 +11,7 @@ mod misuse;
 mod pixel_pipeline;
 mod program_shader;
 mod rays;
+mod resources;
 mod sanitizer;
 mod stages;
 mod structures;

@@ -25,7 +25,7 @@ fn resources_check_their_ranges() -> Result<()> {
     refused(buffer.read::<u32>(), "whole number");
     refused(buffer.read::<()>(), "whole number");
     refused(device.create_image(&ImageDesc::new_2d(RGBA8, 0, 0).all_levels()), "width is 0");
-    refused(device.create_image(&ImageDesc::new_2d(vk::Format::BC7_SRGB_BLOCK, 4, 4)), "BC7_SRGB_BLOCK");
+    refused(device.create_image(&ImageDesc::new_2d(vk::Format::G8B8G8R8_422_UNORM, 4, 4)), "G8B8G8R8_422_UNORM");
     refused(color.levels(1..2), "levels 1..2");
     refused(color.write(&[0u8; 3]), "256 bytes, not 3");
     refused(image(&device, vk::Format::D24_UNORM_S8_UINT).read::<u8>(), "Image::aspect");

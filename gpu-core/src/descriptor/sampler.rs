@@ -2,12 +2,13 @@
 
 use crate::{Error, Result};
 use ash::vk;
+use bytemuck::{Pod, Zeroable};
 
 /// Follows the numbers of the fixed border colours.
 const CUSTOM_BORDER: i32 = 6;
 
 /// The part of a sampler that shapes code. The default is nearest filtering that repeats.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct SamplerClass(u32);
 
@@ -73,7 +74,7 @@ impl SamplerClass {
 }
 
 /// A sampler.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Sampler {
     /// What shapes the code.
@@ -93,8 +94,6 @@ pub struct Sampler {
 impl Sampler {
     /// The limit of [`Self::max_anisotropy`].
     pub const MAX_ANISOTROPY: f32 = 16.0;
-    pub(super) const NONE: Self =
-        Self { class: SamplerClass(0), lod_bias: 0.0, min_lod: 0.0, max_lod: 0.0, max_anisotropy: 1.0, border: [0; 4] };
 
     /// Packs the core fields of `info`; its `p_next` is not read.
     pub fn new(info: &vk::SamplerCreateInfo) -> Result<Self> {

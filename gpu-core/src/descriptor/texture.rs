@@ -1,11 +1,11 @@
 //! Views of images and of texel buffers.
 
-use super::{Conversion, Ycbcr};
+use super::class::ViewClass;
+use super::ycbcr::Conversion;
 use crate::format::{Component, Format, PLANE_ASPECTS};
-use crate::hold::{self, Hold, Listed};
-use crate::image::{BlockWriter, ImageLayout, Surface};
-use crate::limits::{MAX_LEVELS, MAX_TEXEL_BUFFER_ELEMENTS};
-use crate::memory::Span;
+use crate::image::{BlockWriter, Decoded, ImageLayout, Surface};
+use crate::limits::{MAX_LEVELS, MAX_SIGNED_RANGE, MAX_TEXEL_BUFFER_ELEMENTS};
+use crate::memory::{Hold, Span};
 use crate::{Error, Result};
 use ash::vk;
 use std::mem::offset_of;
@@ -28,190 +28,181 @@ pub struct ViewDesc {
     pub min_lod: f32,
 }
 
-/// The part of an image view that shapes code. The default is no view.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[repr(transparent)]
-pub struct ViewClass(u32);
-
-/// Where one component of a view comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Swizzle {
-    /// Red, green, blue or alpha of the texel.
-    Channel(usize),
-    /// Zero.
-    Zero,
-    /// One.
-    One,
-}
-
-impl ViewClass {
-    pub(super) const NONE: Self = Self(0);
-    const PRESENT: u32 = 1 << 31;
-    const MIPMAPPED: u32 = 1 << 8;
-    const SWIZZLE_SHIFT: usize = 9;
-    const MIN_LOD: u32 = 1 << 21;
-    const WRITES_BLOCKS: u32 = 1 << 22;
-    const CONVERTED: u32 = 1 << 23;
-    const COSITED: [u32; 2] = [1 << 24, 1 << 25];
-
-    /// `format` is the view's own, and so may be compressed.
-    fn new(format: Format, levels: usize, components: vk::ComponentMapping) -> Self {
-        let mut bits = Self::PRESENT | u32::from(format.decoded().index()) | (u32::from(levels > 1) * Self::MIPMAPPED);
-        for (i, swizzle) in [components.r, components.g, components.b, components.a].into_iter().enumerate() {
-            let code = match swizzle {
-                vk::ComponentSwizzle::R => 0,
-                vk::ComponentSwizzle::G => 1,
-                vk::ComponentSwizzle::B => 2,
-                vk::ComponentSwizzle::A => 3,
-                vk::ComponentSwizzle::ZERO => 4,
-                vk::ComponentSwizzle::ONE => 5,
-                _ => i as u32,
-            };
-            // A border colour would otherwise replace the padding.
-            bits |= if code == 3 && format.decodes_with_padding() { 5 } else { code } << (Self::SWIZZLE_SHIFT + 3 * i);
-        }
-        Self(bits)
-    }
-
-    /// The word that a descriptor holds.
-    pub fn bits(self) -> u32 {
-        self.0
-    }
-
-    /// The texel format, unless there is no view.
-    pub fn format(self) -> Option<Format> {
-        Format::from_index(self.0 as u8).filter(|_| self.0 & Self::PRESENT != 0)
-    }
-
-    /// Whether there is more than one level.
-    pub fn is_mipmapped(self) -> bool {
-        self.0 & Self::MIPMAPPED != 0
-    }
-
-    /// Whether [`Texture::min_lod`] counts.
-    pub fn has_min_lod(self) -> bool {
-        self.0 & Self::MIN_LOD != 0
-    }
-
-    /// Whether a write must also set the word at [`Texture::WRITTEN_OFFSET`].
-    pub fn writes_blocks(self) -> bool {
-        self.0 & Self::WRITES_BLOCKS != 0
-    }
-
-    /// If the texture has a [`Ycbcr`], whether its chroma lies on the even luma samples, along x and y.
-    pub fn cosited_chroma(self) -> Option<[bool; 2]> {
-        (self.0 & Self::CONVERTED != 0).then(|| Self::COSITED.map(|bit| self.0 & bit != 0))
-    }
-
-    /// The source of each component.
-    pub fn swizzle(self) -> [Swizzle; 4] {
-        std::array::from_fn(|i| match self.0 >> (Self::SWIZZLE_SHIFT + 3 * i) & 7 {
-            4 => Swizzle::Zero,
-            5 => Swizzle::One,
-            channel => Swizzle::Channel(channel as usize & 3),
-        })
+impl ViewDesc {
+    /// A view that changes nothing about the texels.
+    pub fn new(view_type: vk::ImageViewType, format: Format, range: vk::ImageSubresourceRange) -> Self {
+        Self { view_type, format, range, components: Default::default(), conversion: None, min_lod: 0.0 }
     }
 }
 
-/// A view of an image or of a texel buffer. Sizes are never zero, and every texel lies inside the bound memory.
-#[derive(Clone, Debug)]
+/// One level of a [`Texture`]. Each half is what one load fetches.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct TextureLevel {
+    /// The low word of the bytes from the view's first texel to the level's.
+    pub offset: u32,
+    /// Bytes from one row to the next.
+    pub row_pitch: u32,
+    /// Its width and height.
+    pub size: [u32; 2],
+    /// Its depth.
+    pub depth: u32,
+    /// Rows from one slice to the next.
+    pub slice_rows: u32,
+    /// The high word of the offset.
+    pub offset_high: u32,
+    padding: u32,
+}
+
+impl TextureLevel {
+    const BLANK: Self =
+        Self { offset: 0, row_pitch: 0, size: [1; 2], depth: 1, slice_rows: 0, offset_high: 0, padding: 0 };
+}
+
+/// A view of an image or of a texel buffer. Sizes are never zero, and every texel lies inside memory.
+#[derive(Clone)]
 #[repr(C)]
 pub struct Texture {
-    /// What the level offsets count from.
-    pub memory: Span,
     /// Width, height and depth of the first level.
     pub extent: [u32; 3],
-    /// Array layers; a cube has six.
-    pub layers: u32,
     /// Mip levels.
     pub levels: u32,
-    /// Samples in a texel.
+    /// Array layers; a cube has six.
+    pub layers: u32,
+    /// Samples in a texel. A blank view has none, so that no integer coordinates are inside it.
     pub samples: u32,
     /// What shapes the code.
     pub class: ViewClass,
-    /// The first byte of each level.
-    pub level_offsets: [u32; MAX_LEVELS + 1],
-    /// The row pitch of each level.
-    pub row_pitches: [u32; MAX_LEVELS + 1],
-    /// The slice pitch of each level.
-    pub slice_pitches: [u32; MAX_LEVELS + 1],
     /// The lowest level that is read, with a fraction, counted from the view's first.
     pub min_lod: f32,
-    ycbcr: Address,
-    /// The flag of `block_writer`.
-    written: Address,
-    block_writer: Option<Arc<BlockWriter>>,
-    /// What `ycbcr` points at, and the memory where that can be held.
+    /// Each level, and then the last again, so that the one after any level can be read.
+    pub level_table: [TextureLevel; MAX_LEVELS + 1],
+    /// The first level and the first slice of the view, in its cache.
+    pub origin_in_cache: [u32; 2],
+    texels: Pointer,
+    stored: Pointer,
+    cache: Pointer,
+    ycbcr: Pointer,
+    marks: Pointer,
+    /// What those point into.
     holds: Vec<Hold>,
 }
 
-/// Points at something that its [`Texture`] keeps alive. It is never null: code that is compiled for several classes
-/// hoists the loads of them all.
-#[derive(Clone, Copy, Debug)]
-#[repr(transparent)]
-struct Address(*const u8);
-
-// SAFETY: only generated code follows it, and the `unsafe` call that runs such code vouches for it.
-unsafe impl Send for Address {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Address {}
-
-impl Address {
-    const NONE: Self = {
-        static ZEROS: [u64; size_of::<Ycbcr>() / 8] = [0; _];
-        Self((&raw const ZEROS).cast())
-    };
+/// What generated code reads of a [`Texture`] that has a Y'CbCr conversion.
+#[repr(C)]
+pub struct Ycbcr {
+    /// For each of red, green and blue: the factors of Cr, Y' and Cb, and a constant.
+    pub matrix: [[f32; 4]; 3],
+    /// The planes after the first.
+    pub chroma: [Texture; 2],
 }
 
+/// Points at something that its [`Texture`] keeps alive.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+struct Pointer(*const u8);
+
+// SAFETY: only generated code follows it, and the `unsafe` call that runs such code vouches for it.
+unsafe impl Send for Pointer {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Pointer {}
+
+static BLANK_YCBCR: Ycbcr = Ycbcr { matrix: [[0.0; 4]; 3], chroma: [Texture::NONE; 2] };
+static BLANK: Texture = {
+    let mut texture = Texture::NONE;
+    texture.ycbcr = Pointer((&raw const BLANK_YCBCR).cast());
+    texture
+};
+
 impl Texture {
-    /// No view: it reads as zero and ignores writes.
-    pub const NONE: Self = Self {
-        memory: Span::EMPTY,
+    /// No view, and no conversion.
+    const NONE: Self = Self {
         extent: [1; 3],
-        layers: 1,
         levels: 1,
-        samples: 1,
+        layers: 1,
+        samples: 0,
         class: ViewClass::NONE,
-        level_offsets: [0; MAX_LEVELS + 1],
-        row_pitches: [0; MAX_LEVELS + 1],
-        slice_pitches: [0; MAX_LEVELS + 1],
         min_lod: 0.0,
-        ycbcr: Address::NONE,
-        written: Address::NONE,
-        block_writer: None,
+        level_table: [TextureLevel::BLANK; MAX_LEVELS + 1],
+        origin_in_cache: [0; 2],
+        texels: Pointer(Span::EMPTY.start()),
+        stored: Pointer(std::ptr::null()),
+        cache: Pointer(std::ptr::null()),
+        ycbcr: Pointer(std::ptr::null()),
+        marks: Pointer(Span::EMPTY.start()),
         holds: Vec::new(),
     };
-    /// Where generated code finds the address of the [`Ycbcr`].
+    /// Where generated code finds the address of the first texel.
+    pub const TEXELS_OFFSET: usize = offset_of!(Self, texels);
+    /// Where it finds an address in the memory that the program has bound, by which messages name the resource.
+    pub const STORED_OFFSET: usize = offset_of!(Self, stored);
+    /// Where it finds the address of the [`Decoded`], which is null in a blank view.
+    pub const CACHE_OFFSET: usize = offset_of!(Self, cache);
+    /// Where it finds the address of the [`Ycbcr`].
     pub const YCBCR_OFFSET: usize = offset_of!(Self, ycbcr);
-    /// Where generated code finds the address of the word that marks blocks as written.
-    pub const WRITTEN_OFFSET: usize = offset_of!(Self, written);
+    /// Where it finds the address of the marks of a [`BlockWriter`].
+    pub const MARKS_OFFSET: usize = offset_of!(Self, marks);
 
-    /// `levels` lie in `memory`, and each has half the size of the last. Their third axis is depth or layers.
-    fn of_levels(memory: Span, levels: &[Surface], class: ViewClass, as_depth: bool) -> Self {
-        let ([width, height, slices], samples) = (levels[0].extent(), levels[0].samples());
+    /// What stands for a view that is absent. The code for any class can run on it, and writes nothing.
+    pub fn blank() -> &'static Self {
+        &BLANK
+    }
+
+    /// `levels` follow each other in memory, and each has half the size of the last. Their third axis is depth or layers.
+    fn of_levels(levels: &[Surface], class: ViewClass, as_depth: bool) -> Self {
+        let first = &levels[0];
+        let [width, height, slices] = first.extent();
         let (depth, layers) = if as_depth { (slices, 1) } else { (1, slices) };
-        let extent = [width, height, depth];
-        let mut texture = Self { memory, extent, layers, levels: levels.len() as u32, samples, class, ..Self::NONE };
-        for (i, level) in levels.iter().enumerate() {
-            texture.level_offsets[i] = (level.memory().start().addr() - memory.start().addr()) as u32;
-            (texture.row_pitches[i], texture.slice_pitches[i]) = (level.row_pitch(), level.slice_pitch());
+        let start = first.memory().start();
+        let offset_of = |level: &Surface| (level.memory().start().addr() - start.addr()) as u64;
+        let is_far = levels.iter().any(|level| offset_of(level) + level.reach() > MAX_SIGNED_RANGE);
+        let describe = |index: usize| {
+            let level = &levels[index.min(levels.len() - 1)];
+            let [width, height, slices] = level.extent();
+            TextureLevel {
+                offset: offset_of(level) as u32,
+                row_pitch: level.row_pitch(),
+                size: [width, height],
+                depth: if as_depth { slices } else { 1 },
+                slice_rows: level.slice_rows(),
+                offset_high: (offset_of(level) >> 32) as u32,
+                padding: 0,
+            }
+        };
+        Self {
+            extent: [width, height, depth],
+            levels: levels.len() as u32,
+            layers,
+            samples: first.samples(),
+            class: class.with(u32::from(is_far) * ViewClass::FAR),
+            level_table: std::array::from_fn(describe),
+            texels: Pointer(start),
+            stored: Pointer(start),
+            ..Self::NONE
         }
-        texture
     }
 
-    /// A view of one aspect of an image, whose binding is `memory`. The counts in `range` are numbers, not "remaining".
-    pub fn of_image(
+    /// The levels of `range`, each from `surface`, which gets its number and its count of slices.
+    fn levels_of(
         layout: &ImageLayout,
-        memory: Span,
-        format: Format,
         range: vk::ImageSubresourceRange,
-        components: vk::ComponentMapping,
-    ) -> Result<Self> {
-        Self::of_range(layout, memory, format, range, components, layout.desc().extent[2] > 1)
+        as_depth: bool,
+        surface: impl Fn(u32, u32) -> Result<Surface>,
+    ) -> Result<Vec<Surface>> {
+        let vk::ImageSubresourceRange { base_mip_level, level_count, layer_count, .. } = range;
+        if level_count == 0 || layer_count == 0 || (as_depth && layer_count > 1) {
+            return Err(Error::Invalid(format!("a view of {level_count} levels and {layer_count} layers")));
+        }
+        let level = |i: u32| {
+            let level = base_mip_level.saturating_add(i);
+            surface(level, if as_depth { layout.desc().level_extent(level)[2] } else { layer_count })
+        };
+        (0..level_count).map(level).collect()
     }
 
-    /// As [`Self::of_image`]. Without `as_depth`, the layers of `range` may be slices of a 3D image.
-    pub fn of_range(
+    /// A view of one aspect of an image as it is stored in `memory`. The counts in `range` are numbers, not "remaining".
+    /// Without `as_depth`, its layers may be slices of a 3D image.
+    pub fn of_image(
         layout: &ImageLayout,
         memory: Span,
         format: Format,
@@ -219,42 +210,52 @@ impl Texture {
         components: vk::ComponentMapping,
         as_depth: bool,
     ) -> Result<Self> {
-        let vk::ImageSubresourceRange { aspect_mask, base_mip_level, level_count, base_array_layer, layer_count } =
-            range;
-        let format = format.plane(aspect_mask).unwrap_or(format);
-        if format.components().is_some() {
-            return Err(Error::Invalid(format!("a view of {format:?} needs a Y'CbCr conversion")));
+        let format = format.plane(range.aspect_mask).unwrap_or(format);
+        if format.codec().is_some() || format.components().is_some() {
+            return Err(Error::Invalid(format!(
+                "this image of {:?} cannot be read as {format:?}",
+                layout.desc().format
+            )));
         }
-        if level_count == 0 || layer_count == 0 || (as_depth && layer_count > 1) {
-            return Err(Error::Invalid(format!("a view of {level_count} levels and {layer_count} layers")));
-        }
-        let level = |i: u32| {
-            let mip_level = base_mip_level.saturating_add(i);
-            let layer_count = if as_depth { layout.desc().level_extent(mip_level)[2] } else { layer_count };
-            layout.texels(
-                memory,
-                format,
-                vk::ImageSubresourceLayers { aspect_mask, mip_level, base_array_layer, layer_count },
-            )
+        let stored = |level, slices| {
+            layout.surface(memory, range.aspect_mask, level, range.base_array_layer, slices)?.reinterpret(format)
         };
-        let mut levels = (0..level_count).map(level).collect::<Result<Vec<_>>>()?;
+        let mut levels = Self::levels_of(layout, range, as_depth, stored)?;
         if format.block() != layout.desc().format.block() || layout.desc().format.components().is_some() {
-            // Counts of blocks do not halve as generated code expects.
+            // Counts of blocks do not halve as texels do.
             levels.truncate(1);
         }
-        Ok(Self::of_levels(memory, &levels, ViewClass::new(format, levels.len(), components), as_depth))
+        Ok(Self::of_levels(&levels, ViewClass::new(format, levels.len(), components), as_depth))
+    }
+
+    /// As [`Self::of_image`], for the decoded texels of a compressed image, which `format` shares with its `cache`.
+    pub fn of_cache(
+        cache: Arc<Decoded>,
+        format: Format,
+        range: vk::ImageSubresourceRange,
+        components: vk::ComponentMapping,
+        as_depth: bool,
+    ) -> Result<Self> {
+        let decoded = |level, slices| cache.surface(level, range.base_array_layer, slices);
+        let levels = Self::levels_of(cache.layout(), range, as_depth, decoded)?;
+        Ok(Self {
+            origin_in_cache: [range.base_mip_level, range.base_array_layer],
+            stored: Pointer(cache.blocks().start()),
+            cache: Pointer(Arc::as_ptr(&cache).cast()),
+            holds: vec![cache],
+            ..Self::of_levels(&levels, ViewClass::new(format, levels.len(), components), as_depth)
+        })
     }
 
     /// A view of one surface, whose third axis serves as depth or as layers.
     pub fn of_surface(surface: &Surface, as_depth: bool) -> Self {
-        let class = ViewClass::new(surface.format(), 1, Default::default());
-        Self::of_levels(surface.memory(), &[*surface], class, as_depth)
+        Self::of_levels(&[*surface], ViewClass::new(surface.format(), 1, Default::default()), as_depth)
     }
 
     /// A view through a Y'CbCr conversion. `planes` has the same layers of each aspect of an image of `format`.
     pub fn converted(planes: &[Surface], format: Format, conversion: &Conversion) -> Result<Self> {
-        let (mut luma, mut chroma) =
-            (planes[0].reinterpret(format.plane(PLANE_ASPECTS[0]).unwrap_or(format))?, [Self::NONE; 2]);
+        let mut luma = planes[0].reinterpret(format.plane(PLANE_ASPECTS[0]).unwrap_or(format))?;
+        let mut chroma = [Self::NONE; 2];
         for Component { plane, format: read_as, .. } in format.components().into_iter().flatten() {
             let surface = planes.get(plane).unwrap_or(&planes[0]);
             match plane {
@@ -262,50 +263,50 @@ impl Texture {
                 _ => chroma[plane - 1] = Self::of_surface(&surface.reinterpret(read_as)?, false),
             }
         }
-        let mut texture =
-            Self::of_levels(luma.memory(), &[luma], ViewClass::new(format, 1, conversion.components), false);
+        // The code for one class reads all the planes.
+        let far = u32::from(chroma.iter().any(|plane| plane.class.is_far())) * ViewClass::FAR;
+        let mut texture = Self::of_levels(&[luma], ViewClass::new(format, 1, conversion.components).with(far), false);
         texture.convert(format, conversion, chroma);
         Ok(texture)
     }
 
     /// Samples a texture whose components are all in one texel through a Y'CbCr conversion.
     pub fn convert_whole(&mut self, conversion: &Conversion) {
-        if let Some(format) = self.class.format().filter(|format| format.components().is_none()) {
-            self.class = ViewClass::new(format, self.levels as usize, conversion.components);
+        if let Some(format) = self.class.format().filter(|format| format.is_plain() && !self.class.is_cached()) {
+            let far = self.class.bits() & ViewClass::FAR;
+            self.class = ViewClass::new(format, self.levels as usize, conversion.components).with(far);
             self.convert(format, conversion, [Self::NONE; 2]);
         }
     }
 
     fn convert(&mut self, format: Format, conversion: &Conversion, chroma: [Self; 2]) {
         let cosited = (0..2).filter(|&axis| conversion.cosited[axis]).map(|axis| ViewClass::COSITED[axis]);
-        self.class.0 |= ViewClass::CONVERTED | cosited.sum::<u32>();
+        self.class = self.class.with(ViewClass::CONVERTED | cosited.sum::<u32>());
         let ycbcr = Arc::new(Ycbcr { matrix: conversion.matrix(format, self.class.swizzle()), chroma });
-        self.ycbcr = Address(Arc::as_ptr(&ycbcr).cast());
+        self.ycbcr = Pointer(Arc::as_ptr(&ycbcr).cast());
         self.holds.push(ycbcr);
     }
 
-    /// Lets descriptors hold the texture, which itself holds `memory`.
-    pub fn listed(mut self, memory: &[Span]) -> Listed<Self> {
-        self.holds.extend(memory.iter().filter_map(|span| hold::find(span.start())));
-        Listed::new(self)
+    /// Makes it keep its memory in place.
+    #[must_use]
+    pub fn holding(mut self, memory: impl IntoIterator<Item = Hold>) -> Self {
+        self.holds.extend(memory);
+        self
     }
 
     /// Keeps reads at or above `min_lod`, counted from the view's first level.
     pub fn set_min_lod(&mut self, min_lod: f32) {
         if min_lod > 0.0 {
-            (self.min_lod, self.class.0) = (min_lod, self.class.0 | ViewClass::MIN_LOD);
+            self.min_lod = min_lod;
+            self.class = self.class.with(ViewClass::MIN_LOD);
         }
     }
 
-    /// Makes shaders that write this view tell `writer`.
+    /// Makes shaders that write this view tell `writer`, which was made for the same blocks.
     pub fn set_block_writer(&mut self, writer: Arc<BlockWriter>) {
-        self.class.0 |= ViewClass::WRITES_BLOCKS;
-        (self.written, self.block_writer) = (Address(writer.written.as_ptr().cast()), Some(writer));
-    }
-
-    /// What [`Self::set_block_writer`] was given.
-    pub fn block_writer(&self) -> Option<&Arc<BlockWriter>> {
-        self.block_writer.as_ref()
+        self.class = self.class.with(ViewClass::WRITES_BLOCKS);
+        self.marks = Pointer(writer.marks());
+        self.holds.push(writer);
     }
 
     /// A texel buffer over as many whole texels as `memory` holds.
@@ -314,9 +315,9 @@ impl Texture {
         if !format.buffer_features().intersects(F::UNIFORM_TEXEL_BUFFER | F::STORAGE_TEXEL_BUFFER) {
             return Err(Error::Unsupported(format!("a texel buffer of format {format:?}")));
         }
-        Ok(match (memory.len() as u32 / format.bytes()).min(MAX_TEXEL_BUFFER_ELEMENTS) {
+        Ok(match (memory.len() as u64 / u64::from(format.bytes())).min(MAX_TEXEL_BUFFER_ELEMENTS.into()) {
             0 => Self::NONE,
-            width => Self::of_surface(&Surface::in_buffer(memory, format, [width, 1, 1], 0, 0)?, false),
+            width => Self::of_surface(&Surface::in_buffer(memory, format, [width as u32, 1, 1], 0, 0)?, false),
         })
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A view and its sampler must be made with equal conversions, so the view alone carries it.
 
-use super::{Swizzle, Texture};
+use super::class::Swizzle;
 use crate::format::Format;
 use ash::vk::{self, SamplerYcbcrModelConversion as Model};
 use std::array::from_fn;
@@ -18,16 +18,6 @@ pub struct Conversion {
     pub components: vk::ComponentMapping,
     /// Whether chroma lies on the even luma samples rather than between two, along x and y.
     pub cosited: [bool; 2],
-}
-
-/// What generated code reads of a converted [`Texture`].
-#[derive(Clone, Debug)]
-#[repr(C)]
-pub struct Ycbcr {
-    /// For each of red, green and blue: the factors of Cr, Y' and Cb, and a constant.
-    pub matrix: [[f32; 4]; 3],
-    /// The planes after the first.
-    pub chroma: [Texture; 2],
 }
 
 impl Conversion {

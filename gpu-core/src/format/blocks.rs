@@ -1,4 +1,4 @@
-//! Decodes compressed blocks. Shaders never do: they sample a decoded copy, as fast as any other image.
+//! Decodes compressed blocks. Shaders never do: they sample a cache of decoded texels.
 
 use super::{Format, Numeric, astc, etc};
 use ash::vk;
@@ -50,8 +50,9 @@ impl Format {
         use vk::Format as F;
         let [unorm, other] = match self.codec() {
             None => return self,
-            Some(Codec::Bc4) => [F::R8_UNORM, F::R8_SNORM],
-            Some(Codec::Bc5) => [F::R8G8_UNORM, F::R8G8_SNORM],
+            // A spare channel lets the cache tell any texel from one that is missing.
+            Some(Codec::Bc4) => [F::R8G8_UNORM, F::R8G8_SNORM],
+            Some(Codec::Bc5) => [F::R8G8B8A8_UNORM, F::R8G8B8A8_SNORM],
             Some(Codec::Bc6) => [F::R16G16B16A16_SFLOAT; 2],
             Some(Codec::Astc(_)) => [F::R16G16B16A16_SFLOAT, F::R8G8B8A8_SRGB],
             Some(Codec::Eac(1)) => [F::R16_UNORM, F::R16_SNORM],
@@ -59,11 +60,6 @@ impl Format {
             Some(_) => [F::R8G8B8A8_UNORM, F::R8G8B8A8_SRGB],
         };
         Self::known(if self.numeric() == Numeric::Unorm { unorm } else { other })
-    }
-
-    /// Whether the decoded format has an alpha channel that this one lacks. It holds 1.
-    pub fn decodes_with_padding(self) -> bool {
-        matches!(self.codec(), Some(Codec::Bc1 { alpha: false } | Codec::Etc2 { alpha: false } | Codec::Bc6))
     }
 
     /// Decodes a row of blocks into rows of texels that are `pitch` bytes apart and have room for whole blocks.
@@ -84,20 +80,34 @@ fn put<const N: usize>(out: &mut [u8], [first, step, pitch]: [usize; 3], texel: 
 }
 
 impl Codec {
+    /// How many channels a block has. Any others of its decoded format mean nothing.
+    pub fn channels(self) -> u32 {
+        match self {
+            Self::Bc4 => 1,
+            Self::Bc5 => 2,
+            Self::Eac(channels) => channels as u32,
+            Self::Bc1 { alpha: false } | Self::Etc2 { alpha: false } | Self::Bc6 => 3,
+            _ => 4,
+        }
+    }
+
     #[inline]
     fn decode(self, block: &[u8], variant: bool, out: &mut [u8], pitch: usize) {
         let half = |i: usize| u64::from_be_bytes(block.as_chunks().0[i]);
         match self {
-            Self::Bc1 { alpha } => {
-                bcdec_rs::bc1(block, out, pitch);
-                if !alpha {
-                    put(out, [3, 4, pitch], |_, _| [u8::MAX]);
-                }
-            }
+            Self::Bc1 { .. } => bcdec_rs::bc1(block, out, pitch),
             Self::Bc2 => bcdec_rs::bc2(block, out, pitch),
             Self::Bc3 => bcdec_rs::bc3(block, out, pitch),
-            Self::Bc4 => bcdec_rs::bc4(block, out, pitch, variant),
-            Self::Bc5 => bcdec_rs::bc5(block, out, pitch, variant),
+            Self::Bc4 => {
+                let mut reds = [0; 4 * 4];
+                bcdec_rs::bc4(block, &mut reds, 4, variant);
+                put(out, [0, 2, pitch], |x, y| [reds[4 * y + x], 0]);
+            }
+            Self::Bc5 => {
+                let mut pairs = [[0; 2]; 4 * 4];
+                bcdec_rs::bc5(block, pairs.as_flattened_mut(), 4 * 2, variant);
+                put(out, [0, 4, pitch], |x, y| [pairs[4 * y + x][0], pairs[4 * y + x][1], 0, 0]);
+            }
             Self::Bc6 => {
                 const ONE: u16 = 0x3c00;
                 let mut halves = [0; 4 * 4 * 3];
@@ -126,6 +136,7 @@ impl Codec {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::image::Decoded;
 
     fn decode(format: Format, block: &[u8]) -> Vec<u8> {
         let [width, height] = format.block().map(|side| side as usize);
@@ -136,15 +147,19 @@ mod tests {
     }
 
     #[test]
-    fn any_bits_decode_inside_their_block() {
+    fn any_bits_decode_inside_their_block_to_texels_that_do_not_look_missing() {
         let mut bits = 1u128;
         for format in Format::all().filter(|format| format.codec().is_some()) {
             for _ in 0..5000 {
                 bits = (bits ^ bits >> 61).wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645).wrapping_add(1);
                 let texels = decode(format, &bits.to_le_bytes()[..format.bytes() as usize]);
-                if format.decodes_with_padding() && format.decoded().bytes() == 4 {
-                    assert!(texels.chunks(4).all(|texel| texel[3] == 255), "{format:?} is not opaque");
-                }
+                let decoded = format.decoded();
+                let key = Decoded::key(decoded);
+                let bytes = decoded.bytes() as usize;
+                let is_missing =
+                    |texel: &[u8]| texel.chunks(4).zip(key).any(|(word, key)| key.to_le_bytes().starts_with(word));
+                let may_be_rare_colour = format.codec().is_some_and(|codec| codec.channels() > 2) && bytes == 4;
+                assert!(may_be_rare_colour || !texels.chunks(bytes).any(is_missing), "{format:?} gives its own key");
             }
         }
     }

@@ -32,8 +32,7 @@ impl Format {
             let is_stored = self.bytes() == 8 && self.is_integer();
             return those_that_hold([(is_stored, copied | F::STORAGE_IMAGE | F::STORAGE_IMAGE_ATOMIC)]);
         }
-        // Programs replace texels of three or six bytes with wider ones, which are quicker.
-        if matches!(self.bytes(), 3 | 6) || self.is_scaled() {
+        if self.is_scaled() {
             return F::empty();
         }
         let drawable = class == Class::Color

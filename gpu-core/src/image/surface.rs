@@ -13,15 +13,13 @@ pub struct Surface {
     extent: [u32; 3],
     samples: u32,
     row_pitch: u32,
-    slice_pitch: u32,
+    slice_pitch: u64,
 }
 
 impl Surface {
-    /// All `slices` of a level of the image that is bound to `memory`, each with `samples` samples.
-    pub(super) fn of_level(memory: Span, level: super::LevelLayout, slices: u32, samples: u32) -> Result<Self> {
-        let super::LevelLayout { format, offset, extent: [width, height, _], row_pitch, slice_pitch } = level;
-        let memory = memory.range(offset.into(), u64::from(slice_pitch) * u64::from(slices * samples))?;
-        Ok(Self { memory, format, extent: [width, height, slices], samples, row_pitch, slice_pitch })
+    /// `memory` has room for all of it, with these pitches of a row and of a slice.
+    pub(super) fn new(memory: Span, format: Format, extent: [u32; 3], samples: u32, pitches: (u32, u64)) -> Self {
+        Self { memory, format, extent, samples, row_pitch: pitches.0, slice_pitch: pitches.1 }
     }
 
     /// Texels in a buffer, as a copy to or from an image lays them out. A length or height of 0 means tightly packed.
@@ -35,8 +33,11 @@ impl Surface {
         let slice_pitch = rows.max(height.into()) * row_pitch;
         let size = (slices - 1) * slice_pitch + (rows - 1) * row_pitch + width * bytes;
         let memory = memory.range(0, size.try_into().unwrap_or(u64::MAX))?;
-        // A pitch too large for 32 bits belongs to an axis of one texel, where it is multiplied by zero.
-        Ok(Self { memory, format, extent, samples: 1, row_pitch: row_pitch as u32, slice_pitch: slice_pitch as u32 })
+        if rows > 1 && row_pitch > u32::MAX.into() {
+            return Err(Error::Invalid(format!("a copy has rows that are {row_pitch} bytes apart")));
+        }
+        // Any other pitch that is cut belongs to an axis of one texel, where it is multiplied by zero.
+        Ok(Self::new(memory, format, extent, 1, (row_pitch as u32, slice_pitch as u64)))
     }
 
     /// The box of `extent` texels at `offset`.
@@ -71,8 +72,14 @@ impl Surface {
 
     #[inline]
     fn byte_offset(&self, x: u32, y: u32, slice: u32) -> u64 {
-        let steps = [(x, self.format.bytes()), (y, self.row_pitch), (slice, self.slice_pitch)];
-        steps.into_iter().map(|(count, pitch)| u64::from(count) * u64::from(pitch)).sum()
+        let in_slice = u64::from(x) * u64::from(self.format.bytes()) + u64::from(y) * u64::from(self.row_pitch);
+        in_slice + u64::from(slice) * self.slice_pitch
+    }
+
+    /// The bytes from its first texel to the end of its last.
+    pub fn reach(&self) -> u64 {
+        let [width, height, layers] = self.extent;
+        self.byte_offset(width, height - 1, layers * self.samples - 1)
     }
 
     /// Row `y` of slice `layer * samples + sample`.
@@ -136,8 +143,8 @@ impl Surface {
         self.row_pitch
     }
 
-    /// Bytes from one slice to the next.
-    pub fn slice_pitch(&self) -> u32 {
-        self.slice_pitch
+    /// Rows from one slice of an image to the next.
+    pub fn slice_rows(&self) -> u32 {
+        self.slice_pitch.checked_div(self.row_pitch.into()).unwrap_or(0) as u32
     }
 }

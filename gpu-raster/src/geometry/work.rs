@@ -101,7 +101,7 @@ impl<'a> Work<'a> {
     #[inline(always)]
     pub fn run(&mut self, shader: Option<&Shader>, call: impl FnOnce(&mut Scratch, &AtomicBool)) -> Result<()> {
         let engine = self.job.engine;
-        engine.shade(&self.pipeline.label, shader, self.scratch, |scratch| call(scratch, &engine.stop));
+        engine.shade(&self.pipeline.label, shader, self.scratch, |scratch| call(scratch, engine.stop_flag()));
         engine.check()
     }
 

@@ -57,7 +57,7 @@ impl Launch<'_> {
     fn prepare(&self, shader: u32) -> Result<Table> {
         let ((table, classes), routine) = &self.shaders[shader as usize];
         if routine.get().is_none() {
-            _ = routine.set(self.pipeline.routine(self.engine, shader, classes.clone())?);
+            _ = routine.set(self.pipeline.routine(self.engine, shader, classes.clone(), self.size)?);
         }
         Ok(*table)
     }
@@ -83,7 +83,7 @@ impl Executor {
     /// Runs the ray generation shader that `table` names for each point of `size`.
     ///
     /// # Safety
-    /// See [`Executor`]. A [`gpu_core::address::Running`] is held.
+    /// See [`Executor`]. Work is marked as running in the directory.
     pub unsafe fn trace_rays(
         &mut self,
         pipeline: &RayPipeline,
@@ -93,13 +93,17 @@ impl Executor {
     ) -> Result<()> {
         check_launch_size(size)?;
         let _span = profile::named("rays", || format!("launch of {}, {size:?}", pipeline.label).into());
-        // SAFETY: the caller's promise.
-        let (entries, scenes) = unsafe { (Entries::new(pipeline, table), Scenes::new(&self.engine.stop)) };
+        let directory = self.engine.directory();
+        // SAFETY: the caller has marked its work as running.
+        let (entries, scenes) =
+            unsafe { (Entries::new(directory, pipeline, table), Scenes::new(directory, self.engine.stop_flag())) };
         let Some(first) = entries.general(Stage::RayGeneration, 0) else { return Ok(()) };
         self.arena.reset();
         let (engine, mut cursor) = (&*self.engine, Cursor::default());
-        let tables =
-            pipeline.shaders.iter().map(|shader| Table::with_classes(Some(shader), bindings, &self.arena, &mut cursor));
+        let tables = pipeline
+            .shaders
+            .iter()
+            .map(|shader| Table::with_classes(engine, Some(shader), bindings, &self.arena, &mut cursor));
         let shaders = tables.map(|table| Ok((table?, OnceLock::new()))).collect::<Result<_>>()?;
         let wave = if engine.config.fast_paths { pipeline.wave } else { 1 };
         let launch = Launch { engine, pipeline, entries, scenes, size, wave, shaders, failure: OnceLock::new() };
@@ -111,8 +115,7 @@ impl Executor {
                 }
             });
         });
-        launch.failure.into_inner().map_or(engine.check(), Err)?;
-        // SAFETY: the caller's promise.
-        unsafe { self.decode_written_blocks(|_| false) }
+        directory.caches.drop_written(|_| false);
+        launch.failure.into_inner().map_or(engine.check(), Err)
     }
 }

@@ -3,6 +3,7 @@
 use super::MAX_RECURSION_DEPTH;
 use super::table::{self, HANDLE_BYTES};
 use crate::cache::Cache;
+use crate::heat::Heat;
 use crate::shaders::check_stage;
 use crate::{Engine, Label};
 use gpu_core::{Error, Result};
@@ -56,6 +57,7 @@ pub struct RayPipeline {
     pub(super) stride: u32,
     /// The batches of a block.
     pub(super) wave: usize,
+    heats: Vec<Heat<1>>,
     routines: Cache<(u32, TextureClasses), RayRoutine>,
 }
 
@@ -114,6 +116,7 @@ impl RayPipeline {
             attribute_words: most(|shader| shader.interface().attribute_words) as usize,
             stride,
             wave: 1 << (WAVE_BYTES / batch_bytes).clamp(1, MAX_WAVE).ilog2(),
+            heats: shaders.iter().map(|_| Heat::default()).collect(),
             shaders,
             routines: Cache::default(),
         })
@@ -138,11 +141,19 @@ impl RayPipeline {
         }
     }
 
-    pub(super) fn routine(&self, engine: &Engine, index: u32, classes: TextureClasses) -> Result<Arc<RayRoutine>> {
+    pub(super) fn routine(
+        &self,
+        engine: &Engine,
+        index: u32,
+        classes: TextureClasses,
+        size: [u32; 3],
+    ) -> Result<Arc<RayRoutine>> {
+        let shader = &self.shaders[index as usize];
+        let batches = size.into_iter().map(u64::from).product::<u64>() / LANES as u64;
+        let classes = self.heats[index as usize].admit_one(classes, batches * shader.cost() as u64);
         self.routines.get((index, classes), |(_, classes)| {
-            let shader = &self.shaders[index as usize];
             let compile = |options: &Options| RayRoutine::new(shader, self.stride, classes, options);
-            engine.routines.rays.get((&engine.config, &self.label), shader, self.stride, classes, compile)
+            engine.routines.rays.get((engine.shader_options(), &self.label), shader, self.stride, classes, compile)
         })
     }
 }

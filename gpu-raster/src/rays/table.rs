@@ -3,6 +3,7 @@
 //! An entry outside its buffer, a damaged handle, and a group of the wrong kind all stand for no shader.
 
 use super::{Group, HitGroup, RayPipeline};
+use gpu_core::directory::Directory;
 use gpu_core::memory::Span;
 use gpu_shader::Stage;
 
@@ -55,10 +56,10 @@ pub(super) struct Entries<'a> {
 
 impl<'a> Entries<'a> {
     /// # Safety
-    /// A [`gpu_core::address::Running`] is held while this is in use.
-    pub unsafe fn new(pipeline: &'a RayPipeline, table: &BindingTable) -> Self {
+    /// Work is marked as running in `directory` while this is in use.
+    pub unsafe fn new(directory: &Directory, pipeline: &'a RayPipeline, table: &BindingTable) -> Self {
         let regions = [TableRegion { address: table.generation, stride: 0 }, table.miss, table.callable, table.hit];
-        Self { pipeline, regions: regions.map(|region| (region, gpu_core::address::resolve(region.address))) }
+        Self { pipeline, regions: regions.map(|region| (region, directory.resolve(region.address))) }
     }
 
     fn region(&self, stage: Stage) -> &(TableRegion, Span) {

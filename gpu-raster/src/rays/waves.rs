@@ -183,7 +183,7 @@ impl Context<'_> {
         let (launch, seat) = (self.launch, &mut level.seats[index]);
         let routine = launch.routine(seat.shader);
         // SAFETY: `seat` filled the batch, which has not moved since. The launch's caller vouches for the resources.
-        if !unsafe { routine.advance(seat.batch.get(), &mut seat.frame, self.pulse, &launch.engine.stop) } {
+        if !unsafe { routine.advance(seat.batch.get(), &mut seat.frame, self.pulse, launch.engine.stop_flag()) } {
             if self.traces + self.calls == 0 {
                 self.pulse.beat.store(true, Ordering::Relaxed);
             }

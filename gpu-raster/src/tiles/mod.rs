@@ -69,7 +69,7 @@ pub fn draw(
         // SAFETY: the chunks are borrowed, so their arena is as it was.
         unsafe { Painter::new(engine, draws, targets, &visit, tiles, scratch, counters).paint(&worklist.triangles) };
         tiles.worklist = worklist;
-        targets.close(&visit, &mut tiles.buffer, scratch, &engine.stop);
+        targets.close(&visit, &mut tiles.buffer, scratch, engine.stop_flag());
         engine.tile_costs.end_tile(start, &targets.area, &visit.pixels);
     });
 }

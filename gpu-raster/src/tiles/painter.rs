@@ -259,7 +259,7 @@ impl<'a> Painter<'a> {
         let (engine, pipeline) = (self.engine, current.state.pipeline());
         // SAFETY: the routine was made for this tile format and this draw's vertices and textures, which are alive.
         engine.shade(&pipeline.label, pipeline.fragment.as_ref(), self.scratch, |scratch| unsafe {
-            current.routine.execute_lanes(&mut call, scratch, &engine.stop)
+            current.routine.execute_lanes(&mut call, scratch, engine.stop_flag())
         });
         if let Some(counter) = current.state.occlusion() {
             counter.fetch_add(call.passed.into_iter().map(u64::from).sum(), Ordering::Relaxed);

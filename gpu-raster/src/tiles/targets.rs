@@ -59,9 +59,8 @@ enum Resolve {
 
 impl Resolve {
     fn new(engine: &Engine, mode: vk::ResolveModeFlags, surface: &Surface) -> Result<Self> {
-        let compile = |&(format, samples): &_| {
-            TileResolveRoutine::new(format, samples, &engine.config.shader_options()).map(Arc::new)
-        };
+        let compile =
+            |&(format, samples): &_| TileResolveRoutine::new(format, samples, &engine.shader_options()).map(Arc::new);
         Ok(match mode {
             vk::ResolveModeFlags::SAMPLE_ZERO => Self::First,
             vk::ResolveModeFlags::MIN => Self::Least,

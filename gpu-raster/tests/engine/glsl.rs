@@ -36,7 +36,7 @@ fn evaluate<T: bytemuck::Pod>(
     ));
     let size = [queries.len() as u32, 1];
     let (image, mut call) = (Image::new(RGBA32F, size, 1), Call::new(&shaders, size, &whole_screen(0.0, [0.0; 4])));
-    call.resources.bindings = vec![vec![storage(buffer(queries))], descriptors.into()];
+    call.resources.bindings = vec![cells(&[storage(buffer(queries))]), cells(descriptors)];
     Gpu::new().paint(&image, [call]);
     image.read()
 }

@@ -122,7 +122,8 @@ fn workgroups_past_the_limits_are_refused_or_not_launched() {
 
 #[test]
 fn a_draw_that_would_take_hours_ends_when_the_engine_is_stopped() {
-    let (engine, statistics) = (Engine::new(Config::from_env().unwrap()), Arc::<Statistics>::default());
+    let (engine, statistics) =
+        (Engine::new(Config::from_env().unwrap(), DIRECTORY.clone()), Arc::<Statistics>::default());
     let steps = [Step::Count(statistics.clone()), meshes(65535, "65535, 64, 1", "corner * 0.0").into()];
     let target = pass(&[Image::new(RGBA8, SIZE, 1).kept()], None, None);
     let stopper = std::thread::spawn({

@@ -8,8 +8,8 @@ mod stages;
 use crate::harness::*;
 use bytemuck::Pod;
 use gpu_core::Result;
-use gpu_core::address::{DeviceAddress, Running};
 use gpu_core::descriptor::Descriptor;
+use gpu_core::directory::BufferEntry;
 use gpu_core::memory::Allocation;
 use gpu_raster::rays::{BindingTable, Group, HANDLE_BYTES, HitGroup, RayPipeline, TableRegion};
 use gpu_raster::{Backend, Config, Engine, Executor, Label};
@@ -19,10 +19,8 @@ use std::sync::Arc;
 
 /// The device address of a copy of `items`, which is never freed.
 fn addressed<T: Pod>(items: &[T]) -> u64 {
-    let memory = Arc::new(Allocation::new(size_of_val(items) as u64).unwrap());
-    // SAFETY: the memory is new.
-    unsafe { memory.span().bytes_mut() }.copy_from_slice(bytemuck::cast_slice(items));
-    Box::leak(Box::new(DeviceAddress::new(memory, 0, u64::MAX).unwrap())).get()
+    let memory = Allocation::holding(bytemuck::cast_slice(items)).unwrap();
+    Box::leak(Box::new(BufferEntry::addressable(&DIRECTORY, memory.into()).unwrap())).address()
 }
 
 struct ThisThread;
@@ -44,9 +42,9 @@ fn structure<T: Pod>(shape: Shape, items: &[T], primitives: usize, is_opaque: bo
     let geometry =
         Geometry { shape, data: Place::Device(addressed(items)), stride: size_of::<T>() as u32, is_opaque, range };
     let build = Build { kind, geometries: vec![geometry], source: None, target, is_hasty: false };
-    let _running = Running::begin();
+    let _running = DIRECTORY.begin_work();
     // SAFETY: the work is marked as running.
-    unsafe { Build::run_all(&[build], &ThisThread) }.unwrap();
+    unsafe { Build::run_all(&[build], &DIRECTORY, &ThisThread) }.unwrap();
     target.address
 }
 
@@ -85,9 +83,7 @@ fn scene(things: &[Thing]) -> u64 {
 }
 
 fn descriptor_of(structure: u64) -> Descriptor {
-    let mut descriptor = Descriptor::EMPTY;
-    descriptor.structure = structure;
-    descriptor
+    Descriptor::of_buffer(structure, 0)
 }
 
 const PRELUDE: &str = "
@@ -194,9 +190,9 @@ fn launch(
     let (mut config, results) =
         (Config::from_env().unwrap(), buffer(&vec![[0f32; 4]; size.iter().product::<u32>() as _]));
     change(&mut config);
-    let (resources, _running) = (Resources::of(&[descriptor_of(scene), storage(results)]), Running::begin());
+    let (resources, _running) = (Resources::of(&[descriptor_of(scene), storage(results)]), DIRECTORY.begin_work());
     // SAFETY: memory is never freed, and the work is marked as running.
-    unsafe { Executor::new(Engine::new(config)).trace_rays(pipeline, &resources, table, size) }?;
+    unsafe { Executor::new(Engine::new(config, DIRECTORY.clone())).trace_rays(pipeline, &resources, table, size) }?;
     assert_fenced(results);
     Ok(read(results))
 }

@@ -109,7 +109,7 @@ fn stores_outside_an_image_or_a_buffer_are_dropped() {
 fn missing_descriptors_and_wild_elements_read_as_something_bound_or_zero() {
     let (mut gpu, image) = (Gpu::new(), Image::filled(R32F, [1, 1], &[3.0f32]));
     let bindings = [
-        ("var t: binding_array<texture_2d<f32>, 3>", &[image.view(), Descriptor::EMPTY][..]),
+        ("var t: binding_array<texture_2d<f32>, 3>", &[image.view(), Descriptor::default()][..]),
         ("var<storage> absent: array<f32>", &[]),
         ("var mistaken: texture_2d<f32>", &[storage(buffer(&[5.0f32; 64]))]),
     ];

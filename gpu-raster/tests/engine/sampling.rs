@@ -1,6 +1,7 @@
 //! Samplers: filters, address modes, borders, levels of detail, offsets, gathers and depth comparison.
 
 mod extended;
+mod twins;
 mod ycbcr;
 
 use crate::harness::*;

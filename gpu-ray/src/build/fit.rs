@@ -34,7 +34,13 @@ fn id(link: Link, leaf: Leaf, lane: usize, plan: Option<Plan>) -> Id {
 
 /// Calls `fetch` for each primitive in the leaves of a node.
 #[inline(always)]
-fn look_ahead(tree: &Tree, sources: &[Source], index: u32, plan: Option<Plan>, fetch: impl Fn(&Source, u32)) {
+fn look_ahead<'a>(
+    tree: &Tree,
+    sources: &[Source<'a>],
+    index: u32,
+    plan: Option<Plan>,
+    fetch: impl Fn(&Source<'a>, u32),
+) {
     for link in links(tree, index, plan).into_iter().filter(|link| link.is_leaf()) {
         let Some(leaf) = tree.leaf(link) else { continue };
         for id in (0..leaf.count).map(|lane| id(link, leaf, lane, plan)) {

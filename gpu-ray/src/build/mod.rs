@@ -10,6 +10,7 @@ use crate::input::Source;
 use crate::tree::{Id, Tree};
 use crate::{Geometry, Kind, Structure};
 use fit::{Plan, fit};
+use gpu_core::directory::Directory;
 use gpu_core::{Error, Result};
 use parking_lot::Mutex;
 use split::{Effort, Piece};
@@ -90,26 +91,26 @@ impl Build {
     /// Runs `builds`, which do not depend on each other. Small ones run side by side.
     ///
     /// # Safety
-    /// A [`gpu_core::address::Running`] is held, and all places are live.
-    pub unsafe fn run_all(builds: &[Self], threads: &dyn Threads) -> Result<()> {
+    /// Work is marked as running in `directory`, and all places are live.
+    pub unsafe fn run_all(builds: &[Self], directory: &Directory, threads: &dyn Threads) -> Result<()> {
         let (small, large): (Vec<_>, Vec<_>) =
             builds.iter().partition(|build| build.primitives() <= JOB_PRIMITIVES as u64);
         let alone = Alone { is_plain: threads.is_plain() };
         let is_worth_sharing = small.iter().map(|build| build.primitives() + 16).sum::<u64>() > JOB_PRIMITIVES as u64;
         // SAFETY: the caller's promise.
-        let run = |build: &Self, threads: &dyn Threads| unsafe { build.run(threads) };
+        let run = |build: &Self, threads: &dyn Threads| unsafe { build.run(directory, threads) };
         let results = map(if is_worth_sharing { threads } else { &alone }, small, |build| run(build, &alone));
         results.into_iter().chain(large.into_iter().map(|build| run(build, threads))).collect()
     }
 
     /// # Safety
     /// As [`Self::run_all`].
-    unsafe fn run(&self, threads: &dyn Threads) -> Result<()> {
+    unsafe fn run(&self, directory: &Directory, threads: &dyn Threads) -> Result<()> {
         self.check()?;
         // SAFETY: the caller's promise.
         let (sources, room, earlier) = unsafe {
-            let sources: Vec<_> = self.geometries.iter().map(|geometry| Source::new(geometry)).collect();
-            (sources, self.target.bytes(), self.source.and_then(|source| Tree::open(source.bytes())))
+            let sources: Vec<_> = self.geometries.iter().map(|geometry| Source::new(directory, geometry)).collect();
+            (sources, self.target.bytes(directory), self.source.and_then(|source| Tree::open(source.bytes(directory))))
         };
         let (kind, count) = (self.kind, self.primitives());
         if let Some(earlier) = earlier.filter(|tree| tree.kind == kind && u64::from(tree.items) == count)

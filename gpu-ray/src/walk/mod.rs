@@ -10,6 +10,7 @@ use crate::simd::dispatch;
 use crate::tree::Tree;
 use crate::{Hit, Instance, Kind, Place, Ray, flags};
 use bytemuck::{Pod, Zeroable};
+use gpu_core::directory::Directory;
 
 use beam::each;
 use search::{Progress, Search};
@@ -24,9 +25,10 @@ pub enum NonOpaque {
     Ignore,
 }
 
-/// Every structure that has a device address.
+/// Every structure of one device.
 #[derive(Clone, Copy)]
 pub struct Scenes<'a> {
+    directory: &'a Directory,
     stop: &'a AtomicBool,
     is_plain: bool,
 }
@@ -35,9 +37,9 @@ impl<'a> Scenes<'a> {
     /// Walks end early once `stop` is raised.
     ///
     /// # Safety
-    /// A [`gpu_core::address::Running`] is held while this is in use.
-    pub unsafe fn new(stop: &'a AtomicBool) -> Self {
-        Self { stop, is_plain: false }
+    /// Work is marked as running in `directory` while this is in use.
+    pub unsafe fn new(directory: &'a Directory, stop: &'a AtomicBool) -> Self {
+        Self { directory, stop, is_plain: false }
     }
 
     /// Keeps to the vector instructions that every CPU of the target has. The results are the same.
@@ -48,11 +50,8 @@ impl<'a> Scenes<'a> {
     #[inline(always)]
     fn top(self, ray: &Ray) -> Option<Tree> {
         let address = u64::from(ray.structure[1]) << 32 | u64::from(ray.structure[0]);
-        if !gpu_core::address::may_trace(address) {
-            return None;
-        }
         // SAFETY: the promise of `new`.
-        let room = unsafe { Place::Device(address).bytes() };
+        let room = unsafe { Place::Device(address).bytes(self.directory) };
         Tree::open(room).filter(|tree| tree.kind == Kind::Instances)
     }
 

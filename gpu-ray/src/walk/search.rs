@@ -171,7 +171,7 @@ impl<const N: usize> Search<'_, N> {
             };
             let Some(record) = top.tree.record(index) else { continue };
             // SAFETY: the promise of `Scenes::new`.
-            let Some(tree) = (unsafe { Tree::bottom(record.reference) }) else { continue };
+            let Some(tree) = (unsafe { Tree::bottom(scenes.directory, record.reference) }) else { continue };
             let skip = if tree.kind == Kind::Boxes { flags::SKIP_BOXES } else { flags::SKIP_TRIANGLES };
             let enters = |ray: &Ray| (record.index_and_mask >> 24 & ray.mask != 0) & (ray.flags & skip == 0);
             let entering = each::<N>(met).fold(0, |all, lane| all | u32::from(enters(&rays[lane])) << lane);

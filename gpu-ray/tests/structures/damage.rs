@@ -6,8 +6,7 @@ use super::*;
 const FENCE: [u8; 4096] = [0xa5; _];
 
 fn fenced(size: u64) -> Buffer {
-    let memory = Arc::new(Allocation::new(size + FENCE.len() as u64).unwrap());
-    let mut buffer = Buffer(memory.clone(), DeviceAddress::new(memory, 0, size).unwrap());
+    let mut buffer = Buffer::at_start_of(Allocation::new(size + FENCE.len() as u64).unwrap(), size);
     buffer.bytes()[size as usize..].copy_from_slice(&FENCE);
     buffer
 }
@@ -82,7 +81,7 @@ fn a_cycle_ends_and_so_does_a_stopped_walk() {
     let top = alone(&bottom);
     let stop = AtomicBool::new(true);
     // SAFETY: the buffers are live.
-    assert_eq!(trace(unsafe { Scenes::new(&stop) }, [along_z(&top); 8])[0].kind, Hit::NONE);
+    assert_eq!(trace(unsafe { Scenes::new(&DIRECTORY, &stop) }, [along_z(&top); 8])[0].kind, Hit::NONE);
     assert_eq!(closest(along_z(&top)).kind, Hit::TRIANGLE);
     let root = (64 + 44 * 100 + 32usize).next_multiple_of(64);
     bottom.bytes()[root + 192..][..32].fill(0);

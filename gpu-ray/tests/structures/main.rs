@@ -8,26 +8,33 @@ mod inputs;
 mod shapes;
 
 use bytemuck::{NoUninit, Zeroable};
-use gpu_core::address::{DeviceAddress, Running};
-use gpu_core::memory::Allocation;
+use gpu_core::directory::{BufferEntry, Directory};
+use gpu_core::memory::{Allocation, Backing};
 use gpu_core::vk;
 use gpu_ray::*;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 
 type Triangle = [[f32; 3]; 3];
 
 const IDENTITY: Matrix = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]];
 const VERSION: [u8; 16] = *b"a driver's UUID ";
 
-struct Buffer(Arc<Allocation>, DeviceAddress);
+static DIRECTORY: LazyLock<Arc<Directory>> = LazyLock::new(|| Directory::new().unwrap());
+
+struct Buffer(Arc<Allocation>, BufferEntry);
 
 impl Buffer {
     fn new(size: u64) -> Self {
-        let memory = Arc::new(Allocation::new(size).unwrap());
-        Self(memory.clone(), DeviceAddress::new(memory, 0, size).unwrap())
+        Self::at_start_of(Allocation::new(size).unwrap(), size)
+    }
+
+    fn at_start_of(memory: Allocation, size: u64) -> Self {
+        let memory = Arc::new(memory);
+        let addressed = Backing::from(memory.clone()).range(0, size).unwrap();
+        Self(memory, BufferEntry::addressable(&DIRECTORY, addressed).unwrap())
     }
 
     fn of<T: NoUninit>(items: &[T]) -> Self {
@@ -42,16 +49,16 @@ impl Buffer {
     }
 
     fn place(&self) -> Place {
-        Place::Device(self.1.get())
+        Place::Device(self.1.address())
     }
 
     fn room(&self) -> Structure {
-        Structure { address: self.1.get(), size: self.0.span().len() as u64 }
+        Structure { address: self.1.address(), size: self.0.span().len() as u64 }
     }
 
     fn measure(&self, property: Property) -> u64 {
         // SAFETY: the buffer is live.
-        unsafe { property.of(self.room()) }
+        unsafe { property.of(&DIRECTORY, self.room()) }
     }
 
     fn geometry(&self, shape: Shape, stride: u32, count: usize) -> Geometry {
@@ -83,10 +90,10 @@ impl Threads for Crew {
 }
 
 fn run(geometries: &[Geometry], source: Option<&Buffer>, target: &Buffer, crew: Crew) -> gpu_core::Result<()> {
-    let (kind, source, _running) = (geometries[0].shape.kind(), source.map(Buffer::room), Running::begin());
+    let (kind, source, _running) = (geometries[0].shape.kind(), source.map(Buffer::room), DIRECTORY.begin_work());
     let build = Build { kind, geometries: geometries.into(), source, target: target.room(), is_hasty: false };
     // SAFETY: work is marked as running, and all places are device addresses.
-    unsafe { Build::run_all(&[build], &crew) }
+    unsafe { Build::run_all(&[build], &DIRECTORY, &crew) }
 }
 
 fn build_with(geometries: &[Geometry], crew: Crew) -> Buffer {
@@ -109,9 +116,9 @@ fn boxes(corners: &[[[f32; 3]; 2]]) -> Buffer {
 }
 
 fn transfer(transfer: Transfer) -> gpu_core::Result<()> {
-    let _running = Running::begin();
+    let _running = DIRECTORY.begin_work();
     // SAFETY: work is marked as running, and all places are device addresses.
-    unsafe { transfer.run() }
+    unsafe { transfer.run(&DIRECTORY) }
 }
 
 fn serialized(structure: &Buffer) -> Buffer {
@@ -123,7 +130,7 @@ fn serialized(structure: &Buffer) -> Buffer {
 /// A `VkAccelerationStructureInstanceKHR`.
 fn instance(bottom: &Buffer, matrix: Matrix, index_and_mask: u32, offset_and_flags: u32) -> [u64; 8] {
     let [a, b, c, d, e, f] = bytemuck::cast(matrix);
-    [a, b, c, d, e, f, bytemuck::cast([index_and_mask, offset_and_flags]), bottom.1.get()]
+    [a, b, c, d, e, f, bytemuck::cast([index_and_mask, offset_and_flags]), bottom.1.address()]
 }
 
 fn scene(instances: &[[u64; 8]]) -> Buffer {
@@ -135,13 +142,13 @@ fn alone(bottom: &Buffer) -> Buffer {
 }
 
 fn ray(top: &Buffer, origin: [f32; 3], direction: [f32; 3]) -> Ray {
-    Ray { origin, direction, t_min: 0.0, t_max: 1e30, structure: bytemuck::cast(top.1.get()), flags: 0, mask: 0xff }
+    Ray { origin, direction, t_min: 0.0, t_max: 1e30, structure: bytemuck::cast(top.1.address()), flags: 0, mask: 0xff }
 }
 
 fn with_scenes<T>(work: impl FnOnce(Scenes) -> T) -> T {
-    let (stop, _running) = (AtomicBool::new(false), Running::begin());
+    let (stop, _running) = (AtomicBool::new(false), DIRECTORY.begin_work());
     // SAFETY: work is marked as running.
-    work(unsafe { Scenes::new(&stop) })
+    work(unsafe { Scenes::new(&DIRECTORY, &stop) })
 }
 
 fn trace(scenes: Scenes, rays: [Ray; 8]) -> [Hit; 8] {

@@ -3,14 +3,18 @@
 mod call;
 mod frame;
 mod interpreter;
+mod library;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod native;
 mod pulse;
+mod style;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod x86;
 
 pub use frame::Frame;
+pub use library::Library;
 pub use pulse::Pulse;
+pub use style::Style;
 
 use crate::ir::Function;
 use crate::passes::{self, Phase};
@@ -50,22 +54,18 @@ impl Backend {
 pub struct Options {
     /// The back end. Where the JIT cannot run, the interpreter does.
     pub backend: Backend,
-    /// Whether to take the fast paths. Results do not depend on it.
-    pub optimize: bool,
-    /// Prints each routine's IR on stderr.
-    pub print_ir: bool,
-    /// Prints each routine's machine code on stderr.
-    pub print_code: bool,
-    /// Lists each routine in `/tmp/perf-PID.map`, where `perf` looks for the names of generated code.
-    pub perf_map: bool,
-    /// The pipeline that asks for the routine, whose name it carries in all of those.
+    /// How it compiles.
+    pub style: Style,
+    /// The pipeline that asks for the routine, whose name it carries in listings.
     pub pipeline: Option<String>,
+    /// Where the routine finds what it calls.
+    pub library: Arc<Library>,
 }
 
 impl Options {
-    /// Optimising, and silent.
+    /// Optimising and silent, with a library of its own.
     pub fn new(backend: Backend) -> Self {
-        Self { backend, optimize: true, print_ir: false, print_code: false, perf_map: false, pipeline: None }
+        Self { backend, style: Style { optimize: true, ..Style::default() }, pipeline: None, library: Arc::default() }
     }
 }
 
@@ -101,9 +101,12 @@ impl Code {
         expect(unused_variables, reason = "only machine code has a name")
     )]
     fn new(function: &Function, name: &str, options: &Options) -> Self {
+        let Options { style, ref library, .. } = *options;
+        let families = function.storage.callees.iter();
         #[cfg(all(target_arch = "x86_64", unix))]
         if options.backend == Backend::Jit && Host::is_supported() {
-            match native::Program::new::<Host>(function, name, options) {
+            let callees = families.clone().map(|family| library.native(family, style)).collect();
+            match native::Program::new::<Host>(function, callees, name, style) {
                 Ok(program) => return Self::Native(program),
                 Err(error) => {
                     static WARNING: std::sync::Once = std::sync::Once::new();
@@ -113,7 +116,8 @@ impl Code {
                 }
             }
         }
-        Self::Interpreted(interpreter::Program::new(function, options.optimize))
+        let callees = families.map(|family| library.interpreted(family, style)).collect();
+        Self::Interpreted(interpreter::Program::new(function, callees))
     }
 }
 
@@ -130,12 +134,10 @@ impl Routine {
     /// Compiles a linked function. `name` labels it in debug output. It fails if memory is short.
     pub fn new(function: &Function, name: &str, options: &Options) -> Result<Self> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
-        crate::room::require_to_compile(function.insts.len(), options.backend)?;
-        let function = passes::run(Phase::Routine, function, options.optimize);
+        crate::room::require_to_compile(function.insts.len(), options.backend == Backend::Jit)?;
+        let function = passes::run(Phase::Routine, function, options.style.optimize);
         let name = &options.pipeline.as_ref().map_or_else(|| name.into(), |pipeline| format!("{name} of {pipeline}"));
-        if options.print_ir {
-            eprintln!("tilepipe: IR of {name}\n{function}");
-        }
+        options.style.list_ir(name, &function);
         let code = Code::new(&function, name, options);
         let frame_rows = match &code {
             Code::Interpreted(program) => program.frame_rows,

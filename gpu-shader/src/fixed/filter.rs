@@ -1,28 +1,18 @@
-//! Finds the texels around a point of one mip level, and blends them.
+//! Filters one mip level at one point.
 //!
-//! Weights have 8 bits. Formats of 8-bit channels are blended two channels to a word, at 15 bits each. The two texels
-//! of a row come from one load, unless some lane wraps around between them.
+//! The texels that a linear filter reads are its *footprint*. Away from the edges of the image, that needs no wrapping,
+//! and the two texels of a row come from one load.
 
+use super::axis::{Axis, Coordinate, Wrapped};
+use super::mixer::{Blendable, Mixer};
 use super::texel::{self, Color, Words};
-use super::view::{Level, View};
+use super::texels::{Neighbours, Row, Texels};
+use super::view::Level;
 use super::{compare, cube};
-use crate::ir::{Builder, Value};
+use crate::ir::{Builder, Odds, Value};
 use gpu_core::descriptor::SamplerClass;
 use gpu_core::format::Numeric;
-use gpu_core::vk::{SamplerAddressMode as Mode, SamplerReductionMode as Reduction};
-use smallvec::{SmallVec, smallvec};
-use std::array::from_fn;
-
-const WEIGHT_BITS: u32 = 8;
-/// The fixed-point value of one texel, and of a weight of 1.
-pub const ONE: f32 = (1 << WEIGHT_BITS) as f32;
-/// Coordinates past this many texels are clamped, so that they stay exact as floats and fit a word in fixed point.
-const FARTHEST: f32 = 4_194_304.0;
-/// Where the even bytes of a texel lie while they are blended.
-const PACKED_CHANNELS: u32 = 0x7f80_7f80;
-
-/// A texel ready to be blended: floats, or the packed even and odd bytes.
-pub type Blendable = SmallVec<[Value; 4]>;
+use gpu_core::vk::SamplerAddressMode as Mode;
 
 /// The point to sample.
 #[derive(Clone, Copy)]
@@ -39,23 +29,10 @@ pub struct Point {
     pub face: Option<Value>,
 }
 
-/// The two texels along one axis.
-#[derive(Clone, Copy)]
-struct Axis {
-    texels: [Value; 2],
-    /// Whether each is in the border, where the mode has one.
-    outside: Option<[Value; 2]>,
-    /// The share of the second, out of [`ONE`].
-    weight: Value,
-    /// Whether the second is the next in memory whenever its weight is not zero.
-    adjacent: bool,
-}
-
 /// Filters one view with one sampler.
 pub struct Filter<'a> {
-    /// The view.
-    pub view: View<'a>,
-    /// The sampler.
+    pub texels: Texels<'a>,
+    pub mixer: Mixer<'a>,
     pub sampler: SamplerClass,
     /// The colour outside the image.
     pub border: Color,
@@ -63,260 +40,214 @@ pub struct Filter<'a> {
     pub reference: Option<Value>,
     /// Whether the texels are wanted themselves, rather than their blend.
     pub gathers: bool,
+    /// Whether points often lie on the centres of texels, as those of a pass over the whole screen do.
+    pub expects_centres: bool,
 }
 
-fn modulo(b: &Builder, x: Value, period: Value) -> Value {
-    let periods = b.floor(b.fdiv(b.fadd(b.int_to_float(x), 0.5), b.int_to_float(period)));
-    b.isub(x, b.imul(b.trunc_to_int(periods), period))
+/// The words of a texel, and whether a custom border stands in its place.
+struct Loaded {
+    words: Words,
+    is_border: Value,
 }
 
-/// The texel that the integer coordinate `x` stands for. It is in range whatever `x` is.
-fn wrap(b: &Builder, mode: Mode, x: Value, size: Value) -> Value {
-    let last = b.isub(size, 1);
-    let mirror = |x| b.xor(x, b.sar(x, 31));
-    let wrapped = match mode {
-        Mode::REPEAT => modulo(b, x, size),
-        Mode::MIRRORED_REPEAT => b.isub(last, mirror(b.isub(modulo(b, x, b.imul(size, 2)), size))),
-        Mode::MIRROR_CLAMP_TO_EDGE => mirror(x),
-        _ => b.smax(x, 0),
-    };
-    b.umin(wrapped, last)
+impl Loaded {
+    /// All its values, so that a branch can give them.
+    fn flatten(self) -> impl Iterator<Item = Value> {
+        self.words.into_iter().chain([self.is_border])
+    }
 }
 
-impl Filter<'_> {
-    fn has_border(&self) -> bool {
-        (0..3).any(|axis| self.sampler.address(axis) == Mode::CLAMP_TO_BORDER)
+impl<'a> Filter<'a> {
+    fn b(&self) -> &'a Builder {
+        self.mixer.b
     }
 
-    fn is_packed(&self) -> bool {
-        let format = self.view.format;
-        let bytes_only = format.channels().into_iter().flatten().all(|channel| channel.bits == 8);
-        let filters = self.sampler.linear_min() || self.sampler.linear_mag();
-        bytes_only
-            && format.numeric() == Numeric::Unorm
-            && filters
-            && self.sampler.reduction() == Reduction::WEIGHTED_AVERAGE
-            && !self.gathers
-            && !self.has_border()
-            && self.reference.is_none()
-    }
-
-    fn texels_across(&self, size: Value) -> Value {
-        if self.sampler.is_unnormalized() { self.view.b.float(1.0) } else { self.view.b.int_to_float(size) }
-    }
-
-    fn nearest_axis(&self, point: &Point, axis: usize, size: Value) -> Axis {
-        let b = self.view.b;
+    fn coordinate(&self, level: &Level, point: &Point, axis: usize) -> Coordinate<'a> {
+        let b = self.b();
+        let size = level.extent[axis];
+        let scale = if self.sampler.is_unnormalized() { b.float(1.0) } else { b.int_to_float(size) };
         let mode = if point.face.is_some() { Mode::CLAMP_TO_EDGE } else { self.sampler.address(axis) };
-        let s = point.coordinates[axis];
-        let across = self.texels_across(size);
-        let (x, texel) = if mode == Mode::REPEAT && b.constant(point.offset[axis]) == Some(0) {
-            let x = b.trunc_to_int(b.fmul(b.fsub(s, b.floor(s)), across));
-            (x, b.umin(x, b.isub(size, 1)))
-        } else {
-            let x = b.trunc_to_int(b.floor(b.fclamp(b.fmul(s, across), -FARTHEST, FARTHEST)));
-            let x = b.iadd(x, point.offset[axis]);
-            (x, wrap(b, mode, x, size))
-        };
-        let outside = (mode == Mode::CLAMP_TO_BORDER).then(|| [b.not(b.ult(x, size)); 2]);
-        Axis { texels: [texel; 2], outside, weight: b.word(0), adjacent: false }
+        Coordinate { b, value: point.coordinates[axis], offset: point.offset[axis], size, scale, mode }
     }
 
-    /// Lanes where `nearest` holds get all their weight from the nearest texel.
-    fn linear_axis(&self, point: &Point, axis: usize, size: Value, nearest: Value) -> Axis {
-        let b = self.view.b;
-        let mode = self.sampler.address(axis);
-        let last = self.view.b.isub(size, 1);
-        let scaled = |s| {
-            let across = self.texels_across(size);
-            b.select(nearest, b.fmul(b.floor(b.fmul(s, across)), ONE), b.mul_add(s, b.fmul(across, ONE), -ONE / 2.0))
+    fn axes(&self, level: &Level, point: &Point, nearest: Value) -> Vec<Axis<'a>> {
+        let wants_both = self.gathers || point.face.is_some();
+        (0..point.axes).map(|axis| self.coordinate(level, point, axis).linear(nearest, wants_both)).collect()
+    }
+
+    /// The row at `outer`, which has the `y` and the `z` as far as the point has those.
+    fn row(&self, level: &Level, point: &Point, outer: &[Value]) -> Row {
+        let b = self.b();
+        let slice = match point.face {
+            Some(face) => b.umin(b.iadd(point.layer, face), b.isub(self.texels.view.layers(), 1)),
+            None => outer.get(1).copied().unwrap_or(point.layer),
         };
-        let split = |fixed| (b.sar(fixed, WEIGHT_BITS), b.and(fixed, (1u32 << WEIGHT_BITS) - 1));
-        let s = point.coordinates[axis];
-        let is_plain = b.constant(point.offset[axis]) == Some(0) && point.face.is_none();
-        match mode {
-            Mode::REPEAT if is_plain => {
-                let (x, weight) = split(b.round_to_int(scaled(b.fsub(s, b.floor(s)))));
-                let first = b.umin(x, last);
-                let texels = [first, b.and_not(b.ieq(first, last), b.iadd(first, 1))];
-                Axis { texels, outside: None, weight, adjacent: false }
-            }
-            Mode::CLAMP_TO_EDGE if is_plain && !self.gathers => {
-                let (x, weight) = split(b.round_to_int(b.fclamp(scaled(s), 0.0, b.fmul(b.int_to_float(last), ONE))));
-                // What follows the last texel of a row could be a NaN, which no weight removes.
-                let adjacent = self.view.format.numeric() != Numeric::Float || self.reference.is_some();
-                let first = b.umin(x, last);
-                Axis { texels: [first, b.umin(b.iadd(first, 1), last)], outside: None, weight, adjacent }
-            }
-            _ => {
-                let (x, weight) = split(b.round_to_int(b.fclamp(scaled(s), -FARTHEST * ONE, FARTHEST * ONE)));
-                let raw = [0, 1].map(|step| b.iadd(b.iadd(x, point.offset[axis]), step));
-                if point.face.is_some() {
-                    return Axis { texels: raw.map(|x| b.sclamp(x, -1, size)), outside: None, weight, adjacent: false };
-                }
-                let outside = (mode == Mode::CLAMP_TO_BORDER).then(|| raw.map(|x| b.not(b.ult(x, size))));
-                Axis { texels: raw.map(|x| wrap(b, mode, x, size)), outside, weight, adjacent: false }
-            }
+        self.texels.row(level, outer.first().copied().unwrap_or(b.word(0)), slice)
+    }
+
+    /// The texel at wrapped coordinates. A fixed border colour is exact in every format, and so is a texel like any other.
+    fn load_one(&self, level: &Level, point: &Point, at: &[Wrapped], is_coherent: bool) -> Loaded {
+        let b = self.b();
+        let row = self.row(level, point, &at[1..].iter().map(|axis| axis.texel).collect::<Words>());
+        let x = at[0].texel;
+        let words = if is_coherent { self.texels.load_coherent(&row, x) } else { self.texels.load(&row, x) };
+        let is_border = at.iter().fold(b.word(0), |any, axis| b.or(any, axis.is_border));
+        if self.sampler.border().is_none() || b.constant(is_border) == Some(0) {
+            return Loaded { words, is_border };
         }
+        let border = texel::encode(b, self.mixer.format, self.border, false);
+        let words = words.into_iter().zip(border).map(|(word, border)| b.select(is_border, border, word)).collect();
+        Loaded { words, is_border: b.word(0) }
     }
 
-    fn slice(&self, point: &Point, z: Value, face: Option<Value>) -> Value {
-        let b = self.view.b;
-        match face {
-            Some(face) => b.umin(b.iadd(point.layer, face), b.isub(self.view.layers(), 1)),
-            None if point.axes == 3 => z,
-            None => point.layer,
+    fn prepare(&self, words: &[Value], is_border: Value) -> Blendable {
+        let b = self.b();
+        let format = self.mixer.format;
+        let mut color = self.mixer.prepare(words);
+        if self.mixer.is_packed {
+            return color;
         }
+        for channel in (0..4).filter(|&channel| format.channels()[channel].is_some()) {
+            color[channel] = b.select(is_border, self.border[channel], color[channel]);
+        }
+        if let Some(reference) = self.reference {
+            let reference = if format.numeric() == Numeric::Unorm { b.fclamp(reference, 0.0, 1.0) } else { reference };
+            color[0] = b.and(compare(b, self.sampler.compare(), reference, color[0], true), 1.0);
+        }
+        color
     }
 
-    /// The words of the texels at `x` in each row, first and second in turn.
-    fn load_rows(&self, rows: &[Value], x: &Axis) -> Vec<Words> {
-        let b = self.view.b;
-        let view = &self.view;
-        let bytes = self.view.format.bytes();
-        let words = view.format.words();
-        let load_seconds =
-            || rows.iter().flat_map(|&row| view.load(view.texel_offset(row, x.texels[1]))).collect::<Vec<_>>();
-        let first_at = |row| view.address(view.texel_offset(row, x.texels[0]), crate::ir::Memory::Guarded);
-        let pairs: Vec<Words> = rows.iter().map(|&row| b.load(first_at(row), (2 * bytes).min(16))).collect();
-        let next_in_memory = || match bytes {
-            1 | 2 => pairs.iter().map(|pair| b.shr(pair[0], 8 * bytes)).collect::<Vec<_>>(),
-            _ => pairs.iter().flat_map(|pair| pair[words..].to_vec()).collect(),
-        };
-        let seconds = match (bytes, x.adjacent) {
-            (3 | 6 | 12 | 16, _) => load_seconds(),
-            (_, true) => next_in_memory(),
-            _ => b.branch(b.all(b.ieq(b.iadd(x.texels[0], 1), x.texels[1])), next_in_memory, load_seconds),
-        };
-        pairs
-            .iter()
-            .zip(seconds.chunks(words))
-            .flat_map(|(pair, second)| [pair[..words].into(), second.into()])
-            .collect()
+    fn one_texel(&self, level: &Level, point: &Point, at: &[Wrapped], is_coherent: bool) -> Blendable {
+        let Loaded { words, is_border } = self.load_one(level, point, at, is_coherent);
+        self.prepare(&words, is_border)
     }
 
-    fn cube_footprint(&self, level: &Level, point: &Point, face: Value, axes: &[Axis]) -> Vec<Blendable> {
-        let b = self.view.b;
-        let view = &self.view;
-        let x = &axes[0];
-        let y = &axes[1];
-        let corners = || (0..4).map(|i| [x.texels[i & 1], y.texels[i >> 1], face]);
-        let edges = [x.texels, y.texels].into_iter().flatten().map(|c| b.ult(c, level.extent[0]));
-        let inside = b.all(edges.reduce(|all, one| b.and(all, one)).expect("there are four edges"));
-        let wrapped = || corners().flat_map(|corner| cube::wrap(b, corner, level.extent[0])).collect::<Vec<_>>();
-        let corners = b.branch(inside, || corners().flatten().collect(), wrapped);
-        let load = |corner: &[Value]| {
+    /// Whether any lane needs more than [`Self::load_inner`] does.
+    fn is_at_edge(&self, axes: &[Axis]) -> Value {
+        let b = self.b();
+        let view = &self.texels.view;
+        // What follows the last texel of a row may be a NaN, which no weight removes, or look like a missing texel.
+        let may_overread =
+            !view.class.is_cached() && (view.format.numeric() != Numeric::Float || self.reference.is_some());
+        let across = Some(&axes[0]).filter(|x| !(x.is_clamped() && may_overread));
+        let others = axes[1..].iter().filter(|axis| !axis.wraps_cheaply());
+        b.any(across.into_iter().chain(others).fold(b.word(0), |any, axis| b.or(any, axis.is_at_edge())))
+    }
+
+    /// A footprint in which no lane is at an edge. Bit `i` of a texel's position says which of axis `i` it has.
+    fn load_inner(&self, level: &Level, point: &Point, axes: &[Axis]) -> Vec<Loaded> {
+        let b = self.b();
+        let along = |axis: &Axis, step: usize| match axis.wraps_cheaply() {
+            true => axis.wrapped()[step].texel,
+            false => b.iadd(axis.first(), step as u32),
+        };
+        let load_row = |row: usize| {
+            let outer: Words = axes[1..].iter().enumerate().map(|(bit, axis)| along(axis, row >> bit & 1)).collect();
+            self.texels.load_two(&self.row(level, point, &outer), axes[0].first())
+        };
+        (0..1 << (axes.len() - 1)).flat_map(load_row).map(|words| Loaded { words, is_border: b.word(0) }).collect()
+    }
+
+    /// Any footprint, in the same order.
+    fn load_wrapped(&self, level: &Level, point: &Point, axes: &[Axis]) -> Vec<Loaded> {
+        let load = |corner: usize| {
+            let at: Vec<Wrapped> =
+                axes.iter().enumerate().map(|(bit, axis)| axis.wrapped()[corner >> bit & 1]).collect();
+            self.load_one(level, point, &at, false)
+        };
+        (0..1 << axes.len()).map(load).collect()
+    }
+
+    /// A footprint that may cross to other faces of a cube.
+    fn across_faces(&self, level: &Level, point: &Point, face: Value, axes: &[Axis]) -> Vec<Blendable> {
+        let b = self.b();
+        let size = level.extent[0];
+        let corner = |i: u32| [b.iadd(axes[0].start, i & 1), b.iadd(axes[1].start, i >> 1)];
+        let load = |i: u32| {
+            let [x, y, face] = cube::wrap(b, corner(i), face, size);
             // Only a view that is no cube at all can be less high than wide.
-            let y = b.umin(corner[1], b.isub(level.extent[1], 1));
-            view.load(view.texel_offset(view.row_offset(level, y, self.slice(point, y, Some(corner[2]))), corner[0]))
+            let y = b.umin(y, b.isub(level.extent[1], 1));
+            self.prepare(&self.texels.load(&self.row(level, &Point { face: Some(face), ..*point }, &[y]), x), b.word(0))
         };
-        let texels: Vec<_> = corners.chunks(3).map(|corner| self.prepare(&load(corner), axes, 0)).collect();
-        if view.format.is_integer() {
+        let texels: Vec<Blendable> = (0..4).map(load).collect();
+        if self.mixer.format.is_integer() {
             return texels;
         }
         // Only three texels meet at a corner of the cube, and their mean stands in for the fourth.
+        let is_past = [0, 1, 2, 3].map(|i| b.not(b.or(b.ult(corner(i)[0], size), b.ult(corner(i)[1], size))));
         let mended = || {
-            let is_past = |i: usize| {
-                b.not(b.or(b.ult(x.texels[i & 1], level.extent[0]), b.ult(y.texels[i >> 1], level.extent[0])))
-            };
             let other = |flip: usize| -> Blendable {
                 let pick =
-                    |word| (1..4).fold(texels[flip][word], |t, i| b.select(is_past(i), texels[i ^ flip][word], t));
+                    |word| (1..4).fold(texels[flip][word], |t, i| b.select(is_past[i], texels[i ^ flip][word], t));
                 (0..texels[0].len()).map(pick).collect()
             };
-            let mean = self.blend(&self.blend(&other(1), &other(2), b.word(128)), &other(3), b.word(85));
-            let mend = |i: usize| -> Vec<_> {
-                texels[i].iter().zip(&mean).map(|(&own, &mean)| b.select(is_past(i), mean, own)).collect()
+            let mean = self.mixer.blend(&self.mixer.blend(&other(1), &other(2), b.word(128)), &other(3), b.word(85));
+            let mend = |i: usize| {
+                texels[i].iter().zip(&mean).map(|(&own, &mean)| b.select(is_past[i], mean, own)).collect::<Words>()
             };
             (0..4).flat_map(mend).collect()
         };
-        b.branch(inside, || texels.concat(), mended).chunks(texels[0].len()).map(Into::into).collect()
+        let is_at_corner = b.any(is_past.into_iter().fold(b.word(0), |any, one| b.or(any, one)));
+        b.branch_with(Odds::Unlikely, is_at_corner, mended, || texels.concat())
+            .chunks(texels[0].len())
+            .map(Into::into)
+            .collect()
     }
 
-    /// Texel `corner` of a footprint, whose bit `i` says which of the two texels of axis `i` it has.
-    fn prepare(&self, words: &[Value], axes: &[Axis], corner: usize) -> Blendable {
-        let b = self.view.b;
-        let format = self.view.format;
-        if self.is_packed() {
-            return smallvec![b.and(b.shl(words[0], 7), PACKED_CHANNELS), b.and(b.shr(words[0], 1), PACKED_CHANNELS)];
+    /// What `combine` makes of the footprint.
+    fn with_footprint(
+        &self,
+        (level, point): (&Level, &Point),
+        axes: &[Axis],
+        combine: impl Fn(Vec<Blendable>) -> Blendable,
+    ) -> Blendable {
+        let b = self.b();
+        let is_inner = if self.texels.neighbours.is_some() { b.not(self.is_at_edge(axes)) } else { b.word(0) };
+        let inner = || self.load_inner(level, point, axes);
+        if let Some(face) = point.face {
+            let on_face = || inner().iter().map(|texel| self.prepare(&texel.words, texel.is_border)).collect();
+            return b.branch(is_inner, || combine(on_face()), || combine(self.across_faces(level, point, face, axes)));
         }
-        let borders = axes.iter().enumerate().filter_map(|(i, axis)| Some(axis.outside?[corner >> i & 1]));
-        let outside = borders.fold(b.word(0), |any, one| b.or(any, one));
-        let inside = texel::decode(b, format, words);
-        let color: Color = from_fn(|i| match format.channels()[i] {
-            Some(_) => b.select(outside, self.border[i], inside[i]),
-            None => inside[i],
-        });
-        let Some(reference) = self.reference else { return color.into() };
-        let reference = if format.numeric() == Numeric::Unorm { b.fclamp(reference, 0.0, 1.0) } else { reference };
-        smallvec![
-            b.and(compare(b, self.sampler.compare(), reference, color[0], true), 1.0),
-            color[1],
-            color[2],
-            color[3]
-        ]
+        let flatten = |texels: Vec<Loaded>| texels.into_iter().flat_map(Loaded::flatten).collect::<Vec<_>>();
+        let wrapped = || self.load_wrapped(level, point, axes);
+        let values = b.branch_with(Odds::Likely, is_inner, || flatten(inner()), || flatten(wrapped()));
+        let words = self.mixer.format.words();
+        let is_border = |texel: &[Value]| if self.sampler.border().is_none() { texel[words] } else { b.word(0) };
+        combine(values.chunks(words + 1).map(|texel| self.prepare(&texel[..words], is_border(texel))).collect())
     }
 
-    /// The texels that a linear filter reads, x first, and the weight along each axis.
-    pub fn footprint(&self, level: &Level, point: &Point, nearest: Value) -> (Vec<Blendable>, Vec<Value>) {
-        let zero = self.view.b.word(0);
-        let axes: Vec<Axis> = (0..point.axes).map(|i| self.linear_axis(point, i, level.extent[i], nearest)).collect();
-        let texels = match point.face {
-            Some(face) => self.cube_footprint(level, point, face, &axes),
-            None => {
-                let along = |axis: usize, row: usize| axes.get(axis).map_or(zero, |a| a.texels[row >> (axis - 1) & 1]);
-                let row = |row| self.view.row_offset(level, along(1, row), self.slice(point, along(2, row), None));
-                let words = self.load_rows(&(0..1 << (point.axes - 1)).map(row).collect::<Vec<_>>(), &axes[0]);
-                words.iter().enumerate().map(|(corner, words)| self.prepare(words, &axes, corner)).collect()
-            }
+    /// What `pick` takes from each texel of the footprint, counter-clockwise from the lower left.
+    pub fn gather(&self, level: &Level, point: &Point, pick: impl Fn(Color) -> Value) -> Color {
+        let axes = self.axes(level, point, self.b().word(0));
+        let each = |texels: Vec<Blendable>| {
+            [2, 3, 1, 0].map(|corner| pick(self.mixer.finish(&texels[corner % texels.len()]))).into()
         };
-        (texels, axes.iter().map(|axis| axis.weight).collect())
+        let picked = self.with_footprint((level, point), &axes, each);
+        std::array::from_fn(|corner| picked[corner])
     }
 
     /// The filtered texel of one level: nearest in the lanes where `nearest` holds, and linear elsewhere.
     pub fn level(&self, level: &Level, point: &Point, nearest: Value) -> Blendable {
-        let b = self.view.b;
-        let view = &self.view;
+        let b = self.b();
         if b.constant(nearest).is_some_and(|always| always != 0) {
-            let axes: Vec<Axis> = (0..point.axes).map(|i| self.nearest_axis(point, i, level.extent[i])).collect();
-            let along = |axis: usize| axes.get(axis).map_or(b.word(0), |axis| axis.texels[0]);
-            let row = view.row_offset(level, along(1), self.slice(point, along(2), point.face));
-            return self.prepare(&view.load(view.texel_offset(row, along(0))), &axes, 0);
+            let at: Vec<Wrapped> = (0..point.axes).map(|axis| self.coordinate(level, point, axis).nearest()).collect();
+            return self.one_texel(level, point, &at, self.texels.neighbours == Some(Neighbours::Row));
         }
-        let (mut texels, weights) = self.footprint(level, point, nearest);
-        for weight in weights {
-            texels = texels.chunks(2).map(|pair| self.blend(&pair[0], &pair[1], weight)).collect();
-        }
-        texels.swap_remove(0)
-    }
-
-    /// `from`, moved toward `to` by `weight` out of [`ONE`], which is below [`ONE`].
-    pub fn blend(&self, from: &Blendable, to: &Blendable, weight: Value) -> Blendable {
-        let b = self.view.b;
-        let mix = |(&from, &to): (&Value, &Value)| match self.sampler.reduction() {
-            _ if from == to => from,
-            Reduction::MIN => b.select(b.ieq(weight, 0), from, b.fmin(from, to)),
-            Reduction::MAX => b.select(b.ieq(weight, 0), from, b.fmax(from, to)),
-            _ if self.is_packed() => {
-                b.add16(from, b.mul_fraction16(b.sub16(to, from), b.shl(b.pick_bytes(weight, 0x8000_8000u32), 7)))
-            }
-            _ => b.lerp(from, to, b.fmul(b.int_to_float(weight), 1.0 / ONE)),
+        let axes = self.axes(level, point, nearest);
+        let is_centre = match self.expects_centres {
+            true => b.ieq(axes.iter().fold(b.word(0), |any, axis| b.or(any, axis.weight)), 0),
+            false => b.word(0),
         };
-        from.iter().zip(to).map(mix).collect()
-    }
-
-    /// The components of a blend.
-    pub fn finish(&self, blend: &Blendable) -> Color {
-        let b = self.view.b;
-        let format = self.view.format;
-        from_fn(|i| match format.channels()[i] {
-            _ if !self.is_packed() => blend[i],
-            None => texel::missing(b, format, i),
-            Some(channel) => {
-                let byte = channel.offset / 8;
-                let pair = blend[channel.offset as usize / 8 % 2];
-                texel::normalize(b, if byte < 2 { b.and(pair, 0xffff) } else { b.shr(pair, 16) }, 255 << 7)
+        let blend = |mut texels: Vec<Blendable>| {
+            let first = texels[0].clone();
+            for axis in &axes {
+                texels = texels.chunks(2).map(|pair| self.mixer.blend(&pair[0], &pair[1], axis.weight)).collect();
             }
-        })
+            self.mixer.unless_alone(is_centre, &first, texels.swap_remove(0))
+        };
+        let centre =
+            || self.one_texel(level, point, &axes.iter().map(|axis| axis.wrapped()[0]).collect::<Vec<_>>(), true);
+        let has_only_centres = if self.texels.neighbours.is_some() { b.all(is_centre) } else { b.word(0) };
+        b.branch(has_only_centres, centre, || self.with_footprint((level, point), &axes, blend))
     }
 }

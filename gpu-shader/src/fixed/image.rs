@@ -3,36 +3,38 @@
 
 use super::sample::{Sampling, coordinate_count};
 use super::texel::{self, Color};
-use super::view::View;
-use super::ycbcr;
-use crate::ir::{Dim, ImageArgs, ImageKind, ImageOp, Memory, Ordering, Value};
-use gpu_core::descriptor::{SamplerClass, Texture};
+use super::texels::{Source, Texels};
+use super::view::{Level, View};
+use super::{cache, ycbcr};
+use crate::ir::{AtomicOp, Dim, ImageArgs, ImageKind, ImageOp, Memory, Odds, Ordering, Value};
+use gpu_core::descriptor::Texture;
 
-/// The byte offset of the texel at integer coordinates, or of the first texel, and whether the coordinates are inside.
-fn locate(view: &View, op: ImageOp, args: &ImageArgs) -> (Value, Value) {
+/// The level of integer coordinates, their `x`, `y` and slice, and whether they are inside the image.
+fn locate(view: &View, op: ImageOp, args: &ImageArgs) -> (Level, [Value; 3], Value) {
     let b = view.b;
     let axes = if op.dim == Dim::Cube { 2 } else { coordinate_count(op.dim) };
-    let level = view.level(args.lod);
+    let level = view.level(args.lod, false);
     let mut inside = b.and(b.ult(args.lod, view.levels()), b.ult(args.sample, view.samples()));
     inside = b.and(inside, view.may_read(args.lod));
     let mut at = [b.word(0); 3];
-    for (axis, at) in at.iter_mut().enumerate().take(axes) {
-        *at = b.iadd(args.coordinates[axis], args.offset[axis]);
-        inside = b.and(inside, b.ult(*at, level.extent[axis]));
-    }
     if axes < 3 && (op.arrayed || op.dim == Dim::Cube) {
         at[2] = b.imul(args.coordinates[axes], view.samples());
         inside = b.and(inside, b.ult(args.coordinates[axes], view.layers()));
     }
-    let row = view.row_offset(&level, at[1], b.iadd(at[2], args.sample));
-    (b.and(view.texel_offset(row, at[0]), inside), inside)
+    // The test of `x` comes last, since taps along a row share all the others.
+    for axis in (0..axes).rev() {
+        at[axis] = b.iadd(args.coordinates[axis], args.offset[axis]);
+        inside = b.and(inside, b.ieq(b.umin(at[axis], b.isub(level.extent[axis], 1)), at[axis]));
+    }
+    at[2] = b.iadd(at[2], args.sample);
+    (level, at, inside)
 }
 
 fn size(view: &View, op: ImageOp, level: Value) -> Color {
     let b = view.b;
     let axes = if op.dim == Dim::Cube { 2 } else { coordinate_count(op.dim) };
     let mut size = [b.word(0); 4];
-    size[..axes].copy_from_slice(&view.level(level).extent[..axes]);
+    size[..axes].copy_from_slice(&view.level(level, false).extent[..axes]);
     if op.arrayed {
         // A sixth of up to 2,048 layers.
         size[axes] = if op.dim == Dim::Cube { b.shr(b.imul(view.layers(), 10923), 16) } else { view.layers() };
@@ -55,16 +57,38 @@ pub fn misfit(dim: Dim, arrayed: bool, texture: &Texture) -> Option<&'static str
     }
 }
 
-/// The results of `op`. `sampler` points at the `Sampler` of class `class`.
-pub fn expand(view: View, class: SamplerClass, sampler: Value, op: ImageOp, args: &ImageArgs) -> Color {
-    if let (ImageKind::Sample(lod), Some(cosited)) = (op.kind, view.class.cosited_chroma()) {
-        return ycbcr::sample(&Sampling { view, class, sampler, op, args }, lod, cosited);
+/// The results of an instruction. It uses private memory for a cached view, and so cannot be interleaved.
+pub fn expand(sampling: &Sampling) -> Color {
+    expand_or(sampling, || {
+        let source = Source::Decoder(sampling.texels.view.b.reserve_private(cache::REQUEST_BYTES));
+        results(&Sampling { texels: Texels { source, neighbours: None, ..sampling.texels }, ..*sampling })
+    })
+}
+
+/// As [`expand`], but the results are those of `if_missing` for a subgroup that meets a texel which is not in its cache.
+pub fn expand_or(sampling: &Sampling, if_missing: impl FnOnce() -> Color) -> Color {
+    let View { b, class, .. } = sampling.texels.view;
+    let reads =
+        matches!(sampling.op.kind, ImageKind::Sample(_) | ImageKind::Gather(_) | ImageKind::Fetch | ImageKind::Read);
+    if !class.is_cached() || !reads {
+        return results(sampling);
+    }
+    let least = b.var(u32::MAX);
+    let found = results(&Sampling { texels: Texels { source: Source::Cache(least), ..sampling.texels }, ..*sampling });
+    b.branch_with(Odds::Likely, b.none(b.ieq(b.get(least), 0)), || found, if_missing)
+}
+
+fn results(sampling: &Sampling) -> Color {
+    let Sampling { texels, op, args, .. } = *sampling;
+    if let (ImageKind::Sample(lod), Some(cosited)) = (op.kind, texels.view.class.cosited_chroma()) {
+        return ycbcr::sample(sampling, lod, cosited);
     }
     // Any other instruction sees just the luma of a format that has its chroma apart.
-    let view = View { format: view.format.components().map_or(view.format, |[_, luma, _]| luma.format), ..view };
+    let format = texels.view.format.components().map_or(texels.view.format, |[_, luma, _]| luma.format);
+    let view = View { format, ..texels.view };
+    let texels = Texels { view, ..texels };
+    let sampling = Sampling { texels, ..*sampling };
     let b = view.b;
-    let format = view.format;
-    let sampling = Sampling { view, class, sampler, op, args };
     let one_result = |x| [x, b.word(0), b.word(0), b.word(0)];
     match op.kind {
         ImageKind::Sample(lod) => view.swizzle(sampling.sample(lod)),
@@ -74,37 +98,33 @@ pub fn expand(view: View, class: SamplerClass, sampler: Value, op: ImageOp, args
         ImageKind::Levels => one_result(view.levels()),
         ImageKind::Samples => one_result(view.samples()),
         ImageKind::Fetch | ImageKind::Read => {
-            let (offset, inside) = locate(&view, op, args);
+            let (level, at, inside) = locate(&view, op, args);
             let memory = if op.kind == ImageKind::Fetch { Memory::Guarded } else { Memory::Shared };
-            let mut words = b.load(view.address(offset, memory), format.bytes());
-            words.iter_mut().for_each(|word| *word = b.and(*word, inside));
-            view.swizzle(texel::decode(b, format, &words))
+            view.swizzle(texel::decode(b, format, &texels.fetch(&level, at, inside, memory)))
         }
-        ImageKind::Write if !format.bytes().is_power_of_two() => one_result(b.word(0)),
+        // No valid shader writes these. A cache may be one row that all views share.
+        _ if view.class.is_cached() || !format.bytes().is_power_of_two() => one_result(b.word(0)),
         ImageKind::Write => {
-            let ((offset, inside), words) = (locate(&view, op, args), texel::encode(b, format, args.texel, false));
-            b.store(view.address(offset, Memory::Shared), format.bytes(), b.and(args.mask, inside), &words);
-            if view.class.writes_blocks() {
-                let written = b.trusted(b.pointer_field(view.texture, Texture::WRITTEN_OFFSET), 0, Memory::Shared);
-                b.store(written, 4, args.mask, &[b.word(1)]);
-            }
+            let (level, at, inside) = locate(&view, op, args);
+            texels.store(&level, at, b.and(args.mask, inside), &texel::encode(b, format, args.texel, false));
             one_result(b.word(0))
         }
-        ImageKind::Atomic(atomic) => {
-            let (offset, inside) = locate(&view, op, args);
-            let address = view.address(offset, Memory::Shared);
-            let mask = b.and(args.mask, inside);
-            let [operand, operand_high, comparand, comparand_high] = args.texel;
-            match format.bytes() {
-                4 => one_result(b.atomic(atomic, Ordering::Relaxed, address, mask, [&[operand], &[comparand]])[0]),
-                8 if format.is_wide() => {
-                    let numbers = [&[operand, operand_high][..], &[comparand, comparand_high]];
-                    let old = b.atomic(atomic, Ordering::Relaxed, address, mask, numbers);
-                    [old[0], old[1], b.word(0), b.word(0)]
-                }
-                // An atomic on a narrower texel would reach past it.
-                _ => one_result(b.word(0)),
-            }
-        }
+        ImageKind::Atomic(atomic) => update(&texels, atomic, op, args),
     }
+}
+
+fn update(texels: &Texels, atomic: AtomicOp, op: ImageOp, args: &ImageArgs) -> Color {
+    let View { b, format, .. } = texels.view;
+    let (level, at, inside) = locate(&texels.view, op, args);
+    let (row, x) = texels.locate(&level, at, inside);
+    let words = match format.bytes() {
+        4 => 1,
+        8 if format.is_wide() => 2,
+        // An atomic on a narrower texel would reach past it.
+        _ => return [b.word(0); 4],
+    };
+    let numbers = [&args.texel[..words], &args.texel[2..][..words]];
+    let old =
+        b.atomic(atomic, Ordering::Relaxed, texels.address(&row, x, Memory::Shared), b.and(args.mask, inside), numbers);
+    std::array::from_fn(|word| old.get(word).copied().unwrap_or(b.word(0)))
 }

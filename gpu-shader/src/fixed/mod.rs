@@ -1,13 +1,18 @@
 //! Fixed function as IR. Each piece is written once, from the one format table, and runs on both back ends.
 
 mod advanced_blend;
+mod axis;
 pub mod blend;
-pub mod cube;
+mod cache;
+mod cube;
 pub mod depth_stencil;
-pub mod filter;
+mod filter;
 pub mod image;
+mod mixer;
 pub mod sample;
+pub mod shared;
 pub mod texel;
+pub mod texels;
 pub mod view;
 mod ycbcr;
 

@@ -1,14 +1,16 @@
 //! Sampling: chooses the level of detail and the levels, after "Image Sample Operations" in the Vulkan specification.
 
+use super::axis::{ONE, WEIGHT_BITS};
 use super::cube::Face;
-use super::filter::{Filter, ONE, Point};
+use super::filter::{Filter, Point};
+use super::mixer::Mixer;
 use super::texel::{self, Color};
+use super::texels::Texels;
 use super::view::View;
-use crate::ir::{Builder, Dim, ImageArgs, ImageKind, ImageOp, Lod, Op, TRUE, Value};
+use crate::ir::{Address, Builder, Dim, ImageArgs, ImageKind, ImageOp, Lod, Op, QUAD_LANES, TRUE, Value};
 use gpu_core::descriptor::{Sampler, SamplerClass};
-use gpu_core::format::Numeric;
 use gpu_core::limits::MAX_LOD_BIAS;
-use gpu_core::vk::BorderColor;
+use gpu_core::vk::{BorderColor, SamplerReductionMode};
 use std::array::from_fn;
 use std::mem::offset_of;
 
@@ -26,15 +28,15 @@ struct Probes {
     side: [Value; 3],
 }
 
-/// One image instruction that takes a sampler.
+/// One image instruction, with its view and its sampler.
 #[derive(Clone, Copy)]
 pub struct Sampling<'a> {
-    /// The view.
-    pub view: View<'a>,
+    /// The texels of the view.
+    pub texels: Texels<'a>,
     /// The class of the sampler.
     pub class: SamplerClass,
-    /// A pointer to the `Sampler`.
-    pub sampler: Value,
+    /// Where each lane's `Sampler` lies.
+    pub sampler: Address,
     /// The instruction.
     pub op: ImageOp,
     /// Its arguments.
@@ -61,12 +63,12 @@ impl Sampling<'_> {
     }
 
     fn point(&self, coordinates: [Value; 3]) -> Point {
-        let b = self.view.b;
+        let b = self.texels.view.b;
         let count = coordinate_count(self.op.dim);
         let mut point = Point { axes: count, coordinates, offset: self.args.offset, layer: b.word(0), face: None };
         if self.op.arrayed && self.op.dim != Dim::D3 {
             let layer = b.round_to_int(b.fclamp(self.args.coordinates[count], 0.0, 65536.0));
-            let layers = self.view.layers();
+            let layers = self.texels.view.layers();
             let faces = if self.op.dim == Dim::Cube { 6 } else { 1 };
             point.layer = b.umin(b.imul(layer, faces), b.smax(b.isub(layers, faces), 0));
         }
@@ -75,37 +77,52 @@ impl Sampling<'_> {
             let [s, t] = face.project(coordinates);
             point = Point { axes: 2, coordinates: [s, t, s], face: Some(face.index()), ..point };
             if self.class.has_seams() {
-                let layer = b.umin(b.iadd(point.layer, face.index()), b.isub(self.view.layers(), 1));
+                let layer = b.umin(b.iadd(point.layer, face.index()), b.isub(self.texels.view.layers(), 1));
                 point = Point { layer, face: None, ..point };
             }
         }
         point
     }
 
+    /// The square of a change in the coordinates, in texels of the first level.
+    fn length_squared(&self, change: [Value; 3]) -> Value {
+        let view = &self.texels.view;
+        let b = view.b;
+        let change = match self.op.dim {
+            Dim::Cube => Face::of(b, self.direction()).project_gradient(self.direction(), change).to_vec(),
+            dim => change[..coordinate_count(dim)].to_vec(),
+        };
+        let mut texels = change.iter().enumerate().map(|(axis, &c)| b.fmul(c, b.int_to_float(view.extent(axis))));
+        let first = texels.next().expect("an image has an axis");
+        texels.fold(b.fmul(first, first), |sum, c| b.mul_add(c, c, sum))
+    }
+
+    /// Whether the lanes of a quad have the same steps from pixel to pixel.
+    fn has_steps_of_quad(&self, lod: Lod) -> bool {
+        lod == Lod::Implicit && self.op.dim != Dim::Cube && !self.texels.view.is_scattered
+    }
+
     /// The square of the step from a pixel to its neighbour that decides the level, in texels of the first level.
     fn step_squared(&self, lod: Lod) -> (Value, Option<Probes>) {
-        let b = self.view.b;
-        let changes = [0, 1].map(|screen_axis: usize| match lod {
-            Lod::Gradients => self.args.gradients[screen_axis],
-            _ => self.direction().map(|c| b.fsub(b.quad_lane(c, 1 << screen_axis), b.quad_lane(c, 0))),
-        });
-        let [across, down] = changes.map(|change| {
-            let change = match self.op.dim {
-                Dim::Cube => Face::of(b, self.direction()).project_gradient(self.direction(), change).to_vec(),
-                dim => change[..coordinate_count(dim)].to_vec(),
-            };
-            let mut texels =
-                change.iter().enumerate().map(|(axis, &c)| b.fmul(c, b.int_to_float(self.view.extent(axis))));
-            let first = texels.next().expect("an image has an axis");
-            texels.fold(b.fmul(first, first), |sum, c| b.mul_add(c, c, sum))
-        });
+        let b = self.texels.view.b;
+        // Even lanes get the change along x, and odd ones that along y.
+        let neighbours = b.lanes(|lane| lane / QUAD_LANES * QUAD_LANES + 1 + lane % 2);
+        let both = self.direction().map(|c| b.fsub(b.permute(c, neighbours), b.quad_lane(c, 0)));
+        let changes = match lod {
+            Lod::Gradients => self.args.gradients,
+            _ => [0, 1].map(|lane| both.map(|change| b.quad_lane(change, lane))),
+        };
+        let [across, down] = match self.has_steps_of_quad(lod) {
+            true => [0, 1].map(|lane| b.quad_lane(self.length_squared(both), lane)),
+            false => changes.map(|change| self.length_squared(change)),
+        };
         let longer = b.fmax(across, down);
-        if !self.class.is_anisotropic() || self.view.format.is_integer() {
+        if !self.class.is_anisotropic() || self.texels.view.format.is_integer() {
             return (longer, None);
         }
         // Probes closer than a texel would add nothing, so a magnified footprint takes one.
         let shorter = b.fmax(b.fmin(across, down), 1.0);
-        let most = self.field(offset_of!(Sampler, max_anisotropy));
+        let most = b.fclamp(self.field(offset_of!(Sampler, max_anisotropy)), 1.0, Sampler::MAX_ANISOTROPY);
         let ratio_squared = b.fclamp(b.fdiv(longer, shorter), 1.0, b.fmul(most, most));
         let count = b.ceil(b.fsub(b.sqrt(ratio_squared), PROBE_SLACK));
         let side = from_fn(|i| b.and(b.select(b.flt(across, down), changes[1][i], changes[0][i]), b.flt(1.0, count)));
@@ -113,12 +130,16 @@ impl Sampling<'_> {
     }
 
     fn field(&self, offset: usize) -> Value {
-        self.view.b.field(self.sampler, offset)
+        let b = self.texels.view.b;
+        // The numbers after the class are fetched four at a time.
+        let skipped = offset - offset_of!(Sampler, lod_bias);
+        let first = b.iadd(self.sampler.offset, (offset - skipped % 16) as u32);
+        b.load(Address { offset: first, ..self.sampler }, 16)[skipped % 16 / 4]
     }
 
     /// The level of detail before and after it is clamped.
     fn level_of_detail(&self, lod: Lod) -> ([Value; 2], Option<Probes>) {
-        let b = self.view.b;
+        let b = self.texels.view.b;
         let bias =
             |extra| b.fclamp(b.fadd(self.field(offset_of!(Sampler, lod_bias)), extra), -MAX_LOD_BIAS, MAX_LOD_BIAS);
         let (biased, probes) = if lod == Lod::Explicit {
@@ -136,14 +157,14 @@ impl Sampling<'_> {
 
     /// The level that is read, with a fraction if two are blended.
     fn level(&self, lod: Value) -> Value {
-        let b = self.view.b;
-        let level = b.fclamp(lod, self.view.min_lod(), b.int_to_float(b.isub(self.view.levels(), 1)));
+        let b = self.texels.view.b;
+        let level = b.fclamp(lod, self.texels.view.min_lod(), b.int_to_float(b.isub(self.texels.view.levels(), 1)));
         if self.class.linear_mip() { level } else { b.fsub(b.ceil(b.fadd(level, 0.5)), 1.0) }
     }
 
     fn border(&self) -> Color {
-        let b = self.view.b;
-        let format = self.view.format;
+        let b = self.texels.view.b;
+        let format = self.texels.view.format;
         from_fn(|i| match (self.class.border(), i) {
             (None, _) => texel::clamp(b, format, i, self.field(offset_of!(Sampler, border) + 4 * i)),
             (Some(BorderColor::FLOAT_OPAQUE_WHITE | BorderColor::INT_OPAQUE_WHITE), _)
@@ -153,15 +174,31 @@ impl Sampling<'_> {
     }
 
     fn filter(&self) -> Filter<'_> {
-        let reference = self.op.compare.then_some(self.args.reference);
-        let gathers = matches!(self.op.kind, ImageKind::Gather(_));
-        Filter { view: self.view, sampler: self.class, border: self.border(), reference, gathers }
+        let Self { texels, class, op, .. } = *self;
+        let View { b, format, .. } = texels.view;
+        let gathers = matches!(op.kind, ImageKind::Gather(_));
+        let averages = class.reduction() == SamplerReductionMode::WEIGHTED_AVERAGE && !gathers && !op.compare;
+        let blends = averages && (class.linear_min() || class.linear_mag());
+        let is_packed = blends && class.border().is_some() && Mixer::can_pack(format);
+        let has_own_level = !texels.view.class.is_mipmapped() || op.kind == ImageKind::Sample(Lod::Explicit);
+        Filter {
+            texels,
+            mixer: Mixer { b, format, reduction: class.reduction(), is_packed },
+            sampler: class,
+            border: self.border(),
+            reference: op.compare.then_some(self.args.reference),
+            gathers,
+            expects_centres: blends && has_own_level && op.dim == Dim::D2,
+        }
     }
 
     /// A filtered texel, before the view's swizzle.
-    pub fn sample(&self, lod: Lod) -> Color {
-        let (b, ([_, lod], probes)) = (self.view.b, self.level_of_detail(lod));
-        let Some(Probes { count, side }) = probes else { return self.probe(self.direction(), lod) };
+    pub fn sample(&self, kind: Lod) -> Color {
+        let b = self.texels.view.b;
+        let ([_, lod], probes) = self.level_of_detail(kind);
+        let has_one_bias = [self.args.lod, self.args.min_lod].iter().all(|&x| b.constant(x).is_some());
+        let is_of_quad = self.has_steps_of_quad(kind) && has_one_bias;
+        let Some(Probes { count, side }) = probes else { return self.probe(self.direction(), lod, is_of_quad) };
         let share = b.fdiv(1.0, count);
         // One copy of the filter serves any count, and all lanes go round until none has a probe left.
         let (middle, sums) = (b.var(0.5), [(); 4].map(|()| b.var(0.0)));
@@ -169,7 +206,7 @@ impl Sampling<'_> {
             b.emit(Op::Loop { watched: false }, &[]);
             let place = b.get(middle);
             let along = b.mul_sub(place, share, 0.5);
-            let color = self.probe(from_fn(|i| b.mul_add(side[i], along, self.direction()[i])), lod);
+            let color = self.probe(from_fn(|i| b.mul_add(side[i], along, self.direction()[i])), lod, is_of_quad);
             for (sum, x) in sums.into_iter().zip(color) {
                 b.set(sum, b.fadd(b.get(sum), b.and(x, b.flt(place, count))));
             }
@@ -180,10 +217,10 @@ impl Sampling<'_> {
         sums.map(|sum| b.fmul(b.get(sum), share))
     }
 
-    /// The levels around `lod`, filtered at one point.
-    fn probe(&self, coordinates: [Value; 3], lod: Value) -> Color {
-        let b = self.view.b;
-        let view = &self.view;
+    /// The levels around `lod`, filtered at one point. A `lod` that `is_of_quad` is the same in the lanes of a quad.
+    fn probe(&self, coordinates: [Value; 3], lod: Value, is_of_quad: bool) -> Color {
+        let b = self.texels.view.b;
+        let view = &self.texels.view;
         let filter = self.filter();
         let point = self.point(coordinates);
         let can_blend = !view.format.is_integer();
@@ -193,46 +230,34 @@ impl Sampling<'_> {
             (true, false) => b.flt(0.0, lod),
             (false, true) => b.fle(lod, 0.0),
         };
-        let at_level = |level| filter.level(&view.level(level), &point, nearest);
-        let blend = if !view.class.is_mipmapped() {
-            at_level(b.word(0))
-        } else if self.class.linear_mip() && can_blend {
+        let blend = if view.class.is_mipmapped() && self.class.linear_mip() && can_blend {
             let fixed = b.round_to_int(b.fmul(self.level(lod), ONE));
-            let level = b.shr(fixed, 8);
-            let weight = b.and(fixed, 0xff);
-            let first = at_level(level);
-            let alone = b.ieq(weight, 0);
+            let level = view.level(b.shr(fixed, WEIGHT_BITS), is_of_quad);
+            let weight = b.and(fixed, (1u32 << WEIGHT_BITS) - 1);
+            let first = filter.level(&level, &point, nearest);
+            let is_alone = b.ieq(weight, 0);
             let both = || {
-                let blend = filter.blend(&first, &at_level(b.iadd(level, 1)), weight);
-                // A lane's result must not depend on its neighbours, even where the unwanted level is not finite.
-                let is_float = view.format.numeric() == Numeric::Float;
-                first
-                    .iter()
-                    .zip(blend)
-                    .map(|(&own, blend)| if is_float { b.select(alone, own, blend) } else { blend })
-                    .collect()
+                let next = Filter { expects_centres: false, ..filter }.level(&view.next_level(&level), &point, nearest);
+                filter.mixer.unless_alone(is_alone, &first, filter.mixer.blend(&first, &next, weight))
             };
-            b.branch(b.not(b.all(alone)), both, || first.clone())
+            b.branch(b.not(b.all(is_alone)), both, || first.clone())
         } else {
-            at_level(b.trunc_to_int(self.level(lod)))
+            filter.level(&view.level(b.trunc_to_int(self.level(lod)), is_of_quad), &point, nearest)
         };
-        filter.finish(&blend)
+        filter.mixer.finish(&blend)
     }
 
     /// One component of the four texels around the point, counter-clockwise from the lower left.
     pub fn gather(&self, component: usize) -> Color {
-        let b = self.view.b;
-        let filter = self.filter();
-        let (texels, _) = filter.footprint(&self.view.level(b.word(0)), &self.point(self.direction()), b.word(0));
-        [2, 3, 1, 0].map(|corner| {
-            let color = filter.finish(&texels[corner % texels.len()]);
-            b.and(self.view.swizzle(color)[component % 4], self.view.may_read(b.word(0)))
-        })
+        let view = &self.texels.view;
+        let b = view.b;
+        let pick = |color: Color| b.and(view.swizzle(color)[component % 4], view.may_read(b.word(0)));
+        self.filter().gather(&view.level(b.word(0), false), &self.point(self.direction()), pick)
     }
 
     /// What `OpImageQueryLod` gives.
     pub fn query(&self) -> Color {
-        let (([biased, clamped], _), zero) = (self.level_of_detail(Lod::Implicit), self.view.b.word(0));
+        let (([biased, clamped], _), zero) = (self.level_of_detail(Lod::Implicit), self.texels.view.b.word(0));
         [self.level(clamped), biased, zero, zero]
     }
 }

@@ -1,16 +1,15 @@
-//! Reads a `Texture` from generated code, and finds its texels.
-//!
-//! Loads and stores here are unchecked. They are safe because every coordinate is first clamped to, or masked by,
-//! the sizes of the same `Texture`, and because the code runs only for the view class that it was made for.
+//! Reads the sizes and the levels of a `Texture` from generated code.
 
-use super::texel::{self, Color, Words};
-use crate::ir::{Address, Builder, Memory, TRUE, Value};
-use gpu_core::descriptor::{Swizzle, Texture, ViewClass};
+use super::texel::{self, Color};
+use crate::ir::{Builder, Memory, Op, TRUE, Value};
+use gpu_core::descriptor::{Swizzle, Texture, TextureLevel, ViewClass};
 use gpu_core::format::Format;
-use std::array::from_fn;
+use gpu_core::limits::MAX_LEVELS;
 use std::mem::offset_of;
 
-/// A texture of a known class.
+const LEVEL_BYTES: u32 = size_of::<TextureLevel>() as u32;
+
+/// A texture of a known class, or the blank one.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     /// The builder.
@@ -21,43 +20,77 @@ pub struct View<'a> {
     pub class: ViewClass,
     /// The format in its class.
     pub format: Format,
+    /// Whether each lane has a texture of its own.
+    pub is_scattered: bool,
 }
 
 /// One mip level in each lane.
 #[derive(Clone, Copy)]
 pub struct Level {
+    /// Its number, which for the level after the last is one too high.
+    pub number: Value,
     /// Width, height and depth.
     pub extent: [Value; 3],
-    offset: Value,
+    /// The low and the high word of the bytes before it.
+    pub offset: [Value; 2],
     /// Bytes from one row to the next.
     pub row_pitch: Value,
-    slice_pitch: Value,
+    /// Rows from one slice to the next.
+    pub slice_rows: Value,
+    /// Where it lies in the table of levels.
+    place: Value,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    /// The view at `texture`, unless its class is that of no view.
+    pub fn new(b: &'a Builder, texture: Value, class: ViewClass) -> Option<Self> {
+        let is_scattered = b.inst(texture).op == Op::Pointer;
+        Some(Self { b, texture, class, format: class.format()?, is_scattered })
+    }
+
+    /// The word `offset` bytes past `base`, which is the texture or something that it points at.
+    pub fn field(&self, base: Value, offset: usize) -> Value {
+        if !self.is_scattered {
+            return self.b.field(base, offset);
+        }
+        // One gather then serves for the fields beside it as well.
+        self.b.load(self.b.trusted(base, offset as u32 & !15, Memory::Constant), 16)[offset % 16 / 4]
+    }
+
+    /// The words of a pointer in the texture.
+    pub fn pointer_words(&self, offset: usize) -> [Value; 2] {
+        [0, 4].map(|half| self.field(self.texture, offset + half))
+    }
+
+    /// A pointer in the texture.
+    pub fn pointer(&self, offset: usize) -> Value {
+        let b = self.b;
+        if self.is_scattered { b.pointer(&self.pointer_words(offset)) } else { b.pointer_field(self.texture, offset) }
+    }
+
     /// The size of the first level along an axis.
     pub fn extent(&self, axis: usize) -> Value {
-        self.b.field(self.texture, offset_of!(Texture, extent) + 4 * axis)
+        self.field(self.texture, offset_of!(Texture, extent) + 4 * axis)
     }
 
     /// The number of layers.
     pub fn layers(&self) -> Value {
-        self.b.field(self.texture, offset_of!(Texture, layers))
+        self.field(self.texture, offset_of!(Texture, layers))
     }
 
     /// The number of levels.
     pub fn levels(&self) -> Value {
-        if self.class.is_mipmapped() { self.b.field(self.texture, offset_of!(Texture, levels)) } else { self.b.word(1) }
+        if self.class.is_mipmapped() { self.field(self.texture, offset_of!(Texture, levels)) } else { self.b.word(1) }
     }
 
     /// The number of samples.
     pub fn samples(&self) -> Value {
-        self.b.field(self.texture, offset_of!(Texture, samples))
+        self.field(self.texture, offset_of!(Texture, samples))
     }
 
     /// The lowest level that sampling reads, with a fraction.
     pub fn min_lod(&self) -> Value {
-        if self.class.has_min_lod() { self.b.field(self.texture, offset_of!(Texture, min_lod)) } else { self.b.word(0) }
+        if self.class.has_min_lod() { self.field(self.texture, offset_of!(Texture, min_lod)) } else { self.b.word(0) }
     }
 
     /// Whether the whole number `level` is not below that.
@@ -66,45 +99,35 @@ impl View<'_> {
         if self.class.has_min_lod() { b.not(b.slt(level, b.trunc_to_int(self.min_lod()))) } else { b.word(TRUE) }
     }
 
-    /// Level `level`, or the last if there is no such level.
-    pub fn level(&self, level: Value) -> Level {
+    /// Level `number`, or the last if there is no such level. One that `is_of_quad` is the same in the lanes of a quad.
+    pub fn level(&self, number: Value, is_of_quad: bool) -> Level {
         let b = self.b;
-        let level = b.umin(level, b.isub(self.levels(), 1));
-        let entry = |table: usize| {
-            if b.constant(level) == Some(0) {
-                return b.field(self.texture, table);
-            }
-            let [low, high] =
-                [table, table + 32].map(|at| b.load(b.row(self.texture, at as u32, Memory::Constant), 4)[0]);
-            b.select(b.shl(level, 28), b.permute(high, level), b.permute(low, level))
+        let number = if self.class.is_mipmapped() { b.umin(number, MAX_LEVELS as u32 - 1) } else { b.word(0) };
+        let place = b.imul(number, LEVEL_BYTES);
+        self.level_at(number, if is_of_quad { b.quad_lane(place, 0) } else { place })
+    }
+
+    /// The level after one that [`Self::level`] gave, or the last.
+    pub fn next_level(&self, level: &Level) -> Level {
+        self.level_at(self.b.iadd(level.number, 1), self.b.iadd(level.place, LEVEL_BYTES))
+    }
+
+    fn level_at(&self, number: Value, place: Value) -> Level {
+        let b = self.b;
+        let word = |offset: usize| {
+            let half = b.iadd(place, (offset_of!(Texture, level_table) + offset / 16 * 16) as u32);
+            b.load(b.trusted(self.texture, half, Memory::Constant), 16)[offset % 16 / 4]
         };
+        let size = offset_of!(TextureLevel, size);
+        let offset = [offset_of!(TextureLevel, offset), offset_of!(TextureLevel, offset_high)];
         Level {
-            extent: from_fn(|axis| b.umax(b.shr(self.extent(axis), b.and(level, 15)), 1)),
-            offset: entry(offset_of!(Texture, level_offsets)),
-            row_pitch: entry(offset_of!(Texture, row_pitches)),
-            slice_pitch: entry(offset_of!(Texture, slice_pitches)),
+            number,
+            extent: [size, size + 4, offset_of!(TextureLevel, depth)].map(word),
+            offset: if b.constant(place) == Some(0) { [place; 2] } else { offset.map(word) },
+            row_pitch: word(offset_of!(TextureLevel, row_pitch)),
+            slice_rows: word(offset_of!(TextureLevel, slice_rows)),
+            place,
         }
-    }
-
-    /// The byte offset of row `y` of a slice.
-    pub fn row_offset(&self, level: &Level, y: Value, slice: Value) -> Value {
-        let b = self.b;
-        b.iadd(b.imul(y, level.row_pitch), b.iadd(b.imul(slice, level.slice_pitch), level.offset))
-    }
-
-    /// The byte offset of texel `x` of a row.
-    pub fn texel_offset(&self, row_offset: Value, x: Value) -> Value {
-        self.b.iadd(row_offset, self.b.imul(x, self.format.bytes()))
-    }
-
-    /// The address at a byte offset that is known to lie on a texel.
-    pub fn address(&self, offset: Value, memory: Memory) -> Address {
-        self.b.trusted(self.b.span_field(self.texture, offset_of!(Texture, memory)).0, offset, memory)
-    }
-
-    /// The texel at a byte offset, in an image that does not change.
-    pub fn load(&self, offset: Value) -> Words {
-        self.b.load(self.address(offset, Memory::Guarded), self.format.bytes())
     }
 
     /// The view's components of a texel.

@@ -2,6 +2,7 @@
 
 use super::sample::Sampling;
 use super::texel::Color;
+use super::texels::Texels;
 use super::view::View;
 use crate::ir::{ImageArgs, Lod, Value};
 use gpu_core::descriptor::{Texture, Ycbcr};
@@ -11,8 +12,8 @@ use std::mem::offset_of;
 
 /// The components of a format that has its chroma apart, each from its plane.
 fn gather_planes(sampling: &Sampling, lod: Lod, ycbcr: Value, cosited: [bool; 2], components: [Component; 3]) -> Color {
-    let view = sampling.view;
-    let b = sampling.view.b;
+    let view = sampling.texels.view;
+    let b = view.b;
     let mut chroma_args = *sampling.args;
     for axis in (0..2).filter(|&axis| cosited[axis] && view.format.halved_chroma()[axis]) {
         let half_texel = b.fdiv(0.5, b.int_to_float(view.extent(axis)));
@@ -23,7 +24,8 @@ fn gather_planes(sampling: &Sampling, lod: Lod, ycbcr: Value, cosited: [bool; 2]
             None => (view.texture, sampling.args),
             Some(i) => (b.offset(ycbcr, (offset_of!(Ycbcr, chroma) + i * size_of::<Texture>()) as u32), &chroma_args),
         };
-        Sampling { view: View { texture, format, ..view }, args, ..*sampling }.sample(lod)
+        let texels = Texels { view: View { texture, format, ..view }, ..sampling.texels };
+        Sampling { texels, args, ..*sampling }.sample(lod)
     };
     let [red, green, blue] = components;
     let of_red = sample(red);
@@ -33,14 +35,14 @@ fn gather_planes(sampling: &Sampling, lod: Lod, ycbcr: Value, cosited: [bool; 2]
 
 /// A filtered and converted texel.
 pub fn sample(sampling: &Sampling, lod: Lod, cosited: [bool; 2]) -> Color {
-    let view = sampling.view;
-    let b = sampling.view.b;
-    let ycbcr = b.pointer_field(view.texture, Texture::YCBCR_OFFSET);
+    let view = sampling.texels.view;
+    let b = view.b;
+    let ycbcr = view.pointer(Texture::YCBCR_OFFSET);
     let color = view.swizzle(match view.format.components() {
         Some(components) => gather_planes(sampling, lod, ycbcr, cosited, components),
         None => sampling.sample(lod),
     });
-    let entry = |row: usize, column: usize| b.field(ycbcr, offset_of!(Ycbcr, matrix) + 16 * row + 4 * column);
+    let entry = |row: usize, column: usize| view.field(ycbcr, offset_of!(Ycbcr, matrix) + 16 * row + 4 * column);
     from_fn(|row| match row {
         3 => color[3],
         _ => (0..3).fold(entry(row, 3), |sum, column| b.mul_add(entry(row, column), color[column], sum)),

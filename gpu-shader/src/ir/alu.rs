@@ -169,6 +169,8 @@ operations! {
         Add16 add16 => halves(x, y, u16::wrapping_add),
         /// Wrapping differences of the 16-bit halves.
         Sub16 sub16 => halves(x, y, u16::wrapping_sub),
+        /// Unsigned differences of the 16-bit halves, or zero where they would be negative.
+        Excess16 excess16 => halves(x, y, u16::saturating_sub),
         /// Wrapping products of the 16-bit halves.
         Mul16 mul16 => halves(x, y, u16::wrapping_mul),
         /// Signed products of the 16-bit halves over 2^15, rounded.

@@ -3,7 +3,7 @@
 //! Methods take `&self`, which lets calls nest like the formula that they emit. A mask that is given for a word becomes
 //! all ones or zero, and a word that is given for a mask holds where it is negative: the builder adds the conversion.
 
-use super::{ALL_LANES, Facts, Function, HostFunction, Inst, LANES, Lanes, Local, Op, QUAD_LANES, ROW_BYTES};
+use super::{ALL_LANES, Facts, Family, Function, HostFunction, Inst, LANES, Lanes, Local, Op, QUAD_LANES, ROW_BYTES};
 use super::{Storage, TRUE, Type, Unary, Value, Var, fold};
 use gpu_core::memory::OVERREAD_BYTES;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -234,18 +234,22 @@ impl Builder {
         })
     }
 
-    /// Calls a function that ends in a `Return`, and gives the words of that.
-    pub fn call(&self, callee: &Arc<Function>, args: &[Value]) -> SmallVec<[Value; 4]> {
-        let results = callee.insts.last().map_or(0, |last| last.args.len());
+    /// Calls the member of `family` that has the uniform `key`, and gives the first `results` words that it returns.
+    pub fn call(
+        &self,
+        (family, key): (&Arc<Family>, [Value; 2]),
+        parameters: &[Value],
+        results: u8,
+        has_effect: bool,
+    ) -> SmallVec<[Value; 4]> {
         let position = self.with_storage(|storage| {
-            let known = storage.callees.iter().position(|known| Arc::ptr_eq(known, callee));
-            known.unwrap_or_else(|| {
-                storage.callees.push(callee.clone());
+            storage.callees.iter().position(|known| known == family).unwrap_or_else(|| {
+                storage.callees.push(family.clone());
                 storage.callees.len() - 1
             })
         });
-        let first = self.emit(Op::Call { callee: position as u16, results: results as u8 }, args);
-        (0..results).map(|word| self.part(first, word)).collect()
+        let first = self.emit(Op::Call { callee: position as u16, results, has_effect }, &[&key, parameters].concat());
+        (0..results.into()).map(|word| self.part(first, word)).collect()
     }
 
     /// The same word in every lane.

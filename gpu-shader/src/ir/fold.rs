@@ -41,9 +41,12 @@ pub(super) fn fold(b: &Builder, inst: &mut Inst) -> Option<Value> {
         (Op::Permute, &mut [x, lane]) => match (lanes(x), lanes(lane)) {
             (Some(x), Some(lane)) => Some(lane.map(|lane| x[lane as usize % LANES]).value(b)),
             (_, Some(lane)) if lane == from_fn(|i| i as u32) => Some(x),
+            (_, Some(_)) if with_constant(b, Binary::IAdd, x).is_some() => {
+                let (rest, constant) = with_constant(b, Binary::IAdd, x)?;
+                Some(b.iadd(b.permute(rest, lane), b.permute(constant, lane)))
+            }
             _ => b.constant(x).map(|_| x),
         },
-        (Op::Saturate(max), &mut [x]) => (b.facts(x).max <= max || lanes(x).is_some()).then(|| b.umin(x, max)),
         (Op::Ballot, &mut [x]) => lanes(x).map(|x| b.word(ballot(&x))),
         (Op::FirstLane, &mut [x]) => lanes(x).map(|x| b.word(first_lane(&x))),
         (Op::Offset, &mut [base, bytes]) => (b.constant(bytes) == Some(0)).then_some(base),
@@ -174,6 +177,12 @@ fn binary(b: &Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
             let ((x, x_constant), (y, y_constant)) =
                 (x_parts.unwrap_or((x, b.word(0))), y_parts.unwrap_or((y, b.word(0))));
             b.iadd(b.emit(Op::Binary(op), &[x, y]), b.emit(Op::Binary(op), &[x_constant, y_constant]))
+        }
+        // Tests that differ only by a constant on both sides become one.
+        (IEq, _) if !y_is_constant => {
+            let (x, x_constant) = with_constant(b, IAdd, x)?;
+            let (y, y_constant) = with_constant(b, IAdd, y)?;
+            if x == y { b.ieq(x_constant, y_constant) } else { b.ieq(x, b.iadd(y, b.isub(y_constant, x_constant))) }
         }
         (And, _) if !y_is_constant => match (negated(b, x), negated(b, y)) {
             (Some(x), _) => b.and_not(x, y),

@@ -46,6 +46,30 @@ impl Inst {
     }
 }
 
+/// Functions of which a call picks one by a *key* when it runs. Each is made on first use, once for a device.
+///
+/// A member ends in a `Return`. It has no locals, no loop of a shader and no call of its own.
+pub struct Family {
+    /// Families with one name are taken for the same.
+    pub name: String,
+    /// Makes the member with this key, whatever that is.
+    pub make: Box<dyn Fn([u32; 2]) -> Function + Send + Sync>,
+}
+
+impl PartialEq for Family {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Family {}
+
+impl std::fmt::Debug for Family {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
 /// What the instructions of a function refer to.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Storage {
@@ -57,8 +81,8 @@ pub struct Storage {
     pub locals: Vec<u32>,
     /// Words that never change, and that all lanes and threads share. Each list is padded as a span is.
     pub constants: Vec<Arc<[u32]>>,
-    /// The functions that it calls. They have no effects, no locals and no loop of a shader.
-    pub callees: Vec<Arc<Function>>,
+    /// What it calls.
+    pub callees: Vec<Arc<Family>>,
     /// How many rows of flags [`Op::Once`] uses.
     pub flag_rows: u32,
     /// How many of those, from the first on, the caller lowers when a new draw begins.

@@ -66,15 +66,17 @@ pub struct ImageOp {
     pub image: u16,
     /// The sampler's entry of `Interface::bindings`, for the kinds that take one.
     pub sampler: Option<u16>,
+    /// Whether the array elements may differ between lanes.
+    pub is_scattered: bool,
 }
 
 /// The arguments of an image instruction. Those that do not apply are zero.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct ImageArgs {
-    /// The uniform array element of the image.
+    /// The array element of the image.
     pub image_element: Value,
-    /// The uniform array element of the sampler.
+    /// The array element of the sampler.
     pub sampler_element: Value,
     /// The coordinates, after any projective division, then the layer.
     pub coordinates: [Value; 4],

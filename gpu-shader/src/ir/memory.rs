@@ -7,7 +7,7 @@ use super::{Builder, Local, Op, Operand, Value, WORD_BYTES};
 use smallvec::SmallVec;
 
 /// The limit of an access whose offsets our own code has kept in range, and below 2^31, in every lane that counts:
-/// all lanes of a load, and the lanes in the mask of a store.
+/// all lanes of a load, and the lanes in the mask of a store. An offset that is no sum with a constant may have all 32 bits.
 pub const UNCHECKED: u32 = u32::MAX;
 
 /// Who may change the memory behind an access.
@@ -114,7 +114,7 @@ pub struct Address {
     pub base: Value,
     /// Bytes from `base`, in each lane.
     pub offset: Value,
-    /// The uniform number of bytes behind `base`, below 2^31, or [`UNCHECKED`].
+    /// The number of bytes behind `base` that each lane may use, or [`UNCHECKED`].
     pub limit: Value,
     /// Who may change them.
     pub memory: Memory,
@@ -168,7 +168,7 @@ impl Builder {
         if self.constant(at.limit) == Some(UNCHECKED) {
             return self.word(super::TRUE);
         }
-        self.ult(at.offset, self.smax(self.isub(at.limit, bytes - 1), 0))
+        self.ult(at.offset, self.isub(self.umax(at.limit, bytes - 1), bytes - 1))
     }
 
     /// Word `index` of a local array.
@@ -179,17 +179,6 @@ impl Builder {
     /// Sets word `index` of a local array in the active lanes.
     pub fn write_local(&self, local: Local, index: Value, x: Value) {
         self.emit(Op::WriteLocal(local), &[index, self.active(), x]);
-    }
-
-    /// The start and the length of the memory behind the uniform high word of a device address.
-    pub fn addressed_span(&self, slot: Value) -> (Value, Value) {
-        use gpu_core::memory::Span;
-        let table = self.emit(Op::Addresses, &[]);
-        let slot = self.umin(slot, gpu_core::address::SLOTS - 1);
-        let entry = |slot| self.offset(table, self.imul(slot, size_of::<Span>() as u32));
-        let len = self.field(entry(slot), Span::LEN_OFFSET);
-        // Only a length that is not zero vouches for a start, so that has to be read first.
-        (self.pointer_field(entry(self.and_not(self.ieq(len, 0), slot)), Span::START_OFFSET), len)
     }
 
     /// The words of a quad from each of two uniform addresses, each a pointer and an offset.
@@ -215,6 +204,11 @@ impl Builder {
     /// The pointer `offset` bytes into a structure of ours that does not change.
     pub fn pointer_field(&self, base: Value, offset: usize) -> Value {
         self.emit(Op::LoadPointer(offset as u32), &[base])
+    }
+
+    /// The pointer with this low and this high word.
+    pub fn pointer(&self, words: &[Value]) -> Value {
+        self.emit(Op::Pointer, words)
     }
 
     /// The pointer `bytes` bytes past `base`.

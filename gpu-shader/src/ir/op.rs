@@ -88,9 +88,6 @@ pub enum Op {
     Double(Double),
     /// `mask, if_true, if_false`.
     Select,
-    /// `x`: the same if it is below this number. Otherwise it is from this number to an eighth more, or stays a little
-    /// below zero. It is gone before a shader is linked.
-    Saturate(u32),
     /// `x, lane`: what the lane `lane % LANES` has.
     Permute,
     /// `mask`: a bit for each lane where it holds.
@@ -116,13 +113,12 @@ pub enum Op {
     Zeroed,
     /// A pointer to this entry of `Storage::constants`.
     Constants(u32),
-    /// A pointer to the flag that ends the call, for Rust that may take long.
-    Stop,
     /// A pointer to [`gpu_core::memory::ZEROS`].
     Zeros,
-    /// A pointer to [`gpu_core::address::table`].
-    Addresses,
-    /// `pointer, bytes`, with `bytes` uniform and below 2^31.
+    /// `low, high`: the pointer with these words, which our own code has read from a table of ours. If they differ
+    /// between lanes, so does the pointer, and it may then only be the base of a `Load`, a `Store` or an `Atomic`.
+    Pointer,
+    /// `pointer, bytes`, with `bytes` uniform and unsigned.
     Offset,
     /// `mask, if_true, if_false` for pointers, with a uniform mask.
     SelectPointer,
@@ -168,14 +164,17 @@ pub enum Op {
 
     /// `pointer, pointer`: calls the [`HostFunction`] at the first address, with the second as its context.
     Host([usize; 2]),
-    /// `parameters..`: runs a function that has no effect on all lanes, and gives the words that it returns.
+    /// `key, key, parameters..`: runs the member of a [`Family`](super::Family) that two uniform words name, on all
+    /// lanes, and gives the words that it returns.
     Call {
         /// The entry of `Storage::callees`.
         callee: u16,
         /// How many words it returns: 1 to 4.
         results: u8,
+        /// Whether it must run even if nothing uses those.
+        has_effect: bool,
     },
-    /// In a function that is called, the word at this position among the arguments of the call.
+    /// In a function that is called, the word at this position among the parameters of the call.
     Parameter(u8),
     /// As `Parameter`, for a pointer.
     PointerParameter(u8),
@@ -217,8 +216,8 @@ impl Op {
         use Op::*;
         match self {
             Const(_) | Lanes(_) | Undefined | Unary(_) | Binary(_) | Fused(_) | Select | Permute | Ballot => true,
-            Double(_) | Saturate(_) | FirstLane | Subgroup | Batch | Part(_) => true,
-            Argument | Table | Private | Zeroed | Constants(_) | Stop | Zeros | Addresses => true,
+            Double(_) | FirstLane | Subgroup | Batch | Part(_) => true,
+            Argument | Table | Private | Zeroed | Constants(_) | Zeros | Pointer => true,
             Offset | SelectPointer | LoadPointer(_) | Parameter(_) | PointerParameter(_) => true,
             Load { memory, .. } | LoadHalves(memory) => matches!(memory, Memory::Constant | Memory::Guarded),
             Stage(op) => op.is_pure(),
@@ -232,6 +231,7 @@ impl Op {
         match self {
             Store { .. } | Atomic(_) | StoreHalves | Fence(_) | Barrier | Signal(_) | Host(_) => true,
             WriteLocal(_) | ClearLocal(_) | DeclareLocal(_) | Return | Forget(_) => true,
+            Call { has_effect, .. } => has_effect,
             Stage(op) => op.has_effect(),
             _ => false,
         }

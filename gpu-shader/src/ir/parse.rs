@@ -11,14 +11,9 @@ use rustc_hash::FxHashMap;
 fn vocabulary() -> Vec<Op> {
     use Op::*;
     let mut ops = vec![Select, Permute, Ballot, FirstLane, Active, Subgroup, Batch, Argument, Table, Private, Zeroed];
-    ops.extend([Zeros, Offset, SelectPointer, Barrier, Else, Scope, End, Stage(StageOp::Workgroup)]);
+    ops.extend([Zeros, Pointer, Offset, SelectPointer, Barrier, Else, Scope, End, Stage(StageOp::Workgroup)]);
     ops.extend([Signal(super::Signal::Finished), Signal(super::Signal::Advanced)]);
-    ops.extend([
-        Stage(StageOp::Builtin(Builtin::SubgroupId)),
-        Saturate(1000),
-        Constants(0),
-        Stage(StageOp::PushConstants),
-    ]);
+    ops.extend([Stage(StageOp::Builtin(Builtin::SubgroupId)), Constants(0), Stage(StageOp::PushConstants)]);
     ops.extend([1, 4].map(|reach| Stage(StageOp::Pointee { reach, alignment: 4 })));
     ops.extend([true, false].map(|watched| Loop { watched }));
     ops.extend([Odds::Unknown, Odds::Even, Odds::Likely, Odds::Unlikely].map(If));

@@ -19,7 +19,7 @@ pub(super) fn spelling(op: Op) -> String {
         Op::Load { bytes, memory } => format!("Load{bytes}({memory:?})"),
         Op::Store { bytes, memory } => format!("Store{bytes}({memory:?})"),
         Op::Atomic(atomic) => format!("Atomic{:?}({:?},{:?})", atomic.op, atomic.memory, atomic.ordering),
-        Op::Call { callee, results } => format!("Call{results}({callee})"),
+        Op::Call { callee, results, .. } => format!("Call{results}({callee})"),
         Op::If(Odds::Unknown) => "If".into(),
         Op::Loop { watched: true } => "Loop".into(),
         Op::Loop { watched: false } => "Loop(Bounded)".into(),

@@ -26,6 +26,14 @@ pub enum StageOp {
     Shared(Shared),
     /// `element`: a pointer to a `Descriptor` of this entry of `Interface::bindings`. The element is uniform.
     Descriptor(u16),
+    /// `element`: a pointer to the bytes that such a descriptor names.
+    Buffer(u16),
+    /// `element`: how many those are.
+    BufferSize(u16),
+    /// `element`: a pointer to the `Texture` that such a descriptor names, or to a blank one.
+    Texture(u16),
+    /// A pointer to the [`Environment`](crate::environment::Environment) of the device.
+    Environment,
     /// The last element that this entry of `Interface::bindings` has.
     LastDescriptor(u16),
     /// A pointer to `Interface::push_constant_bytes` bytes.
@@ -45,6 +53,13 @@ pub enum StageOp {
     },
 }
 
+impl Builder {
+    /// The start and the length of the bytes that a uniform element of a binding names.
+    pub fn buffer(&self, binding: u16, element: Value) -> (Value, Value) {
+        (self.stage(StageOp::Buffer(binding), &[element]), self.stage(StageOp::BufferSize(binding), &[element]))
+    }
+}
+
 impl StageOp {
     pub(super) fn is_pure(self) -> bool {
         match self {
@@ -60,10 +75,8 @@ impl StageOp {
     }
 
     pub(super) fn is_pointer(self) -> bool {
-        matches!(
-            self,
-            Self::Descriptor(_) | Self::PushConstants | Self::Workgroup | Self::Shared(_) | Self::Pointee { .. }
-        )
+        matches!(self, Self::PushConstants | Self::Workgroup | Self::Shared(_) | Self::Pointee { .. })
+            || matches!(self, Self::Descriptor(_) | Self::Buffer(_) | Self::Texture(_) | Self::Environment)
     }
 }
 

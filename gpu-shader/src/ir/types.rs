@@ -20,7 +20,7 @@ pub enum Type {
     Word,
     /// A float of 64 bits in each lane. No variable holds one.
     Double,
-    /// One host address for all lanes. No variable holds one.
+    /// A host address, which but for `Op::Pointer` is one for all lanes. No variable holds one.
     Pointer,
 }
 
@@ -62,11 +62,11 @@ impl Function {
             Op::Binary(op) if op.compares() => Type::Mask,
             Op::Double(op) => op.result_type(),
             Op::Get(var) => self.var_types[var.index()],
-            Op::Argument | Op::Table | Op::Private | Op::Zeroed | Op::Constants(_) | Op::Stop => Type::Pointer,
-            Op::Zeros | Op::Addresses | Op::Offset | Op::SelectPointer | Op::LoadPointer(_) => Type::Pointer,
+            Op::Argument | Op::Table | Op::Private | Op::Zeroed | Op::Constants(_) => Type::Pointer,
+            Op::Zeros | Op::Pointer | Op::Offset | Op::SelectPointer | Op::LoadPointer(_) => Type::Pointer,
             Op::PointerParameter(_) => Type::Pointer,
             Op::Stage(op) if op.is_pointer() => Type::Pointer,
-            Op::Atomic(_) | Op::Stage(_) => Type::Word,
+            Op::Atomic(_) | Op::Call { .. } | Op::Stage(_) => Type::Word,
             Op::Nop | Op::Set(_) => Type::Nothing,
             _ if op.has_effect() || op.is_control() => Type::Nothing,
             _ => Type::Word,

@@ -10,10 +10,11 @@ use super::{Function, ImageArgs, Inst, Op, StageOp, Type, Value, WORD_BYTES};
 fn arity(inst: &Inst) -> usize {
     match inst.op {
         Op::Double(op) => op.arity(),
-        Op::Unary(_) | Op::Saturate(_) | Op::Ballot | Op::FirstLane | Op::Part(_) | Op::Set(_) | Op::If(_) => 1,
+        Op::Unary(_) | Op::Ballot | Op::FirstLane | Op::Part(_) | Op::Set(_) | Op::If(_) => 1,
         Op::LoadPointer(_) | Op::ReadLocal(_) | Op::Stage(StageOp::Output(_) | StageOp::Descriptor(_)) => 1,
+        Op::Stage(StageOp::Buffer(_) | StageOp::BufferSize(_) | StageOp::Texture(_)) => 1,
         Op::Stage(StageOp::SampleOffset(_) | StageOp::Read(..) | StageOp::Pointee { .. }) => 1,
-        Op::Binary(_) | Op::Permute | Op::Offset | Op::Host(_) | Op::Stage(StageOp::InputAt(_)) => 2,
+        Op::Binary(_) | Op::Permute | Op::Pointer | Op::Offset | Op::Host(_) | Op::Stage(StageOp::InputAt(_)) => 2,
         Op::Fused(_) | Op::Select | Op::SelectPointer | Op::Load { .. } | Op::WriteLocal(_) => 3,
         Op::Stage(StageOp::Emit) => 3,
         Op::Stage(StageOp::Write(..)) => inst.args.len().clamp(3, 6),
@@ -23,7 +24,7 @@ fn arity(inst: &Inst) -> usize {
         Op::Store { bytes, .. } => 4 + u32::from(bytes).div_ceil(WORD_BYTES) as usize,
         Op::Atomic(_) => 4 + 2 * usize::from(inst.results()),
         Op::Return => inst.args.len().clamp(1, 4),
-        Op::Call { .. } => inst.args.len(),
+        Op::Call { .. } => inst.args.len().max(2),
         _ => 0,
     }
 }

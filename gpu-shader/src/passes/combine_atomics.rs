@@ -125,8 +125,10 @@ pub fn combine_atomics(old: &Function) -> Option<Function> {
     let uniformity = old.has(|op| matches!(op, Op::Atomic(_))).then(|| Uniformity::of(old))?;
     Some(rewrite(old, |copier, value, inst| {
         let Op::Atomic(atomic) = inst.op else { return copier.copy(value, inst) };
-        let is_uniform = !uniformity.is_varying(inst.args[1]);
-        let is_affine = old.split_constant(inst.args[1]).0.is_none_or(|rest| !uniformity.is_varying(rest));
+        let is_scattered = uniformity.is_scattered(old, inst.args[0]);
+        let is_uniform = !is_scattered && !uniformity.is_varying(inst.args[1]);
+        let is_affine =
+            !is_scattered && old.split_constant(inst.args[1]).0.is_none_or(|rest| !uniformity.is_varying(rest));
         // Without a lock, an atomic costs little more than the test for one address would.
         if !is_uniform && (is_affine || atomic.memory != Memory::Shared) {
             return copier.copy(value, inst);
@@ -136,15 +138,26 @@ pub fn combine_atomics(old: &Function) -> Option<Function> {
         let number = |first: usize| Number::from_words(&args[first..].iter().copied().step_by(2).collect::<Words>());
         let at = Address { base: args[0], offset: args[1], limit: args[2], memory: atomic.memory };
         let mask = b.and(args[3], b.fits(at, inst.atomic_bytes().into()));
-        let offset = if is_uniform { at.offset } else { b.first_of(at.offset, mask) };
+        let mut is_elsewhere = b.word(0);
+        let mut of_first = |x: Value| {
+            let first = if is_uniform { x } else { b.first_of(x, mask) };
+            is_elsewhere = b.or(is_elsewhere, b.not(b.ieq(x, first)));
+            first
+        };
+        let offset = of_first(at.offset);
+        let base = match is_scattered {
+            true => b.pointer(&b.inst(at.base).args.into_iter().map(&mut of_first).collect::<Words>()),
+            false => at.base,
+        };
         let unchecked = Address { limit: b.word(UNCHECKED), ..at };
-        let combined =
-            Combined { b, atomic, at: Address { offset, ..unchecked }, mask, operand: number(4), comparand: number(5) };
+        // An atomic rounds its own offset, and this one is rounded already.
+        let at = b.trusted(b.offset(base, offset), 0, atomic.memory);
+        let combined = Combined { b, atomic, at, mask, operand: number(4), comparand: number(5) };
         let apart = || match is_uniform {
             true => (0..inst.results()).map(|_| b.word(0)).collect(),
             false => b.atomic(atomic.op, atomic.ordering, unchecked, mask, [&number(4).words(), &number(5).words()]),
         };
-        let is_one_address = b.none(b.and_not(b.ieq(at.offset, offset), mask));
+        let is_one_address = b.none(b.and(is_elsewhere, mask));
         copier.replace_all(value, &b.branch(b.and(b.any(mask), is_one_address), || combined.emit(), apart));
     }))
 }

@@ -101,7 +101,9 @@ impl<'a> Copier<'a> {
             Op::Get(var) => Op::Get(Var(var.0 + self.first_var)),
             Op::Set(var) => Op::Set(Var(var.0 + self.first_var)),
             Op::Constants(position) => Op::Constants(self.constants[position as usize]),
-            Op::Call { callee, results } => Op::Call { callee: self.callees[usize::from(callee)] as u16, results },
+            Op::Call { callee, results, has_effect } => {
+                Op::Call { callee: self.callees[usize::from(callee)] as u16, results, has_effect }
+            }
             op => op.local().map_or(op, |local| op.with_local(Local(local.0 + self.locals.start))),
         };
         self.values[old.index()] = self.b.emit(op, &self.args(inst));

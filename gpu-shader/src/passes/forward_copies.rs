@@ -32,7 +32,7 @@ struct Forward {
 fn is_fixed(function: &Function, value: Value, depth: u32) -> bool {
     let inst = &function[value];
     let is_steady = matches!(inst.op, Op::Const(_) | Op::LoadPointer(_) | Op::Load { memory: Memory::Constant, .. })
-        || matches!(inst.op, Op::Stage(StageOp::Descriptor(_) | StageOp::PushConstants));
+        || matches!(inst.op, Op::Stage(StageOp::Buffer(_) | StageOp::BufferSize(_) | StageOp::PushConstants));
     is_steady && inst.args.iter().all(|&arg| depth > 0 && is_fixed(function, arg, depth - 1))
 }
 

@@ -6,11 +6,13 @@
 //! | uniform | one comparison, which swaps in a pointer to zeros |
 //! | affine, or found contiguous at run time | one comparison for all lanes, with the general case behind a branch |
 //! | any other | a mask |
+//!
+//! A limit that is no constant may pass 2^31. The offset under one is thus never left as a sum with a constant.
 
 use super::copier::{Copier, rewrite};
 use super::uniformity::Uniformity;
-use crate::ir::{Address, AtomicOp, Builder, Function, Inst, LANES, Lanes, Memory, Odds, Op, TRUE, UNCHECKED};
-use crate::ir::{Value, word_offsets};
+use crate::ir::{Address, AtomicOp, Binary, Builder, Function, Inst, LANES, Lanes, Memory, Odds, Op, TRUE, UNCHECKED};
+use crate::ir::{Unary, Value, word_offsets};
 use smallvec::SmallVec;
 
 /// The widest spread of an affine offset's lanes, in bytes.
@@ -22,6 +24,8 @@ enum Shape {
     /// A uniform offset plus these, the lowest of which is 0.
     Affine(Value, Lanes),
     Varying,
+    /// Each lane has a base and a limit of its own.
+    Scattered,
 }
 
 struct Access<'a> {
@@ -29,7 +33,49 @@ struct Access<'a> {
     at: Address,
     bytes: u32,
     shape: Shape,
+    /// A uniform limit, and a uniform condition under which all lanes have it.
+    common_limit: (Value, Value),
     optimize: bool,
+}
+
+/// The uniform part and the spread of an affine value.
+fn affine_parts(copier: &Copier, (old, uniformity): (&Function, &Uniformity), value: Value) -> Option<(Value, Lanes)> {
+    let (rest, lanes) = old.split_constant(value);
+    let lowest = lanes.into_iter().min_by_key(|&lane| lane as i32).unwrap_or(0);
+    let spread = lanes.map(|lane| lane.wrapping_sub(lowest));
+    let is_affine =
+        rest.is_none_or(|rest| !uniformity.is_varying(rest)) && spread.iter().all(|&lane| lane < MAX_SPREAD);
+    is_affine.then(|| (copier.b.iadd(rest.map_or(copier.b.word(0), |rest| copier.value(rest)), lowest), spread))
+}
+
+/// A uniform condition that holds only if `mask` does in all lanes. For an affine index it needs no vector.
+fn holds_everywhere(copier: &Copier, (old, uniformity): (&Function, &Uniformity), mask: Value) -> Value {
+    let b = copier.b;
+    if old[mask].op == Op::Binary(Binary::ULt)
+        && let Some(bound) = old.constant(old[mask].args[1])
+        && let Some((first, spread)) = affine_parts(copier, (old, uniformity), old[mask].args[0])
+    {
+        return b.ult(first, bound.saturating_sub(spread.into_iter().fold(0, u32::max)));
+    }
+    b.all(copier.value(mask))
+}
+
+/// See [`Access::common_limit`]. Exact bounds make a limit zero in the lanes whose index is too large.
+fn common_limit(copier: &Copier, (old, uniformity): (&Function, &Uniformity), limit: Value) -> (Value, Value) {
+    let b = copier.b;
+    let own = copier.value(limit);
+    if !uniformity.is_varying(limit) {
+        return (own, b.word(TRUE));
+    }
+    if let (Op::Binary(Binary::And), &[x, y]) = (old[limit].op, old[limit].args.as_slice()) {
+        for [lanes, common] in [[x, y], [y, x]] {
+            if old[lanes].op == Op::Unary(Unary::MaskToWord) && !uniformity.is_varying(common) {
+                return (copier.value(common), holds_everywhere(copier, (old, uniformity), old[lanes].args[0]));
+            }
+        }
+    }
+    let first = b.permute(own, 0);
+    (first, b.all(b.ieq(own, first)))
 }
 
 /// Takes a predicated function.
@@ -61,19 +107,15 @@ impl<'a> Access<'a> {
     ) -> Self {
         let b = copier.b;
         let args = copier.args(inst);
-        let (rest, lanes) = old.split_constant(inst.args[1]);
-        let lowest = lanes.into_iter().min_by_key(|&lane| lane as i32).unwrap_or(0);
-        let spread = lanes.map(|lane| lane.wrapping_sub(lowest));
-        let shape = if !optimize || rest.is_some_and(|rest| uniformity.is_varying(rest)) {
-            Shape::Varying
-        } else if spread == [0; LANES] {
-            Shape::Uniform
-        } else if spread.iter().all(|&lane| lane < MAX_SPREAD) {
-            Shape::Affine(b.iadd(rest.map_or(b.word(0), |rest| copier.value(rest)), lowest), spread)
-        } else {
-            Shape::Varying
+        let shape = match affine_parts(copier, (old, uniformity), inst.args[1]) {
+            _ if uniformity.is_scattered(old, inst.args[0]) => Shape::Scattered,
+            _ if !optimize => Shape::Varying,
+            Some((_, spread)) if spread == [0; LANES] && !uniformity.is_varying(inst.args[2]) => Shape::Uniform,
+            Some((first, spread)) => Shape::Affine(first, spread),
+            None => Shape::Varying,
         };
-        Self { b, at: Address { base: args[0], offset: args[1], limit: args[2], memory }, bytes, shape, optimize }
+        let at = Address { base: args[0], offset: args[1], limit: args[2], memory };
+        Self { b, at, bytes, shape, common_limit: common_limit(copier, (old, uniformity), inst.args[2]), optimize }
     }
 
     fn is_proved(&self) -> bool {
@@ -81,30 +123,44 @@ impl<'a> Access<'a> {
         self.b.constant(self.at.limit).is_some_and(|limit| limit == UNCHECKED || (self.optimize && end <= limit))
     }
 
-    /// Whether `bytes` bytes at `offset` are in range.
-    fn fits(&self, offset: Value, bytes: u32) -> Value {
-        let b = self.b;
-        if self.is_proved() { b.word(TRUE) } else { b.fits(Address { offset, ..self.at }, bytes) }
+    fn fits(&self, at: Address, bytes: u32) -> Value {
+        if self.is_proved() { self.b.word(TRUE) } else { self.b.fits(at, bytes) }
     }
 
     fn lanes_in_range(&self) -> Value {
-        self.fits(self.at.offset, self.bytes)
+        self.fits(self.at, self.bytes)
+    }
+
+    /// The first lane's base, and the lanes that have the same.
+    fn common_base(&self) -> (Value, Value) {
+        let b = self.b;
+        let Shape::Scattered = self.shape else { return (self.at.base, b.word(TRUE)) };
+        let words = b.inst(self.at.base).args;
+        let firsts = [0, 1].map(|half| b.permute(words[half], 0));
+        (b.pointer(&firsts), b.and(b.ieq(words[0], firsts[0]), b.ieq(words[1], firsts[1])))
     }
 
     /// A uniform condition, and the affine address that may be used unchecked where it holds.
     fn affine(&self) -> Option<(Value, Address)> {
         let b = self.b;
-        let (first, spread, holds) = match self.shape {
+        let (base, has_base) = self.common_base();
+        let (first, spread, is_affine) = match self.shape {
             Shape::Affine(first, spread) => (first, spread, b.word(TRUE)),
-            Shape::Varying if self.optimize && self.bytes == 4 && !self.is_proved() => {
+            Shape::Varying | Shape::Scattered if self.optimize && self.bytes == 4 && !self.is_proved() => {
                 let first = b.permute(self.at.offset, 0);
-                (first, word_offsets(), b.all(b.ieq(self.at.offset, b.iadd(first, word_offsets()))))
+                let is_in_row = b.ieq(self.at.offset, b.iadd(first, word_offsets()));
+                (first, word_offsets(), b.all(b.and(has_base, is_in_row)))
             }
             _ => return None,
         };
-        let fits = self.fits(first, spread.into_iter().max()? + self.bytes);
+        let (limit, has_limit) = self.common_limit;
+        let fits = self.fits(Address { offset: first, limit, ..self.at }, spread.into_iter().max()? + self.bytes);
         let memory = if self.at.memory == Memory::Constant { Memory::Guarded } else { self.at.memory };
-        Some((b.and(holds, fits), b.trusted(self.at.base, b.iadd(first, spread), memory)))
+        let address = match b.constant(limit) {
+            Some(_) => b.trusted(base, b.iadd(first, spread), memory),
+            None => b.trusted(b.offset(base, first), spread, memory),
+        };
+        Some((b.and(b.and(is_affine, has_limit), fits), address))
     }
 
     fn load(&self) -> SmallVec<[Value; 4]> {

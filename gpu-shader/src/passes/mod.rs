@@ -14,12 +14,12 @@ mod interleave;
 pub(crate) mod kernel;
 mod lower_locals;
 mod lower_memory;
+mod merge_loads;
 mod preambles;
 mod predicate;
 mod progress;
 mod promote_locals;
 mod rates;
-mod saturate;
 mod simplify;
 mod sink;
 mod slots;
@@ -99,7 +99,6 @@ const PASSES: &[Pass] = {
         Pass(Shader,  "fold_tables",        Always,   Loose, Any(|f, _| fold_tables::fold_tables(f))),
         Pass(Shader,  "promote_locals",     Always,   Loose, Any(|f, _| promote_locals::promote_locals(f))),
         Pass(Shader,  "split_affine_phis",  Always,   Loose, Any(|f, _| affine_phis::split_affine_phis(f))),
-        Pass(Shader,  "lower_saturation",   Always,   Loose, Any(|f, _| saturate::lower_saturation(f))),
 
         Pass(Routine, "simplify",           Always,   Phi,   Any(|f, _| Some(simplify::simplify(f)))),
         Pass(Routine, "drop_uniform_reads", Always,   Loose, Any(|f, _| uniform_reads::drop_uniform_reads(f))),
@@ -111,6 +110,7 @@ const PASSES: &[Pass] = {
         // A checked load can move only while it is one instruction.
         Pass(Routine, "hoist",              ForSpeed, Phi,   Any(|f, _| hoist::hoist(f))),
 
+        Pass(Machine, "merge_loads",        ForSpeed, Loose, Any(|f, _| merge_loads::merge_loads(f))),
         Pass(Machine, "lower_memory",       Always,   Loose, Any(lower_memory::lower_memory)),
         // Equal instructions from different branches meet where they are hoisted to.
         Pass(Machine, "hoist",              ForSpeed, Loose, Any(|f, _| hoist::hoist(f))),

@@ -1,7 +1,7 @@
-//! Drops each read of the first active lane from a value that is uniform anyway.
+//! Drops each read of another lane from a value that is uniform anyway.
 //!
-//! That dissolves the loop of `Builder::for_each_distinct`, so an access through a uniform device address or
-//! descriptor index costs what any other does.
+//! That dissolves the loop of `Builder::for_each_distinct`, so an access through a uniform descriptor index costs
+//! what any other does. So do the tests for neighbouring texels, where the coordinates are affine.
 
 use super::copier::rewrite;
 use super::uniformity::Uniformity;
@@ -9,9 +9,8 @@ use crate::ir::{Function, Inst, Op};
 
 /// Takes a linked function.
 pub fn drop_uniform_reads(old: &Function) -> Option<Function> {
-    let reads_first = |inst: &Inst| inst.op == Op::Permute && old[inst.args[1]].op == Op::FirstLane;
-    let uniformity = old.insts.iter().any(reads_first).then(|| Uniformity::of(old))?;
-    let is_needless = |inst: &Inst| reads_first(inst) && !uniformity.is_varying(inst.args[0]);
+    let uniformity = old.has(|op| op == Op::Permute).then(|| Uniformity::of(old))?;
+    let is_needless = |inst: &Inst| inst.op == Op::Permute && !uniformity.is_varying(inst.args[0]);
     old.insts.iter().find(|inst| is_needless(inst))?;
     Some(rewrite(old, |copier, at, inst| match is_needless(inst) {
         true => copier.replace(at, copier.value(inst.args[0])),

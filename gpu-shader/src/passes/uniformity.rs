@@ -36,6 +36,11 @@ impl Uniformity {
     pub fn is_varying(&self, value: Value) -> bool {
         self.0[value.index()]
     }
+
+    /// Whether the base of an access may differ between lanes.
+    pub fn is_scattered(&self, function: &Function, base: Value) -> bool {
+        function[base].op == Op::Pointer && self.is_varying(base)
+    }
 }
 
 /// For each instruction, those that vary if it does.

@@ -8,11 +8,17 @@ use super::{
     Derivative, Input, Interpolation, Output, PUSH_CONSTANTS, PixelShader, Register, SampleKind, SampleRequest,
     Sampler, Scalar,
 };
+use crate::environment::Environment;
+use crate::fixed::sample::Sampling;
+use crate::fixed::texels::{Source, Texels};
 use crate::fixed::{image, view::View};
 use crate::interface::{Interface, Placement, Resource, ResourceKind, Varying};
-use crate::ir::{self, Builder, Builtin, ImageArgs, ImageKind, ImageOp, LANES, Lanes, Lod, Op, StageOp, TRUE, Value};
+use crate::ir::{
+    self, Builder, Builtin, ImageArgs, ImageKind, ImageOp, LANES, Lanes, Lod, Memory, Op, StageOp, TRUE, Value,
+};
 use crate::{Backend, Options, Routine, Scratch, Shader, Stage};
-use gpu_core::descriptor::{Descriptor, SamplerClass, ViewClass};
+use gpu_core::descriptor::{self, Descriptor, DescriptorCell, SamplerClass, Texture, ViewClass};
+use gpu_core::directory::Directory;
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_DESCRIPTOR_SETS, MAX_LOCATIONS, MAX_PUSH_CONSTANT_BYTES};
 use gpu_core::{Error, Result};
 use rustc_hash::FxHashMap;
@@ -167,23 +173,21 @@ impl Shader {
 /// # Safety
 /// `host` is a live `Host`, `rows` are as many as it needs, and `push_constants` are in its table.
 unsafe extern "C" fn shade(host: usize, rows: *mut u8, push_constants: *mut u8, is_jit: bool) {
-    // SAFETY: the caller's promise. The table has a descriptor for each binding, whose resources are alive.
-    let (host, rows, descriptors, push_constants) = unsafe {
+    // SAFETY: the shader that calls this holds its host, and has reserved these rows in its private memory.
+    let (host, rows) = unsafe {
         let host = &*std::ptr::with_exposed_provenance::<Host>(host);
-        let descriptors = std::slice::from_raw_parts(
-            push_constants.cast::<&Descriptor>().sub(host.bindings.len()),
-            host.bindings.len(),
-        );
-        let rows = std::slice::from_raw_parts_mut(rows.cast::<Lanes>(), host.row_count());
-        (
-            host,
-            rows,
-            descriptors,
-            std::slice::from_raw_parts(push_constants.cast::<Register>(), host.push_constant_rows),
-        )
+        (host, std::slice::from_raw_parts_mut(rows.cast::<Lanes>(), host.row_count()))
+    };
+    // SAFETY: a table has the environment, then a descriptor for each binding, and then the push constants.
+    let (environment, descriptors, push_constants) = unsafe {
+        let bindings = push_constants.cast::<&DescriptorCell>().sub(host.bindings.len());
+        let descriptors = std::slice::from_raw_parts(bindings, host.bindings.len());
+        let push_constants = std::slice::from_raw_parts(push_constants.cast::<Register>(), host.push_constant_rows);
+        (*bindings.cast::<&Environment>().sub(1), descriptors, push_constants)
     };
     let mut textures = Textures {
         host,
+        directory: &environment.directory,
         descriptors,
         backend: if is_jit { Backend::Jit } else { Backend::Interpreter },
         scratch: Scratch::default(),
@@ -209,9 +213,10 @@ impl Host {
             .iter()
             .zip(textures.descriptors)
             .filter(|((_, kind), _)| *kind == ResourceKind::UniformBuffer);
-        let whole_rows = |descriptor: &Descriptor| {
+        let whole_rows = |descriptor: &DescriptorCell| {
+            let Descriptor { address, range, .. } = descriptor.get();
             // SAFETY: a draw's buffers are alive, and no shader of the pass writes a uniform buffer.
-            let bytes = unsafe { descriptor.buffer.bytes() };
+            let bytes = unsafe { textures.directory.buffer(address, range).bytes() };
             bytemuck::try_cast_slice(&bytes[..bytes.len() / 16 * 16]).unwrap_or_default()
         };
         let buffers: Vec<_> = bound
@@ -260,7 +265,8 @@ impl Host {
 /// The textures that are bound to a draw.
 struct Textures<'a> {
     host: &'a Host,
-    descriptors: &'a [&'a Descriptor],
+    directory: &'a Directory,
+    descriptors: &'a [&'a DescriptorCell],
     backend: Backend,
     scratch: Scratch,
 }
@@ -269,19 +275,19 @@ struct Textures<'a> {
 struct SampleCall {
     /// The arguments, and then the results in the first four.
     rows: [Lanes; IMAGE_ROWS],
-    image: *const Descriptor,
-    sampler: *const Descriptor,
+    texture: *const Texture,
+    sampler: descriptor::Sampler,
 }
 
 fn compile((op, class, sampler_class, backend): SampleKey) -> Result<Routine> {
     let b = &Builder::new();
     let call = b.emit(Op::Argument, &[]);
     let args = ImageArgs::from_slice(&from_fn::<_, IMAGE_ROWS, _>(|row| load_row(b, call, row)));
-    let texture = b.pointer_field(b.pointer_field(call, offset_of!(SampleCall, image)), Descriptor::TEXTURE_OFFSET);
-    let sampler =
-        b.offset(b.pointer_field(call, offset_of!(SampleCall, sampler)), offset_of!(Descriptor, sampler) as u32);
-    let color = class.format().map_or([b.word(0); 4], |format| {
-        image::expand(View { b, texture, class, format }, sampler_class, sampler, op, &args)
+    let sampler = b.trusted(call, offset_of!(SampleCall, sampler) as u32, Memory::Constant);
+    let view = View::new(b, b.pointer_field(call, offset_of!(SampleCall, texture)), class);
+    let color = view.map_or([b.word(0); 4], |view| {
+        let texels = Texels { view, source: Source::Memory, neighbours: None };
+        image::expand(&Sampling { texels, class: sampler_class, sampler, op, args: &args })
     });
     color.into_iter().enumerate().for_each(|(row, x)| store_row(b, call, row, x));
     Routine::new(&b.function(), "texture request", &Options::new(backend))
@@ -333,7 +339,7 @@ impl Sampler for Textures<'_> {
                 .position(|&binding| binding == (slot, kind))
                 .filter(|_| request.elements == [0; 2]);
             index
-                .map(|i| self.descriptors[i])
+                .map(|i| self.descriptors[i].get())
                 .ok_or_else(|| Error::Invalid(format!("it asks for a {what} in slot {slot} that it does not declare")))
         };
         let ((kind, rows), image) = (lay_out(request), find("texture", request.texture, ResourceKind::SampledImage)?);
@@ -349,12 +355,21 @@ impl Sampler for Textures<'_> {
         let (_, dim, arrayed) =
             shape.ok_or_else(|| Error::Unsupported(format!("the view type {:?}", request.view_type)))?;
         // SAFETY: the draw keeps the views of its descriptors alive.
-        if let Some(misfit) = image::misfit(dim, arrayed, unsafe { image.texture() }) {
+        let texture = unsafe { self.directory.view(image.view) };
+        if let Some(misfit) = image::misfit(dim, arrayed, texture) {
             let SampleRequest { view_type, texture: slot, .. } = request;
             return Err(Error::Invalid(format!("it reads slot {slot} as {view_type:?}, but that image {misfit}")));
         }
-        let op = ImageOp { kind, dim, arrayed, compare: request.reference.is_some(), image: 0, sampler: None };
-        let key = (op, image.view(), sampler.sampler.class, self.backend);
+        let op = ImageOp {
+            kind,
+            dim,
+            arrayed,
+            compare: request.reference.is_some(),
+            image: 0,
+            sampler: None,
+            is_scattered: false,
+        };
+        let key = (op, texture.class, sampler.sampler.class, self.backend);
         let routines = &self.host.routines;
         let known = routines.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
         let routine = match known {
@@ -364,7 +379,7 @@ impl Sampler for Textures<'_> {
                 routines.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(made).clone()
             }
         };
-        let mut call = SampleCall { rows, image, sampler };
+        let mut call = SampleCall { rows, texture, sampler: sampler.sampler };
         // SAFETY: the routine was made for the classes of these descriptors, whose resources the draw keeps alive.
         unsafe { routine.call_plain((&raw mut call).cast(), &mut self.scratch, &AtomicBool::new(false)) };
         Ok(from_fn(|i| call.rows[i][0]))

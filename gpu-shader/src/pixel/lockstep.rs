@@ -8,7 +8,8 @@ use crate::ir::{
     Value,
 };
 use crate::passes::Copier;
-use gpu_core::descriptor::Descriptor;
+use gpu_core::descriptor::Texture;
+use gpu_core::memory::Span;
 use rustc_hash::FxHashMap;
 use std::mem::offset_of;
 
@@ -26,8 +27,9 @@ pub struct Call {
     /// The lanes that were not discarded, their counts, then four rows for each output register.
     pub outputs: *mut Lanes,
     /// One for each binding.
-    pub descriptors: *const Descriptor,
+    pub buffers: *const Span,
     pub push_constants: *const u8,
+    pub blank: *const Texture,
     /// What the image function gets.
     pub state: *mut u8,
 }
@@ -62,6 +64,8 @@ pub fn build(function: &Function, interface: &Interface, ask: HostFunction) -> F
     let mut copier = Copier::new(b, function);
     let call = b.emit(Op::Argument, &[]);
     let pointer = |offset| b.pointer_field(call, offset);
+    let buffer =
+        |binding: u16| b.span_field(pointer(offset_of!(Call, buffers)), usize::from(binding) * size_of::<Span>());
     let inputs = pointer(offset_of!(Call, inputs));
     let outputs = pointer(offset_of!(Call, outputs));
     let exchange =
@@ -99,10 +103,10 @@ pub fn build(function: &Function, interface: &Interface, ask: HostFunction) -> F
                     written.get(&output).into_iter().for_each(|&(_, var)| b.set(var, args[0]));
                     continue;
                 }
-                Op::Stage(StageOp::Descriptor(binding)) => b.offset(
-                    pointer(offset_of!(Call, descriptors)),
-                    u32::from(binding) * size_of::<Descriptor>() as u32,
-                ),
+                Op::Stage(StageOp::Buffer(binding)) => buffer(binding).0,
+                Op::Stage(StageOp::BufferSize(binding)) => buffer(binding).1,
+                // No other kind of resource is bound.
+                Op::Stage(StageOp::Descriptor(_) | StageOp::Texture(_)) => pointer(offset_of!(Call, blank)),
                 Op::Stage(StageOp::PushConstants) => pointer(offset_of!(Call, push_constants)),
                 Op::Stage(StageOp::Builtin(Builtin::Real)) => b.word(TRUE),
                 Op::Stage(op @ StageOp::Builtin(Builtin::FrontFacing)) => {

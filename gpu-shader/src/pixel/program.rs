@@ -9,8 +9,8 @@ use super::{
 use crate::interface::{Resource, ResourceKind};
 use crate::ir::{Atomic, ImageKind, ImageOp, LANES, Lanes, Lod, Memory, Op, StageOp, TRUE, Value};
 use crate::{Backend, Options, Routine, Scratch, Shader, Stage};
-use gpu_core::descriptor::Descriptor;
-use gpu_core::memory::Allocation;
+use gpu_core::descriptor::Texture;
+use gpu_core::memory::{Allocation, Span};
 use gpu_core::{Error, Result, float_mode};
 use std::any::Any;
 use std::array::from_fn;
@@ -105,7 +105,7 @@ fn written_binding(shader: &Shader) -> Option<&Resource> {
             Op::Store { memory: Memory::Shared, .. } | Op::Atomic(Atomic { memory: Memory::Shared, .. }) => {
                 return bindings.get(usize::from(inherited.unwrap_or(0)));
             }
-            Op::Stage(StageOp::Descriptor(binding)) => sources.push(Some(binding)),
+            Op::Stage(StageOp::Buffer(binding)) => sources.push(Some(binding)),
             _ => sources.push(inherited),
         }
     }
@@ -114,7 +114,7 @@ fn written_binding(shader: &Shader) -> Option<&Resource> {
 
 /// Copies of the caller's buffers, padded as generated code needs them.
 struct Buffers {
-    descriptors: Vec<Descriptor>,
+    spans: Vec<Span>,
     push_constants: *const u8,
     _memory: Vec<Allocation>,
 }
@@ -203,10 +203,9 @@ impl ProgramShader {
             return Err(Error::Invalid("a ProgramShader needs a fragment shader from SPIR-V or WGSL".into()));
         }
         // Both reach the memory of a device, which nothing keeps in place here.
-        for (op, what) in [(Op::Stop, "a ray query"), (Op::Addresses, "a device address")] {
-            if shader.0.function.insts.iter().any(|inst| inst.op == op) {
-                return Err(Error::Unsupported(format!("{what} in a ProgramShader")));
-            }
+        if shader.0.function.has(|op| op == Op::Stage(StageOp::Environment)) {
+            let what = if shader.0.function.has(|op| op == Op::Pointer) { "a device address" } else { "a ray query" };
+            return Err(Error::Unsupported(format!("{what} in a ProgramShader")));
         }
         if let Some(written) = written_binding(shader) {
             return Err(Error::Unsupported(format!("a store to {written} in a ProgramShader")));
@@ -234,7 +233,8 @@ impl ProgramShader {
     fn copy_buffers(&self, given: &[ConstantBuffer]) -> Result<Buffers> {
         let bindings = &self.shader.interface().bindings;
         let mut memory = Vec::new();
-        let (mut descriptors, mut push_constants) = (vec![Descriptor::EMPTY; bindings.len()], Descriptor::EMPTY.buffer);
+        let mut spans = vec![Span::EMPTY; bindings.len()];
+        let mut push_constants = Span::EMPTY;
         for &(at, needed) in self.constant_buffers() {
             let rows = given.iter().find(|buffer| buffer.0 == at).map(|buffer| buffer.1);
             let Some(rows) = rows.filter(|rows| rows.len() >= needed as usize) else {
@@ -245,15 +245,13 @@ impl ProgramShader {
             let copy = Allocation::new(size_of_val(rows) as u64)?;
             // SAFETY: the allocation is new.
             unsafe { copy.span().bytes_mut().copy_from_slice(bytemuck::cast_slice(rows)) };
-            let users = bindings
-                .iter()
-                .zip(&mut descriptors)
-                .filter(|(resource, _)| slot(resource.set, resource.binding) == at);
-            users.for_each(|(_, descriptor)| descriptor.buffer = copy.span());
+            let users =
+                bindings.iter().zip(&mut spans).filter(|(resource, _)| slot(resource.set, resource.binding) == at);
+            users.for_each(|(_, span)| *span = copy.span());
             push_constants = if at == PUSH_CONSTANTS { copy.span() } else { push_constants };
             memory.push(copy);
         }
-        Ok(Buffers { descriptors, push_constants: push_constants.start(), _memory: memory })
+        Ok(Buffers { spans, push_constants: push_constants.start(), _memory: memory })
     }
 
     fn check_count(&self, what: &str, given: usize) -> Result<()> {
@@ -281,16 +279,16 @@ impl ProgramShader {
         let mut outputs = vec![[0; LANES]; 2 + 4 * self.interface.outputs().len()];
         let mut state =
             State { program: self, sampler, lanes_each, samples: [0; LANES], errors: Default::default(), panic: None };
-        let descriptors = buffers.descriptors.as_ptr();
         let push_constants = buffers.push_constants;
         let call = Call {
             inputs: inputs.as_ptr(),
             outputs: outputs.as_mut_ptr(),
-            descriptors,
+            buffers: buffers.spans.as_ptr(),
+            blank: Texture::blank(),
             push_constants,
             state: (&raw mut state).cast(),
         };
-        // SAFETY: the call has the rows, descriptors and push constants that the routine was built for.
+        // SAFETY: the call has the rows, buffers and push constants that the routine was built for.
         unsafe { self.routine.call_plain((&raw const call).cast(), &mut Scratch::default(), &AtomicBool::new(false)) };
         if let Some(panic) = state.panic.take() {
             resume_unwind(panic);

@@ -7,14 +7,13 @@ use super::pieces::{Pieces, runs};
 use super::pointer::{Choice, Location, Place, Pointer, Region};
 use super::types::{Kind, TypeId};
 use super::variables::Cell;
+use crate::environment::Lookup;
 use crate::interface::{ResourceKind, Stage};
 use crate::ir::{Address, Memory, Op, StageOp, Value};
 use crate::math::Number;
 use gpu_core::Result;
-use gpu_core::descriptor::Descriptor;
 use smallvec::smallvec;
 use spirv::MemoryAccess;
-use std::mem::offset_of;
 
 /// Whether a load with these memory operands must see the stores of others.
 pub(super) fn sees_others(operands: &[u32]) -> bool {
@@ -46,16 +45,13 @@ impl Reader<'_> {
             Region::Workgroup { end } => (b.stage(StageOp::Workgroup, &[]), b.word(end)),
             Region::Shared { shared, end } => (b.stage(StageOp::Shared(shared), &[]), b.word(end)),
             Region::PushConstants { end } => (b.stage(StageOp::PushConstants, &[]), b.word(end)),
-            Region::Buffer(handle) => self.buffer_span(handle.binding, keys[0]),
+            Region::Buffer(handle) => b.buffer(handle.binding, keys[0]),
             Region::AnyBuffer { .. } => self.any_buffer_span(keys[0], keys[1]),
-            Region::Device { .. } => b.addressed_span(keys[0]),
+            Region::Device { slot } => Lookup::new(b, b.stage(StageOp::Environment, &[])).addressed(slot),
             Region::Pointee { reach, tag } => (b.stage(StageOp::Pointee { reach, alignment: 4 }, &[tag]), b.word(0)),
         };
+        let limit = at.unwrapped.map_or(limit, |lanes| b.and(lanes, limit));
         Address { base, offset: at.offset, limit, memory: at.memory }
-    }
-
-    fn buffer_span(&self, binding: u16, element: Value) -> (Value, Value) {
-        self.b.span_field(self.b.stage(StageOp::Descriptor(binding), &[element]), offset_of!(Descriptor, buffer))
     }
 
     fn any_buffer_span(&self, source: Value, element: Value) -> (Value, Value) {
@@ -63,7 +59,8 @@ impl Reader<'_> {
         let buffers =
             (0u16..).zip(&self.interface.bindings).filter(|(_, resource)| resource.kind == ResourceKind::StorageBuffer);
         buffers.fold((b.emit(Op::Zeros, &[]), b.word(0)), |others, (binding, _)| {
-            let (is_meant, (base, limit)) = (b.ieq(source, u32::from(binding) + 1), self.buffer_span(binding, element));
+            let is_meant = b.ieq(source, u32::from(binding) + 1);
+            let (base, limit) = b.buffer(binding, element);
             (b.emit(Op::SelectPointer, &[is_meant, base, others.0]), b.select(is_meant, limit, others.1))
         })
     }
@@ -74,7 +71,6 @@ impl Reader<'_> {
         match at.region {
             Region::Buffer(handle) => self.for_each_element(&[handle.element], results, body),
             Region::AnyBuffer { source, element } => self.b.for_each_distinct(&[source, element], results, body),
-            Region::Device { slot } => self.b.for_each_distinct(&[slot], results, body),
             _ => body(&[], self.b.active()),
         }
     }

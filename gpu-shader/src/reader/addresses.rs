@@ -10,7 +10,7 @@ use super::parse::Instruction;
 use super::pointer::{Location, Place, Pointer, Region};
 use super::types::{AddressType, Kind};
 use crate::interface::ResourceKind;
-use crate::ir::{Memory, TRUE};
+use crate::ir::{Memory, TRUE, Value};
 use crate::math::{self, Number};
 use gpu_core::Result;
 use smallvec::smallvec;
@@ -29,16 +29,20 @@ impl Reader<'_> {
 
     fn encode_pointer(&self, pointer: &Pointer) -> Option<Words> {
         let b = self.b;
-        let (region, offset) = match pointer.place {
-            Place::Memory(at) => (at.region, at.offset),
-            Place::Buffers(region, _) => (region, b.word(0)),
+        let (region, offset, unwrapped) = match pointer.place {
+            Place::Memory(at) => (at.region, at.offset, at.unwrapped),
+            Place::Buffers(region, _) => (region, b.word(0), None),
             _ => return None,
         };
+        // A pointer whose offset has wrapped names no buffer.
+        let unless_wrapped = |source: Value| unwrapped.map_or(source, |lanes| b.and(lanes, source));
         Some(match region {
             Region::Device { slot } => smallvec![offset, slot],
             Region::Workgroup { .. } => smallvec![offset, b.word(1), b.word(0)],
-            Region::Buffer(handle) => smallvec![offset, b.word(u32::from(handle.binding) + 1), handle.element],
-            Region::AnyBuffer { source, element } => smallvec![offset, source, element],
+            Region::Buffer(handle) => {
+                smallvec![offset, unless_wrapped(b.word(u32::from(handle.binding) + 1)), handle.element]
+            }
+            Region::AnyBuffer { source, element } => smallvec![offset, unless_wrapped(source), element],
             Region::Table { .. } | Region::PushConstants { .. } | Region::Shared { .. } | Region::Pointee { .. } => {
                 return None;
             }
@@ -83,7 +87,7 @@ impl Reader<'_> {
                 region
             }
         };
-        Ok(Pointer { ty, place: Place::Memory(Location { region, offset: words[0], layout, memory }) })
+        Ok(Pointer { ty, place: Place::Memory(Location::new(region, words[0], layout, memory)) })
     }
 
     /// The distance between the elements that the pointer `id` moves along.

@@ -11,10 +11,10 @@ use super::pointer::{Location, Place, Region};
 use super::sites::{Report, Subject};
 use super::types::{Kind, TypeId};
 use crate::interface::ResourceKind;
-use crate::ir::{Dim, ImageArgs, ImageKind, ImageOp, StageOp, Value};
+use crate::ir::{Dim, ImageArgs, ImageKind, ImageOp, StageOp, TRUE, Value};
 use crate::observe::{Access, Event};
 use gpu_core::Result;
-use gpu_core::descriptor::{Descriptor, Texture, ViewClass};
+use gpu_core::descriptor::{Texture, ViewClass};
 use spirv::Op;
 use std::mem::offset_of;
 
@@ -129,16 +129,21 @@ impl Reader<'_> {
     fn check_range(&mut self, ty: TypeId, at: Location, trail: Trail, subject: Subject, access: Access) -> Result<()> {
         self.types.value_words(ty)?;
         let (b, Some(bytes)) = (self.b, self.pieces(ty, at)?.last().map(|piece| piece.end())) else { return Ok(()) };
-        self.access(at, 0, |address, mut lanes| {
+        self.access(Location { unwrapped: None, ..at }, 0, |address, mut lanes| {
             if let Region::Buffer(handle) = at.region {
                 lanes = self.check_descriptor(handle, lanes, b.ieq(address.limit, 0));
             }
-            let fits = b.ult(at.offset, b.smax(b.isub(address.limit, bytes.min(i32::MAX as u32) - 1), 0));
+            let unwrapped = at.unwrapped.unwrap_or(b.word(TRUE));
+            let fits = b.and(unwrapped, b.fits(address, bytes));
+            let offset = b.select(unwrapped, at.offset, u32::MAX);
             let extra = if let Region::Device { slot } = at.region { Some(slot) } else { trail.element };
-            let words: Words = [at.offset, address.limit, b.word(bytes)].into_iter().chain(extra).collect();
+            let words: Words = [offset, address.limit, b.word(bytes)].into_iter().chain(extra).collect();
             let lanes = b.and_not(b.or(fits, trail.overrun[0]), lanes);
-            let report = Report { subject, lanes, resource: Some(address.base), words: &words };
             let is_address = matches!(at.region, Region::Device { .. });
+            // Each lane of a device address has a buffer of its own, and the first that is wrong names its one.
+            let of_first = |words: &[Value]| b.pointer(&[b.first_of(words[0], lanes), b.first_of(words[1], lanes)]);
+            let base = if is_address { of_first(&b.inst(address.base).args) } else { address.base };
+            let report = Report { subject, lanes, resource: Some(base), words: &words };
             self.report(report, move |words| {
                 let offset = words[0];
                 let size = words[1];
@@ -158,14 +163,10 @@ impl Reader<'_> {
     /// Checks an image instruction whose elements are uniform, in `lanes`.
     pub(super) fn check_image(&self, op: ImageOp, args: &ImageArgs, lanes: Value) {
         let b = self.b;
-        if !self.has_checks() {
-            return;
-        }
         if let Some(binding) = op.sampler.filter(|&sampler| sampler != op.image) {
             self.check_descriptor(Handle { binding, element: args.sampler_element }, lanes, b.word(0));
         }
-        let descriptor = b.stage(StageOp::Descriptor(op.image), &[args.image_element]);
-        let texture = b.pointer_field(descriptor, Descriptor::TEXTURE_OFFSET);
+        let texture = b.stage(StageOp::Texture(op.image), &[args.image_element]);
         let is_empty = b.ieq(b.field(texture, offset_of!(Texture, class)), ViewClass::default().bits());
         let lanes = self.check_descriptor(Handle { binding: op.image, element: args.image_element }, lanes, is_empty);
         let access = match op.kind {
@@ -176,7 +177,7 @@ impl Reader<'_> {
             _ => return,
         };
         let (words, inside) = self.locate_texel(op, args);
-        let resource = Some(b.span_field(texture, offset_of!(Texture, memory)).0);
+        let resource = Some(b.pointer_field(texture, Texture::STORED_OFFSET));
         let report =
             Report { subject: Subject::Binding(op.image), lanes: b.and_not(inside, lanes), resource, words: &words };
         self.report(report, move |words| {

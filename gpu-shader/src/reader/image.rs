@@ -280,21 +280,26 @@ impl Reader<'_> {
             ImageKind::Write | ImageKind::Atomic(_) => args.mask = self.write_mask(Memory::Shared)?,
             _ => {}
         }
-        let elements = [handle.element, sampler.map_or(args.sampler_element, |sampler| sampler.element)];
-        let (b, sampler) = (self.b, sampler.map(|sampler| sampler.binding));
-        let op = ImageOp { kind, dim: ty.shape(), arrayed: ty.arrayed, compare, image: handle.binding, sampler };
-        let offsets = gather_offsets.map(|offsets| self.vector::<8>(offsets)).transpose()?;
-        Ok(self.for_each_element(&elements, 4, |elements, lanes| {
-            let mask = b.and(args.mask, lanes);
-            let args = ImageArgs { image_element: elements[0], sampler_element: elements[1], mask, ..args };
-            self.check_image(op, &args, lanes);
-            let Some(offsets) = offsets else { return b.image(op, &args).into() };
-            // Each offset names the texel with the lowest coordinates of its footprint, which a gather gives last.
-            offsets
-                .chunks(2)
-                .map(|xy| b.image(op, &ImageArgs { offset: [xy[0], xy[1], b.word(0)], ..args })[3])
-                .collect()
-        }))
+        let b = self.b;
+        let mut elements = [handle.element, sampler.map_or(args.sampler_element, |sampler| sampler.element)];
+        let is_scattered = self.module.has_non_uniform_indices && elements.iter().any(|&x| b.constant(x).is_none());
+        if !is_scattered {
+            elements = elements.map(|element| self.uniform(element));
+        }
+        let sampler = sampler.map(|sampler| sampler.binding);
+        let image = handle.binding;
+        let op = ImageOp { kind, dim: ty.shape(), arrayed: ty.arrayed, compare, image, sampler, is_scattered };
+        let at = |elements: &[Value]| ImageArgs { image_element: elements[0], sampler_element: elements[1], ..args };
+        if self.has_checks() {
+            self.for_each_element(&elements, 0, |elements, lanes| {
+                self.check_image(ImageOp { is_scattered: false, ..op }, &at(elements), lanes);
+                Words::new()
+            });
+        }
+        let Some(offsets) = gather_offsets else { return Ok(b.image(op, &at(&elements)).into()) };
+        // Each offset names the texel with the lowest coordinates of its footprint, which a gather gives last.
+        let gather = |xy: &[Value]| b.image(op, &ImageArgs { offset: [xy[0], xy[1], b.word(0)], ..at(&elements) })[3];
+        Ok(self.vector::<8>(offsets)?.chunks(2).map(gather).collect())
     }
 
     pub(super) fn texel_pointer(&mut self, inst: Instruction) -> Result<()> {

@@ -134,7 +134,7 @@ impl Reader<'_> {
             }
         };
         self.locals.tables.insert((constant.start, count), region);
-        Ok(Location { region, offset: b.word(0), layout: Layout::WORDS, memory: Memory::Constant })
+        Ok(Location::new(region, b.word(0), Layout::WORDS, Memory::Constant))
     }
 
     /// Stores the value `id`.

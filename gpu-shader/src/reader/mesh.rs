@@ -25,7 +25,7 @@ impl Reader<'_> {
         };
         let is_read_only = shared == Shared::Payload && self.stage == Stage::Mesh;
         let memory = if is_read_only { Memory::Constant } else { Memory::Exclusive };
-        Location { region: Region::Shared { shared, end }, offset, layout: Layout::WORDS, memory }
+        Location::new(Region::Shared { shared, end }, offset, Layout::WORDS, memory)
     }
 
     /// An Input or an Output variable, if it lies in that memory.

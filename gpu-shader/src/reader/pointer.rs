@@ -50,6 +50,14 @@ pub(super) struct Location {
     pub offset: Value,
     pub layout: Layout,
     pub memory: Memory,
+    /// Where bounds are exact, the lanes in which no index has carried `offset` past 32 bits.
+    pub unwrapped: Option<Value>,
+}
+
+impl Location {
+    pub fn new(region: Region, offset: Value, layout: Layout, memory: Memory) -> Self {
+        Self { region, offset, layout, memory, unwrapped: None }
+    }
 }
 
 /// A range of memory. `end` is that of the variable.
@@ -101,7 +109,7 @@ impl Region {
 impl Reader<'_> {
     /// A pointer to one block, or to an array of blocks that starts at `region`.
     pub(super) fn buffer_pointer(&self, ty: TypeId, region: Region, memory: Memory) -> Pointer {
-        let block = Location { region, offset: self.b.word(0), layout: Layout::BLOCK, memory };
+        let block = Location::new(region, self.b.word(0), Layout::BLOCK, memory);
         let is_block = matches!(self.types[ty].kind, Kind::Struct(_));
         Pointer { ty, place: if is_block { Place::Memory(block) } else { Place::Buffers(region, memory) } }
     }
@@ -168,11 +176,10 @@ impl Reader<'_> {
             }
             Place::Memory(at) => {
                 let (stride, layout) = at.layout.elements(&self.types, sequence)?;
-                let index = match at.region {
-                    Region::Table { .. } => b.umin(index, sequence.count - 1),
-                    _ => self.without_wrapping(at, index, stride, sequence.count),
-                };
-                Place::Memory(Location { offset: b.iadd(at.offset, b.imul(index, stride)), layout, ..at })
+                let is_table = matches!(at.region, Region::Table { .. });
+                let index = if is_table { b.umin(index, sequence.count - 1) } else { index };
+                let offset = b.iadd(at.offset, b.imul(index, stride));
+                Place::Memory(Location { offset, layout, unwrapped: self.unwrapped(at, index, stride), ..at })
             }
             Place::Handle(handle) => Place::Handle(Handle { element: narrow(handle.element), ..handle }),
             Place::Buffers(region, memory) => return Ok(self.buffer_pointer(ty, region.with_element(narrow), memory)),
@@ -182,14 +189,22 @@ impl Reader<'_> {
     }
 
     /// Where bounds are exact, an index that is far too large must not wrap back into its buffer.
-    fn without_wrapping(&self, at: Location, index: Value, stride: u32, count: u32) -> Value {
-        /// The first index of a chain may lead past any buffer. The others get what is left of 32 bits.
-        const REACH: [u32; 2] = [1 << 31, 1 << 26];
+    fn unwrapped(&self, at: Location, index: Value, stride: u32) -> Option<Value> {
+        let b = self.b;
         if self.bounds == Bounds::Safe || !matches!(at.region, Region::Buffer(_) | Region::AnyBuffer { .. }) {
-            return index;
+            return None;
         }
-        let reach = REACH[usize::from(count > 0 && self.b.constant(at.offset).is_none())];
-        self.b.emit(ir::Op::Saturate(reach.div_ceil(stride.max(1)).max(count.min(REACH[0]))), &[index])
+        // This many whole elements lie below 2^32. No buffer has the last byte, which keeps the count in a word.
+        let count = |start: u32| (((1 << 32) - u64::from(start.max(1))) / u64::from(stride.max(1))) as u32;
+        let own = match b.constant(at.offset) {
+            Some(start) => b.ult(index, count(start)),
+            None if b.constant(index) == Some(0) => return at.unwrapped,
+            None => {
+                let last_byte = b.iadd(b.imul(index, stride), stride.saturating_sub(1));
+                b.and(b.ult(index, count(0)), b.ult(at.offset, b.not(last_byte)))
+            }
+        };
+        Some(at.unwrapped.map_or(own, |earlier| b.and(earlier, own)))
     }
 
     fn narrow_choices(&self, choices: &[Choice], sequence: Sequence, index: Value) -> SmallVec<[Choice; 1]> {

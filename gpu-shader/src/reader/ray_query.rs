@@ -75,7 +75,7 @@ impl Access<'_> {
         let b = self.b;
         b.store(self.row(offset_of!(Query, mask)), 4, TRUE, &[self.lanes]);
         let query = b.offset(b.emit(ir::Op::Private, &[]), self.start);
-        b.host(Query::call, action as usize, [query, b.emit(ir::Op::Stop, &[])]);
+        b.host(Query::call, action as usize, [query, b.stage(StageOp::Environment, &[])]);
     }
 
     /// The words that a getter reads. What was never set is zero, whatever ran here before.
@@ -136,7 +136,7 @@ impl Reader<'_> {
     pub(super) fn load_structure(&self, handle: Handle) -> Words {
         self.for_each_element(&[handle.element], 2, |elements, _| {
             let descriptor = self.b.stage(StageOp::Descriptor(handle.binding), elements);
-            [0, 4].into_iter().map(|half| self.b.field(descriptor, offset_of!(Descriptor, structure) + half)).collect()
+            [0, 4].into_iter().map(|half| self.b.field(descriptor, offset_of!(Descriptor, address) + half)).collect()
         })
     }
 

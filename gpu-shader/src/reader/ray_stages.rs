@@ -157,7 +157,7 @@ impl Reader<'_> {
         }
         let region = Region::Device { slot: rays::of_batch(self.b, offset_of!(Batch, table_slot)) };
         let offset = self.record_word(offset_of!(Record, table_offset));
-        let at = Location { region, offset, layout: Layout::BLOCK, memory: Memory::Constant };
+        let at = Location::new(region, offset, Layout::BLOCK, Memory::Constant);
         Ok(Pointer { ty, place: Place::Memory(at) })
     }
 

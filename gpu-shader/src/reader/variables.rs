@@ -93,7 +93,7 @@ impl Reader<'_> {
         let (bytes, layout) = self.workgroup_memory.declare(&self.types[ty])?;
         self.interface.workgroup_bytes = self.workgroup_memory.end;
         let region = Region::Workgroup { end: bytes.end };
-        let at = Location { region, offset: self.b.word(bytes.start), layout, memory: Memory::Exclusive };
+        let at = Location::new(region, self.b.word(bytes.start), layout, Memory::Exclusive);
         Ok(Pointer { ty, place: Place::Memory(at) })
     }
 
@@ -107,7 +107,7 @@ impl Reader<'_> {
         );
         self.interface.push_constant_bytes = self.interface.push_constant_bytes.max(end);
         let region = Region::PushConstants { end };
-        let at = Location { region, offset: self.b.word(0), layout: Layout::BLOCK, memory: Memory::Constant };
+        let at = Location::new(region, self.b.word(0), Layout::BLOCK, Memory::Constant);
         Ok(Pointer { ty, place: Place::Memory(at) })
     }
 

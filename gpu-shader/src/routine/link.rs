@@ -1,14 +1,13 @@
 //! Copies a shader into a routine, and answers what it asks of its pipeline.
 
-use super::resources::{LongArray, TextureClasses};
-use super::sampling::{Sampling, Site};
+use super::bindings::Bindings;
+use super::images::Site;
+use super::resources::TextureClasses;
 use crate::Shader;
-use crate::ir::{Builder, ImageArgs, ImageOp, Inst, Odds, Op, Output, StageOp, Value};
+use crate::ir::{Builder, ImageArgs, Inst, Op, Output, StageOp, Value};
 use crate::passes::Copier;
 use crate::shader::TextureUse;
-use gpu_core::descriptor::{Descriptor, Sampler, Texture};
 use rustc_hash::FxHashMap;
-use std::mem::offset_of;
 
 /// What a shader wrote.
 pub type Outputs = FxHashMap<Output, Value>;
@@ -43,83 +42,37 @@ impl Linker<'_> {
         let function = &self.shader.0.function;
         let mut copier = Copier::new(b, function);
         let mut outputs = Outputs::default();
-        let mut sampling = Sampling::new(self.shader);
+        let bindings = Bindings { b, shader: self.shader, table: self.table };
         copier.clear_locals();
         for (at, inst) in function.iter() {
-            let value = match inst.op {
-                Op::Stage(StageOp::Output(output)) => {
-                    *outputs.entry(output).insert_entry(copier.value(inst.args[0])).get()
+            let args = copier.args(inst);
+            let Op::Stage(op) = inst.op else {
+                watch(inst, &args);
+                copier.copy(at, inst);
+                continue;
+            };
+            let value = match op {
+                StageOp::Output(output) => *outputs.entry(output).insert_entry(args[0]).get(),
+                StageOp::Environment => bindings.environment(),
+                StageOp::Descriptor(binding) => bindings.descriptor(binding, args[0]),
+                StageOp::LastDescriptor(binding) => bindings.elements(binding).1,
+                StageOp::Buffer(binding) => bindings.lookup().buffer(bindings.descriptor(binding, args[0])).0,
+                StageOp::BufferSize(binding) => bindings.lookup().buffer(bindings.descriptor(binding, args[0])).1,
+                StageOp::Texture(binding) => {
+                    let slot = bindings.view(binding, args[0]);
+                    bindings.lookup().texture(slot, bindings.lookup().view_class(slot))
                 }
-                Op::Stage(StageOp::Descriptor(binding)) => self.descriptor(binding, copier.value(inst.args[0])),
-                Op::Stage(StageOp::LastDescriptor(binding)) => self.descriptors(binding).1,
-                Op::Stage(StageOp::PushConstants) => b.offset(self.table, self.shader.push_constant_offset() as u32),
-                Op::Stage(StageOp::Image(op)) => {
+                StageOp::PushConstants => b.offset(self.table, self.shader.push_constant_offset() as u32),
+                StageOp::Image(op) => {
                     let texture = TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args));
-                    copier.replace_all(
-                        at,
-                        &self.image(&mut sampling, texture, op, &ImageArgs::from_slice(&copier.args(inst))),
-                    );
+                    let site = Site { bindings, classes: self.classes, op, args: ImageArgs::from_slice(&args) };
+                    copier.replace_all(at, &site.link(texture));
                     continue;
                 }
-                Op::Stage(op) => provide(op, &copier.args(inst), &outputs),
-                _ => {
-                    watch(inst, &copier.args(inst));
-                    copier.copy(at, inst);
-                    continue;
-                }
+                _ => provide(op, &args, &outputs),
             };
             copier.replace(at, value);
         }
         outputs
-    }
-
-    /// A pointer to the first descriptor of a binding, and the index of its last.
-    fn descriptors(&self, binding: u16) -> (Value, Value) {
-        let b = self.b;
-        let resource = &self.shader.interface().bindings[usize::from(binding)];
-        let entry = b.pointer_field(self.table, usize::from(binding) * size_of::<*const Descriptor>());
-        match LongArray::serves(resource) {
-            true => (b.pointer_field(entry, offset_of!(LongArray, first)), b.field(entry, offset_of!(LongArray, last))),
-            false => (entry, b.word(resource.count - 1)),
-        }
-    }
-
-    fn descriptor(&self, binding: u16, element: Value) -> Value {
-        let (b, (first, last)) = (self.b, self.descriptors(binding));
-        // Lane 0 speaks for all, so that even an element that is not uniform gives one valid descriptor.
-        let element = b.umin(b.permute(element, 0), last);
-        b.offset(first, b.imul(element, size_of::<Descriptor>() as u32))
-    }
-
-    fn image(&self, sampling: &mut Sampling, texture: TextureUse, op: ImageOp, args: &ImageArgs) -> [Value; 4] {
-        let b = self.b;
-        let image = self.descriptor(op.image, args.image_element);
-        let sampler = op.sampler.map_or(image, |binding| self.descriptor(binding, args.sampler_element));
-        let sampler = b.offset(sampler, offset_of!(Descriptor, sampler) as u32);
-        let candidates = self.classes.of(self.shader, texture);
-        // A long array's unused elements may be written while the shader runs.
-        let is_long = |binding: u16| LongArray::serves(&self.shader.interface().bindings[usize::from(binding)]);
-        let may_differ = candidates.len() > 1 || is_long(op.image) || op.sampler.is_some_and(is_long);
-        // The class is read through the same pointer as the rest, so that the two cannot disagree.
-        let texture = b.pointer_field(image, Descriptor::TEXTURE_OFFSET);
-        let results = [(); 4].map(|()| b.var(0));
-        for &(_, class, sampler_class) in candidates {
-            if class.format().is_none() {
-                continue;
-            }
-            let mut matches = b.word(crate::ir::TRUE);
-            if may_differ {
-                matches = b.ieq(b.field(texture, offset_of!(Texture, class)), class.bits());
-            }
-            if may_differ && op.sampler.is_some() {
-                matches = b.and(matches, b.ieq(b.field(sampler, offset_of!(Sampler, class)), sampler_class.bits()));
-            }
-            b.when_with(if candidates.len() > 1 { Odds::Unknown } else { Odds::Even }, matches, || {
-                let color =
-                    sampling.emit(b, Site { op, view: class, sampler: sampler_class }, [texture, sampler], args);
-                results.iter().zip(color).for_each(|(&result, x)| b.set(result, x));
-            });
-        }
-        results.map(|result| b.get(result))
     }
 }

@@ -2,10 +2,12 @@
 //! `#[repr(C)]` argument.
 
 mod batch;
+mod bindings;
 pub mod compute;
 pub mod depth_promise;
 pub mod fragment;
 pub mod geometry;
+mod images;
 mod interpolate;
 mod link;
 pub mod mesh;
@@ -14,7 +16,6 @@ pub mod project;
 pub mod rays;
 pub mod record;
 pub mod resources;
-mod sampling;
 pub mod tessellation;
 pub mod tile;
 pub mod transfer;

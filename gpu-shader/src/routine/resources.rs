@@ -1,28 +1,34 @@
 //! What a shader finds its resources through.
 //!
-//! A shader's *table* is a pointer to the first descriptor of each of its bindings, and then its push constants.
-//! Each pointer has as many descriptors behind it as the shader declares, or leads to a [`LongArray`].
+//! A shader's *table* is a pointer to the device's [`Environment`], a pointer to the first descriptor of each of its
+//! bindings, and then its push constants. Each such pointer has as many descriptors behind it as the shader declares,
+//! or leads to a [`LongArray`].
 
 use crate::Shader;
+use crate::environment::Environment;
 use crate::interface::Resource;
+use crate::ir::{ImageArgs, Op, StageOp};
 use crate::shader::TextureUse;
-use gpu_core::descriptor::{Descriptor, SamplerClass, ViewClass};
+use gpu_core::descriptor::{DescriptorCell, SamplerClass, ViewClass};
+use gpu_core::directory::Directory;
 use gpu_core::memory::OVERREAD_BYTES;
 use smallvec::SmallVec;
 
 /// How many bytes past the end of a table must be readable.
 pub const TABLE_PADDING: usize = OVERREAD_BYTES;
+/// Where the pointers of the bindings start in a table.
+pub const BINDINGS_OFFSET: usize = size_of::<*const Environment>();
+/// An image instruction that can meet more classes than this calls a shared function.
+const MAX_INLINED_CLASSES: usize = 2;
 
 /// An array of descriptors whose length is known only when it is bound.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct LongArray {
     /// The first element.
-    pub first: *const Descriptor,
+    pub first: *const DescriptorCell,
     /// The index of the last. There is always one.
     pub last: u32,
-    /// Descriptors that stand for all of its classes.
-    pub classes: *const [Descriptor],
 }
 
 impl LongArray {
@@ -35,57 +41,99 @@ impl LongArray {
     }
 }
 
-/// The classes of view and sampler that each of a shader's image instructions can meet.
+type Entry = (u16, ViewClass, SamplerClass);
+
+/// The classes of view and sampler for which a shader's image instructions are expanded in place.
+///
+/// An instruction that has none calls a shared function, and so suits any texture. By default none has any.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct TextureClasses(SmallVec<[(u16, ViewClass, SamplerClass); 4]>);
+pub struct TextureClasses {
+    entries: SmallVec<[Entry; 4]>,
+    is_plain: bool,
+}
 
 impl TextureClasses {
+    /// As the default, and with no fast path in the shared functions either.
+    pub fn plain() -> Self {
+        Self { is_plain: true, ..Self::default() }
+    }
+
+    /// Whether the code suits any textures.
+    pub fn suits_any(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub(crate) fn is_plain(&self) -> bool {
+        self.is_plain
+    }
+
     /// The entries of one use of a texture by `shader`.
-    pub(crate) fn of(&self, shader: &Shader, texture: TextureUse) -> &[(u16, ViewClass, SamplerClass)] {
-        let index = shader.0.textures.binary_search(&texture).expect("every use was listed");
-        let start = self.0.partition_point(|class| usize::from(class.0) < index);
-        let end = self.0.partition_point(|class| usize::from(class.0) <= index);
-        &self.0[start..end]
+    pub(crate) fn of(&self, shader: &Shader, texture: TextureUse) -> &[Entry] {
+        let Ok(index) = shader.0.textures.binary_search(&texture) else { return &[] };
+        let start = self.entries.partition_point(|class| usize::from(class.0) < index);
+        let end = self.entries.partition_point(|class| usize::from(class.0) <= index);
+        &self.entries[start..end]
     }
 }
 
 impl Shader {
     /// Where the push constants start in the table.
     pub fn push_constant_offset(&self) -> usize {
-        self.interface().bindings.len() * size_of::<*const Descriptor>()
+        BINDINGS_OFFSET + self.interface().bindings.len() * size_of::<*const DescriptorCell>()
     }
 
-    /// Whether the code depends on the classes of any texture.
-    pub fn uses_textures(&self) -> bool {
-        !self.0.textures.is_empty()
+    /// Whether, for these classes, any image instruction calls a shared function as a rule.
+    pub fn calls_samplers(&self, classes: &TextureClasses) -> bool {
+        let function = &self.0.function;
+        function.insts.iter().any(|inst| {
+            let Op::Stage(StageOp::Image(op)) = inst.op else { return false };
+            classes.of(self, TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args))).is_empty()
+        })
     }
 
-    /// `descriptors` gives the declared elements of an entry of `Interface::bindings`, or its [`LongArray::classes`].
-    pub fn texture_classes<'a>(&self, descriptors: impl Fn(usize) -> &'a [Descriptor]) -> TextureClasses {
+    /// The classes that its instructions meet now. `descriptors` gives the declared elements of an entry of
+    /// `Interface::bindings` that is no long array.
+    #[inline]
+    pub fn texture_classes<'a>(
+        &self,
+        directory: &Directory,
+        descriptors: impl Fn(usize) -> &'a [DescriptorCell],
+    ) -> TextureClasses {
         let elements = |(binding, element): (u16, Option<u32>)| {
-            let all = descriptors(binding.into());
-            let element = element.filter(|_| !LongArray::serves(&self.interface().bindings[usize::from(binding)]));
-            element.map_or(all, |element| &all[(element as usize).min(all.len() - 1)..][..1])
+            let is_long = LongArray::serves(&self.interface().bindings[usize::from(binding)]);
+            let all = (!is_long).then(|| descriptors(binding.into()))?;
+            Some(element.map_or(all, |element| &all[(element as usize).min(all.len() - 1)..][..1]))
         };
-        let mut classes = SmallVec::<[_; 4]>::new();
-        for (i, texture) in (0..).zip(&self.0.textures) {
-            let Some(sampler) = texture.sampler.filter(|&sampler| sampler != texture.image) else {
-                let sampler = |d: &Descriptor| texture.sampler.map(|_| d.sampler.class).unwrap_or_default();
-                classes.extend(elements(texture.image).iter().map(|d| (i, d.view(), sampler(d))));
-                continue;
-            };
-            let views = distinct(elements(texture.image).iter().map(Descriptor::view));
-            for sampler in distinct(elements(sampler).iter().map(|d| d.sampler.class)) {
-                classes.extend(views.iter().map(|&view| (i, view, sampler)));
+        let view = |descriptor: &DescriptorCell| bytemuck::cast(directory.view_class(descriptor.view()));
+        let pairs = |texture: &TextureUse| {
+            let images = elements(texture.image)?.iter();
+            match texture.sampler {
+                None => few(images.map(|image| (view(image), SamplerClass::default()))),
+                Some(sampler) if sampler == texture.image => few(images.map(|both| (view(both), both.sampler_class()))),
+                Some(sampler) => {
+                    let samplers = few(elements(sampler)?.iter().map(DescriptorCell::sampler_class))?;
+                    few(images.flat_map(|image| samplers.iter().map(|&sampler| (view(image), sampler))))
+                }
             }
+        };
+        let mut classes = TextureClasses::default();
+        for (index, texture) in (0..).zip(&self.0.textures) {
+            classes.entries.extend(pairs(texture).into_iter().flatten().map(|(view, sampler)| (index, view, sampler)));
         }
-        TextureClasses(distinct(classes.into_iter()))
+        classes
     }
 }
 
-fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> SmallVec<[T; 4]> {
-    let mut items: SmallVec<[T; 4]> = items.collect();
-    items.sort_unstable();
-    items.dedup();
-    items
+/// The distinct items in order, unless there are too many to expand an instruction for.
+#[inline]
+fn few<T: Ord>(items: impl Iterator<Item = T>) -> Option<SmallVec<[T; MAX_INLINED_CLASSES]>> {
+    let mut distinct = SmallVec::<[T; MAX_INLINED_CLASSES]>::new();
+    for item in items {
+        match distinct.binary_search(&item) {
+            Ok(_) => {}
+            Err(_) if distinct.len() == MAX_INLINED_CLASSES => return None,
+            Err(position) => distinct.insert(position, item),
+        }
+    }
+    Some(distinct)
 }

@@ -229,7 +229,7 @@ impl EvaluationRoutine {
                 []
             };
             let patch = row(offset_of!(EvaluationBatch, shaded.indices));
-            let is_doubled = options.optimize && shader.cost() <= MAX_DOUBLED_COST && shader.can_interleave();
+            let is_doubled = options.style.optimize && shader.cost() <= MAX_DOUBLED_COST && shader.can_interleave();
             let is_one_patch = if is_doubled { b.all(b.ieq(patch, b.permute(patch, 0))) } else { b.word(0) };
             b.branch(is_one_patch, || shade(b.permute(patch, 0)), || shade(patch));
         });

@@ -1,7 +1,9 @@
 //! The routines that convert texels outside draws: blits and resolves.
 
 use super::tile::{PLANE_QUADS, TILE_QUADS};
+use crate::fixed::sample::Sampling;
 use crate::fixed::texel::{self, Words};
+use crate::fixed::texels::{self, Neighbours, Texels};
 use crate::fixed::view::View;
 use crate::fixed::{image, mean};
 use crate::ir::{Builder, Dim, ImageArgs, ImageKind, ImageOp, LANES, Lod, Memory, Op, TRUE, Value};
@@ -78,8 +80,11 @@ impl RowRoutine {
     /// Compiles the routine. The source class has a format.
     pub fn new(key: &RowKey, options: &Options) -> Result<Self> {
         let b = &Builder::new();
-        let (row, format) = (b.emit(Op::Argument, &[]), key.from.format().expect("a source has a format"));
-        let view = View { b, texture: b.pointer_field(row, offset_of!(Row, from)), class: key.from, format };
+        let row = b.emit(Op::Argument, &[]);
+        let view = View::new(b, b.pointer_field(row, offset_of!(Row, from)), key.from).expect("a source has a format");
+        let format = view.format;
+        let neighbours = options.style.optimize.then_some(Neighbours::Row);
+        let texels = Texels { view, source: texels::Source::Memory, neighbours };
         let (width, start) =
             (b.field(row, offset_of!(Row, width)), [0, 4, 8].map(|i| b.field(row, offset_of!(Row, start) + i)));
         b.repeat(0, width, LANES as u32, |first| {
@@ -89,15 +94,25 @@ impl RowRoutine {
                     let s = b.mul_add(b.int_to_float(x), b.field(row, offset_of!(Row, step)), start[0]);
                     let (dim, third) = if has_depth { (Dim::D3, start[2]) } else { (Dim::D2, b.floor(start[2])) };
                     let kind = ImageKind::Sample(Lod::Explicit);
-                    let op = ImageOp { kind, dim, arrayed: !has_depth, compare: false, image: 0, sampler: Some(0) };
+                    let op = ImageOp {
+                        kind,
+                        dim,
+                        arrayed: !has_depth,
+                        compare: false,
+                        image: 0,
+                        sampler: Some(0),
+                        is_scattered: false,
+                    };
                     let args = ImageArgs { coordinates: [s, start[1], third, third], ..ImageArgs::zero(b) };
-                    let color = image::expand(view, sampler, b.offset(row, offset_of!(Row, sampler) as u32), op, &args);
+                    let at = b.trusted(row, offset_of!(Row, sampler) as u32, Memory::Constant);
+                    let color = image::expand(&Sampling { texels, class: sampler, sampler: at, op, args: &args });
                     texel::encode(b, key.to, color, false)
                 }
                 Source::Resolved(samples) => {
-                    let ([_, y, layer], level) = (start.map(|c| b.trunc_to_int(c)), view.level(b.word(0)));
-                    let row_of = |sample| view.row_offset(&level, y, b.iadd(b.imul(layer, samples), sample));
-                    let load = |sample| view.load(view.texel_offset(row_of(sample), b.umin(x, b.isub(width, 1))));
+                    let [_, y, layer] = start.map(|c| b.trunc_to_int(c));
+                    let level = view.level(b.word(0), false);
+                    let row_of = |sample| texels.row(&level, y, b.iadd(b.imul(layer, samples), sample));
+                    let load = |sample| texels.load_coherent(&row_of(sample), b.umin(x, b.isub(width, 1)));
                     resolve(b, format, &(0..samples).map(load).collect::<Vec<_>>())
                 }
             };

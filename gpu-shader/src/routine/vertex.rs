@@ -186,8 +186,9 @@ fn fetch(b: &Builder, key: &VertexKey, inputs: Value, [index, instance]: [Value;
         (true, 1) => instance,
         (true, _) => b.iadd(first(), math::udiv(b, b.isub(instance, first()), b.word(divisor))),
     };
-    // An element far past the buffer must not wrap around into it.
-    let offset = b.iadd(b.imul(b.umin(element, (1u32 << 31).div_ceil(stride.max(1))), stride), offset);
+    // An element far past the buffer must not wrap around into it, so it becomes the last whose bytes lie below 2^32.
+    let last = (u32::MAX - (format.bytes() - 1)).saturating_sub(offset) / stride.max(1);
+    let offset = b.iadd(b.imul(b.umin(element, last), stride), offset);
     let skipped = skipped(&key.attributes[i]);
     let address = Address { base, offset: b.iadd(offset, skipped), limit, memory: Memory::Constant };
     let words = b.load(address, (format.bytes() - skipped).min(16));

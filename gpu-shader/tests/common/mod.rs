@@ -1,52 +1,54 @@
 //! Runs compute shaders over plain words, with no pipeline around them.
 
-use gpu_core::descriptor::Descriptor;
-use gpu_core::memory::Allocation;
+use gpu_core::descriptor::{Descriptor, DescriptorCell};
+use gpu_core::directory::{BufferEntry, Directory};
+use gpu_core::memory::{Allocation, Backing};
+use gpu_shader::environment::Environment;
 use gpu_shader::routine::compute::{ComputeRoutine, Dispatch};
 use gpu_shader::routine::resources::TABLE_PADDING;
-use gpu_shader::{Backend, Options, Scratch, Shader};
+use gpu_shader::{Backend, Options, Scratch, Shader, Style};
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
+
+pub static DIRECTORY: LazyLock<Arc<Directory>> = LazyLock::new(|| Directory::new().unwrap());
 
 /// The plainest way to run a shader first, then each faster one.
 pub fn every_way() -> [Options; 4] {
     [(Backend::Interpreter, false), (Backend::Interpreter, true), (Backend::Jit, false), (Backend::Jit, true)]
-        .map(|(backend, optimize)| Options { optimize, ..Options::new(backend) })
+        .map(|(backend, optimize)| Options { style: Style { optimize, ..Style::default() }, ..Options::new(backend) })
 }
 
-/// Runs `groups` workgroups along x, with `buffers[i]` at binding `i`, and gives the buffers afterwards.
-pub fn run_with(options: &Options, shader: &Shader, buffers: &[Vec<u32>], push: &[u32], groups: u32) -> Vec<Vec<u32>> {
-    let allocate = |bytes: usize| Allocation::new(bytes as u64).unwrap();
-    let memory: Vec<_> = buffers.iter().map(|words| allocate(4 * words.len())).collect();
-    let mut descriptors = vec![Descriptor::EMPTY; buffers.len()];
-    descriptors.iter_mut().zip(&memory).for_each(|(descriptor, memory)| descriptor.buffer = memory.span());
+/// Runs `groups` workgroups along x, with `buffers[i]` at binding `i`. No other thread uses those.
+pub fn run_on(options: &Options, shader: &Shader, buffers: &[Backing], push: &[u32], groups: u32) {
+    let entries: Vec<_> = buffers.iter().map(|memory| BufferEntry::new(&DIRECTORY, memory.clone()).unwrap()).collect();
+    let descriptors: Vec<DescriptorCell> =
+        entries.iter().map(|entry| Descriptor::of_buffer(entry.address(), u64::MAX).into()).collect();
     let interface = shader.interface();
     let bound =
         |i: usize| &descriptors[interface.bindings[i].binding as usize..][..interface.bindings[i].count as usize];
-    let mut table: Vec<u64> =
-        (0..interface.bindings.len()).map(|i| bound(i).as_ptr().expose_provenance() as u64).collect();
+    let environment = Environment::new(DIRECTORY.clone());
+    let mut table = vec![(&raw const environment).expose_provenance() as u64];
+    table.extend((0..interface.bindings.len()).map(|i| bound(i).as_ptr().expose_provenance() as u64));
     table.resize(table.len() + (256 + TABLE_PADDING) / 8, 0);
-    bytemuck::cast_slice_mut(&mut table[interface.bindings.len()..])[..push.len()].copy_from_slice(push);
-    let routine = ComputeRoutine::new(shader, &shader.texture_classes(bound), options).unwrap();
+    bytemuck::cast_slice_mut(&mut table[shader.push_constant_offset() / 8..])[..push.len()].copy_from_slice(push);
+    let routine = ComputeRoutine::new(shader, &shader.texture_classes(&DIRECTORY, bound), options).unwrap();
     assert_eq!(routine.backend(), options.backend, "there is no JIT here to compare with the interpreter");
+    let shared = Allocation::new(interface.workgroup_bytes.into()).unwrap();
+    let dispatch = Dispatch { table: table.as_ptr().cast(), base: [0; 3], count: [groups, 1, 1] };
+    let mut scratch = Scratch::default();
+    scratch.begin_job();
+    let calls = 0..routine.calls(dispatch.count);
     // SAFETY: everything that the table points at lives to the end of this function, and no other thread sees it.
-    unsafe {
-        memory
-            .iter()
-            .zip(buffers)
-            .for_each(|(memory, words)| memory.span().bytes_mut().copy_from_slice(bytemuck::cast_slice(words)));
-        let shared = allocate(interface.workgroup_bytes as usize);
-        let dispatch = Dispatch { table: table.as_ptr().cast(), base: [0; 3], count: [groups, 1, 1] };
-        let mut scratch = Scratch::default();
-        scratch.begin_job();
-        routine.run(
-            &dispatch,
-            0..routine.calls(dispatch.count),
-            shared.span().start(),
-            &mut scratch,
-            &AtomicBool::new(false),
-        );
-        memory.iter().map(|memory| bytemuck::cast_slice(memory.span().bytes()).to_vec()).collect()
-    }
+    unsafe { routine.run(&dispatch, calls, shared.span().start(), &mut scratch, &AtomicBool::new(false)) };
+}
+
+/// As [`run_on`], with copies of `buffers`, which it gives afterwards.
+pub fn run_with(options: &Options, shader: &Shader, buffers: &[Vec<u32>], push: &[u32], groups: u32) -> Vec<Vec<u32>> {
+    let memory: Vec<Backing> =
+        buffers.iter().map(|words| Allocation::holding(bytemuck::cast_slice(words)).unwrap().into()).collect();
+    run_on(options, shader, &memory, push, groups);
+    // SAFETY: no shader runs any more.
+    memory.iter().map(|memory| bytemuck::cast_slice(unsafe { memory.span.bytes() }).to_vec()).collect()
 }
 
 /// As [`run_with`], in every way; they must agree bit for bit.

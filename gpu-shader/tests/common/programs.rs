@@ -1,10 +1,9 @@
 //! Random programs. The tests draw them from a seed, and the fuzzer from its input.
 
-use gpu_core::descriptor::Descriptor;
 use gpu_shader::interface::{Interface, Resource, ResourceKind};
 use gpu_shader::ir::{
-    Address, AtomicOp, Binary, Builder, Builtin, Double, Function, Fused, LANES, Local, Memory, Odds, Op, Ordering,
-    StageOp, Unary, Value, Var, validate,
+    Address, AtomicOp, Binary, Builder, Builtin, Double, Family, Function, Fused, LANES, Local, Memory, Odds, Op,
+    Ordering, StageOp, Unary, Value, Var, validate,
 };
 use gpu_shader::{Shader, Stage};
 use rand::Rng;
@@ -74,8 +73,7 @@ impl<R: Rng> Generator<R> {
     }
 
     fn address(&self, binding: u16, offset: Value, memory: Memory) -> Address {
-        let descriptor = self.b.stage(StageOp::Descriptor(binding), &[self.b.word(0)]);
-        let (base, limit) = self.b.span_field(descriptor, std::mem::offset_of!(Descriptor, buffer));
+        let (base, limit) = self.b.buffer(binding, self.b.word(0));
         Address { base, offset, limit, memory }
     }
 
@@ -141,16 +139,21 @@ impl<R: Rng> Generator<R> {
         if makes_nans && self.freedom == Freedom::OwnLane { self.b.and(x, self.b.feq(x, x)) } else { x }
     }
 
-    /// Calls a new function that branches, and reads from a pointer that it is given.
+    /// Calls one of a new family of functions that branch, and read from a pointer that they are given.
     fn call(&mut self, args: [Value; 3]) -> Value {
-        let c = &Builder::new();
-        let [x, y] = [1, 2].map(|position| c.emit(Op::Parameter(position), &[]));
-        let at =
-            c.trusted(c.emit(Op::PointerParameter(0), &[]), c.imul(c.umin(x, TABLE_WORDS - 1), 4), Memory::Constant);
-        let [picked] = c.branch(c.slt(x, y), || [c.load(at, 4)[0]], || [c.imul(y, word(&mut self.rng))]);
-        c.emit(Op::Return, &[c.xor(x, y), picked]);
-        let callee = std::sync::Arc::new(c.function().clone());
-        let results = self.b.call(&callee, &[self.b.emit(self.table, &[]), args[0], args[1]]);
+        let factor = word(&mut self.rng);
+        let make = move |key: [u32; 2]| {
+            let c = &Builder::new();
+            let [x, y] = [1, 2].map(|position| c.emit(Op::Parameter(position), &[]));
+            let offset = c.imul(c.umin(x, TABLE_WORDS - 1), 4);
+            let at = c.trusted(c.emit(Op::PointerParameter(0), &[]), offset, Memory::Constant);
+            let [picked] = c.branch(c.slt(x, y), || [c.load(at, 4)[0]], || [c.imul(y, factor)]);
+            c.emit(Op::Return, &[c.xor(c.iadd(x, key[0]), c.isub(y, key[1])), picked]);
+            c.function().clone()
+        };
+        let family = std::sync::Arc::new(Family { name: format!("times {factor}"), make: Box::new(make) });
+        let key = [(); 2].map(|()| self.b.word(word(&mut self.rng)));
+        let results = self.b.call((&family, key), &[self.b.emit(self.table, &[]), args[0], args[1]], 2, false);
         self.values.push(results[0]);
         results[1]
     }

@@ -1,10 +1,11 @@
 //! Device addresses, variable pointers, arrays of buffers, and indices that would wrap.
 
+use crate::common::{DIRECTORY, every_way, run_on};
 use crate::running::{each_form_of, run};
 use crate::sources::{assembly, wgsl};
-use gpu_core::address::DeviceAddress;
-use gpu_core::memory::Allocation;
-use gpu_shader::ir::Op;
+use gpu_core::directory::BufferEntry;
+use gpu_core::limits::MAX_BUFFER_BYTES;
+use gpu_core::memory::{Allocation, Backing};
 use gpu_shader::reader::Bounds;
 use gpu_shader::{Shader, Stage};
 use std::sync::Arc;
@@ -14,8 +15,10 @@ use std::sync::Arc;
 fn each_lane_follows_its_own_address_and_a_wild_one_finds_zeros() {
     let memory = [(); 3].map(|()| Arc::new(Allocation::new(32).unwrap()));
     let [first, second, gone] =
-        memory.each_ref().map(|memory| DeviceAddress::new(memory.clone(), 0, u64::MAX).unwrap());
-    let (first, second, stale) = (first.get(), second.get(), gone.get());
+        memory.each_ref().map(|memory| BufferEntry::addressable(&DIRECTORY, memory.clone().into()).unwrap());
+    let (first, second, stale) = (first.address(), second.address(), gone.address());
+    // Running work keeps the slot from the buffers of other tests.
+    let _running = DIRECTORY.begin_work();
     drop(gone);
     let nodes = [[second, 1, first + 16, 20], [0, 300, first, 4000], [first, 9, first, 9]];
     for (memory, nodes) in memory.iter().zip(nodes) {
@@ -60,6 +63,40 @@ fn exact_bounds_keep_a_huge_index_out_of_its_buffer() {
     let shader = Shader::from_spirv_with(&module, Stage::Compute, "main", &[], Bounds::Exact).unwrap();
     let found = crate::common::run(&shader, &[vec![1 << 30, -6i32 as u32, 2], vec![0; 8]], &[], 1);
     assert_eq!(found[1], [0, 0, 0, 0, 0, 0, 1 << 30, -6i32 as u32]);
-    let (plain, _) = gpu_shader::reader::read(&module, Stage::Compute, "main", &[]).unwrap();
-    assert!(!plain.insts.iter().any(|inst| matches!(inst.op, Op::Saturate(_))));
+}
+
+#[test]
+fn every_kind_of_access_reaches_the_end_of_the_largest_buffer() {
+    let module = wgsl(
+        "struct Pair { a: u32, b: u32, c: u32, d: u32 }
+        @group(0) @binding(0) var<storage, read_write> words: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
+        @group(0) @binding(2) var<storage, read_write> pairs: array<Pair>;
+        @group(0) @binding(3) var<storage, read_write> found: array<vec4u>;
+        @compute @workgroup_size(8) fn main(@builtin(local_invocation_index) i: u32) {
+            let start = found[8].x;
+            words[start + i] = i + 1;
+            atomicAdd(&counts[start], 10);
+            atomicAdd(&counts[start + (i ^ 3)], 100);
+            let pair = start / 4 + (i & 1);
+            found[i] = vec4u(words[start + i + 1], words[start + 2], words[start + (i ^ 1)], pairs[pair].a + pairs[pair].c);
+        }",
+    );
+    let count = (MAX_BUFFER_BYTES / 4) as u32;
+    for (bounds, start) in [Bounds::Safe, Bounds::Exact]
+        .into_iter()
+        .flat_map(|bounds| [(1 << 29) - 4, 3 << 28, count - 11].map(|start| (bounds, start)))
+    {
+        let shader = Shader::from_spirv_with(&module, Stage::Compute, "main", &[], bounds).unwrap();
+        for options in every_way() {
+            let large = Backing::from(Allocation::sparse(MAX_BUFFER_BYTES).unwrap());
+            let found = Backing::from(Allocation::holding(bytemuck::bytes_of(&[[start; 4]; 9])).unwrap());
+            run_on(&options, &shader, &[large.clone(), large.clone(), large, found.clone()], &[], 1);
+            let word = |i: u32| [181, 102, 103, 104, 105, 106, 107, 108, 0][i as usize];
+            let expected = |i: u32| [word(i + 1), word(2), word(i ^ 1), word(i % 2 * 4) + word(i % 2 * 4 + 2)];
+            // SAFETY: no shader runs any more.
+            let found: &[[u32; 4]] = bytemuck::cast_slice(unsafe { found.span.bytes() });
+            assert_eq!(found[..8], [0, 1, 2, 3, 4, 5, 6, 7].map(expected), "{bounds:?} from {start}, {options:?}");
+        }
+    }
 }

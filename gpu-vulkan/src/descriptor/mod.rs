@@ -36,14 +36,14 @@ unsafe fn bindings<'a>(
 }
 
 pub fn create_layout(
-    _: vk::Device,
+    device: Object<vk::Device>,
     info: &vk::DescriptorSetLayoutCreateInfo,
     _: Allocator,
     out: Out<vk::DescriptorSetLayout>,
 ) -> Result {
     // SAFETY: valid usage.
     let bindings = unsafe { bindings(info).map(|binding| binding_desc(binding)) };
-    out.create(SetLayout::new(bindings.collect::<Result<_>>()?)?)
+    out.create(SetLayout::new(device.raw().directory(), bindings.collect::<Result<_>>()?)?)
 }
 
 pub fn layout_support(

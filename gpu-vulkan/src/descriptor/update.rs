@@ -11,8 +11,8 @@ use std::ffi::c_void;
 /// Writes the descriptors that `entry` finds in `data`. Plain writes are put in this form too.
 ///
 /// # Safety
-/// Each place that `entry` names in `data` holds the structure of its descriptor type, with live handles. The
-/// elements may be written, as [`DescriptorSet::write_shared`] demands.
+/// Each place that `entry` names in `data` holds the structure of its descriptor type, with live handles. Nothing
+/// else uses the bytes of an inline block that it writes.
 unsafe fn write_entry(
     set: &DescriptorSet,
     entry: &vk::DescriptorUpdateTemplateEntry,
@@ -60,8 +60,7 @@ unsafe fn write_entry(
                 _ => return Err(gpu_core::Error::Unsupported(format!("the descriptor type {kind:?}"))),
             }
         };
-        // SAFETY: the caller has this element to itself.
-        unsafe { set.write_shared(at, resource.unwrap_or(Resource::Image(None, None)))? };
+        set.write(at, resource.unwrap_or(Resource::Image(None, None)))?;
     }
     Ok(())
 }

@@ -103,7 +103,7 @@ fn properties(all: &mut Properties) {
     const INLINE_BLOCKS: u32 = 32;
     let colors = MAX_COLOR_ATTACHMENTS as u32;
     limits.max_uniform_buffer_range = 1 << 16;
-    limits.max_storage_buffer_range = MAX_ALLOCATION_BYTES as u32;
+    limits.max_storage_buffer_range = MAX_BUFFER_BYTES as u32;
     limits.max_push_constants_size = MAX_PUSH_CONSTANT_BYTES as u32;
     limits.max_memory_allocation_count = u32::MAX;
     limits.max_sampler_allocation_count = 1 << 20;
@@ -134,7 +134,7 @@ fn properties(all: &mut Properties) {
     limits.discrete_queue_priorities = 2;
     limits.non_coherent_atom_size = ALIGNMENT as u64;
     all.v11.max_per_set_descriptors = SetLayout::MAX_DESCRIPTORS;
-    all.v11.max_memory_allocation_size = MAX_ALLOCATION_BYTES;
+    all.v11.max_memory_allocation_size = super::heap_bytes();
     let Properties { v12, v13, .. } = all;
     v12.max_update_after_bind_descriptors_in_all_pools = u32::MAX;
     v12.robust_buffer_access_update_after_bind = vk::TRUE;
@@ -160,7 +160,7 @@ fn properties(all: &mut Properties) {
     v13.max_per_stage_descriptor_update_after_bind_inline_uniform_blocks = INLINE_BLOCKS;
     v13.max_descriptor_set_inline_uniform_blocks = INLINE_BLOCKS;
     v13.max_descriptor_set_update_after_bind_inline_uniform_blocks = INLINE_BLOCKS;
-    v13.max_buffer_size = MAX_ALLOCATION_BYTES;
+    v13.max_buffer_size = MAX_BUFFER_BYTES;
 }
 
 unsafe fn extension_properties(next: *mut c_void) {

@@ -47,7 +47,7 @@ fn limits() -> String {
         ("Width or height of an image", limits.max_image_dimension2_d),
         ("Side of a 3D image", limits.max_image_dimension3_d),
         ("Layers", limits.max_image_array_layers),
-        ("Bytes of an allocation, buffer or image", v11.max_memory_allocation_size as u32),
+        ("Bytes of a buffer", limits.max_storage_buffer_range),
         ("Colour attachments", limits.max_color_attachments),
         ("Samples", samples(limits.framebuffer_color_sample_counts)),
         ("Viewports", limits.max_viewports),

@@ -68,3 +68,9 @@ pub fn device_extensions() -> impl Iterator<Item = Extension> + Clone {
 pub fn features() -> impl Iterator<Item = &'static str> {
     ALL.into_iter().flat_map(|offer| offer.features.split_ascii_whitespace())
 }
+
+/// The size of the one heap, which is all the machine's memory. One allocation may take all of it.
+pub fn heap_bytes() -> u64 {
+    static BYTES: std::sync::LazyLock<Option<u64>> = std::sync::LazyLock::new(gpu_core::memory::host_bytes);
+    BYTES.unwrap_or(1 << 32)
+}

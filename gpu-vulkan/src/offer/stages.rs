@@ -109,7 +109,7 @@ unsafe fn extension_properties(next: *mut c_void) {
     let capture = vk::PhysicalDeviceTransformFeedbackPropertiesEXT::default()
         .max_transform_feedback_streams(MAX_STREAMS as u32)
         .max_transform_feedback_buffers(MAX_CAPTURE_BUFFERS as u32)
-        .max_transform_feedback_buffer_size(MAX_ALLOCATION_BYTES)
+        .max_transform_feedback_buffer_size(MAX_SIGNED_RANGE)
         .max_transform_feedback_stream_data_size(MAX_CAPTURE_BUFFERS as u32 * MAX_CAPTURE_STRIDE)
         .max_transform_feedback_buffer_data_size(MAX_CAPTURE_STRIDE)
         .max_transform_feedback_buffer_data_stride(MAX_CAPTURE_STRIDE)

@@ -11,7 +11,6 @@ use crate::abi::{LoaderWord, Object, Out, enumerate, enumerate_with};
 use crate::error::Result;
 use crate::{extensions, offer};
 use ash::vk;
-use gpu_core::limits::MAX_ALLOCATION_BYTES;
 use std::ffi::c_char;
 
 pub use version::{API_VERSION, Version};
@@ -64,12 +63,6 @@ pub fn queue_families2(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::Que
     let _ = unsafe { enumerate_with(&[QUEUE_FAMILY], count, out, |out, family| out.queue_family_properties = family) };
 }
 
-fn host_memory_bytes() -> Option<u64> {
-    // SAFETY: `sysconf` has no preconditions.
-    let [pages, page_bytes] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
-    u64::try_from(pages).ok()?.checked_mul(page_bytes.try_into().ok()?)
-}
-
 pub fn memory(physical: vk::PhysicalDevice, out: Out<vk::PhysicalDeviceMemoryProperties>) {
     let mut properties = Default::default();
     memory2(physical, &mut properties);
@@ -79,7 +72,7 @@ pub fn memory(physical: vk::PhysicalDevice, out: Out<vk::PhysicalDeviceMemoryPro
 pub fn memory2(_: vk::PhysicalDevice, out: &mut vk::PhysicalDeviceMemoryProperties2) {
     use vk::MemoryPropertyFlags as Flags;
     let property_flags = Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
-    let size = host_memory_bytes().unwrap_or(MAX_ALLOCATION_BYTES);
+    let size = crate::offer::heap_bytes();
     out.memory_properties = vk::PhysicalDeviceMemoryProperties::default()
         .memory_types(&[vk::MemoryType { property_flags, heap_index: 0 }])
         .memory_heaps(&[vk::MemoryHeap { size, flags: vk::MemoryHeapFlags::DEVICE_LOCAL }]);

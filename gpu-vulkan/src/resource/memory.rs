@@ -5,14 +5,12 @@ use crate::debug::names;
 use crate::error::{Error, Result};
 use ash::vk;
 use gpu_api::raw::{Buffer, Memory};
-use gpu_core::address::DeviceAddress;
-use gpu_core::hold::Listed;
-use gpu_core::memory::{ALIGNMENT, Span};
+use gpu_core::memory::{ALIGNMENT, Backing, Span};
 use std::ffi::c_void;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub struct DeviceMemory {
-    bytes: Listed<Memory>,
+    bytes: Arc<Memory>,
 }
 
 impl DeviceMemory {
@@ -20,20 +18,15 @@ impl DeviceMemory {
         self.bytes.span()
     }
 
-    fn bind(&self, buffer: &mut Buffer, offset: u64) -> Result {
-        buffer.bind(self.span(), offset)?;
-        if let Some(place) = &buffer.address {
-            let address = DeviceAddress::new(self.bytes.share(), offset, buffer.size())?;
-            place.set(address).map_err(|_| Error::invalid("a buffer is bound to memory twice"))?;
-        }
-        Ok(())
+    pub fn backing(&self) -> Backing {
+        self.bytes.clone().into()
     }
 }
 
 impl Drop for DeviceMemory {
     fn drop(&mut self) {
-        // A forgotten descriptor or buffer should keep only the addresses.
-        if self.bytes.is_held() {
+        // A resource that outlives its memory should keep only the addresses.
+        if Arc::strong_count(&self.bytes) > 1 {
             // SAFETY: valid usage ends all use of the bytes before they are freed.
             unsafe { self.bytes.discard() };
         }
@@ -49,9 +42,10 @@ pub fn allocate_memory(
     if info.memory_type_index != 0 {
         return Err(Error::invalid(format!("memory type {}; there is only type 0", info.memory_type_index)));
     }
-    let bytes = Arc::new(Memory::with_headroom(info.allocation_size)?);
-    let start = bytes.span().start().addr();
-    out.create(DeviceMemory { bytes: Listed::at(start..start + bytes.span().len(), bytes) })
+    if info.allocation_size > crate::offer::heap_bytes() {
+        return Err(gpu_core::Error::OutOfMemory(info.allocation_size).into());
+    }
+    out.create(DeviceMemory { bytes: Arc::new(Memory::with_headroom(info.allocation_size)?) })
 }
 
 pub fn map_memory(
@@ -90,12 +84,10 @@ pub fn create_buffer(_: vk::Device, info: &vk::BufferCreateInfo, _: Allocator, o
     // SAFETY: valid usage.
     let wide = unsafe { extension::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next) };
     let usage = wide.map_or(info.usage, |wide| vk::BufferUsageFlags::from_raw(wide.usage.as_raw() as u32));
-    let mut buffer = Buffer::new(info.size)?;
     let is_addressed = usage.intersects(
         vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS | vk::BufferUsageFlags::ACCELERATION_STRUCTURE_STORAGE_KHR,
     );
-    buffer.address = is_addressed.then(Arc::default);
-    out.create(buffer)
+    out.create(Buffer::new(info.size, is_addressed)?)
 }
 
 pub fn buffer_requirements(_: vk::Device, buffer: Object<vk::Buffer>, out: Out<vk::MemoryRequirements>) {
@@ -114,16 +106,21 @@ pub fn buffer_requirements2(
     }
 }
 
-pub fn bind_buffer(device: vk::Device, buffer: vk::Buffer, memory: vk::DeviceMemory, memory_offset: u64) -> Result {
+pub fn bind_buffer(
+    device: Object<vk::Device>,
+    buffer: vk::Buffer,
+    memory: vk::DeviceMemory,
+    memory_offset: u64,
+) -> Result {
     bind_buffers(device, 1, &vk::BindBufferMemoryInfo { buffer, memory, memory_offset, ..Default::default() })
 }
 
-pub fn bind_buffers(_: vk::Device, count: u32, infos: *const vk::BindBufferMemoryInfo) -> Result {
+pub fn bind_buffers(device: Object<vk::Device>, count: u32, infos: *const vk::BindBufferMemoryInfo) -> Result {
     // SAFETY: `infos` has `count` elements, each with live memory and a buffer that this command binds.
     unsafe {
         for info in array(infos, count) {
             let buffer = info.buffer.get_for_binding();
-            info.memory.get().bind(buffer, info.memory_offset)?;
+            buffer.bind(device.raw().directory(), &info.memory.get().backing(), info.memory_offset)?;
             names::note_memory(info.buffer, buffer.memory());
         }
     }
@@ -144,7 +141,7 @@ pub fn device_buffer_requirements(
 
 pub fn buffer_address(_: vk::Device, info: &vk::BufferDeviceAddressInfo) -> u64 {
     // SAFETY: valid usage.
-    unsafe { info.buffer.get() }.address.as_deref().and_then(OnceLock::get).map_or(0, DeviceAddress::get)
+    unsafe { info.buffer.get() }.address()
 }
 
 /// Addresses cannot be captured and replayed, for which the answer is zero.

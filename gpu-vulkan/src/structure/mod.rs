@@ -11,8 +11,7 @@ pub mod deferred;
 use crate::abi::{Allocator, Handle as _, Out, SideTable, array, forget_handle};
 use crate::error::{Error, Result};
 use ash::vk::{self, Handle};
-use gpu_api::raw::measure;
-use gpu_core::address::DeviceAddress;
+use gpu_core::directory::BufferEntry;
 use gpu_ray::{Property, Structure};
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -23,7 +22,7 @@ static PLACEMENTS: SideTable<Placement> = SideTable::new();
 /// Where a structure lies in its buffer.
 struct Placement {
     /// The buffer's address, which is set when it is bound.
-    buffer: Weak<OnceLock<DeviceAddress>>,
+    buffer: Weak<OnceLock<BufferEntry>>,
     offset: u64,
     size: u64,
 }
@@ -32,7 +31,7 @@ impl Placement {
     /// Zero while the buffer is not bound, and once it is destroyed.
     fn address(&self) -> u64 {
         let buffer = self.buffer.upgrade();
-        buffer.as_deref().and_then(OnceLock::get).map_or(0, |start| start.get() + self.offset)
+        buffer.as_deref().and_then(OnceLock::get).map_or(0, |start| start.address() + self.offset)
     }
 }
 
@@ -78,7 +77,7 @@ pub fn create(
     // SAFETY: valid usage.
     let buffer = unsafe { info.buffer.get() };
     let vk::AccelerationStructureCreateInfoKHR { offset, size, .. } = *info;
-    let Some(address) = buffer.address.as_ref().filter(|_| offset.is_multiple_of(Structure::ALIGNMENT)) else {
+    let Some(address) = buffer.addressable_entry().filter(|_| offset.is_multiple_of(Structure::ALIGNMENT)) else {
         return Err(Error::invalid("an acceleration structure needs a storage buffer, at a multiple of 256 bytes"));
     };
     if offset.saturating_add(size) > buffer.size() {
@@ -128,7 +127,7 @@ pub fn record_properties(
 }
 
 pub fn write_properties(
-    _: vk::Device,
+    device: crate::abi::Object<vk::Device>,
     count: u32,
     handles: *const vk::AccelerationStructureKHR,
     kind: vk::QueryType,
@@ -144,7 +143,7 @@ pub fn write_properties(
             return Err(Error::invalid(format!("the properties of {count} structures do not fit in {size} bytes")));
         }
         // SAFETY: valid usage, and the place is inside the data.
-        unsafe { data.byte_add(offset).cast::<u64>().write_unaligned(measure(room_of(handle), property)) };
+        unsafe { data.byte_add(offset).cast::<u64>().write_unaligned(device.raw().measure(room_of(handle), property)) };
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use super::{Abilities, Frame, FrameShape, Showing, Window};
 use crate::error::Result;
 use ash::vk;
 use gpu_api::raw::Memory;
-use gpu_core::memory::Span;
+use gpu_core::memory::Backing;
 use std::sync::Arc;
 
 pub struct HeadlessWindow;
@@ -16,13 +16,13 @@ impl Window for HeadlessWindow {
     }
 
     fn create_frame(self: Arc<Self>, shape: FrameShape) -> Result<Box<dyn Frame>> {
-        Ok(Box::new(Memory::with_headroom(shape.size_bytes as u64)?))
+        Ok(Box::new(Backing::from(Memory::with_headroom(shape.size_bytes as u64)?)))
     }
 }
 
-impl Frame for Memory {
-    fn memory(&self) -> Span {
-        self.span()
+impl Frame for Backing {
+    fn memory(&self) -> Backing {
+        self.clone()
     }
 
     unsafe fn show(&self, _: &Showing) -> Result {

@@ -13,7 +13,7 @@ mod x11;
 
 use crate::error::{Error, Result};
 use ash::vk;
-use gpu_core::memory::Span;
+use gpu_core::memory::Backing;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -79,8 +79,8 @@ struct Showing {
 
 /// One image of a swapchain.
 trait Frame: Send + Sync {
-    /// The pixels.
-    fn memory(&self) -> Span;
+    /// The pixels. A view of them may outlive the frame, and then keeps only the memory.
+    fn memory(&self) -> Backing;
 
     /// Hands the pixels to the window system.
     ///

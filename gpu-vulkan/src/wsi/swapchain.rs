@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::resource;
 use ash::vk;
 use gpu_api::raw::{self, Fence, Image, Semaphore, Submission};
-use gpu_core::memory::Span;
+use gpu_core::memory::Backing;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -101,7 +101,7 @@ fn is_paced(mode: vk::PresentModeKHR) -> bool {
 
 impl Swapchain {
     /// The memory of one image.
-    pub fn memory(&self, index: u32) -> Result<Span> {
+    pub fn memory(&self, index: u32) -> Result<Backing> {
         Ok(self.frames.slot(index)?.frame.memory())
     }
 
@@ -284,7 +284,7 @@ pub fn create(
     let (mut slots, mut images) = (Vec::new(), Vec::new());
     for _ in 0..info.min_image_count.max(abilities.min_image_count) {
         let frame = window.clone().create_frame(shape)?;
-        image.bind(frame.memory(), 0)?;
+        image.bind(device.raw().directory(), &frame.memory(), 0)?;
         images.push(image.clone());
         slots.push(Slot { frame, is_acquired: false.into(), queued_presents: 0.into() });
     }

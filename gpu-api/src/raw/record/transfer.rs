@@ -21,7 +21,7 @@ impl CommandBuffer {
 
     fn write_region(&mut self, from: Surface, to: Region) -> Result<()> {
         self.copy_texels(from, to.surface)?;
-        to.decodes.into_iter().try_for_each(|decode| self.transfer(LargeCommand::Decode(decode)))
+        to.blocks.map_or(Ok(()), |(blocks, region)| self.transfer(LargeCommand::BlocksWritten(blocks.into(), region)))
     }
 
     /// Copies bytes.
@@ -76,9 +76,11 @@ impl CommandBuffer {
             return Err(Error::Unsupported(format!("a blit with the filter {filter:?}")));
         }
         for aspect in each_aspect(region.src_subresource.aspect_mask) {
-            let side = |image: &Image, level: Surface, offsets: [vk::Offset3D; 2]| {
+            let side = |image: &Image, at: vk::ImageSubresourceLayers, offsets: [vk::Offset3D; 2]| {
+                let level = image.level(aspect, at)?;
+                let [width, height, _] = image.layout().desc().level_extent(at.mip_level);
                 let mut corners = offsets.map(|corner| [corner.x, corner.y, corner.z]);
-                let extent = level.extent().map(|side| side as i32);
+                let extent = [width, height, level.extent()[2]].map(|side| side as i32);
                 if !image.is_3d() {
                     (corners[0][2], corners[1][2]) = (0, extent[2]);
                 }
@@ -87,10 +89,14 @@ impl CommandBuffer {
                 }
                 Ok((level, corners))
             };
-            let (from, from_corners) = side(from, from.texels(aspect, region.src_subresource)?, region.src_offsets)?;
-            let (to, to_corners) = side(to, to.level(aspect, region.dst_subresource)?, region.dst_offsets)?;
-            let linear = filter == vk::Filter::LINEAR;
-            self.transfer(LargeCommand::Blit(Blit { from, from_corners, to, to_corners, linear }))?;
+            let (source, from_corners) = side(from, region.src_subresource, region.src_offsets)?;
+            let (to, to_corners) = side(to, region.dst_subresource, region.dst_offsets)?;
+            let blit = Blit { from: source, from_corners, to, to_corners, linear: filter == vk::Filter::LINEAR };
+            let whole = from.region(aspect, region.src_subresource, vk::Offset3D::default(), source.extent())?;
+            self.transfer(match whole.blocks {
+                Some((blocks, region)) => LargeCommand::BlitBlocks(blit, blocks.into(), region),
+                None => LargeCommand::Blit(blit),
+            })?;
         }
         Ok(())
     }

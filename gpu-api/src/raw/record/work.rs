@@ -61,7 +61,7 @@ impl CommandBuffer {
         let last_push = &mut self.last_push[point as usize];
         let mut set = try_box(DescriptorSet::new(layout, 0)?)?;
         if let Some((_, earlier)) = last_push.filter(|last| last.0 == index) {
-            set.inherit(&mut sets[earlier])?;
+            set.inherit(&sets[earlier]);
         }
         write(&set)?;
         let position = try_push(sets, set)?;

@@ -1,38 +1,32 @@
 //! The descriptor sets and push constants that are bound while commands run.
 
-use crate::raw::descriptor::Snapshot;
 use crate::raw::{BindPoint, DescriptorSet};
-use gpu_core::descriptor::Descriptor;
+use gpu_core::descriptor::DescriptorCell;
 use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES};
 use gpu_raster::{Binding, Bindings};
-use std::sync::Arc;
 
 #[derive(Default)]
 pub(super) struct BoundSet<'a> {
     set: Option<&'a DescriptorSet>,
     /// The set's dynamic buffers with their offsets applied.
-    dynamic: Vec<Descriptor>,
-    snapshot: Option<Arc<Snapshot>>,
+    dynamic: Vec<DescriptorCell>,
 }
 
 impl<'a> BoundSet<'a> {
     #[inline]
     pub fn bind(&mut self, set: &'a DescriptorSet, offsets: &[u32]) {
         self.set = Some(set);
-        self.snapshot = set.snapshot();
         self.dynamic.clear();
         set.add_dynamic(offsets, &mut self.dynamic);
     }
 
     pub fn unbind(&mut self) {
         self.set = None;
-        self.snapshot = None;
     }
 
     #[inline]
     fn binding(&self, number: u32) -> Option<Binding<'_>> {
-        // SAFETY: sets are bound only while a batch runs, whose submitter changes no other bindings.
-        unsafe { self.set?.binding(number, self.snapshot.as_deref(), &self.dynamic) }
+        self.set?.binding(number, &self.dynamic)
     }
 }
 
@@ -57,7 +51,7 @@ impl Bindings for Bound<'_> {
     #[inline]
     fn binding(&self, set: u32, binding: u32) -> Binding<'_> {
         let bound = self.sets.get(set as usize).and_then(|set| set.binding(binding));
-        bound.unwrap_or(Binding { descriptors: &[], changing: None, transient: false, classes: &[] })
+        bound.unwrap_or(Binding { descriptors: &[], transient: false })
     }
 
     #[inline]

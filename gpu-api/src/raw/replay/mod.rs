@@ -12,6 +12,7 @@ use super::command::{BindPoint, Command, DrawArgs, LargeCommand, Stream};
 use super::query::write_results;
 use super::queue::Queue;
 use super::rays::RayPipeline;
+use super::resource::view_of_blocks;
 use super::{CommandBuffer, ComputePipeline, GraphicsPipeline, QueryKind, QueryPool, Ref, Settings};
 use bindings::BoundSet;
 use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
@@ -97,7 +98,8 @@ impl<'a> Replayer<'a> {
     /// # Safety
     /// All that the commands name is live and unchanged, and the host keeps off the memory that they use.
     pub unsafe fn run(&mut self, commands: &CommandBuffer) -> Result<()> {
-        let _running = gpu_core::address::Running::begin();
+        let queue = self.queue;
+        let _running = queue.engine.directory().begin_work();
         // SAFETY: the caller's promise.
         let result = unsafe { self.run_stream(Ref::from(&commands.stream).get()) };
         self.state = State::new();
@@ -224,14 +226,21 @@ impl<'a> Replayer<'a> {
                 }
                 LargeCommand::CopyTexels { from, to } => self.executor.copy_texels(&from, &to),
                 LargeCommand::ClearTexels(to, value) => self.executor.clear_texels(&to, value),
-                LargeCommand::Decode(decode) => self.executor.decode(&decode),
+                LargeCommand::BlocksWritten(blocks, region) => {
+                    blocks.get().written(region);
+                    Ok(())
+                }
+                LargeCommand::BlitBlocks(blit, blocks, region) => self
+                    .executor
+                    .blit_from(&blit, |has_depth| view_of_blocks(blocks.get(), blit.from.format(), region, has_depth)),
                 LargeCommand::Blit(blit) => self.executor.blit(&blit),
                 LargeCommand::Resolve { from, to } => self.executor.resolve(&from, &to),
                 LargeCommand::Structures(index) => stream.structures[index].run(&self.queue.engine),
-                LargeCommand::Measure { structure, property, pool, index } => pool
-                    .get()
-                    .range(index, 1)
-                    .map(|queries| queries.for_each(|query| query.set(property.of(structure)))),
+                LargeCommand::Measure { structure, property, pool, index } => {
+                    pool.get().range(index, 1).map(|queries| {
+                        queries.for_each(|query| query.set(property.of(self.queue.engine.directory(), structure)))
+                    })
+                }
                 LargeCommand::CopyQueries { pool, first, count, to, stride, flags } => {
                     // Waiting could not help: every query that this queue has ended is available by now.
                     write_results(pool.get().range(first, count)?, to.bytes_mut(), stride, flags);

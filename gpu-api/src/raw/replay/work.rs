@@ -127,7 +127,11 @@ impl Replayer<'_> {
         let Some(pipeline) = self.state.rays else { return invalid("a launch has no ray-tracing pipeline bound") };
         let bound = Bound::at(BindPoint::Rays, &self.sets, &self.state.push_constants);
         // SAFETY: the caller's promise, and `run` marks the work as running.
-        unsafe { launch.read().and_then(|(table, size)| self.executor.trace_rays(pipeline, &bound, &table, size)) }
+        unsafe {
+            launch
+                .read(self.queue.engine.directory())
+                .and_then(|(table, size)| self.executor.trace_rays(pipeline, &bound, &table, size))
+        }
     }
 
     pub(super) unsafe fn dispatch(&mut self, base: [u32; 3], count: [u32; 3]) -> Result<()> {

@@ -14,17 +14,13 @@ unsafe fn copy(from: &Surface, to: &Surface) -> Result<()> {
     Ok(())
 }
 
-impl Region {
+impl Region<'_> {
     /// # Safety
     /// As [`copy`].
     unsafe fn write(&self, from: &Surface) -> Result<()> {
-        // SAFETY: the caller's promise, which covers the image's decoded planes.
-        unsafe {
-            copy(from, &self.surface)?;
-            self.decodes
-                .iter()
-                .for_each(|decode| decode.blocks().rows().for_each(|(y, slice)| decode.run_row(y, slice)));
-        }
+        // SAFETY: the caller vouches for both sides.
+        unsafe { copy(from, &self.surface) }?;
+        self.blocks.inspect(|&(blocks, region)| blocks.written(region));
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! A draw with all of its state, as a value that tests change field by field.
 
 use super::{RGBA32F, Shaders, buffer, format, rect};
-use gpu_core::descriptor::Descriptor;
+use gpu_core::descriptor::{Descriptor, DescriptorCell};
 use gpu_core::limits::{MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
 use gpu_core::memory::Span;
 use gpu_core::state::{BlendEquation, ColorState, DynamicValues, FixedState, VertexAttribute};
@@ -39,24 +39,31 @@ pub fn blended(src: vk::BlendFactor, dst: vk::BlendFactor) -> ColorState {
     ColorState { blend: Some([BlendEquation { src, dst, op: vk::BlendOp::ADD }; 2]), ..OVERWRITE }
 }
 
+pub fn cells(descriptors: &[Descriptor]) -> Vec<DescriptorCell> {
+    descriptors.iter().copied().map(DescriptorCell::from).collect()
+}
+
 /// The bindings of set 0, and the push constants.
 #[derive(Clone)]
 pub struct Resources {
-    pub bindings: Vec<Vec<Descriptor>>,
+    pub bindings: Vec<Vec<DescriptorCell>>,
     pub push_constants: [u8; MAX_PUSH_CONSTANT_BYTES],
 }
 
 impl Resources {
     /// One descriptor for each binding.
     pub fn of(descriptors: &[Descriptor]) -> Self {
-        Self { bindings: descriptors.iter().map(|&d| vec![d]).collect(), push_constants: [0; MAX_PUSH_CONSTANT_BYTES] }
+        Self {
+            bindings: descriptors.iter().map(|&one| cells(&[one])).collect(),
+            push_constants: [0; MAX_PUSH_CONSTANT_BYTES],
+        }
     }
 }
 
 impl Bindings for Resources {
     fn binding(&self, _set: u32, binding: u32) -> Binding<'_> {
         let descriptors = self.bindings.get(binding as usize).map_or(&[][..], Vec::as_slice);
-        Binding { descriptors, changing: None, transient: false, classes: descriptors }
+        Binding { descriptors, transient: false }
     }
 
     fn push_constants(&self) -> &[u8; MAX_PUSH_CONSTANT_BYTES] {

@@ -2,11 +2,16 @@
 
 use bytemuck::Pod;
 use gpu_core::descriptor::{Descriptor, Sampler, Texture};
+use gpu_core::directory::{BufferEntry, Directory, ViewEntry};
 use gpu_core::format::Format;
-use gpu_core::image::{ImageDesc, ImageLayout, Surface, each_aspect};
-use gpu_core::memory::{Allocation, Span};
+use gpu_core::image::{Caches, ImageDesc, ImageLayout, Surface, each_aspect};
+use gpu_core::memory::{Allocation, Backing, Span};
 use gpu_core::vk;
 use gpu_raster::{Attachment, Load};
+use std::sync::{Arc, LazyLock};
+
+/// All engines share it, so that they can be given the same descriptors.
+pub static DIRECTORY: LazyLock<Arc<Directory>> = LazyLock::new(|| Directory::new().unwrap());
 
 pub const RGBA8: vk::Format = vk::Format::R8G8B8A8_UNORM;
 pub const RGBA32F: vk::Format = vk::Format::R32G32B32A32_SFLOAT;
@@ -73,16 +78,18 @@ pub fn format(format: vk::Format) -> Format {
     Format::new(format).unwrap()
 }
 
+/// Memory that is never freed needs no owner.
+pub fn unowned(span: Span) -> Backing {
+    Backing { span, hold: Arc::new(()) }
+}
+
 pub fn storage(span: Span) -> Descriptor {
-    let mut descriptor = Descriptor::EMPTY;
-    descriptor.buffer = span;
-    descriptor
+    let entry = Box::leak(Box::new(BufferEntry::new(&DIRECTORY, unowned(span)).unwrap()));
+    Descriptor::of_buffer(entry.address(), u64::MAX)
 }
 
 pub fn sampler(info: &vk::SamplerCreateInfo) -> Descriptor {
-    let mut descriptor = Descriptor::EMPTY;
-    descriptor.sampler = Sampler::new(info).unwrap();
-    descriptor
+    Descriptor::default().with_sampler(Sampler::new(info).unwrap())
 }
 
 /// A sampler with one filter and one address mode throughout, and no limit on the level.
@@ -159,12 +166,30 @@ impl Image {
     }
 
     pub fn view_of(&self, range: vk::ImageSubresourceRange, components: vk::ComponentMapping) -> Descriptor {
-        texture(Texture::of_image(&self.layout, self.memory, self.layout.desc().format, range, components).unwrap())
+        texture(self.texture(range, components))
+    }
+
+    pub fn texture(&self, range: vk::ImageSubresourceRange, components: vk::ComponentMapping) -> Texture {
+        view_of(&self.layout, self.memory, range, components, &DIRECTORY.caches)
     }
 }
 
+/// A view in the image's own format. If that is compressed, its texels go to `caches`.
+pub fn view_of(
+    layout: &ImageLayout,
+    memory: Span,
+    range: vk::ImageSubresourceRange,
+    components: vk::ComponentMapping,
+    caches: &Caches,
+) -> Texture {
+    let ImageDesc { format, extent, .. } = *layout.desc();
+    if format.codec().is_none() {
+        return Texture::of_image(layout, memory, format, range, components, extent[2] > 1).unwrap();
+    }
+    let cache = caches.blocks(layout, &unowned(memory)).decoded(format).unwrap();
+    Texture::of_cache(cache, format, range, components, extent[2] > 1).unwrap()
+}
+
 pub fn texture(texture: Texture) -> Descriptor {
-    let mut descriptor = Descriptor::EMPTY;
-    descriptor.set_texture(Box::leak(Box::new(texture)));
-    descriptor
+    Descriptor::of_view(Box::leak(Box::new(ViewEntry::new(&DIRECTORY, texture).unwrap())).slot())
 }

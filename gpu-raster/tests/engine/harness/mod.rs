@@ -98,7 +98,7 @@ impl Gpu {
     pub fn with(change: impl FnOnce(&mut Config)) -> Self {
         let mut config = Config::from_env().unwrap();
         change(&mut config);
-        Self::on(Engine::new(config))
+        Self::on(Engine::new(config, DIRECTORY.clone()))
     }
 
     pub fn on(engine: Arc<Engine>) -> Self {
@@ -192,7 +192,7 @@ impl Gpu {
         );
         let results = buffer(&vec![[0xdead_u32; 4]; queries.len()]);
         let mut resources = Resources::of(&[storage(buffer(queries)), storage(results)]);
-        resources.bindings.extend(bindings.iter().map(|(_, descriptors)| descriptors.to_vec()));
+        resources.bindings.extend(bindings.iter().map(|(_, descriptors)| cells(descriptors)));
         self.dispatch(&wgsl, &resources, queries.len().div_ceil(8) as u32);
         read(results)
     }

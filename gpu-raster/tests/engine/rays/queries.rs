@@ -15,9 +15,9 @@ const HEADER: &str = "
 fn dispatch(shader: &Shader, scenes: &[u64], width: usize) -> Vec<[f32; 4]> {
     let [native, interpreted] = [Backend::best(), Backend::Interpreter].map(|backend| {
         let results = buffer(&vec![[0f32; 4]; width]);
-        let mut resources = Resources::of(&[Descriptor::EMPTY, storage(results)]);
-        resources.bindings[0] = scenes.iter().copied().map(descriptor_of).collect();
-        let _running = Running::begin();
+        let mut resources = Resources::of(&[Descriptor::default(), storage(results)]);
+        resources.bindings[0] = scenes.iter().copied().map(descriptor_of).map(Into::into).collect();
+        let _running = DIRECTORY.begin_work();
         Gpu::with(|config| config.backend = backend).dispatch_shader(shader.clone(), &resources, 1);
         read(results)
     });
@@ -100,7 +100,7 @@ fn a_fragment_shader_asks() {
         &whole_screen(0.5, [0.0; 4]),
     );
     call.resources = Resources::of(&[descriptor_of(scene(&[wall(0, 1, 2.0), wall(2, 1, 7.0)]))]);
-    let _running = Running::begin();
+    let _running = DIRECTORY.begin_work();
     Gpu::new().paint(&image, [call]);
     assert_eq!(image.read::<[f32; 4]>(), [[2.0; 4], [50.0; 4], [7.0; 4]]);
     let refusal = gpu_shader::ProgramShader::from_shader(&glsl_fragment(&source)).unwrap_err().to_string();

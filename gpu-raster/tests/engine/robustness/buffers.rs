@@ -51,7 +51,7 @@ fn wild_elements_of_any_kind_reach_only_what_is_bound() {
     for_each_seed(16, |seed, rng, gpu| {
         let (memory, span) = random_buffer(rng);
         let view = texture(Texture::of_buffer(span, format(vk::Format::R16_UINT)).unwrap());
-        let kinds = [storage(span), view, sampler(&Default::default()), Descriptor::EMPTY];
+        let kinds = [storage(span), view, sampler(&Default::default()), Descriptor::default()];
         let [buffers, views] =
             [(); 2].map(|()| (0..rng.random_range(0..50)).map(|_| *kinds.choose(rng).unwrap()).collect::<Vec<_>>());
         let count = [", 3", ", 40", ""].choose(rng).unwrap();
@@ -113,7 +113,7 @@ fn no_draw_fetches_outside_its_vertices_or_its_indices() {
 #[test]
 fn a_draw_of_the_largest_counts_runs_until_it_is_stopped() {
     for (indexed, topology) in [(false, 3), (true, 4), (true, 5), (false, 0)] {
-        let (engine, image) = (Engine::new(Config::from_env().unwrap()), Image::new(R32F, SIZE, 1));
+        let (engine, image) = (Engine::new(Config::from_env().unwrap(), DIRECTORY.clone()), Image::new(R32F, SIZE, 1));
         let call = Call::new(&Shaders::flat(), SIZE, &whole_screen(0.0, [1.0; 4]));
         let mut call = if indexed { call.indexed(&[0, 1, 2], 4) } else { call };
         (call.count, call.instances, call.first_instance) = (u32::MAX, u32::MAX, u32::MAX);

@@ -72,12 +72,11 @@ fn random_view(rng: &mut SmallRng, layout: &ImageLayout, memory: Span) -> (Textu
         base_array_layer: layer,
         layer_count,
     };
-    let mut view = Texture::of_image(layout, memory, format, range, Default::default()).unwrap();
+    let mut view = view_of(layout, memory, range, Default::default(), &DIRECTORY.caches);
     view.set_min_lod(rng.random_range(-20.0..5.0));
     let surface = |mip_level: u32| {
         let layer_count = layer_count * (extent[2] >> mip_level).max(1);
-        let at = vk::ImageSubresourceLayers { aspect_mask, mip_level, base_array_layer: layer, layer_count };
-        layout.texels(memory, format.plane(aspect_mask).unwrap(), at).unwrap()
+        layout.surface(memory, aspect_mask, mip_level, layer, layer_count).unwrap()
     };
     (view, (level..level + level_count).map(surface).collect())
 }
@@ -103,10 +102,9 @@ fn random_sampler(rng: &mut SmallRng) -> Descriptor {
         .max_anisotropy(anisotropy)
         .compare_enable(true)
         .compare_op(vk::CompareOp::from_raw(compare));
-    let mut descriptor = Descriptor::EMPTY;
-    descriptor.sampler =
-        Sampler::extended(&info, vk::SamplerReductionMode::from_raw((reduction - 2).max(0)), rng.random()).unwrap();
-    descriptor
+    Descriptor::default().with_sampler(
+        Sampler::extended(&info, vk::SamplerReductionMode::from_raw((reduction - 2).max(0)), rng.random()).unwrap(),
+    )
 }
 
 #[test]
@@ -154,8 +152,9 @@ fn an_array_may_mix_converted_views_with_others() {
     let image = Image::new(vk::Format::G8_B8R8_2PLANE_420_UNORM, [2, 2], 1);
     let planes = [vk::ImageAspectFlags::PLANE_0, vk::ImageAspectFlags::PLANE_1].map(|aspect| image.plane(aspect, 0));
     let converted = Texture::converted(&planes, image.layout.desc().format, &Default::default()).unwrap();
-    let views = [Image::filled(R32F, [1, 1], &[5f32]).view(), texture(converted), Descriptor::EMPTY];
-    let bindings = [("var t: binding_array<texture_2d<f32>, 3>", &views[..]), ("var s: sampler", &[Descriptor::EMPTY])];
+    let views = [Image::filled(R32F, [1, 1], &[5f32]).view(), texture(converted), Descriptor::default()];
+    let bindings =
+        [("var t: binding_array<texture_2d<f32>, 3>", &views[..]), ("var s: sampler", &[Descriptor::default()])];
     // The loop invites the loads of every class out of their branches.
     let expression = "vec4f(sum(group.x, u32(p.x)))";
     let sum = "var unused: sampler;
@@ -167,4 +166,29 @@ fn an_array_may_mix_converted_views_with_others() {
     let found =
         Gpu::new().evaluate::<[f32; 4]>(&[bindings[0], bindings[1], (sum, &[])], expression, &[[[2.0; 4]; 3]; 24]);
     assert_eq!([found[0][0], found[8][0], found[16][0]], [10.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_descriptor_of_any_bits_reaches_only_what_the_device_has() {
+    for_each_seed(12, |_, rng, gpu| {
+        let mut forged = || {
+            let words: [u32; size_of::<Descriptor>() / 4] = from_fn(|_| rng.random::<u32>() | 1 << 19);
+            bytemuck::cast::<_, Descriptor>(words)
+        };
+        let mut descriptors: Vec<Descriptor> = (0..40).map(|_| forged()).collect();
+        let empty = descriptors.clone();
+        // These have a real view, and any sampler.
+        descriptors.iter_mut().for_each(|descriptor| descriptor.view = Image::new(RGBA8, [3, 5], 1).view().view);
+        for descriptors in [empty, descriptors] {
+            let bindings = [
+                ("var t: binding_array<texture_2d<f32>, 40>", &descriptors[..]),
+                ("var s: binding_array<sampler, 2>", &descriptors[..2]),
+                ("var<storage> b: array<u32>", &descriptors[..1]),
+            ];
+            let expression =
+                "vec4u(bitcast<vec3u>(textureSampleGrad(t[id.x], s[id.x % 2], p.xy, q.xy, r.xy).xyz), b[id.x])";
+            let found = gpu.evaluate::<[u32; 4]>(&bindings, expression, &[[[0.3; 4], [9.0; 4], [0.01; 4]]; 48]);
+            assert!(found.iter().all(|words| words[3] == 0));
+        }
+    });
 }

@@ -2,13 +2,11 @@
 
 use super::AT_LEVEL;
 use crate::harness::*;
-use gpu_core::descriptor::{Descriptor, Sampler, Texture};
+use gpu_core::descriptor::{Descriptor, Sampler};
 use vk::{Filter, SamplerAddressMode as Mode, SamplerReductionMode as Reduction};
 
 fn extended(info: &vk::SamplerCreateInfo, reduction: Reduction, border: [f32; 4]) -> Descriptor {
-    let mut descriptor = Descriptor::EMPTY;
-    descriptor.sampler = Sampler::extended(info, reduction, border.map(f32::to_bits)).unwrap();
-    descriptor
+    Descriptor::default().with_sampler(Sampler::extended(info, reduction, border.map(f32::to_bits)).unwrap())
 }
 
 fn colors(shape: &str, view: Descriptor, sampler: Descriptor, expression: &str, queries: &[Query]) -> Vec<[f32; 4]> {
@@ -99,8 +97,7 @@ fn a_cubes_corner_is_the_mean_of_three_faces_unless_it_has_seams() {
 #[test]
 fn a_views_least_level_lifts_samples_and_empties_fetches() {
     let image = numbered_levels();
-    let mut view =
-        Texture::of_image(&image.layout, image.memory, format(R32F), image.whole_range(), Default::default()).unwrap();
+    let mut view = image.texture(image.whole_range(), Default::default());
     view.set_min_lod(2.5);
     let (view, queries) = (texture(view), [1.0, 2.0, 4.0].map(|lod| at([0.0; 3], lod)));
     assert_eq!(reds("2d", view, anisotropic(1.0), AT_LEVEL, &queries), [2.5, 2.5, 4.0]);

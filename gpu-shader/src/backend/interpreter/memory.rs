@@ -23,10 +23,10 @@ pub fn holds(mask: u32) -> bool {
     mask != 0
 }
 
-/// The address of `bytes` bytes in one lane of `base, offset, limit`, if they are in range.
-fn locate([base, offset, limit]: [&Lanes; 3], lane: usize, bytes: u8) -> Option<*mut u8> {
-    let fits = limit[0] == UNCHECKED || u64::from(offset[lane]) + u64::from(bytes) <= limit[0].into();
-    fits.then(|| pointer(base).wrapping_add(offset[lane] as usize))
+/// The address of `bytes` bytes at `offset`, if they do not pass `limit`.
+fn locate(base: *mut u8, offset: u32, limit: u32, bytes: u8) -> Option<*mut u8> {
+    let fits = limit == UNCHECKED || u64::from(offset) + u64::from(bytes) <= limit.into();
+    fits.then(|| base.wrapping_add(offset as usize))
 }
 
 /// Whether [`access`] runs `op`.
@@ -39,8 +39,12 @@ pub fn is_access(op: Op) -> bool {
 /// The step's pointers, limits and unchecked offsets describe live memory, padded as spans are.
 pub unsafe fn access(step: &Step, registers: &mut [Row]) {
     let args: SmallVec<[Lanes; 8]> = step.args.iter().map(|&arg| registers[arg as usize].0).collect();
+    let bases: [*mut u8; LANES] = match step.base_words.map(|words| words.map(|word| registers[word as usize].0)) {
+        Some([low, high]) => from_fn(|lane| pointer(&from_fn(|half| if half == 0 { low[lane] } else { high[lane] }))),
+        None => [args.first().map_or(std::ptr::null_mut(), pointer); LANES],
+    };
     let results = &mut registers[step.target as usize..];
-    let located = |lane: usize, bytes: u8| locate([&args[0], &args[1], &args[2]], lane, bytes);
+    let located = |lane: usize, bytes: u8| locate(bases[lane], args[1][lane], args[2][lane], bytes);
     let masked = |lane: usize, bytes: u8| located(lane, bytes).filter(|_| holds(args[3][lane]));
     let half = |i: usize| pointer(&args[2 * i]).wrapping_add(args[2 * i + 1][0] as usize).cast::<[u32; QUAD]>();
     // SAFETY: every address is within its limit, or is vouched for by the caller. Atomics are aligned by the builder.
@@ -50,11 +54,12 @@ pub unsafe fn access(step: &Step, registers: &mut [Row]) {
                 results[0].0 = from_pointer(pointer(&args[0]).add(offset as usize).cast::<*const u8>().read());
             }
             Op::Load { bytes, memory } => {
+                let places: [_; LANES] = from_fn(|lane| located(lane, bytes));
                 for (word, result) in results[..bytes.div_ceil(4).into()].iter_mut().enumerate() {
                     let read = |at: *mut u8| load_word(at.add(4 * word), memory);
-                    let in_lane = |lane| located(lane, bytes).map_or(0, read);
+                    let in_lane = |lane: usize| places[lane].map_or(0, read);
                     // The passes take a load from one address for uniform, even while another thread writes there.
-                    result.0 = if args[1] == [args[1][0]; LANES] { [in_lane(0); LANES] } else { from_fn(in_lane) };
+                    result.0 = if places == [places[0]; LANES] { [in_lane(0); LANES] } else { from_fn(in_lane) };
                 }
             }
             Op::Store { bytes, memory } => {

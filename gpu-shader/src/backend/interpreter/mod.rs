@@ -1,19 +1,19 @@
 //! Runs a function a whole subgroup at a time. It is the reference for the JIT, and the back end without one.
 //!
-//! Each subgroup has a frame of rows: its position, a *register* for each value and variable, its private memory, and
-//! the frame of whichever function it is calling. A double takes two registers, for its low and its high words.
+//! Each subgroup has a frame of rows: its position, a *register* for each value and variable, and its private memory.
+//! A double takes two registers, for its low and its high words.
 
 mod memory;
 mod racy;
 mod steps;
 
-use super::call::{Call, Row};
+use super::call::{Call, Row, Workspace};
 use crate::ir::{Double, LANES, Lanes, Op, Signal, Type, ballot, first_lane};
 use gpu_core::memory::ZEROS;
 use memory::{from_pointer, holds, pointer};
 use std::array::from_fn;
 use std::sync::atomic::Ordering::Relaxed;
-pub use steps::Program;
+pub use steps::{Callee, Program};
 use steps::{FIRST_VARIABLE, Step};
 
 /// The position of a subgroup that has ended.
@@ -83,13 +83,14 @@ impl Program {
                 Op::Signal(Signal::Finished) => call.pulse.beat.store(true, Relaxed),
                 Op::Signal(Signal::Advanced) => call.pulse.has_advanced.store(true, Relaxed),
                 Op::Double(op) => double(op, step, registers),
-                // SAFETY: the rows after private memory hold the callee's frame, and nothing else points into them.
-                Op::Call { callee, .. } => unsafe {
-                    let callee = &self.callees[usize::from(callee)];
-                    let rows = rest.cast::<Row>().add(self.private_rows);
-                    let frame = std::slice::from_raw_parts_mut(rows, rest.len() - self.private_rows);
-                    callee.serve(step, registers, frame, turn);
-                },
+                Op::Call { callee, .. } => {
+                    let member = self.callees[usize::from(callee)].member([arg(0)[0], arg(1)[0]]);
+                    // SAFETY: the parameters are what the caller's code has made for this family.
+                    if member.and_then(|member| unsafe { member.serve(step, registers, turn) }).is_none() {
+                        Call::give_up(call.stop, call.pulse);
+                        return FINISHED;
+                    }
+                }
                 // SAFETY: the caller's promise.
                 op if memory::is_access(op) => unsafe { memory::access(step, registers) },
                 _ => registers[step.target as usize].0 = self.evaluate(step, registers, rest.cast(), turn),
@@ -118,9 +119,8 @@ impl Program {
             Op::Private => from_pointer(private),
             Op::Zeroed => from_pointer(call.zeroed_of(subgroup)),
             Op::Constants(position) => from_pointer(self.constants[position as usize].as_ptr().cast()),
-            Op::Stop => from_pointer(call.stop.as_ptr().cast()),
             Op::Zeros => from_pointer(ZEROS.as_ptr().cast()),
-            Op::Addresses => from_pointer(gpu_core::address::table().cast()),
+            Op::Pointer => from_fn(|lane| if lane < 2 { arg(lane)[0] } else { 0 }),
             Op::Offset => from_pointer(pointer(arg(0)).wrapping_add(arg(1)[0] as usize)),
             Op::SelectPointer => *arg(if holds(arg(0)[0]) { 1 } else { 2 }),
             Op::Get(var) => registers[FIRST_VARIABLE as usize + var.index()].0,
@@ -129,17 +129,21 @@ impl Program {
         }
     }
 
-    /// Runs this function for the `call` of another, which has the `registers`.
+    /// Runs this function for the `call` of another, which has the `registers`, unless there is no memory for its frame.
     #[inline(never)]
-    unsafe fn serve(&self, call: &Step, registers: &mut [Row], frame: &mut [Row], turn: Turn) {
+    unsafe fn serve(&self, call: &Step, registers: &mut [Row], turn: Turn) -> Option<()> {
+        let mut workspace = Workspace::default();
+        let (frame, _) = workspace.reserve(self.frame_rows, 0)?;
         for &(position, register) in &self.parameters {
-            frame[register as usize] = registers[call.args[usize::from(position)] as usize];
+            frame[register as usize] = registers[call.args[2 + usize::from(position)] as usize];
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: the frame has this function's rows, and the caller vouches for the parameters.
         unsafe { self.resume(0, frame, turn) };
-        for (result, &register) in registers[call.target as usize..].iter_mut().zip(&self.results) {
+        let Op::Call { results, .. } = call.op else { return None };
+        for (result, &register) in registers[call.target as usize..][..results.into()].iter_mut().zip(&self.results) {
             *result = frame[register as usize];
         }
+        Some(())
     }
 }
 

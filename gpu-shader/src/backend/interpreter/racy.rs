@@ -9,7 +9,7 @@
 
 use parking_lot::Mutex;
 use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 
 const WORD_BYTES: usize = 4;
 
@@ -21,13 +21,13 @@ unsafe fn word_around<'a>(at: *const u8) -> (&'a AtomicU32, u32) {
     (word, 8 * skipped as u32)
 }
 
-/// The four bytes at `at`.
+/// The four bytes at `at`. Later loads stay later, as the slots of a directory need.
 pub unsafe fn load_word(at: *const u8) -> u32 {
     // SAFETY: these are the words around the four bytes.
     let ((first, shift), (last, _)) = unsafe { (word_around(at), word_around(at.add(WORD_BYTES - 1))) };
     match shift {
-        0 => first.load(Relaxed),
-        _ => first.load(Relaxed) >> shift | last.load(Relaxed) << (32 - shift),
+        0 => first.load(Acquire),
+        _ => first.load(Acquire) >> shift | last.load(Acquire) << (32 - shift),
     }
 }
 

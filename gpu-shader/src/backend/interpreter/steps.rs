@@ -1,7 +1,6 @@
 //! A function as the interpreter reads it: registers in the place of values, and jumps in the place of constructs.
 
 use crate::ir::{Function, Op, ROW_BYTES, Type, Value};
-use crate::passes::{self, Phase};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -13,6 +12,14 @@ pub struct Step {
     /// The register of the result, or the step after which a jump lands.
     pub target: u32,
     pub args: SmallVec<[u32; 4]>,
+    /// If its base is an `Op::Pointer`, the registers with the low and the high word of that in each lane.
+    pub base_words: Option<[u32; 2]>,
+}
+
+/// A family of functions.
+pub trait Callee: Send + Sync {
+    /// The one with this key, unless it cannot be made.
+    fn member(&self, key: [u32; 2]) -> Option<Arc<Program>>;
 }
 
 #[derive(Default)]
@@ -22,7 +29,7 @@ pub struct Program {
     pub(super) private_rows: usize,
     pub frame_rows: usize,
     pub(super) constants: Vec<Arc<[u32]>>,
-    pub(super) callees: Vec<Program>,
+    pub(super) callees: Vec<Arc<dyn Callee>>,
     /// In a function that is called, the position and the register of each parameter, and the registers of the results.
     pub(super) parameters: Vec<(u8, u32)>,
     pub(super) results: SmallVec<[u32; 4]>,
@@ -30,19 +37,17 @@ pub struct Program {
 
 impl Program {
     /// Takes a function that has been through the passes for routines.
-    pub fn new(function: &Function, fast_paths: bool) -> Self {
+    pub fn new(function: &Function, callees: Vec<Arc<dyn Callee>>) -> Self {
         let storage = &function.storage;
-        let prepare = |callee: &Arc<Function>| Self::new(&passes::run(Phase::Routine, callee, fast_paths), fast_paths);
         let mut program = Self {
             registers: FIRST_VARIABLE as usize + function.var_types.len(),
             private_rows: (storage.private_bytes / ROW_BYTES) as usize,
             constants: storage.constants.clone(),
-            callees: storage.callees.iter().map(prepare).collect(),
+            callees,
             ..Self::default()
         };
         program.translate(function);
-        let callee_rows = program.callees.iter().map(|callee| callee.frame_rows).max().unwrap_or(0);
-        program.frame_rows = program.registers + program.private_rows + callee_rows;
+        program.frame_rows = program.registers + program.private_rows;
         program
     }
 
@@ -78,7 +83,9 @@ impl Program {
                 }
                 op => (op, self.reserve(if inst.ty == Type::Double { 2 } else { inst.results() })),
             };
-            self.steps.push(Step { op, target, args });
+            let base = inst.args.first().map(|base| &self.steps[base.index()]).filter(|base| base.op == Op::Pointer);
+            let base_words = base.map(|base| [base.args[0], base.args[1]]);
+            self.steps.push(Step { op, target, args, base_words });
         }
     }
 }

@@ -5,6 +5,9 @@ use crate::Pulse;
 use crate::ir::{Function, Op, ROW_BYTES};
 use std::sync::atomic::AtomicBool;
 
+/// The room that a routine leaves for the frame of whatever it calls, which may be compiled later.
+pub const CALLEE_BYTES: u32 = 512 * ROW_BYTES;
+
 /// The start of a frame.
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
@@ -34,17 +37,16 @@ pub struct FrameLayout {
 }
 
 impl FrameLayout {
-    pub fn new(function: &Function, callee_bytes: u32) -> Self {
+    pub fn new(function: &Function) -> Self {
         let rows = function.insts.iter().map(|inst| match inst.op {
             Op::Parameter(position) | Op::PointerParameter(position) => u32::from(position) + 1,
             Op::Return => inst.args.len() as u32,
             _ => 0,
         });
-        let arguments = function.insts.iter().filter(|inst| matches!(inst.op, Op::Call { .. }));
-        let argument_bytes = arguments.map(|call| call.args.len() as u32 * ROW_BYTES).max().unwrap_or(0);
+        let makes_calls = function.has(|op| matches!(op, Op::Call { .. }));
         let flags = (rows.max().unwrap_or(0) * ROW_BYTES).max(size_of::<Header>() as u32);
         let private = flags + function.storage.flag_rows * ROW_BYTES;
         let callee = private + function.storage.private_bytes;
-        Self { flags, private, callee, spills: callee + callee_bytes.max(argument_bytes) }
+        Self { flags, private, callee, spills: callee + if makes_calls { CALLEE_BYTES } else { 0 } }
     }
 }

@@ -15,14 +15,17 @@ mod moves;
 mod pressure;
 mod registers;
 mod slots;
+pub mod switchboard;
 pub mod target;
 mod webs;
 
-use super::Options;
+pub use switchboard::Switchboard;
+
 use super::call::{Call, Row};
+use super::style::Style;
 use crate::ir::{Function, ROW_BYTES};
 use crate::passes::{self, Phase};
-use frame::{FrameLayout, Header};
+use frame::{CALLEE_BYTES, FrameLayout, Header};
 use memmap2::{Mmap, MmapMut};
 use std::io::Write;
 use std::sync::Arc;
@@ -40,7 +43,7 @@ pub struct Program {
     /// The rows of a frame whose flags say which preambles have run for the present draw.
     draw_flags: std::ops::Range<usize>,
     /// The code holds the addresses of these.
-    _callees: Vec<Program>,
+    _callees: Vec<Arc<Switchboard>>,
     _constants: Vec<Arc<[u32]>>,
 }
 
@@ -56,34 +59,48 @@ fn announce_to_perf(pages: &Mmap, name: &str) {
 
 impl Program {
     /// Compiles a function that has been through the passes for routines. It fails only if the system refuses pages.
-    pub fn new<T: Target>(function: &Function, name: &str, options: &Options) -> std::io::Result<Self> {
-        Self::compile::<T>(function, Kind::Routine, name, options)
+    pub fn new<T: Target>(
+        function: &Function,
+        callees: Vec<Arc<Switchboard>>,
+        name: &str,
+        style: Style,
+    ) -> std::io::Result<Self> {
+        Self::compile::<T>(function, Kind::Routine, callees, name, style)
     }
 
-    fn compile<T: Target>(function: &Function, kind: Kind, name: &str, options: &Options) -> std::io::Result<Self> {
-        let function = passes::run(Phase::Machine, function, options.optimize);
-        let compile_callee = |(index, callee): (usize, &Arc<Function>)| {
-            let prepared = passes::run(Phase::Routine, callee, options.optimize);
-            Self::compile::<T>(&prepared, Kind::Callee, &format!("callee {index} of {name}"), options)
-        };
-        let callees = function.storage.callees.iter().enumerate().map(compile_callee).collect::<Result<Vec<_>, _>>()?;
-        let callee_rows = callees.iter().map(|callee| callee.frame_rows).max().unwrap_or(0);
-        let frame = FrameLayout::new(&function, callee_rows as u32 * ROW_BYTES);
-        let addresses: Vec<usize> = callees.iter().map(|callee| callee.code(callee.body).expose_provenance()).collect();
+    /// As [`Self::new`], for a member of a family. It also fails if its frame would not fit in that of a caller.
+    pub fn callee<T: Target>(function: &Function, name: &str, style: Style) -> Option<Self> {
+        let program = Self::compile::<T>(function, Kind::Callee, Vec::new(), name, style).ok()?;
+        (program.frame_rows <= (CALLEE_BYTES / ROW_BYTES) as usize).then_some(program)
+    }
 
-        let (selection, code) = T::select(&function, &Links { frame, callees: &addresses });
+    /// Where a callee is called.
+    pub fn address(&self) -> usize {
+        self.code(self.body).expose_provenance()
+    }
+
+    fn compile<T: Target>(
+        function: &Function,
+        kind: Kind,
+        callees: Vec<Arc<Switchboard>>,
+        name: &str,
+        style: Style,
+    ) -> std::io::Result<Self> {
+        let function = passes::run(Phase::Machine, function, style.optimize);
+        let frame = FrameLayout::new(&function);
+        let (selection, code) = T::select(&function, &Links { frame, callees: &callees });
         let allocation = allocate::allocate(selection, T::BANKS);
         let order = layout::lay_out(&allocation);
         let Encoded { bytes, body, entry, exit, listing } =
-            T::encode(&code, &allocation, &order, kind, options.print_code);
-        if options.print_code {
+            T::encode(&code, &allocation, &order, kind, style.print_code);
+        if style.print_code {
             eprintln!("tilepipe: machine code of {name}\n{listing}");
         }
 
         let mut pages = MmapMut::map_anon(bytes.len())?;
         pages.copy_from_slice(&bytes);
         let pages = pages.make_exec()?;
-        if options.perf_map {
+        if style.perf_map {
             announce_to_perf(&pages, name);
         }
         let first_flag_row = (frame.flags / ROW_BYTES) as usize;

@@ -4,13 +4,15 @@ use super::allocate::Allocation;
 use super::frame::FrameLayout;
 use super::layout::Placed;
 use super::machine::{Bank, Selection};
+use super::switchboard::Switchboard;
 use crate::ir::Function;
+use std::sync::Arc;
 
 /// The addresses that a function's code holds.
 pub struct Links<'a> {
     pub frame: FrameLayout,
-    /// The code of each entry of `Storage::callees`.
-    pub callees: &'a [usize],
+    /// One for each entry of `Storage::callees`.
+    pub callees: &'a [Arc<Switchboard>],
 }
 
 /// How a function is entered and left.

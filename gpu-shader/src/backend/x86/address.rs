@@ -1,7 +1,9 @@
 //! The addresses of the lanes of an unchecked access.
 
-use super::lower::Lowerer;
+use super::HALF_LANES;
+use super::lower::{Forms, Lowerer};
 use super::step::{Arg, Place, RAX, RBP, RCX, RDX, Step};
+use super::vector::Form;
 use crate::backend::native::machine::{Access, Class, VReg};
 use crate::ir::{LANES, Op, Value};
 use iced_x86::Code::*;
@@ -11,46 +13,93 @@ use std::array::from_fn;
 const MAX_DISPLACEMENT: u32 = 1 << 30;
 
 #[derive(Clone, Copy)]
+enum Base<T> {
+    Frame,
+    Uniform(T),
+    /// Two vectors in memory, with the pointers of lanes 0, 1, 4 and 5, and of the others.
+    Varying([T; 2]),
+}
+
+#[derive(Clone, Copy)]
 enum Index<T> {
     None,
     Uniform(T),
-    /// A vector in memory, with one for each lane.
-    Varying(T),
+    /// A vector in memory, and the lane of it that each lane takes.
+    Varying(T, [u8; LANES]),
 }
 
 /// The address of each lane, in terms of values or of the operands of the current instruction.
 #[derive(Clone, Copy)]
 pub struct Addresses<T = VReg> {
-    /// It is none for the frame.
-    base: Option<T>,
+    base: Base<T>,
     index: Index<T>,
+    /// Whether the index may be negative.
+    is_signed: bool,
     displacements: [i32; LANES],
 }
 
 impl Addresses {
+    /// Whether, in each run of `lanes` lanes, an address is `bytes` past that of the lane before.
+    pub fn has_stride_within(&self, lanes: usize, bytes: i32) -> bool {
+        let follows = |lane: usize| {
+            let first = lane / lanes * lanes;
+            let has_same_index = !matches!(self.index, Index::Varying(_, sources) if sources[lane] != sources[first]);
+            has_same_index && self.displacements[lane] == self.displacements[first] + (lane - first) as i32 * bytes
+        };
+        !matches!(self.base, Base::Varying(_)) && (0..LANES).all(follows)
+    }
+
     pub fn has_stride(&self, bytes: i32) -> bool {
-        !matches!(self.index, Index::Varying(_))
-            && self.displacements == from_fn(|lane| self.displacements[0] + lane as i32 * bytes)
+        self.has_stride_within(LANES, bytes)
     }
 }
 
 impl Lowerer<'_> {
-    pub fn addresses(&mut self, base: Value, offset: Value) -> Addresses {
-        let (rest, lanes) = match self.function.split_constant(offset) {
+    pub fn addresses(&mut self, mut base: Value, offset: Value) -> Addresses {
+        let function = self.function;
+        let (mut rest, lanes) = match function.split_constant(offset) {
             (rest, lanes) if lanes.iter().all(|&lane| lane < MAX_DISPLACEMENT) => (rest, lanes),
             _ => (Some(offset), [0; LANES]),
         };
+        let is_signed = rest.is_some_and(|rest| rest != offset);
+        let mut is_varying = rest.is_some_and(|rest| self.uniformity.is_varying(rest));
+        if rest.is_none() && function[base].op == Op::Offset && !self.is_from_afar(base) {
+            (base, rest, is_varying) = (function[base].args[0], Some(function[base].args[1]), false);
+        }
         let index = match rest {
             None => Index::None,
-            Some(rest) if self.uniformity.is_varying(rest) => Index::Varying(self.vector(rest)),
-            Some(rest) if self.function[rest].op.is_constant() => Index::Uniform(self.scalar(rest)),
-            Some(rest) => Index::Uniform(self.wide(rest)),
+            Some(rest) if is_varying => self.varying_index(rest),
+            Some(rest) if is_signed => Index::Uniform(self.wide(rest)),
+            Some(rest) => Index::Uniform(self.scalar(rest)),
         };
-        let (base, start) = match self.function[base].op {
-            Op::Private => (None, self.links.frame.private),
-            _ => (Some(self.scalar(base)), 0),
+        let (base, start) = match function[base].op {
+            Op::Private => (Base::Frame, self.links.frame.private),
+            _ if self.uniformity.is_scattered(function, base) => (Base::Varying(self.registers_of(base)), 0),
+            _ => (Base::Uniform(self.scalar(base)), 0),
         };
-        Addresses { base, index, displacements: lanes.map(|lane| (start + lane) as i32) }
+        Addresses { base, index, is_signed, displacements: lanes.map(|lane| (start + lane) as i32) }
+    }
+
+    /// A fixed permutation need not be made, and shows which lanes share their index.
+    fn varying_index(&mut self, index: Value) -> Index<VReg> {
+        let inst = &self.function[index];
+        match (inst.op == Op::Permute).then(|| self.function.constant_lanes(inst.args[1])).flatten() {
+            Some(order) => Index::Varying(self.vector(inst.args[0]), order.map(|lane| (lane as usize % LANES) as u8)),
+            None => Index::Varying(self.vector(index), from_fn(|lane| lane as u8)),
+        }
+    }
+
+    /// The forms of an `Op::Pointer`: that of the first lane, or those of all.
+    pub fn define_pointers(&mut self, value: Value, forms: Forms) {
+        let words = &self.function[value].args;
+        let codes = [VEX_Vunpcklps_ymm_ymm_ymmm256, VEX_Vunpckhps_ymm_ymm_ymmm256];
+        for (result, code) in [forms.vector, forms.second].into_iter().flatten().zip(codes) {
+            let [low, high] = [words[0], words[1]].map(|word| self.vector(word));
+            self.write_form(result, Form(code, Some(low), high, None));
+        }
+        if let Some(scalar) = forms.scalar {
+            self.define_scalar(value, scalar);
+        }
     }
 
     /// Makes what the addresses need operands of the current instruction.
@@ -58,22 +107,50 @@ impl Lowerer<'_> {
         let index = match addresses.index {
             Index::None => Index::None,
             Index::Uniform(index) => Index::Uniform(self.read(index)),
-            Index::Varying(indices) => Index::Varying(self.operand(indices, Access::ReadMemory)),
+            Index::Varying(indices, sources) => Index::Varying(self.operand(indices, Access::ReadMemory), sources),
         };
-        Addresses { base: addresses.base.map(|base| self.read(base)), index, displacements: addresses.displacements }
+        let base = match addresses.base {
+            Base::Frame => Base::Frame,
+            Base::Uniform(base) => Base::Uniform(self.read(base)),
+            Base::Varying(bases) => Base::Varying(bases.map(|vector| self.operand(vector, Access::ReadMemory))),
+        };
+        Addresses { base, index, is_signed: addresses.is_signed, displacements: addresses.displacements }
     }
 
-    /// The address `skip` bytes past that of `lane`. It may take a step, and `rax`.
+    /// The address `skip` bytes past that of `lane`. It may take steps, and `rax` and `rdx`.
     pub fn lane_address(&mut self, addresses: &Addresses<Place>, lane: usize, skip: i32) -> Arg {
         let index = match addresses.index {
             Index::None => None,
             Index::Uniform(index) => Some((index, 1)),
-            Index::Varying(indices) => {
-                self.step(Movsxd_r64_rm32, &[Arg::R64(RAX), Arg::Lane(indices, lane as u8)]);
+            Index::Varying(indices, sources) => {
+                let (code, target) =
+                    if addresses.is_signed { (Movsxd_r64_rm32, Arg::R64(RAX)) } else { (Mov_r32_rm32, Arg::R32(RAX)) };
+                self.step(code, &[target, Arg::Lane(indices, sources[lane])]);
                 Some((RAX, 1))
             }
         };
-        Arg::Mem(addresses.base.unwrap_or(RBP), index, addresses.displacements[lane] + skip)
+        let base = match addresses.base {
+            Base::Frame => RBP,
+            Base::Uniform(base) => base,
+            Base::Varying(bases) => {
+                let word = lane / HALF_LANES * HALF_LANES + lane % 2 * 2;
+                self.step(Mov_r64_rm64, &[Arg::R64(RDX), Arg::Lane(bases[lane / 2 % 2], word as u8)]);
+                RDX
+            }
+        };
+        Arg::Mem(base, index, addresses.displacements[lane] + skip)
+    }
+
+    /// The address of an `Op::Offset`.
+    pub fn offset_address(&mut self, base: Value, bytes: Value) -> Arg {
+        let (base, start) = match self.function[base].op {
+            Op::Private => (RBP, self.links.frame.private),
+            _ => (self.read_scalar(base), 0),
+        };
+        match self.function.constant(bytes).filter(|&bytes| bytes < MAX_DISPLACEMENT) {
+            Some(bytes) => Arg::Mem(base, None, (start + bytes) as i32),
+            None => Arg::Mem(base, Some((self.read_scalar(bytes), 1)), start as i32),
+        }
     }
 
     pub fn first_address(&mut self, addresses: Addresses, skip: i32) -> Arg {
@@ -102,7 +179,9 @@ impl Lowerer<'_> {
     /// One instruction that runs `body` for each lane of an access's mask, with the lane in `rcx`.
     /// `body` gets the base and the lane's offset, and may use `rax` and labels from 2.
     pub fn each_lane(&mut self, args: &[Value], body: impl FnOnce(&mut Self, Place, Place)) {
-        let base = self.read_scalar(args[0]);
+        let is_scattered = self.uniformity.is_scattered(self.function, args[0]);
+        let base_words = is_scattered.then(|| [0, 1].map(|half| self.current_lane(self.function[args[0]].args[half])));
+        let base = if is_scattered { self.temp(Class::Scalar) } else { self.read_scalar(args[0]) };
         let offsets = self.current_lane(args[1]);
         let mask = self.vector(self.signs_of(args[3]));
         let mask = self.read(mask);
@@ -112,6 +191,12 @@ impl Lowerer<'_> {
         self.step(Je_rel32_64, &[Arg::Label(1)]);
         self.push_step(Step::Label(0));
         self.step(Tzcnt_r32_rm32, &[Arg::R32(RCX), Arg::R32(RDX)]);
+        if let Some([low, high]) = base_words {
+            self.step(Mov_r32_rm32, &[Arg::R32(base), high]);
+            self.step(Shl_rm64_imm8, &[Arg::R64(base), Arg::Imm(32)]);
+            self.step(Mov_r32_rm32, &[Arg::R32(RAX), low]);
+            self.step(Or_r64_rm64, &[Arg::R64(base), Arg::R64(RAX)]);
+        }
         self.step(Mov_r32_rm32, &[Arg::R32(offset), offsets]);
         body(self, base, offset);
         self.step(VEX_Blsr_r32_rm32, &[Arg::R32(RDX), Arg::R32(RDX)]);

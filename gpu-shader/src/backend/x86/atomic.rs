@@ -76,7 +76,9 @@ impl Lowerer<'_> {
         let wanted = self.wanted_results(value);
         let is_wide = inst.results() == 2;
         let is_used = wanted.iter().any(Option::is_some);
-        if !is_used && !is_wide && atomic.op == AtomicOp::Add && self.function.constant(args[3]) == Some(TRUE) {
+        let is_whole =
+            self.function.constant(args[3]) == Some(TRUE) && !self.uniformity.is_scattered(self.function, args[0]);
+        if !is_used && !is_wide && atomic.op == AtomicOp::Add && is_whole {
             return self.add_in_all_lanes(args, atomic.memory);
         }
         let mut number =

@@ -5,6 +5,7 @@ use super::step::{Arg, Condition, RAX, RBP, RCX, RDI, RDX, RSI, Step, Test, fram
 use crate::Pulse;
 use crate::backend::native::frame::Header;
 use crate::backend::native::machine::{Class, Item};
+use crate::backend::native::switchboard::{Line, Switchboard};
 use crate::ir::{LANES, Odds, Op, Ordering, ROW_BYTES, Signal, Type, Value};
 use iced_x86::Code::*;
 use std::mem::offset_of;
@@ -103,13 +104,56 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Adds the steps that leave the [`Line`] for a key in `rdx`. They use labels 0 to 2, and any register.
+    fn find_line(&mut self, switchboard: &Switchboard, key: &[Value]) {
+        let [low, high] = [key[0], key[1]].map(|word| Arg::R32(self.read_scalar(word)));
+        let hash = self.pooled_address(Switchboard::HASH as usize);
+        let table = self.pooled_address(switchboard.table());
+        let own = self.pooled_address(std::ptr::from_ref(switchboard).expose_provenance());
+        let connect = self.pooled_address((Switchboard::connect as *const ()).expose_provenance());
+        let [key, slot, line] = [RAX, RCX, RDX].map(Arg::R64);
+        let slot_bytes = size_of::<usize>() as u8;
+        self.step(Mov_r32_rm32, &[Arg::R32(RAX), high]);
+        self.step(Shl_rm64_imm8, &[key, Arg::Imm(32)]);
+        self.step(Mov_r32_rm32, &[Arg::R32(RCX), low]);
+        self.step(Or_r64_rm64, &[key, slot]);
+        self.step(Mov_r64_rm64, &[slot, hash]);
+        self.step(Imul_r64_rm64, &[slot, key]);
+        self.step(Shr_rm64_imm8, &[slot, Arg::Imm((u64::BITS - Switchboard::HASH_BITS) as i32)]);
+        self.step(Mov_r64_rm64, &[line, table]);
+        self.step(Lea_r64_m, &[slot, Arg::Mem(RDX, Some((RCX, slot_bytes)), 0)]);
+
+        self.push_step(Step::Label(0));
+        self.step(Mov_r64_rm64, &[line, Arg::Mem(RCX, None, 0)]);
+        self.step(Test_rm64_r64, &[line, line]);
+        self.step(Je_rel32_64, &[Arg::Label(1)]);
+        self.step(Cmp_r64_rm64, &[key, Arg::Mem(RDX, None, offset_of!(Line, key) as i32)]);
+        self.step(Je_rel32_64, &[Arg::Label(2)]);
+        self.step(Lea_r64_m, &[slot, Arg::Mem(RCX, None, slot_bytes.into())]);
+        self.step(Jmp_rel32_64, &[Arg::Label(0)]);
+
+        self.push_step(Step::Label(1));
+        self.step(Mov_r64_rm64, &[Arg::R64(RDI), own]);
+        self.step(Mov_r64_rm64, &[Arg::R64(RSI), key]);
+        self.step(Mov_r64_rm64, &[Arg::R64(RDX), Arg::R64(RBP)]);
+        self.step(VEX_Vzeroupper, &[]);
+        self.step(Call_rm64, &[connect]);
+        self.step(Mov_r64_rm64, &[line, Arg::R64(RAX)]);
+        self.step(Test_rm64_r64, &[line, line]);
+        self.step(Je_rel32_64, &[Arg::Exit]);
+        self.push_step(Step::Label(2));
+    }
+
     pub fn call(&mut self, call: Value, callee: u16) {
         let callee_frame = self.links.frame.callee;
-        let code = self.pooled_address(self.links.callees[usize::from(callee)]);
-        self.pass_in_rows(&self.function[call].args, callee_frame);
+        let (key, parameters) = self.function[call].args.split_at(2);
+        self.pass_in_rows(parameters, callee_frame);
+        self.find_line(&self.links.callees[usize::from(callee)], key);
+        // The push also leaves the stack aligned for any call of Rust that the callee makes.
+        self.step(Push_r64, &[Arg::R64(RBP)]);
         self.step(Lea_r64_m, &[Arg::R64(RBP), frame(callee_frame)]);
-        self.step(Call_rm64, &[code]);
-        self.step(Lea_r64_m, &[Arg::R64(RBP), Arg::Mem(RBP, None, -(callee_frame as i32))]);
+        self.step(Call_rm64, &[Arg::Mem(RDX, None, offset_of!(Line, code) as i32)]);
+        self.step(Pop_r64, &[Arg::R64(RBP)]);
         self.commit_clobbering();
         for (row, forms) in (0..).zip(self.wanted_results(call)) {
             let Some(forms) = forms else { continue };

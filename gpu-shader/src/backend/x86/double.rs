@@ -54,7 +54,8 @@ fn fused_codes(op: Double) -> Option<[Code; 3]> {
 }
 
 impl Lowerer<'_> {
-    fn registers_of(&mut self, double: Value) -> [VReg; 2] {
+    /// The two registers of a double, or of the pointers of all lanes.
+    pub fn registers_of(&mut self, double: Value) -> [VReg; 2] {
         if let Some(bits) = self.function.constant_bits(double) {
             return [[0, 1, 4, 5], [2, 3, 6, 7]].map(|lanes| self.pooled(bytemuck::cast(lanes.map(|lane| bits[lane]))));
         }

@@ -37,7 +37,13 @@ impl Lowerer<'_> {
                 let result = self.write(result);
                 self.finish(code, &[Arg::Ymm(result), address]);
             }
-            (0, Some(result), _) if addresses.has_stride(8) => self.gather_pairs(addresses, skip, [Some(result), None]),
+            _ if addresses.has_stride_within(HALF_LANES, 0) => self.load_for_halves(addresses, skip, results),
+            (0, Some(result), _) if addresses.has_stride_within(2, 4) => {
+                self.blend_loads(addresses, skip, &from_fn::<_, { LANES / 2 }, _>(|pair| 2 * pair), result);
+            }
+            (0, Some(result), _) if addresses.has_stride_within(2, 8) => {
+                self.gather_pairs(addresses, skip, [Some(result), None]);
+            }
             (0, Some(result), _) => self.blend_loads(addresses, skip, &from_fn::<_, LANES, _>(|lane| lane), result),
             (1, ..) => self.gather_pairs(addresses, skip, [results[0], results[1]]),
             _ => self.gather_quads(addresses, skip, results),
@@ -99,9 +105,18 @@ impl Lowerer<'_> {
         row
     }
 
+    /// For lanes that have one address in each half.
+    fn load_for_halves(&mut self, addresses: Addresses, skip: i32, results: [Option<VReg>; 4]) {
+        let words = self.load_across_halves(addresses, 0, skip);
+        for (result, word) in results.into_iter().zip(0..) {
+            let Some(result) = result else { continue };
+            self.write_form(result, Form(VEX_Vpshufd_ymm_ymmm256_imm8, None, words, Some(word * 0b0101_0101)));
+        }
+    }
+
     fn gather_pairs(&mut self, addresses: Addresses, skip: i32, results: [Option<VReg>; 2]) {
         let [low, high] = [0, 2].map(|first| {
-            if addresses.has_stride(8) {
+            if addresses.has_stride_within(2, 8) {
                 return self.load_across_halves(addresses, first, skip);
             }
             let pairs = self.vreg(Class::Vector);

@@ -16,7 +16,7 @@ pub struct Forms {
     /// The scalar, sign-extended.
     pub wide: Option<VReg>,
     pub vector: Option<VReg>,
-    /// The second register of a double.
+    /// The second register of a double, or of the pointers of all lanes.
     pub second: Option<VReg>,
 }
 
@@ -359,6 +359,8 @@ impl<'a> Lowerer<'a> {
         if inst.ty == Type::Double {
             let results = [forms.vector, forms.second].map(|form| self.or_new(form, Class::Vector));
             self.define_double(value, results);
+        } else if inst.op == Op::Pointer {
+            self.define_pointers(value, forms);
         } else if super::scalar::is_only_scalar(inst) || (prefers_scalar && super::scalar::has_scalar_form(inst.op)) {
             let scalar = self.or_new(forms.scalar, Class::Scalar);
             self.define_scalar(value, scalar);

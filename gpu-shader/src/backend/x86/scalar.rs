@@ -109,8 +109,16 @@ impl Lowerer<'_> {
                 }
                 self.commit();
             }
+            (Op::Pointer, &[low, high]) => {
+                let low = self.read_scalar_any(low);
+                let high = self.read_scalar_any(high);
+                let result = Arg::R64(self.write_early(result));
+                self.step(Mov_r64_rm64, &[result, Arg::R64(high)]);
+                self.step(Shl_rm64_imm8, &[result, Arg::Imm(32)]);
+                self.finish(Or_r64_rm64, &[result, Arg::R64(low)]);
+            }
             (Op::Offset, &[base, bytes]) => {
-                let address = self.uniform_address(base, bytes);
+                let address = self.offset_address(base, bytes);
                 let result = self.write(result);
                 self.finish(Lea_r64_m, &[Arg::R64(result), address]);
             }
@@ -134,10 +142,8 @@ impl Lowerer<'_> {
             Op::Argument => header(offset_of!(Header, argument)),
             Op::Table => header(offset_of!(Header, table)),
             Op::Zeroed => header(offset_of!(Header, zeroed)),
-            Op::Stop => header(offset_of!(Header, stop)),
             Op::PointerParameter(position) => frame(u32::from(position) * ROW_BYTES),
             Op::Zeros => self.pooled_address(ZEROS.as_ptr().expose_provenance()),
-            Op::Addresses => self.pooled_address(gpu_core::address::table().expose_provenance()),
             Op::Constants(position) => {
                 self.pooled_address(self.function.storage.constants[position as usize].as_ptr().expose_provenance())
             }

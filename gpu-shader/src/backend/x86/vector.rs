@@ -181,6 +181,7 @@ impl Lowerer<'_> {
             IEq => VEX_Vpcmpeqd_ymm_ymm_ymmm256,
             Add16 => VEX_Vpaddw_ymm_ymm_ymmm256,
             Sub16 => VEX_Vpsubw_ymm_ymm_ymmm256,
+            Excess16 => VEX_Vpsubusw_ymm_ymm_ymmm256,
             Mul16 => VEX_Vpmullw_ymm_ymm_ymmm256,
             MulFraction16 => VEX_Vpmulhrsw_ymm_ymm_ymmm256,
             Dot16 => VEX_Vpmaddwd_ymm_ymm_ymmm256,

@@ -8,7 +8,6 @@ use super::{Words, rewrite};
 use crate::ir::{Address, Builder, Function, Inst, LANES, Memory, Op, StageOp, TRUE, Value, Var};
 use crate::passes::Copier;
 use gpu_core::Result;
-use gpu_core::descriptor::Descriptor;
 use smallvec::smallvec;
 
 impl Map {
@@ -27,13 +26,9 @@ impl Map {
         match space {
             Space::Local => (b.stage(StageOp::Workgroup, &[]), b.word(self.local_bytes)),
             Space::Values if self.pushes_values() => (b.stage(StageOp::PushConstants, &[]), b.word(self.value_bytes)),
-            _ => element_span(b, b.word(self.element(space))),
+            _ => b.buffer(0, b.word(self.element(space))),
         }
     }
-}
-
-fn element_span(b: &Builder, element: Value) -> (Value, Value) {
-    b.span_field(b.stage(StageOp::Descriptor(0), &[element]), std::mem::offset_of!(Descriptor, buffer))
 }
 
 fn access_memory(b: &Builder, at: Address, lanes: Value, inst: &Inst, args: &[Value]) -> Words {
@@ -191,7 +186,7 @@ impl Resolver<'_> {
         if let Some([is_inside, offset, element]) = choice {
             attempt(is_inside, &|| {
                 b.for_each_distinct(&[element], results.len(), |element, lanes| {
-                    let (base, limit) = element_span(b, element[0]);
+                    let (base, limit) = b.buffer(0, element[0]);
                     access_memory(b, Address { base, offset: plain(offset), limit, memory }, lanes, inst, args)
                 })
             });

@@ -282,7 +282,7 @@ impl Kernel<'_> {
         let pointer = self.pointer(r, inst.word(if inst.op == Op::AtomicStore { 0 } else { 2 })?)?;
         ensure!(self.map.is_wide || !is_pointer(r, pointer.ty), "the pointer is not to a number");
         let region = Region::Pointee { reach: pointer.reach, tag: pointer.words[1] };
-        let at = Location { region, offset: pointer.words[0], layout: Layout::BLOCK, memory: Memory::Shared };
+        let at = Location::new(region, pointer.words[0], Layout::BLOCK, Memory::Shared);
         r.atomic_through(inst, &pointer::Pointer { ty: pointer.ty, place: Place::Memory(at) })
     }
 

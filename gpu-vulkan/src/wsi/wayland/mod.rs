@@ -10,8 +10,7 @@ use super::{Abilities, Frame, FrameShape, Showing, Window, lost};
 use crate::error::Result;
 use ash::vk;
 use events::{EventQueue, Expectation};
-use gpu_core::memory::{OVERREAD_BYTES, Span};
-use memmap2::MmapRaw;
+use gpu_core::memory::{Backing, OVERREAD_BYTES};
 use std::os::fd::AsFd;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -73,7 +72,7 @@ impl Window for WaylandWindow {
     fn create_frame(self: Arc<Self>, shape: FrameShape) -> Result<Box<dyn Frame>> {
         let refused = |_| gpu_core::Error::OutOfMemory(shape.size_bytes as u64);
         let size = i32::try_from(shape.size_bytes + OVERREAD_BYTES).map_err(std::io::Error::other).map_err(refused)?;
-        let (file, pages) = shared_pages(size as usize).map_err(refused)?;
+        let (file, pages) = shared_pages(shape.size_bytes).map_err(refused)?;
         let request = wl_shm::Request::CreatePool { fd: file.as_fd(), size };
         let pool: WlShmPool = self.shm()?.send_constructor(request, Expectation::none()).map_err(lost)?;
         let request = wl_shm_pool::Request::CreateBuffer {
@@ -97,14 +96,13 @@ impl Window for WaylandWindow {
 struct WaylandFrame {
     buffer: WlBuffer,
     release: Arc<Expectation>,
-    pages: MmapRaw,
+    pages: Backing,
     window: Arc<WaylandWindow>,
 }
 
 impl Frame for WaylandFrame {
-    fn memory(&self) -> Span {
-        // SAFETY: the mapping is writable, has the padding, and is no larger than the image's checked layout.
-        unsafe { Span::from_raw(self.pages.as_mut_ptr(), self.pages.len() - OVERREAD_BYTES) }
+    fn memory(&self) -> Backing {
+        self.pages.clone()
     }
 
     unsafe fn show(&self, showing: &Showing) -> Result {

@@ -9,8 +9,7 @@ use crate::error::Result;
 use crate::wsi::pages::shared_pages;
 use crate::wsi::{Frame, FrameShape, PIXEL_BYTES, Showing, lost};
 use gpu_api::raw::Memory;
-use gpu_core::memory::{OVERREAD_BYTES, Span};
-use memmap2::MmapRaw;
+use gpu_core::memory::Backing;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
@@ -29,7 +28,7 @@ const BAND_BYTES: usize = 256 << 10;
 /// Memory that the server can read.
 struct Segment {
     id: u32,
-    pages: MmapRaw,
+    pages: Backing,
 }
 
 impl Segment {
@@ -43,15 +42,10 @@ impl Segment {
             return None;
         }
         let id = connection.generate_id().ok()?;
-        let (file, pages) = shared_pages(len + OVERREAD_BYTES).ok()?;
+        let (file, pages) = shared_pages(len).ok()?;
         // A relay may drop descriptors. The server answers a lost one with an error, where libxcb would wait for ever.
         connection.shm_attach_fd(id, file, true).ok()?.check().ok()?;
         Some(Self { id, pages })
-    }
-
-    fn span(&self) -> Span {
-        // SAFETY: the mapping is writable, has the padding, and is no larger than the image's checked layout.
-        unsafe { Span::from_raw(self.pages.as_mut_ptr(), self.pages.len() - OVERREAD_BYTES) }
     }
 }
 
@@ -59,9 +53,9 @@ enum Pixels {
     /// The server reads the image itself.
     Shared(Segment),
     /// The server reads a converted copy.
-    Converted(Memory, Segment),
+    Converted(Backing, Segment),
     /// The image goes through the socket.
-    Private(Memory),
+    Private(Backing),
 }
 
 impl Pixels {
@@ -89,7 +83,7 @@ impl X11Frame {
         let converter = layout.converter();
         let context = connection.generate_id().map_err(lost)?;
         let pixels = if converter.is_some() {
-            let memory = Memory::with_headroom(shape.size_bytes as u64)?;
+            let memory = Memory::with_headroom(shape.size_bytes as u64)?.into();
             let converted_bytes = layout.row_pitch_bytes(shape.extent.width) * shape.extent.height as usize;
             match Segment::new(connection, converted_bytes) {
                 Some(segment) => Pixels::Converted(memory, segment),
@@ -98,7 +92,7 @@ impl X11Frame {
         } else {
             match Segment::new(connection, shape.size_bytes) {
                 Some(segment) => Pixels::Shared(segment),
-                None => Pixels::Private(Memory::with_headroom(shape.size_bytes as u64)?),
+                None => Pixels::Private(Memory::with_headroom(shape.size_bytes as u64)?.into()),
             }
         };
         let frame = Self { window: window.clone(), context, layout, converter, shape, pixels };
@@ -168,22 +162,22 @@ impl X11Frame {
 }
 
 impl Frame for X11Frame {
-    fn memory(&self) -> Span {
+    fn memory(&self) -> Backing {
         match &self.pixels {
-            Pixels::Shared(segment) => segment.span(),
-            Pixels::Converted(memory, _) | Pixels::Private(memory) => memory.span(),
+            Pixels::Shared(segment) => segment.pages.clone(),
+            Pixels::Converted(memory, _) | Pixels::Private(memory) => memory.clone(),
         }
     }
 
     unsafe fn show(&self, _: &Showing) -> Result {
         // SAFETY: the frame owns the memory, and the caller keeps writers away.
-        let image = unsafe { self.memory().bytes() };
+        let image = unsafe { self.memory().span.bytes() };
         // The requests fail only on a destroyed window, which the next acquire finds.
         let sent = match &self.pixels {
             Pixels::Shared(segment) => self.put_shared(segment, self.shape.row_pitch_bytes / PIXEL_BYTES),
             Pixels::Converted(_, segment) => {
                 // SAFETY: only this method writes the copy, and the presents of one image never overlap.
-                self.pack(image, unsafe { segment.span().bytes_mut() });
+                self.pack(image, unsafe { segment.pages.span.bytes_mut() });
                 self.put_shared(segment, self.shape.extent.width)
             }
             Pixels::Private(_) => self.put_private(image),
