@@ -60,9 +60,7 @@ impl Tiers {
     ) -> Result<Self> {
         let admitted = pipeline.fragment_heat.admit_one(classes.clone(), 0);
         let is_short = shader.cost() <= MAX_INTERLEAVED_COST;
-        // A call leaves no value in a register, so two batches would only take turns.
-        let may_interleave =
-            engine.config.fast_paths && shader.can_interleave() && is_short && !shader.calls_samplers(classes);
+        let may_interleave = engine.config.fast_paths && shader.can_interleave() && is_short;
         Ok(Self {
             label: pipeline.label.clone(),
             shader: shader.clone(),

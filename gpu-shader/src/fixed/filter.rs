@@ -12,7 +12,7 @@ use super::{compare, cube};
 use crate::ir::{Builder, Odds, Value};
 use gpu_core::descriptor::SamplerClass;
 use gpu_core::format::Numeric;
-use gpu_core::vk::SamplerAddressMode as Mode;
+use gpu_core::vk::{SamplerAddressMode as Mode, SamplerReductionMode as Reduction};
 
 /// The point to sample.
 #[derive(Clone, Copy)]
@@ -122,8 +122,8 @@ impl<'a> Filter<'a> {
         self.prepare(&words, is_border)
     }
 
-    /// Whether any lane needs more than [`Self::load_inner`] does.
-    fn is_at_edge(&self, axes: &[Axis]) -> Value {
+    /// The lanes that need more than [`Self::load_inner`] does.
+    fn lanes_at_edge(&self, axes: &[Axis]) -> Value {
         let b = self.b();
         let view = &self.texels.view;
         // What follows the last texel of a row may be a NaN, which no weight removes, or look like a missing texel.
@@ -131,21 +131,28 @@ impl<'a> Filter<'a> {
             !view.class.is_cached() && (view.format.numeric() != Numeric::Float || self.reference.is_some());
         let across = Some(&axes[0]).filter(|x| !(x.is_clamped() && may_overread));
         let others = axes[1..].iter().filter(|axis| !axis.wraps_cheaply());
-        b.any(across.into_iter().chain(others).fold(b.word(0), |any, axis| b.or(any, axis.is_at_edge())))
+        across.into_iter().chain(others).fold(b.word(0), |any, axis| b.or(any, axis.is_at_edge()))
     }
 
-    /// A footprint in which no lane is at an edge. Bit `i` of a texel's position says which of axis `i` it has.
-    fn load_inner(&self, level: &Level, point: &Point, axes: &[Axis]) -> Vec<Loaded> {
+    /// The rows of a footprint in which no lane is at an edge. They are found ahead of the test for that, so that taps
+    /// can share them.
+    fn inner_rows(&self, level: &Level, point: &Point, axes: &[Axis]) -> Vec<Row> {
         let b = self.b();
         let along = |axis: &Axis, step: usize| match axis.wraps_cheaply() {
             true => axis.wrapped()[step].texel,
             false => b.iadd(axis.first(), step as u32),
         };
-        let load_row = |row: usize| {
+        let row = |row: usize| {
             let outer: Words = axes[1..].iter().enumerate().map(|(bit, axis)| along(axis, row >> bit & 1)).collect();
-            self.texels.load_two(&self.row(level, point, &outer), axes[0].first())
+            self.row(level, point, &outer)
         };
-        (0..1 << (axes.len() - 1)).flat_map(load_row).map(|words| Loaded { words, is_border: b.word(0) }).collect()
+        (0..1 << (axes.len() - 1)).map(row).collect()
+    }
+
+    /// The texels in those rows. Bit `i` of a texel's position says which of axis `i` it has.
+    fn load_inner(&self, rows: &[Row], x: Value) -> Vec<Loaded> {
+        let texels = rows.iter().flat_map(|row| self.texels.load_two(row, x));
+        texels.map(|words| Loaded { words, is_border: self.b().word(0) }).collect()
     }
 
     /// Any footprint, in the same order.
@@ -202,8 +209,9 @@ impl<'a> Filter<'a> {
         combine: impl Fn(Vec<Blendable>) -> Blendable,
     ) -> Blendable {
         let b = self.b();
-        let is_inner = if self.texels.neighbours.is_some() { b.not(self.is_at_edge(axes)) } else { b.word(0) };
-        let inner = || self.load_inner(level, point, axes);
+        let is_inner = if self.texels.neighbours.is_some() { b.none(self.lanes_at_edge(axes)) } else { b.word(0) };
+        let rows = self.inner_rows(level, point, axes);
+        let inner = || self.load_inner(&rows, axes[0].first());
         if let Some(face) = point.face {
             let on_face = || inner().iter().map(|texel| self.prepare(&texel.words, texel.is_border)).collect();
             return b.branch(is_inner, || combine(on_face()), || combine(self.across_faces(level, point, face, axes)));
@@ -214,6 +222,33 @@ impl<'a> Filter<'a> {
         let words = self.mixer.format.words();
         let is_border = |texel: &[Value]| if self.sampler.border().is_none() { texel[words] } else { b.word(0) };
         combine(values.chunks(words + 1).map(|texel| self.prepare(&texel[..words], is_border(texel))).collect())
+    }
+
+    fn blends_in_place(&self, point: &Point) -> bool {
+        let averages = self.mixer.reduction == Reduction::WEIGHTED_AVERAGE && self.reference.is_none();
+        self.texels.neighbours.is_some() && self.texels.can_blend_four() && averages && point.axes > 1
+    }
+
+    /// What `blend` makes of the footprint, without loading its texels one by one where that can be helped.
+    fn blend_in_place(
+        &self,
+        (level, point): (&Level, &Point),
+        axes: &[Axis],
+        is_centre: Value,
+        blend: impl Fn(Vec<Blendable>) -> Blendable,
+    ) -> Blendable {
+        let b = self.b();
+        let rows = self.inner_rows(level, point, axes);
+        let shares = [0, 1].map(|axis| self.mixer.share(axes[axis].weight));
+        let in_place = || {
+            let slice = |rows: &[Row]| self.texels.blend_four([&rows[0], &rows[1]], axes[0].first(), shares).into();
+            let slices: Vec<Blendable> = rows.chunks(2).map(slice).collect();
+            self.mixer.blend_footprint(&slices, &axes[2..].iter().map(|axis| axis.weight).collect::<Words>())
+        };
+        let plain = Filter { texels: Texels { neighbours: None, ..self.texels }, ..*self };
+        let odds = if point.face.is_some() { Odds::Even } else { Odds::Likely };
+        let is_inner = b.none(b.or(self.lanes_at_edge(axes), is_centre));
+        b.branch_with(odds, is_inner, in_place, || plain.with_footprint((level, point), axes, blend))
     }
 
     /// What `pick` takes from each texel of the footprint, counter-clockwise from the lower left.
@@ -238,16 +273,17 @@ impl<'a> Filter<'a> {
             true => b.ieq(axes.iter().fold(b.word(0), |any, axis| b.or(any, axis.weight)), 0),
             false => b.word(0),
         };
-        let blend = |mut texels: Vec<Blendable>| {
-            let first = texels[0].clone();
-            for axis in &axes {
-                texels = texels.chunks(2).map(|pair| self.mixer.blend(&pair[0], &pair[1], axis.weight)).collect();
-            }
-            self.mixer.unless_alone(is_centre, &first, texels.swap_remove(0))
+        let weights: Vec<Value> = axes.iter().map(|axis| axis.weight).collect();
+        let blend = |texels: Vec<Blendable>| {
+            self.mixer.unless_alone(is_centre, &texels[0], self.mixer.blend_footprint(&texels, &weights))
+        };
+        let linear = || match self.blends_in_place(point) {
+            true => self.blend_in_place((level, point), &axes, is_centre, blend),
+            false => self.with_footprint((level, point), &axes, blend),
         };
         let centre =
             || self.one_texel(level, point, &axes.iter().map(|axis| axis.wrapped()[0]).collect::<Vec<_>>(), true);
         let has_only_centres = if self.texels.neighbours.is_some() { b.all(is_centre) } else { b.word(0) };
-        b.branch(has_only_centres, centre, || self.with_footprint((level, point), &axes, blend))
+        b.branch(has_only_centres, centre, linear)
     }
 }

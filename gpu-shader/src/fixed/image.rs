@@ -57,7 +57,7 @@ pub fn misfit(dim: Dim, arrayed: bool, texture: &Texture) -> Option<&'static str
     }
 }
 
-/// The results of an instruction. It uses private memory for a cached view, and so cannot be interleaved.
+/// The results of an instruction. It uses private memory for a cached view.
 pub fn expand(sampling: &Sampling) -> Color {
     expand_or(sampling, || {
         let source = Source::Decoder(sampling.texels.view.b.reserve_private(cache::REQUEST_BYTES));

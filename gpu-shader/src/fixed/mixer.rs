@@ -71,6 +71,28 @@ impl Mixer<'_> {
         }
     }
 
+    /// A weight as a float from 0 to 1.
+    pub fn share(&self, weight: Value) -> Value {
+        self.b.fmul(self.b.int_to_float(weight), 1.0 / ONE)
+    }
+
+    /// The blend of a footprint, in which bit `i` of a texel's position says which of axis `i` it has.
+    pub fn blend_footprint(&self, texels: &[Blendable], weights: &[Value]) -> Blendable {
+        match (texels, weights) {
+            // This is the order of `Op::Bilinear`.
+            ([upper_left, upper_right, lower_left, lower_right], &[across, down]) if !self.is_packed => self.blend(
+                &self.blend(upper_left, lower_left, down),
+                &self.blend(upper_right, lower_right, down),
+                across,
+            ),
+            (_, [inner @ .., outer]) => {
+                let (near, far) = texels.split_at(texels.len() / 2);
+                self.blend(&self.blend_footprint(near, inner), &self.blend_footprint(far, inner), *outer)
+            }
+            (_, []) => texels[0].clone(),
+        }
+    }
+
     /// `from`, moved toward `to` by `weight` out of [`ONE`], which is below [`ONE`].
     pub fn blend(&self, from: &Blendable, to: &Blendable, weight: Value) -> Blendable {
         let b = self.b;
@@ -82,7 +104,7 @@ impl Mixer<'_> {
                 let in_both_halves = b.pick_bytes(weight, 0x8000_8000u32);
                 b.add16(from, b.mul_fraction16(b.sub16(to, from), b.shl(in_both_halves, 7)))
             }
-            _ => b.lerp(from, to, b.fmul(b.int_to_float(weight), 1.0 / ONE)),
+            _ => b.lerp(from, to, self.share(weight)),
         };
         from.iter().zip(to).map(mix).collect()
     }

@@ -4,12 +4,13 @@
 //! the same `Texture`, and because the code runs only for the class that it was made for, or for the blank view.
 
 use super::cache;
-use super::texel::Words;
+use super::texel::{Color, Words};
 use super::view::{Level, View};
 use crate::ir::{Address, Memory, TRUE, Value, Var};
 use crate::math::{Number, integer};
 use gpu_core::descriptor::Texture;
 use gpu_core::image::PAGE_BLOCKS;
+use gpu_core::vk;
 
 /// Which lanes are likely to want texels that lie side by side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,16 +56,16 @@ impl Texels<'_> {
     /// Row `y` of a slice.
     pub fn row(&self, level: &Level, y: Value, slice: Value) -> Row {
         let View { b, class, .. } = self.view;
-        let index = b.iadd(y, b.imul(slice, level.slice_rows));
+        let rows_before = b.imul(slice, level.slice_rows);
         let place = [level.number, y, slice];
-        let low = b.imul(index, level.row_pitch);
         if !class.is_far() {
-            return Row {
-                base: self.view.pointer(Texture::TEXELS_OFFSET),
-                offset: b.iadd(low, level.offset[0]),
-                place,
-            };
+            // Taps of one layer share its start.
+            let slice_start = b.iadd(b.imul(rows_before, level.row_pitch), level.offset[0]);
+            let offset = b.iadd(b.imul(y, level.row_pitch), slice_start);
+            return Row { base: self.view.pointer(Texture::TEXELS_OFFSET), offset, place };
         }
+        let index = b.iadd(y, rows_before);
+        let low = b.imul(index, level.row_pitch);
         let first = Number::Pair(self.view.pointer_words(Texture::TEXELS_OFFSET));
         let level_start = integer::add(b, first, Number::Pair(level.offset));
         let start = integer::add(b, level_start, Number::Pair([low, b.umul_high(index, level.row_pitch)]));
@@ -79,6 +80,11 @@ impl Texels<'_> {
 
     /// The address that `at` is if neighbours have texels side by side, and the lanes in which it is that.
     fn in_order(&self, at: Address) -> Option<(Address, Value)> {
+        self.spaced(at, 1)
+    }
+
+    /// The same, for neighbours that are `texels` apart.
+    fn spaced(&self, at: Address, texels: u32) -> Option<(Address, Value)> {
         let View { b, class, format, is_scattered, .. } = self.view;
         let run = match self.neighbours? {
             _ if class.is_far() || is_scattered || matches!(self.source, Source::Decoder(_)) => return None,
@@ -87,7 +93,7 @@ impl Texels<'_> {
             _ => return None,
         };
         let first = b.permute(at.offset, b.lanes(|lane| lane / run * run));
-        let offset = b.iadd(first, b.lanes(|lane| lane % run * format.bytes()));
+        let offset = b.iadd(first, b.lanes(|lane| lane % run * texels * format.bytes()));
         Some((Address { offset, ..at }, b.ieq(at.offset, offset)))
     }
 
@@ -132,7 +138,7 @@ impl Texels<'_> {
             return [x, b.iadd(x, 1)].map(|x| self.load(row, x));
         }
         let at = self.address(row, x, Memory::Guarded);
-        let gathered = || -> Words {
+        let both_at = |at: Address| -> Words {
             let both = b.load(at, 2 * bytes);
             match bytes {
                 1 | 2 => [both[0], b.shr(both[0], 8 * bytes)][..].into(),
@@ -140,7 +146,13 @@ impl Texels<'_> {
                 _ => both,
             }
         };
-        let stored = match self.in_order(at).filter(|_| self.neighbours == Some(Neighbours::Row)) {
+        let is_in_row = self.neighbours == Some(Neighbours::Row);
+        // Each lane of a pass that halves an image has the two texels after those of the last.
+        let gathered = || match self.spaced(at, 2).filter(|_| is_in_row && bytes <= 4) {
+            Some((halving, lanes)) => b.branch(b.all(lanes), || both_at(halving), || both_at(at)),
+            None => both_at(at),
+        };
+        let stored = match self.in_order(at).filter(|_| is_in_row) {
             Some((at, lanes)) => {
                 let next = Address { offset: b.iadd(at.offset, bytes), ..at };
                 b.branch(b.all(lanes), || [at, next].into_iter().flat_map(|at| b.load(at, bytes)).collect(), gathered)
@@ -149,6 +161,18 @@ impl Texels<'_> {
         };
         let (first, second) = stored.split_at(format.words());
         [first, second].map(|words| self.unpack(words.into()))
+    }
+
+    /// Whether [`Self::blend_four`] can read them.
+    pub fn can_blend_four(&self) -> bool {
+        let View { class, format, is_scattered, .. } = self.view;
+        let is_plain = matches!(self.source, Source::Memory) && !class.is_far() && !is_scattered;
+        is_plain && format.vk() == vk::Format::R16G16B16A16_SFLOAT
+    }
+
+    /// The blend of texel `x` and the next in two rows, by these shares across and down.
+    pub fn blend_four(&self, rows: [&Row; 2], x: Value, shares: [Value; 2]) -> Color {
+        self.view.b.bilinear(rows.map(|row| self.address(row, x, Memory::Guarded)), shares)
     }
 
     /// The row and the `x` of integer coordinates, with those of the first texel in the lanes that are not `inside`.

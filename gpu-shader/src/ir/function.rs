@@ -41,10 +41,14 @@ impl Inst {
             Op::Load { bytes, .. } => bytes.div_ceil(WORD_BYTES as u8),
             Op::Atomic(_) => self.atomic_bytes() / WORD_BYTES as u8,
             Op::Call { results, .. } => results,
+            Op::Bilinear => 4,
             _ => 1,
         }
     }
 }
+
+/// The most words that an instruction gives: four for each subgroup of a wide call.
+pub(crate) const MAX_RESULTS: usize = 8;
 
 /// Functions of which a call picks one by a *key* when it runs. Each is made on first use, once for a device.
 ///
@@ -54,6 +58,19 @@ pub struct Family {
     pub name: String,
     /// Makes the member with this key, whatever that is.
     pub make: Box<dyn Fn([u32; 2]) -> Function + Send + Sync>,
+}
+
+impl Family {
+    /// The same functions for both subgroups of a batch at once. See [`Storage::is_wide`].
+    pub(crate) fn widened(self: &Arc<Self>) -> Arc<Self> {
+        let single = self.clone();
+        let make = move |key| {
+            let mut member = (single.make)(key);
+            member.storage.is_wide = true;
+            member
+        };
+        Arc::new(Self { name: format!("wide {}", self.name), make: Box::new(make) })
+    }
 }
 
 impl PartialEq for Family {
@@ -83,6 +100,9 @@ pub struct Storage {
     pub constants: Vec<Arc<[u32]>>,
     /// What it calls.
     pub callees: Vec<Arc<Family>>,
+    /// Whether it runs both subgroups of a batch. A member of a family then takes each parameter twice in a row, and
+    /// returns the words of one subgroup after those of the other.
+    pub is_wide: bool,
     /// How many rows of flags [`Op::Once`] uses.
     pub flag_rows: u32,
     /// How many of those, from the first on, the caller lowers when a new draw begins.

@@ -15,7 +15,8 @@ pub const UNCHECKED: u32 = u32::MAX;
 pub enum Memory {
     /// Nobody while the routine runs, so loads may be merged and hoisted.
     Constant,
-    /// As `Constant`, but only the branches around the load make its address valid, so it is never hoisted.
+    /// As `Constant`, but only the branches around the load make its address valid, so it is never hoisted. An
+    /// offset that differs between lanes is below 2^31.
     Guarded,
     /// Only this thread: private and workgroup memory, and tiles. Atomics need no lock.
     Exclusive,
@@ -184,6 +185,12 @@ impl Builder {
     /// The words of a quad from each of two uniform addresses, each a pointer and an offset.
     pub fn load_halves(&self, [low, high]: [(Value, Value); 2], memory: Memory) -> Value {
         self.emit(Op::LoadHalves(memory), &[low.0, low.1, high.0, high.1])
+    }
+
+    /// See [`Op::Bilinear`]. The rows have the same base.
+    pub fn bilinear(&self, [upper, lower]: [Address; 2], [across, down]: [Value; 2]) -> [Value; 4] {
+        let first = self.emit(Op::Bilinear, &[upper.base, upper.offset, lower.offset, across, down]);
+        std::array::from_fn(|word| self.part(first, word))
     }
 
     /// Stores the two quads of `x` at two uniform addresses.

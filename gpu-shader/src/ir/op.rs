@@ -145,6 +145,10 @@ pub enum Op {
     LoadHalves(Memory),
     /// `base, offset, base, offset, x`: the reverse of `LoadHalves`.
     StoreHalves,
+    /// `base, offset, offset, across, down`: four floats, from a row at each offset that has two texels of four halves.
+    /// The rows are blended by `down`, and then the texels by `across`, each as `Builder::lerp` does. It is unchecked,
+    /// and reads [`Memory::Guarded`].
+    Bilinear,
     /// Orders this thread's accesses to shared memory.
     Fence(Ordering),
     /// Lets every other subgroup of the call run to its next barrier or its end, or suspends a call with a `Frame`.
@@ -169,7 +173,7 @@ pub enum Op {
     Call {
         /// The entry of `Storage::callees`.
         callee: u16,
-        /// How many words it returns: 1 to 4.
+        /// How many words it returns: 1 to 4 for each subgroup.
         results: u8,
         /// Whether it must run even if nothing uses those.
         has_effect: bool,
@@ -216,7 +220,7 @@ impl Op {
         use Op::*;
         match self {
             Const(_) | Lanes(_) | Undefined | Unary(_) | Binary(_) | Fused(_) | Select | Permute | Ballot => true,
-            Double(_) | FirstLane | Subgroup | Batch | Part(_) => true,
+            Double(_) | FirstLane | Subgroup | Batch | Part(_) | Bilinear => true,
             Argument | Table | Private | Zeroed | Constants(_) | Zeros | Pointer => true,
             Offset | SelectPointer | LoadPointer(_) | Parameter(_) | PointerParameter(_) => true,
             Load { memory, .. } | LoadHalves(memory) => matches!(memory, Memory::Constant | Memory::Guarded),

@@ -84,7 +84,7 @@ impl Function {
             (Op::Set(var), _) => self.var_types[var.index()],
             (Op::SelectPointer | Op::Host(_), _) => Type::Pointer,
             (Op::Offset | Op::LoadPointer(_) | Op::Load { .. } | Op::Store { .. } | Op::Atomic(_), 0) => Type::Pointer,
-            (Op::LoadHalves(_) | Op::StoreHalves, 0 | 2) => Type::Pointer,
+            (Op::LoadHalves(_) | Op::StoreHalves, 0 | 2) | (Op::Bilinear, 0) => Type::Pointer,
             _ => Type::Word,
         }
     }

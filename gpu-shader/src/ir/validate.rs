@@ -4,6 +4,7 @@
 //! - An instruction has the right number of arguments, each defined earlier and of the right type.
 //! - In phi form, a value is used only inside its construct or after its preamble, and no variable is read twice.
 
+use super::function::MAX_RESULTS;
 use super::{Function, ImageArgs, Inst, Op, StageOp, Type, Value, WORD_BYTES};
 
 /// How many arguments the instruction should have.
@@ -20,10 +21,10 @@ fn arity(inst: &Inst) -> usize {
         Op::Stage(StageOp::Write(..)) => inst.args.len().clamp(3, 6),
         Op::Stage(StageOp::Image(_)) => size_of::<ImageArgs>() / size_of::<Value>(),
         Op::LoadHalves(_) => 4,
-        Op::StoreHalves => 5,
+        Op::StoreHalves | Op::Bilinear => 5,
         Op::Store { bytes, .. } => 4 + u32::from(bytes).div_ceil(WORD_BYTES) as usize,
         Op::Atomic(_) => 4 + 2 * usize::from(inst.results()),
-        Op::Return => inst.args.len().clamp(1, 4),
+        Op::Return => inst.args.len().clamp(1, MAX_RESULTS),
         Op::Call { .. } => inst.args.len().max(2),
         _ => 0,
     }

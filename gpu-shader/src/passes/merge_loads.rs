@@ -104,7 +104,7 @@ pub fn merge_loads(old: &Function) -> Option<Function> {
         let together = || {
             // The minimum changes nothing, but lets the offset have all 32 bits.
             let offset = b.umin(address(first).offset, limit);
-            let memory = if memory == Memory::Constant { Memory::Guarded } else { memory };
+            let memory = if memory == Memory::Constant { Memory::Shared } else { memory };
             let words = b.load(b.trusted(base, offset, memory), group.bytes());
             group.members.iter().flat_map(|member| words[words_of(member)].to_vec()).collect::<Vec<_>>()
         };

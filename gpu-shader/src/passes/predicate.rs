@@ -114,7 +114,7 @@ impl Predicator<'_> {
         let cost = |op: Op| match op {
             Op::Set(_) | Op::Break(_) | Op::Active => 0,
             Op::WriteLocal(_) => LOCAL_WRITE_COST,
-            Op::Load { .. } | Op::LoadHalves(_) => SPECULATION_BUDGET + 1,
+            Op::Load { .. } | Op::LoadHalves(_) | Op::Bilinear => SPECULATION_BUDGET + 1,
             _ if op.is_pure() => 1,
             _ => SPECULATION_BUDGET + 1,
         };
@@ -137,7 +137,7 @@ impl Predicator<'_> {
     /// Whether a few pure instructions after `end` lead to another cheap exit, which can then test for both.
     fn has_next_exit(&self, end: Value) -> bool {
         let following = self.old.insts[end.index() + 1..].iter().take(SPECULATION_BUDGET);
-        let is_free = |op: Op| op.is_pure() && !matches!(op, Op::Load { .. } | Op::LoadHalves(_));
+        let is_free = |op: Op| op.is_pure() && !matches!(op, Op::Load { .. } | Op::LoadHalves(_) | Op::Bilinear);
         let next = Value(end.0 + 1 + following.take_while(|inst| is_free(inst.op)).count() as u32);
         let is_exit = self.old.insts.get(next.index()).is_some_and(|inst| inst.op.is_if()) && self.leaks[next.index()];
         is_exit && self.uniformity.is_varying(next) && self.middles[next.index()].is_none() && self.is_cheap(next)

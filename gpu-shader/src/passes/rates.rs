@@ -32,7 +32,8 @@ pub struct Standing<'a> {
 }
 
 pub fn is_movable(op: Op) -> bool {
-    let is_guarded = matches!(op, Op::Load { memory: Memory::Guarded, .. } | Op::LoadHalves(Memory::Guarded));
+    let is_guarded =
+        matches!(op, Op::Load { memory: Memory::Guarded, .. } | Op::LoadHalves(Memory::Guarded) | Op::Bilinear);
     op.is_pure() && !op.is_constant() && !is_guarded
 }
 

@@ -7,7 +7,6 @@
 use crate::Shader;
 use crate::environment::Environment;
 use crate::interface::Resource;
-use crate::ir::{ImageArgs, Op, StageOp};
 use crate::shader::TextureUse;
 use gpu_core::descriptor::{DescriptorCell, SamplerClass, ViewClass};
 use gpu_core::directory::Directory;
@@ -80,15 +79,6 @@ impl Shader {
     /// Where the push constants start in the table.
     pub fn push_constant_offset(&self) -> usize {
         BINDINGS_OFFSET + self.interface().bindings.len() * size_of::<*const DescriptorCell>()
-    }
-
-    /// Whether, for these classes, any image instruction calls a shared function as a rule.
-    pub fn calls_samplers(&self, classes: &TextureClasses) -> bool {
-        let function = &self.0.function;
-        function.insts.iter().any(|inst| {
-            let Op::Stage(StageOp::Image(op)) = inst.op else { return false };
-            classes.of(self, TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args))).is_empty()
-        })
     }
 
     /// The classes that its instructions meet now. `descriptors` gives the declared elements of an entry of

@@ -87,8 +87,12 @@ impl RowRoutine {
         let texels = Texels { view, source: texels::Source::Memory, neighbours };
         let (width, start) =
             (b.field(row, offset_of!(Row, width)), [0, 4, 8].map(|i| b.field(row, offset_of!(Row, start) + i)));
-        b.repeat(0, width, LANES as u32, |first| {
-            let x = b.iadd(first, b.lanes(|lane| lane));
+        // A filter is one long chain, so two subgroups keep the CPU busier.
+        let is_wide =
+            matches!(key.source, Source::Sampled { sampler, .. } if sampler.linear_min()) && options.style.optimize;
+        let (batch, subgroups) = if is_wide { (b.emit(Op::Batch, &[]), 2) } else { (b.word(0), 1) };
+        b.repeat(0, width, subgroups * LANES as u32, |first| {
+            let x = b.iadd(b.iadd(first, b.imul(batch, LANES as u32)), b.lanes(|lane| lane));
             let words = match key.source {
                 Source::Sampled { sampler, has_depth } => {
                     let s = b.mul_add(b.int_to_float(x), b.field(row, offset_of!(Row, step)), start[0]);

@@ -3,7 +3,7 @@
 use super::racy;
 use super::steps::Step;
 use crate::backend::call::Row;
-use crate::ir::{HostFunction, LANES, Lanes, Memory, Op, QUAD_LANES, UNCHECKED};
+use crate::ir::{Binary, Fused, HostFunction, LANES, Lanes, Memory, Op, QUAD_LANES, UNCHECKED, Unary};
 use smallvec::SmallVec;
 use std::array::from_fn;
 use std::sync::atomic::{Ordering, fence};
@@ -29,10 +29,14 @@ fn locate(base: *mut u8, offset: u32, limit: u32, bytes: u8) -> Option<*mut u8> 
     fits.then(|| base.wrapping_add(offset as usize))
 }
 
+fn lerp(from: &Lanes, to: &Lanes, share: &Lanes) -> Lanes {
+    Fused::MulAdd.eval(&Binary::FSub.eval(to, from), share, from)
+}
+
 /// Whether [`access`] runs `op`.
 pub fn is_access(op: Op) -> bool {
     matches!(op, Op::LoadPointer(_) | Op::Load { .. } | Op::Store { .. } | Op::Atomic(_))
-        || matches!(op, Op::LoadHalves(_) | Op::StoreHalves | Op::Host(_) | Op::Fence(_))
+        || matches!(op, Op::LoadHalves(_) | Op::StoreHalves | Op::Bilinear | Op::Host(_) | Op::Fence(_))
 }
 
 /// # Safety
@@ -87,6 +91,17 @@ pub unsafe fn access(step: &Step, registers: &mut [Row]) {
             Op::LoadHalves(memory) => {
                 results[0].0 =
                     from_fn(|lane| load_word(half(lane / QUAD).cast::<u32>().add(lane % QUAD).cast(), memory));
+            }
+            Op::Bilinear => {
+                for (channel, result) in results[..4].iter_mut().enumerate() {
+                    let texel = |row: usize, column: usize| {
+                        let at =
+                            |lane: usize| bases[lane].add(args[1 + row][lane] as usize + 8 * column + channel / 2 * 4);
+                        Unary::HalfToFloat.eval(&from_fn(|lane| racy::load_word(at(lane)) >> (16 * (channel % 2))))
+                    };
+                    let [left, right] = [0, 1].map(|column| lerp(&texel(0, column), &texel(1, column), &args[4]));
+                    result.0 = lerp(&left, &right, &args[3]);
+                }
             }
             Op::StoreHalves => (0..2).for_each(|i| half(i).write_unaligned(from_fn(|lane| args[4][QUAD * i + lane]))),
             Op::Host([function, context]) => {

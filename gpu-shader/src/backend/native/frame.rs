@@ -6,7 +6,9 @@ use crate::ir::{Function, Op, ROW_BYTES};
 use std::sync::atomic::AtomicBool;
 
 /// The room that a routine leaves for the frame of whatever it calls, which may be compiled later.
-pub const CALLEE_BYTES: u32 = 512 * ROW_BYTES;
+pub fn callee_bytes(is_wide: bool) -> u32 {
+    ROW_BYTES * if is_wide { 1024 } else { 512 }
+}
 
 /// The start of a frame.
 #[derive(Clone, Copy)]
@@ -47,6 +49,11 @@ impl FrameLayout {
         let flags = (rows.max().unwrap_or(0) * ROW_BYTES).max(size_of::<Header>() as u32);
         let private = flags + function.storage.flag_rows * ROW_BYTES;
         let callee = private + function.storage.private_bytes;
-        Self { flags, private, callee, spills: callee + if makes_calls { CALLEE_BYTES } else { 0 } }
+        Self {
+            flags,
+            private,
+            callee,
+            spills: callee + if makes_calls { callee_bytes(function.storage.is_wide) } else { 0 },
+        }
     }
 }

@@ -25,7 +25,7 @@ use super::call::{Call, Row};
 use super::style::Style;
 use crate::ir::{Function, ROW_BYTES};
 use crate::passes::{self, Phase};
-use frame::{CALLEE_BYTES, FrameLayout, Header};
+use frame::{FrameLayout, Header, callee_bytes};
 use memmap2::{Mmap, MmapMut};
 use std::io::Write;
 use std::sync::Arc;
@@ -71,7 +71,7 @@ impl Program {
     /// As [`Self::new`], for a member of a family. It also fails if its frame would not fit in that of a caller.
     pub fn callee<T: Target>(function: &Function, name: &str, style: Style) -> Option<Self> {
         let program = Self::compile::<T>(function, Kind::Callee, Vec::new(), name, style).ok()?;
-        (program.frame_rows <= (CALLEE_BYTES / ROW_BYTES) as usize).then_some(program)
+        (program.frame_rows <= (callee_bytes(function.storage.is_wide) / ROW_BYTES) as usize).then_some(program)
     }
 
     /// Where a callee is called.

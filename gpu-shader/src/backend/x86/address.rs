@@ -5,12 +5,13 @@ use super::lower::{Forms, Lowerer};
 use super::step::{Arg, Place, RAX, RBP, RCX, RDX, Step};
 use super::vector::Form;
 use crate::backend::native::machine::{Access, Class, VReg};
-use crate::ir::{LANES, Op, Value};
+use crate::ir::{LANES, Memory, Op, Value};
 use iced_x86::Code::*;
 use std::array::from_fn;
 
 /// Below this a constant becomes a displacement. The rest of the offset may then be negative, but fits 32 signed bits.
 const MAX_DISPLACEMENT: u32 = 1 << 30;
+const TOP_BIT: u32 = 1 << 31;
 
 #[derive(Clone, Copy)]
 enum Base<T> {
@@ -24,7 +25,7 @@ enum Base<T> {
 enum Index<T> {
     None,
     Uniform(T),
-    /// A vector in memory, and the lane of it that each lane takes.
+    /// A vector of signed words in memory, and the lane of it that each lane takes.
     Varying(T, [u8; LANES]),
 }
 
@@ -33,8 +34,6 @@ enum Index<T> {
 pub struct Addresses<T = VReg> {
     base: Base<T>,
     index: Index<T>,
-    /// Whether the index may be negative.
-    is_signed: bool,
     displacements: [i32; LANES],
 }
 
@@ -55,7 +54,7 @@ impl Addresses {
 }
 
 impl Lowerer<'_> {
-    pub fn addresses(&mut self, mut base: Value, offset: Value) -> Addresses {
+    pub fn addresses(&mut self, mut base: Value, offset: Value, memory: Memory) -> Addresses {
         let function = self.function;
         let (mut rest, lanes) = match function.split_constant(offset) {
             (rest, lanes) if lanes.iter().all(|&lane| lane < MAX_DISPLACEMENT) => (rest, lanes),
@@ -77,7 +76,35 @@ impl Lowerer<'_> {
             _ if self.uniformity.is_scattered(function, base) => (Base::Varying(self.registers_of(base)), 0),
             _ => (Base::Uniform(self.scalar(base)), 0),
         };
-        Addresses { base, index, is_signed, displacements: lanes.map(|lane| (start + lane) as i32) }
+        let addresses = Addresses { base, index, displacements: lanes.map(|lane| (start + lane) as i32) };
+        let is_small = memory == Memory::Guarded || rest.is_none_or(|rest| self.facts[rest.index()].max < TOP_BIT);
+        if is_signed || is_small { addresses } else { self.with_signed_index(addresses) }
+    }
+
+    /// Takes 2^31 from an unsigned index, and adds it to the base. On Zen 3, a gather that reads its indices back with
+    /// anything but `movsxd` takes a third longer.
+    fn with_signed_index(&mut self, addresses: Addresses) -> Addresses {
+        let Index::Varying(indices, sources) = addresses.index else { return addresses };
+        let base = match addresses.base {
+            Base::Frame => return addresses,
+            Base::Uniform(base) => Base::Uniform(self.aside(|l| {
+                let moved = l.vreg(Class::Scalar);
+                let source = l.read(base);
+                let result = l.write(moved);
+                l.finish(Lea_r64_m, &[Arg::R64(result), Arg::Mem(source, None, i32::MAX)]);
+                moved
+            })),
+            Base::Varying(bases) => {
+                let step = self.pooled(bytemuck::cast([i32::MAX as u64; 4]));
+                let moved = |base| self.aside(|l| l.compute(Form(VEX_Vpaddq_ymm_ymm_ymmm256, Some(base), step, None)));
+                Base::Varying(bases.map(moved))
+            }
+        };
+        let top_bits = self.pooled([TOP_BIT; LANES]);
+        let indices = self.aside(|l| l.compute(Form(VEX_Vpxor_ymm_ymm_ymmm256, Some(indices), top_bits, None)));
+        // No immediate holds 2^31, so the base is one short.
+        let displacements = addresses.displacements.map(|displacement| displacement + 1);
+        Addresses { base, index: Index::Varying(indices, sources), displacements }
     }
 
     /// A fixed permutation need not be made, and shows which lanes share their index.
@@ -114,7 +141,7 @@ impl Lowerer<'_> {
             Base::Uniform(base) => Base::Uniform(self.read(base)),
             Base::Varying(bases) => Base::Varying(bases.map(|vector| self.operand(vector, Access::ReadMemory))),
         };
-        Addresses { base, index, is_signed: addresses.is_signed, displacements: addresses.displacements }
+        Addresses { base, index, displacements: addresses.displacements }
     }
 
     /// The address `skip` bytes past that of `lane`. It may take steps, and `rax` and `rdx`.
@@ -123,9 +150,7 @@ impl Lowerer<'_> {
             Index::None => None,
             Index::Uniform(index) => Some((index, 1)),
             Index::Varying(indices, sources) => {
-                let (code, target) =
-                    if addresses.is_signed { (Movsxd_r64_rm32, Arg::R64(RAX)) } else { (Mov_r32_rm32, Arg::R32(RAX)) };
-                self.step(code, &[target, Arg::Lane(indices, sources[lane])]);
+                self.step(Movsxd_r64_rm32, &[Arg::R64(RAX), Arg::Lane(indices, sources[lane])]);
                 Some((RAX, 1))
             }
         };
@@ -159,7 +184,7 @@ impl Lowerer<'_> {
     }
 
     pub fn uniform_address(&mut self, base: Value, offset: Value) -> Arg {
-        let addresses = self.addresses(base, offset);
+        let addresses = self.addresses(base, offset, Memory::Shared);
         self.first_address(addresses, 0)
     }
 

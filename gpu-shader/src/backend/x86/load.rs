@@ -9,17 +9,17 @@ use super::lower::{Forms, Lowerer};
 use super::step::Arg;
 use super::vector::Form;
 use crate::backend::native::machine::{Class, VReg};
-use crate::ir::{LANES, Op, Value};
+use crate::ir::{LANES, Memory, Op, Value};
 use iced_x86::Code::*;
 use std::array::from_fn;
 
 impl Lowerer<'_> {
-    pub fn load(&mut self, load: Value) {
+    pub fn load(&mut self, load: Value, memory: Memory) {
         let wanted = self.wanted_results(load);
         let words = || wanted.into_iter().enumerate().filter_map(|(word, forms)| Some((word, forms?)));
         let (Some((first, _)), Some((last, _))) = (words().next(), words().next_back()) else { return };
         let inst = &self.function[load];
-        let addresses = self.addresses(inst.args[0], inst.args[1]);
+        let addresses = self.addresses(inst.args[0], inst.args[1], memory);
         if addresses.has_stride(0) {
             return words().for_each(|(word, forms)| self.load_uniform(addresses, 4 * word as i32, forms));
         }

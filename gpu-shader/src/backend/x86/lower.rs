@@ -3,7 +3,7 @@
 use super::step::{Arg, Condition, Listing, Place, Sequence, Step};
 use crate::backend::native::machine::{Access, Class, Inst, Item, Operand, Selection, VReg};
 use crate::backend::native::target::Links;
-use crate::ir::{Facts, Function, LANES, Lanes, Op, Type, Unary, Value, Var};
+use crate::ir::{Facts, Function, LANES, Lanes, MAX_RESULTS, Op, Type, Unary, Value, Var};
 use crate::passes::{Phis, Uniformity};
 use iced_x86::Code::{self, *};
 use rustc_hash::FxHashMap;
@@ -81,7 +81,8 @@ pub fn lower(function: &Function, links: &Links) -> (Selection, Listing) {
             Op::Host(target) => l.call_host(target, &inst.args),
             Op::Call { callee, .. } => l.call(at, callee),
             Op::Return => l.pass_in_rows(&inst.args, 0),
-            Op::Load { .. } => l.load(at),
+            Op::Load { memory, .. } => l.load(at, memory),
+            Op::Bilinear => l.bilinear(at),
             Op::Store { bytes, .. } => l.store(&inst.args, bytes),
             Op::StoreHalves => l.store_halves(&inst.args),
             Op::Atomic(atomic) => l.atomic(at, atomic),
@@ -181,7 +182,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The forms that are wanted of each result of an instruction that has several, if any are.
-    pub fn wanted_results(&self, first: Value) -> [Option<Forms>; 4] {
+    pub fn wanted_results(&self, first: Value) -> [Option<Forms>; MAX_RESULTS] {
         let word = |word: u8| if word == 0 { Some(first) } else { self.parts.get(&(first, word)).copied() };
         std::array::from_fn(|i| word(i as u8).map(|value| self.forms[value.index()]).filter(Forms::is_wanted))
     }

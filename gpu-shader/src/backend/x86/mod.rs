@@ -4,6 +4,7 @@
 
 mod address;
 mod atomic;
+mod bilinear;
 mod control;
 mod double;
 mod encode;

@@ -6,7 +6,7 @@ use super::lower::Lowerer;
 use super::step::{Arg, Place, RAX, RCX};
 use super::vector::Form;
 use crate::backend::native::machine::{Access, Class, VReg};
-use crate::ir::{LANES, TRUE, Value};
+use crate::ir::{LANES, Memory, TRUE, Value};
 use iced_x86::Code::{self, *};
 use smallvec::SmallVec;
 use std::array::from_fn;
@@ -35,7 +35,7 @@ impl Lowerer<'_> {
         if self.function.constant(args[3]) != Some(TRUE) {
             return self.store_masked(args, bytes);
         }
-        let addresses = self.addresses(args[0], args[1]);
+        let addresses = self.addresses(args[0], args[1], Memory::Shared);
         match (bytes, addresses.has_stride(bytes.into())) {
             (1 | 2, true) => self.store_narrow_row(addresses, words[0], bytes),
             (4, true) => {

@@ -279,7 +279,7 @@ impl Lowerer<'_> {
     }
 }
 
-fn fused_codes(op: Fused) -> [Code; 3] {
+pub fn fused_codes(op: Fused) -> [Code; 3] {
     match op {
         Fused::MulAdd => {
             [VEX_Vfmadd132ps_ymm_ymm_ymmm256, VEX_Vfmadd213ps_ymm_ymm_ymmm256, VEX_Vfmadd231ps_ymm_ymm_ymmm256]
