@@ -40,7 +40,6 @@ pub(crate) struct Data {
     pub interface: Interface,
     /// Those whose instructions may be expanded in place.
     pub textures: Vec<TextureUse>,
-    has_scattered_images: bool,
     /// The Rust that the function calls.
     pub host: Option<Arc<Host>>,
     /// The sites that it calls.
@@ -142,7 +141,6 @@ impl Shader {
         let mut reads = Vec::new();
         let mut writes = Vec::new();
         let mut has_effects = false;
-        let mut has_scattered_images = false;
         let mut samples = 0;
         let mut crosses_quads = false;
         let mut reads_coverage = interface.inputs.iter().any(|varying| varying.placement == Placement::Centroid);
@@ -160,7 +158,6 @@ impl Shader {
                     textures.extend(
                         (!op.is_scattered).then(|| TextureUse::of(&function, op, &ImageArgs::from_slice(&inst.args))),
                     );
-                    has_scattered_images |= op.is_scattered;
                     samples += usize::from(op.sampler.is_some());
                     has_effects |= inst.op.has_effect();
                 }
@@ -202,7 +199,6 @@ impl Shader {
             function,
             interface,
             textures,
-            has_scattered_images,
             host,
             sites: Vec::new(),
             inputs,
@@ -304,7 +300,7 @@ impl Shader {
     pub fn can_interleave(&self) -> bool {
         // Gathers and scatters keep the CPU busy enough, so a shader with local arrays would gain nothing.
         let storage = &self.0.function.storage;
-        !self.0.crosses_quads && !self.0.has_scattered_images && storage.private_bytes == 0 && storage.locals.is_empty()
+        !self.0.crosses_quads && storage.private_bytes == 0 && storage.locals.is_empty()
     }
 
     /// Whether a result may depend on which samples are covered.

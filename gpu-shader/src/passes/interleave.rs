@@ -9,7 +9,7 @@ use crate::ir::{Binary, Builder, Family, Function, Inst, Op, Type, Value};
 use std::sync::Arc;
 
 /// Takes a predicated function. `Op::Batch` tells the copies apart, or else their parameters do. No other use of a
-/// `Ballot` and no `FirstLane` may depend on those.
+/// `Ballot` may depend on those, and the first lane of a mask is the first of the whole batch.
 pub fn interleave(old: &Function) -> Option<Function> {
     let uniformity = (old.storage.is_wide || old.has(|op| op == Op::Batch)).then(|| Uniformity::of(old))?;
     let b = Builder::replacing(old);
@@ -30,6 +30,11 @@ pub fn interleave(old: &Function) -> Option<Function> {
                 } else {
                     b.all(b.and(first, second))
                 }
+            }
+            Op::Permute if old[inst.args[1]].op == Op::FirstLane => {
+                let [first, second] = copies.each_ref().map(|copy| copy.args(inst));
+                let is_in_first = b.any(copies[0].value(old[inst.args[1]].args[0]));
+                b.select(is_in_first, b.emit(Op::Permute, &first), b.emit(Op::Permute, &second))
             }
             Op::Get(var) | Op::Set(var) if is_shared[var.index()] => copy_once(&mut copies[0], old, at),
             op if op.is_control() || matches!(op, Op::Barrier | Op::Signal(_)) => copy_once(&mut copies[0], old, at),
