@@ -3,7 +3,7 @@
 #![no_main]
 
 #[expect(dead_code)]
-#[path = "../../gpu-raster/tests/engine/harness/memory.rs"]
+#[path = "../../gpu-runtime/tests/engine/harness/memory.rs"]
 mod memory;
 mod mutation;
 
@@ -12,7 +12,9 @@ use gpu_core::limits::{MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
 use gpu_core::memory::Span;
 use gpu_core::state::{ColorState, DynamicValues, FixedState, VertexAttribute};
 use gpu_core::{Result, vk};
-use gpu_raster::{Binding, Bindings, Config, Draw, Engine, Executor, GraphicsPipeline, Pass};
+use gpu_raster::{Draw, GraphicsPipeline, Pass};
+use gpu_runtime::{Config, Engine, Executor};
+use gpu_shader::context::{Binding, Bindings};
 use gpu_shader::interface::Interface;
 use gpu_shader::ir::{Builder, Output, StageOp};
 use gpu_shader::{Backend, Shader, Stage};
@@ -110,6 +112,7 @@ impl Scene {
             executor.begin_pass(&Pass { area, layers: 1, view_mask: 0, colors, depth: None, stencil: None })?;
             executor.draw(&draw, self)?;
             executor.end_pass()?;
+            executor.finish()?;
         }
         [self.target.memory, self.texture.memory, self.buffer].into_iter().for_each(memory::assert_fenced);
         Ok([self.target.read(), memory::read(self.buffer)])

@@ -194,7 +194,7 @@ impl Device {
         shared.in_flight.lock().push_back((number, recording.clone()));
         // SAFETY: the recording owns all that it names, in place and unchanging, and `in_flight` keeps it until it has
         // signalled or the threads are joined. The host reaches its memory only through `access`, which now waits.
-        let queued = unsafe { shared.raw.submit(submission) };
+        let queued = unsafe { shared.raw.queue(raw::QueueFamily::Graphics).submit(submission) };
         // The number is taken and will never be signalled, so only a loss can end the waits for it.
         queued.inspect_err(|error| shared.raw.lose(error.to_string()))?;
         Ok(Fence { device: self.clone(), number })

@@ -29,8 +29,7 @@
 //! # Ok::<(), gpu_api::Error>(())
 //! ```
 
-#[doc(hidden)]
-pub mod raw;
+use gpu_runtime as raw;
 
 mod buffer;
 mod descriptor;
@@ -57,7 +56,7 @@ pub use buffer::Buffer;
 pub use descriptor::{DescriptorSet, DescriptorSetBuilder};
 pub use device::{Backend, Device, DeviceDesc, Fence};
 pub use gpu_core::{Error, Result, vk};
-pub use gpu_raster::TileCost;
+pub use gpu_runtime::TileCost;
 pub use gpu_shader::pixel::{self, PixelShader, ProgramShader};
 pub use image::{Image, ImageDesc, TexelBox};
 pub use kernel::{Argument, Kernel, KernelInfo, KernelProgram, NdRange, Parameter, ParameterKind};

@@ -2,8 +2,8 @@
 //!
 //! A `PixelShader` or a kernel's printer runs on a device's threads, and may drop the last handle of anything there.
 
+use gpu_core::os::threads;
 use gpu_core::owner::Owner;
-use gpu_raster::threads;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::Arc;

@@ -2,42 +2,22 @@
 //!
 //! This crate is internal to tilepipe and has no stable interface. Programs use `gpu-api`.
 
+pub mod arena;
 pub mod descriptor;
 pub mod directory;
+mod error;
 pub mod float_mode;
+pub mod footprint;
 pub mod format;
 pub mod image;
 pub mod limits;
 pub mod memory;
+pub mod os;
 pub mod owner;
+pub mod pattern;
 pub mod report;
 pub mod room;
 pub mod state;
 
 pub use ash::vk;
-
-/// Why the engine refused a request.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// Valid Vulkan that tilepipe does not offer. The text names it.
-    #[error("{0} is not supported")]
-    Unsupported(String),
-    /// Input that breaks a rule or a stated limit. The text names the cause.
-    #[error("{0}")]
-    Invalid(String),
-    /// The system refused this many bytes, or they exceed a limit.
-    #[error("out of memory: cannot allocate {0} bytes")]
-    OutOfMemory(u64),
-    /// Work was abandoned. The text says why.
-    #[error("the device is lost: {0}")]
-    DeviceLost(String),
-}
-
-/// The result of an engine call.
-pub type Result<T> = std::result::Result<T, Error>;
-
-/// The message of a caught panic, if it has one.
-pub fn panic_text(payload: &(dyn std::any::Any + Send)) -> Option<&str> {
-    payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied())
-}
+pub use error::{Error, Result, panic_text};

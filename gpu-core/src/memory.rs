@@ -3,6 +3,7 @@
 //! Every [`Span`] is followed by [`OVERREAD_BYTES`] readable bytes, so that generated code may load a whole vector
 //! where it needs only the start of one.
 
+use crate::footprint::Addresses;
 use crate::limits::MAX_ALLOCATION_BYTES;
 use crate::{Error, Result};
 use memmap2::{MmapOptions, MmapRaw};
@@ -165,13 +166,6 @@ impl std::fmt::Debug for Backing {
     }
 }
 
-/// The bytes of memory that the machine has.
-pub fn host_bytes() -> Option<u64> {
-    // SAFETY: `sysconf` only reads settings of the system.
-    let [pages, page_bytes] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
-    u64::try_from(pages).ok()?.checked_mul(page_bytes.try_into().ok()?)
-}
-
 /// A range of device memory. Like a Vulkan handle it owns nothing: whoever reads through it vouches that it is live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
@@ -218,6 +212,11 @@ impl Span {
     #[inline]
     pub fn len(self) -> usize {
         self.len
+    }
+
+    /// Where its bytes are.
+    pub fn addresses(self) -> Addresses {
+        self.start.addr()..self.start.addr() + self.len
     }
 
     /// Whether there are no bytes.

@@ -3,7 +3,9 @@
 use std::fmt::{Display, Formatter, Result};
 use std::time::Duration;
 
+/// What was done for one pass.
 #[derive(Clone, Copy, Debug, Default)]
+#[expect(missing_docs, reason = "the line that is printed names them")]
 pub struct Counters {
     pub draws: u64,
     pub vertices: u64,
@@ -14,6 +16,7 @@ pub struct Counters {
     pub tested_quads: u64,
     pub shaded_quads: u64,
     pub rounds: u64,
+    pub tiles: u64,
     pub peak_bin_bytes: usize,
     pub geometry_time: Duration,
     pub tile_time: Duration,
@@ -44,7 +47,8 @@ impl Display for Counters {
         )?;
         write!(
             f,
-            "{} KiB of bins, geometry {:.2?}, tiles {:.2?}",
+            "{} tiles visited, {} KiB of bins, geometry {:.2?}, tiles {:.2?}",
+            self.tiles,
             self.peak_bin_bytes >> 10,
             self.geometry_time,
             self.tile_time

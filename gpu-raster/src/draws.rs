@@ -1,16 +1,23 @@
 //! The draws of a pass that wait to be drawn: a small record each, pointing at state that runs of them share.
 
-use crate::arena::{Arena, Cursor};
+use crate::commands::{Draw, Indices};
+use crate::crew::{Crew, join};
 use crate::fragment_stage::FragmentStage;
+use crate::mesh_groups::MeshGroups;
+use crate::pipeline::GraphicsPipeline;
 use crate::rect::Rect;
 use crate::stages::StageDraw;
-use crate::table::Table;
-use crate::tiles::Targets;
-use crate::{Bindings, Draw, Engine, GraphicsPipeline, Indices, MeshGroups, Statistic, Statistics};
+use crate::statistics::{Statistic, Statistics};
+use crate::stroke::Pen;
+use crate::targets::{Clear, Targets};
 use gpu_core::Result;
+use gpu_core::arena::{Arena, Cursor};
+use gpu_core::directory::Directory;
+use gpu_core::footprint::{EVERYWHERE, Footprint};
 use gpu_core::limits::MAX_VIEWPORTS;
 use gpu_core::memory::Span;
 use gpu_core::state::DynamicValues;
+use gpu_shader::context::{Bindings, Context, Table};
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::vertex::{Projection, VertexRoutine};
 use std::ptr::NonNull;
@@ -20,29 +27,46 @@ use std::sync::atomic::AtomicU64;
 /// Past either of these the waiting draws are drawn.
 pub const MAX_DRAWS: usize = 1 << 16;
 const MAX_TABLE_BYTES: usize = 8 << 20;
+/// The highest numbers of fragment sides are left for what the bins hold besides primitives.
+pub const RESERVED_SIDES: usize = 2;
+/// Instances share their batches if there are at least this many, of at most this many elements each.
+const MIN_PACKED_INSTANCES: u32 = 64;
+const MAX_PACKED_ELEMENTS: u32 = 48;
+/// The resources of more draws than this take longer to list than waiting for all other work does.
+const MAX_LISTED_DRAWS: usize = 256;
 
 /// What takes note of a draw's primitives, besides the rasterizer.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Observers {
+    /// What counts them. It stays in place until they are drawn.
     pub statistics: Option<NonNull<Statistics>>,
+    /// Whether transform feedback is on.
     pub captures: bool,
 }
 
 impl Observers {
     #[inline]
-    pub fn any(self) -> bool {
+    pub(crate) fn any(self) -> bool {
         self.statistics.is_some() || self.captures
     }
 }
 
-/// The state of a draw as one of its viewports sees it.
-pub struct DrawState {
+/// What a draw has to share with the one before, besides its values and its textures, to share its state.
+#[derive(Clone, Copy, PartialEq)]
+struct Setting {
     pipeline: *const GraphicsPipeline,
     occlusion: *const AtomicU64,
-    pub observers: Observers,
+    observers: Observers,
+    packs_instances: bool,
+}
+
+/// The state of a draw as one of its viewports sees it.
+pub struct DrawState {
+    setting: Setting,
     classes: [TextureClasses; 2],
     pub values: DynamicValues,
     pub projection: Projection,
+    pub pen: Pen,
     /// The pixels inside the scissor, the viewport and the render area.
     pub scissor: Rect,
     /// `None` with a mesh shader.
@@ -53,49 +77,60 @@ pub struct DrawState {
 
 impl DrawState {
     fn new(
-        engine: &Engine,
-        targets: &Targets,
-        pipeline: &GraphicsPipeline,
-        occlusion: *const AtomicU64,
-        observers: Observers,
+        (context, targets): (&Context, &Targets),
+        (pipeline, setting): (&GraphicsPipeline, Setting),
         classes: &[TextureClasses; 2],
         values: DynamicValues,
+        crew: &mut impl Crew,
     ) -> Result<Self> {
         let scissor =
             Rect::from_vk(values.scissor).intersect(&Rect::of_viewport(&values.viewport)).intersect(&targets.area);
         let rasterizes = !pipeline.state.rasterizer_discard && !scissor.is_empty();
         let tile = targets.format;
-        let counts_samples = !occlusion.is_null();
-        let vertex = || pipeline.vertex_routine(engine, classes[0].clone());
-        let fragment = || rasterizes.then(|| pipeline.fragment_stage(engine, tile, counts_samples, classes[1].clone()));
+        let counts_samples = !setting.occlusion.is_null();
+        let packs_instances = setting.packs_instances;
+        let vertex = || pipeline.vertex_routine(context, classes[0].clone(), packs_instances);
+        let fragment =
+            || rasterizes.then(|| pipeline.fragment_stage(context, tile, counts_samples, classes[1].clone()));
         let (fragment, vertex) =
-            if pipeline.has_two_long_compiles() { engine.join(fragment, vertex) } else { (fragment(), vertex()) };
+            if pipeline.has_two_long_compiles() { join(crew, fragment, vertex) } else { (fragment(), vertex()) };
         Ok(Self {
-            pipeline,
-            occlusion,
-            observers,
+            setting,
             classes: classes.clone(),
             values,
             projection: Projection::new(&values.viewport, pipeline.state.negative_one_to_one),
+            pen: Pen::new(values.line_width, pipeline.state.line_mode),
             scissor,
             vertex: vertex?,
             fragment: fragment.transpose()?,
         })
     }
 
+    #[inline]
+    pub fn observers(&self) -> Observers {
+        self.setting.observers
+    }
+
+    /// Whether a piece may have several instances.
+    #[inline]
+    pub fn packs_instances(&self) -> bool {
+        self.setting.packs_instances
+    }
+
+    #[inline]
     pub fn pipeline(&self) -> &GraphicsPipeline {
-        // SAFETY: the caller of `DrawList::push` keeps it alive until the list is cleared.
-        unsafe { &*self.pipeline }
+        // SAFETY: the caller of `DrawList::push` keeps it alive until the list is reset.
+        unsafe { &*self.setting.pipeline }
     }
 
     pub fn statistics(&self) -> Option<&Statistics> {
         // SAFETY: as for `pipeline`.
-        self.observers.statistics.map(|statistics| unsafe { statistics.as_ref() })
+        self.setting.observers.statistics.map(|statistics| unsafe { statistics.as_ref() })
     }
 
     pub fn occlusion(&self) -> Option<&AtomicU64> {
         // SAFETY: as for `pipeline`.
-        unsafe { self.occlusion.as_ref() }
+        unsafe { self.setting.occlusion.as_ref() }
     }
 }
 
@@ -138,14 +173,17 @@ pub struct DrawRecord {
     pub has_parents: bool,
 }
 
+/// The draws and the clears of a pass that wait to be drawn.
 #[derive(Default)]
 pub struct DrawList {
-    pub records: Vec<DrawRecord>,
-    pub fragment_sides: Vec<FragmentSide>,
-    pub states: Vec<DrawState>,
-    pub staged: Vec<StageDraw>,
+    pub(crate) records: Vec<DrawRecord>,
+    pub(crate) fragment_sides: Vec<FragmentSide>,
+    pub(crate) states: Vec<DrawState>,
+    pub(crate) staged: Vec<StageDraw>,
     /// The weight of the primitives of all instances of all records.
-    pub weight: u64,
+    pub(crate) weight: u64,
+    /// Each clear, with the number of records before it.
+    pub(crate) clears: Vec<(u32, Clear)>,
     /// Those of the draws to come.
     pub observers: Observers,
     arena: Arena,
@@ -158,14 +196,30 @@ unsafe impl Send for DrawList {}
 unsafe impl Sync for DrawList {}
 
 impl DrawList {
+    /// Whether it has to be drawn before more is added.
+    #[inline]
     pub fn is_full(&self) -> bool {
         let count = self.records.len();
-        count.max(self.fragment_sides.len() + MAX_VIEWPORTS) > MAX_DRAWS
+        count.max(self.fragment_sides.len() + MAX_VIEWPORTS + RESERVED_SIDES).max(self.clears.len()) > MAX_DRAWS
             || (count.is_multiple_of(16) && self.arena.used_bytes() >= MAX_TABLE_BYTES)
     }
 
-    pub fn clear(&mut self) {
+    /// How many draws and clears it has. Each view of a draw counts.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.records.len() + self.clears.len()
+    }
+
+    /// Whether it has none.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Forgets them.
+    pub fn reset(&mut self) {
         self.records.clear();
+        self.clears.clear();
         self.fragment_sides.clear();
         self.states.clear();
         self.staged.clear();
@@ -173,28 +227,79 @@ impl DrawList {
         (self.cursor, self.weight) = (Cursor::default(), 0);
     }
 
-    pub fn state_of(&self, side: u32) -> &DrawState {
+    #[inline]
+    pub(crate) fn state_of(&self, side: u32) -> &DrawState {
         &self.states[self.fragment_sides[side as usize].state as usize]
     }
 
     /// A record, and the state of its first viewport.
-    pub fn record(&self, index: u32) -> (&DrawRecord, &DrawState) {
+    #[inline]
+    pub(crate) fn record(&self, index: u32) -> (&DrawRecord, &DrawState) {
         let record = &self.records[index as usize];
         (record, self.state_of(record.side))
+    }
+
+    /// Adds a clear.
+    pub fn push_clear(&mut self, clear: Clear) {
+        self.clears.push((self.records.len() as u32, clear));
+    }
+
+    /// Why a pixel shader of these draws has failed, if one has.
+    pub fn take_failure(&self) -> Option<String> {
+        self.states.iter().find_map(|state| state.pipeline().fragment.as_ref()?.take_failure())
+    }
+
+    /// What the stages before the rasterizer may touch, but for the buffers of transform feedback.
+    pub fn geometry_footprint(&self, directory: &Directory) -> Footprint {
+        let mut footprint = Footprint::default();
+        let has_more_stages = !self.staged.is_empty();
+        if self.records.len() > MAX_LISTED_DRAWS || has_more_stages {
+            footprint.add(EVERYWHERE, false);
+            let shaders = self.states.iter().flat_map(|state| state.pipeline().geometry_shaders());
+            shaders.for_each(|shader| shader.add_any_memory(&mut footprint));
+            return footprint;
+        }
+        for record in &self.records {
+            let pipeline = self.state_of(record.side).pipeline();
+            // SAFETY: `push` wrote one span for each attribute, into the arena of this list.
+            let buffers = unsafe { std::slice::from_raw_parts(record.buffers, pipeline.vertex_key.attributes.len()) };
+            let indices = record.elements.indices.map(|indices| indices.memory);
+            buffers.iter().chain(&indices).for_each(|buffer| footprint.add(buffer.addresses(), false));
+            if let Some(shader) = &pipeline.vertex {
+                // SAFETY: `push` made the table for this shader, and its caller keeps the resources alive.
+                unsafe { record.vertex_table.add_to(&mut footprint, shader, directory) };
+            }
+        }
+        footprint
+    }
+
+    /// Adds what the fragment shaders may touch.
+    pub(crate) fn add_fragments_to(&self, footprint: &mut Footprint, directory: &Directory) {
+        if self.fragment_sides.len() > MAX_LISTED_DRAWS {
+            let shaders = self.states.iter().filter_map(|state| state.pipeline().fragment.as_ref());
+            return shaders.for_each(|shader| shader.add_any_memory(footprint));
+        }
+        for side in &self.fragment_sides {
+            if let Some(shader) = &self.states[side.state as usize].pipeline().fragment {
+                // SAFETY: `push` made the table for this shader, and its caller keeps the resources alive.
+                unsafe { side.table.add_to(footprint, shader, directory) };
+            }
+        }
     }
 
     /// Adds a draw. That of a mesh shader has `groups`, whose total is the draw's `count`.
     ///
     /// # Safety
-    /// The pipeline, the counters, the buffers and the bound resources stay alive and unchanged until `clear`.
+    /// The pipeline, the counters, the buffers and the bound resources stay alive and unchanged until `reset`.
     #[inline]
     pub unsafe fn push(
         &mut self,
-        engine: &Engine,
+        context: &Context,
         targets: &Targets,
         draw: &Draw,
         groups: Option<MeshGroups>,
         bindings: &impl Bindings,
+        crew: &mut impl Crew,
     ) -> Result<()> {
         let Draw { pipeline, values, indices, first, vertex_offset, first_instance, instances, draw_index, .. } = *draw;
         let restarted = indices.filter(|_| pipeline.state.primitive_restart);
@@ -204,14 +309,14 @@ impl DrawList {
         if primitives == 0 || instances == 0 {
             return Ok(());
         }
-        let mut table = |shader| Table::with_classes(engine, shader, bindings, &self.arena, &mut self.cursor);
+        let mut table = |shader| Table::with_classes(context, shader, bindings, &self.arena, &mut self.cursor);
         let ((vertex_table, vertex_classes), (fragment_table, fragment_classes)) =
             (table(pipeline.vertex.as_ref())?, table(pipeline.fragment.as_ref())?);
         let (classes, staged, mut weight, mut has_parents) =
             ([vertex_classes, fragment_classes], self.staged.len() as u32, 1, false);
         if let Some(stages) = &pipeline.stages {
             self.staged.push(stages.bind(
-                engine,
+                context,
                 &pipeline.label,
                 groups.unwrap_or_default(),
                 bindings,
@@ -221,27 +326,19 @@ impl DrawList {
             (weight, has_parents) = (stages.weight as u16, stages.parents.is_some());
         }
         let occlusion = draw.occlusion.map_or(std::ptr::null(), std::ptr::from_ref);
-        let is_current = |state: &DrawState| {
-            std::ptr::eq(state.pipeline, pipeline)
-                && state.occlusion == occlusion
-                && state.observers == self.observers
-                && state.values == *values
-                && state.classes == classes
-        };
+        let packs_instances = instances >= MIN_PACKED_INSTANCES
+            && draw.count <= MAX_PACKED_ELEMENTS
+            && pipeline.can_pack_instances
+            && context.fast_paths();
+        let setting = Setting { pipeline, occlusion, observers: self.observers, packs_instances };
+        let is_current =
+            |state: &DrawState| state.setting == setting && state.values == *values && state.classes == classes;
         let more = if pipeline.picks_viewport { draw.more_viewports } else { &[] };
         let (more, side) = (&more[..more.len().min(MAX_VIEWPORTS - 1)], self.fragment_sides.len() as u32);
         if !more.is_empty() || !self.states.last().is_some_and(is_current) {
             let others = more.iter().map(|&(viewport, scissor)| DynamicValues { viewport, scissor, ..*values });
             for values in [*values].into_iter().chain(others) {
-                self.states.push(DrawState::new(
-                    engine,
-                    targets,
-                    pipeline,
-                    occlusion,
-                    self.observers,
-                    &classes,
-                    values,
-                )?);
+                self.states.push(DrawState::new((context, targets), (pipeline, setting), &classes, values, crew)?);
             }
         }
         let states = (self.states.len() - 1 - more.len()) as u32..self.states.len() as u32;

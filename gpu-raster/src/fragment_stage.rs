@@ -1,21 +1,34 @@
 //! Decides how a pipeline's fragments are treated in one kind of pass: which fast paths hold, and which routines run.
 
+use crate::attachments::Target;
+use crate::depth_order::DepthOrder;
 use crate::tiers::Tiers;
-use crate::tiles::{DepthOrder, slot};
-use crate::{Engine, GraphicsPipeline, Target};
 use gpu_core::Result;
-use gpu_core::state::ColorState;
+use gpu_core::state::{ColorState, FixedState};
 use gpu_shader::Shader;
+use gpu_shader::context::{Context, Heat, Label};
 use gpu_shader::fixed::texel::channel_bits;
 use gpu_shader::ir::Output;
 use gpu_shader::routine::depth_promise::DepthPromise;
-use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine, Rate};
+use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine, Outline, Rate};
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::tile::TileFormat;
 use std::sync::Arc;
 
 /// A shader with fewer instructions than this is quicker to run on hidden pixels than to put off.
 const MIN_DEFERRED_COST: usize = 40;
+
+/// What a pipeline says of its fragments.
+#[derive(Clone, Copy)]
+pub struct Description<'a> {
+    pub label: &'a Label,
+    pub shader: Option<&'a Shader>,
+    pub heat: &'a Heat<1>,
+    pub state: &'a FixedState,
+    pub outline: Outline,
+    /// Whether its primitives are triangles, however they are drawn.
+    pub has_polygons: bool,
+}
 
 /// What a draw does with its quads.
 pub enum Shading {
@@ -30,7 +43,7 @@ pub enum Shading {
 /// The fragment stage of a pipeline, for one pass and one set of textures.
 pub struct FragmentStage {
     pub shading: Shading,
-    /// The attachments that it reads or writes, and those that it writes, as bits numbered by `slot`.
+    /// The attachments that it reads or writes, and those that it writes, as sums of [`Target::bit`].
     pub uses: u32,
     pub writes: u32,
     /// The way in which its depth test lets depth move, if it has one.
@@ -41,25 +54,25 @@ pub struct FragmentStage {
 
 impl FragmentStage {
     pub fn new(
-        engine: &Engine,
-        pipeline: &GraphicsPipeline,
+        context: &Context,
+        pipeline: Description,
         tile: TileFormat,
         counts_samples: bool,
         classes: &TextureClasses,
     ) -> Result<Self> {
-        let (key, shader) = (key(pipeline, tile, counts_samples), pipeline.fragment.as_ref());
-        let (tests, bit) = (key.depth_stencil, |target, holds: bool| u32::from(holds) << slot(target));
+        let (key, shader) = (key(pipeline, tile, counts_samples), pipeline.shader);
+        let (tests, bit) = (key.depth_stencil, |target: Target, holds: bool| u32::from(holds) * target.bit());
         let colors =
             key.colors.iter().enumerate().map(|(i, color)| bit(Target::Color(i), !color.write_mask.is_empty()));
         let without_depth = colors.sum::<u32>() | bit(Target::Stencil, tests.stencil.is_some());
         let needs_every_quad = shader.is_some_and(|shader| needs_hidden_quads(shader, &key));
         let moves_depth = key.depth_bias || key.depth_clamp;
         Ok(Self {
-            shading: shading(engine, pipeline, key, classes)?,
+            shading: shading(context, pipeline, key, classes)?,
             uses: without_depth | bit(Target::Depth, tests.depth_test.is_some() || tests.depth_bounds),
             writes: without_depth | bit(Target::Depth, tests.depth_write),
             depth_order: tests.depth_test.zip(tile.depth).and_then(|(op, format)| DepthOrder::new(op, format)),
-            skips_hidden: engine.config.fast_paths && !needs_every_quad && !moves_depth && tests.stencil.is_none(),
+            skips_hidden: context.fast_paths() && !needs_every_quad && !moves_depth && tests.stencil.is_none(),
         })
     }
 }
@@ -72,20 +85,17 @@ fn needs_hidden_quads(shader: &Shader, key: &FragmentKey) -> bool {
 }
 
 /// The pipeline's state, without what has no effect on these attachments, so that equal work gets equal keys.
-fn key(pipeline: &GraphicsPipeline, tile: TileFormat, counts_samples: bool) -> FragmentKey {
-    let (state, mut depth_stencil) = (&pipeline.state, pipeline.state.depth_stencil);
+fn key(pipeline: Description, tile: TileFormat, counts_samples: bool) -> FragmentKey {
+    let (state, mut depth_stencil) = (pipeline.state, pipeline.state.depth_stencil);
     depth_stencil.depth_test = depth_stencil.depth_test.filter(|_| tile.depth.is_some());
     depth_stencil.depth_write &= depth_stencil.depth_test.is_some();
     depth_stencil.depth_bounds &= tile.depth.is_some();
     depth_stencil.stencil = depth_stencil.stencil.filter(|_| tile.stencil);
     let is_output = |location: usize| {
-        pipeline
-            .fragment
-            .as_ref()
-            .is_some_and(|shader| (0..4).any(|i| shader.writes(Output::Slot(4 * location as u8 + i))))
+        pipeline.shader.is_some_and(|shader| (0..4).any(|i| shader.writes(Output::Slot(4 * location as u8 + i))))
     };
     let color = |i: usize| state.colors.get(i).copied().filter(|_| tile.colors[i].is_some() && is_output(i));
-    let rate = match &pipeline.fragment {
+    let rate = match pipeline.shader {
         _ if tile.samples == 1 => Rate::Pixel,
         Some(_) if state.shaded_samples.is_some_and(|fewest| fewest > 1) => Rate::Supersample,
         Some(shader) if shader.interface().sample_shading => Rate::Sample,
@@ -101,7 +111,7 @@ fn key(pipeline: &GraphicsPipeline, tile: TileFormat, counts_samples: bool) -> F
         depth_stencil,
         colors: std::array::from_fn(|i| color(i).unwrap_or_default()),
         depth_clamp: state.depth_clamp,
-        depth_bias: state.depth_bias && pipeline.topology.corners() == 3,
+        depth_bias: state.depth_bias && pipeline.has_polygons,
         masked_samples: !state.sample_mask & ((1 << tile.samples) - 1),
         alpha_to_coverage: state.alpha_to_coverage,
         counts_samples,
@@ -119,12 +129,7 @@ fn overwrites_every_color(key: &FragmentKey) -> bool {
     })
 }
 
-fn shading(
-    engine: &Engine,
-    pipeline: &GraphicsPipeline,
-    key: FragmentKey,
-    classes: &TextureClasses,
-) -> Result<Shading> {
+fn shading(context: &Context, pipeline: Description, key: FragmentKey, classes: &TextureClasses) -> Result<Shading> {
     let tests = |writes_ids| {
         let tile = TileFormat { colors: Default::default(), ..key.tile };
         let FragmentKey { depth_stencil, outline, depth_clamp, depth_bias, masked_samples, counts_samples, .. } = key;
@@ -139,13 +144,13 @@ fn shading(
             writes_ids,
             ..FragmentKey::default()
         };
-        engine.routines.tests.get(key, |key| FragmentRoutine::new(None, key, &engine.shader_options()).map(Arc::new))
+        context.routines.tests.get(key, |key| FragmentRoutine::new(None, key, &context.options).map(Arc::new))
     };
-    let Some(shader) = &pipeline.fragment else { return tests(false).map(Shading::Tests) };
+    let Some(shader) = pipeline.shader else { return tests(false).map(Shading::Tests) };
     let affects_tests = [Output::Alive, Output::SampleMask, Output::Depth, Output::StencilReference]
         .into_iter()
         .any(|output| shader.writes(output));
-    let only_colors = engine.config.fast_paths && !affects_tests && !key.alpha_to_coverage && !shader.has_effects();
+    let only_colors = context.fast_paths() && !affects_tests && !key.alpha_to_coverage && !shader.has_effects();
     if only_colors && key.colors.iter().all(|color| color.write_mask.is_empty()) {
         return tests(false).map(Shading::Tests);
     }
@@ -156,8 +161,8 @@ fn shading(
             FragmentKey { depth_stencil: Default::default(), masked_samples: 0, counts_samples: false, ..key };
         return Ok(Shading::Deferred {
             tests: tests(true)?,
-            shader: Tiers::new(engine, pipeline, shader, untested, classes)?,
+            shader: Tiers::new(context, (pipeline.label, pipeline.heat), shader, untested, classes)?,
         });
     }
-    Tiers::new(engine, pipeline, shader, key, classes).map(Shading::InOrder)
+    Tiers::new(context, (pipeline.label, pipeline.heat), shader, key, classes).map(Shading::InOrder)
 }

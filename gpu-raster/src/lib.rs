@@ -1,48 +1,51 @@
-//! Runs draws, dispatches and transfers on a pool of threads.
+//! Draws: vertices in, pixels out.
 //!
-//! A pass is drawn in two parallel phases. `geometry` shades, culls, clips and bins chunks of primitives; `tiles`
-//! then gives each tile to one worker, which reads the chunks in order. No result depends on who did what, or when.
+//! A [`DrawList`] is drawn in *rounds*. For each, [`Binning`] shades, culls, clips and sorts chunks of primitives into
+//! tiles, and a [`Painting`] then gives each tile to one worker, which reads the chunks in order. The caller brings the
+//! threads. No result depends on who did what, or when.
 //!
 //! This crate is internal to tilepipe and has no stable interface. Programs use `gpu-api`.
 
-mod arena;
-mod cache;
+mod attachments;
+mod binning;
+mod bins;
+mod bounds;
+mod capture_layout;
 mod commands;
-mod compute;
-mod config;
-mod contention;
 mod counters;
+mod crew;
+mod depth_order;
 mod draws;
-mod engine;
-mod executor;
 mod fragment_stage;
 mod geometry;
-mod heat;
-mod label;
+mod mesh_groups;
+mod painting;
 mod pipeline;
-pub mod rays;
 mod rect;
 mod shaders;
 mod simd;
 mod stages;
 mod statistics;
-mod structures;
-mod table;
-pub mod threads;
+mod stroke;
+mod targets;
+mod tessellator;
 mod tiers;
-mod tile_costs;
+mod tile_buffer;
 mod tiles;
-pub mod trace;
-mod transfer;
-mod watchdog;
+mod topology;
+mod worker;
 
-pub use commands::*;
-pub use config::Config;
-pub use engine::Engine;
-pub use executor::Executor;
-pub use gpu_shader::Backend;
-pub use label::Label;
-pub use pipeline::{ComputePipeline, GraphicsPipeline};
+pub use attachments::{Attachment, ClearValue, Load, Pass, Target};
+pub use binning::{Binning, Round};
+pub use commands::{Capture, Draw, Indices};
+pub use counters::Counters;
+pub use crew::Crew;
+pub use draws::{DrawList, Observers};
+pub use geometry::wave::Wave;
+pub use mesh_groups::MeshGroups;
+pub use painting::Painting;
+pub use pipeline::GraphicsPipeline;
 pub use shaders::Shaders;
 pub use statistics::{Statistic, Statistics, StreamCounts};
-pub use tile_costs::{TileCost, TileCosts};
+pub use targets::{Clear, Finish, Targets};
+pub use worker::Worker;

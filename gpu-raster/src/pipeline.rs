@@ -1,25 +1,22 @@
 //! Pipelines: shaders with their state, checked at creation and compiled when a draw shows the rest of the key.
 
-use crate::cache::Cache;
-use crate::contention::Contention;
-use crate::fragment_stage::FragmentStage;
-use crate::geometry::{CaptureLayout, Topology};
-use crate::heat::{DRAW_WORK, Heat};
-use crate::shaders::check_stage;
+use crate::capture_layout::CaptureLayout;
+use crate::fragment_stage::{Description, FragmentStage};
+use crate::shaders::Shaders;
 use crate::stages::{Stages, recording};
-use crate::{Engine, Label, Shaders};
+use crate::topology::Topology;
 use gpu_core::limits::{MAX_CLIP_DISTANCES, MAX_VERTEX_BUFFERS, SAMPLE_COUNTS, check_color_count};
 use gpu_core::state::FixedState;
 use gpu_core::{Error, Result, vk};
+use gpu_shader::context::{Cache, Context, DRAW_WORK, Heat, Label};
 use gpu_shader::fixed::blend;
 use gpu_shader::interface::Interpolation;
 use gpu_shader::ir::Output;
-use gpu_shader::routine::compute::ComputeRoutine;
-use gpu_shader::routine::fragment::Outline;
+use gpu_shader::routine::fragment::{Figure, Outline};
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::tile::TileFormat;
 use gpu_shader::routine::vertex::{Recording, VertexKey, VertexRoutine, vertex_words};
-use gpu_shader::{Carried, Options, Shader, Stage};
+use gpu_shader::{Carried, Options, Shader};
 use std::sync::Arc;
 
 /// What a pipeline's primitives are drawn as.
@@ -44,9 +41,18 @@ impl Shape {
 fn outline(state: &FixedState, topology: Topology, shape: Shape) -> Outline {
     let has_mode = |mode| shape == Shape::Lines && state.line_mode == mode;
     let smooth = has_mode(vk::LineRasterizationModeKHR::RECTANGULAR_SMOOTH);
+    let has_slope = state.depth_bias && topology.corners() == 3 && shape != Shape::Triangles;
+    let stippled = state.line_stipple && shape == Shape::Lines;
+    let is_rectangle = smooth || has_mode(vk::LineRasterizationModeKHR::RECTANGULAR);
+    let figure = match shape {
+        Shape::Points if topology.corners() == 1 => Figure::Point,
+        Shape::Lines if !has_slope && !stippled && !is_rectangle => Figure::Line,
+        _ => Figure::Triangle,
+    };
     Outline {
-        has_slope: state.depth_bias && topology.corners() == 3 && shape != Shape::Triangles,
-        stippled: state.line_stipple && shape == Shape::Lines,
+        figure,
+        has_slope,
+        stippled,
         smooth,
         by_pixel: smooth || has_mode(vk::LineRasterizationModeKHR::BRESENHAM),
     }
@@ -78,13 +84,15 @@ pub struct GraphicsPipeline {
     pub(crate) capture: CaptureLayout,
     /// Whether shading a vertex that no index names does no harm: it cannot store, loop for ever, or be seen by others.
     pub(crate) has_inert_vertices: bool,
+    /// Whether no shader could tell that a batch has vertices of several instances.
+    pub(crate) can_pack_instances: bool,
     /// The words of a vertex that hold the two coordinates inside a point, where they are read.
     pub(crate) point_coord_words: [Option<usize>; 2],
     /// How each carried word is interpolated.
     pub(crate) interpolation: Vec<Interpolation>,
     vertex_heat: Heat<1>,
-    pub(crate) fragment_heat: Heat<1>,
-    vertex_routines: Cache<TextureClasses, VertexRoutine>,
+    fragment_heat: Heat<1>,
+    vertex_routines: Cache<(TextureClasses, bool), VertexRoutine>,
     fragment_stages: Cache<(TileFormat, bool, TextureClasses), FragmentStage>,
 }
 
@@ -149,6 +157,7 @@ impl GraphicsPipeline {
             clips_depth: state.depth_clip.unwrap_or(!state.depth_clamp),
             negative_one_to_one: state.negative_one_to_one,
             points: shape == Shape::Points,
+            packs_instances: false,
         };
         let last_distance = (0..MAX_CLIP_DISTANCES as u8).rposition(|i| last.writes(Output::ClipDistance(i)));
         let has_inert_vertices =
@@ -156,6 +165,10 @@ impl GraphicsPipeline {
         let next = shaders.control.as_ref().or(shaders.geometry.as_ref());
         let recording = vertex.as_ref().map(|shader| recording(shader, next, &state)).unwrap_or_default();
         let stages = Stages::new(&shaders, &state, &recording.record, &vertex_key)?.map(Box::new);
+        let can_pack_instances = stages.is_none()
+            && !outline.stippled
+            && vertex.iter().all(|shader| !shader.has_effects())
+            && vertex.iter().chain(&fragment).all(|shader| !shader.crosses_quads());
         let captured = stages.as_deref().and_then(Stages::last_record).unwrap_or(&recording.record);
         let capture = CaptureLayout::new(&last.interface().captured, captured);
         Ok(Self {
@@ -175,6 +188,7 @@ impl GraphicsPipeline {
             recording,
             capture,
             has_inert_vertices,
+            can_pack_instances,
             point_coord_words,
             interpolation,
             vertex_heat: Heat::default(),
@@ -200,12 +214,23 @@ impl GraphicsPipeline {
         self.stipples_strips() && self.stages.is_none()
     }
 
+    /// Its shaders but the fragment shader.
+    pub(crate) fn geometry_shaders(&self) -> impl Iterator<Item = &Shader> {
+        self.vertex.iter().chain(self.stages.iter().flat_map(|stages| stages.shaders()).flatten())
+    }
+
     /// The words of a shaded vertex.
     pub(crate) fn vertex_words(&self) -> usize {
         vertex_words(self.vertex_key.carried.len())
     }
 
-    /// Whether it has a mesh shader, and so is drawn with [`Executor::draw_mesh`](crate::Executor::draw_mesh).
+    /// The samples that it rasterizes with.
+    #[inline]
+    pub fn samples(&self) -> u32 {
+        self.state.samples
+    }
+
+    /// Whether it has a mesh shader, and so draws workgroups.
     #[inline]
     pub fn draws_meshes(&self) -> bool {
         self.vertex.is_none()
@@ -221,83 +246,43 @@ impl GraphicsPipeline {
 
     pub(crate) fn vertex_routine(
         &self,
-        engine: &Engine,
+        context: &Context,
         classes: TextureClasses,
+        packs_instances: bool,
     ) -> Result<Option<Arc<VertexRoutine>>> {
         let Some(shader) = &self.vertex else { return Ok(None) };
-        let key = &self.vertex_key;
-        let recording = &self.recording;
-        let routine = self.vertex_routines.get(self.vertex_heat.admit_one(classes, DRAW_WORK), |classes| {
-            let compile = |options: &Options| VertexRoutine::recording(shader, key, recording, classes, options);
-            engine.routines.vertex.get(
-                (engine.shader_options(), &self.label),
-                shader,
-                (key.clone(), recording.clone()),
-                classes,
-                compile,
-            )
+        let classes = self.vertex_heat.admit_one(classes, DRAW_WORK);
+        let routine = self.vertex_routines.get((classes, packs_instances), |(classes, _)| {
+            let key = (VertexKey { packs_instances, ..self.vertex_key.clone() }, self.recording.clone());
+            let compile = |options: &Options| VertexRoutine::recording(shader, &key.0, &key.1, classes, options);
+            context.routine(&context.routines.vertex, &self.label, (shader, &key, classes), compile)
         });
         routine.map(Some)
     }
 
+    /// Whether its fragment shader runs for each sample.
+    pub(crate) fn shades_samples(&self) -> bool {
+        let is_asked = self.fragment.as_ref().is_some_and(|shader| shader.interface().sample_shading);
+        is_asked || self.state.shaded_samples.is_some_and(|fewest| fewest > 1)
+    }
+
     pub(crate) fn fragment_stage(
         &self,
-        engine: &Engine,
+        context: &Context,
         tile: TileFormat,
         counts_samples: bool,
         classes: TextureClasses,
     ) -> Result<Arc<FragmentStage>> {
         self.fragment_stages.get((tile, counts_samples, classes), |(_, _, classes)| {
-            FragmentStage::new(engine, self, tile, counts_samples, classes).map(Arc::new)
-        })
-    }
-}
-
-/// A compute shader.
-pub struct ComputePipeline {
-    /// What messages call it.
-    pub label: Label,
-    pub(crate) shader: Shader,
-    /// About how many instructions a workgroup runs. With loops it may be far more.
-    pub(crate) workgroup_cost: u64,
-    /// It is none unless the shader has atomics that threads may fight over, and claims that take alike.
-    pub(crate) contention: Option<Contention>,
-    heat: Heat<1>,
-    routines: Cache<TextureClasses, ComputeRoutine>,
-}
-
-impl ComputePipeline {
-    /// Checks the stage.
-    pub fn new(shader: Shader) -> Result<Self> {
-        Self::labelled(Label::default(), shader)
-    }
-
-    /// As [`Self::new`], with a label that others may share.
-    pub fn labelled(label: Label, shader: Shader) -> Result<Self> {
-        check_stage(&shader, Stage::Compute)?;
-        let workgroup_cost = u64::from(shader.subgroups().max(1)) * (shader.cost() as u64 + 1);
-        let contention = (shader.has_shared_atomics() && !shader.has_loops()).then(Contention::default);
-        Ok(Self { label, shader, workgroup_cost, contention, heat: Heat::default(), routines: Cache::default() })
-    }
-
-    /// The invocations of a workgroup along each axis.
-    pub fn workgroup_size(&self) -> [u32; 3] {
-        self.shader.interface().workgroup_size
-    }
-
-    /// The routine for a dispatch of this many workgroups.
-    pub(crate) fn routine(
-        &self,
-        engine: &Engine,
-        classes: TextureClasses,
-        workgroups: u64,
-    ) -> Result<Arc<ComputeRoutine>> {
-        /// The trips that a loop is taken to make.
-        const TRIPS: u64 = 16;
-        let work = workgroups.saturating_mul(self.workgroup_cost * if self.shader.has_loops() { TRIPS } else { 1 });
-        self.routines.get(self.heat.admit_one(classes, work), |classes| {
-            let compile = |options: &Options| ComputeRoutine::new(&self.shader, classes, options);
-            engine.routines.compute.get((engine.shader_options(), &self.label), &self.shader, (), classes, compile)
+            let description = Description {
+                label: &self.label,
+                shader: self.fragment.as_ref(),
+                heat: &self.fragment_heat,
+                state: &self.state,
+                outline: self.outline,
+                has_polygons: self.topology.corners() == 3,
+            };
+            FragmentStage::new(context, description, tile, counts_samples, classes).map(Arc::new)
         })
     }
 }

@@ -12,6 +12,8 @@ pub struct Rect {
 }
 
 impl Rect {
+    pub const EMPTY: Self = Self { min: [0; 2], max: [-1; 2] };
+
     /// The part of `rect` that the largest image can have.
     pub fn from_vk(rect: vk::Rect2D) -> Self {
         let (start, size) = ([rect.offset.x, rect.offset.y], [rect.extent.width, rect.extent.height]);

@@ -1,10 +1,10 @@
 //! The shaders of a graphics pipeline, and which of them go together.
 
-use crate::geometry::Topology;
-use crate::stages::tessellator;
+use crate::tessellator::Tessellator;
+use crate::topology::Topology;
 use gpu_core::state::FixedState;
 use gpu_core::{Error, Result, vk};
-use gpu_shader::interface::Primitive;
+use gpu_shader::interface::{Domain, Primitive, Spacing, Winding};
 use gpu_shader::{Shader, Stage};
 
 /// A shader for each stage that a graphics pipeline has. It starts with a vertex shader, or has a mesh shader.
@@ -26,11 +26,23 @@ pub struct Shaders {
     pub fragment: Option<Shader>,
 }
 
-pub(crate) fn check_stage(shader: &Shader, stage: Stage) -> Result<()> {
-    match shader.stage() {
-        found if found == stage => Ok(()),
-        found => Err(Error::Invalid(format!("a {found:?} shader is given as the {stage:?} stage"))),
-    }
+/// The tessellator that two shaders describe between them.
+pub fn tessellator(control: &Shader, evaluation: &Shader, state: &FixedState) -> Result<Tessellator> {
+    let [first, second] = [evaluation, control].map(|shader| shader.interface().tessellation);
+    let missing = || Error::Invalid("neither tessellation shader declares Triangles, Quads or Isolines".into());
+    let domain = first.domain.or(second.domain).ok_or_else(missing)?;
+    let corners = match domain {
+        _ if first.point_mode || second.point_mode => 1,
+        Domain::Isolines => 2,
+        _ => 3,
+    };
+    let is_clockwise = first.winding.or(second.winding) == Some(Winding::Clockwise);
+    Ok(Tessellator {
+        domain,
+        spacing: first.spacing.or(second.spacing).unwrap_or(Spacing::Equal),
+        is_reversed: is_clockwise == state.lower_left_domain,
+        topology: Topology::list(corners, state.provoking_last),
+    })
 }
 
 impl Shaders {
@@ -113,7 +125,7 @@ impl Shaders {
             (mesh, Stage::Mesh),
             (fragment, Stage::Fragment),
         ] {
-            shader.iter().try_for_each(|shader| check_stage(shader, stage))?;
+            shader.iter().try_for_each(|shader| shader.check_stage(stage))?;
         }
         let fault = if vertex.is_some() == mesh.is_some() {
             "needs either a vertex shader or a mesh shader"

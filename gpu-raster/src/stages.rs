@@ -1,15 +1,14 @@
 //! The stages that a pipeline may have besides its vertex and fragment shaders, linked from the last to the first.
 
-use crate::arena::{Arena, Cursor};
-use crate::cache::{Cache, WeakCache};
-use crate::geometry::{CHUNK_PRIMITIVES, PAYLOAD_WORD, Tessellator, Topology};
-use crate::heat::{DRAW_WORK, Heat};
-use crate::table::Table;
-use crate::{Bindings, Engine, Label, MeshGroups, Shaders};
+use crate::mesh_groups::MeshGroups;
+use crate::shaders::{Shaders, tessellator};
+use crate::tessellator::Tessellator;
+use gpu_core::arena::{Arena, Cursor};
 use gpu_core::limits::{MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES};
 use gpu_core::state::FixedState;
 use gpu_core::{Error, Result};
-use gpu_shader::interface::{Domain, Spacing, Winding};
+use gpu_shader::context::{Bindings, Cache, Context, DRAW_WORK, Heat, Label, Table, WeakCache};
+use gpu_shader::interface::Domain;
 use gpu_shader::ir::LANES;
 use gpu_shader::ir::{Array, Output};
 use gpu_shader::routine::geometry::{GeometryKey, GeometryRoutine};
@@ -23,12 +22,16 @@ use gpu_shader::{Options, Shader};
 use std::hash::Hash;
 use std::sync::Arc;
 
+/// The most primitives in a chunk, each counted by its weight.
+pub const CHUNK_PRIMITIVES: u32 = 2048;
+/// The words of a task in a wave start with how many workgroups it launches along each axis. Its payload follows.
+pub const PAYLOAD_WORD: usize = 4;
 /// A family has up to this many patches, and fewer where they would take more than this many words.
 const FAMILY_PATCHES: usize = 256;
 const FAMILY_WORDS: usize = 16 << 10;
 const FAMILY_TASKS: u32 = LANES as u32;
-/// This many vertices that a geometry shader may emit weigh as much as a primitive.
-const EMITTED_PER_WEIGHT: u32 = 4;
+/// This many vertices that a geometry shader may emit weigh as much as a primitive. Most emit far fewer than they may.
+const EMITTED_PER_WEIGHT: u32 = 16;
 /// The least weight of a mesh workgroup.
 const MESH_WEIGHT: u32 = 16;
 /// The most words that a geometry shader may make of one primitive, which no chunk can be cut inside. The limits that
@@ -103,25 +106,6 @@ pub struct StageDraw {
     pub tables: StageTables,
     pub routines: Arc<StageRoutines>,
     pub groups: MeshGroups,
-}
-
-/// The tessellator that two shaders describe between them.
-pub fn tessellator(control: &Shader, evaluation: &Shader, state: &FixedState) -> Result<Tessellator> {
-    let [first, second] = [evaluation, control].map(|shader| shader.interface().tessellation);
-    let missing = || Error::Invalid("neither tessellation shader declares Triangles, Quads or Isolines".into());
-    let domain = first.domain.or(second.domain).ok_or_else(missing)?;
-    let corners = match domain {
-        _ if first.point_mode || second.point_mode => 1,
-        Domain::Isolines => 2,
-        _ => 3,
-    };
-    let is_clockwise = first.winding.or(second.winding) == Some(Winding::Clockwise);
-    Ok(Tessellator {
-        domain,
-        spacing: first.spacing.or(second.spacing).unwrap_or(Spacing::Equal),
-        is_reversed: is_clockwise == state.lower_left_domain,
-        topology: Topology::list(corners, state.provoking_last),
-    })
 }
 
 /// What a vertex or an evaluation shader records: the inputs of the `next` shader, or else what it captures.
@@ -214,14 +198,12 @@ impl Mesh {
 
 /// Finds or makes the routine of one stage.
 fn compile<K: Clone + Hash + Eq, R>(
-    (engine, label): (&Engine, &Label),
+    (context, label): (&Context, &Label),
     cache: &WeakCache<K, R>,
     (shader, key, classes): (&Shader, &K, &TextureClasses),
     new: fn(&Shader, &K, &TextureClasses, &Options) -> Result<R>,
 ) -> Result<Arc<R>> {
-    cache.get((engine.shader_options(), label), shader, key.clone(), classes, |options| {
-        new(shader, key, classes, options)
-    })
+    context.routine(cache, label, (shader, key, classes), |options| new(shader, key, classes, options))
 }
 
 impl Stages {
@@ -268,43 +250,48 @@ impl Stages {
         self.geometry.as_ref().map(|stage| &stage.key.output).or(evaluated)
     }
 
+    /// The control, evaluation, geometry, task and mesh shader.
+    pub fn shaders(&self) -> [Option<&Shader>; 5] {
+        let tessellation = self.tessellation.as_ref();
+        let mesh = self.mesh.as_ref();
+        [
+            tessellation.map(|stage| &stage.control),
+            tessellation.map(|stage| &stage.evaluation),
+            self.geometry.as_ref().map(|stage| &stage.shader),
+            mesh.and_then(|stage| stage.task.as_ref()),
+            mesh.map(|stage| &stage.shader),
+        ]
+    }
+
     /// Gathers the bound resources of a draw into `arena`, and finds the routines for them.
     #[inline(never)]
     pub fn bind(
         &self,
-        engine: &Engine,
+        context: &Context,
         label: &Label,
         groups: MeshGroups,
         bindings: &impl Bindings,
         arena: &Arena,
         cursor: &mut Cursor,
     ) -> Result<StageDraw> {
-        let (tessellation, mesh) = (self.tessellation.as_ref(), self.mesh.as_ref());
-        let shaders = [
-            tessellation.map(|stage| &stage.control),
-            tessellation.map(|stage| &stage.evaluation),
-            self.geometry.as_ref().map(|stage| &stage.shader),
-            mesh.and_then(|stage| stage.task.as_ref()),
-            mesh.map(|stage| &stage.shader),
-        ];
         let (mut tables, mut classes) = ([Table::NONE; 5], <[TextureClasses; 5]>::default());
-        for (i, shader) in shaders.into_iter().enumerate() {
-            (tables[i], classes[i]) = Table::with_classes(engine, shader, bindings, arena, cursor)?;
+        for (i, shader) in self.shaders().into_iter().enumerate() {
+            (tables[i], classes[i]) = Table::with_classes(context, shader, bindings, arena, cursor)?;
         }
         let [control, evaluation, geometry, task, mesh] = tables;
         let classes = self.heat.admit(classes, DRAW_WORK);
-        let routines = self.routines.get(classes, |classes| self.compile(engine, label, classes).map(Arc::new))?;
+        let routines = self.routines.get(classes, |classes| self.compile(context, label, classes).map(Arc::new))?;
         Ok(StageDraw { tables: StageTables { control, evaluation, geometry, task, mesh }, routines, groups })
     }
 
     fn compile(
         &self,
-        engine: &Engine,
+        context: &Context,
         label: &Label,
         [control, evaluation, geometry, task, mesh]: &[TextureClasses; 5],
     ) -> Result<StageRoutines> {
-        let all = &engine.routines;
-        let asker = (engine, label);
+        let all = &context.routines;
+        let asker = (context, label);
         let mut routines = StageRoutines::default();
         if let Some(stage) = &self.tessellation {
             let source = (&stage.control, &stage.control_key, control);
@@ -323,7 +310,7 @@ impl Stages {
             routines.mesh = Some(compile(asker, &all.mesh, (&stage.shader, &stage.key, mesh), MeshRoutine::new)?);
         }
         if let Some(key) = &self.projection {
-            let project = |key: &ProjectKey| ProjectRoutine::new(key, &engine.shader_options()).map(Arc::new);
+            let project = |key: &ProjectKey| ProjectRoutine::new(key, &context.options).map(Arc::new);
             routines.projection = Some(all.projections.get(key.clone(), project)?);
         }
         Ok(routines)

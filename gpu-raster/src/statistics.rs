@@ -1,6 +1,5 @@
 //! What draws count for queries.
 
-use crate::GraphicsPipeline;
 use gpu_core::limits::MAX_STREAMS;
 use gpu_shader::routine::tile::Quad;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -28,7 +27,7 @@ pub enum Statistic {
     ControlPatches,
     /// Invocations of evaluation shaders.
     EvaluationInvocations,
-    /// Invocations of compute shaders. The engine leaves this one to its caller.
+    /// Invocations of compute shaders. No draw counts this one.
     ComputeInvocations,
     /// Invocations of task shaders.
     TaskInvocations,
@@ -69,11 +68,9 @@ impl Statistics {
         self.counts[statistic as usize].fetch_add(count, Relaxed);
     }
 
-    /// Counts the invocations of a pipeline's fragment shader that these quads call for.
+    /// Counts the invocations of a fragment shader that these quads call for.
     #[cold]
-    pub(crate) fn count_fragments(&self, pipeline: &GraphicsPipeline, quads: &[Quad]) {
-        let Some(shader) = &pipeline.fragment else { return };
-        let by_sample = shader.interface().sample_shading || pipeline.state.shaded_samples.is_some_and(|n| n > 1);
+    pub(crate) fn count_fragments(&self, quads: &[Quad], by_sample: bool) {
         let pixels = |coverage: u32| (0..8).fold(0, |all, sample| all | coverage >> Quad::first_bit(sample)) & 0xf;
         let lanes = quads.iter().map(|quad| if by_sample { quad.coverage } else { pixels(quad.coverage) });
         self.add(Statistic::FragmentInvocations, lanes.map(|lanes| u64::from(lanes.count_ones())).sum());

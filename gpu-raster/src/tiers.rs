@@ -5,8 +5,8 @@
 //! - The last interleaves two batches, which is up to 1.4 times as fast on large triangles but slower on small ones,
 //!   and takes twice as long to compile. So it is made only once large triangles add up.
 
-use crate::{Engine, GraphicsPipeline, Label};
 use gpu_core::Result;
+use gpu_shader::context::{Context, Heat, Label};
 use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine};
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::{Options, Shader};
@@ -41,32 +41,32 @@ pub struct Tiers {
 }
 
 fn compile(
-    (engine, label): (&Engine, &Label),
+    (context, label): (&Context, &Label),
     shader: &Shader,
     key: FragmentKey,
     classes: &TextureClasses,
 ) -> Result<Arc<FragmentRoutine>> {
     let compile = |options: &Options| FragmentRoutine::new(Some((shader, classes)), &key, options);
-    engine.routines.fragment.get((engine.shader_options(), label), shader, key, classes, compile)
+    context.routine(&context.routines.fragment, label, (shader, &key, classes), compile)
 }
 
 impl Tiers {
     pub fn new(
-        engine: &Engine,
-        pipeline: &GraphicsPipeline,
+        context: &Context,
+        (label, heat): (&Label, &Heat<1>),
         shader: &Shader,
         key: FragmentKey,
         classes: &TextureClasses,
     ) -> Result<Self> {
-        let admitted = pipeline.fragment_heat.admit_one(classes.clone(), 0);
+        let admitted = heat.admit_one(classes.clone(), 0);
         let is_short = shader.cost() <= MAX_INTERLEAVED_COST;
-        let may_interleave = engine.config.fast_paths && shader.can_interleave() && is_short;
+        let may_interleave = context.fast_paths() && shader.can_interleave() && is_short;
         Ok(Self {
-            label: pipeline.label.clone(),
+            label: label.clone(),
             shader: shader.clone(),
             key,
             classes: classes.clone(),
-            first: compile((engine, &pipeline.label), shader, key, &admitted)?,
+            first: compile((context, label), shader, key, &admitted)?,
             specialized: (admitted != *classes).then(Later::default),
             interleaved: may_interleave.then(Later::default),
         })
@@ -74,12 +74,12 @@ impl Tiers {
 
     /// The routine for a list whose triangles have about this many quads each.
     #[inline]
-    pub fn choose(&self, engine: &Engine, quads_each: usize) -> &FragmentRoutine {
-        let warm_up_lists = engine.config.warm_up_lists;
+    pub fn choose(&self, context: &Context, quads_each: usize) -> &FragmentRoutine {
+        let warm_up_lists = context.warm_up_lists;
         let mut single = &self.first;
         if let Some(later) = &self.specialized {
             let lists = warm_up_lists.saturating_mul(LISTS_FOR_OWN_CLASSES);
-            let Some(own) = later.routine.get().or_else(|| self.warm_up(engine, later, lists, self.key)) else {
+            let Some(own) = later.routine.get().or_else(|| self.warm_up(context, later, lists, self.key)) else {
                 return single;
             };
             single = own;
@@ -87,7 +87,7 @@ impl Tiers {
         match &self.interleaved {
             Some(later) if quads_each >= LARGE_TRIANGLE_QUADS => {
                 let warm_up =
-                    || self.warm_up(engine, later, warm_up_lists, FragmentKey { interleaved: true, ..self.key });
+                    || self.warm_up(context, later, warm_up_lists, FragmentKey { interleaved: true, ..self.key });
                 later.routine.get().or_else(warm_up).unwrap_or(single)
             }
             _ => single,
@@ -98,7 +98,7 @@ impl Tiers {
     #[cold]
     fn warm_up<'a>(
         &self,
-        engine: &Engine,
+        context: &Context,
         later: &'a Later,
         lists: usize,
         key: FragmentKey,
@@ -106,7 +106,7 @@ impl Tiers {
         if later.lists.fetch_add(1, Ordering::Relaxed) != lists {
             return None;
         }
-        let compiled = compile((engine, &self.label), &self.shader, key, &self.classes);
+        let compiled = compile((context, &self.label), &self.shader, key, &self.classes);
         // Where memory is short, the first routine serves for good.
         Some(later.routine.get_or_init(|| compiled.unwrap_or_else(|_| self.first.clone())))
     }

@@ -4,6 +4,7 @@
 //! Programs use `gpu-api`.
 
 mod backend;
+pub mod context;
 pub mod environment;
 pub mod fixed;
 pub mod interface;

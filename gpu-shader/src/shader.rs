@@ -10,6 +10,7 @@ use crate::passes::Phase;
 use crate::pixel::Host;
 use crate::{passes, reader};
 use gpu_core::Result;
+use gpu_core::footprint::{EVERYWHERE, Footprint};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -50,11 +51,32 @@ pub(crate) struct Data {
     pub reads: Vec<(Array, Output)>,
     pub writes: Vec<(Array, Output)>,
     has_effects: bool,
+    /// The entries of `Interface::bindings` that it writes, or none if that cannot be told.
+    written_bindings: Option<Vec<u16>>,
+    /// Whether it calls Rust that may have effects of its own, such as a message.
+    calls_out: bool,
     has_loops: bool,
     crosses_quads: bool,
     reads_coverage: bool,
     cost: usize,
     hash: u64,
+}
+
+fn written_bindings(function: &Function) -> Option<Vec<u16>> {
+    let mut written = Vec::new();
+    for inst in &function.insts {
+        match inst.op {
+            Op::Stage(StageOp::Image(op)) if inst.op.has_effect() => written.push(op.image),
+            Op::Store { memory: Memory::Shared, .. } | Op::Atomic(Atomic { memory: Memory::Shared, .. }) => {
+                let Op::Stage(StageOp::Buffer(binding)) = function[inst.args[0]].op else { return None };
+                written.push(binding);
+            }
+            _ => {}
+        }
+    }
+    written.sort_unstable();
+    written.dedup();
+    Some(written)
 }
 
 /// One entry point, read, checked and specialized. Cheap to clone.
@@ -193,6 +215,8 @@ impl Shader {
         let has_loops = stage.is_of_rays() || function.insts.iter().any(|inst| inst.op.is_loop() || is_walk(inst));
         Self(Arc::new(Data {
             has_loops,
+            written_bindings: written_bindings(&function),
+            calls_out: function.has(|op| matches!(op, Op::Host(_))),
             cost: passes::cost(&function.insts),
             stage,
             name,
@@ -267,6 +291,34 @@ impl Shader {
         self.0.writes.iter().any(|&(_, word)| word == output)
     }
 
+    /// Whether it may write through this entry of `Interface::bindings`.
+    pub(crate) fn writes_binding(&self, index: usize) -> bool {
+        self.0.written_bindings.as_ref().is_none_or(|written| written.binary_search(&(index as u16)).is_ok())
+    }
+
+    /// Adds the memory that it may reach through no descriptor.
+    pub(crate) fn add_unbound_memory(&self, footprint: &mut Footprint) {
+        if self.0.calls_out || self.0.interface.uses_device_addresses {
+            footprint.add(EVERYWHERE, self.0.calls_out || self.0.written_bindings.is_none());
+        }
+    }
+
+    /// Adds all that it may read or write, whatever is bound.
+    pub fn add_any_memory(&self, footprint: &mut Footprint) {
+        self.add_unbound_memory(footprint);
+        if !self.0.interface.bindings.is_empty() {
+            footprint.add(EVERYWHERE, self.has_effects());
+        }
+    }
+
+    /// Fails unless it is a shader of `stage`.
+    pub fn check_stage(&self, stage: Stage) -> Result<()> {
+        match self.stage() {
+            found if found == stage => Ok(()),
+            found => Err(gpu_core::Error::Invalid(format!("a {found:?} shader is given as the {stage:?} stage"))),
+        }
+    }
+
     /// Whether it writes buffers or images, or prints.
     pub fn has_effects(&self) -> bool {
         self.0.has_effects
@@ -316,6 +368,11 @@ impl Shader {
     /// Whether no invocation can wait for another workgroup.
     pub fn never_waits(&self) -> bool {
         !self.0.has_loops || self.0.interface.ignores_others
+    }
+
+    /// Whether it calls Rust, whose time [`Self::cost`] does not tell.
+    pub fn calls_out(&self) -> bool {
+        self.0.calls_out
     }
 
     /// A rough count of the instructions that a batch runs.

@@ -1,17 +1,18 @@
-//! Devices. Each has one queue.
+//! Devices and their queues.
 
 use crate::abi::{Allocator, Handle, LoaderWord, Object, Out, array};
 use crate::error::{Error, Result};
 use crate::{extensions, offer, physical};
 use ash::vk;
-use gpu_api::raw;
+use gpu_runtime::{self as raw, QueueFamily};
 use std::ffi::CStr;
 use std::sync::Arc;
 
 #[repr(C)]
 pub struct Device {
     loader: LoaderWord,
-    queue: Queue,
+    /// One for each family.
+    queues: [Queue; QueueFamily::ALL.len()],
     /// The enabled extensions, of the device and of its instance.
     pub extensions: Vec<&'static CStr>,
     /// The minor version whose core commands can be looked up.
@@ -23,11 +24,12 @@ pub struct Device {
 pub struct Queue {
     loader: LoaderWord,
     pub device: Arc<raw::Device>,
+    pub raw: Arc<raw::Queue>,
 }
 
 impl Device {
     pub fn raw(&self) -> &Arc<raw::Device> {
-        &self.queue.device
+        &self.queues[0].device
     }
 
     /// For a call that returns nothing, losing the device is the only way for its failure to reach the application.
@@ -38,7 +40,8 @@ impl Device {
     }
 
     fn queue(&self, family: u32, index: u32) -> vk::Queue {
-        let address = if (family, index) == (0, 0) { (&raw const self.queue).expose_provenance() } else { 0 };
+        let queue = self.queues.get(family as usize).filter(|_| index == 0);
+        let address = queue.map_or(0, |queue| std::ptr::from_ref(queue).expose_provenance());
         vk::Handle::from_raw(address as u64)
     }
 }
@@ -60,20 +63,26 @@ pub fn create(
         );
         (features, names?, array(info.p_queue_create_infos, info.queue_create_info_count))
     };
-    if let Some(asked) = queues.iter().find(|asked| asked.queue_family_index > 0 || asked.queue_count > 1) {
+    let families = QueueFamily::ALL.len() as u32;
+    if let Some(asked) = queues.iter().find(|asked| asked.queue_family_index >= families || asked.queue_count > 1) {
         let (count, family) = (asked.queue_count, asked.queue_family_index);
-        return Err(failed(format!("{count} queues of family {family} are asked for; there is one, of family 0")));
+        return Err(failed(format!(
+            "{count} queues of family {family} are asked for; there is one each, of families 0 and 1"
+        )));
     }
     extensions.extend(&physical.instance_extensions);
     let config = raw::Config::from_env().map_err(|error| failed(error.to_string()))?;
     let mut shaders = raw::ShaderReader::new(&config);
     (shaders.allows_null, shaders.name_resource) =
         (features.contains(&"null_descriptor"), crate::debug::names::resource_at);
-    let queue = Queue { loader: Default::default(), device: Arc::new(raw::Device::new(config)?) };
+    let device = Arc::new(raw::Device::new(config)?);
+    let queue =
+        |family| Queue { loader: Default::default(), device: device.clone(), raw: device.queue(family).clone() };
+    let queues = QueueFamily::ALL.map(queue);
     // Programs do call commands of versions that they never asked for, so only this feature makes the look-up strict.
     let minor_version = if features.contains(&"maintenance5") { physical.version.usable_minor() } else { u32::MAX };
     shaders.bounds = if features.contains(&"robust_buffer_access2") { raw::Bounds::Exact } else { raw::Bounds::Safe };
-    out.create(Device { loader: Default::default(), queue, extensions, minor_version, shaders: shaders.into() })
+    out.create(Device { loader: Default::default(), queues, extensions, minor_version, shaders: shaders.into() })
 }
 
 pub fn destroy(device: vk::Device, _: Allocator) {

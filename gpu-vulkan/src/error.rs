@@ -37,7 +37,7 @@ impl Error {
     #[cold]
     pub fn report(self) -> vk::Result {
         if let Some(cause) = self.cause {
-            gpu_api::raw::report(&cause);
+            gpu_runtime::report(&cause);
         }
         self.code
     }

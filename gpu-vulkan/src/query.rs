@@ -3,7 +3,7 @@
 use crate::abi::{Allocator, Object, Out};
 use crate::error::Result;
 use ash::vk;
-use gpu_api::raw::{QueryKind, QueryPool};
+use gpu_runtime::{QueryKind, QueryPool};
 use std::ffi::c_void;
 
 pub fn create_pool(_: vk::Device, info: &vk::QueryPoolCreateInfo, _: Allocator, out: Out<vk::QueryPool>) -> Result {

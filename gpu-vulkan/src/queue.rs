@@ -1,9 +1,9 @@
-//! Submission to the queue.
+//! Submission to a queue.
 
 use crate::abi::{Handle, Object, array, extension};
 use crate::error::{Error, Result};
 use ash::vk;
-use gpu_api::raw::Submission;
+use gpu_runtime::Submission;
 
 /// # Safety
 /// `info` follows valid usage.
@@ -68,7 +68,7 @@ unsafe fn submit_all<Info>(
         if let Some(fence) = fence.optional() {
             last.fence(fence);
         }
-        Ok(earlier.into_iter().chain([last]).try_for_each(|batch| queue.device.submit(batch))?)
+        Ok(earlier.into_iter().chain([last]).try_for_each(|batch| queue.raw.submit(batch))?)
     }
 }
 
@@ -83,7 +83,7 @@ pub fn submit2(queue: Object<vk::Queue>, count: u32, infos: *const vk::SubmitInf
 }
 
 pub fn wait_idle(queue: Object<vk::Queue>) -> Result {
-    Ok(queue.device.wait_idle()?)
+    Ok(queue.raw.wait_idle()?)
 }
 
 pub fn bind_sparse(_: Object<vk::Queue>, _: u32, _: *const vk::BindSparseInfo, _: vk::Fence) -> Result {

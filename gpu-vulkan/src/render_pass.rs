@@ -3,8 +3,8 @@
 use crate::abi::{Allocator, Handle, Object, Out, array, extension};
 use crate::error::Result;
 use ash::vk;
-use gpu_api::raw::{AttachmentDesc, Framebuffer, RenderPass, SubpassDesc};
 use gpu_core::format::Format;
+use gpu_runtime::{AttachmentDesc, Framebuffer, RenderPass, SubpassDesc};
 
 /// An imageless framebuffer has no views of its own.
 pub struct MaybeImageless {

@@ -12,10 +12,10 @@ use crate::debug::names;
 use crate::error::{Error, Result};
 use crate::physical::formats;
 use ash::vk;
-use gpu_api::raw::{BufferView, Image, ImageView};
 use gpu_core::descriptor::ViewDesc;
 use gpu_core::format::Format;
 use gpu_core::image::ImageDesc;
+use gpu_runtime::{BufferView, Image, ImageView};
 
 pub fn create_buffer_view(
     device: Object<vk::Device>,
@@ -73,7 +73,7 @@ pub fn device_image_requirements(
 }
 
 fn layout_of(image: &Image, at: vk::ImageSubresource) -> vk::SubresourceLayout {
-    image.subresource_layout(at).inspect_err(|error| gpu_api::raw::report(error)).unwrap_or_default()
+    image.subresource_layout(at).inspect_err(|error| gpu_runtime::report(error)).unwrap_or_default()
 }
 
 fn set_layout(image: &Image, at: vk::ImageSubresource, out: &mut vk::SubresourceLayout2KHR) {

@@ -3,7 +3,7 @@
 use crate::abi::{Allocator, Handle, Object, Out, array, extension};
 use crate::error::Result;
 use ash::vk;
-use gpu_api::raw::{Event, Fence, Semaphore};
+use gpu_runtime::{Event, Fence, Semaphore};
 use std::time::Duration;
 
 pub fn create_fence(_: vk::Device, info: &vk::FenceCreateInfo, _: Allocator, out: Out<vk::Fence>) -> Result {

@@ -2,7 +2,8 @@
 
 use super::Recorder;
 use crate::hazard::Scope;
-use crate::raw::rays::{Launch, check_launch_size};
+use crate::raw::Launch;
+use crate::raw::rays::check_launch_size;
 use crate::{RayPipeline, Result};
 
 impl Recorder {

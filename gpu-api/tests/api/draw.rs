@@ -91,7 +91,8 @@ fn profiled_tiles_cover_their_pass_once() {
     let device = Device::new().unwrap();
     let target = device.create_image(&ImageDesc::new_2d(RGBA8, 100, 70)).unwrap();
     let mut recorder = device.record();
-    recorder.render_pass(&onto(&target), |_| Ok(())).unwrap();
+    let cleared = RenderPassDesc::new().color(Attachment::new(&target).clear([0.0; 4]));
+    recorder.render_pass(&cleared, |_| Ok(())).unwrap();
     let commands = recorder.finish().unwrap();
     device.submit(&commands).unwrap();
     let costs = device.profile_tiles(&commands).unwrap();

@@ -2,6 +2,7 @@
 
 use super::class::ViewClass;
 use super::ycbcr::Conversion;
+use crate::footprint::{Addresses, EVERYWHERE};
 use crate::format::{Component, Format, PLANE_ASPECTS};
 use crate::image::{BlockWriter, Decoded, ImageLayout, Surface};
 use crate::limits::{MAX_LEVELS, MAX_SIGNED_RANGE, MAX_TEXEL_BUFFER_ELEMENTS};
@@ -84,7 +85,9 @@ pub struct Texture {
     cache: Pointer,
     ycbcr: Pointer,
     marks: Pointer,
-    /// What those point into.
+    /// The memory of the program that it shows.
+    pub addresses: Addresses,
+    /// What the pointers lead into.
     holds: Vec<Hold>,
 }
 
@@ -130,6 +133,7 @@ impl Texture {
         cache: Pointer(std::ptr::null()),
         ycbcr: Pointer(std::ptr::null()),
         marks: Pointer(Span::EMPTY.start()),
+        addresses: 0..0,
         holds: Vec::new(),
     };
     /// Where generated code finds the address of the first texel.
@@ -178,6 +182,7 @@ impl Texture {
             level_table: std::array::from_fn(describe),
             texels: Pointer(start),
             stored: Pointer(start),
+            addresses: start.addr()..levels.iter().map(|level| level.addresses().end).fold(0, usize::max),
             ..Self::NONE
         }
     }
@@ -242,6 +247,7 @@ impl Texture {
             origin_in_cache: [range.base_mip_level, range.base_array_layer],
             stored: Pointer(cache.blocks().start()),
             cache: Pointer(Arc::as_ptr(&cache).cast()),
+            addresses: cache.blocks().addresses(),
             holds: vec![cache],
             ..Self::of_levels(&levels, ViewClass::new(format, levels.len(), components), as_depth)
         })
@@ -267,6 +273,8 @@ impl Texture {
         let far = u32::from(chroma.iter().any(|plane| plane.class.is_far())) * ViewClass::FAR;
         let mut texture = Self::of_levels(&[luma], ViewClass::new(format, 1, conversion.components).with(far), false);
         texture.convert(format, conversion, chroma);
+        // The planes may lie in different allocations.
+        texture.addresses = EVERYWHERE;
         Ok(texture)
     }
 

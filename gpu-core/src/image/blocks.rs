@@ -4,7 +4,7 @@ use super::budget::Budget;
 use super::decoded::Decoded;
 use super::layout::ImageLayout;
 use crate::format::Format;
-use crate::memory::Backing;
+use crate::memory::{Backing, Span};
 use crate::{Error, Result};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -27,6 +27,11 @@ impl std::fmt::Debug for Blocks {
 impl Blocks {
     pub(super) fn new(layout: &ImageLayout, memory: &Backing, budget: &Arc<Budget>) -> Self {
         Self { layout: layout.clone(), memory: memory.clone(), budget: budget.clone(), decodings: Mutex::default() }
+    }
+
+    /// Where they lie.
+    pub fn memory(&self) -> Span {
+        self.memory.span
     }
 
     /// The texels that a view of `format` reads.

@@ -6,7 +6,8 @@ use super::layout::ImageLayout;
 use super::surface::Surface;
 use super::writer::BlockWriter;
 use crate::Result;
-use crate::memory::{Backing, host_bytes};
+use crate::memory::Backing;
+use crate::os::host_bytes;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -81,9 +82,14 @@ impl Caches {
         Ok(writer)
     }
 
+    /// Whether any view of blocks has been made, so that [`Self::drop_written`] may have work.
+    pub fn has_writers(&self) -> bool {
+        self.has_writers.load(Relaxed)
+    }
+
     /// Drops the pages that shaders have written since the last call, and those of each surface that `was_drawn_to`.
     pub fn drop_written(&self, was_drawn_to: impl Fn(&Surface) -> bool) {
-        if self.has_writers.load(Relaxed) {
+        if self.has_writers() {
             self.writers.lock().iter().filter_map(Weak::upgrade).for_each(|writer| writer.settle(&was_drawn_to));
         }
     }

@@ -1,5 +1,6 @@
 //! Boxes of texels, which transfers and attachments work on.
 
+use crate::footprint::Addresses;
 use crate::format::Format;
 use crate::memory::Span;
 use crate::{Error, Result};
@@ -80,6 +81,11 @@ impl Surface {
     pub fn reach(&self) -> u64 {
         let [width, height, layers] = self.extent;
         self.byte_offset(width, height - 1, layers * self.samples - 1)
+    }
+
+    /// Where those bytes are.
+    pub fn addresses(&self) -> Addresses {
+        self.memory.clamped(0, self.reach()).addresses()
     }
 
     /// Row `y` of slice `layer * samples + sample`.

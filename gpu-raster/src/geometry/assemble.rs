@@ -1,43 +1,16 @@
 //! Turns a piece's indices into primitives, and into a list of the distinct vertices that they need.
 
-use super::Topology;
-use super::chunker::{Piece, Strip};
-use super::strips::Input;
+use super::piece::{Piece, read_indices};
 use crate::draws::{DrawList, Elements};
+use crate::topology::Topology;
 use gpu_shader::ir::LANES;
 use std::ops::Range;
 
 /// Entries of the table that finds repeated indices. A miss only shades a vertex again.
 const RECENT: usize = 2048;
 
-/// Appends the indices at `range` of a draw, without its vertex offset. Past the buffer they are zero.
-fn read_indices(elements: &Elements, range: Range<u32>, out: &mut Vec<u32>) {
-    let Some(indices) = elements.indices else { return out.extend(range.map(|i| elements.first.wrapping_add(i))) };
-    let (size, end) = (u64::from(indices.index_bytes), out.len() + range.len());
-    let memory =
-        indices.memory.clamped((u64::from(elements.first) + u64::from(range.start)) * size, range.len() as u64 * size);
-    // SAFETY: the draw list's caller keeps the index buffer alive and unchanged.
-    let bytes = unsafe { memory.bytes() };
-    match size {
-        1 => out.extend(bytes.iter().map(|&index| u32::from(index))),
-        2 => out.extend(bytes.as_chunks().0.iter().map(|&index| u32::from(u16::from_le_bytes(index)))),
-        _ => out.extend(bytes.as_chunks().0.iter().map(|&index| u32::from_le_bytes(index))),
-    }
-    out.resize(end, 0);
-}
-
-/// Moves the strip of a piece past the restarts among its own places, to that of the piece after it.
-pub fn pass_restarts(draws: &DrawList, piece: &Piece) -> Strip {
-    let ((record, state), mut strip) = (draws.record(piece.draw), piece.strip);
-    if let Some(restart) = record.elements.restart {
-        let mut indices = Vec::new();
-        read_indices(&record.elements, piece.first..piece.first + piece.count, &mut indices);
-        for (element, _) in (piece.first..).zip(indices).filter(|&(_, index)| index == restart) {
-            strip.restart_at(element, state.pipeline().assembled);
-        }
-    }
-    strip
-}
+/// A primitive as a geometry shader takes it: its `PrimitiveId`, and the records of as many vertices as it has.
+pub type Input = (u32, [u32; 6]);
 
 /// Repeats the last item up to a whole batch.
 pub fn pad<T: Copy + Default>(items: &mut Vec<T>) {
@@ -51,6 +24,7 @@ struct Source {
     topology: Topology,
     /// The first place, how many there are, and how many the draw has.
     range: [u32; 3],
+    later_instances: Option<u32>,
     may_shade_unused: bool,
 }
 
@@ -65,6 +39,10 @@ pub struct Assembly {
     pub primitives: usize,
     /// The number of the first primitive in its instance.
     pub first_primitive: u32,
+    /// Where several instances share it, how many after the first each vertex belongs to, padded as `vertices` is.
+    pub later_instances: Vec<u32>,
+    /// The primitives of each of those instances, or zero if there is only one.
+    primitives_each: u32,
     /// The primitives that are the first of a strip, in order.
     pub strip_heads: Vec<u32>,
     indices: Vec<u32>,
@@ -95,6 +73,7 @@ impl Assembly {
         self.vertices.clear();
         self.corners.clear();
         self.strip_heads.clear();
+        self.primitives_each = 0;
     }
 
     /// Counts and pads `vertices`, and `corners`, of which each primitive has `width`.
@@ -114,6 +93,7 @@ impl Assembly {
             elements,
             topology: pipeline.assembled,
             range: [piece.first, piece.count, record.primitives],
+            later_instances: state.packs_instances().then_some(piece.later_instances),
             may_shade_unused,
         };
         if self.source.replace(source) == Some(source) && fast_paths {
@@ -123,7 +103,32 @@ impl Assembly {
         self.connect(&source, piece);
         self.find_vertices(may_shade_unused);
         self.vertices.iter_mut().for_each(|index| *index = index.wrapping_add_signed(elements.vertex_offset));
+        source.later_instances.inspect(|&later| self.repeat(later));
         self.seal(source.topology.width());
+    }
+
+    /// Adds the same vertices and primitives for more instances.
+    fn repeat(&mut self, later_instances: u32) {
+        let vertices = self.vertices.len();
+        let corners = self.corners.len();
+        self.primitives_each = corners as u32 / 3;
+        self.later_instances.clear();
+        self.later_instances.resize(vertices, 0);
+        for instance in 1..=later_instances {
+            self.vertices.extend_from_within(..vertices);
+            self.later_instances.resize(self.vertices.len(), instance);
+            self.corners.extend_from_within(..corners);
+            self.corners[instance as usize * corners..]
+                .iter_mut()
+                .for_each(|corner| *corner += instance * vertices as u32);
+        }
+        pad(&mut self.later_instances);
+    }
+
+    /// The number of a primitive in its instance.
+    #[inline]
+    pub fn number_of(&self, primitive: u32) -> u32 {
+        self.first_primitive + primitive.checked_rem(self.primitives_each).unwrap_or(primitive)
     }
 
     /// Fills `corners` with indices.

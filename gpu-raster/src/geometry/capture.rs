@@ -5,64 +5,20 @@
 
 use super::assemble::Assembly;
 use super::work::Work;
-use crate::arena::{BLOCK_BYTES, Cursor};
+use crate::capture_layout::{Field, Stream};
+use crate::commands::Capture;
+use crate::crew::Crew;
 use crate::draws::DrawList;
-use crate::executor::Worker;
-use crate::{Capture, Engine};
 use gpu_core::Result;
-use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_STREAMS};
+use gpu_core::arena::{BLOCK_BYTES, Cursor};
+use gpu_core::limits::MAX_CAPTURE_BUFFERS;
 use gpu_core::memory::Span;
-use gpu_shader::interface::Captured;
-use gpu_shader::routine::record::Record;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// The most words in a run. Small runs leave little of a block unused.
 const RUN_WORDS: usize = BLOCK_BYTES / 32;
 /// Fewer words than this are written before another thread has woken.
 const SMALL_CAPTURE: usize = 1 << 16;
-
-/// Words that are adjacent in a buffer.
-struct Field {
-    buffer: usize,
-    offset: usize,
-    words: usize,
-}
-
-/// What a pipeline captures of each vertex of one stream.
-#[derive(Default)]
-struct Stream {
-    /// Where each word is in the vertex's record, unless the shader never writes it.
-    sources: Vec<Option<usize>>,
-    /// Where they go, in the same order.
-    fields: Vec<Field>,
-    /// Zero for a buffer that the stream does not feed.
-    strides: [u32; MAX_CAPTURE_BUFFERS],
-}
-
-/// What a pipeline captures.
-#[derive(Default)]
-pub struct CaptureLayout {
-    streams: [Stream; MAX_STREAMS],
-    record_words: usize,
-}
-
-impl CaptureLayout {
-    /// The layout for vertices with this record. `captured` is in the order of buffers and offsets.
-    pub fn new(captured: &[Captured], record: &Record) -> Self {
-        let mut layout = Self { record_words: record.words(), ..Self::default() };
-        for word in captured {
-            let (stream, buffer, offset) =
-                (&mut layout.streams[word.stream as usize], word.buffer as usize, word.offset as usize);
-            stream.sources.push(record.position(word.output));
-            stream.strides[buffer] = word.stride;
-            match stream.fields.last_mut() {
-                Some(last) if (last.buffer, last.offset + 4 * last.words) == (buffer, offset) => last.words += 1,
-                _ => stream.fields.push(Field { buffer, offset, words: 1 }),
-            }
-        }
-        layout
-    }
-}
 
 /// The captured words of some primitives in a row. They lie in an arena, and are not used after that is reset.
 pub struct Run {
@@ -163,15 +119,13 @@ impl<'a> Placed<'a> {
 ///
 /// # Safety
 /// Their arena and the buffers are alive.
-pub unsafe fn write_captured(
-    engine: &Engine,
-    workers: &mut [Worker],
-    draws: &DrawList,
-    runs: &[Run],
-    capture: &mut Capture,
-) {
+pub unsafe fn write_captured(crew: &mut impl Crew, draws: &DrawList, runs: &[Run], capture: &mut Capture) {
     let placed: Vec<_> = runs.iter().map(|run| Placed::new(run, draws, capture)).collect();
     let is_small = runs.iter().map(|run| run.words.len()).sum::<usize>() < SMALL_CAPTURE;
-    // SAFETY: the caller's promise.
-    engine.for_each(workers, placed.len() as u64, is_small, |_, i| unsafe { placed[i as usize].write() });
+    let share = if is_small { placed.len() } else { 1 };
+    crew.share(placed.len().div_ceil(share.max(1)), &|_, seat| {
+        // SAFETY: the arena and the buffers are alive, and no two runs have the same place.
+        placed[seat * share..][..share].iter().for_each(|run| unsafe { run.write() });
+        false
+    });
 }

@@ -1,57 +1,20 @@
 //! Cuts the draws into chunks, one at a time, so that a draw of any size takes no memory. The cuts depend only on
 //! the draws.
 
-use super::{Topology, Wave};
+use super::piece::Piece;
+use super::wave::Wave;
 use crate::draws::DrawList;
+use crate::stages::CHUNK_PRIMITIVES;
 
-/// The most primitives in a chunk, each counted by its weight.
-pub const CHUNK_PRIMITIVES: u32 = 2048;
 /// What starting a piece costs, in primitives.
 const PIECE_COST: u32 = 8;
 
-/// The elements between two restarts.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Strip {
-    pub start: u32,
-    /// The primitives of the strips before it.
-    pub earlier_primitives: u32,
-}
-
-impl Strip {
-    /// Becomes the strip after this element.
-    pub fn restart_at(&mut self, element: u32, topology: Topology) {
-        self.earlier_primitives += topology.primitives(element - self.start);
-        self.start = element.wrapping_add(1);
-    }
-}
-
-/// Some primitives or workgroups in a row of one instance of one draw.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Piece {
-    pub draw: u32,
-    pub instance: u32,
-    pub first: u32,
-    pub count: u32,
-    /// The strip that the first primitive is in.
-    pub strip: Strip,
-    /// For a piece of children: their family in the wave, and the parent among whose children `first` counts.
-    pub family: u32,
-    pub parent: u32,
-}
-
-impl Piece {
-    /// Where the piece after this one starts.
-    #[inline]
-    pub fn successor(&self, draws: &DrawList) -> Self {
-        let record = &draws.records[self.draw as usize];
-        if self.first + self.count < record.primitives {
-            Self { first: self.first + self.count, strip: super::assemble::pass_restarts(draws, self), ..*self }
-        } else if self.instance + 1 < record.instances {
-            Self { draw: self.draw, instance: self.instance + 1, ..Self::default() }
-        } else {
-            Self { draw: self.draw + 1, ..Self::default() }
-        }
-    }
+/// One thing that a chunk has.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Piece(Piece),
+    /// The clear at this place in the draw list.
+    Clear(u32),
 }
 
 /// How a chunk joins the stipple pattern of its neighbours.
@@ -66,6 +29,7 @@ pub struct Stipple {
 pub struct Chunker<'a> {
     pub draws: &'a DrawList,
     next: Piece,
+    next_clear: usize,
     /// The next child: its family, its parent, and its number among that parent's.
     child: [u32; 3],
     /// How far the stipple pattern has come where the next chunk starts. It is `None` while a chunk that ends inside a
@@ -75,39 +39,41 @@ pub struct Chunker<'a> {
 
 impl<'a> Chunker<'a> {
     pub fn new(draws: &'a DrawList) -> Self {
-        Self { draws, next: Piece::default(), child: [0; 3], stippled_pixels: Some(0.0) }
+        Self { draws, next: Piece::default(), next_clear: 0, child: [0; 3], stippled_pixels: Some(0.0) }
     }
 
     pub fn is_done(&self) -> bool {
-        self.next.draw as usize == self.draws.records.len()
+        self.next.draw as usize == self.draws.records.len() && self.next_clear == self.draws.clears.len()
     }
 
     pub fn estimated_chunks(&self, wave: &Wave) -> usize {
-        let pieces = self.draws.records.len() as u64 * u64::from(PIECE_COST);
+        let pieces = self.draws.len() as u64 * u64::from(PIECE_COST);
         let cost = self.draws.weight.saturating_add(pieces + wave.cost);
         cost.div_ceil(CHUNK_PRIMITIVES.into()).try_into().unwrap_or(usize::MAX)
     }
 
     /// Where the parents of the next wave start, if the next chunk has to wait for one. The caller runs it.
     pub fn begin_wave(&mut self, wave: &Wave) -> Option<Piece> {
-        let is_due =
-            self.child[0] as usize == wave.families.len() && self.draws.records[self.next.draw as usize].has_parents;
+        let has_parents = self.draws.records.get(self.next.draw as usize).is_some_and(|record| record.has_parents);
+        let is_due = has_parents && self.child[0] as usize == wave.families.len();
         is_due.then(|| {
             self.child = [0; 3];
             self.next
         })
     }
 
-    /// Replaces `pieces` by those of the next chunk, unless there is none, or it has to wait for another wave or for
+    /// Replaces `parts` by those of the next chunk, unless there is none, or it has to wait for another wave or for
     /// [`Self::stippled_pixels`].
-    pub fn next_chunk(&mut self, wave: &Wave, pieces: &mut Vec<Piece>) -> Option<Stipple> {
+    pub fn next_chunk(&mut self, wave: &Wave, parts: &mut Vec<Part>) -> Option<Stipple> {
         let start = self.stippled_pixels?;
-        pieces.clear();
+        parts.clear();
         let mut room = CHUNK_PRIMITIVES;
-        while let Some(record) = self.draws.records.get(self.next.draw as usize) {
+        while self.take_clears(&mut room, parts)
+            && let Some(record) = self.draws.records.get(self.next.draw as usize)
+        {
             let weight = u32::from(record.weight);
             if record.has_parents {
-                if self.take_children(wave, weight, &mut room, pieces) {
+                if self.take_children(wave, weight, &mut room, parts) {
                     continue;
                 }
                 break;
@@ -115,15 +81,18 @@ impl<'a> Chunker<'a> {
             let left = record.primitives - self.next.first;
             let fit = if weight == 1 { room } else { room / weight };
             // What could fit a chunk whole is not split: pieces that repeat are assembled once.
-            if left > fit && !pieces.is_empty() {
+            if left > fit && !parts.is_empty() {
                 break;
             }
-            let piece = Piece { count: left.min(fit), ..self.next };
-            room = room.saturating_sub(piece.count * weight + PIECE_COST);
+            let mut piece = Piece { count: left.min(fit), ..self.next };
+            if record.instances > 1 && self.draws.state_of(record.side).packs_instances() {
+                piece.later_instances = (fit / left).clamp(1, record.instances - piece.instance) - 1;
+            }
+            room = room.saturating_sub(piece.count * (piece.later_instances + 1) * weight + PIECE_COST);
             self.next = piece.successor(self.draws);
-            pieces.push(piece);
+            parts.push(Part::Piece(piece));
         }
-        if pieces.is_empty() {
+        if parts.is_empty() {
             return None;
         }
         let runs_on = self.next.first > 0 && self.draws.record(self.next.draw).1.pipeline().stipples_across_chunks();
@@ -133,8 +102,22 @@ impl<'a> Chunker<'a> {
         Some(Stipple { start, runs_on })
     }
 
+    /// Adds the clears that come before the next piece, as far as they fit `room`. True if that is all of them.
+    #[inline]
+    fn take_clears(&mut self, room: &mut u32, parts: &mut Vec<Part>) -> bool {
+        while let Some((_, clear)) = self.draws.clears.get(self.next_clear).filter(|clear| clear.0 <= self.next.draw) {
+            if *room == 0 {
+                return false;
+            }
+            parts.push(Part::Clear(self.next_clear as u32));
+            *room = room.saturating_sub(clear.layers.len() as u32 + PIECE_COST);
+            self.next_clear += 1;
+        }
+        true
+    }
+
     /// Adds the children of the current family that fit `room`. True if that finishes the family.
-    fn take_children(&mut self, wave: &Wave, weight: u32, room: &mut u32, pieces: &mut Vec<Piece>) -> bool {
+    fn take_children(&mut self, wave: &Wave, weight: u32, room: &mut u32, parts: &mut Vec<Part>) -> bool {
         let [index, parent, first] = self.child;
         let Some(family) = wave.families.get(index as usize) else { return false };
         let (mut piece, fit) = (Piece { family: index, parent, first, count: 0, ..family.piece }, *room / weight);
@@ -151,7 +134,7 @@ impl<'a> Chunker<'a> {
         }
         if piece.count > 0 {
             *room = room.saturating_sub(piece.count * weight + PIECE_COST);
-            pieces.push(piece);
+            parts.push(Part::Piece(piece));
         }
         let is_finished = self.child[1] as usize == family.children.len();
         if is_finished {

@@ -2,11 +2,9 @@
 //!
 //! A crossing is always computed from the inside end of its edge, so triangles that share an edge share the new vertex.
 
-use super::Shaded;
-use super::sink::{Kept, Sink};
+use super::shaded::Shaded;
 use crate::draws::DrawState;
 use crate::pipeline::Shape;
-use gpu_core::Result;
 use gpu_core::limits::{MAX_CLIP_DISTANCES, MAX_POINT_SIZE};
 use gpu_shader::interface::Interpolation;
 use gpu_shader::routine::vertex::{GUARD_BAND, SUBPIXELS, ScreenVertex};
@@ -14,7 +12,7 @@ use smallvec::SmallVec;
 use std::array::from_fn;
 
 /// Each plane adds at most one corner to a convex polygon. Rounding could add more, which are dropped.
-const MAX_CORNERS: usize = 3 + 6 + MAX_CLIP_DISTANCES as usize;
+pub const MAX_CORNERS: usize = 3 + 6 + MAX_CLIP_DISTANCES as usize;
 
 /// The words of a shaded vertex.
 pub type Vertex = SmallVec<[u32; 32]>;
@@ -184,32 +182,4 @@ impl Primitive<'_> {
         }
         words
     }
-}
-
-/// Bins the visible part of a filled triangle.
-pub fn triangle(sink: &mut Sink, shaded: &Shaded, indices: [u32; 3]) -> Result<()> {
-    let given = Primitive { state: sink.state, shaded, provoking: indices[0], indices: &indices };
-    if given.is_whole() {
-        let [a, b, c] = indices.map(|index| sink.keep(shaded.vertex(index)));
-        sink.triangle([a?, b?, c?]);
-        return Ok(());
-    }
-    // Sorted corners give the same polygon and the same fan, in whatever order they came.
-    let mut order = [0, 1, 2];
-    order.sort_by_key(|&corner| shaded.positions[indices[corner] as usize].map(f32::to_bits));
-    let is_reversed = order[1] != (order[0] + 1) % 3;
-    let triangle = Primitive { indices: &order.map(|corner| indices[corner]), ..given };
-    let corners = triangle.clip();
-    let polygon = corners.iter().map(|point| sink.keep(&triangle.vertex(point)));
-    let mut polygon = polygon.collect::<Result<SmallVec<[Kept; MAX_CORNERS]>>>()?;
-    // Varyings are interpolated from a triangle's first corner, and lose precision with the distance from it.
-    let centre = sink.state.projection.offset;
-    let distance = |&i: &usize| [0, 1].map(|axis| polygon[i].1[axis].abs_diff(centre[axis] as i32)).into_iter().max();
-    let nearest = (0..polygon.len()).min_by_key(distance);
-    polygon.rotate_left(nearest.unwrap_or(0));
-    for i in 2..polygon.len() {
-        let [second, third] = if is_reversed { [i, i - 1] } else { [i - 1, i] };
-        sink.triangle_from(0, [polygon[0], polygon[second], polygon[third]]);
-    }
-    Ok(())
 }

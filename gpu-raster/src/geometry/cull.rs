@@ -3,9 +3,10 @@
 //! The vector code handles what fits 32-bit products. It leaves the rest to [`Culler::judge`], its plain twin.
 
 use super::assemble::Assembly;
-use super::bins::TileBox;
 use super::order::Order;
-use super::{Shaded, grow};
+use super::shaded::{Shaded, grow};
+use crate::bins::place::TileBox;
+use crate::bounds::{pixel_bounds, sample_reach};
 use crate::draws::DrawState;
 use crate::rect::Rect;
 use crate::simd::with_simd;
@@ -14,7 +15,7 @@ use gpu_core::limits::SUBPIXEL_BITS;
 use gpu_core::vk;
 use gpu_shader::ir::LANES;
 use gpu_shader::routine::fragment::Triangle;
-use gpu_shader::routine::tile::{TILE_SIZE, sample_positions};
+use gpu_shader::routine::tile::TILE_SIZE;
 use gpu_shader::routine::vertex::{SUBPIXELS, ScreenVertex};
 
 /// Products of differences below this many subpixels, and the difference of two such products, fit 32 bits.
@@ -56,19 +57,6 @@ impl Verdict {
     }
 }
 
-/// The lowest and the highest coordinate of a sample inside its pixel, in subpixels.
-pub fn sample_reach(samples: u32) -> [i32; 2] {
-    let coordinates = || sample_positions(samples).iter().flatten().map(|&sixteenths| sixteenths * (SUBPIXELS / 16));
-    [coordinates().min().unwrap_or(0), coordinates().max().unwrap_or(0)]
-}
-
-/// The pixels that have a sample inside the triangle's box. The fill rule leaves out its right and bottom sides.
-#[inline(always)]
-pub fn pixel_bounds([a, b, c]: [[i32; 2]; 3], [lowest, highest]: [i32; 2]) -> Rect {
-    let min = [0, 1].map(|i| (a[i].min(b[i]).min(c[i]) - highest + SUBPIXELS - 1) >> SUBPIXEL_BITS);
-    Rect { min, max: [0, 1].map(|i| (a[i].max(b[i]).max(c[i]) - lowest - 1) >> SUBPIXEL_BITS) }
-}
-
 /// Twice the signed area, in square subpixels.
 #[inline]
 pub fn double_area(corners: [[i32; 2]; 3]) -> i64 {
@@ -78,7 +66,7 @@ pub fn double_area(corners: [[i32; 2]; 3]) -> i64 {
 
 pub struct Culler {
     scissor: Rect,
-    reach: [i32; 2],
+    pub reach: [i32; 2],
     /// The face of a triangle whose area is positive, and of one whose area is negative, unless it is culled.
     faces: [Option<u32>; 2],
     /// Which of them is a back face's.
@@ -105,13 +93,23 @@ impl Culler {
         self.faces[if area == 0 { self.back } else { usize::from(area < 0) }]
     }
 
+    /// The tiles of what the scissor leaves of these pixels, if it leaves any.
+    #[inline]
+    pub fn tiles(&self, bounds: &Rect) -> Option<TileBox> {
+        let pixels = bounds.intersect(&self.scissor);
+        (!pixels.is_empty()).then(|| TileBox::new(&pixels.tiles()))
+    }
+
     /// Judges a triangle inside the guard band, which is to begin with corner `first`; `None` if it is rejected.
     /// One that is part of a point or a line is given its `face`.
     #[inline]
     pub fn judge(&self, corners: [[i32; 2]; 3], first: usize, face: Option<u32>) -> Option<Verdict> {
-        let (area, pixels) = (double_area(corners), pixel_bounds(corners, self.reach).intersect(&self.scissor));
-        let face = face.or_else(|| self.face(area)).filter(|_| area != 0 && !pixels.is_empty())?;
-        Some(Verdict { flags: face | Order::new(first, area).0, tiles: TileBox::new(&pixels.tiles()) })
+        let area = double_area(corners);
+        let face = face.or_else(|| self.face(area)).filter(|_| area != 0)?;
+        Some(Verdict {
+            flags: face | Order::new(first, area).0,
+            tiles: self.tiles(&pixel_bounds(corners, self.reach))?,
+        })
     }
 
     /// The triangles of a piece that are left, in order. `room` is only memory.

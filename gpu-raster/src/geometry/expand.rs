@@ -1,27 +1,17 @@
-//! Draws points, lines and the outlines of polygons as quadrilaterals, each of two triangles.
+//! The lines and the outlines of polygons that need vertices of their own: because they are clipped, or because they
+//! are drawn as quadrilaterals of two triangles.
 
 use super::clip::{Primitive, Vertex};
 use super::cull::double_area;
 use super::line::Segment;
+use super::shaded::{Shaded, position};
 use super::sink::Sink;
-use super::{Shaded, position};
 use crate::pipeline::Shape;
+use crate::stroke::{half, limit_size};
 use gpu_core::Result;
-use gpu_core::limits::MAX_POINT_SIZE;
-
-use gpu_shader::routine::fragment::{Outline, Triangle};
-use gpu_shader::routine::vertex::{GUARD_BAND, SUBPIXELS, ScreenVertex};
+use gpu_shader::routine::fragment::{Figure, Outline, Triangle};
+use gpu_shader::routine::vertex::{GUARD_BAND, SUBPIXELS};
 use smallvec::SmallVec;
-
-/// A point's size or a line's width within its limits, in pixels.
-pub fn limit_size(pixels: f32) -> f32 {
-    if pixels.is_nan() { 1.0 } else { pixels.clamp(1.0, MAX_POINT_SIZE) }
-}
-
-/// Half of that many pixels, in subpixels.
-pub fn half(pixels: f32) -> i32 {
-    (pixels * (SUBPIXELS / 2) as f32).round_ties_even() as i32
-}
 
 /// Corner `i` is a copy of `ends[i / 2]` that is moved by `shifts[i]` and then changed by `finish(i, words)`. Corners 0
 /// and 3 are opposite. Nothing is kept of one that covers no sample.
@@ -49,7 +39,7 @@ fn quadrilateral(
         kept[i] = words.as_ptr();
     }
     for (half, corners) in halves.into_iter().zip([[kept[0], kept[1], kept[2]], [kept[1], kept[3], kept[2]]]) {
-        half.into_iter().for_each(|verdict| sink.push(&corners, verdict));
+        half.into_iter().try_for_each(|verdict| sink.push(&corners, verdict))?;
     }
     Ok(())
 }
@@ -70,15 +60,13 @@ fn square(sink: &mut Sink, face: u32, centre: &[u32], size: f32) -> Result<()> {
 }
 
 fn segment(sink: &mut Sink, face: u32, ends: &mut [Vertex; 2], stippled_pixels: &mut f64) -> Result<()> {
+    if sink.state.pipeline().outline.figure == Figure::Line {
+        let Some(tiles) = sink.judge_line(ends.each_ref().map(|end| position(end))) else { return Ok(()) };
+        let [from, to] = [sink.keep(&ends[0])?.0, sink.keep(&ends[1])?.0];
+        return sink.line([from, to, from], face, tiles);
+    }
     let Some(segment) = Segment::new(sink.state, ends, stippled_pixels) else { return Ok(()) };
     quadrilateral(sink, face, [&ends[0], &ends[1]], segment.shifts(), |corner, vertex| segment.finish(corner, vertex))
-}
-
-pub fn point(sink: &mut Sink, shaded: &Shaded, index: u32) -> Result<()> {
-    match shaded.vertex(index) {
-        centre if centre[0] as i32 == ScreenVertex::NEEDS_CLIPPING => Ok(()),
-        centre => square(sink, Triangle::FRONT, centre, shaded.point_sizes[index as usize]),
-    }
 }
 
 /// `stippled_pixels` is how far the pattern has come, before and after.

@@ -1,14 +1,12 @@
-//! The quadrilateral that a line covers in each mode, after "Line Segments" in the Vulkan specification.
+//! The quadrilateral of a line that is drawn as two triangles, because it is a rectangle or its corners carry words of
+//! their own.
 //!
-//! By default it is a parallelogram, widened along the minor axis. A Bresenham line is the same with a whole width,
-//! and with its ends moved so that it covers just the pixels whose diamonds it leaves. A smooth line is a
-//! rectangle that is half a pixel larger all round, and fades out over one pixel.
+//! A smooth line is a rectangle that is half a pixel larger all round, and fades out over one pixel.
 
 use super::clip::Vertex;
-use super::expand::{half, limit_size};
-use super::position;
+use super::shaded::position;
 use crate::draws::DrawState;
-use gpu_core::limits::SUBPIXEL_BITS;
+use crate::stroke::{Stroke, half, limit_size};
 use gpu_core::vk::LineRasterizationModeKHR as Mode;
 use gpu_shader::interface::Interpolation;
 use gpu_shader::routine::fragment::Outline;
@@ -24,15 +22,6 @@ pub struct Segment {
     lengthening: [i32; 2],
     /// Half the width and half the length of the quadrilateral in pixels, if the line fades out there.
     reach: Option<[f32; 2]>,
-}
-
-/// The first column along `major` whose diamond a line has yet to leave at `at`, going in `direction`.
-fn next_column(at: [i32; 2], major: usize, direction: i32) -> i32 {
-    let offset = at.map(|c| (c & (SUBPIXELS - 1)) - SUBPIXELS / 2);
-    // Ties are broken by moving the point a little to the left.
-    let is_inside = offset[0].abs() + offset[1].abs() - i32::from(offset[0] > 0) < SUBPIXELS / 2;
-    let is_past_centre = (offset[major] > 0) == (direction > 0);
-    (at[major] >> SUBPIXEL_BITS) + if is_past_centre && !is_inside { direction } else { 0 }
 }
 
 /// The vertex of the line through `ends` whose coordinate along `major` is `coordinate`.
@@ -57,14 +46,12 @@ fn slide(state: &DrawState, ends: &[Vertex; 2], major: usize, coordinate: i32) -
 }
 
 /// Moves the ends to the sides of the first and the last column, and gives the number of columns.
-fn follow_diamonds(state: &DrawState, ends: &mut [Vertex; 2], major: usize, width: f32) -> i32 {
-    let [mut from, mut to] = ends.each_ref().map(|end| position(end));
-    // It is the first row of a wide line that follows the rule.
-    [&mut from, &mut to].into_iter().for_each(|at| at[1 - major] -= half(width - 1.0));
-    let direction = (to[major] - from[major]).signum();
-    let [first, end] = [from, to].map(|at| next_column(at, major, direction));
-    *ends = [first, end].map(|column| slide(state, ends, major, (column + i32::from(direction < 0)) * SUBPIXELS));
-    (end - first) * direction
+fn follow_diamonds(state: &DrawState, ends: &mut [Vertex; 2], major: usize) -> i32 {
+    let [from, to] = ends.each_ref().map(|end| position(end));
+    let [low, high] = Stroke::new([from, to], state.pen).span;
+    let sides = if from[major] < to[major] { [low, high] } else { [high, low] };
+    *ends = sides.map(|side| slide(state, ends, major, side));
+    (high - low) / SUBPIXELS
 }
 
 impl Segment {
@@ -89,7 +76,7 @@ impl Segment {
                 }
                 ([-run[1], run[0]].map(|c| (c * scale).round() as i32), length / f64::from(SUBPIXELS))
             }
-            Mode::BRESENHAM => (upright(width.round()), follow_diamonds(state, ends, major, width.round()).into()),
+            Mode::BRESENHAM => (upright(width.round()), follow_diamonds(state, ends, major).into()),
             _ => (upright(width), run[major].abs() / f64::from(SUBPIXELS)),
         };
         if pipeline.outline.stippled && pixels > 0.0 {

@@ -1,12 +1,13 @@
 //! The task and mesh stages. Tasks run in a wave. Each mesh is drawn as soon as it is made, while it is in the cache.
 
 use super::assemble::{Assembly, pad};
-use super::grow;
 use super::outlet::Outlet;
+use super::shaded::{Shaded, grow};
 use super::wave::{Family, Wave, children_of};
-use super::work::{Shaded, Work};
-use crate::stages::Mesh;
-use crate::{MeshGroups, Statistic};
+use super::work::Work;
+use crate::mesh_groups::MeshGroups;
+use crate::stages::{Mesh, PAYLOAD_WORD};
+use crate::statistics::Statistic;
 use gpu_core::Result;
 
 use gpu_shader::Shader;
@@ -15,9 +16,6 @@ use gpu_shader::routine::mesh::MeshWorkgroup;
 use gpu_shader::routine::vertex::VertexInputs;
 use gpu_shader::routine::workgroup::Workgroup;
 use std::ops::Range;
-
-/// The words of a task in a wave start with how many workgroups it launches along each axis. Its payload follows.
-pub const PAYLOAD_WORD: usize = 4;
 
 /// One thread's memory for task and mesh shaders.
 #[derive(Default)]

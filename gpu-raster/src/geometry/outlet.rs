@@ -1,17 +1,23 @@
 //! Where the primitives of the last stage go: to queries, to transform feedback, and to the bins.
 
 use super::assemble::Assembly;
-use super::bins::Binner;
 use super::capture::Captor;
 use super::cull::Survivor;
+use super::expand;
+use super::figures::{self, Lines};
+use super::shaded::Shaded;
 use super::sink::Sink;
-use super::work::{Shaded, Work};
-use super::{clip, expand};
-use crate::Statistic;
-use crate::arena::Cursor;
+use super::triangles::{self, Places};
+use super::work::{Job, Work};
+use crate::bins::id::{CHUNK_SHIFT, CLEAR, note};
+use crate::bins::place::TileBox;
+use crate::bins::{Bins, Slab};
 use crate::counters::Counters;
 use crate::pipeline::Shape;
+use crate::statistics::Statistic;
 use gpu_core::Result;
+use gpu_core::arena::Cursor;
+use gpu_shader::routine::fragment::Figure;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// What one thread has made of its current chunk.
@@ -19,27 +25,39 @@ use std::sync::atomic::Ordering::Relaxed;
 pub struct Outlet {
     /// The place of the chunk in its round.
     pub order: u32,
-    pub binner: Binner,
-    pub captor: Captor,
+    /// These two belong to the round, and are here only during a chunk.
+    pub bins: Bins,
     pub cursor: Cursor,
+    pub captor: Captor,
     pub counters: Counters,
     survivors: Vec<Survivor>,
+    places: Places,
+    lines: Lines,
     /// How far the stipple pattern of the current strip has come.
     pub stippled_pixels: f64,
 }
 
 impl Outlet {
     pub fn begin_chunk(&mut self, order: u32, stippled_pixels: f64) {
-        self.binner.clear();
         self.captor.runs.clear();
         self.order = order;
         self.stippled_pixels = stippled_pixels;
     }
 
+    /// Bins the clear at this place in the draw list.
+    pub fn clear(&mut self, job: &Job, index: u32) -> Result<()> {
+        let (_, clear) = &job.draws.clears[index as usize];
+        let entry = note(self.order << CHUNK_SHIFT | CLEAR, index);
+        job.targets.layers[clear.layers.clone()].iter().try_for_each(|&layer| {
+            self.bins.layer = layer;
+            self.bins.push(job.arena, entry, TileBox::new(&clear.pixels.tiles()), || Slab::EVERYWHERE)
+        })
+    }
+
     /// Takes the primitives of a vertex or an evaluation shader.
     #[inline]
     pub fn take(&mut self, work: &Work, assembly: &Assembly, shaded: &Shaded) -> Result<()> {
-        if work.state.observers.any() {
+        if work.state.observers().any() {
             self.observe(work, 0, assembly, &shaded.records, |vertex| vertex)?;
         }
         self.rasterize(work, assembly, shaded)
@@ -58,7 +76,7 @@ impl Outlet {
         if let Some(statistics) = work.state.statistics() {
             statistics.streams[stream].generated.fetch_add(assembly.primitives as u64, Relaxed);
         }
-        if !work.state.observers.captures {
+        if !work.state.observers().captures {
             return Ok(());
         }
         self.captor.keep(work, stream, assembly, records, record_of, &mut self.cursor)
@@ -78,35 +96,41 @@ impl Outlet {
         if pipeline.state.rasterizer_discard || (state.fragment.is_none() && !has_viewports) {
             return Ok(());
         }
-        let mut sink = Sink::new(job, self.order, record.side, &mut self.cursor, &mut self.binner);
+        let mut sink = Sink::new(job, self.order, record.side, &mut self.cursor, &mut self.bins);
         let (layered, routes) = (pipeline.picks_layer && job.layers > 1, &shaded.routes[..assembly.vertex_count]);
         if !layered {
-            sink.binner.set_layer(record.view.into());
+            sink.bins.layer = record.view.into();
         }
         let shares_viewport = !has_viewports || routes.iter().all(|route| route.viewport == routes[0].viewport);
         if pipeline.shape == Shape::Triangles && shares_viewport {
             if has_viewports {
                 sink.set_viewport(routes[0].viewport);
             }
-            let survivors = sink.culler.survivors(assembly, shaded, job.engine.config.fast_paths, &mut self.survivors);
-            return sink.survivors(survivors, assembly, shaded, layered, &mut self.counters);
+            let survivors = sink.culler.survivors(assembly, shaded, job.context.fast_paths(), &mut self.survivors);
+            self.counters.clipped += self.places.bin(&mut sink, survivors, (assembly, shaded), layered)?;
+            return Ok(());
         }
+        self.lines.begin_piece(assembly.vertex_count);
         for primitive in 0..assembly.primitives as u32 {
             let corners = assembly.corners(primitive as usize);
-            sink.primitive = assembly.first_primitive + primitive;
+            sink.primitive = assembly.number_of(primitive);
             if has_viewports {
                 sink.set_viewport(routes[corners[0] as usize].viewport);
             }
             if layered {
-                sink.binner.set_layer(routes[corners[0] as usize].layer.into());
+                sink.bins.layer = routes[corners[0] as usize].layer.into();
             }
-            if !pipeline.stipples_strips() || assembly.strip_heads.binary_search(&primitive).is_ok() {
-                self.stippled_pixels = 0.0;
-            }
-            match (pipeline.topology.corners(), pipeline.shape) {
-                (1, _) => expand::point(&mut sink, shaded, corners[0])?,
-                (2, _) => expand::line(&mut sink, shaded, corners, &mut self.stippled_pixels)?,
-                (_, Shape::Triangles) => clip::triangle(&mut sink, shaded, corners)?,
+            match (pipeline.outline.figure, pipeline.topology.corners(), pipeline.shape) {
+                (Figure::Point, ..) => figures::point(&mut sink, shaded, corners[0])?,
+                (Figure::Line, 2, _) => self.lines.line(&mut sink, shaded, corners)?,
+                (Figure::Line, ..) => self.lines.outline(&mut sink, shaded, corners)?,
+                (_, 2, _) => {
+                    if !pipeline.stipples_strips() || assembly.strip_heads.binary_search(&primitive).is_ok() {
+                        self.stippled_pixels = 0.0;
+                    }
+                    expand::line(&mut sink, shaded, corners, &mut self.stippled_pixels)?;
+                }
+                (.., Shape::Triangles) => triangles::visible_part(&mut sink, shaded, corners)?,
                 _ => expand::outline(&mut sink, shaded, corners)?,
             }
         }

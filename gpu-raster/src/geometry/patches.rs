@@ -2,12 +2,13 @@
 
 use super::assemble::{Assembly, pad};
 use super::outlet::Outlet;
+use super::shaded::Shaded;
 use super::strips::Strips;
-use super::tessellator::{Levels, Pattern, Patterns};
 use super::wave::{Family, Wave, children_of};
-use super::work::{Shaded, Work};
-use crate::Statistic;
+use super::work::Work;
 use crate::stages::Tessellation;
+use crate::statistics::Statistic;
+use crate::tessellator::{Levels, Pattern, Patterns};
 use gpu_core::Result;
 use gpu_core::memory::OVERREAD_BYTES;
 use gpu_shader::ir::LANES;
@@ -117,7 +118,7 @@ impl Patches {
         self.points.coordinates.iter_mut().for_each(Vec::clear);
         for (patch, taken) in children_of(family, work.piece) {
             let levels = levels(stage, words, patch as usize).expect("a patch with children is not discarded");
-            let pattern = self.patterns.get(&stage.tessellator, levels, work.job.engine.config.fast_paths);
+            let pattern = self.patterns.get(&stage.tessellator, levels, work.job.context.fast_paths());
             self.points.add(patch, pattern, &pattern.corners[taken.start as usize..taken.end as usize]);
         }
         let Points { assembly, coordinates, .. } = &mut self.points;

@@ -1,11 +1,12 @@
 //! The geometry stage: runs its shader for primitives, and cuts the strips that it emits into others.
 
-use super::assemble::{Assembly, pad};
+use super::assemble::{Assembly, Input, pad};
 use super::outlet::Outlet;
-use super::work::{Shaded, Work};
-use super::{Topology, grow};
-use crate::Statistic;
+use super::shaded::{Shaded, grow};
+use super::work::Work;
 use crate::stages::Geometry;
+use crate::statistics::Statistic;
+use crate::topology::Topology;
 use gpu_core::Result;
 use gpu_core::limits::MAX_STREAMS;
 use gpu_shader::interface::Primitive;
@@ -14,9 +15,8 @@ use gpu_shader::routine::geometry::{GeometryBatch, STARTS_STRIP};
 
 /// The shader is called for runs that have about this many places, so that what it emits is still in the cache.
 const PLACES_IN_A_CALL: usize = 768;
-
-/// A primitive that comes in: its `PrimitiveId`, and the records of as many vertices as it has.
-pub type Input = (u32, [u32; 6]);
+/// The fewest runs in a call. One that has many places seldom fills them.
+const MIN_RUNS: usize = 4 * LANES;
 
 /// One thread's memory for geometry shaders. A *run* is one invocation for one primitive.
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl Strips {
         let stage = work.stages().0.geometry.as_ref().expect("only a pipeline with a geometry shader comes here");
         let interface = stage.shader.interface();
         let width = interface.input_primitive.map_or(1, Primitive::vertices) as usize;
-        let most = (PLACES_IN_A_CALL / interface.output_vertices.max(1) as usize).max(1).next_multiple_of(LANES);
+        let most = (PLACES_IN_A_CALL / interface.output_vertices.max(1) as usize).max(MIN_RUNS).next_multiple_of(LANES);
         grow(&mut self.corners, most * width);
         self.primitive_ids.clear();
         self.invocation_ids.clear();
@@ -89,7 +89,7 @@ impl Strips {
         work.count(Statistic::GeometryInvocations, runs);
         self.primitive_ids.clear();
         self.invocation_ids.clear();
-        let (drawn, is_observed) = (work.pipeline.state.rasterization_stream, work.state.observers.any());
+        let (drawn, is_observed) = (work.pipeline.state.rasterization_stream, work.state.observers().any());
         let streams = (0..MAX_STREAMS as u32).filter(|stream| interface.streams >> stream & 1 == 1);
         for stream in streams.filter(|&stream| is_observed || stream == drawn) {
             match work.pipeline.topology {

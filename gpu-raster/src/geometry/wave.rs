@@ -4,21 +4,15 @@
 //! run ahead of the chunks, in parallel, a wave of bounded size at a time. Their children are then counted, so the
 //! chunker cuts those like any other primitives, inside a parent too. A wave outlasts rounds, so no parent runs twice.
 
-use super::chunker::Piece;
-use super::work::Work;
-use super::{GeometryWorker, Job, grow};
+use super::piece::Piece;
+use super::shaded::grow;
 use crate::draws::DrawList;
-use crate::executor::Worker;
-use gpu_core::Result;
 use gpu_core::memory::OVERREAD_BYTES;
 use gpu_shader::ir::LANES;
-use parking_lot::Mutex;
 
 /// A wave ends with the family that takes it past either of these. Neither depends on the threads, so no cut does.
 const WAVE_WORDS: usize = (2 << 20) / 4;
 const WAVE_FAMILIES: usize = 4096;
-/// Fewer parents than this are done before another thread has woken.
-const SMALL_WAVE: u32 = 64;
 
 /// The parents of one piece.
 pub struct Family {
@@ -31,28 +25,29 @@ pub struct Family {
     words: [usize; 2],
 }
 
+/// The patches or tasks that have run ahead, with what they hand on.
 #[derive(Default)]
 pub struct Wave {
-    pub families: Vec<Family>,
+    pub(crate) families: Vec<Family>,
     /// What all children together take of chunks.
-    pub cost: u64,
+    pub(crate) cost: u64,
     words: Vec<u32>,
 }
 
 impl Wave {
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.families.clear();
         self.cost = 0;
     }
 
     /// A family, and what its parents hand on. Those words are padded as a span is.
-    pub fn family(&self, index: u32) -> (&Family, &[u32]) {
+    pub(crate) fn family(&self, index: u32) -> (&Family, &[u32]) {
         let family = &self.families[index as usize];
         (family, &self.words[family.words[0]..][..family.words[1]])
     }
 
     /// Makes families of the parents from `next` on, and passes over the draws that have none.
-    fn plan(&mut self, draws: &DrawList, mut next: Piece) {
+    pub(crate) fn plan(&mut self, draws: &DrawList, mut next: Piece) {
         self.clear();
         let mut used = 0;
         while (next.draw as usize) < draws.records.len() && used < WAVE_WORDS && self.families.len() < WAVE_FAMILIES {
@@ -69,36 +64,22 @@ impl Wave {
         grow(&mut self.words, used);
     }
 
-    /// Replaces the wave by that of the parents from `next` on.
-    pub fn run(&mut self, job: &Job, workers: &mut [Worker], next: Piece) -> Result<()> {
-        self.plan(job.draws, next);
-        let (mut rest, failure) = (&mut self.words[..], Mutex::new(Ok(())));
-        let is_small = self.families.iter().map(|family| family.piece.count).sum::<u32>() < SMALL_WAVE;
-        let threads = if is_small { 1 } else { self.families.len() };
-        let waiting = Mutex::new(self.families.iter_mut().map(|family| {
+    /// Each family that is planned, with the room for what its parents hand on.
+    pub(crate) fn planned(&mut self) -> impl Iterator<Item = (&mut Family, &mut [u32])> {
+        let mut rest = &mut self.words[..];
+        self.families.iter_mut().map(move |family| {
             let words = rest.split_off_mut(..family.words[1]).expect("the plan has made room");
             (family, words)
-        }));
-        job.engine.share(workers, threads, |Worker { geometry, scratch, .. }| {
-            let GeometryWorker { projections, assembly, shaded, meshes, .. } = geometry;
-            let mut run = |(family, words): (&mut Family, &mut [u32])| {
-                let piece = family.piece;
-                let work = &mut Work::new(job, &piece, projections, scratch);
-                match work.stages().0.mesh {
-                    Some(_) => meshes.run_tasks(work, family, words),
-                    None => super::patches::control(work, assembly, shaded, family, words),
-                }
-            };
-            if let Err(error) = std::iter::from_fn(|| waiting.lock().next()).try_for_each(&mut run) {
-                *failure.lock() = Err(error);
-            }
-        });
+        })
+    }
+
+    /// Adds up the children, once all parents have run.
+    pub(crate) fn count_children(&mut self, draws: &DrawList) {
         let cost = |family: &Family| {
-            let weight = job.draws.records[family.piece.draw as usize].weight;
+            let weight = draws.records[family.piece.draw as usize].weight;
             family.children.iter().map(|&count| u64::from(count)).sum::<u64>() * u64::from(weight)
         };
         self.cost = self.families.iter().map(cost).sum();
-        failure.into_inner()
     }
 }
 

@@ -1,38 +1,30 @@
 //! What every stage needs in order to run for one piece, and the vertex stage.
 
 use super::assemble::Assembly;
-use super::chunker::Piece;
-use super::{Job, grow};
-use crate::draws::{DrawRecord, DrawState};
+use super::piece::Piece;
+use super::shaded::{Shaded, grow};
+use crate::draws::{DrawList, DrawRecord, DrawState};
+use crate::pipeline::GraphicsPipeline;
 use crate::stages::{StageDraw, Stages};
-use crate::table::Table;
-use crate::{GraphicsPipeline, Statistic};
+use crate::statistics::Statistic;
+use crate::targets::Targets;
 use gpu_core::Result;
+use gpu_core::arena::Arena;
+use gpu_shader::context::{Context, Table};
 use gpu_shader::ir::LANES;
 use gpu_shader::routine::project::ProjectBatch;
-use gpu_shader::routine::vertex::{ClipDistances, Projection, Recording, Route, VertexBatch, VertexInputs};
+use gpu_shader::routine::vertex::{Projection, Recording, VertexBatch, VertexInputs};
 use gpu_shader::{Scratch, Shader};
 use std::sync::atomic::AtomicBool;
 
-/// The vertices of some primitives, as a routine leaves them. With an [`Assembly`], this is all that clipping, culling
-/// and binning know of the stages before them.
-#[derive(Default)]
-pub struct Shaded {
-    pub words: Vec<u32>,
-    pub words_each: usize,
-    pub positions: Vec<[f32; 4]>,
-    /// These hold something only for a pipeline that has a use for it.
-    pub point_sizes: Vec<f32>,
-    pub clip_distances: Vec<ClipDistances>,
-    pub routes: Vec<Route>,
-    pub records: Vec<u32>,
-}
-
-impl Shaded {
-    #[inline]
-    pub fn vertex(&self, index: u32) -> &[u32] {
-        &self.words[index as usize * self.words_each..][..self.words_each]
-    }
+/// What all the threads that bin one round share.
+pub struct Job<'a> {
+    pub context: &'a Context,
+    pub draws: &'a DrawList,
+    pub targets: &'a Targets,
+    pub arena: &'a Arena,
+    /// How many layers a primitive can choose from.
+    pub layers: u32,
 }
 
 /// One thread at work on one piece.
@@ -99,10 +91,10 @@ impl<'a> Work<'a> {
 
     /// Calls a routine. It fails if that was stopped, and so has left its results unwritten.
     #[inline(always)]
-    pub fn run(&mut self, shader: Option<&Shader>, call: impl FnOnce(&mut Scratch, &AtomicBool)) -> Result<()> {
-        let engine = self.job.engine;
-        engine.shade(&self.pipeline.label, shader, self.scratch, |scratch| call(scratch, engine.stop_flag()));
-        engine.check()
+    pub fn run(&mut self, shader: Option<&Shader>, mut call: impl FnMut(&mut Scratch, &AtomicBool)) -> Result<()> {
+        let context = self.job.context;
+        context.shade(&self.pipeline.label, shader, self.scratch, |scratch| call(scratch, context.stop_flag()));
+        context.check()
     }
 
     /// Makes room in `shaded` for the vertices of `assembly`, and describes both to a routine.
@@ -125,6 +117,7 @@ impl<'a> Work<'a> {
         VertexBatch {
             inputs,
             indices: assembly.vertices[..room].as_ptr(),
+            later_instances: assembly.later_instances.as_ptr(),
             vertices: shaded.words.as_mut_ptr(),
             positions: shaded.positions.as_mut_ptr(),
             point_sizes: shaded.point_sizes.as_mut_ptr(),
@@ -139,7 +132,7 @@ impl<'a> Work<'a> {
     /// Assembles the piece and shades its vertices. False if it has no primitive.
     #[inline]
     pub fn shade_vertices(&mut self, assembly: &mut Assembly, shaded: &mut Shaded) -> Result<bool> {
-        assembly.assemble(self.job.draws, self.piece, self.job.engine.config.fast_paths);
+        assembly.assemble(self.job.draws, self.piece, self.job.context.fast_paths());
         let (Some(routine), 1..) = (&self.state.vertex, assembly.primitives) else { return Ok(false) };
         self.count(Statistic::InputPrimitives, assembly.primitives);
         self.count(Statistic::VertexInvocations, assembly.vertex_count);

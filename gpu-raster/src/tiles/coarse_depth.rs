@@ -1,81 +1,18 @@
-//! Hierarchical Z: the farthest depth in each block of a tile, against which whole triangles are rejected,
-//! and the same test for single quads.
+//! Hierarchical Z: the farthest depth in each block of a tile, against which whole triangles are rejected.
 //!
 //! The bounds are read back from the depth planes now and then. In between they stay true, because depth only comes
 //! nearer; a draw that could move it the other way throws them away.
 
+use crate::depth_order::DepthOrder;
 use crate::rect::Rect;
 use crate::simd::with_simd;
-use fearless_simd::{Simd, i32x4, i32x8, prelude::*};
-use gpu_core::format::{Format, Numeric};
-use gpu_core::vk::CompareOp;
-use gpu_shader::routine::tile::{PLANE_QUADS, QUADS_ACROSS, Quad, TILE_QUADS, TILE_SIZE};
+use fearless_simd::{Simd, i32x8, prelude::*};
+use gpu_shader::routine::tile::{PLANE_QUADS, QUADS_ACROSS, TILE_QUADS, TILE_SIZE};
 
 const BLOCK: usize = 8;
 const BLOCKS_ACROSS: usize = TILE_SIZE as usize / BLOCK;
 /// Reading the bounds back costs about as much as testing a twentieth of this many quads.
 const QUADS_PER_REFRESH: usize = TILE_QUADS;
-
-/// The way in which a depth test lets depth move.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct DepthOrder {
-    /// Flips the bits of a stored depth, if needed, so that a greater number is farther.
-    flip: i32,
-    /// The highest code of a normalized format.
-    scale: Option<f32>,
-}
-
-impl DepthOrder {
-    pub fn new(op: CompareOp, format: Format) -> Option<Self> {
-        let flip = match op {
-            CompareOp::LESS | CompareOp::LESS_OR_EQUAL => 0,
-            CompareOp::GREATER | CompareOp::GREATER_OR_EQUAL => -1,
-            _ => return None,
-        };
-        let depth = format.channels()[0].filter(|_| format.numeric() == Numeric::Unorm);
-        Some(Self { flip, scale: depth.map(|depth| ((1u32 << depth.bits) - 1) as f32) })
-    }
-
-    /// No fragment of a triangle with these corners is nearer than this.
-    #[inline(always)]
-    pub fn nearest(self, depths: [f32; 3]) -> i32 {
-        // The bits of floats from 0 to 1 are in order, and all others are clamped.
-        let [a, b, c] = depths.map(|z| (z.to_bits() as i32).clamp(0, 1f32.to_bits() as i32) ^ self.flip);
-        let nearest = a.min(b).min(c);
-        match self.scale {
-            Some(scale) => (((f32::from_bits((nearest ^ self.flip) as u32) * scale) as i32) ^ self.flip) - 2,
-            // A stored -0.0 is the least of all integers, but no nearer than 0.
-            None if nearest == 0 => i32::MIN,
-            None => nearest,
-        }
-    }
-
-    /// Drops the quads whose covered samples are all nearer than `nearest`, and gives the number of the rest.
-    /// This has no branch, where the routine's own test would take one that cannot be predicted.
-    #[inline(always)]
-    pub fn drop_hidden<S: Simd, const SAMPLES: usize>(
-        self,
-        simd: S,
-        nearest: i32,
-        planes: &[[u32; 4]],
-        quads: &mut [Quad],
-    ) -> usize {
-        let mut count = 0;
-        for i in 0..quads.len() {
-            let (quad, mut open) = (quads[i], 0);
-            for sample in 0..SAMPLES {
-                let stored = i32x4::load_array(
-                    simd,
-                    bytemuck::cast(planes[sample * PLANE_QUADS + usize::from(quad.offset / 16)]),
-                );
-                open |= ((stored ^ self.flip).simd_ge(nearest).to_bitmask() as u32) << Quad::first_bit(sample);
-            }
-            quads[count] = quad;
-            count += usize::from(open & quad.coverage != 0);
-        }
-        count
-    }
-}
 
 pub struct CoarseDepth {
     /// The order for which `farthest` holds.

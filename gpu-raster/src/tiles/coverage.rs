@@ -1,115 +1,124 @@
-//! Finds the quads of a tile that a triangle covers, by the top-left rule.
-//!
-//! An edge function is `a * x + b * y + c` in the tile's pixels. Samples lie on that grid, so dividing out the
-//! subpixels loses no sign, and inside the guard band everything then fits 32 bits. Large triangles go cell by cell,
-//! skipping the cells outside and filling those inside.
+//! Finds the quads of a tile that a primitive covers. A small one tests every pixel of its box.
 
+use super::edges::{Edges, packed};
 use super::quads::{ROOM, Room};
+use crate::bounds::{pixel_bounds, point_bounds};
 use crate::rect::Rect;
 use crate::simd::with_simd;
+use crate::stroke::Stroke;
 use fearless_simd::{Simd, i32x8, prelude::*};
-use gpu_core::limits::SUBPIXEL_BITS;
-use gpu_shader::routine::tile::{Quad, TILE_SIZE, sample_positions};
-use gpu_shader::routine::vertex::SUBPIXELS;
+use gpu_shader::routine::tile::{Quad, TILE_SIZE};
 
-const CELL: i32 = 16;
-/// Further from zero than this, an edge has one sign in the whole tile.
-const FAR: i64 = (1 << 30) - 1;
+/// A box of more pixels than this is quicker to cover by spans.
+const MAX_TESTED_PIXELS: usize = 160;
 const LANE_X: [i32; 8] = [0, 1, 0, 1, 2, 3, 2, 3];
 const LANE_Y: [i32; 8] = [0, 0, 1, 1, 0, 0, 1, 1];
 
-/// A sample is inside where the function is not negative.
-#[derive(Clone, Copy)]
-struct Edge<const SAMPLES: usize> {
-    a: i32,
-    b: i32,
-    c: [i32; SAMPLES],
+/// A primitive, in subpixels from the tile's corner.
+#[derive(Clone, Copy, Debug)]
+pub enum Shape {
+    /// Its corners, in the order that makes the area positive.
+    Triangle([[i32; 2]; 3]),
+    Line(Stroke),
+    /// Its centre, and half its side.
+    Point([i32; 2], i32),
 }
 
+/// The pixels in which a shape is looked for.
 #[derive(Clone, Copy)]
-pub struct Edges<const SAMPLES: usize>([Edge<SAMPLES>; 3]);
+pub struct Area {
+    pub pixels: Rect,
+    /// Whether the shape may have samples in the pixels of the tile beside those.
+    pub is_cut: bool,
+}
 
-impl<const SAMPLES: usize> Edge<SAMPLES> {
-    /// The ends are in subpixels from the tile's corner.
+impl Shape {
     #[inline(always)]
-    fn new(from: [i32; 2], to: [i32; 2]) -> Self {
-        let (a, b) = (from[1] - to[1], to[0] - from[0]);
-        // -1 unless the edge is a left or a top one, that is, unless (a, b) > (0, 0).
-        let bias = ((i64::from(a) << 32) + i64::from(b) - 1) >> 63;
-        let mut c = [0; SAMPLES];
-        for (c, at) in c.iter_mut().zip(sample_positions(SAMPLES as u32)) {
-            let [x, y] = [0, 1].map(|axis| i64::from(at[axis] * (SUBPIXELS / 16) - from[axis]));
-            *c = ((i64::from(a) * x + i64::from(b) * y + bias) >> SUBPIXEL_BITS).clamp(-FAR, FAR) as i32;
+    pub fn bounds(&self, reach: [i32; 2]) -> Rect {
+        match *self {
+            Self::Triangle(corners) => pixel_bounds(corners, reach),
+            Self::Line(ref stroke) => stroke.bounds(reach),
+            Self::Point(centre, half) => point_bounds(centre, half, reach),
         }
-        Self { a, b, c }
     }
 
-    /// The lowest and the highest value at any sample of some pixels.
+    /// Writes the quads that it covers in `area`, which is not empty and lies in its bounds, and gives their number.
     #[inline(always)]
-    fn range(&self, pixels: &Rect) -> [i32; 2] {
-        let ([left, right], [top, bottom]) =
-            ([pixels.min[0], pixels.max[0]].map(|x| self.a * x), [pixels.min[1], pixels.max[1]].map(|y| self.b * y));
-        let (low, high) = self.c.iter().fold((i32::MAX, i32::MIN), |(low, high), &c| (low.min(c), high.max(c)));
-        [low + left.min(right) + top.min(bottom), high + left.max(right) + top.max(bottom)]
+    pub fn quads<S: Simd, const SAMPLES: usize>(&self, simd: S, area: &Area, room: &mut Room) -> usize {
+        match *self {
+            Self::Triangle([a, b, c]) => Edges::<3, SAMPLES>::new([[a, b], [b, c], [c, a]]).quads(simd, area, room),
+            Self::Line(ref stroke) => four_sided::<SAMPLES>(stroke.sides(), area, room),
+            Self::Point(..) if SAMPLES == 1 => rectangle(&area.pixels, room),
+            Self::Point([x, y], half) => {
+                let [a, b, c, d] =
+                    [[x - half, y - half], [x + half, y - half], [x + half, y + half], [x - half, y + half]];
+                four_sided::<SAMPLES>([[a, b], [b, c], [c, d], [d, a]], area, room)
+            }
+        }
+    }
+
+    /// As [`Self::quads`], but a pixel whose centre is inside has all its samples covered.
+    #[inline(never)]
+    pub fn whole_pixels(&self, area: &Area, samples: usize, room: &mut Room) -> usize {
+        let count = with_simd!(simd => self.quads::<_, 1>(simd, area, room));
+        let first_lanes = Quad::of_samples((1 << samples) - 1) & 0x1111_1111;
+        room[..count].iter_mut().for_each(|quad| quad.coverage *= first_lanes);
+        count
     }
 }
 
-/// A quad as one number, so that a step to the next is one addition.
+#[inline(never)]
+fn four_sided<const SAMPLES: usize>(sides: [[[i32; 2]; 2]; 4], area: &Area, room: &mut Room) -> usize {
+    with_simd!(simd => Edges::<4, SAMPLES>::new(sides).quads(simd, area, room))
+}
+
+/// The lanes of the quad at `x` and `y` that lie in `pixels`, which it meets.
 #[inline(always)]
-fn packed(x: i32, y: i32, coverage: u32) -> u64 {
-    bytemuck::cast(Quad::at(x as u32, y as u32, coverage))
+fn lanes_inside(pixels: &Rect, x: i32, y: i32) -> u32 {
+    let columns = u32::from(x >= pixels.min[0]) * 0b0101 + u32::from(x < pixels.max[0]) * 0b1010;
+    let rows = u32::from(y >= pixels.min[1]) * 0b0011 + u32::from(y < pixels.max[1]) * 0b1100;
+    columns & rows
 }
 
-impl<const SAMPLES: usize> Edges<SAMPLES> {
-    const WHOLE: u32 = Quad::of_samples((1 << SAMPLES) - 1);
-
-    /// The corners are in subpixels from the tile's corner, in the order that makes the area positive.
-    #[inline(always)]
-    pub fn new([a, b, c]: [[i32; 2]; 3]) -> Self {
-        Self([Edge::new(a, b), Edge::new(b, c), Edge::new(c, a)])
+/// The quads of some pixels that have one sample each.
+#[inline(always)]
+fn rectangle(pixels: &Rect, room: &mut Room) -> usize {
+    let mut count = 0;
+    for y in pixels.min[1] / 2..pixels.max[1] / 2 + 1 {
+        for x in pixels.min[0] / 2..pixels.max[0] / 2 + 1 {
+            room[count % ROOM] = Quad::at(2 * x as u32, 2 * y as u32, lanes_inside(pixels, 2 * x, 2 * y));
+            count += 1;
+        }
     }
+    count
+}
 
-    /// Writes the covered quads that touch `pixels`, and perhaps covered ones beside them, and gives their number.
-    #[inline(always)]
-    pub fn quads<S: Simd>(&self, simd: S, pixels: &Rect, room: &mut Room) -> usize {
-        let room: &mut [u64; ROOM] = bytemuck::cast_mut(room);
-        let pixels = Rect { min: pixels.min.map(|c| c & !1), max: pixels.max.map(|c| c | 1) };
-        if pixels.area() <= (CELL * CELL) as usize {
-            // Blocks are two quads wide, and the last must not pass the tile's side.
-            let width = pixels.size()[0].next_multiple_of(4) as i32;
-            let left = pixels.min[0].min(TILE_SIZE as i32 - width);
-            return self.test(simd, &Rect { min: [left, pixels.min[1]], ..pixels }, room, 0);
-        }
-        if self.0.iter().all(|edge| edge.range(&pixels)[0] >= 0) {
-            return Self::fill(&pixels, room, 0);
-        }
-        let (pixels, mut count) =
-            (Rect { min: [pixels.min[0] & !3, pixels.min[1]], max: [pixels.max[0] | 3, pixels.max[1]] }, 0);
-        for top in (pixels.min[1]..=pixels.max[1]).step_by(CELL as usize) {
-            for left in (pixels.min[0]..=pixels.max[0]).step_by(CELL as usize) {
-                let cell = Rect { min: [left, top], max: [left + CELL - 1, top + CELL - 1] }.intersect(&pixels);
-                let [a, b, c] = [self.0[0].range(&cell), self.0[1].range(&cell), self.0[2].range(&cell)];
-                if a[0] | b[0] | c[0] >= 0 {
-                    count = Self::fill(&cell, room, count);
-                } else if a[1] | b[1] | c[1] >= 0 {
-                    count = self.test(simd, &cell, room, count);
-                }
-            }
-        }
-        count
+/// Takes all but `pixels` out of the quads, and gives the number of those that are left.
+#[inline(never)]
+fn cut(quads: &mut [Quad], pixels: &Rect) -> usize {
+    let mut count = 0;
+    for i in 0..quads.len() {
+        let [x, y] = [quads[i].x, quads[i].y].map(i32::from);
+        let meets = !pixels.intersect(&Rect { min: [x, y], max: [x + 1, y + 1] }).is_empty();
+        let coverage = quads[i].coverage & (u32::from(meets) * lanes_inside(pixels, x, y) * 0x1111_1111);
+        quads[count] = Quad { coverage, ..quads[i] };
+        count += usize::from(coverage != 0);
     }
+    count
+}
 
+impl<const SIDES: usize, const SAMPLES: usize> Edges<SIDES, SAMPLES> {
     #[inline(always)]
-    fn fill(pixels: &Rect, room: &mut [u64; ROOM], mut count: usize) -> usize {
-        let across = pixels.size()[0] / 2;
-        for y in (pixels.min[1]..=pixels.max[1]).step_by(2) {
-            let mut quad = packed(pixels.min[0], y, Self::WHOLE);
-            for slot in &mut room[count..][..across] {
-                (*slot, quad) = (quad, quad + packed(2, 0, 0));
-            }
-            count += across;
+    fn quads<S: Simd>(&self, simd: S, area: &Area, room: &mut Room) -> usize {
+        let quads = Rect { min: area.pixels.min.map(|c| c & !1), max: area.pixels.max.map(|c| c | 1) };
+        if quads.area() > MAX_TESTED_PIXELS {
+            return self.walk(&area.pixels, room);
         }
-        count
+        // Blocks are two quads wide, and the last must not pass the tile's side.
+        let width = quads.size()[0].next_multiple_of(4) as i32;
+        let left = quads.min[0].min(TILE_SIZE as i32 - width);
+        let count = self.test(simd, &Rect { min: [left, quads.min[1]], ..quads }, bytemuck::cast_mut(room));
+        if area.is_cut { cut(&mut room[..count], &area.pixels) } else { count }
     }
 
     /// A quad's coverage from the low four bits of a byte for each sample.
@@ -121,61 +130,54 @@ impl<const SAMPLES: usize> Edges<SAMPLES> {
 
     /// Tests blocks of four by two pixels. Every quad is written, and only a covered one is counted: no branch.
     #[inline(always)]
-    fn test<S: Simd>(&self, simd: S, pixels: &Rect, room: &mut [u64; ROOM], mut count: usize) -> usize {
-        let (x, y) = (i32x8::load_array(simd, LANE_X) + pixels.min[0], i32x8::load_array(simd, LANE_Y) + pixels.min[1]);
-        let [e0, e1, e2] = &self.0;
-        let mut row = [x * e0.a + y * e0.b + e0.c[0], x * e1.a + y * e1.b + e1.c[0], x * e2.a + y * e2.b + e2.c[0]];
-        let (blocks, mut row_quad) = (pixels.size()[0].div_ceil(4), packed(pixels.min[0], pixels.min[1], 0));
+    fn test<S: Simd>(&self, simd: S, pixels: &Rect, room: &mut [u64; ROOM]) -> usize {
+        let x = i32x8::load_array(simd, LANE_X) + pixels.min[0];
+        let y = i32x8::load_array(simd, LANE_Y) + pixels.min[1];
+        let mut row = [x; SIDES];
+        for (row, edge) in row.iter_mut().zip(&self.0) {
+            *row = x * edge.a + y * edge.b + edge.c[0];
+        }
+        let blocks = pixels.size()[0].div_ceil(4);
+        let mut row_quad = packed(pixels.min[0], pixels.min[1], 0);
+        let mut count = 0;
         for _ in 0..pixels.size()[1] / 2 {
-            let (mut at, mut quad) = (row, row_quad);
+            let mut at = row;
+            let mut quad = row_quad;
             for _ in 0..blocks {
                 let mut outside = 0;
-                for s in 0..SAMPLES {
-                    let signs =
-                        (at[0] + (e0.c[s] - e0.c[0])) | (at[1] + (e1.c[s] - e1.c[0])) | (at[2] + (e2.c[s] - e2.c[0]));
-                    outside |= signs.simd_lt(0).to_bitmask() << (8 * s);
+                for sample in 0..SAMPLES {
+                    let mut signs = i32x8::splat(simd, 0);
+                    for (&at, edge) in at.iter().zip(&self.0) {
+                        signs |= at + (edge.c[sample] - edge.c[0]);
+                    }
+                    outside |= signs.simd_lt(0).to_bitmask() << (8 * sample);
                 }
-                let (first, second) = (Self::gather(!outside), Self::gather(!outside >> 4));
-                room[count % ROOM] = quad | first << 32;
-                count += usize::from(first != 0);
-                room[count % ROOM] = (quad + packed(2, 0, 0)) | second << 32;
-                count += usize::from(second != 0);
-                (at, quad) = ([at[0] + 4 * e0.a, at[1] + 4 * e1.a, at[2] + 4 * e2.a], quad + packed(4, 0, 0));
+                for coverage in [Self::gather(!outside), Self::gather(!outside >> 4)] {
+                    room[count % ROOM] = quad | coverage << 32;
+                    count += usize::from(coverage != 0);
+                    quad += packed(2, 0, 0);
+                }
+                for (at, edge) in at.iter_mut().zip(&self.0) {
+                    *at += 4 * edge.a;
+                }
             }
-            (row, row_quad) = ([row[0] + 2 * e0.b, row[1] + 2 * e1.b, row[2] + 2 * e2.b], row_quad + packed(0, 2, 0));
+            for (row, edge) in row.iter_mut().zip(&self.0) {
+                *row += 2 * edge.b;
+            }
+            row_quad += packed(0, 2, 0);
         }
         count
     }
 }
 
-/// As [`Edges::quads`], but a pixel whose centre is inside has all its samples covered.
-#[inline(never)]
-pub fn whole_pixels(corners: [[i32; 2]; 3], pixels: &Rect, samples: usize, room: &mut Room) -> usize {
-    let count = with_simd!(simd => Edges::<1>::new(corners).quads(simd, pixels, room));
-    let first_lanes = Quad::of_samples((1 << samples) - 1) & 0x1111_1111;
-    room[..count].iter_mut().for_each(|quad| quad.coverage *= first_lanes);
-    count
-}
-
-/// Takes the pixels outside `scissor` out of the quads, and gives the number of those that are left.
-pub fn cut(quads: &mut [Quad], scissor: &Rect) -> usize {
-    let mut count = 0;
-    for i in 0..quads.len() {
-        let inside = |lane: i32| {
-            u32::from(scissor.contains([i32::from(quads[i].x) + lane % 2, i32::from(quads[i].y) + lane / 2])) << lane
-        };
-        let coverage = quads[i].coverage & ((0..4).map(inside).sum::<u32>() * 0x1111_1111);
-        quads[count] = Quad { coverage, ..quads[i] };
-        count += usize::from(coverage != 0);
-    }
-    count
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::geometry::{pixel_bounds, sample_reach};
-    use gpu_shader::routine::vertex::GUARD_BAND;
+    use crate::bounds::sample_reach;
+    use crate::stroke::Pen;
+    use gpu_core::vk::LineRasterizationModeKHR as Mode;
+    use gpu_shader::routine::tile::sample_positions;
+    use gpu_shader::routine::vertex::{GUARD_BAND, SUBPIXELS};
     use rand::rngs::SmallRng;
     use rand::{Rng, SeedableRng};
     use std::collections::BTreeSet;
@@ -185,47 +187,85 @@ mod tests {
             - i64::from(to[1] - from[1]) * i64::from(at[0] - from[0])
     }
 
-    fn covers([a, b, c]: [[i32; 2]; 3], at: [i32; 2]) -> bool {
+    fn covers(corners: [[i32; 2]; 3], at: [i32; 2]) -> bool {
+        let [a, b, c] = positive(corners);
         [(a, b), (b, c), (c, a)].into_iter().all(|(from, to)| {
             let is_top_left = to[1] < from[1] || (to[1] == from[1] && to[0] > from[0]);
             cross(from, to, at) > 0 || (cross(from, to, at) == 0 && is_top_left)
         })
     }
 
-    fn agrees_with_the_plain_edge_test<const SAMPLES: usize>() {
-        let (mut rng, tile) = (SmallRng::seed_from_u64(1), Rect::of_tile([0, 0]));
-        for _ in 0..600 {
-            let (reach, grid) = (1 << rng.random_range(8..24), [1, 32, 128][rng.random_range(0..3)]);
-            let near = [(); 2].map(|()| rng.random_range(0..64 * SUBPIXELS));
-            let mut corners = [(); 3].map(|()| {
-                near.map(|c| ((c + rng.random_range(-reach..reach)) / grid * grid).clamp(GUARD_BAND[0], GUARD_BAND[1]))
-            });
-            if cross(corners[0], corners[1], corners[2]) < 0 {
-                corners.swap(1, 2);
+    fn positive([a, b, c]: [[i32; 2]; 3]) -> [[i32; 2]; 3] {
+        if cross(a, b, c) < 0 { [a, c, b] } else { [a, b, c] }
+    }
+
+    /// A shape, and the triangles that cover the same.
+    fn random_shape(rng: &mut SmallRng) -> (Shape, Vec<[[i32; 2]; 3]>) {
+        let grid = [1, 32, 128][rng.random_range(0..3)];
+        let near = [(); 2].map(|()| rng.random_range(0..64 * SUBPIXELS));
+        let corners @ [from, to, _] = [(); 3].map(|()| {
+            let reach = 1 << rng.random_range(8..24);
+            near.map(|c| ((c + rng.random_range(-reach..reach)) / grid * grid).clamp(GUARD_BAND[0], GUARD_BAND[1]))
+        });
+        let pen = Pen::new([1.0, 1.5, 7.0, 90.0][rng.random_range(0..4)], Mode::DEFAULT);
+        let half = pen.half_width;
+        let parallelogram = |[from, to]: [[i32; 2]; 2], [x, y]: [i32; 2]| {
+            let [a, b, c, d] = [
+                [from[0] - x, from[1] - y],
+                [from[0] + x, from[1] + y],
+                [to[0] - x, to[1] - y],
+                [to[0] + x, to[1] + y],
+            ];
+            vec![[a, b, c], [b, d, c]]
+        };
+        match rng.random_range(0..4) {
+            0 => (Shape::Point(near, half), parallelogram([-half, half].map(|x| [near[0] + x, near[1]]), [0, half])),
+            1 => {
+                let is_steep = (to[1] - from[1]).abs() > (to[0] - from[0]).abs();
+                (
+                    Shape::Line(Stroke::new([from, to], pen)),
+                    parallelogram([from, to], if is_steep { [half, 0] } else { [0, half] }),
+                )
             }
-            let (pixels, mut room) =
-                (pixel_bounds(corners, sample_reach(SAMPLES as u32)).intersect(&tile), [Quad::default(); _]);
+            _ => (Shape::Triangle(positive(corners)), vec![corners]),
+        }
+    }
+
+    fn agrees_with_the_plain_edge_test<const SAMPLES: usize>() {
+        let mut rng = SmallRng::seed_from_u64(1);
+        let tile = Rect::of_tile([0, 0]);
+        for _ in 0..1200 {
+            let (shape, triangles) = random_shape(&mut rng);
+            let cut = Rect {
+                min: [(); 2].map(|()| rng.random_range(0..32)),
+                max: [(); 2].map(|()| rng.random_range(20..64)),
+            };
+            let scissor = if rng.random() { tile } else { cut };
+            let bounds = shape.bounds(sample_reach(SAMPLES as u32)).intersect(&tile);
+            let pixels = bounds.intersect(&scissor);
+            let area = Area { pixels, is_cut: pixels != bounds };
+            let mut room = [Quad::default(); _];
             let count = if pixels.is_empty() {
                 0
             } else {
-                with_simd!(simd => Edges::<SAMPLES>::new(corners).quads(simd, &pixels, &mut room))
+                with_simd!(simd => shape.quads::<_, SAMPLES>(simd, &area, &mut room))
             };
             let mut found = BTreeSet::new();
             for quad in &room[..count] {
                 assert_eq!(*quad, Quad::at(quad.x.into(), quad.y.into(), quad.coverage));
+                assert_ne!(quad.coverage, 0);
                 for bit in (0..32).filter(|bit| quad.coverage >> bit & 1 == 1) {
-                    assert!(found.insert((
-                        i32::from(quad.x) + bit % 2,
-                        i32::from(quad.y) + bit / 2 % 2,
-                        (0..8).position(|s| Quad::first_bit(s) == bit as u32 & !3).unwrap()
-                    )));
+                    let sample = (0..8).position(|sample| Quad::first_bit(sample) == bit as u32 & !3).unwrap();
+                    assert!(found.insert(([i32::from(quad.x) + bit % 2, i32::from(quad.y) + bit / 2 % 2], sample)));
                 }
             }
-            let all = (0..64 * 64 * SAMPLES).map(|i| ((i % 64) as i32, (i / 64 % 64) as i32, i / 4096));
-            let at = |x: i32, y: i32, s: usize| {
-                [0, 1].map(|axis| [x, y][axis] * SUBPIXELS + sample_positions(SAMPLES as u32)[s][axis] * 16)
+            let is_covered = |&(pixel, sample): &([i32; 2], usize)| {
+                let at =
+                    [0, 1].map(|axis| pixel[axis] * SUBPIXELS + sample_positions(SAMPLES as u32)[sample][axis] * 16);
+                triangles.iter().any(|&corners| covers(corners, at))
             };
-            assert_eq!(found, all.filter(|&(x, y, s)| covers(corners, at(x, y, s))).collect(), "{corners:?}");
+            let all = (0..scissor.area() * SAMPLES).map(|i| (scissor.point_at(i / SAMPLES), i % SAMPLES));
+            assert_eq!(found, all.filter(is_covered).collect(), "{shape:?} in {scissor:?}");
         }
     }
 

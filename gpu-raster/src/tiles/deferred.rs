@@ -1,9 +1,9 @@
 //! Hidden-surface removal. Opaque triangles first write depth and an id for each sample, and their quads are kept
 //! here. When something else has to be drawn, or the tile is done, only the samples that still show an id are shaded.
 
-use super::buffer::TileBuffer;
 use super::quads::{ROOM, Room};
-use crate::geometry::DRAW_BITS;
+use crate::bins::id::DRAW_BITS;
+use crate::tile_buffer::TileBuffer;
 use fearless_simd::{Simd, prelude::*, u32x4};
 use gpu_shader::routine::fragment::Triangle;
 use gpu_shader::routine::tile::{PLANE_QUADS, Quad, TileFormat};

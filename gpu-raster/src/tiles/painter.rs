@@ -1,21 +1,26 @@
 //! Draws the triangles of one tile, in order.
 
-use super::coarse_depth::{CoarseDepth, DepthOrder};
-use super::coverage::{self, Edges};
-use super::targets::{Targets, Visit};
-use super::{TileWorker, slot};
+use super::coarse_depth::CoarseDepth;
+use super::coverage::{Area, Shape};
+use super::deferred::Deferred;
+use super::quads::QuadList;
+use crate::attachments::Target;
+use crate::bins::id::{CLEAR, DRAW_BITS, SOURCE_BITS};
+use crate::bounds::sample_reach;
 use crate::counters::Counters;
+use crate::depth_order::DepthOrder;
 use crate::draws::{DrawList, DrawState};
 use crate::fragment_stage::{FragmentStage, Shading};
-use crate::geometry::{DRAW_BITS, SOURCE_BITS, pixel_bounds, sample_reach};
 use crate::rect::Rect;
 use crate::simd::{prefetch, with_simd};
-use crate::table::Table;
+use crate::stroke::Stroke;
+use crate::targets::{Targets, Visit};
 use crate::tiers::Tiers;
-use crate::{Engine, Target};
+use crate::tile_buffer::TileBuffer;
 use fearless_simd::Simd;
 use gpu_shader::Scratch;
-use gpu_shader::routine::fragment::{FragmentCall, FragmentRoutine, Triangle};
+use gpu_shader::context::{Context, Table};
+use gpu_shader::routine::fragment::{Figure, FragmentCall, FragmentRoutine, Triangle};
 use gpu_shader::routine::tile::{PLANE_QUADS, TileFormat};
 use gpu_shader::routine::vertex::{SUBPIXELS, ScreenVertex};
 use std::sync::atomic::Ordering;
@@ -23,6 +28,17 @@ use std::sync::atomic::Ordering;
 /// How many triangles ahead vertices are fetched, and how many of their words.
 const LOOKAHEAD: usize = 8;
 const PREFETCHED_WORDS: usize = 12;
+
+/// What all the tiles of a round share.
+pub type Scene<'a> = (&'a Context, &'a Targets, &'a DrawList);
+
+/// What one thread paints with.
+#[derive(Default)]
+pub struct Canvas {
+    pub buffer: TileBuffer,
+    pub deferred: Deferred,
+    list: QuadList,
+}
 
 /// Whose quads are in the list, and what is to be done with them.
 #[derive(Clone, Copy)]
@@ -36,6 +52,7 @@ struct Current<'a> {
     /// The shader, if there is one. A routine without serves all draws of a state at once.
     shader: Option<&'a Tiers>,
     defers: bool,
+    figure: Figure,
     /// Whether the centre of a pixel decides for all its samples.
     by_pixel: bool,
     /// The order of the depth test, if hidden triangles can be skipped.
@@ -45,8 +62,9 @@ struct Current<'a> {
 }
 
 pub struct Painter<'a> {
-    engine: &'a Engine,
+    context: &'a Context,
     draws: &'a DrawList,
+    targets: &'a Targets,
     format: &'a TileFormat,
     pixels: Rect,
     last_row: u32,
@@ -55,7 +73,7 @@ pub struct Painter<'a> {
     /// A running mean of the quads in a shaded triangle.
     quads_each: usize,
     coarse_depth: CoarseDepth,
-    worker: &'a mut TileWorker,
+    canvas: &'a mut Canvas,
     scratch: &'a mut Scratch,
     counters: &'a mut Counters,
 }
@@ -66,18 +84,17 @@ fn stage(state: &DrawState) -> &FragmentStage {
 
 impl<'a> Painter<'a> {
     pub fn new(
-        engine: &'a Engine,
-        draws: &'a DrawList,
-        targets: &'a Targets,
+        (context, targets, draws): Scene<'a>,
         visit: &Visit,
-        worker: &'a mut TileWorker,
+        canvas: &'a mut Canvas,
         scratch: &'a mut Scratch,
         counters: &'a mut Counters,
     ) -> Self {
-        worker.list.prepare();
+        canvas.list.prepare();
         Self {
-            engine,
+            context,
             draws,
+            targets,
             format: &targets.format,
             pixels: visit.pixels,
             last_row: targets.last_row,
@@ -85,41 +102,61 @@ impl<'a> Painter<'a> {
             view: if targets.has_views { visit.layer } else { 0 },
             quads_each: 0,
             coarse_depth: CoarseDepth::unknown(),
-            worker,
+            canvas,
             scratch,
             counters,
         }
     }
 
     /// # Safety
-    /// The triangles and their vertices are alive.
-    pub unsafe fn paint(&mut self, triangles: &[*const Triangle]) {
-        // SAFETY: the caller's promise; a reference and a pointer have the same layout.
-        let triangles = unsafe { std::mem::transmute::<&[*const Triangle], &[&Triangle]>(triangles) };
-        match self.format.samples {
-            1 => with_simd!(simd => self.paint_with::<_, 1>(simd, triangles)),
-            2 => with_simd!(simd => self.paint_with::<_, 2>(simd, triangles)),
-            4 => with_simd!(simd => self.paint_with::<_, 4>(simd, triangles)),
-            _ => with_simd!(simd => self.paint_with::<_, 8>(simd, triangles)),
+    /// The vertices of the triangles are alive.
+    pub unsafe fn paint(&mut self, mut triangles: &[&Triangle]) {
+        while let Some(first) = triangles.first() {
+            let painted = match self.format.samples {
+                _ if first.id & DRAW_BITS == CLEAR => {
+                    self.clear(first.primitive);
+                    1
+                }
+                1 => with_simd!(simd => self.paint_with::<_, 1>(simd, triangles)),
+                2 => with_simd!(simd => self.paint_with::<_, 2>(simd, triangles)),
+                4 => with_simd!(simd => self.paint_with::<_, 4>(simd, triangles)),
+                _ => with_simd!(simd => self.paint_with::<_, 8>(simd, triangles)),
+            };
+            triangles = &triangles[painted..];
         }
     }
 
+    fn clear(&mut self, index: u32) {
+        let (_, clear) = &self.draws.clears[index as usize];
+        self.targets.clear_in_tile(clear, &self.pixels, &mut self.canvas.buffer);
+        if clear.target == Target::Depth {
+            self.coarse_depth.before_writes(None);
+        }
+    }
+
+    /// Paints up to the next clear, and gives the number of those triangles.
     #[inline(always)]
-    fn paint_with<S: Simd, const SAMPLES: usize>(&mut self, simd: S, triangles: &[&Triangle]) {
-        let Some(first) = triangles.first() else { return };
-        let (mut current, reach) = (self.begin(first.id & SOURCE_BITS), sample_reach(SAMPLES as u32));
+    fn paint_with<S: Simd, const SAMPLES: usize>(&mut self, simd: S, triangles: &[&Triangle]) -> usize {
+        let mut current = self.begin(triangles[0].id & SOURCE_BITS);
+        let reach = sample_reach(SAMPLES as u32);
         triangles.iter().take(LOOKAHEAD).for_each(|triangle| self.prefetch_vertices(triangle));
+        let mut painted = triangles.len();
         for (i, triangle) in triangles.iter().enumerate() {
             if let Some(later) = triangles.get(i + LOOKAHEAD) {
                 self.prefetch_vertices(later);
             }
             if triangle.id & SOURCE_BITS != current.source {
+                if triangle.id & DRAW_BITS == CLEAR {
+                    painted = i;
+                    break;
+                }
                 self.switch(&mut current, triangle.id & SOURCE_BITS);
             }
             self.triangle::<S, SAMPLES>(simd, &mut current, triangle, reach);
         }
         self.run(&current);
         self.shade_deferred();
+        painted
     }
 
     #[inline(always)]
@@ -154,12 +191,12 @@ impl<'a> Painter<'a> {
             Shading::Deferred { tests, .. } => (&**tests, None, true),
             Shading::InOrder(shader) => {
                 self.shade_deferred();
-                (shader.choose(self.engine, 0), Some(shader), false)
+                (shader.choose(self.context, 0), Some(shader), false)
             }
         };
         let scissor = state.scissor.intersect(&self.pixels).relative_to(self.pixels.min);
         let stage = stage(state);
-        if stage.writes >> slot(Target::Depth) & 1 == 1 {
+        if stage.writes & Target::Depth.bit() != 0 {
             self.coarse_depth.before_writes(stage.depth_order);
         }
         Current {
@@ -169,6 +206,7 @@ impl<'a> Painter<'a> {
             routine,
             shader,
             defers,
+            figure: state.pipeline().outline.figure,
             by_pixel: state.pipeline().outline.by_pixel,
             skips: stage.depth_order.filter(|_| stage.skips_hidden),
             scissor,
@@ -187,23 +225,32 @@ impl<'a> Painter<'a> {
         let [a, b, c] = unsafe { triangle.corners.map(|vertex| *vertex.cast::<ScreenVertex>()) };
         let [x, y] = [self.pixels.min[0] * SUBPIXELS, self.pixels.min[1] * SUBPIXELS];
         let corners = [[a.x - x, a.y - y], [b.x - x, b.y - y], [c.x - x, c.y - y]];
-        let bounds = pixel_bounds(corners, reach).intersect(&Rect::of_tile([0, 0]));
+        let shape = match current.figure {
+            Figure::Triangle => Shape::Triangle(corners),
+            Figure::Line => Shape::Line(Stroke::new([corners[0], corners[1]], current.state.pen)),
+            // SAFETY: the vertex of a point has this word.
+            Figure::Point => {
+                Shape::Point(corners[0], unsafe { *triangle.corners[0].add(Figure::HALF_SIDE_WORD) } as i32)
+            }
+        };
+        let bounds = shape.bounds(reach).intersect(&Rect::of_tile([0, 0]));
         let pixels = bounds.intersect(&current.scissor);
+        if pixels.is_empty() {
+            return;
+        }
         let nearest = current.skips.map(|order| (order, order.nearest([a.z, b.z, c.z])));
         if nearest.is_some_and(|(order, nearest)| self.coarse_depth.hides(order, nearest, &pixels)) {
             self.counters.hidden += 1;
             return;
         }
-        let TileWorker { list, deferred, buffer, .. } = &mut *self.worker;
+        let Canvas { list, deferred, buffer } = &mut *self.canvas;
         let room = list.room();
+        let area = Area { pixels, is_cut: pixels != bounds };
         let mut count = match SAMPLES > 1 && current.by_pixel {
-            true => coverage::whole_pixels(corners, &pixels, SAMPLES, room),
-            false => Edges::<SAMPLES>::new(corners).quads(simd, &pixels, room),
+            true => shape.whole_pixels(&area, SAMPLES, room),
+            false => shape.quads::<S, SAMPLES>(simd, &area, room),
         };
         self.coarse_depth.missed(count);
-        if pixels != bounds {
-            count = coverage::cut(&mut room[..count], &current.scissor);
-        }
         if let Some((order, nearest)) = nearest.filter(|_| current.shader.is_some() || current.defers) {
             let planes = buffer.quads_from(self.format.depth_planes().plane(0, 0));
             count = order.drop_hidden::<S, SAMPLES>(simd, nearest, planes, &mut room[..count]);
@@ -214,7 +261,7 @@ impl<'a> Painter<'a> {
         let id =
             if current.defers { deferred.push(triangle, &room[..count], self.format, buffer) } else { triangle.id };
         self.commit(current, triangle, id, count);
-        if self.worker.list.is_empty() && self.worker.deferred.is_full() {
+        if self.canvas.list.is_empty() && self.canvas.deferred.is_full() {
             self.shade_deferred();
         }
     }
@@ -224,19 +271,19 @@ impl<'a> Painter<'a> {
     fn commit(&mut self, current: &mut Current<'a>, triangle: *const Triangle, id: u32, count: usize) {
         if let Some(shader) = current.shader {
             self.quads_each = (self.quads_each + count) / 2;
-            if self.worker.list.is_empty() {
-                current.routine = shader.choose(self.engine, self.quads_each);
+            if self.canvas.list.is_empty() {
+                current.routine = shader.choose(self.context, self.quads_each);
             }
         }
-        self.worker.list.commit(triangle, id, count, current.routine.group());
-        if self.worker.list.is_full() {
+        self.canvas.list.commit(triangle, id, count, current.routine.group());
+        if self.canvas.list.is_full() {
             self.run(current);
         }
     }
 
     /// Runs the list through the current routine, and empties it.
     fn run(&mut self, current: &Current) {
-        let TileWorker { list, buffer, .. } = &mut *self.worker;
+        let Canvas { list, buffer, .. } = &mut *self.canvas;
         let quads = list.seal(current.routine.group()) as u64;
         if quads == 0 {
             return;
@@ -256,16 +303,17 @@ impl<'a> Painter<'a> {
             view: self.view,
             passed: [0; _],
         };
-        let (engine, pipeline) = (self.engine, current.state.pipeline());
+        let (context, pipeline) = (self.context, current.state.pipeline());
         // SAFETY: the routine was made for this tile format and this draw's vertices and textures, which are alive.
-        engine.shade(&pipeline.label, pipeline.fragment.as_ref(), self.scratch, |scratch| unsafe {
-            current.routine.execute_lanes(&mut call, scratch, engine.stop_flag())
+        context.shade(&pipeline.label, pipeline.fragment.as_ref(), self.scratch, |scratch| unsafe {
+            current.routine.execute_lanes(&mut call, scratch, context.stop_flag())
         });
         if let Some(counter) = current.state.occlusion() {
             counter.fetch_add(call.passed.into_iter().map(u64::from).sum(), Ordering::Relaxed);
         }
-        if let Some(statistics) = current.state.statistics().filter(|_| !current.defers) {
-            statistics.count_fragments(pipeline, &list.quads[..quads as usize]);
+        if let Some(statistics) = current.state.statistics().filter(|_| !current.defers && pipeline.fragment.is_some())
+        {
+            statistics.count_fragments(&list.quads[..quads as usize], pipeline.shades_samples());
         }
         list.clear();
         if let Some(order) = current.skips {
@@ -278,7 +326,7 @@ impl<'a> Painter<'a> {
     /// The list is empty before and after.
     fn shade_deferred(&mut self) {
         match self.format.samples {
-            _ if self.worker.deferred.triangles.is_empty() => {}
+            _ if self.canvas.deferred.triangles.is_empty() => {}
             1 => with_simd!(simd => self.shade_visible::<_, 1>(simd)),
             2 => with_simd!(simd => self.shade_visible::<_, 2>(simd)),
             4 => with_simd!(simd => self.shade_visible::<_, 4>(simd)),
@@ -288,12 +336,12 @@ impl<'a> Painter<'a> {
 
     #[inline(always)]
     fn shade_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S) {
-        let mut deferred = std::mem::take(&mut self.worker.deferred);
+        let mut deferred = std::mem::take(&mut self.canvas.deferred);
         for waiting in deferred.triangles.chunk_by(|a, b| a.draw == b.draw) {
             let (source, state) = (waiting[0].draw, self.draws.state_of(waiting[0].draw));
             let table = self.draws.fragment_sides[source as usize].table;
             let Shading::Deferred { shader, .. } = &stage(state).shading else { unreachable!("only these draws wait") };
-            let (routine, shader) = (shader.choose(self.engine, 0), Some(shader));
+            let (routine, shader) = (shader.choose(self.context, 0), Some(shader));
             let mut current = Current {
                 source,
                 table,
@@ -301,12 +349,13 @@ impl<'a> Painter<'a> {
                 routine,
                 shader,
                 defers: false,
+                figure: Figure::Triangle,
                 by_pixel: false,
                 skips: None,
                 scissor: state.scissor,
             };
             for waiting in waiting {
-                let TileWorker { list, buffer, .. } = &mut *self.worker;
+                let Canvas { list, buffer, .. } = &mut *self.canvas;
                 let ids = buffer.quads_from(self.format.ids().plane(0, 0));
                 let count = deferred.visible::<S, SAMPLES>(simd, waiting, ids, list.room());
                 if count > 0 {
@@ -316,6 +365,6 @@ impl<'a> Painter<'a> {
             self.run(&current);
         }
         deferred.clear();
-        self.worker.deferred = deferred;
+        self.canvas.deferred = deferred;
     }
 }

@@ -1,29 +1,56 @@
-//! Collects the triangles of one tile from all chunks, in order.
-//!
-//! The chunks were written long ago and by any thread, so nearly every step misses the cache. Each pass here asks for
-//! all that the next will read, and the misses overlap instead of following one another.
+//! Collects the triangles of one tile from the bins of all threads, in order.
 
-use crate::geometry::Chunk;
+use crate::bins::Bins;
+use crate::bins::id::chunk_of;
+use crate::bins::place::Place;
 use gpu_shader::routine::fragment::Triangle;
+use std::ops::Range;
 
 #[derive(Default)]
 pub struct Worklist {
-    chunks: Vec<u32>,
-    /// They live as long as the chunks' arena is not reset.
-    pub triangles: Vec<*const Triangle>,
+    /// Those of each thread in turn.
+    gathered: Vec<*const Triangle>,
+    merged: Vec<*const Triangle>,
+    /// Each chunk that has any, and where they are in `gathered`.
+    chunks: Vec<(u32, Range<usize>)>,
+    large: Vec<u32>,
+}
+
+/// # Safety
+/// The triangles are alive for as long as the result.
+unsafe fn borrow(triangles: &[*const Triangle]) -> &[&Triangle] {
+    // SAFETY: a reference and a pointer have the same layout.
+    unsafe { std::mem::transmute::<&[*const Triangle], &[&Triangle]>(triangles) }
 }
 
 impl Worklist {
-    pub fn collect(&mut self, chunks: &[Chunk], tile: [i32; 2]) {
+    /// # Safety
+    /// The arena of the bins is as they left it, for as long as the result.
+    pub unsafe fn collect(&mut self, all: &[Bins], place: Place) -> &[&Triangle] {
+        self.gathered.clear();
+        all.iter().for_each(|bins| bins.prefetch(place));
+        let mut sources = 0;
+        for bins in all {
+            let before = self.gathered.len();
+            bins.append_triangles(place, &mut self.large, &mut self.gathered);
+            sources += usize::from(self.gathered.len() > before);
+        }
+        // SAFETY: they lie in the arena.
+        let gathered = unsafe { borrow(&self.gathered) };
+        if sources <= 1 {
+            return gathered;
+        }
         self.chunks.clear();
-        self.triangles.clear();
-        for (index, chunk) in (0..).zip(chunks).filter(|(_, chunk)| chunk.tiles.contains(tile)) {
-            chunk.prefetch_range(tile);
-            self.chunks.push(index);
+        let mut start = 0;
+        for own in gathered.chunk_by(|a, b| chunk_of(a) == chunk_of(b)) {
+            self.chunks.push((chunk_of(own[0]), start..start + own.len()));
+            start += own.len();
         }
-        self.chunks.retain(|&index| chunks[index as usize].prefetch_list(tile));
-        for &index in &self.chunks {
-            chunks[index as usize].append_triangles(tile, &mut self.triangles);
-        }
+        // This sort finds the runs that are in order already, and only merges those.
+        self.chunks.sort_by_key(|&(chunk, _)| chunk);
+        self.merged.clear();
+        self.chunks.drain(..).for_each(|(_, range)| self.merged.extend_from_slice(&self.gathered[range]));
+        // SAFETY: these are the same triangles.
+        unsafe { borrow(&self.merged) }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::depth_promise::DepthPromise;
 use super::fragment::{FragmentCall, FragmentKey, Outline, Rate, Triangle};
-use super::interpolate::{Position, Triangles};
+use super::interpolate::{Figure, Position, Triangles};
 use super::link::{Linker, Outputs};
 use super::output::{PerSample, Target, Tested};
 use super::tile::sample_positions;
@@ -213,7 +213,10 @@ impl Batch<'_> {
             [x, y] => self.triangles.shares_without_branch(inputs.shader.interpolation(input).0, self.at([x, y])),
             _ => declared,
         });
-        self.triangles.varying(self.key.outline.words() + index, shares)
+        match (input, self.key.outline.figure, shares) {
+            (Carried::PointCoord(axis), Figure::Point, Some(shares)) => self.b.fadd(shares[usize::from(axis)], 0.5),
+            _ => self.triangles.varying(self.key.outline.words() + index, shares),
+        }
     }
 
     /// `FragCoord.x` or `FragCoord.y`, by the shader's conventions.

@@ -4,6 +4,7 @@
 //! same two triangles: a large triangle is one long run, and small ones share batches.
 
 use super::batch::{Batch, Sample, look_up};
+pub use super::interpolate::Figure;
 use super::interpolate::Triangles;
 use super::link::Linker;
 use super::output::{PerSample, Target};
@@ -18,10 +19,12 @@ use gpu_core::vk;
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
 
-/// What sets the triangles of lines, and of a polygon's edges or corners, apart from others. Where they need words of
+/// What sets points, lines, and a polygon's edges or corners apart from filled triangles. Where they need words of
 /// their own, those come first among the carried ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Outline {
+    /// What the corners stand for.
+    pub figure: Figure,
     /// Whether depth bias takes the slope of the polygon that they outline.
     pub has_slope: bool,
     /// Whether the stipple pattern limits coverage.
@@ -49,7 +52,7 @@ impl Outline {
         } else if self.has_slope || self.stippled {
             2
         } else {
-            0
+            usize::from(self.figure == Figure::Point)
         }
     }
 }
@@ -108,7 +111,7 @@ impl FragmentKey {
     }
 }
 
-/// A triangle in a run.
+/// A triangle in a run, or another [`Figure`].
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Triangle {
@@ -198,7 +201,8 @@ fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &Fragment
         let run = b.offset(pointer(offset_of!(FragmentCall, runs)), run);
         let halves = [0, 8].map(|half| b.pointer_field(own(run, 8), offset_of!(Run, triangles) + half));
         let corner = |i: usize| halves.map(|triangle| b.pointer_field(triangle, offset_of!(Triangle, corners) + 8 * i));
-        let triangles = &Triangles::new(b, [0, 1, 2].map(corner), halves.map(|triangle| provoking_vertex(b, triangle)));
+        let provoking = halves.map(|triangle| provoking_vertex(b, triangle));
+        let triangles = &Triangles::new(b, key.outline.figure, [0, 1, 2].map(corner), provoking);
         let [low, high] = [0, 4].map(|half| b.field(own(run, 4), offset_of!(Run, ids) + half));
         let ids = b.select(b.lanes(|lane| lane << 29), high, low);
         let [start, end] =

@@ -1,4 +1,4 @@
-//! The routine that fetches, shades and projects the vertices of one instance.
+//! The routine that fetches, shades and projects vertices.
 //!
 //! A shaded vertex is a [`ScreenVertex`] and then the words that the fragment shader reads, padded to 16 bytes.
 
@@ -115,6 +115,8 @@ pub struct VertexBatch {
     pub inputs: *const VertexInputs,
     /// Each vertex's index; the padding repeats a real one.
     pub indices: *const u32,
+    /// How many instances after `instance` each vertex belongs to, if the key says that there are several.
+    pub later_instances: *const u32,
     /// Takes the shaded vertices.
     pub vertices: *mut u32,
     /// Takes the clip-space positions.
@@ -146,6 +148,8 @@ pub struct VertexKey {
     pub negative_one_to_one: bool,
     /// Whether point sizes are wanted.
     pub points: bool,
+    /// Whether a call has the vertices of several instances.
+    pub packs_instances: bool,
 }
 
 /// What a stage stores of its vertices for the next one, or for transform feedback. The default is nothing.
@@ -318,8 +322,10 @@ impl VertexRoutine {
         let count = b.field(call, offset_of!(VertexBatch, count));
         let instance = b.field(call, offset_of!(VertexBatch, instance));
         b.repeat(0, count, LANES as u32, |first| {
-            let indices = b.pointer_field(call, offset_of!(VertexBatch, indices));
-            let index = b.load(b.row(indices, b.imul(first, 4), Memory::Constant), 4)[0];
+            let own = |array| b.load(b.row(b.pointer_field(call, array), b.imul(first, 4), Memory::Constant), 4)[0];
+            let index = own(offset_of!(VertexBatch, indices));
+            let later = if key.packs_instances { own(offset_of!(VertexBatch, later_instances)) } else { b.word(0) };
+            let instance = b.iadd(instance, later);
             let linker = Linker { b, shader, table: b.emit(Op::Table, &[]), classes };
             let provide = |op, _: &[Value]| match op {
                 StageOp::Input(slot) => fetch(b, key, inputs, [index, instance], slot),

@@ -8,7 +8,7 @@ use super::shim::Arg;
 use crate::error::Result;
 use crate::{commands, debug, descriptor, device, instance, physical, pipeline, private_data, render_pass, wsi};
 use ash::vk;
-use gpu_api::raw;
+use gpu_runtime as raw;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;

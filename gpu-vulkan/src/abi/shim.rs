@@ -7,8 +7,8 @@
 use crate::error::{Error, Result};
 use crate::mailbox;
 use ash::vk;
-use gpu_api::raw::catch_panic;
 use gpu_core::float_mode;
+use gpu_runtime::catch_panic;
 
 /// A parameter of a handler.
 pub trait Arg {
@@ -97,7 +97,7 @@ replies! {
 #[inline(always)]
 fn enter<T>(call: impl FnOnce() -> T, panicked: T) -> T {
     let recover = |panic: String| {
-        gpu_api::raw::report(&panic);
+        gpu_runtime::report(&panic);
         panicked
     };
     // The commands that return nothing only copy their floats, and recording must stay cheap.

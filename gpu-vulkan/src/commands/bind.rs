@@ -5,8 +5,8 @@ use crate::abi::{Handle, Object, array};
 use crate::descriptor::update;
 use crate::pipeline::{Layout, Pipeline};
 use ash::vk;
-use gpu_api::raw::{BindPoint, DescriptorSet, DynamicValue};
 use gpu_core::{Error, Result};
+use gpu_runtime::{BindPoint, DescriptorSet, DynamicValue};
 use std::ffi::c_void;
 
 #[inline]

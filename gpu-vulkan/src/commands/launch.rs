@@ -2,7 +2,8 @@
 
 use super::Commands;
 use ash::vk::StridedDeviceAddressRegionKHR as Region;
-use gpu_api::raw::rays::{BindingTable, Launch, TableRegion};
+use gpu_runtime::Launch;
+use gpu_runtime::rays::{BindingTable, TableRegion};
 
 fn table(generation: &Region, others: [&Region; 3]) -> BindingTable {
     let [miss, hit, callable] = others.map(|own| TableRegion { address: own.device_address, stride: own.stride });

@@ -14,7 +14,7 @@ pub mod work;
 use crate::abi::{LoaderWord, Object};
 use crate::error::{Error, Result};
 use ash::vk;
-use gpu_api::raw::{self, ClearValue, Level};
+use gpu_runtime::{self as raw, ClearValue, Level};
 
 /// The first parameter of every `vkCmd*` call.
 type Commands = Object<vk::CommandBuffer>;

@@ -3,8 +3,8 @@
 use super::{Commands, clear_words};
 use crate::abi::{Handle, array, extension};
 use ash::vk;
-use gpu_api::raw::{Framebuffer, Rendering, RenderingAttachment};
 use gpu_core::Error;
+use gpu_runtime::{Framebuffer, Rendering, RenderingAttachment};
 use smallvec::SmallVec;
 
 pub fn begin_render_pass(mut commands: Commands, info: &vk::RenderPassBeginInfo, _: vk::SubpassContents) {

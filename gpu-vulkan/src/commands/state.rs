@@ -4,8 +4,8 @@ use super::Commands;
 use crate::abi::array;
 use crate::pipeline::vertex_input;
 use ash::vk::{self, ProvokingVertexModeEXT as Provoking, TessellationDomainOrigin as Origin};
-use gpu_api::raw::DynamicValue::{self, *};
 use gpu_core::state::{self, BlendEquation, StencilFace};
+use gpu_runtime::DynamicValue::{self, *};
 
 /// Defines commands that each set one value.
 macro_rules! setters {

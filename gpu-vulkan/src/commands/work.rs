@@ -3,7 +3,7 @@
 use super::Commands;
 use crate::abi::{Handle, Object};
 use ash::vk;
-use gpu_api::raw::{DrawArgs, DrawKind, MeshGroups};
+use gpu_runtime::{DrawArgs, DrawKind, MeshGroups};
 
 /// The kinds of indirect draw, for handlers to pick by a constant.
 const KINDS: [DrawKind; 4] = [DrawKind::Vertices, DrawKind::Indices, DrawKind::Groups, DrawKind::GroupRange];

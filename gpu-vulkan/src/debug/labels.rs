@@ -2,8 +2,8 @@
 
 use crate::abi::Object;
 use ash::vk;
-use gpu_api::raw::Submission;
-use gpu_api::raw::trace::{self, Mark};
+use gpu_runtime::Submission;
+use gpu_runtime::trace::{self, Mark};
 
 fn text(label: &vk::DebugUtilsLabelEXT) -> String {
     // SAFETY: valid usage.
@@ -27,7 +27,7 @@ impl Marked for Object<vk::Queue> {
             let (mark, mut batch) = (mark(), Submission::default());
             batch.call(move || mark.reach());
             // SAFETY: the batch names nothing. On a lost device the label is lost too.
-            let _ = unsafe { self.device.submit(batch) };
+            let _ = unsafe { self.raw.submit(batch) };
         }
     }
 }

@@ -5,7 +5,7 @@ pub mod update;
 use crate::abi::{Allocator, Exclusive, Handle, Object, Out, array, extension, fill_extension, out_array};
 use crate::error::Result;
 use ash::vk::{self, DescriptorBindingFlags as Flags, DescriptorType as Kind};
-use gpu_api::raw::{BindingDesc, DescriptorSet, SetLayout, try_collect};
+use gpu_runtime::{BindingDesc, DescriptorSet, SetLayout, try_collect};
 use std::collections::HashSet;
 
 /// # Safety

@@ -5,7 +5,7 @@
 use crate::abi::{Allocator, Handle, Object, Out, array, extension};
 use crate::error::Result;
 use ash::vk::{self, DescriptorType as Kind};
-use gpu_api::raw::{DescriptorSet, Element, Resource, try_collect};
+use gpu_runtime::{DescriptorSet, Element, Resource, try_collect};
 use std::ffi::c_void;
 
 /// Writes the descriptors that `entry` finds in `data`. Plain writes are put in this form too.

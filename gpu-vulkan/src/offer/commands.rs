@@ -4,9 +4,9 @@ use super::{Extension, Offer, extensions};
 use crate::abi::fill_extension;
 use crate::physical::properties::Properties;
 use ash::vk;
-use gpu_api::raw::SetLayout;
 use gpu_core::limits::*;
 use gpu_core::memory::ALIGNMENT;
+use gpu_runtime::SetLayout;
 use std::ffi::c_void;
 
 /// The same structures as `VK_EXT_robustness2`, under a name that is newer than ash's headers.

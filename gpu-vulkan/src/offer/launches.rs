@@ -4,7 +4,7 @@ use super::{Offer, extensions};
 use crate::abi::fill_extension;
 use crate::physical::properties::Properties;
 use ash::vk;
-use gpu_api::raw::rays::{HANDLE_BYTES, MAX_ATTRIBUTE_BYTES, MAX_INVOCATIONS, MAX_RECURSION_DEPTH, STAGES};
+use gpu_runtime::rays::{HANDLE_BYTES, MAX_ATTRIBUTE_BYTES, MAX_INVOCATIONS, MAX_RECURSION_DEPTH, STAGES};
 use std::ffi::c_void;
 
 pub const OFFER: Offer = Offer {

@@ -71,6 +71,6 @@ pub fn features() -> impl Iterator<Item = &'static str> {
 
 /// The size of the one heap, which is all the machine's memory. One allocation may take all of it.
 pub fn heap_bytes() -> u64 {
-    static BYTES: std::sync::LazyLock<Option<u64>> = std::sync::LazyLock::new(gpu_core::memory::host_bytes);
+    static BYTES: std::sync::LazyLock<Option<u64>> = std::sync::LazyLock::new(gpu_core::os::host_bytes);
     BYTES.unwrap_or(1 << 32)
 }

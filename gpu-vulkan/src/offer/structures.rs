@@ -3,8 +3,8 @@
 use super::{Offer, extensions};
 use crate::abi::fill_extension;
 use ash::vk;
-use gpu_api::raw::SetLayout;
 use gpu_ray::Structure;
+use gpu_runtime::SetLayout;
 use std::ffi::c_void;
 
 pub const OFFER: Offer = Offer {

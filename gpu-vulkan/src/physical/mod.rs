@@ -1,4 +1,4 @@
-//! What the physical device says of itself: one queue, one kind of memory, and no external handles.
+//! What the physical device says of itself: two queues, one kind of memory, and no external handles.
 
 mod feature_structs;
 pub mod features;
@@ -11,6 +11,7 @@ use crate::abi::{LoaderWord, Object, Out, enumerate, enumerate_with};
 use crate::error::Result;
 use crate::{extensions, offer};
 use ash::vk;
+use gpu_runtime::QueueFamily;
 use std::ffi::c_char;
 
 pub use version::{API_VERSION, Version};
@@ -23,14 +24,15 @@ pub struct PhysicalDevice {
     pub instance_extensions: Vec<&'static std::ffi::CStr>,
 }
 
-const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
-    queue_flags: vk::QueueFlags::from_raw(
-        vk::QueueFlags::GRAPHICS.as_raw() | vk::QueueFlags::COMPUTE.as_raw() | vk::QueueFlags::TRANSFER.as_raw(),
-    ),
-    queue_count: 1,
-    timestamp_valid_bits: 64,
-    min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
-};
+fn describe(family: QueueFamily) -> vk::QueueFamilyProperties {
+    let graphics = if family == QueueFamily::Graphics { vk::QueueFlags::GRAPHICS } else { vk::QueueFlags::empty() };
+    vk::QueueFamilyProperties {
+        queue_flags: graphics | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER,
+        queue_count: 1,
+        timestamp_valid_bits: 64,
+        min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
+    }
+}
 
 pub fn extensions(
     physical: Object<vk::PhysicalDevice>,
@@ -55,12 +57,14 @@ pub fn tools(_: vk::PhysicalDevice, count: Out<u32>, _: *mut vk::PhysicalDeviceT
 
 pub fn queue_families(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::QueueFamilyProperties) {
     // SAFETY: valid usage.
-    let _ = unsafe { enumerate(&[QUEUE_FAMILY], count, out) };
+    let _ = unsafe { enumerate(&QueueFamily::ALL.map(describe), count, out) };
 }
 
 pub fn queue_families2(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::QueueFamilyProperties2) {
     // SAFETY: valid usage.
-    let _ = unsafe { enumerate_with(&[QUEUE_FAMILY], count, out, |out, family| out.queue_family_properties = family) };
+    let _ = unsafe {
+        enumerate_with(&QueueFamily::ALL.map(describe), count, out, |out, family| out.queue_family_properties = family)
+    };
 }
 
 pub fn memory(physical: vk::PhysicalDevice, out: Out<vk::PhysicalDeviceMemoryProperties>) {

@@ -7,8 +7,8 @@ use super::{Pipeline, state};
 use crate::abi::{Handle, array, extension};
 use crate::error::{Error, Result};
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, ImageAspectFlags as Aspect, ShaderStageFlags as Flags};
-use gpu_api::raw::{DynamicStates, GraphicsPipeline, Label, Settings, Shader, ShaderReader, Shaders, Stage};
 use gpu_core::state::VertexAttribute;
+use gpu_runtime::{DynamicStates, GraphicsPipeline, Label, Settings, Shader, ShaderReader, Shaders, Stage};
 use std::sync::Arc;
 
 const INPUT: Parts = Parts::VERTEX_INPUT_INTERFACE;

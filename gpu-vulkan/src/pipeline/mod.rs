@@ -12,8 +12,8 @@ use crate::abi::{Allocator, Handle, Object, Out, array, extension, out_array};
 use crate::error::{Error, Result};
 use crate::physical::properties::{DEVICE_ID, VENDOR_ID, driver_uuid};
 use ash::vk;
-use gpu_api::raw::{ComputePipeline, GraphicsPipeline, Label, SetLayout, Shader, ShaderReader, Stage, try_collect};
 use gpu_core::limits::MAX_DESCRIPTOR_SETS;
+use gpu_runtime::{ComputePipeline, GraphicsPipeline, Label, SetLayout, Shader, ShaderReader, Stage, try_collect};
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 use std::time::Instant;
@@ -25,7 +25,7 @@ pub type Layout = Vec<Option<Arc<SetLayout>>>;
 pub enum Pipeline {
     Graphics(GraphicsPipeline),
     Compute(ComputePipeline),
-    Rays(gpu_api::raw::rays::RayPipeline),
+    Rays(gpu_runtime::rays::RayPipeline),
     Library(graphics::Description),
 }
 

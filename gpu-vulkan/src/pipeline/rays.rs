@@ -4,8 +4,8 @@ use super::{Pipeline, create_each, flags, shader};
 use crate::abi::{Allocator, Handle, Object, array, out_array};
 use crate::error::{Error, Result};
 use ash::vk::{self, PipelineCreateFlags, ShaderStageFlags as Flags};
-use gpu_api::raw::rays::{Group, HANDLE_BYTES, HitGroup, RayPipeline, ray_flags};
-use gpu_api::raw::{Label, ShaderReader, Stage};
+use gpu_runtime::rays::{Group, HANDLE_BYTES, HitGroup, RayPipeline, ray_flags};
+use gpu_runtime::{Label, ShaderReader, Stage};
 use std::ffi::c_void;
 use std::sync::Arc;
 

@@ -8,8 +8,8 @@ use crate::abi::{Handle, array, extension};
 use crate::commands::state::{byte, numbered, unwritten_colors};
 use crate::error::{Error, Result};
 use ash::vk::{self, DynamicState as State, ImageAspectFlags as Aspect};
-use gpu_api::raw::{DynamicValue, Settings};
 use gpu_core::state::*;
+use gpu_runtime::{DynamicValue, Settings};
 
 type Info<'a> = vk::GraphicsPipelineCreateInfo<'a>;
 

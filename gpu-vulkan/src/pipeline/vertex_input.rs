@@ -2,10 +2,10 @@
 
 use crate::abi::{array, extension};
 use ash::vk::{self, VertexInputAttributeDescription2EXT as Attribute, VertexInputBindingDescription2EXT as Buffer};
-use gpu_api::raw::try_collect_results;
 use gpu_core::format::Format;
 use gpu_core::state::VertexAttribute;
 use gpu_core::{Error, Result};
+use gpu_runtime::try_collect_results;
 
 pub fn attributes<'a>(
     buffers: &[Buffer],

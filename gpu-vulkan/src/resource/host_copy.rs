@@ -34,7 +34,7 @@ pub unsafe fn fill_properties(chain: *mut c_void) {
     unsafe {
         let Some(asked) = extension::<vk::PhysicalDeviceHostImageCopyPropertiesEXT>(chain) else { return };
         let mut answer =
-            asked.optimal_tiling_layout_uuid(*b"tilepipe rows v1").identical_memory_type_requirements(true);
+            asked.optimal_tiling_layout_uuid(*b"tilepipe rows v2").identical_memory_type_requirements(true);
         let _ = enumerate(&LAYOUTS, &mut answer.copy_src_layout_count, answer.p_copy_src_layouts);
         let _ = enumerate(&LAYOUTS, &mut answer.copy_dst_layout_count, answer.p_copy_dst_layouts);
         crate::abi::fill_extension(chain, answer);

@@ -4,8 +4,8 @@ use crate::abi::{Allocator, Bindable, Handle, Object, Out, array, extension, fil
 use crate::debug::names;
 use crate::error::{Error, Result};
 use ash::vk;
-use gpu_api::raw::{Buffer, Memory};
 use gpu_core::memory::{ALIGNMENT, Backing, Span};
+use gpu_runtime::{Buffer, Memory};
 use std::ffi::c_void;
 use std::sync::Arc;
 

@@ -3,8 +3,8 @@
 use crate::abi::{Allocator, Handle, Out, extension};
 use crate::error::{Result, refuse};
 use ash::vk;
-use gpu_api::raw::Sampler;
 use gpu_core::descriptor::Conversion;
+use gpu_runtime::Sampler;
 
 impl Handle for vk::SamplerYcbcrConversion {
     type Target = Conversion;

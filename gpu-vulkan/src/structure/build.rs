@@ -4,9 +4,9 @@ use super::{deferred, room_of};
 use crate::abi::{Object, array};
 use crate::error::Result;
 use ash::vk;
-use gpu_api::raw::{StructureCommand, try_collect_results};
 use gpu_core::Error;
 use gpu_ray::{Build, Geometry, IndexType, Kind, Place, Range, Shape, VertexFormat};
+use gpu_runtime::{StructureCommand, try_collect_results};
 
 type Info<'a> = vk::AccelerationStructureBuildGeometryInfoKHR<'a>;
 

@@ -6,8 +6,8 @@ use crate::abi::{Object, Out};
 use crate::error::Result;
 use crate::physical::properties::driver_uuid;
 use ash::vk::{self, AccelerationStructureCompatibilityKHR as Compatibility};
-use gpu_api::raw::StructureCommand;
 use gpu_ray::{Place, Transfer, Version};
+use gpu_runtime::StructureCommand;
 
 /// The parameters of one kind of copy.
 pub trait CopyInfo {

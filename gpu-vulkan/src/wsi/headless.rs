@@ -3,8 +3,8 @@
 use super::{Abilities, Frame, FrameShape, Showing, Window};
 use crate::error::Result;
 use ash::vk;
-use gpu_api::raw::Memory;
 use gpu_core::memory::Backing;
+use gpu_runtime::Memory;
 use std::sync::Arc;
 
 pub struct HeadlessWindow;

@@ -8,7 +8,7 @@ use super::swapchain::Frames;
 use crate::abi::{Handle, Object, array, extension};
 use crate::error::Result;
 use ash::vk;
-use gpu_api::raw::{self, Fence, Submission};
+use gpu_runtime::{self as raw, Fence, Submission};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -64,13 +64,13 @@ unsafe fn show(requests: Vec<Request>) {
 }
 
 /// # Safety
-/// As [`raw::Device::submit`], and the work that draws the images is done once `batch` is.
+/// As [`raw::Queue::submit`], and the work that draws the images is done once `batch` is.
 unsafe fn show_after(device: &raw::Device, mut batch: Submission, requests: Vec<Request>) -> Result {
     let (drawn, shown) = (Fence::new(false), Fence::new(false));
     batch.fence(&drawn);
     // SAFETY: the caller's promise, and the fence stays until it is signalled or the device is lost.
     unsafe {
-        device.submit(batch)?;
+        device.queue(raw::QueueFamily::Graphics).submit(batch)?;
         device.wait_until(Duration::MAX, || drawn.is_signaled())?;
         show(requests);
     }
@@ -89,13 +89,13 @@ pub fn present(queue: Object<vk::Queue>, info: &vk::PresentInfoKHR) -> Result<vk
             show_after(&queue.device, batch, requests)?;
         } else {
             batch.call(move || show(requests));
-            queue.device.submit(batch)?;
+            queue.raw.submit(batch)?;
         }
         let fences = extension::<vk::SwapchainPresentFenceInfoEXT>(info.p_next);
         for fence in fences.map_or(&[][..], |fences| array(fences.p_fences, fences.swapchain_count)) {
             let mut batch = Submission::default();
             fence.optional().inspect(|fence| batch.fence(fence));
-            queue.device.submit(batch)?;
+            queue.raw.submit(batch)?;
         }
         for (position, swapchain) in array(info.p_swapchains, info.swapchain_count).iter().enumerate() {
             let status = swapchain.get().status();

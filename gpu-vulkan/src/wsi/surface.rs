@@ -97,14 +97,19 @@ pub fn create_headless(
     create(Ok(HeadlessWindow), out)
 }
 
+/// A swapchain relies on the order of one queue, so only one family presents.
+fn presents(family: u32) -> bool {
+    family == gpu_runtime::QueueFamily::Graphics as u32
+}
+
 pub fn xcb_support(
     _: vk::PhysicalDevice,
-    _family: u32,
+    family: u32,
     connection: *mut vk::xcb_connection_t,
     visual: vk::xcb_visualid_t,
 ) -> bool {
     // SAFETY: valid usage.
-    unsafe { x11::supports_visual(connection, visual) }.map_err(Error::report).unwrap_or(false)
+    presents(family) && unsafe { x11::supports_visual(connection, visual) }.map_err(Error::report).unwrap_or(false)
 }
 
 pub fn xlib_support(
@@ -119,14 +124,14 @@ pub fn xlib_support(
 }
 
 /// Every compositor has `wl_shm` with our two layouts of a pixel.
-pub fn wayland_support(_: vk::PhysicalDevice, _family: u32, _: *mut vk::wl_display) -> bool {
-    wayland_sys::client::is_lib_available()
+pub fn wayland_support(_: vk::PhysicalDevice, family: u32, _: *mut vk::wl_display) -> bool {
+    presents(family) && wayland_sys::client::is_lib_available()
 }
 
-pub fn support(_: vk::PhysicalDevice, _family: u32, surface: vk::SurfaceKHR, out: Out<vk::Bool32>) -> Result {
+pub fn support(_: vk::PhysicalDevice, family: u32, surface: vk::SurfaceKHR, out: Out<vk::Bool32>) -> Result {
     // SAFETY: valid usage.
     let window = unsafe { known_window(surface) };
-    out.set(window.map_or(Ok(None), |window| window.abilities())?.is_some().into());
+    out.set(window.map_or(Ok(None), |window| window.abilities())?.is_some_and(|_| presents(family)).into());
     Ok(())
 }
 

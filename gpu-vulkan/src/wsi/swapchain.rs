@@ -13,8 +13,8 @@ use crate::abi::{Allocator, Handle, Object, Out, array, enumerate, forget_handle
 use crate::error::{Error, Result};
 use crate::resource;
 use ash::vk;
-use gpu_api::raw::{self, Fence, Image, Semaphore, Submission};
 use gpu_core::memory::Backing;
+use gpu_runtime::{self as raw, Fence, Image, Semaphore, Submission};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -209,7 +209,7 @@ impl Swapchain {
         semaphore.inspect(|semaphore| batch.signal(semaphore, 0));
         fence.inspect(|fence| batch.fence(fence));
         // SAFETY: the batch names nothing else, and the caller keeps both in place.
-        Ok(unsafe { self.device.submit(batch) }?)
+        Ok(unsafe { self.device.queue(raw::QueueFamily::Graphics).submit(batch) }?)
     }
 }
 

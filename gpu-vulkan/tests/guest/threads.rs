@@ -55,7 +55,7 @@ fn our_threads_do_not_inherit_the_cpu_of_a_pinned_thread() {
     let body = |number| {
         let this_thread = Path::new("/proc/thread-self");
         let all = allowed_cpus(this_thread);
-        let thread_count = gpu_api::raw::Config::default().threads;
+        let thread_count = gpu_runtime::Config::default().threads;
         let early = (number == 0).then(Gpu::new);
         pin(0);
         // With the main thread pinned too, only what was seen at the start of the process tells of the other CPUs.
@@ -63,7 +63,7 @@ fn our_threads_do_not_inherit_the_cpu_of_a_pinned_thread() {
             pin(std::process::id() as libc::pid_t);
         }
         let pinned = allowed_cpus(this_thread);
-        assert_eq!(gpu_api::raw::Config::default().threads, thread_count);
+        assert_eq!(gpu_runtime::Config::default().threads, thread_count);
         work_on(&early.unwrap_or_else(Gpu::new), &all);
         assert_eq!(allowed_cpus(this_thread), pinned);
     };
@@ -73,7 +73,7 @@ fn our_threads_do_not_inherit_the_cpu_of_a_pinned_thread() {
 #[test]
 fn a_limit_on_the_whole_process_holds_for_our_threads() {
     let body = |_| {
-        assert_eq!(gpu_api::raw::Config::default().threads, 1);
+        assert_eq!(gpu_runtime::Config::default().threads, 1);
         work_on(&Gpu::new(), &allowed_cpus(Path::new("/proc/thread-self")));
     };
     // A child starts with the CPUs of the thread that has made it, as it does under `taskset`.

@@ -1,0 +1,112 @@
+//! Starts tilepipe's threads, and says how many CPUs they have.
+//!
+//! A thread inherits the affinity of the one that starts it, and programs pin their render thread. So ours take every
+//! CPU that the *process* has: those of any of its threads now, and those that it had when tilepipe was loaded. A limit
+//! from `taskset` holds for all of these, and the kernel itself enforces a cpuset.
+
+use crate::{Error, Result, room};
+use std::cell::RefCell;
+use std::thread::JoinHandle;
+
+/// The address space that a new thread has to leave free. Starting allocates, and so does the work that follows.
+const SPARE_BYTES: usize = 16 << 20;
+
+thread_local! {
+    /// `thread::current` would leak its handle on the main thread of a C program.
+    static NAME: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// The name of the calling thread, if it is one of ours.
+pub fn own_name() -> Option<String> {
+    NAME.with_borrow(Clone::clone)
+}
+
+/// Starts a thread that may run on every CPU of the process. It fails if memory is short or the system refuses.
+pub fn spawn(name: &str, stack_bytes: usize, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    room::require(stack_bytes + SPARE_BYTES)?;
+    let builder = std::thread::Builder::new().name(name.into()).stack_size(stack_bytes);
+    let name = name.to_owned();
+    let thread = builder.spawn(|| {
+        NAME.set(Some(name));
+        affinity::widen();
+        work();
+    });
+    thread.map_err(|_| Error::OutOfMemory(stack_bytes as u64))
+}
+
+/// How many threads the process can keep busy.
+pub fn available() -> usize {
+    // The standard library knows the quota of a cgroup, but looks at the calling thread's affinity.
+    affinity::while_widened(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
+#[cfg(target_os = "linux")]
+mod affinity {
+    use std::sync::OnceLock;
+
+    /// A bit for each CPU, as in a `cpu_set_t`.
+    type Cpus = [u64; size_of::<libc::cpu_set_t>() / 8];
+
+    /// The id that stands for the calling thread.
+    const THIS_THREAD: libc::pid_t = 0;
+
+    /// The process that loaded tilepipe, and its CPUs then. A forked child that limits itself is not widened to them.
+    static AT_LOAD: OnceLock<(u32, Cpus)> = OnceLock::new();
+
+    // SAFETY: the section holds functions with this signature, and this one needs nothing that `main` sets up.
+    #[unsafe(link_section = ".init_array")]
+    #[used]
+    static ON_LOAD: extern "C" fn() = {
+        extern "C" fn remember() {
+            AT_LOAD.get_or_init(|| (std::process::id(), of_thread(THIS_THREAD).unwrap_or_default()));
+        }
+        remember
+    };
+
+    fn of_thread(id: libc::pid_t) -> Option<Cpus> {
+        let mut cpus = Cpus::default();
+        // SAFETY: the set has the size that is given.
+        let status = unsafe { libc::sched_getaffinity(id, size_of::<Cpus>(), cpus.as_mut_ptr().cast()) };
+        (status == 0).then_some(cpus)
+    }
+
+    /// A refusal leaves the thread as it was, which is only slower.
+    fn set(cpus: &Cpus) {
+        // SAFETY: the set has the size that is given.
+        unsafe { libc::sched_setaffinity(THIS_THREAD, size_of::<Cpus>(), cpus.as_ptr().cast()) };
+    }
+
+    fn of_process() -> Cpus {
+        let entries = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+        let ids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let at_load = AT_LOAD.get().filter(|(process, _)| *process == std::process::id()).map(|&(_, cpus)| cpus);
+        let sets = ids.chain([THIS_THREAD]).filter_map(of_thread).chain(at_load);
+        sets.fold(Cpus::default(), |all, one| std::array::from_fn(|i| all[i] | one[i]))
+    }
+
+    /// Gives the calling thread the CPUs of the process. If that is a change, it returns those that the thread had.
+    pub fn widen() -> Option<Cpus> {
+        let own = of_thread(THIS_THREAD)?;
+        let all = of_process();
+        (all != own).then(|| {
+            set(&all);
+            own
+        })
+    }
+
+    pub fn while_widened<T>(work: impl FnOnce() -> T) -> T {
+        let own = widen();
+        let result = work();
+        own.iter().for_each(set);
+        result
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod affinity {
+    pub fn widen() {}
+
+    pub fn while_widened<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+}

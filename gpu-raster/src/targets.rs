@@ -1,0 +1,376 @@
+//! The attachments of a pass, and what has to be loaded, cleared, stored and resolved for each tile.
+//!
+//! A clear reaches memory only with the pixels drawn over it, and an attachment that is not stored never does, unless
+//! the pass has to be flushed.
+
+use crate::attachments::{Attachment, ClearValue, Load, Pass, Target};
+use crate::rect::Rect;
+use crate::tile_buffer::{TileBuffer, Window};
+use gpu_core::footprint::Footprint;
+use gpu_core::image::Surface;
+use gpu_core::limits::{MAX_LAYERS, check_color_count};
+use gpu_core::{Error, Result, vk};
+use gpu_shader::Scratch;
+use gpu_shader::context::Context;
+use gpu_shader::routine::tile::{Planes, TileFormat};
+use gpu_shader::routine::transfer::TileResolveRoutine;
+use smallvec::SmallVec;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// What memory must hold after a round of drawing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finish {
+    /// Enough for the pass to go on: the tiles that were drawn to.
+    Touched,
+    /// Every attachment, whole.
+    All,
+    /// What the pass stores and resolves.
+    Pass,
+}
+
+/// A clear inside a pass. It is binned as a draw is.
+#[derive(Clone, Debug)]
+pub struct Clear {
+    pub(crate) target: Target,
+    words: [u32; 4],
+    pub(crate) pixels: Rect,
+    /// Positions among the layers of the pass.
+    pub(crate) layers: Range<usize>,
+}
+
+/// One worker's turn at one tile.
+pub struct Visit {
+    pub index: usize,
+    pub layer: u32,
+    pub pixels: Rect,
+    /// The attachments that its draws touch, and those that they write.
+    pub uses: u32,
+    pub writes: u32,
+    /// Those whose contents it replaces before anything reads them.
+    pub overwritten: u32,
+    pub finish: Finish,
+}
+
+/// How the samples of a tile become one, in the planes of the first.
+enum Resolve {
+    First,
+    Mean(Arc<TileResolveRoutine>),
+    /// For depth and stencil, whose words are in the order of their values.
+    Least,
+    Greatest,
+}
+
+impl Resolve {
+    fn new(context: &Context, mode: vk::ResolveModeFlags, surface: &Surface) -> Result<Self> {
+        let compile = |&(format, samples): &_| TileResolveRoutine::new(format, samples, &context.options).map(Arc::new);
+        Ok(match mode {
+            vk::ResolveModeFlags::SAMPLE_ZERO => Self::First,
+            vk::ResolveModeFlags::MIN => Self::Least,
+            vk::ResolveModeFlags::MAX => Self::Greatest,
+            _ => Self::Mean(context.routines.tile_resolves.get((surface.format(), surface.samples()), compile)?),
+        })
+    }
+}
+
+struct Bound {
+    target: Target,
+    planes: Planes,
+    surface: Surface,
+    /// The words of the texel that it starts with.
+    clear: Option<[u32; 4]>,
+    store: bool,
+    resolve: Option<(Surface, Resolve)>,
+}
+
+/// The attachments of one pass.
+pub struct Targets {
+    pub(crate) format: TileFormat,
+    pub(crate) area: Rect,
+    /// The lowest row that all attachments have, or with none, that of the area.
+    pub(crate) last_row: u32,
+    /// The layers that are drawn to, in order, and whether they are views.
+    pub(crate) layers: SmallVec<[u32; 4]>,
+    pub(crate) has_views: bool,
+    attachments: Vec<Bound>,
+    /// For each tile, whether its clears have reached memory. It is empty if there are none.
+    is_stored: Vec<AtomicBool>,
+    /// Whether a round has been drawn, and whether one has stored all the tiles.
+    has_begun: AtomicBool,
+    has_stored_all: AtomicBool,
+}
+
+fn check(target: Target, attachment: &Attachment, area: &Rect, layers: u32, samples: u32) -> Result<()> {
+    let Attachment { surface, resolve, .. } = attachment;
+    let (feature, aspect) = match target {
+        Target::Color(_) => (vk::FormatFeatureFlags::COLOR_ATTACHMENT, vk::ImageAspectFlags::COLOR),
+        Target::Depth => (vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT, vk::ImageAspectFlags::DEPTH),
+        Target::Stencil => (vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT, vk::ImageAspectFlags::STENCIL),
+    };
+    if !surface.format().image_features().contains(feature) || surface.format().aspects() != aspect {
+        return Err(Error::Unsupported(format!("{:?} as the attachment {target:?}", surface.format())));
+    }
+    if surface.samples() != samples || resolve.is_some_and(|to| (to.format(), to.samples()) != (surface.format(), 1)) {
+        return Err(Error::Invalid(format!(
+            "the attachment {target:?} does not match the samples or format of the others"
+        )));
+    }
+    let needed = [area.max[0] + 1, area.max[1] + 1].map(|side| side.max(1) as u32);
+    resolve
+        .iter()
+        .chain([surface])
+        .try_for_each(|surface| surface.region([0; 3], [needed[0], needed[1], layers]).map(drop))
+}
+
+impl Targets {
+    /// Checks that the attachments fit together.
+    pub fn new(context: &Context, pass: &Pass) -> Result<Self> {
+        check_color_count(pass.colors.len())?;
+        let colors = pass.colors.iter().enumerate().map(|(location, attachment)| (Target::Color(location), attachment));
+        let all = colors.chain([(Target::Depth, &pass.depth), (Target::Stencil, &pass.stencil)]);
+        let all = all.filter_map(|(target, attachment)| Some((target, attachment.as_ref()?)));
+        let format = TileFormat {
+            samples: all.clone().next().map_or(1, |(_, attachment)| attachment.surface.samples()),
+            depth: pass.depth.map(|attachment| attachment.surface.format()),
+            stencil: pass.stencil.is_some(),
+            colors: std::array::from_fn(|i| pass.colors.get(i).copied().flatten().map(|color| color.surface.format())),
+        };
+        let (area, has_views) = (Rect::from_vk(pass.area), pass.view_mask != 0);
+        let layers: SmallVec<_> = match has_views {
+            true => (0..u32::BITS).filter(|view| pass.view_mask >> view & 1 == 1).collect(),
+            false => (0..pass.layers.clamp(1, MAX_LAYERS)).collect(),
+        };
+        let bind = |(target, attachment): (Target, &Attachment)| {
+            check(target, attachment, &area, layers[layers.len() - 1] + 1, format.samples)?;
+            let Attachment { surface, load, store, resolve, resolve_mode } = *attachment;
+            let planes = match target {
+                Target::Color(location) => format.color_planes(location),
+                Target::Depth => format.depth_planes(),
+                Target::Stencil => format.stencil_planes(),
+            };
+            let resolve =
+                resolve.map(|to| Resolve::new(context, resolve_mode, &surface).map(|how| (to, how))).transpose()?;
+            let clear =
+                if let Load::Clear(value) = load { Some(context.clear_words(surface.format(), value)) } else { None };
+            Ok(Bound { target, planes, surface, clear, store, resolve })
+        };
+        let attachments: Vec<_> = all.map(bind).collect::<Result<_>>()?;
+        let height = attachments.iter().map(|bound| bound.surface.extent()[1]).min();
+        let last_row = height.map_or(area.max[1] as u32, |height| height.saturating_sub(1));
+        let mut targets = Self {
+            format,
+            area,
+            last_row,
+            layers,
+            has_views,
+            attachments,
+            is_stored: Vec::new(),
+            has_begun: AtomicBool::new(false),
+            has_stored_all: AtomicBool::new(false),
+        };
+        targets.track_clears();
+        Ok(targets)
+    }
+
+    fn track_clears(&mut self) {
+        if self.attachments.iter().any(|bound| bound.clear.is_some()) {
+            self.is_stored.resize_with(self.tile_count(), AtomicBool::default);
+        }
+    }
+
+    /// The same pass with other samples. It has no attachments.
+    #[must_use]
+    pub fn with_samples(&self, samples: u32) -> Self {
+        Self {
+            format: TileFormat { samples, ..self.format },
+            layers: self.layers.clone(),
+            attachments: Vec::new(),
+            is_stored: Vec::new(),
+            has_begun: AtomicBool::new(false),
+            has_stored_all: AtomicBool::new(false),
+            ..*self
+        }
+    }
+
+    /// The samples in a pixel.
+    #[inline]
+    pub fn samples(&self) -> u32 {
+        self.format.samples
+    }
+
+    /// The pixels that may change.
+    pub fn render_area(&self) -> vk::Rect2D {
+        self.area.to_vk()
+    }
+
+    /// The tiles of all layers.
+    pub(crate) fn tile_count(&self) -> usize {
+        if self.area.is_empty() { 0 } else { self.area.tiles().area() * self.layers.len() }
+    }
+
+    /// What it takes to load all the tiles.
+    pub fn bytes(&self) -> usize {
+        let pixel_bytes: u32 = self.attachments.iter().map(|bound| bound.surface.format().bytes()).sum();
+        self.area.area() * self.layers.len() * (pixel_bytes * self.format.samples) as usize
+    }
+
+    fn surfaces(&self) -> impl Iterator<Item = &Surface> {
+        let resolved = self.attachments.iter().filter_map(|bound| Some(&bound.resolve.as_ref()?.0));
+        self.attachments.iter().map(|bound| &bound.surface).chain(resolved)
+    }
+
+    pub(crate) fn add_to(&self, footprint: &mut Footprint) {
+        self.surfaces().for_each(|surface| footprint.add(surface.addresses(), true));
+    }
+
+    /// Notes that a round will leave memory as `finish` asks, and says whether it has to visit the tiles in which
+    /// nothing is drawn.
+    pub(crate) fn begin_round(&self, finish: Finish) -> bool {
+        self.has_begun.store(true, Ordering::Relaxed);
+        let has_clear = |bound: &Bound| bound.clear.is_some() && !self.has_stored_all.load(Ordering::Relaxed);
+        let needs_all = self.attachments.iter().any(|bound| match finish {
+            Finish::Touched => false,
+            Finish::All => has_clear(bound),
+            Finish::Pass => (bound.store && has_clear(bound)) || bound.resolve.is_some(),
+        });
+        self.has_stored_all.fetch_or(needs_all, Ordering::Relaxed);
+        needs_all
+    }
+
+    /// Whether there is no attachment.
+    #[inline]
+    pub fn is_bare(&self) -> bool {
+        self.attachments.is_empty()
+    }
+
+    /// The views that each draw is repeated for.
+    #[inline]
+    pub(crate) fn views(&self) -> &[u32] {
+        if self.has_views { &self.layers } else { &[0] }
+    }
+
+    /// Whether the pass draws or resolves to the image that starts where `surface` does.
+    pub fn writes(&self, surface: &Surface) -> bool {
+        self.surfaces().any(|own| own.memory().start() == surface.memory().start())
+    }
+
+    fn bound(&self, target: Target) -> Option<&Bound> {
+        self.attachments.iter().find(|bound| bound.target == target)
+    }
+
+    /// A clear of part of an attachment, unless the pass lacks that attachment or those pixels. Views take the place of
+    /// the rectangle's layers.
+    pub fn clear(
+        &self,
+        context: &Context,
+        target: Target,
+        value: ClearValue,
+        rect: vk::ClearRect,
+    ) -> Result<Option<Clear>> {
+        let pixels = Rect::from_vk(rect.rect).intersect(&self.area);
+        let Some(bound) = self.bound(target).filter(|_| !pixels.is_empty()) else { return Ok(None) };
+        let mut layers = 0..self.layers.len();
+        if !self.has_views {
+            bound.surface.region([0, 0, rect.base_array_layer], [1, 1, rect.layer_count])?;
+            let [first, end] =
+                [0, rect.layer_count].map(|count| layers.end.min((rect.base_array_layer + count) as usize));
+            layers = first..end;
+        }
+        Ok(Some(Clear { target, words: context.clear_words(bound.surface.format(), value), pixels, layers }))
+    }
+
+    /// Makes a clear the first contents of its attachment, if it is whole and no round is drawn yet.
+    pub fn clear_on_load(&mut self, clear: &Clear) -> bool {
+        let is_whole = clear.pixels == self.area && clear.layers.len() == self.layers.len();
+        if !is_whole || *self.has_begun.get_mut() {
+            return false;
+        }
+        for bound in self.attachments.iter_mut().filter(|bound| bound.target == clear.target) {
+            bound.clear = Some(clear.words);
+        }
+        self.track_clears();
+        true
+    }
+
+    /// Whether a clear reaches every pixel that the pass has in `tile`.
+    pub(crate) fn covers(&self, clear: &Clear, tile: &Rect) -> bool {
+        clear.pixels.intersect(tile) == self.area.intersect(tile)
+    }
+
+    /// Makes the part of a clear that lies in `tile`.
+    pub(crate) fn clear_in_tile(&self, clear: &Clear, tile: &Rect, buffer: &mut TileBuffer) {
+        let Some(Bound { planes, surface, .. }) = self.bound(clear.target) else { return };
+        if self.covers(clear, tile) {
+            buffer.clear(*planes, surface, clear.words);
+        } else {
+            buffer.clear_part(*planes, surface, clear.words, &clear.pixels.intersect(tile).relative_to(tile.min));
+        }
+    }
+
+    fn window(&self, visit: &Visit, surface: &Surface) -> Window {
+        Window {
+            surface: *surface,
+            layer: visit.layer,
+            origin: visit.pixels.min,
+            pixels: visit.pixels.intersect(&self.area),
+        }
+    }
+
+    fn pending_clear(&self, visit: &Visit, bound: &Bound) -> Option<[u32; 4]> {
+        bound.clear.filter(|_| !self.is_stored[visit.index].load(Ordering::Relaxed))
+    }
+
+    /// Fills the buffer with what the visit needs.
+    pub(crate) fn open(&self, visit: &Visit, buffer: &mut TileBuffer) {
+        buffer.reserve(self.format.plane_count());
+        for bound in &self.attachments {
+            let (clear, is_used) = (self.pending_clear(visit, bound), visit.uses & bound.target.bit() != 0);
+            let is_resolved = visit.finish == Finish::Pass && bound.resolve.is_some();
+            match clear {
+                _ if visit.overwritten & bound.target.bit() != 0 => {}
+                Some(words) if is_used => buffer.clear(bound.planes, &bound.surface, words),
+                // SAFETY: the caller of `begin_pass` keeps the surface alive, and this worker owns the tile.
+                None if is_used || is_resolved => unsafe {
+                    buffer.load(bound.planes, &self.window(visit, &bound.surface))
+                },
+                _ => {}
+            }
+        }
+    }
+
+    /// Puts in memory what the visit has to leave there.
+    pub(crate) fn close(&self, visit: &Visit, buffer: &mut TileBuffer, scratch: &mut Scratch, stop: &AtomicBool) {
+        if self.is_bare() || (visit.finish == Finish::Touched && visit.writes == 0) {
+            return;
+        }
+        for bound in &self.attachments {
+            let (clear, is_written) = (self.pending_clear(visit, bound), visit.writes & bound.target.bit() != 0);
+            let (only_cleared, is_last) = (clear.filter(|_| !is_written), visit.finish == Finish::Pass);
+            // SAFETY: as in `open`.
+            unsafe {
+                match only_cleared {
+                    _ if is_last && !bound.store => {}
+                    Some(words) => self.window(visit, &bound.surface).fill(words),
+                    None if is_written => buffer.store(bound.planes, &self.window(visit, &bound.surface)),
+                    None => {}
+                }
+                match (bound.resolve.as_ref().filter(|_| is_last), only_cleared) {
+                    (Some((to, _)), Some(words)) => self.window(visit, to).fill(words),
+                    (Some((to, resolve)), None) => {
+                        let (first, samples) = (bound.planes.plane(0, 0), self.format.samples as usize);
+                        match resolve {
+                            Resolve::First => {}
+                            Resolve::Mean(routine) => routine.run(buffer.quads_from(first), scratch, stop),
+                            Resolve::Least => buffer.reduce(first, samples, i32::min),
+                            Resolve::Greatest => buffer.reduce(first, samples, i32::max),
+                        }
+                        buffer.store(bound.planes, &self.window(visit, to));
+                    }
+                    (None, _) => {}
+                }
+            }
+        }
+        self.is_stored.get(visit.index).inspect(|is_stored| is_stored.store(true, Ordering::Relaxed));
+    }
+}

@@ -1,0 +1,304 @@
+//! The tile buffer, and the copies between its quad order and the rows of an image.
+
+use crate::rect::Rect;
+use crate::simd::{prefetch, with_simd};
+use fearless_simd::{Simd, prelude::*, u32x8, u64x4};
+use gpu_core::image::Surface;
+use gpu_core::memory::Span;
+use gpu_core::pattern::Pattern;
+use gpu_shader::routine::tile::{PLANE_QUADS, Planes, QUADS_ACROSS, TILE_SIZE};
+
+/// Rows of an image are too far apart for the hardware to see them coming, so they are asked for this far ahead.
+const ROWS_AHEAD: usize = 8;
+
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([[u32; 4]; 4]);
+
+#[derive(Default)]
+pub struct TileBuffer(Vec<CacheLine>);
+
+/// The part of a surface that one tile covers.
+pub struct Window {
+    pub surface: Surface,
+    pub layer: u32,
+    /// The pixel at the tile's corner.
+    pub origin: [i32; 2],
+    pub pixels: Rect,
+}
+
+impl Window {
+    /// The bytes of the window's row `y`, counted from its first.
+    #[inline(always)]
+    fn row(&self, sample: usize, y: usize) -> Span {
+        let (surface, bytes) = (&self.surface, u64::from(self.surface.format().bytes()));
+        let row = surface.row(self.pixels.min[1] as u32 + y as u32, self.layer * surface.samples() + sample as u32);
+        row.clamped(self.pixels.min[0] as u64 * bytes, self.pixels.size()[0] as u64 * bytes)
+    }
+
+    /// Sets every texel.
+    ///
+    /// # Safety
+    /// The surface is alive, and nothing else touches these pixels.
+    pub unsafe fn fill(&self, words: [u32; 4]) {
+        let pattern = Pattern::new(words, self.surface.format().bytes());
+        for sample in 0..self.surface.samples() as usize {
+            for y in 0..self.pixels.size()[1] {
+                let ahead = self.row(sample, y + ROWS_AHEAD);
+                (0..ahead.len()).step_by(64).for_each(|line| prefetch(ahead.start().wrapping_add(line)));
+                // SAFETY: the row lies in the window.
+                pattern.fill(unsafe { self.row(sample, y).bytes_mut() });
+            }
+        }
+    }
+}
+
+/// One word of each pixel in a row of a tile.
+type Words = [u32; TILE_SIZE as usize];
+
+/// Copies between some texels of `BYTES` bytes and their words, from pixel `x` on; to the texels if `STORE`.
+#[inline(always)]
+fn convert_row<const BYTES: usize, const WORDS: usize, const STORE: bool>(
+    row: &mut [u8],
+    words: &mut [Words; WORDS],
+    x: usize,
+) {
+    let word_bytes = BYTES / WORDS;
+    let texels = row.as_chunks_mut::<BYTES>().0;
+    let mut words = words.each_mut().map(|words| &mut words[x..][..texels.len()]);
+    for (i, texel) in texels.iter_mut().enumerate() {
+        for (bytes, words) in texel.chunks_exact_mut(word_bytes).zip(&mut words) {
+            if STORE {
+                bytes.copy_from_slice(&words[i].to_le_bytes()[..word_bytes]);
+            } else {
+                let mut word = [0; 4];
+                word[..word_bytes].copy_from_slice(bytes);
+                words[i] = u32::from_le_bytes(word);
+            }
+        }
+    }
+}
+
+/// The upper and the lower eight pixels of four quads.
+#[inline(always)]
+fn to_rows<S: Simd>(simd: S, quads: &[[u32; 4]; 4]) -> [u32x8<S>; 2] {
+    let [left, right] = bytemuck::cast::<_, [[u64; 4]; 2]>(*quads);
+    let (upper, lower) = u64x4::load_array(simd, left).deinterleave(u64x4::load_array(simd, right));
+    [upper.bitcast(), lower.bitcast()]
+}
+
+/// The reverse of `to_rows`.
+#[inline(always)]
+fn to_quads<S: Simd>([upper, lower]: [u32x8<S>; 2]) -> [[u32; 4]; 4] {
+    let (left, right) = upper.bitcast::<u64x4<S>>().interleave(lower.bitcast::<u64x4<S>>());
+    bytemuck::cast([left.to_array(), right.to_array()])
+}
+
+/// Eight texels from a vector for each of their one or two words.
+#[inline(always)]
+fn store_texels<S: Simd, const WORDS: usize>(mut words: [u32x8<S>; WORDS], texels: &mut [[u8; 32]; WORDS]) {
+    if let [low, high] = &mut words[..] {
+        (*low, *high) = low.interleave(*high);
+    }
+    for (bytes, words) in texels.iter_mut().zip(words) {
+        *bytes = bytemuck::cast(words.to_array());
+    }
+}
+
+/// The reverse of `store_texels`.
+#[inline(always)]
+fn load_texels<S: Simd, const WORDS: usize>(simd: S, texels: &[[u8; 32]; WORDS]) -> [u32x8<S>; WORDS] {
+    let mut words = [u32x8::splat(simd, 0); WORDS];
+    for (words, &bytes) in words.iter_mut().zip(texels) {
+        *words = u32x8::load_array(simd, bytemuck::cast(bytes));
+    }
+    if let [low, high] = &mut words[..] {
+        (*low, *high) = low.deinterleave(*high);
+    }
+    words
+}
+
+impl TileBuffer {
+    pub fn reserve(&mut self, planes: usize) {
+        let lines = planes * PLANE_QUADS / 4;
+        if self.0.len() < lines {
+            self.0.resize(lines, CacheLine::default());
+        }
+    }
+
+    /// The quads of this plane and all later ones.
+    #[inline]
+    pub fn quads_from(&mut self, plane: usize) -> &mut [[u32; 4]] {
+        &mut bytemuck::cast_slice_mut(&mut self.0)[plane * PLANE_QUADS..]
+    }
+
+    pub fn clear(&mut self, planes: Planes, surface: &Surface, words: [u32; 4]) {
+        for (word, &x) in words[..surface.format().words()].iter().enumerate() {
+            let quads = &mut self.quads_from(planes.plane(word, 0))[..surface.samples() as usize * PLANE_QUADS];
+            with_simd!(_simd => quads.as_flattened_mut().fill(x));
+        }
+    }
+
+    /// As [`Self::clear`], for some pixels of the tile.
+    pub fn clear_part(&mut self, planes: Planes, surface: &Surface, words: [u32; 4], pixels: &Rect) {
+        let [[left, top], [right, bottom]] = [pixels.min, pixels.max].map(|corner| corner.map(|c| c as usize));
+        for (word, &value) in words[..surface.format().words()].iter().enumerate() {
+            for (sample, y) in
+                (0..surface.samples() as usize).flat_map(|sample| (top..=bottom).map(move |y| (sample, y)))
+            {
+                let quads = &mut self.quads_from(planes.plane(word, sample))[y / 2 * QUADS_ACROSS..];
+                (left..=right).for_each(|x| quads[x / 2][y % 2 * 2 + x % 2] = value);
+            }
+        }
+    }
+
+    /// Combines `count` planes into the first of them, word by word.
+    pub fn reduce(&mut self, first: usize, count: usize, combine: impl Fn(i32, i32) -> i32) {
+        let words: &mut [i32] = bytemuck::cast_slice_mut(&mut self.quads_from(first)[..count * PLANE_QUADS]);
+        let (result, others) = words.split_at_mut(4 * PLANE_QUADS);
+        for plane in others.chunks(4 * PLANE_QUADS) {
+            with_simd!(_simd => result.iter_mut().zip(plane).for_each(|(word, &other)| *word = combine(*word, other)));
+        }
+    }
+
+    /// # Safety
+    /// The surface is alive, and nothing else touches the window's pixels.
+    pub unsafe fn load(&mut self, planes: Planes, window: &Window) {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy::<false>(planes, window) };
+        // Copies may leave anything in the unused byte of a 24-bit depth, and the depth test compares whole words.
+        if window.surface.format().vk() == gpu_core::vk::Format::X8_D24_UNORM_PACK32 {
+            let samples = window.surface.samples() as usize;
+            self.quads_from(planes.plane(0, 0))[..samples * PLANE_QUADS]
+                .as_flattened_mut()
+                .iter_mut()
+                .for_each(|z| *z &= 0xff_ffff);
+        }
+    }
+
+    /// Stores as many samples as the surface has.
+    ///
+    /// # Safety
+    /// As for `load`.
+    pub unsafe fn store(&mut self, planes: Planes, window: &Window) {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy::<true>(planes, window) }
+    }
+
+    unsafe fn copy<const STORE: bool>(&mut self, planes: Planes, window: &Window) {
+        let Rect { min, max } = window.pixels.relative_to(window.origin);
+        let is_regular = (min, max[0], max[1] % 2) == ([0, 0], TILE_SIZE as i32 - 1, 1);
+        // SAFETY: the caller's promise.
+        unsafe {
+            match window.surface.format().bytes() {
+                4 if is_regular => {
+                    with_simd!(simd => self.copy_regular::<_, 1, STORE>(simd, planes, window))
+                }
+                8 if is_regular => {
+                    with_simd!(simd => self.copy_regular::<_, 2, STORE>(simd, planes, window))
+                }
+                1 => with_simd!(simd => self.copy_any::<_, 1, 1, STORE>(simd, planes, window)),
+                2 => with_simd!(simd => self.copy_any::<_, 2, 1, STORE>(simd, planes, window)),
+                4 => with_simd!(simd => self.copy_any::<_, 4, 1, STORE>(simd, planes, window)),
+                8 => with_simd!(simd => self.copy_any::<_, 8, 2, STORE>(simd, planes, window)),
+                _ => with_simd!(simd => self.copy_any::<_, 16, 4, STORE>(simd, planes, window)),
+            }
+        }
+    }
+
+    /// Copies whole rows of quads, of texels of one or two words.
+    #[inline(always)]
+    unsafe fn copy_regular<S: Simd, const WORDS: usize, const STORE: bool>(
+        &mut self,
+        simd: S,
+        planes: Planes,
+        window: &Window,
+    ) {
+        let (height, quads) = (window.pixels.size()[1], self.quads_from(0));
+        for sample in 0..window.surface.samples() as usize {
+            let row = |y: usize| window.row(sample, y).start().cast::<[[u8; 32]; WORDS]>();
+            for y in (0..height).step_by(2) {
+                for ahead in (y + ROWS_AHEAD..height).take(2).map(row) {
+                    (0..4 * WORDS).for_each(|line| prefetch(ahead.wrapping_byte_add(64 * line)));
+                }
+                // SAFETY: the caller's promise; these rows span the tile.
+                let [upper, lower] =
+                    [y, y + 1].map(|y| unsafe { std::slice::from_raw_parts_mut(row(y), TILE_SIZE as usize / 8) });
+                for (x, rows) in upper.iter_mut().zip(lower).enumerate() {
+                    let first = |word: usize| planes.plane(word, sample) * PLANE_QUADS + y / 2 * QUADS_ACROSS + 4 * x;
+                    if STORE {
+                        let mut words = [[u32x8::splat(simd, 0); WORDS]; 2];
+                        for word in 0..WORDS {
+                            [words[0][word], words[1][word]] =
+                                to_rows(simd, quads[first(word)..].first_chunk().expect("a plane"));
+                        }
+                        store_texels(words[0], rows.0);
+                        store_texels(words[1], rows.1);
+                    } else {
+                        let (upper, lower) = (load_texels(simd, rows.0), load_texels(simd, rows.1));
+                        for word in 0..WORDS {
+                            quads[first(word)..][..4].copy_from_slice(&to_quads([upper[word], lower[word]]));
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Copies any window, through two whole rows of words. A load leaves anything in the pixels beside the window.
+    #[inline(always)]
+    unsafe fn copy_any<S: Simd, const BYTES: usize, const WORDS: usize, const STORE: bool>(
+        &mut self,
+        simd: S,
+        planes: Planes,
+        window: &Window,
+    ) {
+        let Rect { min: [left, top], max: [_, bottom] } = window.pixels.relative_to(window.origin);
+        let [left, top, bottom] = [left, top, bottom].map(|c| c as usize);
+        let mut rows = [[[0; TILE_SIZE as usize]; WORDS]; 2];
+        for sample in 0..window.surface.samples() as usize {
+            for quad_row in top / 2..=bottom / 2 {
+                if STORE {
+                    self.exchange_rows::<S, WORDS, true>(simd, |word| planes.plane(word, sample), quad_row, &mut rows);
+                }
+                for y in (2 * quad_row).max(top)..(2 * quad_row + 2).min(bottom + 1) {
+                    let ahead = window.row(sample, y - top + ROWS_AHEAD);
+                    (0..ahead.len()).step_by(64).for_each(|line| prefetch(ahead.start().wrapping_add(line)));
+                    // SAFETY: the row lies in the window, whose pixels nothing else touches.
+                    let row = unsafe { window.row(sample, y - top).bytes_mut() };
+                    match row.first_chunk_mut::<{ TILE_SIZE as usize }>() {
+                        // A length that is known makes a few whole vectors of the narrowest texels.
+                        Some(whole) if BYTES == 1 => convert_row::<BYTES, WORDS, STORE>(whole, &mut rows[y % 2], 0),
+                        _ => convert_row::<BYTES, WORDS, STORE>(row, &mut rows[y % 2], left),
+                    }
+                }
+                if !STORE {
+                    self.exchange_rows::<S, WORDS, false>(simd, |word| planes.plane(word, sample), quad_row, &mut rows);
+                }
+            }
+        }
+    }
+
+    /// Copies between one row of quads and its two rows of pixels; to those if `TO_ROWS`.
+    #[inline(always)]
+    fn exchange_rows<S: Simd, const WORDS: usize, const TO_ROWS: bool>(
+        &mut self,
+        simd: S,
+        plane_of: impl Fn(usize) -> usize,
+        quad_row: usize,
+        [upper, lower]: &mut [[Words; WORDS]; 2],
+    ) {
+        for word in 0..WORDS {
+            let quads = &mut self.quads_from(plane_of(word))[quad_row * QUADS_ACROSS..][..QUADS_ACROSS];
+            let eights = upper[word].as_chunks_mut::<8>().0.iter_mut().zip(lower[word].as_chunks_mut::<8>().0);
+            for (quads, (upper, lower)) in quads.as_chunks_mut().0.iter_mut().zip(eights) {
+                if TO_ROWS {
+                    let [above, below] = to_rows(simd, quads);
+                    (*upper, *lower) = (above.to_array(), below.to_array());
+                } else {
+                    *quads = to_quads([u32x8::load_array(simd, *upper), u32x8::load_array(simd, *lower)]);
+                }
+            }
+        }
+    }
+}

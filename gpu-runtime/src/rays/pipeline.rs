@@ -1,0 +1,163 @@
+//! Ray-tracing pipelines: shaders, and the groups that a binding table picks them by.
+
+use super::handle::{self, HANDLE_BYTES};
+use super::limits::MAX_RECURSION_DEPTH;
+use gpu_core::{Error, Result, vk};
+use gpu_shader::context::{Cache, Context, Heat, Label};
+use gpu_shader::ir::LANES;
+use gpu_shader::routine::rays::{PAYLOAD_OFFSET, RayRoutine};
+use gpu_shader::routine::resources::TextureClasses;
+use gpu_shader::{Options, Shader, Stage};
+use std::sync::Arc;
+
+/// The batches of a block: enough to fill batches from scattered hits, and few enough to stay in cache.
+const MAX_WAVE: usize = 32;
+/// Large payloads or private memory make a wave smaller, so that it takes about this much.
+const WAVE_BYTES: usize = 1 << 20;
+
+/// The shaders that run for a hit, each by its position in the pipeline.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct HitGroup {
+    /// The closest-hit shader.
+    pub closest: Option<u32>,
+    /// The any-hit shader.
+    pub any: Option<u32>,
+    /// The intersection shader, which only boxes run.
+    pub intersection: Option<u32>,
+}
+
+/// What one entry of a binding table can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    /// A ray generation, miss or callable shader, by its position in the pipeline.
+    General(u32),
+    /// The shaders of a hit.
+    Hit(HitGroup),
+}
+
+/// The shaders of a launch. It also serves as a library for others.
+pub struct RayPipeline {
+    /// What messages call it.
+    pub label: Label,
+    pub(super) shaders: Vec<Shader>,
+    pub(super) groups: Vec<Group>,
+    /// The flags that every ray gets.
+    pub(super) ray_flags: u32,
+    pub(super) max_recursion_depth: u32,
+    /// Whether a walk may have to stop for a shader.
+    pub(super) has_candidates: bool,
+    pub(super) reads_transforms: Vec<bool>,
+    /// Whether each shader needs outgoing records.
+    pub(super) calls: Vec<bool>,
+    pub(super) attribute_words: usize,
+    /// The bytes from one record to the next.
+    pub(super) stride: u32,
+    /// The batches of a block.
+    pub(super) wave: usize,
+    heats: Vec<Heat<1>>,
+    routines: Cache<(u32, TextureClasses), RayRoutine>,
+}
+
+fn check_group(group: Group, shaders: &[Shader]) -> Result<()> {
+    let missing = |index| Error::Invalid(format!("a shader group names shader {index} of {}", shaders.len()));
+    let shader = |index: u32| shaders.get(index as usize).ok_or_else(|| missing(index));
+    match group {
+        Group::General(index) => match shader(index)?.stage() {
+            Stage::RayGeneration | Stage::Miss | Stage::Callable => Ok(()),
+            stage => Err(Error::Invalid(format!("a {stage} shader cannot be a group of its own"))),
+        },
+        Group::Hit(HitGroup { closest, any, intersection }) => {
+            let parts = [(closest, Stage::ClosestHit), (any, Stage::AnyHit), (intersection, Stage::Intersection)];
+            parts.into_iter().try_for_each(|(index, stage)| index.map_or(Ok(()), |i| shader(i)?.check_stage(stage)))
+        }
+    }
+}
+
+impl RayPipeline {
+    /// Numbers the shaders and groups of `libraries` after its own. Every ray gets `ray_flags` besides its own.
+    pub fn new(
+        label: Label,
+        mut shaders: Vec<Shader>,
+        mut groups: Vec<Group>,
+        libraries: &[&Self],
+        ray_flags: u32,
+    ) -> Result<Self> {
+        if let Some(shader) = shaders.iter().find(|shader| !shader.stage().is_of_rays()) {
+            return Err(Error::Invalid(format!("a ray-tracing pipeline has a {shader}")));
+        }
+        for library in libraries {
+            let moved = |index: u32| index + shaders.len() as u32;
+            groups.extend(library.groups.iter().map(|&group| match group {
+                Group::General(index) => Group::General(moved(index)),
+                Group::Hit(HitGroup { closest, any, intersection }) => {
+                    let [closest, any, intersection] = [closest, any, intersection].map(|index| index.map(moved));
+                    Group::Hit(HitGroup { closest, any, intersection })
+                }
+            }));
+            shaders.extend_from_slice(&library.shaders);
+        }
+        groups.iter().try_for_each(|&group| check_group(group, &shaders))?;
+        let most = |of: fn(&Shader) -> u32| shaders.iter().map(of).max().unwrap_or(0);
+        // An odd number of cache lines spreads the records over all sets.
+        let stride = 64 * ((PAYLOAD_OFFSET as u32 + most(|shader| shader.interface().payload_bytes)).div_ceil(64) | 1);
+        let batch_bytes = LANES * stride as usize + most(Shader::private_bytes) as usize;
+        let calls = |shader: &Shader| shader.stage() != Stage::Intersection && shader.suspends();
+        Ok(Self {
+            label,
+            groups,
+            ray_flags,
+            max_recursion_depth: MAX_RECURSION_DEPTH,
+            has_candidates: shaders.iter().any(|shader| matches!(shader.stage(), Stage::AnyHit | Stage::Intersection)),
+            reads_transforms: shaders.iter().map(Shader::reads_transforms).collect(),
+            calls: shaders.iter().map(calls).collect(),
+            attribute_words: most(|shader| shader.interface().attribute_words) as usize,
+            stride,
+            wave: 1 << (WAVE_BYTES / batch_bytes).clamp(1, MAX_WAVE).ilog2(),
+            heats: shaders.iter().map(|_| Heat::default()).collect(),
+            shaders,
+            routines: Cache::default(),
+        })
+    }
+
+    /// Makes a ray that nests deeper than `depth` lose the device.
+    #[must_use]
+    pub fn limit_recursion(self, depth: u32) -> Self {
+        Self { max_recursion_depth: depth.min(MAX_RECURSION_DEPTH), ..self }
+    }
+
+    /// Its shaders, with those of its libraries.
+    pub fn shaders(&self) -> &[Shader] {
+        &self.shaders
+    }
+
+    /// What an entry of a binding table starts with, to name `group`.
+    pub fn handle(&self, group: u32) -> Result<[u8; HANDLE_BYTES]> {
+        match self.groups.len() {
+            count if (group as usize) < count => Ok(handle::of_group(group)),
+            count => Err(Error::Invalid(format!("shader group {group}; there are {count}"))),
+        }
+    }
+
+    pub(super) fn routine(
+        &self,
+        context: &Context,
+        index: u32,
+        classes: TextureClasses,
+        size: [u32; 3],
+    ) -> Result<Arc<RayRoutine>> {
+        let shader = &self.shaders[index as usize];
+        let batches = size.into_iter().map(u64::from).product::<u64>() / LANES as u64;
+        let classes = self.heats[index as usize].admit_one(classes, batches * shader.cost() as u64);
+        self.routines.get((index, classes), |(_, classes)| {
+            let compile = |options: &Options| RayRoutine::new(shader, self.stride, classes, options);
+            context.routine(&context.routines.rays, &self.label, (shader, &self.stride, classes), compile)
+        })
+    }
+}
+
+/// The stages of a ray-tracing pipeline.
+pub const STAGES: vk::ShaderStageFlags = {
+    use vk::ShaderStageFlags as Stage;
+    let of_hits = Stage::INTERSECTION_KHR.as_raw() | Stage::ANY_HIT_KHR.as_raw() | Stage::CLOSEST_HIT_KHR.as_raw();
+    Stage::from_raw(of_hits | Stage::RAYGEN_KHR.as_raw() | Stage::MISS_KHR.as_raw() | Stage::CALLABLE_KHR.as_raw())
+};

@@ -1,0 +1,319 @@
+//! Runs recorded commands on an [`Executor`], tracking the state that they bind.
+//!
+//! The executor keeps its work in order wherever memory could tell, so barriers need nothing. What is done here beside
+//! it, such as reading the numbers of an indirect draw or raising an event, first waits for the work that it depends on.
+
+mod bindings;
+mod queries;
+mod timestamps;
+mod work;
+
+use super::command::{BindPoint, Command, DrawArgs, LargeCommand, Stream};
+use super::execute::Executor;
+use super::monitor::Monitor;
+use super::query::write_results;
+use super::rays::RayPipeline;
+use super::resource::view_of_blocks;
+use super::{CommandBuffer, ComputePipeline, GraphicsPipeline, QueryKind, QueryPool, Ref, Settings};
+use bindings::BoundSet;
+use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
+use gpu_core::memory::Span;
+use gpu_core::state::{DynamicValues, VertexAttribute};
+use gpu_core::{Result, vk};
+use gpu_raster::Indices;
+use queries::Queries;
+use timestamps::Timestamps;
+use work::{Source, mesh_draw};
+
+/// The bound state but for descriptor sets. Each primary command buffer starts with a fresh one.
+struct State<'a> {
+    graphics: Option<&'a GraphicsPipeline>,
+    compute: Option<&'a ComputePipeline>,
+    rays: Option<&'a RayPipeline>,
+    /// By bind point.
+    push_constants: [[u8; MAX_PUSH_CONSTANT_BYTES]; BindPoint::COUNT],
+    vertex_buffers: [Span; MAX_VERTEX_BUFFERS],
+    indices: Indices,
+    commanded: Settings,
+    attributes: &'a [VertexAttribute],
+    /// What the pipeline makes of those two, until a change makes it stale.
+    stages: Option<&'a gpu_raster::GraphicsPipeline>,
+    values: Option<DynamicValues>,
+    capture_buffers: [Span; MAX_CAPTURE_BUFFERS],
+    /// Whether a condition has failed.
+    skips_work: bool,
+}
+
+impl State<'_> {
+    fn new() -> Self {
+        Self {
+            graphics: None,
+            compute: None,
+            rays: None,
+            push_constants: [[0; _]; _],
+            vertex_buffers: [Span::EMPTY; _],
+            indices: Indices { memory: Span::EMPTY, index_bytes: 4 },
+            commanded: Settings::default(),
+            attributes: &[],
+            stages: None,
+            values: None,
+            capture_buffers: [Span::EMPTY; _],
+            skips_work: false,
+        }
+    }
+}
+
+/// The references in here are dropped at the end of [`Replayer::run`], whose caller vouches for them.
+pub(crate) struct Replayer<'a> {
+    monitor: &'a Monitor,
+    executor: Executor,
+    state: State<'a>,
+    /// By bind point.
+    sets: [[BoundSet<'a>; MAX_DESCRIPTOR_SETS]; BindPoint::COUNT],
+    /// Goes with `State::values`.
+    more_viewports: Vec<(vk::Viewport, vk::Rect2D)>,
+    /// Inside a pass, how many views it has; one without multiview.
+    views: Option<u32>,
+    queries: Queries<'a>,
+    timestamps: Timestamps<'a>,
+}
+
+impl<'a> Replayer<'a> {
+    pub fn new(monitor: &'a Monitor) -> Self {
+        let (executor, state) = (Executor::new(monitor.engine.clone()), State::new());
+        let (sets, more_viewports, queries) = Default::default();
+        Self {
+            monitor,
+            executor,
+            state,
+            sets,
+            more_viewports,
+            views: None,
+            queries,
+            timestamps: Timestamps::new(monitor.epoch),
+        }
+    }
+
+    /// Runs a primary command buffer to its end.
+    ///
+    /// # Safety
+    /// All that the commands name is live and unchanged, and the host keeps off the memory that they use.
+    pub unsafe fn run(&mut self, commands: &CommandBuffer) -> Result<()> {
+        let _running = self.monitor.engine.directory().begin_work();
+        self.executor.begin();
+        // SAFETY: the caller's promise.
+        let result = unsafe { self.run_stream(Ref::from(&commands.stream).get()) };
+        let result = result.and(self.executor.finish());
+        self.state = State::new();
+        self.sets.as_flattened_mut().iter_mut().for_each(BoundSet::unbind);
+        // After a failure draws may still point at statistics, but the device is lost and never runs them.
+        self.queries = Queries::default();
+        self.timestamps.forget();
+        result
+    }
+
+    /// # Safety
+    /// As [`Self::run`].
+    unsafe fn run_stream(&mut self, stream: &'a Stream) -> Result<()> {
+        for command in &stream.commands {
+            // SAFETY: the caller vouches for every object and span in the stream, and recording checked their ranges.
+            unsafe {
+                match *command {
+                    Command::BindGraphics(pipeline) => {
+                        (self.state.graphics, self.state.stages, self.state.values) =
+                            (Some(pipeline.get()), None, None);
+                    }
+                    Command::BindCompute(pipeline) => self.state.compute = Some(pipeline.get()),
+                    Command::BindRays(pipeline) => self.state.rays = Some(pipeline.get()),
+                    Command::BindSet { point, index, set, offsets } => {
+                        self.sets[point as usize][usize::from(index)].bind(set.get(), stream.words(offsets));
+                    }
+                    Command::PushConstants { points, first_word, words } => {
+                        let bytes: &[u8] = bytemuck::cast_slice(stream.words(words));
+                        for (_, all) in (0..).zip(&mut self.state.push_constants).filter(|(i, _)| points >> i & 1 != 0)
+                        {
+                            all[first_word as usize * 4..][..bytes.len()].copy_from_slice(bytes);
+                        }
+                    }
+                    Command::BindVertexBuffer { binding, memory } => {
+                        self.state.vertex_buffers[usize::from(binding)] = memory;
+                    }
+                    Command::BindIndexBuffer { index_bytes, memory } => {
+                        self.state.indices = Indices { memory, index_bytes: index_bytes.into() };
+                    }
+                    Command::BindCaptureBuffer { index, memory } => {
+                        self.state.capture_buffers[usize::from(index)] = memory
+                    }
+                    Command::BeginCondition { word, inverted } => {
+                        self.state.skips_work = (self.read(word) == [0]) != inverted
+                    }
+                    Command::EndCondition => self.state.skips_work = false,
+                    Command::Set(value) => {
+                        self.state.commanded.set(value);
+                        if value.shapes_code() { self.state.stages = None } else { self.state.values = None }
+                    }
+                    Command::SetAttributes { start, len } => {
+                        (self.state.attributes, self.state.stages) = (&stream.attributes[start..][..len], None);
+                    }
+                    Command::Draw { indexed, args } => {
+                        self.draw((if indexed { Source::Indices } else { Source::Vertices }, args))?
+                    }
+                    Command::DrawMesh(groups) => self.draw(mesh_draw(groups, 0))?,
+                    Command::DrawIndirect { kind, memory, count, stride } => {
+                        self.draw_indirect(kind, memory, count, stride)?
+                    }
+                    Command::Dispatch { base, count } => self.dispatch(base, count)?,
+                    Command::DispatchIndirect(memory) => {
+                        let count = self.read(memory);
+                        self.dispatch([0; 3], count)?;
+                    }
+                    Command::CallKernel(call) => call.get().run(&mut self.executor)?,
+                    Command::BeginPass(index) => {
+                        self.views = Some(stream.passes[index].view_mask.count_ones().max(1));
+                        self.executor.begin_pass(&stream.passes[index])?;
+                        self.timestamps.begin_pass();
+                        self.redirect_statistics();
+                    }
+                    Command::EndPass => {
+                        self.executor.end_pass()?;
+                        self.views = None;
+                        self.publish_queries()?;
+                    }
+                    Command::Flush => {
+                        self.executor.flush()?;
+                        self.publish_queries()?;
+                    }
+                    Command::SetEvent(event, is_raised) => {
+                        self.executor.wait()?;
+                        if is_raised { self.monitor.signal(|| event.get().signal()) } else { event.get().reset() }
+                    }
+                    Command::WaitEvent(event) => self.monitor.stall_until(|| event.get().is_signaled())?,
+                    Command::BeginQuery { pool, index, stream } => {
+                        pool.get().range(index, 1)?.try_for_each(|query| self.queries.begin(query, stream))?;
+                        self.redirect_statistics();
+                    }
+                    Command::EndQuery(pool, index) => self.end_query(pool.get(), index)?,
+                    Command::ResetQueries { pool, first, count } => pool.get().reset(first, count)?,
+                    Command::Execute(secondary) => self.run_stream(secondary.get())?,
+                    Command::Mark(index) => {
+                        // A label is to show the time of the work inside it.
+                        self.executor.wait()?;
+                        stream.marks[index].reach();
+                    }
+                    Command::Large(index) => self.run_large(stream, &stream.large[index])?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// As [`Self::run`].
+    #[inline(never)]
+    unsafe fn run_large(&mut self, stream: &Stream, command: &LargeCommand) -> Result<()> {
+        let _span = self.views.is_none().then(|| crate::trace::span("transfer"));
+        // SAFETY: the caller vouches for every object and span, and recording checked that the sides match.
+        unsafe {
+            match *command {
+                LargeCommand::DrawCounted { kind, memory, stride, count, max_count } => {
+                    let [count] = self.read(count);
+                    self.draw_indirect(kind, memory, count.min(max_count), stride)
+                }
+                LargeCommand::DrawCaptured { counter, start, stride, first_instance, instances } => {
+                    let count = self.read::<1>(counter)[0].saturating_sub(start) / stride;
+                    self.draw((Source::Vertices, DrawArgs { count, first_instance, instances, ..DrawArgs::default() }))
+                }
+                LargeCommand::TraceRays(launch) => self.trace_rays(launch),
+                LargeCommand::BeginCapture(counters) => self.begin_capture(counters),
+                LargeCommand::EndCapture(counters) => self.end_capture(counters),
+                LargeCommand::ClearAttachment(..) if self.state.skips_work => Ok(()),
+                LargeCommand::ClearAttachment(target, value, rect) => {
+                    self.executor.clear_attachment(target, value, rect)
+                }
+                LargeCommand::CopyBuffer { from, to } => self.executor.copy_buffer(from, to),
+                LargeCommand::FillBuffer(to, word) => self.executor.fill_buffer(to, word),
+                LargeCommand::UpdateBuffer(to, words) => {
+                    self.executor.wait_for(to, true);
+                    to.bytes_mut().copy_from_slice(bytemuck::cast_slice(stream.words(words)));
+                    Ok(())
+                }
+                LargeCommand::CopyTexels { from, to } => self.executor.copy_texels(&from, &to),
+                LargeCommand::ClearTexels(to, value) => self.executor.clear_texels(&to, value),
+                LargeCommand::BlocksWritten(blocks, region) => {
+                    // Pages are dropped only once their blocks are written, and nothing reads the old ones.
+                    self.executor.wait_for(blocks.get().memory(), true);
+                    blocks.get().written(region);
+                    Ok(())
+                }
+                LargeCommand::BlitBlocks(blit, blocks, region) => self
+                    .executor
+                    .blit_from(&blit, |has_depth| view_of_blocks(blocks.get(), blit.from.format(), region, has_depth)),
+                LargeCommand::Blit(blit) => self.executor.blit(&blit),
+                LargeCommand::Resolve { from, to } => self.executor.resolve(&from, &to),
+                LargeCommand::Structures(index) => {
+                    self.executor.wait().and_then(|()| stream.structures[index].run(&self.monitor.engine))
+                }
+                LargeCommand::Measure { structure, property, pool, index } => {
+                    self.executor.wait()?;
+                    pool.get().range(index, 1).map(|queries| {
+                        queries.for_each(|query| query.set(property.of(self.monitor.engine.directory(), structure)))
+                    })
+                }
+                LargeCommand::CopyQueries { pool, first, count, to, stride, flags } => {
+                    // Waiting could not help: every query that this queue has ended is available by now.
+                    self.executor.wait_for(to, true);
+                    write_results(pool.get().range(first, count)?, to.bytes_mut(), stride, flags);
+                    Ok(())
+                }
+            }
+        }
+    }
+
+    /// A query takes one slot for each view. The first gets the whole count.
+    fn end_query(&mut self, pool: &'a QueryPool, index: u32) -> Result<()> {
+        for query in pool.range(index, self.views.unwrap_or(1))? {
+            self.queries.end(query);
+            if query.kind == QueryKind::Timestamp {
+                self.timestamps.add(query);
+            }
+        }
+        if self.views.is_none() {
+            self.publish_queries()?;
+        } else if !self.executor.has_waiting_draws() && pool.kind() == QueryKind::Timestamp {
+            self.executor.wait()?;
+            self.timestamps.read_clock();
+        }
+        self.redirect_statistics();
+        Ok(())
+    }
+
+    /// The words at the start of `memory`, once earlier work has written them.
+    ///
+    /// # Safety
+    /// The memory is live, and has that many.
+    unsafe fn read<const N: usize>(&mut self, memory: Span) -> [u32; N] {
+        self.executor.wait_for(memory, false);
+        // SAFETY: no job writes it any more.
+        read_words(unsafe { memory.bytes() })
+    }
+
+    /// Every draw so far has started.
+    fn publish_queries(&mut self) -> Result<()> {
+        if self.queries.has_ended() {
+            self.executor.wait()?;
+            self.timestamps.read_clock();
+            self.monitor.signal(|| self.queries.publish());
+            self.redirect_statistics();
+        }
+        Ok(())
+    }
+
+    fn redirect_statistics(&mut self) {
+        // SAFETY: they stay in place until they are published, when their draws have run.
+        unsafe { self.executor.count_into(self.queries.statistics()) }
+    }
+}
+
+fn read_words<const N: usize>(bytes: &[u8]) -> [u32; N] {
+    std::array::from_fn(|i| u32::from_ne_bytes(bytes.as_chunks().0[i]))
+}

@@ -1,0 +1,13 @@
+//! What a device needs in order to run shaders: its routines, the tables of their resources, and who watches them.
+
+mod cache;
+mod heat;
+mod label;
+mod runner;
+mod table;
+
+pub use cache::{Cache, Routines, WeakCache};
+pub use heat::{DRAW_WORK, Heat};
+pub use label::Label;
+pub use runner::{Context, Supervisor};
+pub use table::{Binding, Bindings, Table};
