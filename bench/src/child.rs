@@ -61,6 +61,11 @@ impl<'a> Child<'a> {
         Self { manifest, args, threads: None }
     }
 
+    /// `recording`, whose only figure is microseconds.
+    pub fn recording(manifest: &'a Path, scene: &Path) -> Self {
+        Self { manifest, args: vec!["recording".into(), scene.into()], threads: None }
+    }
+
     /// `hash`, which has no figures.
     pub fn hash(manifest: &'a Path, scene: &Path, unusual_floats: bool) -> Self {
         let mut args = vec!["hash".into(), scene.into()];

@@ -4,7 +4,9 @@ use crate::feature::{self, Feature, Lacks};
 use crate::scene::{self, Format, Scene};
 use anyhow::{Context, Result, bail};
 use ash::vk;
+use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 /// A device with one queue, one command buffer and one fence.
 pub struct Device {
@@ -14,6 +16,8 @@ pub struct Device {
     pub structures: ash::khr::acceleration_structure::Device,
     pub rays: ash::khr::ray_tracing_pipeline::Device,
     pub commands: vk::CommandBuffer,
+    /// How long the last submission took to record.
+    pub recording_time: Cell<Duration>,
     queue: vk::Queue,
     fence: vk::Fence,
     memory: vk::PhysicalDeviceMemoryProperties,
@@ -102,6 +106,7 @@ impl Device {
                 mesh: ash::ext::mesh_shader::Device::new(&instance, &vk),
                 structures: ash::khr::acceleration_structure::Device::new(&instance, &vk),
                 rays: ash::khr::ray_tracing_pipeline::Device::new(&instance, &vk),
+                recording_time: Cell::default(),
                 queue: vk.get_device_queue(0, 0),
                 fence: vk.create_fence(&Default::default(), None)?,
                 memory: instance.get_physical_device_memory_properties(physical),
@@ -286,10 +291,12 @@ impl Device {
     pub unsafe fn submit(&self, record: impl FnOnce()) -> Result<()> {
         // SAFETY: the last submission was waited for, so the command buffer and the fence are free.
         unsafe {
+            let start = Instant::now();
             let once = vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT;
             self.vk.begin_command_buffer(self.commands, &vk::CommandBufferBeginInfo::default().flags(once))?;
             record();
             self.vk.end_command_buffer(self.commands)?;
+            self.recording_time.set(start.elapsed());
             let commands = [self.commands];
             self.vk.queue_submit(self.queue, &[vk::SubmitInfo::default().command_buffers(&commands)], self.fence)?;
             self.vk.wait_for_fences(&[self.fence], true, u64::MAX).context("vkWaitForFences")?;

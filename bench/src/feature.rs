@@ -16,7 +16,7 @@ pub enum Feature {
 }
 
 /// The ending of a GLSL file, its stage, and what that needs.
-const STAGES: [(&str, Stage, Option<Feature>); 11] = [
+const STAGES: [(&str, Stage, Option<Feature>); 13] = [
     ("vert", Stage::VERTEX, None),
     ("frag", Stage::FRAGMENT, None),
     ("comp", Stage::COMPUTE, None),
@@ -27,6 +27,8 @@ const STAGES: [(&str, Stage, Option<Feature>); 11] = [
     ("mesh", Stage::MESH_EXT, Some(Feature::Mesh)),
     ("rgen", Stage::RAYGEN_KHR, Some(Feature::RayPipelines)),
     ("rmiss", Stage::MISS_KHR, Some(Feature::RayPipelines)),
+    ("rahit", Stage::ANY_HIT_KHR, Some(Feature::RayPipelines)),
+    ("rcall", Stage::CALLABLE_KHR, Some(Feature::RayPipelines)),
     ("rchit", Stage::CLOSEST_HIT_KHR, Some(Feature::RayPipelines)),
 ];
 

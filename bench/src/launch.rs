@@ -14,7 +14,8 @@ const REGIONS: [Stage; 4] = [Stage::RAYGEN_KHR, Stage::MISS_KHR, Stage::CLOSEST_
 /// The regions of a binding table, as in [`REGIONS`].
 pub type Table = [vk::StridedDeviceAddressRegionKHR; 4];
 
-/// A pipeline with a group for each shader, and a table that lists those of each stage in their order.
+/// A pipeline with a group for each shader, and a table that lists those of each stage in their order. An
+/// any-hit shader joins the group of the closest-hit shader before it.
 ///
 /// # Safety
 /// The device has ray-tracing pipelines. The shaders match each other and `layout`, and rays nest at most two deep.
@@ -23,17 +24,20 @@ pub unsafe fn pipeline(
     stages: &[vk::PipelineShaderStageCreateInfo],
     layout: vk::PipelineLayout,
 ) -> Result<(vk::Pipeline, Table)> {
+    let leaders = || (0u32..).zip(stages).filter(|(_, info)| info.stage != Stage::ANY_HIT_KHR);
     let group = |(index, info): (u32, &vk::PipelineShaderStageCreateInfo)| {
         let none = vk::SHADER_UNUSED_KHR;
+        let has_any_hit = stages.get(index as usize + 1).is_some_and(|next| next.stage == Stage::ANY_HIT_KHR);
         let group = vk::RayTracingShaderGroupCreateInfoKHR::default().any_hit_shader(none).intersection_shader(none);
         match info.stage {
             Stage::CLOSEST_HIT_KHR => {
-                group.ty(Kind::TRIANGLES_HIT_GROUP).closest_hit_shader(index).general_shader(none)
+                let group = group.ty(Kind::TRIANGLES_HIT_GROUP).closest_hit_shader(index).general_shader(none);
+                if has_any_hit { group.any_hit_shader(index + 1) } else { group }
             }
             _ => group.ty(Kind::GENERAL).general_shader(index).closest_hit_shader(none),
         }
     };
-    let groups: Vec<_> = (0..).zip(stages).map(group).collect();
+    let groups: Vec<_> = leaders().map(group).collect();
     let info = vk::RayTracingPipelineCreateInfoKHR::default().stages(stages).groups(&groups).layout(layout);
     // SAFETY: the caller vouches for the shaders, and each region has room for all groups.
     unsafe {
@@ -43,7 +47,7 @@ pub unsafe fn pipeline(
         let handles = gpu.rays.get_ray_tracing_shader_group_handles(pipeline, 0, count as u32, count * HANDLE_BYTES)?;
         let mut table = Table::default();
         for (region, stage) in table.iter_mut().zip(REGIONS) {
-            let own = handles.chunks(HANDLE_BYTES).zip(stages).filter(|(_, info)| info.stage == stage);
+            let own = handles.chunks(HANDLE_BYTES).zip(leaders()).filter(|(_, (_, info))| info.stage == stage);
             let bytes: Vec<u8> = own.flat_map(|(handle, _)| handle).copied().collect();
             let usage = Usage::SHADER_BINDING_TABLE_KHR | Usage::SHADER_DEVICE_ADDRESS;
             let buffer = gpu.buffer(bytes.len() + REGION_ALIGNMENT, usage)?;

@@ -11,6 +11,7 @@ mod launch;
 mod measure;
 mod mesh;
 mod pipeline;
+mod prediction;
 mod renderer;
 mod same_bits;
 mod scaling;
@@ -33,8 +34,10 @@ enum Cli {
     Latency(latency::Args),
     /// The same on the driver named by VK_DRIVER_FILES: the command to profile.
     RoundTrips(latency::RoundTrips),
-    /// Print how the time changes with a second thread, and with ten times the work.
+    /// Print how the time changes with a second thread and with ten times the work, and predict it for more cores.
     Scaling(scaling::Args),
+    /// Run a few frames of one scene on the driver named by VK_DRIVER_FILES, and print how long they took to record.
+    Recording { scene: std::path::PathBuf },
     /// Check that each scene has one hash with any threads, back end, fast paths and floating-point mode.
     SameBits(same_bits::Args),
     /// Print the hash of one scene on the driver named by VK_DRIVER_FILES.
@@ -49,6 +52,7 @@ fn main() -> ExitCode {
         Cli::Latency(args) => latency::run(&args),
         Cli::RoundTrips(args) => latency::round_trips(&args),
         Cli::Scaling(args) => scaling::run(&args),
+        Cli::Recording { scene } => scaling::recording(&scene),
         Cli::SameBits(args) => same_bits::run(&args),
         Cli::Hash(args) => same_bits::hash(&args),
     };

@@ -69,6 +69,7 @@ pub fn indices(grid: [u32; 2], primitive: Primitive) -> Vec<u32> {
     let pitch = grid[0] + 1;
     let steps: &[u32] = match primitive {
         Primitive::Triangles => &[0, pitch, 1, 1, pitch, pitch + 1],
+        Primitive::Halves => &[0, pitch, 1],
         Primitive::Quads => &[0, 1, pitch, pitch + 1],
         Primitive::Points => &[0],
     };

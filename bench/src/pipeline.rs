@@ -111,7 +111,7 @@ pub unsafe fn pipeline(
             input = input.vertex_binding_descriptions(&bindings).vertex_attribute_descriptions(&attributes);
         }
         let (topology, points) = match work.mesh.as_ref().map(|name| scene.mesh[name].primitive).unwrap_or_default() {
-            Primitive::Triangles => (vk::PrimitiveTopology::TRIANGLE_LIST, 3),
+            Primitive::Triangles | Primitive::Halves => (vk::PrimitiveTopology::TRIANGLE_LIST, 3),
             Primitive::Quads => (vk::PrimitiveTopology::PATCH_LIST, 4),
             Primitive::Points => (vk::PrimitiveTopology::POINT_LIST, 1),
         };

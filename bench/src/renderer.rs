@@ -182,6 +182,11 @@ impl<'a> Renderer<'a> {
         }
     }
 
+    /// How long the last frame took to record.
+    pub fn recording_time(&self) -> std::time::Duration {
+        self.gpu.recording_time.get()
+    }
+
     /// The output of the last frame, as the host sees it.
     pub fn output(&self) -> Result<&[u8]> {
         // SAFETY: `new` vouched for the scene.

@@ -1,6 +1,11 @@
-//! How tilepipe's time changes with a second thread, and with ten times the work of one kind.
+//! How tilepipe's time changes with a second thread, and with ten times the work of one kind. It also predicts the
+//! speed-up on more cores.
 
+use crate::assets::Assets;
 use crate::child::{Child, Subject, Timing};
+use crate::prediction;
+use crate::renderer::Renderer;
+use crate::scene::Scene;
 use crate::statistics::{geometric_mean, median};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
@@ -21,15 +26,24 @@ pub struct Args {
 const TENFOLD: [(&str, bool); 5] =
     [("triangles", false), ("draws", false), ("pixels", false), ("shader", false), ("shader", true)];
 
+/// The cores that a speed-up is predicted for. Infinitely many give the work over the span.
+const CORES: [f64; 5] = [2.0, 4.0, 16.0, 64.0, f64::INFINITY];
+/// The frames that are traced, after as many more in which shaders are compiled.
+const TRACED_FRAMES: usize = 7;
+
 /// Prints both tables.
 pub fn run(args: &Args) -> Result<()> {
     std::fs::create_dir_all(&args.timing.out)?;
-    println!("{:14}{:>14}{:>14}{:>10}", "ms", "one thread", "two threads", "speed-up");
+    println!("{:14}{:>34}  {:<}", "", "measured", "predicted speed-up");
+    let cores: String = CORES[..4].iter().map(|cores| format!("{cores:>4} cores")).collect();
+    println!("{:14}{:>12}{:>12}{:>10}{cores}{:>12}", "ms", "one thread", "two threads", "speed-up", "work/span");
     let mut ratios = Vec::new();
     for scene in &args.subject.scenes {
         let name = scene.file_stem().context("a scene is a file")?.to_string_lossy();
         let [one, two] = time_pair(args, [(scene, Some(1)), (scene, Some(2))], false)?;
-        println!("{name:14}{one:>14.1}{two:>14.1}{:>9.2}x", one / two);
+        let [predicted @ .., limit] = predict(args, scene).with_context(|| scene.display().to_string())?;
+        let predicted: String = predicted.iter().map(|ratio| format!("{ratio:>9.2}x")).collect();
+        println!("{name:14}{one:>12.1}{two:>12.1}{:>9.2}x{predicted}{limit:>12.0}", one / two);
         ratios.push(one / two);
     }
     println!("two threads against one: mean {:.2}x\n", geometric_mean(&ratios));
@@ -55,4 +69,29 @@ fn time_pair(args: &Args, cases: [(&Path, Option<u32>); 2], cold: bool) -> Resul
         }
     }
     Ok(times.map(median))
+}
+
+/// The speed-up on each of [`CORES`], in the median frame of a trace on two threads. Recording counts as serial.
+fn predict(args: &Args, scene: &Path) -> Result<[f64; CORES.len()]> {
+    let path = args.timing.out.join("scaling.json");
+    std::fs::write(&path, "")?;
+    let trace = [("TILEPIPE_TRACE", path.to_str().context("the path of the trace is not text")?)];
+    let recording: f64 = Child::recording(&args.subject.driver, scene).threads(Some(2)).last_line(trace)?.parse()?;
+    let frames = prediction::frames(&std::fs::read_to_string(&path)?)?;
+    let frames = frames.last_chunk::<TRACED_FRAMES>().context("the driver's trace has too few frames")?;
+    let speed_up =
+        |frame: &prediction::Frame, cores| (recording + frame.micros(1.0)) / (recording + frame.micros(cores));
+    Ok(CORES.map(|cores| median(frames.iter().map(|frame| speed_up(frame, cores)).collect())))
+}
+
+/// Runs the frames for a trace, and prints the median microseconds that one took to record.
+pub fn recording(scene: &Path) -> Result<()> {
+    let scene = Scene::load(scene)?;
+    let assets = Assets::new(&scene)?;
+    // SAFETY: a scene file is trusted input, like the program that names it.
+    let mut renderer = unsafe { Renderer::new(&scene, &assets)? };
+    let timed = |index| renderer.frame(index % 4).map(|()| renderer.recording_time());
+    let times = (0..2 * TRACED_FRAMES as u32).map(timed).collect::<Result<_>>()?;
+    println!("{:.2}", median(times).as_secs_f64() * 1e6);
+    Ok(())
 }

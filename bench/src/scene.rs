@@ -116,6 +116,8 @@ pub struct Mesh {
 pub enum Primitive {
     #[default]
     Triangles,
+    /// The first of its two triangles alone.
+    Halves,
     Quads,
     Points,
 }
@@ -141,6 +143,9 @@ pub struct Object {
     /// Which of a pipeline's closest-hit shaders they have.
     #[serde(default)]
     pub hit_group: u32,
+    /// They are not opaque, so the any-hit shader of that group decides on each hit.
+    #[serde(default)]
+    pub cutout: bool,
 }
 
 /// A render pass, or dispatches and launches of rays where it has no attachment.

@@ -129,8 +129,14 @@ impl World {
                 let object = &scene.object[placed.object];
                 let ((vertices, indices), bottom) = (&meshes[object.mesh.as_str()], bottoms[object.mesh.as_str()]);
                 let rows = [0, 1, 2].map(|row| placed.transform.row(row));
+                let flags = if object.cutout { vk::GeometryInstanceFlagsKHR::FORCE_NO_OPAQUE.as_raw() } else { 0 };
                 (
-                    Instance { rows, index_and_mask: 0xff << 24, group_and_flags: object.hit_group, bottom },
+                    Instance {
+                        rows,
+                        index_and_mask: 0xff << 24,
+                        group_and_flags: flags << 24 | object.hit_group,
+                        bottom,
+                    },
                     Object { tint: placed.tint, vertices: vertices.address, indices: indices.address },
                 )
             };

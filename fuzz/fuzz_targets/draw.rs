@@ -105,6 +105,7 @@ impl Scene {
             instances: 2,
             draw_index: 0,
             occlusion: None,
+            keeps_state: false,
         };
         self.reset();
         // SAFETY: the memory is never freed, and the pipeline outlives the pass.

@@ -18,6 +18,7 @@ pub mod pattern;
 pub mod report;
 pub mod room;
 pub mod state;
+pub mod stream;
 
 pub use ash::vk;
 pub use error::{Error, Result, panic_text};

@@ -115,6 +115,7 @@ impl Allocation {
     }
 
     /// The whole allocation. The span does not keep it alive.
+    #[inline]
     pub fn span(&self) -> Span {
         self.span
     }

@@ -43,6 +43,8 @@ pub struct Draw<'a> {
     pub draw_index: u32,
     /// Counts the samples that pass the depth and stencil tests.
     pub occlusion: Option<&'a AtomicU64>,
+    /// Whether it has the pipeline, the values, the counter and the descriptor sets of the draw before.
+    pub keeps_state: bool,
 }
 
 /// Where transform feedback writes.

@@ -27,6 +27,9 @@ use std::sync::atomic::AtomicU64;
 /// Past either of these the waiting draws are drawn.
 pub const MAX_DRAWS: usize = 1 << 16;
 const MAX_TABLE_BYTES: usize = 8 << 20;
+/// So are this many once their primitives about fill a round. The rest are then listed while those are painted.
+const MANY_DRAWS: usize = 4096;
+const WEIGHT_OF_A_ROUND: u64 = 3 << 17;
 /// The highest numbers of fragment sides are left for what the bins hold besides primitives.
 pub const RESERVED_SIDES: usize = 2;
 /// Instances share their batches if there are at least this many, of at most this many elements each.
@@ -111,6 +114,11 @@ impl DrawState {
         self.setting.observers
     }
 
+    /// The textures of the vertex shader.
+    pub fn vertex_classes(&self) -> &TextureClasses {
+        &self.classes[0]
+    }
+
     /// Whether a piece may have several instances.
     #[inline]
     pub fn packs_instances(&self) -> bool {
@@ -186,6 +194,8 @@ pub struct DrawList {
     pub(crate) clears: Vec<(u32, Clear)>,
     /// Those of the draws to come.
     pub observers: Observers,
+    /// Whether the last record is that of the last draw, and the next may start from it.
+    can_repeat: bool,
     arena: Arena,
     cursor: Cursor,
 }
@@ -201,6 +211,7 @@ impl DrawList {
     pub fn is_full(&self) -> bool {
         let count = self.records.len();
         count.max(self.fragment_sides.len() + MAX_VIEWPORTS + RESERVED_SIDES).max(self.clears.len()) > MAX_DRAWS
+            || (count >= MANY_DRAWS && self.weight >= WEIGHT_OF_A_ROUND)
             || (count.is_multiple_of(16) && self.arena.used_bytes() >= MAX_TABLE_BYTES)
     }
 
@@ -224,7 +235,9 @@ impl DrawList {
         self.states.clear();
         self.staged.clear();
         self.arena.reset();
-        (self.cursor, self.weight) = (Cursor::default(), 0);
+        self.cursor = Cursor::default();
+        self.weight = 0;
+        self.can_repeat = false;
     }
 
     #[inline]
@@ -301,7 +314,8 @@ impl DrawList {
         bindings: &impl Bindings,
         crew: &mut impl Crew,
     ) -> Result<()> {
-        let Draw { pipeline, values, indices, first, vertex_offset, first_instance, instances, draw_index, .. } = *draw;
+        let Draw { pipeline, indices, first, vertex_offset, first_instance, instances, draw_index, .. } = *draw;
+        let repeats = std::mem::take(&mut self.can_repeat) && draw.keeps_state;
         let restarted = indices.filter(|_| pipeline.state.primitive_restart);
         let restart = restarted.map(|indices| u32::MAX >> (32 - 8 * indices.index_bytes));
         let primitives =
@@ -309,40 +323,26 @@ impl DrawList {
         if primitives == 0 || instances == 0 {
             return Ok(());
         }
-        let mut table = |shader| Table::with_classes(context, shader, bindings, &self.arena, &mut self.cursor);
-        let ((vertex_table, vertex_classes), (fragment_table, fragment_classes)) =
-            (table(pipeline.vertex.as_ref())?, table(pipeline.fragment.as_ref())?);
-        let (classes, staged, mut weight, mut has_parents) =
-            ([vertex_classes, fragment_classes], self.staged.len() as u32, 1, false);
+        let setting = Setting {
+            pipeline,
+            occlusion: draw.occlusion.map_or(std::ptr::null(), std::ptr::from_ref),
+            observers: self.observers,
+            packs_instances: instances >= MIN_PACKED_INSTANCES
+                && draw.count <= MAX_PACKED_ELEMENTS
+                && pipeline.can_pack_instances
+                && context.fast_paths(),
+        };
+        let side = self.fragment_sides.len() as u32;
+        let vertex_table = match self.states.last() {
+            Some(state) if repeats && state.setting == setting => self.repeat_side(pipeline, bindings)?,
+            _ => self.add_sides((context, targets), (draw, setting), bindings, crew)?,
+        };
+        let staged = self.staged.len() as u32;
         if let Some(stages) = &pipeline.stages {
-            self.staged.push(stages.bind(
-                context,
-                &pipeline.label,
-                groups.unwrap_or_default(),
-                bindings,
-                &self.arena,
-                &mut self.cursor,
-            )?);
-            (weight, has_parents) = (stages.weight as u16, stages.parents.is_some());
+            let groups = groups.unwrap_or_default();
+            self.staged.push(stages.bind(context, &pipeline.label, groups, bindings, &self.arena, &mut self.cursor)?);
         }
-        let occlusion = draw.occlusion.map_or(std::ptr::null(), std::ptr::from_ref);
-        let packs_instances = instances >= MIN_PACKED_INSTANCES
-            && draw.count <= MAX_PACKED_ELEMENTS
-            && pipeline.can_pack_instances
-            && context.fast_paths();
-        let setting = Setting { pipeline, occlusion, observers: self.observers, packs_instances };
-        let is_current =
-            |state: &DrawState| state.setting == setting && state.values == *values && state.classes == classes;
-        let more = if pipeline.picks_viewport { draw.more_viewports } else { &[] };
-        let (more, side) = (&more[..more.len().min(MAX_VIEWPORTS - 1)], self.fragment_sides.len() as u32);
-        if !more.is_empty() || !self.states.last().is_some_and(is_current) {
-            let others = more.iter().map(|&(viewport, scissor)| DynamicValues { viewport, scissor, ..*values });
-            for values in [*values].into_iter().chain(others) {
-                self.states.push(DrawState::new((context, targets), (pipeline, setting), &classes, values, crew)?);
-            }
-        }
-        let states = (self.states.len() - 1 - more.len()) as u32..self.states.len() as u32;
-        self.fragment_sides.extend(states.map(|state| FragmentSide { state, table: fragment_table }));
+        let weight = pipeline.stages.as_ref().map_or(1, |stages| stages.weight as u16);
         let attributes = &pipeline.vertex_key.attributes;
         let buffers = self.cursor.reserve::<Span>(&self.arena, attributes.len())?;
         for (i, attribute) in attributes.iter().enumerate() {
@@ -353,13 +353,12 @@ impl DrawList {
             let each_view = u64::from(draw.count) * u64::from(instances);
             statistics.add(Statistic::InputVertices, each_view.wrapping_mul(targets.views().len() as u64));
         }
-        let (elements, viewports) = (Elements { indices, first, vertex_offset, restart }, 1 + more.len() as u16);
+        let viewports = (self.fragment_sides.len() as u32 - side) as u16;
         for &view in targets.views() {
-            self.weight = self
-                .weight
-                .saturating_add((u64::from(primitives) * u64::from(instances)).saturating_mul(weight.into()));
+            let own_weight = (u64::from(primitives) * u64::from(instances)).saturating_mul(weight.into());
+            self.weight = self.weight.saturating_add(own_weight);
             self.records.push(DrawRecord {
-                elements,
+                elements: Elements { indices, first, vertex_offset, restart },
                 side,
                 viewports,
                 view: view as u16,
@@ -371,9 +370,53 @@ impl DrawList {
                 vertex_table,
                 staged,
                 weight,
-                has_parents,
+                has_parents: pipeline.stages.as_ref().is_some_and(|stages| stages.parents.is_some()),
             });
         }
+        self.can_repeat = viewports == 1 && context.fast_paths();
         Ok(())
+    }
+
+    /// Adds the fragment side of each viewport of a draw, and gives the table of its vertex shader.
+    fn add_sides(
+        &mut self,
+        (context, targets): (&Context, &Targets),
+        (draw, setting): (&Draw, Setting),
+        bindings: &impl Bindings,
+        crew: &mut impl Crew,
+    ) -> Result<Table> {
+        let Draw { pipeline, values, .. } = *draw;
+        let mut table = |shader| Table::with_classes(context, shader, bindings, &self.arena, &mut self.cursor);
+        let (vertex_table, vertex_classes) = table(pipeline.vertex.as_ref())?;
+        let (fragment_table, fragment_classes) = table(pipeline.fragment.as_ref())?;
+        let classes = [vertex_classes, fragment_classes];
+        let is_current =
+            |state: &DrawState| state.setting == setting && state.values == *values && state.classes == classes;
+        let more = if pipeline.picks_viewport { draw.more_viewports } else { &[] };
+        let more = &more[..more.len().min(MAX_VIEWPORTS - 1)];
+        if !more.is_empty() || !self.states.last().is_some_and(is_current) {
+            let others = more.iter().map(|&(viewport, scissor)| DynamicValues { viewport, scissor, ..*values });
+            for values in [*values].into_iter().chain(others) {
+                self.states.push(DrawState::new((context, targets), (pipeline, setting), &classes, values, crew)?);
+            }
+        }
+        let states = (self.states.len() - 1 - more.len()) as u32..self.states.len() as u32;
+        self.fragment_sides.extend(states.map(|state| FragmentSide { state, table: fragment_table }));
+        Ok(vertex_table)
+    }
+
+    /// As [`Self::add_sides`], for a draw that has the state and the one viewport of the last.
+    #[inline(always)]
+    fn repeat_side(&mut self, pipeline: &GraphicsPipeline, bindings: &impl Bindings) -> Result<Table> {
+        let last = &self.records[self.records.len() - 1];
+        let FragmentSide { state, table } = self.fragment_sides[last.side as usize];
+        // SAFETY: the last draw has this pipeline, and its tables lie in the arena of this list.
+        let mut renew = |table: Table, shader| unsafe {
+            table.with_push_constants(shader, bindings.push_constants(), &self.arena, &mut self.cursor)
+        };
+        let table = renew(table, pipeline.fragment.as_ref())?;
+        let vertex_table = renew(last.vertex_table, pipeline.vertex.as_ref())?;
+        self.fragment_sides.push(FragmentSide { state, table });
+        Ok(vertex_table)
     }
 }

@@ -18,6 +18,7 @@ use gpu_shader::routine::tile::TileFormat;
 use gpu_shader::routine::vertex::{Recording, VertexKey, VertexRoutine, vertex_words};
 use gpu_shader::{Carried, Options, Shader};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// What a pipeline's primitives are drawn as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,6 +94,8 @@ pub struct GraphicsPipeline {
     vertex_heat: Heat<1>,
     fragment_heat: Heat<1>,
     vertex_routines: Cache<(TextureClasses, bool), VertexRoutine>,
+    position_routines: Cache<(TextureClasses, bool), VertexRoutine>,
+    wasted_vertices: AtomicUsize,
     fragment_stages: Cache<(TileFormat, bool, TextureClasses), FragmentStage>,
 }
 
@@ -194,6 +197,8 @@ impl GraphicsPipeline {
             vertex_heat: Heat::default(),
             fragment_heat: Heat::default(),
             vertex_routines: Cache::default(),
+            position_routines: Cache::default(),
+            wasted_vertices: AtomicUsize::new(0),
             fragment_stages: Cache::default(),
         })
     }
@@ -258,6 +263,29 @@ impl GraphicsPipeline {
             context.routine(&context.routines.vertex, &self.label, (shader, &key, classes), compile)
         });
         routine.map(Some)
+    }
+
+    /// Counts vertices whose varyings were shaded in vain. Once those add up, it gives a routine that shades none.
+    pub(crate) fn position_routine(
+        &self,
+        context: &Context,
+        (classes, packs_instances): (&TextureClasses, bool),
+        wasted: usize,
+    ) -> Option<Arc<VertexRoutine>> {
+        /// Shading this many vertices takes about as long as a list of quads.
+        const VERTICES_OF_A_LIST: usize = 4096;
+        let shader = self.vertex.as_ref()?;
+        if self.wasted_vertices.fetch_add(wasted, Relaxed) / VERTICES_OF_A_LIST < context.warm_up_lists {
+            return None;
+        }
+        let classes = self.vertex_heat.admit_one(classes.clone(), 0);
+        let routine = self.position_routines.get((classes, packs_instances), |(classes, _)| {
+            let key =
+                (VertexKey { packs_instances, carried: Vec::new(), ..self.vertex_key.clone() }, Recording::default());
+            let compile = |options: &Options| VertexRoutine::new(shader, &key.0, classes, options);
+            context.routine(&context.routines.vertex, &self.label, (shader, &key, classes), compile)
+        });
+        routine.ok()
     }
 
     /// Whether its fragment shader runs for each sample.

@@ -16,7 +16,7 @@ use std::sync::{Arc, OnceLock};
 /// Triangles with at least this many quads in a tile count as large.
 const LARGE_TRIANGLE_QUADS: usize = 16;
 /// Compiling a longer shader twice over would stall a frame.
-const MAX_INTERLEAVED_COST: usize = 1500;
+const MAX_INTERLEAVED_COST: usize = 4000;
 
 /// A routine of its own for a choice of textures takes this many times the lists of an interleaved one.
 const LISTS_FOR_OWN_CLASSES: usize = 16;

@@ -20,4 +20,4 @@ pub use copy::{Property, Transfer, Version};
 pub use input::{Geometry, IndexType, Range, Shape, VertexFormat};
 pub use ray::{Hit, Instance, Matrix, Ray, flags};
 pub use tree::{Kind, Structure};
-pub use walk::{NonOpaque, Scenes, Walk};
+pub use walk::{NonOpaque, Room, Scenes, Walk};

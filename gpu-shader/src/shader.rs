@@ -261,6 +261,7 @@ impl Shader {
     }
 
     /// The stage.
+    #[inline]
     pub fn stage(&self) -> Stage {
         self.0.stage
     }

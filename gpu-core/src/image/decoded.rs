@@ -167,14 +167,14 @@ impl Decoded {
         [words[0] ^ key[0], words[1] ^ key[1]]
     }
 
-    /// The aligned words that hold `count` texels of a row from `x` on.
-    fn words<'a>(storage: &'a Storage, level: &Level, [x, y, slice]: [u32; 3], count: u32) -> &'a [AtomicU32] {
+    /// The aligned pairs of words that hold `count` texels of a row from `x` on.
+    fn pairs<'a>(storage: &'a Storage, level: &Level, [x, y, slice]: [u32; 3], count: u32) -> &'a [AtomicU64] {
         let LevelLayout { format, offset, row_pitch, slice_pitch, .. } = level.texels;
         let row = offset + u64::from(slice) * slice_pitch + u64::from(y) * u64::from(row_pitch);
-        let start = (row + u64::from(x * format.bytes())) & !3;
-        let bytes = storage.texels.span().clamped(start, (count * format.bytes()).next_multiple_of(4).into());
-        // SAFETY: the bytes lie in the allocation and start at a word, and all of it is only used as atomic words.
-        unsafe { std::slice::from_raw_parts(bytes.start().cast(), bytes.len() / 4) }
+        let start = (row + u64::from(x * format.bytes())) & !7;
+        let bytes = storage.texels.span().clamped(start, (count * format.bytes()).next_multiple_of(8).into());
+        // SAFETY: the bytes lie in the allocation and are aligned, and all of it is only used as atomic pairs.
+        unsafe { std::slice::from_raw_parts(bytes.start().cast(), bytes.len() / 8) }
     }
 
     fn states(storage: &Storage) -> &[AtomicU8] {
@@ -190,12 +190,10 @@ impl Decoded {
     }
 
     fn stored(&self, storage: &Storage, level: &Level, at: [u32; 3]) -> [u32; 2] {
-        let words = Self::words(storage, level, at, 1);
-        let word = |index: usize| words.get(index).map_or(0, |word| word.load(Relaxed));
-        match level.texels.format.bytes() {
-            2 => [word(0) >> (16 * (at[0] % 2)) & 0xffff, 0],
-            _ => [word(0), word(1)],
-        }
+        let pair = Self::pairs(storage, level, at, 1).first().map_or(0, |pair| pair.load(Relaxed));
+        let bits = 8 * level.texels.format.bytes();
+        let texel = pair >> (at[0] * bits % u64::BITS) & u64::MAX >> (u64::BITS - bits);
+        bytemuck::cast(texel)
     }
 
     /// The blocks of a page along x and along y.
@@ -214,7 +212,8 @@ impl Decoded {
         let blocks = &mut copy[..columns.len() * block_bytes as usize];
         // SAFETY: the row has these blocks, and `self` holds their memory. No reference into it is made.
         unsafe { source.start().copy_to_nonoverlapping(blocks.as_mut_ptr(), blocks.len()) };
-        let pitch = columns.len() * (self.format.block()[0] * level.texels.format.bytes()) as usize;
+        let pitch =
+            (columns.len() * (self.format.block()[0] * level.texels.format.bytes()) as usize).next_multiple_of(8);
         self.format.decode_blocks(blocks, strip, pitch);
         pitch
     }
@@ -249,16 +248,16 @@ impl Decoded {
             ([word, _], 4) => [word; 2],
             (pair, _) => pair,
         };
-        let mut strip = [0u32; MAX_STRIP_BYTES / 4];
+        let key: u64 = bytemuck::cast(key);
+        let mut strip = [0; MAX_STRIP_BYTES];
         for row in rows {
             // SAFETY: the blocks of a page lie in its level.
-            let pitch =
-                unsafe { self.decode(level, columns.clone(), [row, page[2]], bytemuck::cast_slice_mut(&mut strip)) };
-            for (y, decoded) in (row * down..(row + 1) * down).zip(strip.chunks(pitch / 4)) {
-                let count = columns.len() as u32 * across;
-                let words = Self::words(storage, level, [columns.start * across, y, page[2]], count);
-                for (index, (word, decoded)) in words.iter().zip(decoded).enumerate() {
-                    word.store(decoded ^ key[index % 2], Relaxed);
+            let pitch = unsafe { self.decode(level, columns.clone(), [row, page[2]], &mut strip) };
+            for (y, decoded) in (row * down..(row + 1) * down).zip(strip.chunks(pitch)) {
+                let pairs =
+                    Self::pairs(storage, level, [columns.start * across, y, page[2]], columns.len() as u32 * across);
+                for (pair, &decoded) in pairs.iter().zip(decoded.as_chunks().0) {
+                    pair.store(u64::from_ne_bytes(decoded) ^ key, Relaxed);
                 }
             }
         }
@@ -301,9 +300,9 @@ impl Decoded {
         let [across, down] = self.format.block();
         let [columns, rows] = Self::blocks_of(level, page);
         for y in rows.start * down..rows.end * down {
-            let words =
-                Self::words(storage, level, [columns.start * across, y, page[2]], columns.len() as u32 * across);
-            words.iter().for_each(|word| word.store(0, Relaxed));
+            let pairs =
+                Self::pairs(storage, level, [columns.start * across, y, page[2]], columns.len() as u32 * across);
+            pairs.iter().for_each(|pair| pair.store(0, Relaxed));
         }
     }
 }

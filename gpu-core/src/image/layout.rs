@@ -133,7 +133,8 @@ impl ImageLayout {
         let [across, down] = format.block();
         layout.add_plane(desc.format, |level| {
             let [width, height, depth] = self.levels[level as usize].extent;
-            [width * across, height * down, depth]
+            // The cache is written eight bytes at a time.
+            [(width * across).next_multiple_of(2), height * down, depth]
         });
         layout
     }

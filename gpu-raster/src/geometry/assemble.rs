@@ -43,6 +43,8 @@ pub struct Assembly {
     pub later_instances: Vec<u32>,
     /// The primitives of each of those instances, or zero if there is only one.
     primitives_each: u32,
+    /// The number of each primitive in its instance, if some have been left out.
+    pub numbers: Vec<u32>,
     /// The primitives that are the first of a strip, in order.
     pub strip_heads: Vec<u32>,
     indices: Vec<u32>,
@@ -73,6 +75,7 @@ impl Assembly {
         self.vertices.clear();
         self.corners.clear();
         self.strip_heads.clear();
+        self.numbers.clear();
         self.primitives_each = 0;
     }
 
@@ -128,7 +131,10 @@ impl Assembly {
     /// The number of a primitive in its instance.
     #[inline]
     pub fn number_of(&self, primitive: u32) -> u32 {
-        self.first_primitive + primitive.checked_rem(self.primitives_each).unwrap_or(primitive)
+        match self.numbers.get(primitive as usize) {
+            Some(&number) => number,
+            None => self.first_primitive + primitive.checked_rem(self.primitives_each).unwrap_or(primitive),
+        }
     }
 
     /// Fills `corners` with indices.

@@ -21,6 +21,7 @@ mod outlet;
 mod patches;
 mod piece;
 mod shaded;
+mod sieve;
 mod sink;
 mod strips;
 mod triangles;

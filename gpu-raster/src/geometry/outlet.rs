@@ -31,7 +31,7 @@ pub struct Outlet {
     pub captor: Captor,
     pub counters: Counters,
     survivors: Vec<Survivor>,
-    places: Places,
+    pub places: Places,
     lines: Lines,
     /// How far the stipple pattern of the current strip has come.
     pub stippled_pixels: f64,

@@ -40,7 +40,8 @@ pub fn control(
     words: &mut [u32],
 ) -> Result<()> {
     let (stage, draw) = (stage(work), work.stages().1);
-    let (Some(routine), true) = (&draw.routines.control, work.shade_vertices(assembly, shaded)?) else { return Ok(()) };
+    let (Some(routine), true) = (&draw.routines.control, work.assemble(assembly)) else { return Ok(()) };
+    work.shade_vertices(assembly, shaded)?;
     assembly.corners.reserve(OVERREAD_BYTES / 4);
     let (patches, vertices) = words.split_at_mut(first_vertex_word(stage, assembly.primitives));
     let batch = ControlBatch {

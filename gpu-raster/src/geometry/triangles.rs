@@ -39,6 +39,8 @@ pub fn visible_part(sink: &mut Sink, shaded: &Shaded, indices: [u32; 3]) -> Resu
 /// Where in the arena each used vertex of a piece went.
 #[derive(Default)]
 pub struct Places {
+    /// How many there are.
+    pub kept: usize,
     is_used: Vec<u8>,
     used: Vec<u32>,
     addresses: Vec<*const u32>,
@@ -110,6 +112,7 @@ impl Places {
             }
             used += kept;
         }
+        self.kept = used;
         for &index in &self.used[..used] {
             self.addresses[index as usize] = sink.keep(shaded.vertex(index))?.0;
         }

@@ -13,7 +13,7 @@ use gpu_core::arena::Arena;
 use gpu_shader::context::{Context, Table};
 use gpu_shader::ir::LANES;
 use gpu_shader::routine::project::ProjectBatch;
-use gpu_shader::routine::vertex::{Projection, Recording, VertexBatch, VertexInputs};
+use gpu_shader::routine::vertex::{Projection, Recording, VertexBatch, VertexInputs, VertexRoutine, vertex_words};
 use gpu_shader::{Scratch, Shader};
 use std::sync::atomic::AtomicBool;
 
@@ -129,18 +129,34 @@ impl<'a> Work<'a> {
         }
     }
 
-    /// Assembles the piece and shades its vertices. False if it has no primitive.
+    /// Assembles the piece. False if it has no primitive.
     #[inline]
-    pub fn shade_vertices(&mut self, assembly: &mut Assembly, shaded: &mut Shaded) -> Result<bool> {
+    pub fn assemble(&mut self, assembly: &mut Assembly) -> bool {
         assembly.assemble(self.job.draws, self.piece, self.job.context.fast_paths());
-        let (Some(routine), 1..) = (&self.state.vertex, assembly.primitives) else { return Ok(false) };
         self.count(Statistic::InputPrimitives, assembly.primitives);
         self.count(Statistic::VertexInvocations, assembly.vertex_count);
+        assembly.primitives > 0
+    }
+
+    /// Runs the vertex shader for an assembly that has some primitives.
+    #[inline]
+    pub fn shade_vertices(&mut self, assembly: &Assembly, shaded: &mut Shaded) -> Result<()> {
+        let routine = self.state.vertex.as_ref().expect("a draw that is assembled has a vertex shader");
+        self.shade(routine, self.pipeline.vertex_words(), assembly, shaded)
+    }
+
+    /// As [`Self::shade_vertices`], with a position routine of this draw.
+    pub fn shade_positions(&mut self, routine: &VertexRoutine, assembly: &Assembly, shaded: &mut Shaded) -> Result<()> {
+        self.shade(routine, vertex_words(0), assembly, shaded)
+    }
+
+    #[inline]
+    fn shade(&mut self, routine: &VertexRoutine, words: usize, assembly: &Assembly, shaded: &mut Shaded) -> Result<()> {
         let inputs = self.inputs(self.record.vertex_table);
         let batch = self.batch(&inputs, &self.pipeline.recording, assembly, shaded);
-        // SAFETY: every array has room, and the draw list keeps the table and the buffers alive.
-        self.run(self.pipeline.vertex.as_ref(), |scratch, stop| unsafe { routine.run(&batch, scratch, stop) })?;
-        Ok(true)
+        shaded.words_each = words;
+        // SAFETY: every array has room for whole vertices, and the draw list keeps the table and the buffers alive.
+        self.run(self.pipeline.vertex.as_ref(), |scratch, stop| unsafe { routine.run(&batch, scratch, stop) })
     }
 
     /// Projects the vertices that a geometry or a mesh shader has left in `records`.

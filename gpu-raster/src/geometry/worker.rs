@@ -7,6 +7,7 @@ use super::outlet::Outlet;
 use super::patches::{self, Patches};
 use super::piece::Piece;
 use super::shaded::Shaded;
+use super::sieve::Sieve;
 use super::strips::Strips;
 use super::wave::{Family, Wave};
 use super::work::{Job, Work};
@@ -22,6 +23,7 @@ pub struct GeometryWorker {
     pub outlet: Outlet,
     assembly: Assembly,
     shaded: Shaded,
+    sieve: Sieve,
     projections: Vec<Projection>,
     patches: Patches,
     strips: Strips,
@@ -32,6 +34,7 @@ impl GeometryWorker {
     /// The index buffers may have changed.
     pub fn begin_job(&mut self) {
         self.assembly.forget();
+        self.sieve.begin_job();
     }
 
     /// Bins its parts.
@@ -47,14 +50,28 @@ impl GeometryWorker {
 
     #[inline]
     fn run_piece(&mut self, job: &Job, piece: &Piece, wave: &Wave, scratch: &mut Scratch) -> Result<()> {
-        let Self { assembly, shaded, projections, patches, strips, meshes, outlet, .. } = self;
+        let Self { assembly, shaded, sieve, projections, patches, strips, meshes, outlet, .. } = self;
         let work = &mut Work::new(job, piece, projections, scratch);
         match work.pipeline.stages.as_deref() {
             Some(stages) if stages.mesh.is_some() => meshes.run(work, wave, outlet),
             Some(stages) if stages.tessellation.is_some() => patches.run(work, wave, shaded, strips, outlet),
-            _ if !work.shade_vertices(assembly, shaded)? => Ok(()),
-            Some(_) => strips.run(work, &shaded.records, assembly.whole_primitives(), outlet),
-            None => outlet.take(work, assembly, shaded),
+            _ if !work.assemble(assembly) => Ok(()),
+            Some(_) => {
+                work.shade_vertices(assembly, shaded)?;
+                strips.run(work, &shaded.records, assembly.whole_primitives(), outlet)
+            }
+            None => {
+                let left = if sieve.thin(work, assembly, shaded)? { &sieve.thinned } else { &*assembly };
+                outlet.counters.vertices += (assembly.vertex_count - left.vertex_count) as u64;
+                outlet.counters.primitives += (assembly.primitives - left.primitives) as u64;
+                outlet.places.kept = 0;
+                if left.primitives > 0 {
+                    work.shade_vertices(left, shaded)?;
+                    outlet.take(work, left, shaded)?;
+                }
+                sieve.learn(work, assembly, outlet.places.kept);
+                Ok(())
+            }
         }
     }
 

@@ -16,13 +16,22 @@ use beam::each;
 use search::{Progress, Search};
 use std::sync::atomic::AtomicBool;
 
-/// What a walk that cannot stop does with a triangle that is not opaque.
+/// What rays that walk together do with a box, or with a triangle that is not opaque.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NonOpaque {
-    /// It counts, as where there is no any-hit shader.
+    /// The triangle counts and the box does not, as where there is no any-hit or intersection shader.
     Accept,
-    /// It does not, as in a ray query that confirms nothing.
-    Ignore,
+    /// It is a candidate, at which the ray stops.
+    Stop,
+}
+
+/// The memory that [`Scenes::trace`] works in.
+pub struct Room(Progress);
+
+impl Default for Room {
+    fn default() -> Self {
+        Self(Progress::zeroed())
+    }
 }
 
 /// Every structure of one device.
@@ -55,10 +64,15 @@ impl<'a> Scenes<'a> {
         Tree::open(room).filter(|tree| tree.kind == Kind::Instances)
     }
 
-    /// Finds the closest triangle for each ray whose bit is set in `lanes`, with no stored state. Boxes are passed over.
-    pub fn trace(self, rays: &[Ray; 8], lanes: u8, non_opaque: NonOpaque, hits: &mut [Hit; 8]) {
-        each::<8>(lanes.into()).for_each(|lane| hits[lane] = Hit { t: rays[lane].t_max, ..Hit::default() });
-        self.together(rays, lanes.into(), Some(non_opaque), hits, &mut Progress::zeroed());
+    /// Finds the closest triangle for each ray whose bit is set in `lanes`. It gives the lanes that have stopped at a
+    /// candidate instead, each of which needs a [`Walk`]. Of a miss it writes only the kind and the distance.
+    #[inline]
+    pub fn trace(self, rays: &[Ray; 8], lanes: u8, non_opaque: NonOpaque, hits: &mut [Hit; 8], room: &mut Room) -> u8 {
+        for (hit, ray) in hits.iter_mut().zip(rays) {
+            hit.kind = Hit::NONE;
+            hit.t = ray.t_max;
+        }
+        self.together(rays, lanes.into(), non_opaque, hits, &mut room.0) as u8
     }
 
     /// Walks `lanes` to their end, those through one structure together. Gives those that met a candidate and gave up.
@@ -66,15 +80,14 @@ impl<'a> Scenes<'a> {
         self,
         rays: &[Ray; 8],
         mut lanes: u32,
-        non_opaque: Option<NonOpaque>,
+        non_opaque: NonOpaque,
         hits: &mut [Hit; 8],
         progress: &mut Progress,
     ) -> u32 {
         let mut unfinished = 0;
         while lanes != 0 {
             let structure = rays[lanes.trailing_zeros() as usize].structure;
-            let same =
-                each::<8>(lanes).fold(0, |same, lane| same | u32::from(rays[lane].structure == structure) << lane);
+            let same = lanes & (0..8).fold(0, |same, lane| same | u32::from(rays[lane].structure == structure) << lane);
             let search = Search { scenes: self, rays, lanes: same, hits, progress, is_fresh: true, non_opaque };
             (unfinished, lanes) = (unfinished | dispatch(self.is_plain, search).0, lanes & !same);
         }
@@ -94,7 +107,7 @@ impl<'a> Scenes<'a> {
                     (rays[lane], hits[lane], room) = (walk.ray, walk.committed, Some(&mut walk.progress));
                 }
             }
-            let unfinished = room.map_or(fresh, |room| self.together(&rays, fresh, None, &mut hits, room));
+            let unfinished = room.map_or(fresh, |room| self.together(&rays, fresh, NonOpaque::Stop, &mut hits, room));
             for lane in each::<8>(fresh & !unfinished) {
                 walks[lane]
                     .take()
@@ -151,7 +164,7 @@ impl Walk {
         }
         let (rays, hits) = (std::array::from_ref(&self.ray), std::array::from_mut(&mut self.committed));
         let (progress, is_fresh) = (&mut self.progress, before == Self::FRESH);
-        let search = Search { scenes, rays, lanes: 1, hits, progress, is_fresh, non_opaque: None };
+        let search = Search { scenes, rays, lanes: 1, hits, progress, is_fresh, non_opaque: NonOpaque::Stop };
         let Some(candidate) = dispatch(scenes.is_plain, search).1 else { return false };
         (self.candidate, self.status) = (candidate, Self::STOPPED);
         true

@@ -87,7 +87,7 @@ impl<'a> Visit<'a> {
 
     /// Commits what counts of `found`. Breaks at a candidate, with the lanes after it in `found`, or if the ray ends.
     #[inline(always)]
-    fn judge(&mut self, leaf: Leaf, found: &mut Crossings, non_opaque: Option<NonOpaque>) -> ControlFlow<Option<Hit>> {
+    fn judge(&mut self, leaf: Leaf, found: &mut Crossings, non_opaque: NonOpaque) -> ControlFlow<Option<Hit>> {
         while found.lanes != 0 {
             let lane = found.lanes.trailing_zeros() as usize % WIDTH;
             found.lanes &= found.lanes - 1;
@@ -103,9 +103,8 @@ impl<'a> Visit<'a> {
             if hit.is_opaque == 0 {
                 match non_opaque {
                     _ if found.borrowed >> lane & 1 != 0 => continue,
-                    Some(NonOpaque::Ignore) => continue,
-                    Some(NonOpaque::Accept) => {}
-                    None => return Break(Some(hit)),
+                    NonOpaque::Accept => {}
+                    NonOpaque::Stop => return Break(Some(hit)),
                 }
             }
             *self.committed = hit;
@@ -129,8 +128,7 @@ pub struct Search<'a, const N: usize> {
     pub progress: &'a mut Progress,
     /// Whether `progress` is only room.
     pub is_fresh: bool,
-    /// With this, there are no candidates.
-    pub non_opaque: Option<NonOpaque>,
+    pub non_opaque: NonOpaque,
 }
 
 impl<const N: usize> Kernel for Search<'_, N> {
@@ -177,7 +175,7 @@ impl<const N: usize> Search<'_, N> {
             let entering = each::<N>(met).fold(0, |all, lane| all | u32::from(enters(&rays[lane])) << lane);
             let beam = world.moved(&record.transforms.world_to_object);
             let entering = entering & beam.sound_lanes();
-            if entering == 0 || tree.kind == Kind::Boxes && non_opaque.is_some() {
+            if entering == 0 || tree.kind == Kind::Boxes && non_opaque == NonOpaque::Accept {
                 continue;
             }
             let (mut floor, mut budget, mut untested) = (stack.len(), tree.nodes, ALL_TRIANGLES);

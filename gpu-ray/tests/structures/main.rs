@@ -153,7 +153,7 @@ fn with_scenes<T>(work: impl FnOnce(Scenes) -> T) -> T {
 
 fn trace(scenes: Scenes, rays: [Ray; 8]) -> [Hit; 8] {
     let mut hits = [Hit::default(); 8];
-    scenes.trace(&rays, 0xff, NonOpaque::Accept, &mut hits);
+    scenes.trace(&rays, 0xff, NonOpaque::Accept, &mut hits, &mut gpu_ray::Room::default());
     hits
 }
 

@@ -7,6 +7,7 @@ use gpu_core::footprint::Footprint;
 use gpu_core::image::Surface;
 use gpu_core::memory::Span;
 use gpu_core::pattern::Pattern;
+use gpu_core::stream::Streamer;
 use gpu_core::{Error, Result, vk};
 use gpu_raster::ClearValue;
 use gpu_shader::Scratch;
@@ -19,6 +20,8 @@ const BAND_BYTES: usize = 128 << 10;
 const MIN_SHARED_BANDS: u64 = 4;
 /// Converting a texel takes about this many times as long as copying it.
 const CONVERSION_COST: usize = 8;
+/// A shorter row may fill no whole cache line, and streaming part of one is slow.
+const MIN_STREAMED_ROW_BYTES: usize = 1024;
 
 /// A scaled and converted copy.
 #[derive(Clone, Copy, Debug)]
@@ -210,6 +213,13 @@ impl Transfer {
     }
 }
 
+/// Only the pages of a compressed image that are sampled are ever read.
+fn is_worth_streaming(from: &Surface, to: &Surface) -> bool {
+    let [from_bytes, to_bytes] = [from, to].map(Surface::addresses);
+    let are_apart = from_bytes.end <= to_bytes.start || to_bytes.end <= from_bytes.start;
+    to.format().codec().is_some() && to.row(0, 0).len() >= MIN_STREAMED_ROW_BYTES && are_apart
+}
+
 impl Texels {
     /// # Safety
     /// Both sides are live. Nothing writes the source, and nothing else uses these rows, each a `y` and a slice.
@@ -221,6 +231,13 @@ impl Texels {
         rows: impl Iterator<Item = (u32, u32)>,
     ) {
         match self {
+            Self::Copy(from) if is_worth_streaming(from, to) => {
+                let mut streamer = Streamer::default();
+                // SAFETY: the sides have the same rows and lie apart, and no row is written twice.
+                rows.for_each(|(y, slice)| unsafe {
+                    streamer.copy(from.row(y, slice).bytes(), to.row(y, slice).bytes_mut())
+                });
+            }
             // SAFETY: the sides were checked to have the same rows.
             Self::Copy(from) => rows.for_each(|(y, slice)| unsafe { from.copy_row(to, y, slice) }),
             Self::Words(words) => {

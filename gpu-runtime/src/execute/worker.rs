@@ -15,5 +15,6 @@ pub struct Worker {
 impl schedule::Worker for Worker {
     fn begin_task(&mut self) {
         self.raster.begin_job();
+        self.rays.begin_job();
     }
 }

@@ -27,12 +27,15 @@ impl Blocks {
         self.counts.iter().product()
     }
 
-    /// The launch ids of a block.
-    pub fn points(&self, block: u64) -> impl Iterator<Item = [u32; 3]> {
+    /// Visits the launch ids of a block.
+    #[inline]
+    pub fn for_each_point(&self, block: u64, visit: impl FnMut([u32; 3])) {
         let [across, down, _] = self.counts;
         let place = [block % across, block / across % down, block / (across * down)];
-        let moved = move |point: &[u32; 3]| [0, 1, 2].map(|axis| place[axis] as u32 * self.size[axis] + point[axis]);
-        self.points.iter().map(moved).filter(|point| (0..3).all(|axis| point[axis] < self.launch[axis]))
+        let [x, y, z] = [0, 1, 2].map(|axis| place[axis] as u32 * self.size[axis]);
+        let [width, height, depth] = self.launch;
+        let moved = self.points.iter().map(|point| [x + point[0], y + point[1], z + point[2]]);
+        moved.filter(|point| (point[0] < width) & (point[1] < height) & (point[2] < depth)).for_each(visit);
     }
 }
 
@@ -44,7 +47,8 @@ mod tests {
     fn every_point_is_in_one_block() {
         for size @ [width, height, depth] in [[1, 1, 1], [37, 21, 1], [700, 1, 1], [1, 3, 300], [5, 0, 2]] {
             let blocks = Blocks::new(size, 256);
-            let mut points: Vec<_> = (0..blocks.count()).flat_map(|block| blocks.points(block)).collect();
+            let mut points = Vec::new();
+            (0..blocks.count()).for_each(|block| blocks.for_each_point(block, |point| points.push(point)));
             points.sort_unstable();
             let all = (0..width).flat_map(|x| (0..height).flat_map(move |y| (0..depth).map(move |z| [x, y, z])));
             assert_eq!(points, all.collect::<Vec<_>>());

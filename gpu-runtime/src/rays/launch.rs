@@ -81,6 +81,7 @@ impl<'a> RayLaunch<'a> {
     }
 
     /// Compiles a shader if no ray has reached it yet, and gives its table.
+    #[inline]
     pub(super) fn prepare(&self, shader: u32) -> Result<Table> {
         let ((table, classes), routine) = &self.shaders[shader as usize];
         if routine.get().is_none() {
@@ -89,10 +90,12 @@ impl<'a> RayLaunch<'a> {
         Ok(*table)
     }
 
+    #[inline]
     pub(super) fn routine(&self, shader: u32) -> &RayRoutine {
         self.shaders[shader as usize].1.get().expect("a shader is prepared when its batch is seated")
     }
 
+    #[inline]
     pub(super) fn is_over(&self) -> bool {
         self.context.is_stopped() || self.failure.get().is_some()
     }

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod handle;
+mod jobs;
 mod launch;
 mod limits;
 mod pipeline;

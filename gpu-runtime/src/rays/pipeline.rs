@@ -35,6 +35,26 @@ pub enum Group {
     Hit(HitGroup),
 }
 
+/// What a launch has to do for one shader.
+#[derive(Clone, Copy)]
+pub(super) struct Habits {
+    pub stage: Stage,
+    pub reads_transforms: bool,
+    /// Whether it needs outgoing records.
+    pub calls: bool,
+}
+
+impl Habits {
+    fn of(shader: &Shader) -> Self {
+        let stage = shader.stage();
+        Self {
+            stage,
+            reads_transforms: shader.reads_transforms(),
+            calls: stage != Stage::Intersection && shader.suspends(),
+        }
+    }
+}
+
 /// The shaders of a launch. It also serves as a library for others.
 pub struct RayPipeline {
     /// What messages call it.
@@ -46,9 +66,9 @@ pub struct RayPipeline {
     pub(super) max_recursion_depth: u32,
     /// Whether a walk may have to stop for a shader.
     pub(super) has_candidates: bool,
-    pub(super) reads_transforms: Vec<bool>,
-    /// Whether each shader needs outgoing records.
-    pub(super) calls: Vec<bool>,
+    /// Whether a shader that another one calls reads its launch id.
+    pub(super) passes_launch_ids: bool,
+    pub(super) habits: Vec<Habits>,
     pub(super) attribute_words: usize,
     /// The bytes from one record to the next.
     pub(super) stride: u32,
@@ -101,15 +121,15 @@ impl RayPipeline {
         // An odd number of cache lines spreads the records over all sets.
         let stride = 64 * ((PAYLOAD_OFFSET as u32 + most(|shader| shader.interface().payload_bytes)).div_ceil(64) | 1);
         let batch_bytes = LANES * stride as usize + most(Shader::private_bytes) as usize;
-        let calls = |shader: &Shader| shader.stage() != Stage::Intersection && shader.suspends();
+        let mut callees = shaders.iter().filter(|shader| shader.stage() != Stage::RayGeneration);
         Ok(Self {
             label,
             groups,
             ray_flags,
             max_recursion_depth: MAX_RECURSION_DEPTH,
             has_candidates: shaders.iter().any(|shader| matches!(shader.stage(), Stage::AnyHit | Stage::Intersection)),
-            reads_transforms: shaders.iter().map(Shader::reads_transforms).collect(),
-            calls: shaders.iter().map(calls).collect(),
+            passes_launch_ids: callees.any(Shader::reads_launch_id),
+            habits: shaders.iter().map(Habits::of).collect(),
             attribute_words: most(|shader| shader.interface().attribute_words) as usize,
             stride,
             wave: 1 << (WAVE_BYTES / batch_bytes).clamp(1, MAX_WAVE).ilog2(),

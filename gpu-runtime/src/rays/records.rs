@@ -5,11 +5,21 @@ use gpu_core::memory::Allocation;
 use gpu_shader::routine::rays::Record;
 
 /// Records with their payloads, and a spare one for lanes that are no invocation.
-#[derive(Default)]
 pub(super) struct Records {
     memory: Option<Allocation>,
+    first: *mut u8,
     stride: u32,
+    /// With the spare one.
     count: u32,
+}
+
+// SAFETY: the pointer leads into its own allocation.
+unsafe impl Send for Records {}
+
+impl Default for Records {
+    fn default() -> Self {
+        Self { memory: None, first: std::ptr::null_mut(), stride: 0, count: 0 }
+    }
 }
 
 impl Records {
@@ -18,25 +28,28 @@ impl Records {
         assert!(stride as usize >= size_of::<Record>() && (stride as usize).is_multiple_of(align_of::<Record>()));
         let bytes = (count + 1) * stride as usize;
         if self.memory.as_ref().is_none_or(|memory| memory.span().len() < bytes) {
-            self.memory = Some(Allocation::new(bytes as u64)?);
+            self.first = self.memory.insert(Allocation::new(bytes as u64)?).span().start();
         }
-        (self.stride, self.count) = (stride, count as u32);
+        self.stride = stride;
+        self.count = count as u32 + 1;
         Ok(())
     }
 
     /// Where a record is, from the first.
+    #[inline]
     pub fn offset(&self, record: u32) -> u32 {
-        assert!(record <= self.count);
+        assert!(record < self.count);
         record * self.stride
     }
 
+    #[inline]
     pub fn spare(&self) -> u32 {
-        self.count
+        self.count - 1
     }
 
+    #[inline]
     pub fn address(&self, record: u32) -> *mut u8 {
-        let memory = self.memory.as_ref().expect("the records are prepared");
-        memory.span().start().wrapping_add(self.offset(record) as usize)
+        self.first.wrapping_add(self.offset(record) as usize)
     }
 
     #[inline]

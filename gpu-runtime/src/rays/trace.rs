@@ -1,80 +1,104 @@
 //! Takes rays through their walks, and runs the shaders that they meet.
 
+use super::jobs::{Flight, Job, Rays};
+use super::launch::RayLaunch;
 use super::pipeline::HitGroup;
-use super::waves::{Depth, Job, Level, Rays};
-use bytemuck::{Pod, Zeroable};
+use super::table::Callee;
+use bytemuck::Zeroable;
 use gpu_core::Result;
-use gpu_ray::{Hit, NonOpaque, Ray, Walk, flags};
+use gpu_ray::{Hit, NonOpaque, Ray, flags};
 use gpu_shader::Stage;
 use gpu_shader::ir::LANES;
-use gpu_shader::routine::rays::{ATTRIBUTE_WORDS, Record, Transforms, Verdict};
+use gpu_shader::routine::rays::{Record, Transforms, Verdict};
 
 const FRONT_FACING: u32 = 0xfe;
 const BACK_FACING: u32 = 0xff;
 
-/// A ray whose walk can stop for a shader.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Flight {
-    walk: Walk,
-    /// What an intersection shader has said of the committed hit.
-    attributes: [u32; ATTRIBUTE_WORDS],
-    hit_kind: u32,
-    padding: [u32; 7],
-}
-
 /// Serves the requests of one wave.
 pub(super) struct Tracer<'a> {
-    pub depth: Depth<'a>,
-    pub levels: &'a mut [Level],
+    pub launch: &'a RayLaunch<'a>,
     pub rays: &'a mut Rays,
     pub jobs: &'a mut Vec<Job>,
+    /// Runs jobs to their ends, one level deeper. They come back in any order.
+    pub run: &'a mut RunJobs<'a>,
 }
 
-impl Tracer<'_> {
-    fn ray(&mut self, record: u32) -> Ray {
-        let ray = self.rays.records.get(record).ray;
-        Ray { flags: ray.flags | self.depth.launch.pipeline.ray_flags, ..ray }
-    }
+type RunJobs<'a> = dyn FnMut(&mut [Job], &mut Rays) -> Result<()> + 'a;
 
+/// The miss shader that was looked up last, with its index. Neighbouring rays seldom name another.
+type LastMiss = Option<(u32, Option<Callee>)>;
+
+impl Tracer<'_> {
     fn run_jobs(&mut self) -> Result<()> {
-        self.depth.run(self.levels, self.jobs, self.rays)
+        (self.run)(self.jobs, self.rays)
     }
 
     /// Traces the ray of each record, and runs its closest-hit or its miss shader.
     pub fn trace(mut self, records: &[u32]) -> Result<()> {
-        let launch = self.depth.launch;
-        if launch.pipeline.has_candidates || !launch.context.fast_paths() {
-            self.walk(records)?;
-            self.jobs.clear();
-            for &record in records {
-                let (flight, shown) = (&self.rays.flights[record as usize], self.rays.records.get(record));
-                let hit = flight.walk.committed;
-                if hit.kind == Hit::BOX {
-                    (shown.hit_kind, shown.attributes) = (flight.hit_kind, flight.attributes);
-                }
-                self.land(record, &hit);
-            }
+        self.jobs.clear();
+        let mut flying = std::mem::take(&mut self.rays.flying);
+        flying.clear();
+        if self.launch.context.fast_paths() {
+            self.trace_together(records, &mut flying);
         } else {
-            self.jobs.clear();
-            let (mut rays, mut hits) = ([Ray::default(); LANES], [Hit::default(); LANES]);
-            for eight in records.chunks(LANES) {
-                eight.iter().zip(&mut rays).for_each(|(&record, ray)| *ray = self.ray(record));
-                launch.scenes.trace(&rays, u8::MAX >> (LANES - eight.len()), NonOpaque::Accept, &mut hits);
-                eight.iter().zip(&hits).for_each(|(&record, hit)| self.land(record, hit));
-            }
+            flying.extend(records);
         }
+        if !flying.is_empty() {
+            std::mem::swap(self.jobs, &mut self.rays.landed);
+            self.walk(&flying)?;
+            std::mem::swap(self.jobs, &mut self.rays.landed);
+        }
+        let mut last_miss = None;
+        for &record in &flying {
+            let flight = &self.rays.flights[record as usize];
+            let hit = flight.walk.committed;
+            if hit.kind == Hit::BOX {
+                let shown = self.rays.records.get(record);
+                shown.hit_kind = flight.hit_kind;
+                shown.attributes = flight.attributes;
+            }
+            self.land(record, &hit, &mut last_miss);
+        }
+        self.rays.flying = flying;
         self.run_jobs()
     }
 
+    /// Traces rays eight at a time, with no stored state. It adds those that meet a candidate to `flying`.
+    fn trace_together(&mut self, records: &[u32], flying: &mut Vec<u32>) {
+        let launch = self.launch;
+        let non_opaque = if launch.pipeline.has_candidates { NonOpaque::Stop } else { NonOpaque::Accept };
+        let mut room = self.rays.room.take().unwrap_or_default();
+        let mut rays = [Ray::default(); LANES];
+        let mut hits = [Hit::default(); LANES];
+        let mut last_miss = None;
+        for eight in records.chunks(LANES) {
+            eight.iter().zip(&mut rays).for_each(|(&record, ray)| *ray = self.rays.records.get(record).ray);
+            if launch.pipeline.ray_flags != 0 {
+                rays.iter_mut().for_each(|ray| ray.flags |= launch.pipeline.ray_flags);
+            }
+            let lanes = u8::MAX >> (LANES - eight.len());
+            let stopped = launch.scenes.trace(&rays, lanes, non_opaque, &mut hits, &mut room);
+            for (lane, (&record, hit)) in eight.iter().zip(&hits).enumerate() {
+                if stopped >> lane & 1 == 0 { self.land(record, hit, &mut last_miss) } else { flying.push(record) }
+            }
+        }
+        self.rays.room = Some(room);
+    }
+
     /// Adds the job that ends a ray, if it has one.
-    #[inline]
-    fn land(&mut self, record: u32, hit: &Hit) {
+    #[inline(always)]
+    fn land(&mut self, record: u32, hit: &Hit, last_miss: &mut LastMiss) {
         let shown = self.rays.records.get(record);
         if hit.kind == Hit::NONE {
             shown.hit.t = shown.ray.t_max;
-            let callee = self.depth.launch.entries.general(Stage::Miss, shown.route.index);
-            self.jobs.extend(callee.map(|callee| self.rays.job(record, callee)));
+            let index = shown.route.index;
+            let callee = match *last_miss {
+                Some((last, callee)) if last == index => callee,
+                _ => last_miss.insert((index, self.launch.entries.general(Stage::Miss, index))).1,
+            };
+            if let Some(callee) = callee {
+                self.jobs.push(self.rays.job(record, callee));
+            }
         } else if shown.ray.flags & flags::SKIP_CLOSEST_HIT == 0 {
             self.show(record, hit, |group| group.closest);
         }
@@ -83,7 +107,7 @@ impl Tracer<'_> {
     /// Adds a job for the shader that `pick` takes from the group of `hit`, and says whether there is one.
     #[inline]
     fn show(&mut self, record: u32, hit: &Hit, pick: impl FnOnce(HitGroup) -> Option<u32>) -> bool {
-        let (launch, shown) = (self.depth.launch, self.rays.records.get(record));
+        let (launch, shown) = (self.launch, self.rays.records.get(record));
         let first = u64::from(hit.record_offset) + u64::from(shown.route.hit_offset);
         let index = first + u64::from(hit.geometry) * u64::from(shown.route.hit_stride);
         let Some(callee) = launch.entries.of_hit(index, pick) else { return false };
@@ -93,7 +117,7 @@ impl Tracer<'_> {
             shown.attributes[..2].copy_from_slice(&hit.barycentrics.map(f32::to_bits));
             clear_attributes(shown, 2, launch.pipeline.attribute_words);
         }
-        if launch.pipeline.reads_transforms[callee.shader as usize] {
+        if launch.pipeline.habits[callee.shader as usize].reads_transforms {
             shown.transforms = Transforms::of(launch.scenes, &shown.ray, hit);
         }
         self.jobs.push(self.rays.job(record, callee));
@@ -102,16 +126,14 @@ impl Tracer<'_> {
 
     /// Walks the rays to their ends. In each round, every ray goes on to the next candidate that has a shader.
     fn walk(&mut self, records: &[u32]) -> Result<()> {
-        let launch = self.depth.launch;
+        let launch = self.launch;
         self.rays.flights.resize(self.rays.flights.len().max(launch.wave * LANES), Flight::zeroed());
         self.jobs.clear();
-        for eight in records.chunks(LANES) {
-            for &record in eight {
-                let ray = self.ray(record);
-                self.rays.flights[record as usize].walk.start(ray);
-            }
-            let found = launch.scenes.proceed_all(walks(&mut self.rays.flights, eight));
-            for (_, &record) in (0..).zip(eight).filter(|(lane, _)| found >> lane & 1 != 0) {
+        for &record in records {
+            let ray = self.rays.records.get(record).ray;
+            let walk = &mut self.rays.flights[record as usize].walk;
+            walk.start(Ray { flags: ray.flags | launch.pipeline.ray_flags, ..ray });
+            if walk.proceed(launch.scenes) {
                 self.find_shader(record);
             }
         }
@@ -139,7 +161,7 @@ impl Tracer<'_> {
 
     /// Takes a walk from its candidate to the first one that has a shader, or to its end.
     fn find_shader(&mut self, record: u32) {
-        let launch = self.depth.launch;
+        let launch = self.launch;
         loop {
             let candidate = self.rays.flights[record as usize].walk.candidate;
             let is_box = candidate.kind == Hit::BOX;
@@ -193,14 +215,4 @@ fn clear_attributes(record: &mut Record, from: usize, to: usize) {
     if from < to {
         record.attributes[from..to].fill(0);
     }
-}
-
-/// The walks of up to eight records, which ascend.
-fn walks<'a>(mut flights: &'a mut [Flight], records: &[u32]) -> [Option<&'a mut Walk>; LANES] {
-    let mut first = 0;
-    std::array::from_fn(|lane| {
-        let record = *records.get(lane)? as usize;
-        let taken = flights.split_off_mut(..record + 1 - std::mem::replace(&mut first, record + 1))?;
-        Some(&mut taken.last_mut()?.walk)
-    })
 }

@@ -3,11 +3,10 @@
 //! Each depth of nesting has one [`Level`], which holds one wave. So memory and native stack grow with the depth alone,
 //! however many rays a shader sends.
 
+use super::jobs::{Job, Rays};
 use super::launch::RayLaunch;
 use super::limits::{MAX_CALL_DEPTH, MAX_RECURSION_DEPTH};
-use super::records::Records;
-use super::table::Callee;
-use super::trace::{Flight, Tracer};
+use super::trace::Tracer;
 use gpu_core::{Error, Result};
 use gpu_shader::ir::LANES;
 use gpu_shader::routine::rays::{Batch, Request};
@@ -22,36 +21,6 @@ const LEVELS: usize = (1 + MAX_RECURSION_DEPTH + MAX_CALL_DEPTH + 1) as usize;
 /// batch, and earns the next by this many requests.
 const REQUESTS_FOR_A_BEAT: usize = 1 << 19;
 
-/// A shader that is to run for a record. Sorting brings equal shaders together, and keeps neighbours close.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Job(u64);
-
-impl Job {
-    fn shader(self) -> u32 {
-        (self.0 >> 32) as u32
-    }
-
-    pub fn record(self) -> u32 {
-        self.0 as u32
-    }
-}
-
-/// The rays or calls that one wave has made.
-#[derive(Default)]
-pub(super) struct Rays {
-    pub records: Records,
-    /// The walk of each record, in a pipeline whose walks can stop.
-    pub flights: Vec<Flight>,
-}
-
-impl Rays {
-    #[inline]
-    pub fn job(&mut self, record: u32, callee: Callee) -> Job {
-        self.records.get(record).table_offset = callee.table_offset;
-        Job(u64::from(callee.shader) << 32 | u64::from(record))
-    }
-}
-
 /// A batch with its frame.
 struct Seat {
     batch: UnsafeCell<Batch>,
@@ -64,7 +33,7 @@ struct Seat {
 unsafe impl Send for Seat {}
 
 #[derive(Default)]
-pub(super) struct Level {
+struct Level {
     seats: Vec<Seat>,
     /// The seats whose batches have not ended.
     running: Vec<usize>,
@@ -80,12 +49,14 @@ pub(crate) struct RayWorker {
     levels: Vec<Level>,
     first: Rays,
     jobs: Vec<Job>,
+    /// Whether it has run a block since its job began.
+    has_run: bool,
 }
 
 /// Where in the tree of traces and calls a wave runs.
 #[derive(Clone, Copy)]
-pub(super) struct Depth<'a> {
-    pub launch: &'a RayLaunch<'a>,
+struct Depth<'a> {
+    launch: &'a RayLaunch<'a>,
     pulse: &'a Pulse,
     /// The requests of the block so far.
     served: &'a Cell<usize>,
@@ -94,6 +65,13 @@ pub(super) struct Depth<'a> {
 }
 
 impl RayWorker {
+    /// The next block is of another launch.
+    pub fn begin_job(&mut self) {
+        if std::mem::take(&mut self.has_run) {
+            self.levels.iter_mut().flat_map(|level| &mut level.seats).for_each(|seat| seat.frame.begin_job());
+        }
+    }
+
     /// Runs the ray generation shader for the points of one block.
     pub fn run(&mut self, launch: &RayLaunch, scratch: &mut Scratch, block: u64) {
         let shader = &launch.pipeline.shaders[launch.first.shader as usize];
@@ -105,35 +83,51 @@ impl RayWorker {
     }
 
     fn run_block(&mut self, launch: &RayLaunch, pulse: &Pulse, block: u64) -> Result<()> {
+        self.has_run = true;
         self.levels.resize_with(LEVELS, Level::default);
         self.first.records.prepare(launch.wave * LANES, launch.pipeline.stride)?;
         self.jobs.clear();
-        for (record, point) in (0..).zip(launch.blocks.points(block)) {
-            self.first.records.get(record).launch_id = point;
-            self.jobs.push(self.first.job(record, launch.first));
-        }
+        let mut count = 0;
+        launch.blocks.for_each_point(block, |point| {
+            let record = self.first.records.get(count);
+            record.launch_id = point;
+            record.table_offset = launch.first.table_offset;
+            count += 1;
+        });
+        self.jobs.extend((0..count).map(|record| Job::new(launch.first.shader, record)));
         let depth = Depth { launch, pulse, served: &Cell::new(0), traces: 0, calls: 0 };
         depth.run(&mut self.levels, &mut self.jobs, &mut self.first)
     }
 }
 
+/// Takes up to eight jobs of one shader from sorted ones.
+#[inline]
+fn next_batch<'a>(jobs: &mut &'a [Job]) -> Option<&'a [Job]> {
+    let shader = jobs.first()?.shader();
+    let count = match jobs.get(LANES - 1) {
+        Some(last) if last.shader() == shader => LANES,
+        _ => jobs.iter().take_while(|job| job.shader() == shader).count(),
+    };
+    jobs.split_off(..count)
+}
+
 impl Depth<'_> {
     /// Runs each job to its end. They name records of `incoming`, and come back in any order.
-    pub fn run(self, levels: &mut [Level], jobs: &mut [Job], incoming: &mut Rays) -> Result<()> {
+    fn run(self, levels: &mut [Level], jobs: &mut [Job], incoming: &mut Rays) -> Result<()> {
         if jobs.is_empty() {
             return Ok(());
         }
         jobs.sort_unstable();
         let (level, deeper) = levels.split_first_mut().expect("there is a level for each depth");
-        let mut batches = jobs.chunk_by(|x, y| x.shader() == y.shader()).flat_map(|same| same.chunks(LANES)).peekable();
-        while batches.peek().is_some() && !self.launch.is_over() {
+        let mut waiting = &*jobs;
+        while !waiting.is_empty() && !self.launch.is_over() {
             level.running.clear();
             // Batches must not move while they are suspended.
             level.seats.reserve(self.launch.wave.saturating_sub(level.seats.len()));
             level.requests.iter_mut().for_each(Vec::clear);
             // A batch that ends at once gives its seat to the next, which keeps one frame in cache.
             while level.running.len() < self.launch.wave
-                && let Some(jobs) = batches.next()
+                && let Some(jobs) = next_batch(&mut waiting)
             {
                 let seat = level.running.len();
                 self.seat(level, seat, jobs, incoming)?;
@@ -156,7 +150,8 @@ impl Depth<'_> {
     fn seat(self, level: &mut Level, seat: usize, jobs: &[Job], incoming: &Rays) -> Result<()> {
         let (launch, shader) = (self.launch, jobs[0].shader());
         let mut outgoing = std::ptr::null_mut();
-        if launch.pipeline.calls[shader as usize] {
+        let habits = launch.pipeline.habits[shader as usize];
+        if habits.calls {
             level.outgoing.records.prepare(launch.wave * LANES, launch.pipeline.stride)?;
             outgoing = level.outgoing.records.address((seat * LANES) as u32);
         }
@@ -168,7 +163,7 @@ impl Depth<'_> {
             records: incoming.records.address(0),
             outgoing,
             launch_size: launch.size,
-            table_slot: launch.entries.slot(launch.pipeline.shaders[shader as usize].stage()),
+            table_slot: launch.entries.slot(habits.stage),
             count: jobs.len() as u32,
             request: Request::Trace,
         });
@@ -194,15 +189,25 @@ impl Depth<'_> {
             return false;
         }
         let batch = seat.batch.get_mut();
-        let waiting = (0..batch.count as usize).filter(|&lane| (batch.waiting[lane] as i32) < 0);
-        level.requests[batch.request as usize].extend(waiting.map(|lane| {
-            if batch.request == Request::Report {
-                return seat.records[lane];
+        let first = (index * LANES) as u32;
+        let requests = &mut level.requests[batch.request as usize];
+        let is_waiting = |&lane: &usize| (batch.waiting[lane] as i32) < 0;
+        let waiting = || (0..batch.count as usize).filter(is_waiting);
+        if batch.request == Request::Report {
+            requests.extend(waiting().map(|lane| seat.records[lane]));
+            return true;
+        }
+        let all_wait = batch.waiting.iter().fold(u32::MAX, |all, &lane| all & lane).cast_signed() < 0;
+        if batch.count as usize == LANES && all_wait {
+            requests.extend(first..first + LANES as u32);
+        } else {
+            requests.extend(waiting().map(|lane| first + lane as u32));
+        }
+        if launch.pipeline.passes_launch_ids {
+            for (outgoing, &record) in (first..).zip(&seat.records) {
+                level.outgoing.records.get(outgoing).launch_id = incoming.records.get(record).launch_id;
             }
-            let record = (index * LANES + lane) as u32;
-            level.outgoing.records.get(record).launch_id = incoming.records.get(seat.records[lane]).launch_id;
-            record
-        }));
+        }
         true
     }
 
@@ -221,7 +226,8 @@ impl Depth<'_> {
         if !traces.is_empty() {
             let depth =
                 Self { traces: deepen(self.traces, self.launch.pipeline.max_recursion_depth, "the rays")?, ..self };
-            Tracer { depth, levels: deeper, rays: outgoing, jobs }.trace(traces)?;
+            let run = &mut |jobs: &mut [Job], rays: &mut Rays| depth.run(deeper, jobs, rays);
+            Tracer { launch: self.launch, rays: outgoing, jobs, run }.trace(traces)?;
         }
         if !calls.is_empty() {
             let depth = Self { calls: deepen(self.calls, MAX_CALL_DEPTH, "the callable shaders")?, ..self };
@@ -233,7 +239,8 @@ impl Depth<'_> {
             depth.run(deeper, jobs, outgoing)?;
         }
         if !reports.is_empty() {
-            Tracer { depth: self, levels: deeper, rays: incoming, jobs }.judge(reports)?;
+            let run = &mut |jobs: &mut [Job], rays: &mut Rays| self.run(deeper, jobs, rays);
+            Tracer { launch: self.launch, rays: incoming, jobs, run }.judge(reports)?;
         }
         Ok(())
     }

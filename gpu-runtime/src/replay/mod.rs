@@ -42,6 +42,8 @@ struct State<'a> {
     capture_buffers: [Span; MAX_CAPTURE_BUFFERS],
     /// Whether a condition has failed.
     skips_work: bool,
+    /// Whether nothing but push constants and buffers of vertices or indices has changed since the last draw.
+    is_as_at_last_draw: bool,
 }
 
 impl State<'_> {
@@ -59,6 +61,7 @@ impl State<'_> {
             values: None,
             capture_buffers: [Span::EMPTY; _],
             skips_work: false,
+            is_as_at_last_draw: false,
         }
     }
 }
@@ -116,6 +119,14 @@ impl<'a> Replayer<'a> {
     /// As [`Self::run`].
     unsafe fn run_stream(&mut self, stream: &'a Stream) -> Result<()> {
         for command in &stream.commands {
+            self.state.is_as_at_last_draw &= matches!(
+                command,
+                Command::Draw { .. }
+                    | Command::DrawIndirect { .. }
+                    | Command::PushConstants { .. }
+                    | Command::BindVertexBuffer { .. }
+                    | Command::BindIndexBuffer { .. }
+            );
             // SAFETY: the caller vouches for every object and span in the stream, and recording checked their ranges.
             unsafe {
                 match *command {

@@ -85,6 +85,7 @@ impl Replayer<'_> {
             instances,
             draw_index: index,
             occlusion: self.queries.occlusion,
+            keeps_state: std::mem::replace(&mut state.is_as_at_last_draw, true),
         };
         let bound = Bound::at(BindPoint::Graphics, &self.sets, &state.push_constants);
         // SAFETY: the caller's promise lasts to the end of the command buffer, and so of the pass.

@@ -25,6 +25,7 @@ mod reference;
 mod robustness;
 mod sample_shading;
 mod sampling;
+mod shortcuts;
 mod tessellation;
 mod transfers;
 mod views;

@@ -16,7 +16,7 @@ pub use library::Library;
 pub use pulse::Pulse;
 pub use style::Style;
 
-use crate::ir::Function;
+use crate::ir::{Function, Op};
 use crate::passes::{self, Phase};
 use call::{Call, Workspace};
 use gpu_core::Result;
@@ -128,6 +128,15 @@ pub struct Routine {
     serial: u64,
     frame_rows: usize,
     zeroed_bytes: usize,
+    loop_cost: usize,
+}
+
+/// About how many machine instructions a function has from its first loop on.
+fn loop_cost(function: &Function) -> usize {
+    /// An access of a varying address has a few instructions for each lane.
+    const ACCESS_COST: usize = 20;
+    let ops = function.insts.iter().map(|inst| inst.op).skip_while(|op| !op.is_loop());
+    ops.map(|op| if matches!(op, Op::Load { .. } | Op::Store { .. }) { ACCESS_COST } else { 1 }).sum()
 }
 
 impl Routine {
@@ -145,7 +154,13 @@ impl Routine {
             Code::Native(program) => program.frame_rows,
         };
         let serial = SERIALS.fetch_add(1, Ordering::Relaxed);
-        Ok(Self { code, serial, frame_rows, zeroed_bytes: function.storage.zeroed_bytes as usize })
+        let zeroed_bytes = function.storage.zeroed_bytes as usize;
+        Ok(Self { code, serial, frame_rows, zeroed_bytes, loop_cost: loop_cost(&function) })
+    }
+
+    /// About how many instructions one trip of its outermost loop takes.
+    pub fn loop_cost(&self) -> usize {
+        self.loop_cost
     }
 
     /// What runs it. That is the interpreter wherever the JIT cannot, whatever was asked for.

@@ -64,6 +64,30 @@ impl Table {
         Ok((table, shader.texture_classes(context.directory(), descriptors)))
     }
 
+    /// The same table with these push constants. It is this one if the shader has none.
+    ///
+    /// # Safety
+    /// The table was made for `shader`, and its arena has not been reset.
+    #[inline(always)]
+    pub unsafe fn with_push_constants(
+        self,
+        shader: Option<&Shader>,
+        all: &[u8; MAX_PUSH_CONSTANT_BYTES],
+        arena: &Arena,
+        cursor: &mut Cursor,
+    ) -> Result<Self> {
+        let Some(shader) = shader.filter(|shader| shader.interface().push_constant_bytes > 0) else { return Ok(self) };
+        let own = &all[..shader.interface().push_constant_bytes as usize];
+        let pointer_bytes = shader.push_constant_offset();
+        let start = cursor.reserve::<u8>(arena, pointer_bytes + own.len())?;
+        // SAFETY: both tables are of this shader, and the new one lies apart.
+        unsafe {
+            start.copy_from_nonoverlapping(self.0, pointer_bytes);
+            start.add(pointer_bytes).copy_from_nonoverlapping(own.as_ptr(), own.len());
+        }
+        Ok(Self(start))
+    }
+
     /// Adds all that `shader` may read or write with this table.
     ///
     /// # Safety

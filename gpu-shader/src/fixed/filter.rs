@@ -12,7 +12,7 @@ use super::{compare, cube};
 use crate::ir::{Builder, Odds, Value};
 use gpu_core::descriptor::SamplerClass;
 use gpu_core::format::Numeric;
-use gpu_core::vk::{SamplerAddressMode as Mode, SamplerReductionMode as Reduction};
+use gpu_core::vk::{self, CompareOp, SamplerAddressMode as Mode, SamplerReductionMode as Reduction};
 
 /// The point to sample.
 #[derive(Clone, Copy)]
@@ -112,9 +112,35 @@ impl<'a> Filter<'a> {
         }
         if let Some(reference) = self.reference {
             let reference = if format.numeric() == Numeric::Unorm { b.fclamp(reference, 0.0, 1.0) } else { reference };
-            color[0] = b.and(compare(b, self.sampler.compare(), reference, color[0], true), 1.0);
+            let compares_codes = format.vk() == vk::Format::D16_UNORM && b.constant(is_border) == Some(0);
+            let passes = match compares_codes && self.texels.neighbours.is_some() {
+                true => self.compare_code(reference, b.and(words[0], 0xffff)),
+                false => compare(b, self.sampler.compare(), reference, color[0], true),
+            };
+            color[0] = b.and(passes, 1.0);
         }
         color
+    }
+
+    /// Compares a depth from 0 to 1 with one of 16 bits, without decoding that. All taps share the rest of the work.
+    fn compare_code(&self, reference: Value, code: Value) -> Value {
+        let b = self.b();
+        let nearest = b.round_to_int(b.fmul(reference, f32::from(u16::MAX)));
+        let decoded = texel::normalize(b, nearest, u16::MAX.into());
+        // The code at or above the reference, and that at or below it. A mask is -1 where it holds.
+        let above = b.isub(nearest, b.flt(decoded, reference));
+        let below = b.iadd(nearest, b.flt(reference, decoded));
+        let is_less = b.slt(below, code);
+        let is_greater = b.slt(code, above);
+        match self.sampler.compare() {
+            CompareOp::LESS => is_less,
+            CompareOp::GREATER => is_greater,
+            CompareOp::LESS_OR_EQUAL => b.slt(b.isub(above, 1), code),
+            CompareOp::GREATER_OR_EQUAL => b.slt(code, b.iadd(below, 1)),
+            CompareOp::NOT_EQUAL => b.or(is_less, is_greater),
+            CompareOp::EQUAL => b.not(b.or(is_less, is_greater)),
+            other => compare(b, other, code, code, false),
+        }
     }
 
     fn one_texel(&self, level: &Level, point: &Point, at: &[Wrapped], is_coherent: bool) -> Blendable {

@@ -1,6 +1,7 @@
 //! Blends texels by their weights.
 //!
-//! Formats of 8-bit channels are blended *packed*: two channels to a word, as fractions of 15 bits.
+//! Formats of 8-bit channels are blended *packed*: two channels to a word, as fractions of 15 bits. Those are
+//! negated, since one instruction can scale a byte by -128 but none by 128.
 
 use super::axis::ONE;
 use super::texel::{self, Color};
@@ -10,9 +11,13 @@ use gpu_core::vk::SamplerReductionMode as Reduction;
 use smallvec::{SmallVec, smallvec};
 use std::array::from_fn;
 
-/// Where two bytes lie while they are packed, and what stands for 1 there.
+/// Where two bytes lie as fractions, and what stands for 1 there.
 const PACKED_CHANNELS: u32 = 0x7f80_7f80;
 const PACKED_ONE: u32 = 255 << 7;
+/// The factors that pack the even bytes of a word.
+const PACK_EVEN: u32 = 0x0080_0080;
+/// The factors that give the fraction in the low half of a packed word.
+const UNPACK_LOW: u32 = 0xffff;
 
 /// A packed sRGB value `x` is `SRGB_SLOPE * x + u * u * SRGB_CURVE(u)` in linear terms, where `u` is its excess over
 /// `SRGB_KNEE`. That is within a quarter of a code, and exact at both ends. All have 15 bits of fraction.
@@ -46,15 +51,14 @@ impl Mixer<'_> {
         u32::from(high) << 16 | u32::from(low)
     }
 
-    /// Decodes bytes `first` and `first + 2`, which are `packed`. Alpha is linear already.
-    fn linearize(&self, packed: Value, first: u32) -> Value {
+    /// Decodes bytes `first` and `first + 2`, which are `fractions`, and packs them. Alpha is linear already.
+    fn linearize(&self, fractions: Value, first: u32) -> Value {
         let b = self.b;
-        let excess = b.excess16(packed, self.for_channels(first, SRGB_KNEE, i16::MAX));
+        let excess = b.excess16(fractions, self.for_channels(first, SRGB_KNEE, i16::MAX));
         let [constant, linear, square] = SRGB_CURVE.map(|factor| self.for_channels(first, factor, factor));
         let curve = b.add16(b.mul_fraction16(excess, b.add16(b.mul_fraction16(excess, square), linear)), constant);
-        // A factor can be -1 but not 1, so the straight part is negated twice.
-        let straight = b.mul_fraction16(packed, self.for_channels(first, -SRGB_SLOPE, i16::MIN));
-        b.sub16(b.mul_fraction16(b.mul_fraction16(excess, curve), excess), straight)
+        let straight = b.mul_fraction16(fractions, self.for_channels(first, -SRGB_SLOPE, i16::MIN));
+        b.sub16(straight, b.mul_fraction16(b.mul_fraction16(excess, curve), excess))
     }
 
     /// The texel with these words, ready to be blended.
@@ -63,12 +67,12 @@ impl Mixer<'_> {
         if !self.is_packed {
             return texel::decode(b, self.format, words).into();
         }
+        if self.format.numeric() != Numeric::Srgb {
+            return smallvec![b.dot8(words[0], PACK_EVEN), b.dot8(words[0], PACK_EVEN << 8)];
+        }
         let even = b.and(b.shl(words[0], 7), PACKED_CHANNELS);
         let odd = b.and(b.shr(words[0], 1), PACKED_CHANNELS);
-        match self.format.numeric() {
-            Numeric::Srgb => smallvec![self.linearize(even, 0), self.linearize(odd, 1)],
-            _ => smallvec![even, odd],
-        }
+        smallvec![self.linearize(even, 0), self.linearize(odd, 1)]
     }
 
     /// A weight as a float from 0 to 1.
@@ -102,7 +106,7 @@ impl Mixer<'_> {
             Reduction::MAX => b.select(b.ieq(weight, 0), from, b.fmax(from, to)),
             _ if self.is_packed => {
                 let in_both_halves = b.pick_bytes(weight, 0x8000_8000u32);
-                b.add16(from, b.mul_fraction16(b.sub16(to, from), b.shl(in_both_halves, 7)))
+                b.sub16(from, b.mul_fraction16(b.sub16(from, to), b.shl(in_both_halves, 7)))
             }
             _ => b.lerp(from, to, self.share(weight)),
         };
@@ -129,7 +133,7 @@ impl Mixer<'_> {
             Some(channel) => {
                 let byte = channel.offset / 8;
                 let pair = blend[byte as usize % 2];
-                texel::normalize(b, if byte < 2 { b.and(pair, 0xffff) } else { b.shr(pair, 16) }, PACKED_ONE)
+                texel::normalize(b, b.dot16(pair, UNPACK_LOW << (byte / 2 * 16)), PACKED_ONE)
             }
         })
     }

@@ -28,6 +28,20 @@ struct Probes {
     side: [Value; 3],
 }
 
+/// A level of detail.
+#[derive(Clone, Copy)]
+struct Detail {
+    biased: Value,
+    /// The least and the greatest that the sampler and the instruction allow.
+    bounds: [Value; 2],
+}
+
+impl Detail {
+    fn clamped(self, b: &Builder) -> Value {
+        b.fclamp(self.biased, self.bounds[0], self.bounds[1])
+    }
+}
+
 /// One image instruction, with its view and its sampler.
 #[derive(Clone, Copy)]
 pub struct Sampling<'a> {
@@ -137,8 +151,7 @@ impl Sampling<'_> {
         b.load(Address { offset: first, ..self.sampler }, 16)[skipped % 16 / 4]
     }
 
-    /// The level of detail before and after it is clamped.
-    fn level_of_detail(&self, lod: Lod) -> ([Value; 2], Option<Probes>) {
+    fn level_of_detail(&self, lod: Lod) -> (Detail, Option<Probes>) {
         let b = self.texels.view.b;
         let bias =
             |extra| b.fclamp(b.fadd(self.field(offset_of!(Sampler, lod_bias)), extra), -MAX_LOD_BIAS, MAX_LOD_BIAS);
@@ -152,13 +165,16 @@ impl Sampling<'_> {
         if b.constant(self.args.min_lod) != Some(0) {
             least = b.fmax(self.args.min_lod, least);
         }
-        ([biased, b.fclamp(biased, least, self.field(offset_of!(Sampler, max_lod)))], probes)
+        (Detail { biased, bounds: [least, self.field(offset_of!(Sampler, max_lod))] }, probes)
     }
 
     /// The level that is read, with a fraction if two are blended.
-    fn level(&self, lod: Value) -> Value {
-        let b = self.texels.view.b;
-        let level = b.fclamp(lod, self.texels.view.min_lod(), b.int_to_float(b.isub(self.texels.view.levels(), 1)));
+    fn level(&self, detail: Detail) -> Value {
+        let View { b, .. } = self.texels.view;
+        let last = b.int_to_float(b.isub(self.texels.view.levels(), 1));
+        // The bounds seldom change, so it is they that are clamped twice.
+        let bounds = detail.bounds.map(|bound| b.fclamp(bound, self.texels.view.min_lod(), last));
+        let level = Detail { bounds, ..detail }.clamped(b);
         if self.class.linear_mip() { level } else { b.fsub(b.ceil(b.fadd(level, 0.5)), 1.0) }
     }
 
@@ -195,7 +211,7 @@ impl Sampling<'_> {
     /// A filtered texel, before the view's swizzle.
     pub fn sample(&self, kind: Lod) -> Color {
         let b = self.texels.view.b;
-        let ([_, lod], probes) = self.level_of_detail(kind);
+        let (lod, probes) = self.level_of_detail(kind);
         let has_one_bias = [self.args.lod, self.args.min_lod].iter().all(|&x| b.constant(x).is_some());
         let is_of_quad = self.has_steps_of_quad(kind) && has_one_bias;
         let Some(Probes { count, side }) = probes else { return self.probe(self.direction(), lod, is_of_quad) };
@@ -218,7 +234,7 @@ impl Sampling<'_> {
     }
 
     /// The levels around `lod`, filtered at one point. A `lod` that `is_of_quad` is the same in the lanes of a quad.
-    fn probe(&self, coordinates: [Value; 3], lod: Value, is_of_quad: bool) -> Color {
+    fn probe(&self, coordinates: [Value; 3], lod: Detail, is_of_quad: bool) -> Color {
         let b = self.texels.view.b;
         let view = &self.texels.view;
         let filter = self.filter();
@@ -227,8 +243,8 @@ impl Sampling<'_> {
         let nearest = match (self.class.linear_mag() && can_blend, self.class.linear_min() && can_blend) {
             (true, true) => b.word(0),
             (false, false) => b.word(TRUE),
-            (true, false) => b.flt(0.0, lod),
-            (false, true) => b.fle(lod, 0.0),
+            (true, false) => b.flt(0.0, lod.clamped(b)),
+            (false, true) => b.fle(lod.clamped(b), 0.0),
         };
         let blend = if view.class.is_mipmapped() && self.class.linear_mip() && can_blend {
             let fixed = b.round_to_int(b.fmul(self.level(lod), ONE));
@@ -257,7 +273,8 @@ impl Sampling<'_> {
 
     /// What `OpImageQueryLod` gives.
     pub fn query(&self) -> Color {
-        let (([biased, clamped], _), zero) = (self.level_of_detail(Lod::Implicit), self.texels.view.b.word(0));
-        [self.level(clamped), biased, zero, zero]
+        let zero = self.texels.view.b.word(0);
+        let (lod, _) = self.level_of_detail(Lod::Implicit);
+        [self.level(lod), lod.biased, zero, zero]
     }
 }

@@ -35,6 +35,11 @@ fn halves(x: u32, y: u32, op: impl Fn(u16, u16) -> u16) -> u32 {
     u32::from(op(x as u16, y as u16)) | u32::from(op((x >> 16) as u16, (y >> 16) as u16)) << 16
 }
 
+fn dot_of_bytes(unsigned: u16, signed: u16) -> u16 {
+    let product = |shift: u32| i16::from((unsigned >> shift) as u8) * i16::from((signed >> shift) as i8);
+    product(0).saturating_add(product(8)).cast_unsigned()
+}
+
 fn signed_product(x: u16, y: u16) -> i32 {
     i32::from(x as i16) * i32::from(y as i16)
 }
@@ -177,6 +182,8 @@ operations! {
         MulFraction16 mul_fraction16 => halves(x, y, |x, y| ((signed_product(x, y) + 0x4000) >> 15) as u16),
         /// The sum of the signed products of the 16-bit halves.
         Dot16 dot16 => signed_product(x as u16, y as u16).wrapping_add(signed_product((x >> 16) as u16, (y >> 16) as u16)) as u32,
+        /// In each half, the saturated sum of the products of the unsigned bytes of `x` and the signed ones of `y`.
+        Dot8 dot8 => halves(x, y, dot_of_bytes),
         /// Each byte of `y` picks byte 0 to 3 of `x`, or zero if its top bit is set.
         PickBytes pick_bytes => u32::from_le_bytes(y.to_le_bytes().map(|i| if i < 0x80 { x.to_le_bytes()[usize::from(i & 3)] } else { 0 })),
     }

@@ -185,9 +185,15 @@ impl<'a> Access<'a> {
 
     fn store(&self, mask: Value, words: &[Value]) {
         let Self { b, at, bytes, .. } = *self;
-        let masked = || -> [Value; 0] {
-            b.store(b.trusted(at.base, at.offset, at.memory), bytes, b.and(mask, self.lanes_in_range()), words);
+        let store = |mask: Value| -> [Value; 0] {
+            b.store(b.trusted(at.base, at.offset, at.memory), bytes, mask, words);
             []
+        };
+        // A whole subgroup is scattered with no loop.
+        let masked = || {
+            let mask = b.and(mask, self.lanes_in_range());
+            let is_whole = if self.optimize && matches!(self.shape, Shape::Varying) { b.all(mask) } else { b.word(0) };
+            b.branch(is_whole, || store(b.word(TRUE)), || store(mask))
         };
         let Some((holds, affine)) = self.affine() else {
             masked();

@@ -98,6 +98,7 @@ const PASSES: &[Pass] = {
         Pass(Shader,  "unroll",             Always,   Phi,   Any(|f, _| unroll::unroll(f))),
         Pass(Shader,  "fold_tables",        Always,   Loose, Any(|f, _| fold_tables::fold_tables(f))),
         Pass(Shader,  "promote_locals",     Always,   Loose, Any(|f, _| promote_locals::promote_locals(f))),
+        Pass(Shader,  "drop_uniform_reads", Always,   Loose, Any(|f, _| uniform_reads::drop_uniform_reads(f))),
         Pass(Shader,  "split_affine_phis",  Always,   Loose, Any(|f, _| affine_phis::split_affine_phis(f))),
 
         Pass(Routine, "simplify",           Always,   Phi,   Any(|f, _| Some(simplify::simplify(f)))),

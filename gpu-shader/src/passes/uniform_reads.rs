@@ -7,7 +7,7 @@ use super::copier::rewrite;
 use super::uniformity::Uniformity;
 use crate::ir::{Function, Inst, Op};
 
-/// Takes a linked function.
+/// Before linking, it also keeps such a shader from counting as one whose quads affect each other.
 pub fn drop_uniform_reads(old: &Function) -> Option<Function> {
     let uniformity = old.has(|op| op == Op::Permute).then(|| Uniformity::of(old))?;
     let is_needless = |inst: &Inst| inst.op == Op::Permute && !uniformity.is_varying(inst.args[0]);

@@ -4,19 +4,27 @@
 //! and `rates` finds how often either changes.
 
 use super::structure::{Phis, escapes};
-use crate::ir::{Function, Op, Value};
+use crate::ir::{Function, Op, StageOp, Value};
 use smallvec::SmallVec;
+
+/// Whether a request of a shader has one answer for a whole draw or dispatch, if its arguments do.
+fn is_of_draw(op: StageOp) -> bool {
+    use StageOp::*;
+    matches!(op, Descriptor(_) | Buffer(_) | BufferSize(_) | Texture(_) | Environment | LastDescriptor(_))
+        || matches!(op, PushConstants | Builtin(crate::ir::Builtin::DrawIndex))
+}
 
 /// What tells the subgroups of a batch apart counts too, since they share their branches.
 fn is_source(op: Op) -> bool {
     matches!(op, Op::Lanes(_) | Op::Active | Op::Atomic(_) | Op::LoadHalves(_) | Op::ReadLocal(_))
         || matches!(op, Op::Call { .. } | Op::Parameter(_) | Op::Batch)
+        || matches!(op, Op::Stage(request) if !is_of_draw(request))
 }
 
 pub struct Uniformity(Vec<bool>);
 
 impl Uniformity {
-    /// Analyses a linked function in phi form.
+    /// Analyses a function in phi form.
     pub fn of(function: &Function) -> Self {
         let dependents = dependents(function);
         let mut varying = vec![false; function.insts.len()];

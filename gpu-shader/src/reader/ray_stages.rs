@@ -107,6 +107,13 @@ impl Reader<'_> {
         }
     }
 
+    /// Writes a payload in whole groups of four words, which are quicker to scatter. A record has room for that.
+    fn send_payload(&self, start: Address, words: &[Value]) {
+        let mut padded = words.to_vec();
+        padded.resize(words.len().next_multiple_of(4), self.b.word(0));
+        self.send(start, if words.len() == 1 { words } else { &padded });
+    }
+
     fn note_payload(&mut self, ty: TypeId) -> Result<()> {
         self.interface.payload_bytes = self.interface.payload_bytes.max(4 * self.types.value_words(ty)? as u32);
         Ok(())
@@ -165,7 +172,7 @@ impl Reader<'_> {
     pub(super) fn return_payload(&mut self) -> Result<()> {
         let Some(variable) = self.rays.incoming.take() else { return Ok(()) };
         let words = self.load(&variable)?;
-        self.send(rays::incoming(self.b, PAYLOAD_OFFSET), &words);
+        self.send_payload(rays::incoming(self.b, PAYLOAD_OFFSET), &words);
         Ok(())
     }
 
@@ -186,7 +193,7 @@ impl Reader<'_> {
         };
         self.note_payload(variable.ty)?;
         let words = self.load(&variable)?;
-        self.send(rays::outgoing(b, PAYLOAD_OFFSET), &words);
+        self.send_payload(rays::outgoing(b, PAYLOAD_OFFSET), &words);
         rays::suspend(b, request);
         self.receive(&variable, rays::outgoing(b, PAYLOAD_OFFSET))
     }

@@ -12,6 +12,7 @@ use bytemuck::{Pod, Zeroable};
 use gpu_core::Result;
 use gpu_ray::{Hit, Ray};
 use std::mem::offset_of;
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
 /// The most bytes of hit attributes that a shader declares.
@@ -141,11 +142,20 @@ pub(crate) fn suspend(b: &Builder, request: Request) {
 }
 
 impl Shader {
+    fn reads_record(&self, bytes: Range<usize>) -> bool {
+        self.0.function.has(|op| {
+            matches!(op, Op::Stage(StageOp::Builtin(Builtin::RayWord(word))) if bytes.contains(&(4 * usize::from(word))))
+        })
+    }
+
     /// Whether it reads [`Record::transforms`].
     pub fn reads_transforms(&self) -> bool {
-        let is_transform = |word: u8| 4 * usize::from(word) >= offset_of!(Record, transforms);
-        let mut ops = self.0.function.insts.iter().map(|inst| inst.op);
-        ops.any(|op| matches!(op, Op::Stage(StageOp::Builtin(Builtin::RayWord(word))) if is_transform(word)))
+        self.reads_record(offset_of!(Record, transforms)..size_of::<Record>())
+    }
+
+    /// Whether it reads [`Record::launch_id`].
+    pub fn reads_launch_id(&self) -> bool {
+        self.reads_record(offset_of!(Record, launch_id)..offset_of!(Record, table_offset))
     }
 
     /// Whether a batch of this ray-tracing shader can make a [`Request`].
@@ -166,9 +176,9 @@ pub struct RayRoutine(Routine);
 impl RayRoutine {
     /// Compiles `shader` for these textures, and for records that lie `stride` bytes apart and hold its payloads.
     pub fn new(shader: &Shader, stride: u32, classes: &TextureClasses, options: &Options) -> Result<Self> {
-        assert!(PAYLOAD_OFFSET as u32 + shader.interface().payload_bytes <= stride);
+        assert!(PAYLOAD_OFFSET as u32 + shader.interface().payload_bytes.next_multiple_of(16) <= stride);
         let b = &Builder::new();
-        let linker = Linker { b, shader, table: b.pointer_field(batch(b), offset_of!(Batch, table)), classes };
+        let linker = Linker { b, shader, table: b.emit(Op::Table, &[]), classes };
         let provide = |op, _: &[Value]| match op {
             StageOp::Builtin(Builtin::Real) => b.word(TRUE),
             StageOp::Builtin(Builtin::RecordStride) => b.word(stride),
@@ -191,6 +201,6 @@ impl RayRoutine {
     #[inline]
     pub unsafe fn advance(&self, batch: *mut Batch, frame: &mut Frame, pulse: &Pulse, stop: &AtomicBool) -> bool {
         // SAFETY: the caller's promise.
-        unsafe { self.0.advance(batch.cast(), frame, pulse, stop) }
+        unsafe { self.0.advance([batch.cast(), (*batch).table], frame, pulse, stop) }
     }
 }

@@ -340,6 +340,11 @@ impl VertexRoutine {
         Routine::new(&b.function(), &format!("vertex shader {}", shader.0.name), options).map(Self)
     }
 
+    /// About how many instructions a batch takes.
+    pub fn cost(&self) -> usize {
+        self.0.loop_cost()
+    }
+
     /// Shades the vertices.
     ///
     /// # Safety

@@ -201,6 +201,7 @@ impl Call {
             instances: self.instances,
             draw_index: 0,
             occlusion: self.occlusion.as_deref(),
+            keeps_state: false,
         }
     }
 }

@@ -120,6 +120,7 @@ impl Program {
         self.pages[position..].as_ptr()
     }
 
+    #[inline]
     fn header(call: &Call, subgroup: u32, resume: *const u8, next: *mut Header) -> Header {
         let Call { argument, table, stop, pulse, .. } = *call;
         Header { resume, next, stop, pulse, argument, table, zeroed: call.zeroed_of(subgroup), subgroup }
@@ -138,8 +139,14 @@ impl Program {
     /// # Safety
     /// As for `Routine::advance`; `rows` hold a frame.
     #[inline]
-    pub unsafe fn advance(&self, call: &Call, rows: &mut [Row], position: Option<usize>) -> Option<usize> {
-        if position.is_none() {
+    pub unsafe fn advance(
+        &self,
+        call: &Call,
+        rows: &mut [Row],
+        position: Option<usize>,
+        is_same_draw: bool,
+    ) -> Option<usize> {
+        if position.is_none() && !is_same_draw {
             rows[self.draw_flags.clone()].fill(Row::ZEROS);
         }
         let frame = rows.as_mut_ptr().cast::<Header>();

@@ -4,22 +4,22 @@
 //! for the same loads, and does not depend on microcode.
 
 use super::HALF_LANES;
-use super::address::Addresses;
+use super::address::{Addresses, Opened};
 use super::lower::{Forms, Lowerer};
 use super::step::Arg;
 use super::vector::Form;
 use crate::backend::native::machine::{Class, VReg};
-use crate::ir::{LANES, Memory, Op, Value};
+use crate::ir::{LANES, Op, Value};
 use iced_x86::Code::*;
 use std::array::from_fn;
 
 impl Lowerer<'_> {
-    pub fn load(&mut self, load: Value, memory: Memory) {
+    pub fn load(&mut self, load: Value) {
         let wanted = self.wanted_results(load);
         let words = || wanted.into_iter().enumerate().filter_map(|(word, forms)| Some((word, forms?)));
         let (Some((first, _)), Some((last, _))) = (words().next(), words().next_back()) else { return };
         let inst = &self.function[load];
-        let addresses = self.addresses(inst.args[0], inst.args[1], memory);
+        let addresses = self.addresses(inst.args[0], inst.args[1]);
         if addresses.has_stride(0) {
             return words().for_each(|(word, forms)| self.load_uniform(addresses, 4 * word as i32, forms));
         }
@@ -37,19 +37,27 @@ impl Lowerer<'_> {
                 let result = self.write(result);
                 self.finish(code, &[Arg::Ymm(result), address]);
             }
-            _ if addresses.has_stride_within(HALF_LANES, 0) => self.load_for_halves(addresses, skip, results),
-            (0, Some(result), _) if addresses.has_stride_within(2, 4) => {
-                self.blend_loads(addresses, skip, &from_fn::<_, { LANES / 2 }, _>(|pair| 2 * pair), result);
-            }
-            (0, Some(result), _) if addresses.has_stride_within(2, 8) => {
-                self.gather_pairs(addresses, skip, [Some(result), None]);
-            }
-            (0, Some(result), _) => self.blend_loads(addresses, skip, &from_fn::<_, LANES, _>(|lane| lane), result),
-            (1, ..) => self.gather_pairs(addresses, skip, [results[0], results[1]]),
-            _ => self.gather_quads(addresses, skip, results),
+            (later_words, ..) => self.gather(addresses, skip, later_words, results),
         }
         for (word, forms) in words() {
             self.spread_vector(results[word - first].expect("a wanted word has a register"), forms);
+        }
+    }
+
+    /// Loads the first of `results` and up to `later_words` more.
+    fn gather(&mut self, addresses: Addresses, skip: i32, later_words: usize, results: [Option<VReg>; 4]) {
+        let opened = &self.open(addresses);
+        let has_rows_of_pairs = addresses.has_stride_within(2, 8);
+        match (later_words, results[0]) {
+            _ if addresses.has_stride_within(HALF_LANES, 0) => self.load_for_halves(opened, skip, results),
+            (0, Some(result)) if addresses.has_stride_within(2, 4) => {
+                self.blend_loads(opened, skip, &[0, 2, 4, 6], result)
+            }
+            (0, Some(result)) if !has_rows_of_pairs => {
+                self.blend_loads(opened, skip, &from_fn::<_, LANES, _>(|lane| lane), result);
+            }
+            (0 | 1, _) => self.gather_pairs(opened, skip, has_rows_of_pairs, [results[0], results[1]]),
+            _ => self.gather_quads(opened, skip, results),
         }
     }
 
@@ -68,22 +76,22 @@ impl Lowerer<'_> {
     }
 
     /// Fills equal parts of `result` from the addresses of `lanes`.
-    fn blend_loads(&mut self, addresses: Addresses, skip: i32, lanes: &[usize], result: VReg) {
+    fn blend_loads(&mut self, opened: &Opened, skip: i32, lanes: &[usize], result: VReg) {
         let width = LANES / lanes.len();
         let code = if width == 1 { VEX_Vbroadcastss_ymm_m32 } else { VEX_Vbroadcastsd_ymm_m64 };
-        let bound = self.bind(addresses);
         let result = Arg::Ymm(self.write_early(result));
         let next = Arg::Ymm(self.temp(Class::Vector));
         // Two chains of blends take half as long as one, which a load that feeds the next one waits for.
         let upper = if width == 1 { Arg::Ymm(self.temp(Class::Vector)) } else { result };
-        for (i, &lane) in lanes.iter().enumerate() {
-            let address = self.lane_address(&bound, lane, skip);
-            let chain = if i * width < HALF_LANES { result } else { upper };
-            let starts_chain = i == 0 || (width == 1 && i == HALF_LANES);
-            self.step(code, &[if starts_chain { chain } else { next }, address]);
-            if !starts_chain {
-                let part = Arg::Imm(((1 << width) - 1) << (i * width));
-                self.step(VEX_Vblendps_ymm_ymm_ymmm256_imm8, &[chain, chain, next, part]);
+        for (pair, &lanes) in lanes.as_chunks().0.iter().enumerate() {
+            for (i, address) in (2 * pair..).zip(self.two_addresses(opened, lanes, skip)) {
+                let chain = if i * width < HALF_LANES { result } else { upper };
+                let starts_chain = i == 0 || (width == 1 && i == HALF_LANES);
+                self.step(code, &[if starts_chain { chain } else { next }, address]);
+                if !starts_chain {
+                    let part = Arg::Imm(((1 << width) - 1) << (i * width));
+                    self.step(VEX_Vblendps_ymm_ymm_ymmm256_imm8, &[chain, chain, next, part]);
+                }
             }
         }
         if width == 1 {
@@ -94,33 +102,46 @@ impl Lowerer<'_> {
     }
 
     /// Four words from the address of `lane`, and four from that of the same lane of the other half.
-    fn load_across_halves(&mut self, addresses: Addresses, lane: usize, skip: i32) -> VReg {
+    fn load_across_halves(&mut self, opened: &Opened, lane: usize, skip: i32) -> VReg {
         let row = self.vreg(Class::Vector);
-        let bound = self.bind(addresses);
+        let [low, high] = self.two_addresses(opened, [lane, lane + HALF_LANES], skip);
         let result = self.write(row);
-        let low = self.lane_address(&bound, lane, skip);
         self.step(VEX_Vmovups_xmm_xmmm128, &[Arg::Xmm(result), low]);
-        let high = self.lane_address(&bound, lane + HALF_LANES, skip);
         self.finish(VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, &[Arg::Ymm(result), Arg::Ymm(result), high, Arg::Imm(1)]);
         row
     }
 
+    /// As [`Self::load_across_halves`], for an even lane and the next.
+    fn load_two_across_halves(&mut self, opened: &Opened, lane: usize, skip: i32) -> [VReg; 2] {
+        let rows = [(); 2].map(|()| self.vreg(Class::Vector));
+        let results = rows.map(|row| self.write_early(row));
+        for (result, low) in results.into_iter().zip(self.two_addresses(opened, [lane, lane + 1], skip)) {
+            self.step(VEX_Vmovups_xmm_xmmm128, &[Arg::Xmm(result), low]);
+        }
+        let lane = lane + HALF_LANES;
+        for (result, high) in results.into_iter().zip(self.two_addresses(opened, [lane, lane + 1], skip)) {
+            self.step(VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, &[Arg::Ymm(result), Arg::Ymm(result), high, Arg::Imm(1)]);
+        }
+        self.commit();
+        rows
+    }
+
     /// For lanes that have one address in each half.
-    fn load_for_halves(&mut self, addresses: Addresses, skip: i32, results: [Option<VReg>; 4]) {
-        let words = self.load_across_halves(addresses, 0, skip);
+    fn load_for_halves(&mut self, opened: &Opened, skip: i32, results: [Option<VReg>; 4]) {
+        let words = self.load_across_halves(opened, 0, skip);
         for (result, word) in results.into_iter().zip(0..) {
             let Some(result) = result else { continue };
             self.write_form(result, Form(VEX_Vpshufd_ymm_ymmm256_imm8, None, words, Some(word * 0b0101_0101)));
         }
     }
 
-    fn gather_pairs(&mut self, addresses: Addresses, skip: i32, results: [Option<VReg>; 2]) {
+    fn gather_pairs(&mut self, opened: &Opened, skip: i32, has_rows_of_pairs: bool, results: [Option<VReg>; 2]) {
         let [low, high] = [0, 2].map(|first| {
-            if addresses.has_stride_within(2, 8) {
-                return self.load_across_halves(addresses, first, skip);
+            if has_rows_of_pairs {
+                return self.load_across_halves(opened, first, skip);
             }
             let pairs = self.vreg(Class::Vector);
-            self.blend_loads(addresses, skip, &[0, 1, HALF_LANES, HALF_LANES + 1].map(|lane| first + lane), pairs);
+            self.blend_loads(opened, skip, &[0, 1, HALF_LANES, HALF_LANES + 1].map(|lane| first + lane), pairs);
             pairs
         });
         for (result, order) in results.into_iter().flatten().zip([0x88, 0xdd]) {
@@ -128,9 +149,9 @@ impl Lowerer<'_> {
         }
     }
 
-    fn gather_quads(&mut self, addresses: Addresses, skip: i32, results: [Option<VReg>; 4]) {
-        let rows = from_fn(|lane| self.load_across_halves(addresses, lane, skip));
-        self.transpose(rows, results);
+    fn gather_quads(&mut self, opened: &Opened, skip: i32, results: [Option<VReg>; 4]) {
+        let [[first, second], [third, fourth]] = [0, 2].map(|lane| self.load_two_across_halves(opened, lane, skip));
+        self.transpose([first, second, third, fourth], results);
     }
 
     /// Transposes the 4x4 words of each half.

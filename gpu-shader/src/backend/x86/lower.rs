@@ -81,7 +81,7 @@ pub fn lower(function: &Function, links: &Links) -> (Selection, Listing) {
             Op::Host(target) => l.call_host(target, &inst.args),
             Op::Call { callee, .. } => l.call(at, callee),
             Op::Return => l.pass_in_rows(&inst.args, 0),
-            Op::Load { memory, .. } => l.load(at, memory),
+            Op::Load { .. } => l.load(at),
             Op::Bilinear => l.bilinear(at),
             Op::Store { bytes, .. } => l.store(&inst.args, bytes),
             Op::StoreHalves => l.store_halves(&inst.args),
@@ -242,7 +242,11 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn read(&mut self, vreg: VReg) -> Place {
-        self.operand(vreg, Access::Read)
+        let is_same = |operand: &Operand| operand.vreg == vreg && operand.access == Access::Read;
+        match self.current.inst.operands.iter().position(is_same) {
+            Some(position) => Place::Operand(position as u8),
+            None => self.operand(vreg, Access::Read),
+        }
     }
 
     /// A vector that may be a memory operand.

@@ -1,12 +1,12 @@
 //! Unchecked stores. One with a mask loops over the lanes of that, and any other runs straight through.
 
 use super::HALF_LANES;
-use super::address::Addresses;
+use super::address::{Addresses, Opened};
 use super::lower::Lowerer;
-use super::step::{Arg, Place, RAX, RCX};
+use super::step::{Arg, Place, RAX};
 use super::vector::Form;
-use crate::backend::native::machine::{Access, Class, VReg};
-use crate::ir::{LANES, Memory, TRUE, Value};
+use crate::backend::native::machine::{Class, VReg};
+use crate::ir::{LANES, TRUE, Value};
 use iced_x86::Code::{self, *};
 use smallvec::SmallVec;
 use std::array::from_fn;
@@ -35,7 +35,7 @@ impl Lowerer<'_> {
         if self.function.constant(args[3]) != Some(TRUE) {
             return self.store_masked(args, bytes);
         }
-        let addresses = self.addresses(args[0], args[1], Memory::Shared);
+        let addresses = self.addresses(args[0], args[1]);
         match (bytes, addresses.has_stride(bytes.into())) {
             (1 | 2, true) => self.store_narrow_row(addresses, words[0], bytes),
             (4, true) => {
@@ -82,48 +82,64 @@ impl Lowerer<'_> {
         );
     }
 
-    /// Stores a half of `row` at the address of `lane`.
-    fn store_half(&mut self, addresses: Addresses, lane: usize, row: VReg) {
-        let bound = self.bind(addresses);
-        let row = self.read(row);
-        let address = self.lane_address(&bound, lane, 0);
-        match lane < HALF_LANES {
-            true => self.finish(VEX_Vmovups_xmmm128_xmm, &[address, Arg::Xmm(row)]),
-            false => self.finish(VEX_Vextractf128_xmmm128_ymm_imm8, &[address, Arg::Ymm(row), Arg::Imm(1)]),
+    /// Stores one half of each of `rows` at the addresses of two lanes, which lie in the same half.
+    fn store_two_halves(&mut self, opened: &Opened, lanes: [usize; 2], rows: [VReg; 2]) {
+        for (address, row) in self.two_addresses(opened, lanes, 0).into_iter().zip(rows) {
+            let row = self.read(row);
+            match lanes[0] < HALF_LANES {
+                true => self.step(VEX_Vmovups_xmmm128_xmm, &[address, Arg::Xmm(row)]),
+                false => self.step(VEX_Vextractf128_xmmm128_ymm_imm8, &[address, Arg::Ymm(row), Arg::Imm(1)]),
+            }
         }
+        self.commit();
     }
 
     fn store_pair_rows(&mut self, addresses: Addresses, words: &[Value]) {
         let [low, high] = [words[0], words[1]].map(|word| self.vector(word));
         let codes = [VEX_Vunpcklps_ymm_ymm_ymmm256, VEX_Vunpckhps_ymm_ymm_ymmm256];
         let rows = codes.map(|code| self.compute(Form(code, Some(low), high, None)));
-        (0..LANES).step_by(2).for_each(|lane| self.store_half(addresses, lane, rows[lane / 2 % 2]));
+        let opened = self.open(addresses);
+        [0, HALF_LANES].into_iter().for_each(|lane| self.store_two_halves(&opened, [lane, lane + 2], rows));
     }
 
     fn scatter_quads(&mut self, addresses: Addresses, words: &[Value]) {
         let columns = from_fn(|word| self.vector(words[word]));
         let rows: [_; HALF_LANES] = from_fn(|_| self.vreg(Class::Vector));
         self.transpose(columns, rows.map(Some));
-        (0..LANES).for_each(|lane| self.store_half(addresses, lane, rows[lane % HALF_LANES]));
+        let opened = self.open(addresses);
+        for lane in (0..LANES).step_by(2) {
+            self.store_two_halves(&opened, [lane, lane + 1], [rows[lane % HALF_LANES], rows[lane % HALF_LANES + 1]]);
+        }
     }
 
     fn scatter_words(&mut self, addresses: Addresses, words: &[Value], bytes: u8) {
-        let in_memory = |&word: &Value| {
-            let vector = self.vector(word);
-            self.operand(vector, Access::ReadMemory)
-        };
-        let words: SmallVec<[Place; 4]> = words.iter().map(in_memory).collect();
-        let bound = self.bind(addresses);
-        let (code, source) = scalar_store(bytes, RCX);
-        for lane in 0..LANES {
-            let Arg::Mem(base, index, displacement) = self.lane_address(&bound, lane, 0) else {
-                unreachable!("an address is memory")
-            };
-            for (position, &word) in (0..).zip(&words) {
-                self.step(Mov_r32_rm32, &[Arg::R32(RCX), Arg::Lane(word, lane as u8)]);
-                self.step(code, &[Arg::Mem(base, index, displacement + 4 * position), source]);
+        let mut halves: SmallVec<[VReg; 4]> = words.iter().map(|&word| self.vector(word)).collect();
+        let opened = self.open(addresses);
+        // Of lanes with one address, only the last counts.
+        let start = if addresses.has_stride(0) { LANES - 2 } else { 0 };
+        for first in (start..LANES).step_by(2) {
+            if first == HALF_LANES.max(start) {
+                halves.iter_mut().for_each(|half| *half = self.upper_half(*half));
             }
+            for (lane, address) in (first..).zip(self.two_addresses(&opened, [first, first + 1], 0)) {
+                let Arg::Mem(base, index, displacement) = address else { unreachable!("an address is memory") };
+                for (position, &half) in (0..).zip(&halves) {
+                    self.store_word(Arg::Mem(base, index, displacement + 4 * position), half, lane % HALF_LANES, bytes);
+                }
+            }
+            self.commit();
         }
-        self.commit();
+    }
+
+    /// Stores up to `bytes` bytes of one of the first four words of a vector.
+    fn store_word(&mut self, address: Arg, vector: VReg, word: usize, bytes: u8) {
+        let vector = Arg::Xmm(self.read(vector));
+        let word = word as i32;
+        match bytes {
+            1 => self.step(VEX_Vpextrb_r32m8_xmm_imm8, &[address, vector, Arg::Imm(4 * word)]),
+            2 => self.step(VEX_Vpextrw_r32m16_xmm_imm8, &[address, vector, Arg::Imm(2 * word)]),
+            _ if word == 0 => self.step(VEX_Vmovd_rm32_xmm, &[address, vector]),
+            _ => self.step(VEX_Vpextrd_rm32_xmm_imm8, &[address, vector, Arg::Imm(word)]),
+        }
     }
 }

@@ -184,6 +184,7 @@ impl Lowerer<'_> {
             Excess16 => VEX_Vpsubusw_ymm_ymm_ymmm256,
             Mul16 => VEX_Vpmullw_ymm_ymm_ymmm256,
             MulFraction16 => VEX_Vpmulhrsw_ymm_ymm_ymmm256,
+            Dot8 => VEX_Vpmaddubsw_ymm_ymm_ymmm256,
             Dot16 => VEX_Vpmaddwd_ymm_ymm_ymmm256,
         };
         Form(code, Some(x), y, None)

@@ -1,0 +1,91 @@
+//! The front end's ways around work give what the long way does.
+
+use crate::harness::*;
+use gpu_raster::Draw;
+use gpu_runtime::Config;
+use rand::rngs::SmallRng;
+
+const SIZE: [u32; 2] = [96, 80];
+
+/// Its varyings take far longer than its position.
+const ORNATE: &str = "
+    enable primitive_index;
+    struct In { @builtin(position) position: vec4f, @location(0) color: vec4f }
+    @vertex fn vertex(@location(0) position: vec4f, @location(1) color: vec4f, @builtin(instance_index) instance: u32) -> In {
+        let wave = sin(cos(tan(sin(color * 3 + f32(instance)))) + exp(color) * atan(color) + asin(color / 2));
+        return In(position + vec4f(f32(instance % 9), f32(instance / 9), 0, 0) * 0.01, wave);
+    }
+    @fragment fn fragment(in: In, @builtin(primitive_index) number: u32) -> @location(0) vec4f {
+        return in.color + f32(number);
+    }";
+
+const PUSHED: &str = "
+    struct Pushed { shift: vec4f, tint: vec4f }
+    var<immediate> pushed: Pushed;
+    @group(0) @binding(0) var<storage> scale: f32;
+    @vertex fn vertex(@location(0) position: vec4f) -> @builtin(position) vec4f { return position + pushed.shift; }
+    @fragment fn fragment() -> @location(0) vec4f { return pushed.tint * scale; }";
+
+/// Small triangles of both windings. Many lie off the screen, and some cross the far plane.
+fn strewn(rng: &mut SmallRng, triangles: usize) -> Vec<Vertex> {
+    let mut triangle = || {
+        let centre = [(); 2].map(|()| rng.random_range(-40.0..130.0));
+        [(); 3].map(|()| {
+            vertex(SIZE, centre.map(|c| c + rng.random_range(-6.0..6.0)), rng.random_range(0.0..1.1), rng.random())
+        })
+    };
+    (0..triangles).flat_map(|_| triangle()).collect()
+}
+
+#[test]
+fn shading_varyings_only_for_survivors_changes_no_bit() {
+    let rng = &mut seeded(1);
+    let shaders = Shaders::new(ORNATE);
+    let indices: Vec<u32> = (0..30_000).map(|i| i % 9000).collect();
+    let indexed = Call::new(&shaders, SIZE, &strewn(rng, 3000)).indexed(&indices, 2);
+    let instanced = Call::new(&shaders, SIZE, &strewn(rng, 16)).with(|call| call.instances = 500);
+    for call in [indexed, instanced] {
+        let call = call.adding().with(|call| call.state.cull_mode = vk::CullModeFlags::BACK);
+        let drawn = |change: fn(&mut Config)| {
+            let image = Image::new(RGBA32F, SIZE, 1);
+            Gpu::with(change).paint(&image, [call.clone()]);
+            image.read::<u32>()
+        };
+        let plain = drawn(|config| config.fast_paths = false);
+        assert!(plain.iter().any(|&word| word != 0));
+        assert_same(&drawn(|config| config.warm_up_lists = 0), &plain, call.instances);
+    }
+}
+
+#[test]
+fn draws_that_keep_their_state_still_get_their_own_push_constants_and_buffers() {
+    let rng = &mut seeded(2);
+    let first = Call::new(&Shaders::new(PUSHED), SIZE, &[]).binding(&[storage(buffer(&[0.5f32]))]).adding();
+    let vary = |_| {
+        let triangles = rng.random_range(0..3);
+        let pushed: [f32; 8] = from_fn(|i| if i == 3 { 0.0 } else { rng.random_range(0.0..0.3) });
+        first.clone().with(|call| {
+            call.buffers[0] = buffer(&strewn(rng, triangles));
+            call.count = 3 * triangles as u32;
+            call.resources.push_constants[..32].copy_from_slice(bytemuck::bytes_of(&pushed));
+        })
+    };
+    let calls: Vec<Call> = (0..200).map(vary).collect();
+    let pipelines = Pipelines::new(calls.iter()).unwrap();
+    let [kept, listed_anew] = [true, false].map(|keeps_state| {
+        let image = Image::new(RGBA32F, SIZE, 1);
+        let pass = pass(&[image.cleared([0.0; 4])], None, None);
+        // SAFETY: memory is never freed, and the calls and the pipelines outlive the work.
+        let drawn = Gpu::new().finished(|executor| unsafe {
+            executor.begin_pass(&pass)?;
+            calls
+                .iter()
+                .try_for_each(|call| executor.draw(&Draw { keeps_state, ..call.draw(&pipelines) }, &call.resources))?;
+            executor.end_pass()
+        });
+        drawn.unwrap();
+        image.read::<u32>()
+    });
+    assert!(kept.iter().any(|&word| word != 0));
+    assert_same(&kept, &listed_anew, "kept state");
+}
