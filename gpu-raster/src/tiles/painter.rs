@@ -228,8 +228,8 @@ impl<'a> Painter<'a> {
         let shape = match current.figure {
             Figure::Triangle => Shape::Triangle(corners),
             Figure::Line => Shape::Line(Stroke::new([corners[0], corners[1]], current.state.pen)),
-            // SAFETY: the vertex of a point has this word.
             Figure::Point => {
+                // SAFETY: the vertex of a point has this word.
                 Shape::Point(corners[0], unsafe { *triangle.corners[0].add(Figure::HALF_SIDE_WORD) } as i32)
             }
         };

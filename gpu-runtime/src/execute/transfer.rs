@@ -199,8 +199,8 @@ impl Transfer {
                 // SAFETY: neither length is passed, and the two may overlap.
                 unsafe { to.start().copy_from(from.start(), from.len()) }
             }
-            // SAFETY: bands are disjoint.
             Self::Bytes(to, Bytes::Word(word)) => {
+                // SAFETY: bands are disjoint.
                 Pattern::new([*word; 4], 4).fill(unsafe { to.clamped(first, in_a_band).bytes_mut() })
             }
             Self::Texels(to, texels) => {

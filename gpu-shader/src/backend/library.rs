@@ -15,9 +15,11 @@ use std::sync::{Arc, OnceLock};
 pub(super) struct Members<P> {
     family: Arc<Family>,
     style: Style,
-    /// A failure is kept too, since it ends the device's work.
-    made: Mutex<FxHashMap<[u32; 2], Arc<OnceLock<Option<Arc<P>>>>>>,
+    made: Mutex<FxHashMap<[u32; 2], Member<P>>>,
 }
+
+/// A failure to compile is kept too, since it ends the device's work.
+type Member<P> = Arc<OnceLock<Option<Arc<P>>>>;
 
 impl<P> Members<P> {
     /// Only a thread that needs the very member which another is compiling waits for it.

@@ -48,8 +48,11 @@ pub struct Context {
     pub warm_up_lists: usize,
     supervisor: Arc<dyn Supervisor>,
     is_every_call_seen: bool,
-    clears: Mutex<FxHashMap<(Format, [u32; 4]), [u32; 4]>>,
+    clears: Mutex<FxHashMap<(Format, Words), Words>>,
 }
+
+/// A clear value, or the texel that it gives.
+type Words = [u32; 4];
 
 impl Context {
     /// One that has compiled nothing yet.
