@@ -123,7 +123,7 @@ impl DescriptorSetBuilder {
     }
 }
 
-/// The raw layer tells kinds apart only for dynamic offsets.
+/// The runtime tells kinds apart only for dynamic offsets.
 fn describe(binding: u32, elements: &[Given]) -> Result<raw::BindingDesc> {
     let dynamic = elements.iter().filter(|given| matches!(given, Given::DynamicBuffer(..))).count();
     ensure!(dynamic == 0 || dynamic == elements.len(), "binding {binding} has dynamic buffers beside other elements");

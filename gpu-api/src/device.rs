@@ -5,9 +5,8 @@
 //!
 //! Only the handles that programs hold refer to the device. What a submission retains does not, so there is no cycle.
 
-use crate::record::Recording;
 use crate::teardown::WaitsOnDrop;
-use crate::{CommandBuffer, Error, Result, TileCost, ensure, raw};
+use crate::{Error, Result, ensure, raw};
 use gpu_core::limits::MAX_THREADS;
 use gpu_core::owner::Owner;
 use parking_lot::Mutex;
@@ -86,6 +85,9 @@ impl<T> Guarded<T> {
     }
 }
 
+/// What a submission needs to stay alive.
+type Retained = Arc<dyn Send + Sync>;
+
 struct Shared {
     /// First, so that its threads are joined before what they use is dropped.
     raw: raw::Device,
@@ -93,7 +95,7 @@ struct Shared {
     finished: raw::Semaphore,
     /// The number of the last submission. Its lock makes numbers and queue order agree.
     submitted: Mutex<u64>,
-    in_flight: Mutex<VecDeque<(u64, Arc<Recording>)>>,
+    in_flight: Mutex<VecDeque<(u64, Retained)>>,
     owner: Owner,
     threads: usize,
     backend: Backend,
@@ -167,33 +169,27 @@ impl Device {
         self.wait_idle().map(|()| self.0.shaders.take_findings())
     }
 
-    /// Runs `commands` to their end, and gives the time of every tile that the device drew meanwhile.
-    pub fn profile_tiles(&self, commands: &CommandBuffer) -> Result<Vec<TileCost>> {
-        self.wait_idle()?;
-        self.0.raw.tile_costs().start();
-        let result = self.submit(commands).and_then(|fence| fence.wait());
-        let costs = self.0.raw.tile_costs().finish();
-        result.map(|()| costs)
-    }
-
-    /// Queues `commands` behind all earlier work, and returns without waiting for them.
-    pub fn submit(&self, commands: &CommandBuffer) -> Result<Fence> {
-        self.check_owns(&commands.device, "the command buffer")?;
+    /// Queues a submission, and keeps `retained` until it has finished.
+    ///
+    /// # Safety
+    /// `retained` owns all that the submission names, in place and unchanging. What the host can reach of that is in
+    /// `guarded`.
+    pub(crate) unsafe fn enqueue<'a, T: ?Sized + 'a>(
+        &self,
+        mut submission: raw::Submission,
+        guarded: impl Iterator<Item = &'a Arc<Guarded<T>>>,
+        retained: Retained,
+    ) -> Result<Fence> {
         self.release_finished();
         let shared: &Shared = &self.0;
-        let recording = &commands.recording;
-        let mut submission = raw::Submission::default();
-        submission.execute(&recording.query_resets)?;
-        submission.execute(&recording.commands)?;
-
         let mut submitted = shared.submitted.lock();
         *submitted += 1;
         let number = *submitted;
         submission.signal(&shared.finished, number);
-        recording.guarded.values().for_each(|guarded| *guarded.last_use.lock() = number);
-        shared.in_flight.lock().push_back((number, recording.clone()));
-        // SAFETY: the recording owns all that it names, in place and unchanging, and `in_flight` keeps it until it has
-        // signalled or the threads are joined. The host reaches its memory only through `access`, which now waits.
+        guarded.for_each(|guarded| *guarded.last_use.lock() = number);
+        shared.in_flight.lock().push_back((number, retained));
+        // SAFETY: `in_flight` keeps all that it names until it has signalled or the threads are joined. The host
+        // reaches its memory only through `access`, which now waits.
         let queued = unsafe { shared.raw.queue(raw::QueueFamily::Graphics).submit(submission) };
         // The number is taken and will never be signalled, so only a loss can end the waits for it.
         queued.inspect_err(|error| shared.raw.lose(error.to_string()))?;

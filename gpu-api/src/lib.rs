@@ -32,6 +32,7 @@
 use gpu_runtime as raw;
 
 mod buffer;
+mod constant;
 mod descriptor;
 mod device;
 mod hazard;
@@ -52,6 +53,7 @@ mod teardown;
 #[cfg(feature = "wgsl")]
 mod wgsl;
 
+pub use crate::constant::Constant;
 pub use buffer::Buffer;
 pub use descriptor::{DescriptorSet, DescriptorSetBuilder};
 pub use device::{Backend, Device, DeviceDesc, Fence};
@@ -65,7 +67,7 @@ pub use query::{CaptureCounts, PipelineStatistics, Query};
 pub use ray_pipeline::{RayPipeline, RayPipelineDesc, ShaderGroup};
 pub use record::{Attachment, CommandBuffer, Recorder, RenderPass, RenderPassDesc};
 pub use sampler::{Sampler, SamplerDesc};
-pub use shader::{Constant, ExecutionMode, Shader, ShaderBinding, ShaderModule};
+pub use shader::{ExecutionMode, Shader, ShaderBinding, ShaderModule};
 pub use structure::{BottomLevel, Geometry, Instance, TopLevel};
 
 /// Returns an [`Error::Invalid`] with a formatted cause, unless the condition holds.

@@ -5,7 +5,6 @@ use crate::{Device, Error, Result, Shader, ensure, raw, vk};
 use gpu_core::format::{Format, Numeric};
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BUFFERS};
 use gpu_core::state::*;
-
 use gpu_shader::interface::{Scalar, Stage};
 use std::fmt;
 use std::sync::Arc;
@@ -108,7 +107,8 @@ impl GraphicsPipelineDesc {
 
     /// Tessellates: each `patch_size` vertices, from 1 to 32, form a patch. It sets the topology to `PATCH_LIST`.
     pub fn tessellation(mut self, patch_size: u32, control: &Shader, evaluation: &Shader) -> Self {
-        (self.state.topology, self.state.patch_control_points) = (vk::PrimitiveTopology::PATCH_LIST, patch_size);
+        (self.state.primitive_topology, self.state.patch_control_points) =
+            (vk::PrimitiveTopology::PATCH_LIST, patch_size);
         self.with(Stage::TessellationControl, control).with(Stage::TessellationEvaluation, evaluation)
     }
 
@@ -130,7 +130,8 @@ impl GraphicsPipelineDesc {
     /// The vertex stream that is drawn: by default 0, the only one without a geometry shader. With `None` nothing is drawn,
     /// but vertices can still be [captured](crate::RenderPass::capture).
     pub fn rasterize_stream(mut self, stream: Option<u32>) -> Self {
-        (self.state.rasterizer_discard, self.state.rasterization_stream) = (stream.is_none(), stream.unwrap_or(0));
+        (self.state.rasterizer_discard_enable, self.state.rasterization_stream) =
+            (stream.is_none(), stream.unwrap_or(0));
         self
     }
 
@@ -142,13 +143,13 @@ impl GraphicsPipelineDesc {
 
     /// How vertices form points, lines or triangles, with or without their neighbours.
     pub fn topology(mut self, topology: vk::PrimitiveTopology) -> Self {
-        self.state.topology = topology;
+        self.state.primitive_topology = topology;
         self
     }
 
     /// Whether the highest index starts a new strip or fan.
     pub fn primitive_restart(mut self, restart: bool) -> Self {
-        self.state.primitive_restart = restart;
+        self.state.primitive_restart_enable = restart;
         self
     }
 
@@ -166,7 +167,7 @@ impl GraphicsPipelineDesc {
 
     /// Offsets the depth of triangles, in smallest differences and in units of their slope.
     pub fn depth_bias(mut self, constant: f32, slope: f32) -> Self {
-        (self.state.depth_bias, self.values.depth_bias) = (true, DepthBias { constant, clamp: 0.0, slope });
+        (self.state.depth_bias_enable, self.values.depth_bias) = (true, DepthBias { constant, clamp: 0.0, slope });
         self
     }
 
@@ -189,7 +190,7 @@ impl GraphicsPipelineDesc {
 
     /// Whether the first output's alpha limits the samples that are covered.
     pub fn alpha_to_coverage(mut self, enable: bool) -> Self {
-        self.state.alpha_to_coverage = enable;
+        self.state.alpha_to_coverage_enable = enable;
         self
     }
 

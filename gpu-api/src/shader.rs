@@ -1,5 +1,6 @@
 //! Shader modules, their entry points, and what those need from a pipeline.
 
+use crate::constant::Constant;
 use crate::raw::{self, Stage};
 use crate::{Error, PixelShader, ProgramShader, Result, ensure, vk};
 use gpu_core::float_mode;
@@ -13,24 +14,6 @@ enum Source {
     #[cfg(feature = "wgsl")]
     Wgsl(Box<crate::wgsl::Wgsl>),
 }
-
-/// The value of a specialization constant: a `bool`, `u32`, `i32` or `f32`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Constant {
-    bits: u32,
-    pub(crate) number: f64,
-}
-
-macro_rules! constants {
-    ($($type:ty => $bits:expr),+) => {$(
-        impl From<$type> for Constant {
-            fn from(value: $type) -> Self {
-                Self { bits: $bits(value), number: float_mode::with_default(|| value.into()) }
-            }
-        }
-    )+};
-}
-constants!(bool => u32::from, u32 => u32::from, i32 => i32::cast_unsigned, f32 => f32::to_bits);
 
 /// Shader code with any number of entry points. It serves every device.
 ///

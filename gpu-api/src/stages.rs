@@ -35,7 +35,7 @@ impl Stages {
 
 fn check_geometry(geometry: Option<&raw::Shader>, state: &FixedState) -> Result<()> {
     use vk::PrimitiveTopology as Topology;
-    let (stream, topology) = (state.rasterization_stream, state.topology);
+    let (stream, topology) = (state.rasterization_stream, state.primitive_topology);
     let streams = geometry.map_or(0, |shader| shader.interface().streams) | 1;
     ensure!(streams.unbounded_shr(stream) & 1 != 0, "stream {stream} is drawn, but no geometry shader emits to it");
     let Some(taken) = geometry.and_then(|shader| shader.interface().input_primitive) else { return Ok(()) };

@@ -29,7 +29,7 @@ impl FloatMode {
     /// # Safety
     /// Rust computes with floats only under the default.
     unsafe fn set(self) {
-        // SAFETY: the caller's promise.
+        // SAFETY: only the control word changes, and the caller computes no float under an unusual one.
         unsafe {
             #[cfg(target_arch = "x86_64")]
             std::arch::asm!("ldmxcsr [{}]", in(reg) &self.0, options(nostack));
@@ -58,7 +58,7 @@ impl FloatMode {
         }
         let own = Self::current();
         let _restore = (own != self).then(|| {
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller computes no float until the default mode is back.
             unsafe { self.set() };
             Restore(own)
         });

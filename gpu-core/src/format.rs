@@ -2,11 +2,14 @@
 
 mod astc;
 mod blocks;
+mod channel;
+mod codec;
 mod etc;
 mod features;
 mod table;
 
-pub use blocks::Codec;
+pub use channel::{Channel, Numeric};
+pub use codec::Codec;
 
 use crate::{Error, Result};
 use ash::vk;
@@ -15,39 +18,6 @@ use table::{CORE_ROWS, Class, Row, TABLE};
 /// The aspects of the planes of a multi-planar format.
 pub const PLANE_ASPECTS: [vk::ImageAspectFlags; 3] =
     [vk::ImageAspectFlags::PLANE_0, vk::ImageAspectFlags::PLANE_1, vk::ImageAspectFlags::PLANE_2];
-
-/// How the bits of a channel encode a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Numeric {
-    /// 0 to 1.
-    Unorm,
-    /// -1 to 1.
-    Snorm,
-    /// 0 to 1, with the sRGB curve on red, green and blue.
-    Srgb,
-    /// An unsigned integer.
-    Uint,
-    /// A signed integer.
-    Sint,
-    /// An unsigned integer read as a float.
-    Uscaled,
-    /// A signed integer read as a float.
-    Sscaled,
-    /// A float of 64, 32 or 16 bits, or an unsigned one of 11 or 10.
-    Float,
-    /// Three mantissas under the exponent in the top five bits.
-    SharedExponent,
-}
-
-/// Where a channel lies in a texel, counted from the lowest bit of its first byte. Only one of 64 bits crosses a
-/// 32-bit word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Channel {
-    /// The lowest bit.
-    pub offset: u32,
-    /// The width.
-    pub bits: u32,
-}
 
 /// A format that tilepipe supports.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

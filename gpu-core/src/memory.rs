@@ -245,7 +245,7 @@ impl Span {
     /// # Safety
     /// The memory is live and nothing writes it during `'a`.
     pub unsafe fn bytes<'a>(self) -> &'a [u8] {
-        // SAFETY: the caller's promise.
+        // SAFETY: the memory is live and nothing writes it during `'a`.
         unsafe { std::slice::from_raw_parts(self.start, self.len) }
     }
 
@@ -254,7 +254,7 @@ impl Span {
     /// # Safety
     /// The memory is live and nothing else touches it during `'a`.
     pub unsafe fn bytes_mut<'a>(self) -> &'a mut [u8] {
-        // SAFETY: the caller's promise.
+        // SAFETY: the memory is live and nothing else touches it during `'a`.
         unsafe { std::slice::from_raw_parts_mut(self.start, self.len) }
     }
 }

@@ -87,15 +87,15 @@ impl Default for AdvancedBlend {
     }
 }
 
-/// The state that a graphics pipeline fixes.
+/// The state that a graphics pipeline fixes, with all that is idle at its default. Equal work thus has equal state.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FixedState {
     /// The vertex attributes.
     pub attributes: Vec<VertexAttribute>,
     /// How vertices form primitives.
-    pub topology: vk::PrimitiveTopology,
+    pub primitive_topology: vk::PrimitiveTopology,
     /// Whether the highest index starts a new strip or fan.
-    pub primitive_restart: bool,
+    pub primitive_restart_enable: bool,
     /// The vertices of a patch, where the topology is a list of patches.
     pub patch_control_points: u32,
     /// Whether the tessellation domain has its origin at the lower left, as in OpenGL, which reverses the winding.
@@ -103,7 +103,7 @@ pub struct FixedState {
     /// The stream of a geometry shader that is rasterized.
     pub rasterization_stream: u32,
     /// Whether primitives are dropped before they are rasterized.
-    pub rasterizer_discard: bool,
+    pub rasterizer_discard_enable: bool,
     /// The faces that are dropped.
     pub cull_mode: vk::CullModeFlags,
     /// The winding of a front face.
@@ -113,27 +113,27 @@ pub struct FixedState {
     /// Whether the last vertex of a primitive, rather than the first, gives its flat values.
     pub provoking_last: bool,
     /// How lines cover samples.
-    pub line_mode: vk::LineRasterizationModeKHR,
+    pub line_rasterization_mode: vk::LineRasterizationModeKHR,
     /// Whether [`DynamicValues::line_stipple`] applies.
-    pub line_stipple: bool,
+    pub line_stipple_enable: bool,
     /// Whether depth is clamped to the viewport's range.
-    pub depth_clamp: bool,
+    pub depth_clamp_enable: bool,
     /// Whether primitives are clipped in depth. By default they are where depth is not clamped.
-    pub depth_clip: Option<bool>,
+    pub depth_clip_enable: Option<bool>,
     /// Whether clip-space depth starts at -w, as in OpenGL, rather than at 0.
-    pub negative_one_to_one: bool,
+    pub depth_clip_negative_one_to_one: bool,
     /// Whether [`DynamicValues::depth_bias`] applies.
-    pub depth_bias: bool,
+    pub depth_bias_enable: bool,
     /// The samples of a pixel, in a pass with no attachments.
-    pub samples: u32,
+    pub rasterization_samples: u32,
     /// The fewest invocations for a fully covered pixel, if sample shading is on.
     pub shaded_samples: Option<u32>,
     /// The samples that may be covered.
     pub sample_mask: u32,
     /// Whether the first output's alpha limits coverage.
-    pub alpha_to_coverage: bool,
+    pub alpha_to_coverage_enable: bool,
     /// Whether alpha is then replaced by one.
-    pub alpha_to_one: bool,
+    pub alpha_to_one_enable: bool,
     /// Combines bits in place of blending, which it turns off.
     pub logic_op: Option<vk::LogicOp>,
     /// For the attachments whose equations have an advanced operation, which takes no factors.
@@ -148,27 +148,27 @@ impl Default for FixedState {
     fn default() -> Self {
         Self {
             attributes: Vec::new(),
-            topology: vk::PrimitiveTopology::TRIANGLE_LIST,
-            primitive_restart: false,
+            primitive_topology: vk::PrimitiveTopology::TRIANGLE_LIST,
+            primitive_restart_enable: false,
             patch_control_points: 3,
             lower_left_domain: false,
             rasterization_stream: 0,
-            rasterizer_discard: false,
+            rasterizer_discard_enable: false,
             cull_mode: vk::CullModeFlags::NONE,
             front_face: vk::FrontFace::COUNTER_CLOCKWISE,
             polygon_mode: vk::PolygonMode::FILL,
             provoking_last: false,
-            line_mode: vk::LineRasterizationModeKHR::DEFAULT,
-            line_stipple: false,
-            depth_clamp: false,
-            depth_clip: None,
-            negative_one_to_one: false,
-            depth_bias: false,
-            samples: 1,
+            line_rasterization_mode: vk::LineRasterizationModeKHR::DEFAULT,
+            line_stipple_enable: false,
+            depth_clamp_enable: false,
+            depth_clip_enable: None,
+            depth_clip_negative_one_to_one: false,
+            depth_bias_enable: false,
+            rasterization_samples: 1,
             shaded_samples: None,
             sample_mask: u32::MAX,
-            alpha_to_coverage: false,
-            alpha_to_one: false,
+            alpha_to_coverage_enable: false,
+            alpha_to_one_enable: false,
             logic_op: None,
             advanced_blend: AdvancedBlend::default(),
             depth_stencil: DepthStencilState::default(),

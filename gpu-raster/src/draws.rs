@@ -88,7 +88,7 @@ impl DrawState {
     ) -> Result<Self> {
         let scissor =
             Rect::from_vk(values.scissor).intersect(&Rect::of_viewport(&values.viewport)).intersect(&targets.area);
-        let rasterizes = !pipeline.state.rasterizer_discard && !scissor.is_empty();
+        let rasterizes = !pipeline.state.rasterizer_discard_enable && !scissor.is_empty();
         let tile = targets.format;
         let counts_samples = !setting.occlusion.is_null();
         let packs_instances = setting.packs_instances;
@@ -101,8 +101,8 @@ impl DrawState {
             setting,
             classes: classes.clone(),
             values,
-            projection: Projection::new(&values.viewport, pipeline.state.negative_one_to_one),
-            pen: Pen::new(values.line_width, pipeline.state.line_mode),
+            projection: Projection::new(&values.viewport, pipeline.state.depth_clip_negative_one_to_one),
+            pen: Pen::new(values.line_width, pipeline.state.line_rasterization_mode),
             scissor,
             vertex: vertex?,
             fragment: fragment.transpose()?,
@@ -316,7 +316,7 @@ impl DrawList {
     ) -> Result<()> {
         let Draw { pipeline, indices, first, vertex_offset, first_instance, instances, draw_index, .. } = *draw;
         let repeats = std::mem::take(&mut self.can_repeat) && draw.keeps_state;
-        let restarted = indices.filter(|_| pipeline.state.primitive_restart);
+        let restarted = indices.filter(|_| pipeline.state.primitive_restart_enable);
         let restart = restarted.map(|indices| u32::MAX >> (32 - 8 * indices.index_bytes));
         let primitives =
             if groups.is_some() { draw.count } else { pipeline.assembled.places(draw.count, restart.is_some()) };

@@ -107,13 +107,13 @@ fn key(pipeline: Description, tile: TileFormat, counts_samples: bool) -> Fragmen
         outline: pipeline.outline,
         logic_op: state.logic_op,
         advanced_blend: state.advanced_blend,
-        alpha_to_one: state.alpha_to_one,
+        alpha_to_one: state.alpha_to_one_enable,
         depth_stencil,
         colors: std::array::from_fn(|i| color(i).unwrap_or_default()),
-        depth_clamp: state.depth_clamp,
-        depth_bias: state.depth_bias && pipeline.has_polygons,
+        depth_clamp: state.depth_clamp_enable,
+        depth_bias: state.depth_bias_enable && pipeline.has_polygons,
         masked_samples: !state.sample_mask & ((1 << tile.samples) - 1),
-        alpha_to_coverage: state.alpha_to_coverage,
+        alpha_to_coverage: state.alpha_to_coverage_enable,
         counts_samples,
         ..FragmentKey::default()
     }

@@ -40,10 +40,10 @@ impl Shape {
 }
 
 fn outline(state: &FixedState, topology: Topology, shape: Shape) -> Outline {
-    let has_mode = |mode| shape == Shape::Lines && state.line_mode == mode;
+    let has_mode = |mode| shape == Shape::Lines && state.line_rasterization_mode == mode;
     let smooth = has_mode(vk::LineRasterizationModeKHR::RECTANGULAR_SMOOTH);
-    let has_slope = state.depth_bias && topology.corners() == 3 && shape != Shape::Triangles;
-    let stippled = state.line_stipple && shape == Shape::Lines;
+    let has_slope = state.depth_bias_enable && topology.corners() == 3 && shape != Shape::Triangles;
+    let stippled = state.line_stipple_enable && shape == Shape::Lines;
     let is_rectangle = smooth || has_mode(vk::LineRasterizationModeKHR::RECTANGULAR);
     let figure = match shape {
         Shape::Points if topology.corners() == 1 => Figure::Point,
@@ -106,8 +106,8 @@ fn check_state(state: &FixedState) -> Result<()> {
     {
         return Err(Error::Unsupported(format!("blending with {equation:?}")));
     }
-    if !SAMPLE_COUNTS.contains(&state.samples) {
-        return Err(Error::Unsupported(format!("drawing with {} samples", state.samples)));
+    if !SAMPLE_COUNTS.contains(&state.rasterization_samples) {
+        return Err(Error::Unsupported(format!("drawing with {} samples", state.rasterization_samples)));
     }
     for attribute in &state.attributes {
         if !attribute.format.buffer_features().contains(vk::FormatFeatureFlags::VERTEX_BUFFER) {
@@ -132,7 +132,7 @@ impl GraphicsPipeline {
         check_state(&state)?;
         let ([assembled, topology], vertex, last) =
             (shaders.topologies(&state)?, shaders.vertex.clone(), shaders.last());
-        let fragment = shaders.fragment.as_ref().filter(|_| !state.rasterizer_discard);
+        let fragment = shaders.fragment.as_ref().filter(|_| !state.rasterizer_discard_enable);
         let fragment = if shaders.amplify() { fragment.map(Shader::carrying_primitive_id) } else { fragment.cloned() };
         let shape = Shape::new(topology, state.polygon_mode)?;
         let outline = outline(&state, topology, shape);
@@ -157,8 +157,8 @@ impl GraphicsPipeline {
         let vertex_key = VertexKey {
             attributes,
             carried,
-            clips_depth: state.depth_clip.unwrap_or(!state.depth_clamp),
-            negative_one_to_one: state.negative_one_to_one,
+            clips_depth: state.depth_clip_enable.unwrap_or(!state.depth_clamp_enable),
+            negative_one_to_one: state.depth_clip_negative_one_to_one,
             points: shape == Shape::Points,
             packs_instances: false,
         };
@@ -232,7 +232,7 @@ impl GraphicsPipeline {
     /// The samples that it rasterizes with.
     #[inline]
     pub fn samples(&self) -> u32 {
-        self.state.samples
+        self.state.rasterization_samples
     }
 
     /// Whether it has a mesh shader, and so draws workgroups.

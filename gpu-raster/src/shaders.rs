@@ -72,13 +72,18 @@ impl Shaders {
             return Ok([Topology::list(made(mesh), state.provoking_last); 2]);
         }
         let (assembled, given) = match self.tessellation() {
-            Some(_) if state.topology != vk::PrimitiveTopology::PATCH_LIST => {
-                return Err(Error::Invalid(format!("tessellation shaders take patches, not {:?}", state.topology)));
+            Some(_) if state.primitive_topology != vk::PrimitiveTopology::PATCH_LIST => {
+                return Err(Error::Invalid(format!(
+                    "tessellation shaders take patches, not {:?}",
+                    state.primitive_topology
+                )));
             }
             Some([control, evaluation]) => {
                 (Topology::patches(state.patch_control_points)?, tessellator(control, evaluation, state)?.topology)
             }
-            None => Topology::new(state.topology, state.provoking_last).map(|topology| (topology, topology))?,
+            None => {
+                Topology::new(state.primitive_topology, state.provoking_last).map(|topology| (topology, topology))?
+            }
         };
         let Some(geometry) = &self.geometry else { return Ok([assembled, given]) };
         let taken = geometry.interface().input_primitive.unwrap_or(Primitive::Points);

@@ -9,8 +9,7 @@ use gpu_core::state::FixedState;
 use gpu_core::{Error, Result};
 use gpu_shader::context::{Bindings, Cache, Context, DRAW_WORK, Heat, Label, Table, WeakCache};
 use gpu_shader::interface::Domain;
-use gpu_shader::ir::LANES;
-use gpu_shader::ir::{Array, Output};
+use gpu_shader::ir::{Array, LANES, Output};
 use gpu_shader::routine::geometry::{GeometryKey, GeometryRoutine};
 use gpu_shader::routine::mesh::{MeshKey, MeshRoutine};
 use gpu_shader::routine::project::{ProjectKey, ProjectRoutine};
@@ -114,7 +113,7 @@ pub fn recording(shader: &Shader, next: Option<&Shader>, state: &FixedState) -> 
         Some(next) => shader.record(Array::VerticesOut, next.reads(Array::VerticesIn)),
         None => shader.record(Array::VerticesOut, captured(shader)),
     };
-    Recording { record, skips_projection: next.is_some() || state.rasterizer_discard }
+    Recording { record, skips_projection: next.is_some() || state.rasterizer_discard_enable }
 }
 
 fn captured(shader: &Shader) -> impl Iterator<Item = Output> {
@@ -227,7 +226,7 @@ impl Stages {
             }
             _ => (1, None),
         };
-        let projection = records.filter(|_| !state.rasterizer_discard);
+        let projection = records.filter(|_| !state.rasterizer_discard_enable);
         let projection = projection.map(|(vertex, primitive)| ProjectKey { vertex, primitive, shaded: shaded.clone() });
         let tasks = mesh.as_ref().filter(|stage| stage.task.is_some());
         let tasks = tasks.map(|stage| Parents { in_a_family: FAMILY_TASKS, words_each: stage.task_words });

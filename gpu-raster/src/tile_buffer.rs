@@ -164,7 +164,7 @@ impl TileBuffer {
     /// # Safety
     /// The surface is alive, and nothing else touches the window's pixels.
     pub unsafe fn load(&mut self, planes: Planes, window: &Window) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the surface is alive, and nothing else touches the window's pixels.
         unsafe { self.copy::<false>(planes, window) };
         // Copies may leave anything in the unused byte of a 24-bit depth, and the depth test compares whole words.
         if window.surface.format().vk() == gpu_core::vk::Format::X8_D24_UNORM_PACK32 {
@@ -181,14 +181,14 @@ impl TileBuffer {
     /// # Safety
     /// As for `load`.
     pub unsafe fn store(&mut self, planes: Planes, window: &Window) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the surface is alive, and this thread alone has the window's pixels.
         unsafe { self.copy::<true>(planes, window) }
     }
 
     unsafe fn copy<const STORE: bool>(&mut self, planes: Planes, window: &Window) {
         let Rect { min, max } = window.pixels.relative_to(window.origin);
         let is_regular = (min, max[0], max[1] % 2) == ([0, 0], TILE_SIZE as i32 - 1, 1);
-        // SAFETY: the caller's promise.
+        // SAFETY: the window lies inside a live surface, and this thread alone has its pixels.
         unsafe {
             match window.surface.format().bytes() {
                 4 if is_regular => {

@@ -60,7 +60,7 @@ impl Property {
     /// # Safety
     /// Work is marked as running in `directory`.
     pub unsafe fn of(self, directory: &Directory, structure: Structure) -> u64 {
-        // SAFETY: the caller's promise.
+        // SAFETY: work is marked as running in `directory`.
         self.of_tree(Tree::open(unsafe { structure.bytes(directory) }))
     }
 
@@ -92,7 +92,7 @@ impl Transfer {
     /// # Safety
     /// Work is marked as running in `directory`, and the place is live.
     pub unsafe fn run(self, directory: &Directory) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: work is marked as running in `directory`, and the place is live.
         unsafe {
             match self {
                 Self::Copy(from, to) => match Tree::open(from.bytes(directory).take(to.bytes(directory).len())) {

@@ -2,7 +2,6 @@
 
 use crate::bounds::{inverse, is_finite, placed_bounds, triangle_bounds};
 use crate::bytes::{Bytes, Place};
-
 use crate::tree::{Bounds, Kind, NOWHERE, Record, Tree};
 use crate::{Instance, Matrix};
 use gpu_core::directory::Directory;
@@ -154,7 +153,7 @@ impl<'a> Source<'a> {
     /// Work is marked as running in `directory` while this is in use, and its places are live.
     pub unsafe fn new(directory: &'a Directory, geometry: &Geometry) -> Self {
         let Geometry { shape, is_opaque, range, .. } = *geometry;
-        // SAFETY: the caller's promise.
+        // SAFETY: work is marked as running in `directory` while this is in use, and its places are live.
         let at = |place: Place, offset: u64| unsafe { place.after(offset).bytes(directory) };
         let stride = u64::from(geometry.stride);
         let count = range.primitive_count;

@@ -51,7 +51,7 @@ impl Structure {
     /// # Safety
     /// Work is marked as running in `directory` while the result is in use.
     pub(crate) unsafe fn bytes(self, directory: &Directory) -> Bytes {
-        // SAFETY: the caller's promise.
+        // SAFETY: work is marked as running in `directory` while the result is in use.
         unsafe { Place::Device(self.address).bytes(directory) }.take(self.size.min(MAX_SIGNED_RANGE))
     }
 }
@@ -250,7 +250,7 @@ impl Tree {
     /// Work is marked as running in `directory` while the result is in use.
     #[inline(always)]
     pub unsafe fn bottom(directory: &Directory, reference: u64) -> Option<Self> {
-        // SAFETY: the caller's promise.
+        // SAFETY: work is marked as running in `directory` while the result is in use.
         Self::open(unsafe { Place::Device(reference & Structure::ADDRESS_BITS).bytes(directory) })
             .filter(|tree| tree.kind != Kind::Instances)
     }

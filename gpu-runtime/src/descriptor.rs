@@ -5,28 +5,13 @@
 
 use super::set_layout::BindingLayout;
 use super::{BindingDesc, Buffer, BufferView, ImageView, Sampler, SetLayout, invalid};
+use crate::set_layout::Element;
 use gpu_core::descriptor::{Descriptor, DescriptorCell};
 use gpu_core::memory::Span;
 use gpu_core::{Error, Result, vk};
 use gpu_shader::context::Binding;
 use std::sync::Arc;
 use vk::DescriptorType as Kind;
-
-/// A place in a set. An index past the end of the binding counts on through the following ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Element {
-    /// The binding's number.
-    pub binding: u32,
-    /// The array index.
-    pub index: u32,
-}
-
-impl Element {
-    /// The element `steps` further on.
-    pub fn after(self, steps: u32) -> Self {
-        Self { index: self.index.saturating_add(steps), ..self }
-    }
-}
 
 /// What a descriptor is set to.
 #[derive(Clone, Copy, Debug)]

@@ -1,29 +1,22 @@
 //! Which settings each dynamic state covers, and which part of a pipeline holds them.
 
-use super::{Settings, Switches};
+use crate::Settings;
+use crate::switches::{FRAGMENT, GEOMETRY, INPUT, OUTPUT, Switches};
 use gpu_core::state::DynamicValues;
 use gpu_core::{Error, Result, vk};
 use vk::GraphicsPipelineLibraryFlagsEXT as Parts;
-
-const INPUT: Parts = Parts::VERTEX_INPUT_INTERFACE;
-const GEOMETRY: Parts = Parts::PRE_RASTERIZATION_SHADERS;
-const FRAGMENT: Parts = Parts::FRAGMENT_SHADER;
-const OUTPUT: Parts = Parts::FRAGMENT_OUTPUT_INTERFACE;
 
 /// The states that a pipeline leaves to commands. The default is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DynamicStates(u64);
 
-/// Each state with the fields that it covers. Those with none are applied by the pipeline itself.
+/// Each state that is no row of [`Switches`], with the numbers that it covers. Those with none are applied by the
+/// pipeline itself.
 macro_rules! states {
-    (
-        values { $($value:ident in $value_part:ident: $($number:expr),*;)* }
-        switches { $($switch:ident in $switch_part:ident: $($field:ident)?;)* }
-    ) => {
+    ($($value:ident in $part:ident: $($number:expr),*;)*) => {
         impl DynamicStates {
-            const ALL: &[vk::DynamicState] = &[$(vk::DynamicState::$value,)* $(vk::DynamicState::$switch,)*];
-            const PARTS: &[Parts] = &[$($value_part,)* $($switch_part,)*];
-            const VALUE_COUNT: usize = [$(vk::DynamicState::$value),*].len();
+            /// They have the low bits, and the rows of [`Switches`] follow.
+            const OWN_ROWS: &[(vk::DynamicState, Parts)] = &[$((vk::DynamicState::$value, $part),)*];
 
             /// `own`, with the dynamic ones from `commanded`.
             #[inline]
@@ -31,14 +24,6 @@ macro_rules! states {
                 $(if self.0 & const { Self::bit(vk::DynamicState::$value) } != 0 {
                     $(($number as fn(&mut DynamicValues, &DynamicValues))(&mut own, commanded);)*
                 })*
-                own
-            }
-
-            /// As [`Self::merge_values`].
-            pub(crate) fn merge_switches(self, mut own: Switches, commanded: &Switches) -> Switches {
-                $($(if self.0 & const { Self::bit(vk::DynamicState::$switch) } != 0 {
-                    own.$field = commanded.$field;
-                })?)*
                 own
             }
         }
@@ -55,58 +40,22 @@ macro_rules! copy {
 }
 
 states! {
-    values {
-        VIEWPORT in GEOMETRY: copy!(viewport);
-        VIEWPORT_WITH_COUNT in GEOMETRY: copy!(viewport);
-        SCISSOR in GEOMETRY: copy!(scissor);
-        SCISSOR_WITH_COUNT in GEOMETRY: copy!(scissor);
-        LINE_WIDTH in GEOMETRY: copy!(line_width);
-        LINE_STIPPLE_KHR in GEOMETRY: copy!(line_stipple);
-        DEPTH_BIAS in GEOMETRY: copy!(depth_bias);
-        DEPTH_BOUNDS in FRAGMENT: copy!(depth_bounds);
-        STENCIL_COMPARE_MASK in FRAGMENT: copy!(both.compare_mask);
-        STENCIL_WRITE_MASK in FRAGMENT: copy!(both.write_mask);
-        STENCIL_REFERENCE in FRAGMENT: copy!(both.reference);
-        BLEND_CONSTANTS in OUTPUT: copy!(blend_constants);
-        // A feedback loop needs nothing but its barriers.
-        ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT in OUTPUT: ;
-    }
-    switches {
-        VERTEX_INPUT_EXT in INPUT: ;
-        VERTEX_INPUT_BINDING_STRIDE in INPUT: ;
-        PRIMITIVE_TOPOLOGY in INPUT: topology;
-        PRIMITIVE_RESTART_ENABLE in INPUT: primitive_restart;
-        PATCH_CONTROL_POINTS_EXT in GEOMETRY: patch_size;
-        TESSELLATION_DOMAIN_ORIGIN_EXT in GEOMETRY: domain_starts_below;
-        RASTERIZATION_STREAM_EXT in GEOMETRY: stream;
-        RASTERIZER_DISCARD_ENABLE in GEOMETRY: rasterizer_discard;
-        CULL_MODE in GEOMETRY: cull_mode;
-        FRONT_FACE in GEOMETRY: front_face;
-        POLYGON_MODE_EXT in GEOMETRY: polygon_mode;
-        PROVOKING_VERTEX_MODE_EXT in GEOMETRY: provokes_last;
-        LINE_RASTERIZATION_MODE_EXT in GEOMETRY: line_mode;
-        LINE_STIPPLE_ENABLE_EXT in GEOMETRY: stipples_lines;
-        DEPTH_CLAMP_ENABLE_EXT in GEOMETRY: clamps_depth;
-        DEPTH_CLIP_ENABLE_EXT in GEOMETRY: clips_depth;
-        DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT in GEOMETRY: negative_one_to_one;
-        DEPTH_BIAS_ENABLE in GEOMETRY: biases_depth;
-        DEPTH_TEST_ENABLE in FRAGMENT: tests_depth;
-        DEPTH_WRITE_ENABLE in FRAGMENT: writes_depth;
-        DEPTH_COMPARE_OP in FRAGMENT: depth_compare;
-        DEPTH_BOUNDS_TEST_ENABLE in FRAGMENT: bounds_depth;
-        STENCIL_TEST_ENABLE in FRAGMENT: tests_stencil;
-        STENCIL_OP in FRAGMENT: stencil_ops;
-        RASTERIZATION_SAMPLES_EXT in OUTPUT: samples;
-        SAMPLE_MASK_EXT in OUTPUT: masked_samples;
-        ALPHA_TO_COVERAGE_ENABLE_EXT in OUTPUT: alpha_to_coverage;
-        ALPHA_TO_ONE_ENABLE_EXT in OUTPUT: alpha_to_one;
-        LOGIC_OP_ENABLE_EXT in OUTPUT: uses_logic_op;
-        LOGIC_OP_EXT in OUTPUT: logic_op;
-        COLOR_BLEND_ENABLE_EXT in OUTPUT: blends;
-        COLOR_BLEND_EQUATION_EXT in OUTPUT: equations;
-        COLOR_WRITE_MASK_EXT in OUTPUT: write_masks;
-        COLOR_WRITE_ENABLE_EXT in OUTPUT: unwritten_colors;
-    }
+    VIEWPORT in GEOMETRY: copy!(viewport);
+    VIEWPORT_WITH_COUNT in GEOMETRY: copy!(viewport);
+    SCISSOR in GEOMETRY: copy!(scissor);
+    SCISSOR_WITH_COUNT in GEOMETRY: copy!(scissor);
+    LINE_WIDTH in GEOMETRY: copy!(line_width);
+    LINE_STIPPLE_KHR in GEOMETRY: copy!(line_stipple);
+    DEPTH_BIAS in GEOMETRY: copy!(depth_bias);
+    DEPTH_BOUNDS in FRAGMENT: copy!(depth_bounds);
+    STENCIL_COMPARE_MASK in FRAGMENT: copy!(both.compare_mask);
+    STENCIL_WRITE_MASK in FRAGMENT: copy!(both.write_mask);
+    STENCIL_REFERENCE in FRAGMENT: copy!(both.reference);
+    BLEND_CONSTANTS in OUTPUT: copy!(blend_constants);
+    // A feedback loop needs nothing but its barriers.
+    ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT in OUTPUT: ;
+    VERTEX_INPUT_EXT in INPUT: ;
+    VERTEX_INPUT_BINDING_STRIDE in INPUT: ;
 }
 
 impl Settings {
@@ -119,23 +68,39 @@ impl Settings {
             (self.viewport_count, self.more_viewports) = (other.viewport_count, other.more_viewports);
         }
         if parts.contains(OUTPUT) {
-            self.switches.shaded_share = other.switches.shaded_share;
+            self.switches.min_sample_shading = other.switches.min_sample_shading;
             self.switches.advanced_blend = other.switches.advanced_blend;
         }
     }
 }
 
 impl DynamicStates {
-    /// No bit for a state that is not in the table.
+    const COUNT: usize = Self::OWN_ROWS.len() + Switches::ROWS.len();
+
+    /// The state and the part of the bit at `position`.
+    const fn row(position: usize) -> (vk::DynamicState, Parts) {
+        match position.checked_sub(Self::OWN_ROWS.len()) {
+            Some(row) => Switches::ROWS[row],
+            None => Self::OWN_ROWS[position],
+        }
+    }
+
+    /// No bit for a state that is in neither table.
     const fn bit(state: vk::DynamicState) -> u64 {
         let mut position = 0;
-        while position < Self::ALL.len() {
-            if Self::ALL[position].as_raw() == state.as_raw() {
+        while position < Self::COUNT {
+            if Self::row(position).0.as_raw() == state.as_raw() {
                 return 1 << position;
             }
             position += 1;
         }
         0
+    }
+
+    /// `own`, with the dynamic ones from `commanded`.
+    pub(crate) fn merge_switches(self, mut own: Switches, commanded: &Switches) -> Switches {
+        own.take_rows(commanded, self.0 >> Self::OWN_ROWS.len());
+        own
     }
 
     /// The set of `states`.
@@ -147,7 +112,7 @@ impl DynamicStates {
     }
 
     fn of(parts: Parts) -> Self {
-        Self((0..).zip(Self::PARTS).map(|(position, &part)| u64::from(parts.contains(part)) << position).sum())
+        Self((0..Self::COUNT).map(|position| u64::from(parts.contains(Self::row(position).1)) << position).sum())
     }
 
     /// `own`, with defaults in place of what commands set, since a program may leave anything there.
@@ -167,23 +132,24 @@ impl DynamicStates {
 
     /// Whether commands set anything that shapes code.
     pub(crate) fn has_switches(self) -> bool {
-        self.0 >> Self::VALUE_COUNT != 0
+        let vertex_input = [vk::DynamicState::VERTEX_INPUT_EXT, vk::DynamicState::VERTEX_INPUT_BINDING_STRIDE];
+        self.0 >> Self::OWN_ROWS.len() != 0 || self.has_any(&vertex_input)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::DynamicValue;
+    use crate::{DynamicValue, Switch};
     use vk::DynamicState as State;
 
     #[test]
     fn a_library_gives_only_its_own_parts() {
         let (mut library, mut linked, mut dynamic) = (Settings::default(), Settings::default(), DynamicStates(0));
         library.set(DynamicValue::LineWidth(3.0));
-        library.set(DynamicValue::TestsDepth(true));
+        library.set(Switch::DepthTestEnable(true).into());
         linked.adopt(&library, FRAGMENT);
-        assert_eq!((linked.values.line_width, linked.switches.tests_depth), (1.0, true));
+        assert_eq!((linked.values.line_width, linked.switches.depth_test_enable), (1.0, true));
         dynamic.adopt(DynamicStates::new(&[State::CULL_MODE, State::STENCIL_OP]).unwrap(), FRAGMENT);
         assert_eq!(dynamic, DynamicStates::new(&[State::STENCIL_OP]).unwrap());
     }
@@ -193,13 +159,13 @@ mod tests {
         let (own, mut commanded) = (Settings::default(), Settings::default());
         commanded.set(DynamicValue::LineWidth(3.0));
         commanded.set(DynamicValue::StencilReference(vk::StencilFaceFlags::BACK, 7));
-        commanded.set(DynamicValue::TestsDepth(true));
-        commanded.set(DynamicValue::WritesDepth(true));
+        commanded.set(Switch::DepthTestEnable(true).into());
+        commanded.set(Switch::DepthWriteEnable(true).into());
         let dynamic = DynamicStates::new(&[State::STENCIL_REFERENCE, State::DEPTH_TEST_ENABLE]).unwrap();
         let values = dynamic.merge_values(own.values, &commanded.values);
         assert_eq!((values.line_width, values.stencil.map(|face| face.reference)), (1.0, [0, 7]));
         let switches = dynamic.merge_switches(own.switches, &commanded.switches);
-        assert_eq!((switches.tests_depth, switches.writes_depth), (true, false));
+        assert_eq!((switches.depth_test_enable, switches.depth_write_enable), (true, false));
     }
 
     #[test]

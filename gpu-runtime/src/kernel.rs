@@ -41,7 +41,7 @@ impl KernelCall {
     /// # Safety
     /// Its buffers are live, and nothing else uses them.
     pub(super) unsafe fn run(&self, executor: &mut Executor) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: its buffers are live, and nothing else uses them.
         unsafe { executor.dispatch_any(&self.pipeline, self, [0; 3], self.groups) }
     }
 }

@@ -42,9 +42,9 @@ impl Launch {
     pub(super) unsafe fn read(self, directory: &Directory) -> Result<(BindingTable, [u32; 3])> {
         let all: vk::TraceRaysIndirectCommand2KHR = match self {
             Self::Direct { table, size } => return Ok((table, size)),
-            // SAFETY: the caller's promise.
+            // SAFETY: work is marked as running in `directory`.
             Self::Sized { table, size } => return Ok((table, unsafe { read_at(directory, size) }?)),
-            // SAFETY: the caller's promise.
+            // SAFETY: work is marked as running in `directory`.
             Self::Indirect(address) => unsafe { read_at(directory, address) }?,
         };
         let region = |address, stride| TableRegion { address, stride };

@@ -35,8 +35,9 @@ mod submission;
 mod switches;
 mod sync;
 
+pub use crate::set_layout::Element;
 pub use command::{BindPoint, DrawArgs, DrawKind};
-pub use descriptor::{DescriptorSet, Element, Resource};
+pub use descriptor::{DescriptorSet, Resource};
 pub use device::Device;
 pub use dynamic_states::DynamicStates;
 pub use engine::{Config, Engine, TileCost, TileCosts, trace};
@@ -65,7 +66,7 @@ pub use set_layout::{BindingDesc, SetLayout};
 pub use settings::{DynamicValue, Settings};
 pub use structure::StructureCommand;
 pub use submission::Submission;
-pub use switches::Switches;
+pub use switches::{Switch, Switches};
 pub use sync::{Event, Fence, Semaphore};
 
 use fallible::{invalid, reserve, try_push};

@@ -3,7 +3,7 @@
 //! A set is one array, ordered by binding number. An update that runs past the end of a binding thus goes on in the
 //! next, as the specification's "consecutive binding updates" ask.
 
-use super::{Element, Sampler, invalid};
+use super::{Sampler, invalid};
 use gpu_core::directory::Directory;
 use gpu_core::{Error, Result, vk};
 use std::sync::Arc;
@@ -169,5 +169,21 @@ impl SetLayout {
             index -= binding.count;
         }
         invalid(format!("the descriptor set has no element {} of binding {}", at.index, at.binding))
+    }
+}
+
+/// A place in a set. An index past the end of the binding counts on through the following ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Element {
+    /// The binding's number.
+    pub binding: u32,
+    /// The array index.
+    pub index: u32,
+}
+
+impl Element {
+    /// The element `steps` further on.
+    pub fn after(self, steps: u32) -> Self {
+        Self { index: self.index.saturating_add(steps), ..self }
     }
 }

@@ -1,6 +1,6 @@
 //! The state that either a pipeline or a command may set.
 
-use super::Switches;
+use super::{Switch, Switches};
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
 use gpu_core::state::{BlendEquation, DepthBias, DynamicValues, StencilFace};
 use gpu_core::{Result, vk};
@@ -31,71 +31,17 @@ pub enum DynamicValue {
     /// The stencil reference of these faces.
     StencilReference(vk::StencilFaceFlags, u32),
     /// The stencil test of these faces.
-    StencilOps(vk::StencilFaceFlags, StencilFace),
+    StencilOp(vk::StencilFaceFlags, StencilFace),
     /// The stride of this vertex buffer.
     Stride(u8, u32),
-    /// How vertices form primitives.
-    Topology(vk::PrimitiveTopology),
-    /// Whether the highest index starts anew.
-    PrimitiveRestart(bool),
-    /// Whether nothing is rasterized.
-    RasterizerDiscard(bool),
-    /// The faces that are dropped.
-    CullMode(vk::CullModeFlags),
-    /// The winding of a front face.
-    FrontFace(vk::FrontFace),
-    /// Whether depth is biased.
-    BiasesDepth(bool),
-    /// Whether depth is tested.
-    TestsDepth(bool),
-    /// Whether depth is written.
-    WritesDepth(bool),
-    /// The depth comparison.
-    DepthCompare(vk::CompareOp),
-    /// Whether the depth bounds apply.
-    BoundsDepth(bool),
-    /// Whether stencil is tested.
-    TestsStencil(bool),
-    /// The logic operation, if the pipeline has one.
-    LogicOp(vk::LogicOp),
-    /// A bit for each colour attachment that is not written.
-    UnwrittenColors(u32),
-    /// The vertices of a patch.
-    PatchSize(u32),
-    /// Whether the tessellation domain has its origin at the lower left.
-    DomainStartsBelow(bool),
-    /// The stream of the geometry shader that is rasterized.
-    Stream(u32),
-    /// Whether triangles are filled.
-    PolygonMode(vk::PolygonMode),
-    /// Whether the last vertex gives flat values.
-    ProvokesLast(bool),
-    /// How lines cover samples.
-    LineMode(vk::LineRasterizationModeKHR),
-    /// Whether lines are stippled.
-    StipplesLines(bool),
-    /// Whether depth is clamped.
-    ClampsDepth(bool),
-    /// Whether primitives are clipped in depth.
-    ClipsDepth(bool),
-    /// Whether clip-space depth starts at -w.
-    NegativeOneToOne(bool),
-    /// The samples of a pixel.
-    Samples(u32),
-    /// The samples that may be covered.
-    SampleMask(u32),
-    /// Whether alpha limits coverage.
-    AlphaToCoverage(bool),
-    /// Whether alpha is replaced by one.
-    AlphaToOne(bool),
-    /// Whether the logic operation applies.
-    UsesLogicOp(bool),
+    /// One of the rest.
+    Switch(Switch),
     /// Whether this colour attachment is blended.
-    Blends(u8, bool),
+    ColorBlendEnable(u8, bool),
     /// The equations of this attachment's colour and alpha.
-    Equations(u8, [BlendEquation; 2]),
+    ColorBlendEquation(u8, [BlendEquation; 2]),
     /// The channels of this attachment that are written.
-    WriteMask(u8, vk::ColorComponentFlags),
+    ColorWriteMask(u8, vk::ColorComponentFlags),
 }
 
 /// All the settings.
@@ -128,6 +74,12 @@ fn faces<T>(named: vk::StencilFaceFlags, both: &mut [T; 2]) -> impl Iterator<Ite
     faces.filter(move |face| named.contains(face.0)).map(|face| face.1)
 }
 
+impl From<Switch> for DynamicValue {
+    fn from(switch: Switch) -> Self {
+        Self::Switch(switch)
+    }
+}
+
 impl DynamicValue {
     /// Whether a draw may need other code after it.
     #[inline]
@@ -146,7 +98,7 @@ impl DynamicValue {
             Self::Viewport(index, _) | Self::Scissor(index, _) => ("viewports", usize::from(index) + 1, MAX_VIEWPORTS),
             Self::ViewportCount(count) => ("viewports", count.into(), MAX_VIEWPORTS),
             Self::Stride(binding, _) => ("vertex buffers", usize::from(binding) + 1, MAX_VERTEX_BUFFERS),
-            Self::Blends(index, _) | Self::Equations(index, _) | Self::WriteMask(index, _) => {
+            Self::ColorBlendEnable(index, _) | Self::ColorBlendEquation(index, _) | Self::ColorWriteMask(index, _) => {
                 ("colour attachments", usize::from(index) + 1, MAX_COLOR_ATTACHMENTS)
             }
             _ => return Ok(self),
@@ -174,39 +126,12 @@ impl Settings {
             StencilCompareMask(named, mask) => faces(named, &mut values.stencil).for_each(|f| f.compare_mask = mask),
             StencilWriteMask(named, mask) => faces(named, &mut values.stencil).for_each(|f| f.write_mask = mask),
             StencilReference(named, value) => faces(named, &mut values.stencil).for_each(|f| f.reference = value),
-            StencilOps(named, ops) => faces(named, &mut switches.stencil_ops).for_each(|face| *face = ops),
+            StencilOp(named, ops) => faces(named, &mut switches.stencil_op).for_each(|face| *face = ops),
             Stride(binding, stride) => self.strides[usize::from(binding)] = stride,
-            Topology(topology) => switches.topology = topology,
-            PrimitiveRestart(on) => switches.primitive_restart = on,
-            RasterizerDiscard(on) => switches.rasterizer_discard = on,
-            CullMode(mode) => switches.cull_mode = mode,
-            FrontFace(face) => switches.front_face = face,
-            BiasesDepth(on) => switches.biases_depth = on,
-            TestsDepth(on) => switches.tests_depth = on,
-            WritesDepth(on) => switches.writes_depth = on,
-            DepthCompare(op) => switches.depth_compare = op,
-            BoundsDepth(on) => switches.bounds_depth = on,
-            TestsStencil(on) => switches.tests_stencil = on,
-            LogicOp(op) => switches.logic_op = op,
-            UnwrittenColors(bits) => switches.unwritten_colors = bits,
-            PatchSize(vertices) => switches.patch_size = vertices,
-            DomainStartsBelow(on) => switches.domain_starts_below = on,
-            Stream(stream) => switches.stream = stream,
-            PolygonMode(mode) => switches.polygon_mode = mode,
-            ProvokesLast(on) => switches.provokes_last = on,
-            LineMode(mode) => switches.line_mode = mode,
-            StipplesLines(on) => switches.stipples_lines = on,
-            ClampsDepth(on) => switches.clamps_depth = on,
-            ClipsDepth(on) => switches.clips_depth = Some(on),
-            NegativeOneToOne(on) => switches.negative_one_to_one = on,
-            Samples(count) => switches.samples = Some(count),
-            SampleMask(mask) => switches.masked_samples = !mask,
-            AlphaToCoverage(on) => switches.alpha_to_coverage = on,
-            AlphaToOne(on) => switches.alpha_to_one = on,
-            UsesLogicOp(on) => switches.uses_logic_op = on,
-            Blends(index, on) => switches.blends[usize::from(index)] = on,
-            Equations(index, both) => switches.equations[usize::from(index)] = Some(both),
-            WriteMask(index, mask) => switches.write_masks[usize::from(index)] = mask,
+            Switch(switch) => switches.set(switch),
+            ColorBlendEnable(index, on) => switches.color_blend_enable[usize::from(index)] = on,
+            ColorBlendEquation(index, both) => switches.color_blend_equation[usize::from(index)] = Some(both),
+            ColorWriteMask(index, mask) => switches.color_write_mask[usize::from(index)] = mask,
         }
     }
 }

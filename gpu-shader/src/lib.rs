@@ -14,6 +14,7 @@ pub mod observe;
 mod passes;
 pub mod pixel;
 mod query;
+mod ray_records;
 pub mod reader;
 pub mod room;
 pub mod routine;

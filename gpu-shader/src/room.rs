@@ -4,10 +4,6 @@
 //! Compiling was measured at 0.75 KiB for each instruction, and at 1.6 KiB on a thread for which glibc had no room to
 //! make a heap, and so gave a page to each allocation. Linking took 0.4 KiB. The figures here leave a margin over those.
 
-use crate::Shader;
-use crate::ir::{ImageArgs, Op, StageOp};
-use crate::routine::resources::TextureClasses;
-use crate::shader::TextureUse;
 use gpu_core::{Result, room};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -23,11 +19,6 @@ const BYTES_TO_BUILD: usize = 1 << 10;
 const BYTES_TO_COMPILE: usize = 4 << 10;
 /// For the tables that iced-x86 builds at its first use: 22 MiB, if each of their entries gets a page.
 const ENCODER_TABLE_BYTES: usize = 24 << 20;
-/// The instructions of fixed function around a shader, and those of one image instruction for one class.
-const FIXED_INSTRUCTIONS: usize = 2048;
-const IMAGE_INSTRUCTIONS: usize = 512;
-/// Those around a call of a shared function.
-const CALL_INSTRUCTIONS: usize = 64;
 
 /// For sorting a module of this many words, whose ids are below `id_bound`.
 pub(crate) fn require_to_parse(words: usize, id_bound: u32) -> Result<()> {
@@ -53,17 +44,4 @@ pub(crate) fn require_to_compile(instructions: usize, uses_encoder: bool) -> Res
     room::require(BASE_BYTES + table_bytes + instructions * BYTES_TO_COMPILE)?;
     HAS_TABLES.fetch_or(builds_tables, Ordering::Relaxed);
     Ok(())
-}
-
-/// For linking `shader` into a routine, where each image instruction is expanded for every class that it can meet.
-pub fn require_to_link(shader: &Shader, classes: &TextureClasses) -> Result<()> {
-    let function = &shader.0.function;
-    let mut instructions = FIXED_INSTRUCTIONS + function.insts.len();
-    for inst in &function.insts {
-        if let Op::Stage(StageOp::Image(op)) = inst.op {
-            let texture = TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args));
-            instructions += IMAGE_INSTRUCTIONS * classes.of(shader, texture).len() + CALL_INSTRUCTIONS;
-        }
-    }
-    require_to_build(instructions)
 }

@@ -7,7 +7,7 @@ use crate::ir::{
 };
 use crate::observe::{Observer, Site};
 use crate::passes::Phase;
-use crate::pixel::Host;
+use crate::pixel::host::Host;
 use crate::{passes, reader};
 use gpu_core::Result;
 use gpu_core::footprint::{EVERYWHERE, Footprint};

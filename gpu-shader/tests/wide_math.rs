@@ -2,7 +2,7 @@
 
 use gpu_shader::ir::Builder;
 use gpu_shader::math::Number::{self, Word};
-use gpu_shader::math::{self, Rounding, integer};
+use gpu_shader::math::{self, Rounding, division, integer};
 use half::f16;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -39,11 +39,11 @@ fn long_integers_agree_with_rust() {
         ("add", integer::add, u64::wrapping_add),
         ("sub", integer::sub, u64::wrapping_sub),
         ("mul", integer::mul, u64::wrapping_mul),
-        ("udiv", integer::udiv, |x, y| x.checked_div(y).unwrap_or(u64::MAX)),
-        ("urem", integer::urem, |x, y| x.checked_rem(y).unwrap_or(u64::MAX)),
-        ("sdiv", integer::sdiv, |x, y| signed(x, y, |x, y| x / y)),
-        ("srem", integer::srem, |x, y| signed(x, y, |x, y| x % y)),
-        ("smod", integer::smod, |x, y| signed(x, y, |x, y| (x % y + y) % y)),
+        ("udiv", division::udiv, |x, y| x.checked_div(y).unwrap_or(u64::MAX)),
+        ("urem", division::urem, |x, y| x.checked_rem(y).unwrap_or(u64::MAX)),
+        ("sdiv", division::sdiv, |x, y| signed(x, y, |x, y| x / y)),
+        ("srem", division::srem, |x, y| signed(x, y, |x, y| x % y)),
+        ("smod", division::smod, |x, y| signed(x, y, |x, y| (x % y + y) % y)),
         ("umin", integer::umin, u64::min),
         ("smax", integer::smax, |x, y| (x as i64).max(y as i64) as u64),
         ("shl", |b, x, y| integer::shl(b, x, y.low()), |x, y| x.wrapping_shl(y as u32)),

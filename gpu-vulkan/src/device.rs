@@ -46,14 +46,14 @@ impl Device {
     }
 }
 
-pub fn create(
+pub unsafe fn create(
     physical: Object<vk::PhysicalDevice>,
     info: &vk::DeviceCreateInfo,
     _: Allocator,
     out: Out<vk::Device>,
 ) -> Result {
     let failed = |cause: String| Error::new(vk::Result::ERROR_INITIALIZATION_FAILED, cause);
-    // SAFETY: valid usage.
+    // SAFETY: `info` has a valid chain, and as many extensions and queues as their counts say.
     let (features, mut extensions, queues) = unsafe {
         let features = physical::features::enable(info)?;
         let names = extensions::enable(
@@ -85,8 +85,8 @@ pub fn create(
     out.create(Device { loader: Default::default(), queues, extensions, minor_version, shaders: shaders.into() })
 }
 
-pub fn destroy(device: vk::Device, _: Allocator) {
-    // SAFETY: valid usage.
+pub unsafe fn destroy(device: vk::Device, _: Allocator) {
+    // SAFETY: an application never uses a device after it has destroyed it.
     unsafe { device.destroy() }
 }
 

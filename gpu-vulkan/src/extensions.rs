@@ -1,8 +1,8 @@
 //! Lists extensions, and looks up those that the application enables.
 
-use crate::abi::{array, enumerate};
+use crate::abi::{Out, array, enumerate};
 use crate::error::{Error, Result};
-use crate::offer::Extension;
+use crate::offer::area::Extension;
 use ash::vk;
 use std::ffi::{CStr, c_char};
 
@@ -22,7 +22,7 @@ pub unsafe fn list(
     let describe = |(name, revision)| {
         vk::ExtensionProperties::default().spec_version(revision).extension_name(name).expect("names are short")
     };
-    // SAFETY: the caller's promise.
+    // SAFETY: `out` is null or has room for `count` elements.
     Ok(unsafe { enumerate(&offered.map(describe).collect::<Vec<_>>(), count, out) })
 }
 
@@ -40,6 +40,11 @@ pub unsafe fn enable(
         let row = offered.clone().find(|row| row.0 == name);
         row.map(|row| row.0).ok_or_else(|| Error::new(vk::Result::ERROR_EXTENSION_NOT_PRESENT, missing()))
     };
-    // SAFETY: the caller's promise.
+    // SAFETY: `names` has `count` C strings.
     unsafe { array(names, count).iter().map(|&name| find(CStr::from_ptr(name))).collect() }
+}
+
+pub fn layers(count: Out<u32>, _: *mut vk::LayerProperties) -> Result {
+    count.set(0);
+    Ok(())
 }

@@ -18,8 +18,8 @@ impl Instance {
     }
 }
 
-pub fn create(info: &vk::InstanceCreateInfo, _: Allocator, out: Out<vk::Instance>) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn create(info: &vk::InstanceCreateInfo, _: Allocator, out: Out<vk::Instance>) -> Result {
+    // SAFETY: `info` has as many C strings as its count says, and its application is null or described.
     let (instance_extensions, version) = unsafe {
         let names = extensions::enable(
             offer::instance_extensions(),
@@ -32,8 +32,8 @@ pub fn create(info: &vk::InstanceCreateInfo, _: Allocator, out: Out<vk::Instance
     out.create(Instance { loader: Default::default(), physical_device })
 }
 
-pub fn destroy(instance: vk::Instance, _: Allocator) {
-    // SAFETY: valid usage.
+pub unsafe fn destroy(instance: vk::Instance, _: Allocator) {
+    // SAFETY: an application never uses an instance after it has destroyed it.
     unsafe { instance.destroy() }
 }
 
@@ -42,26 +42,25 @@ pub fn version(out: Out<u32>) -> Result {
     Ok(())
 }
 
-pub fn extensions(layer: *const c_char, count: &mut u32, out: *mut vk::ExtensionProperties) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+pub unsafe fn extensions(
+    layer: *const c_char,
+    count: &mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> Result<vk::Result> {
+    // SAFETY: `layer` is null or a C string, and `out` is null or has room for `count` elements.
     unsafe { extensions::list(offer::instance_extensions(), layer, count, out) }
 }
 
-pub fn layers(count: Out<u32>, _: *mut vk::LayerProperties) -> Result {
-    count.set(0);
-    Ok(())
-}
-
-pub fn physical_devices(
+pub unsafe fn physical_devices(
     instance: Object<vk::Instance>,
     count: &mut u32,
     out: *mut vk::PhysicalDevice,
 ) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+    // SAFETY: `out` is null or has room for `count` elements.
     Ok(unsafe { enumerate(&[instance.physical_device()], count, out) })
 }
 
-pub fn physical_device_groups(
+pub unsafe fn physical_device_groups(
     instance: Object<vk::Instance>,
     count: &mut u32,
     out: *mut vk::PhysicalDeviceGroupProperties,
@@ -70,6 +69,6 @@ pub fn physical_device_groups(
         group.physical_devices = Default::default();
         (group.physical_device_count, group.physical_devices[0], group.subset_allocation) = (1, device, vk::FALSE);
     };
-    // SAFETY: valid usage.
+    // SAFETY: `out` is null or has room for `count` elements.
     Ok(unsafe { enumerate_with(&[instance.physical_device()], count, out, fill) })
 }

@@ -14,5 +14,7 @@
 /// ```
 pub fn entry() -> ash::Entry {
     // SAFETY: the function behaves as `vkGetInstanceProcAddr`, and lives as long as the program.
-    unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr: crate::vk_icdGetInstanceProcAddr }) }
+    unsafe {
+        ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr: crate::exports::vk_icdGetInstanceProcAddr })
+    }
 }

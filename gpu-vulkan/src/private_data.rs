@@ -1,12 +1,9 @@
 //! The words that an application attaches to objects.
 
-use crate::abi::{Allocator, Handle, Out, SideTable};
+use crate::abi::attached::WORDS;
+use crate::abi::{Allocator, Handle, Out};
 use crate::error::Result;
 use ash::vk::{self, Handle as _};
-use std::collections::BTreeMap;
-
-/// An object's words, by slot.
-pub static WORDS: SideTable<BTreeMap<u64, u64>> = SideTable::new();
 
 pub fn create_slot(
     _: vk::Device,
@@ -17,9 +14,9 @@ pub fn create_slot(
     out.create(0)
 }
 
-pub fn destroy_slot(_: vk::Device, slot: vk::PrivateDataSlot, _: Allocator) {
+pub unsafe fn destroy_slot(_: vk::Device, slot: vk::PrivateDataSlot, _: Allocator) {
     WORDS.lock().values_mut().for_each(|words| _ = words.remove(&slot.as_raw()));
-    // SAFETY: valid usage.
+    // SAFETY: an application never uses a slot after it has destroyed it.
     unsafe { slot.destroy() }
 }
 

@@ -20,7 +20,7 @@ pub fn create_pool(_: vk::Device, info: &vk::QueryPoolCreateInfo, _: Allocator, 
 }
 
 #[expect(clippy::too_many_arguments, reason = "Vulkan's signature")]
-pub fn results(
+pub unsafe fn results(
     device: Object<vk::Device>,
     pool: Object<vk::QueryPool>,
     first: u32,
@@ -30,7 +30,7 @@ pub fn results(
     stride: u64,
     flags: vk::QueryResultFlags,
 ) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+    // SAFETY: `data` has room for `size` bytes, which are not zero here.
     let out = if size == 0 { &mut [] } else { unsafe { std::slice::from_raw_parts_mut(data.cast(), size) } };
     let available = device.raw().query_results(&pool, first..first.saturating_add(count), out, stride, flags)?;
     Ok(if available { vk::Result::SUCCESS } else { vk::Result::NOT_READY })

@@ -9,7 +9,7 @@ use gpu_runtime::Submission;
 /// `info` follows valid usage.
 unsafe fn submission(info: &vk::SubmitInfo) -> Result<Submission> {
     let mut batch = Submission::default();
-    // SAFETY: the caller's promise.
+    // SAFETY: `info` has a valid chain and its counts of semaphores and command buffers, all live.
     unsafe {
         let timeline = extension::<vk::TimelineSemaphoreSubmitInfo>(info.p_next).copied().unwrap_or_default();
         let values = |start, count| array::<u64>(start, count).iter().copied().chain(std::iter::repeat(0));
@@ -36,7 +36,7 @@ unsafe fn submission(info: &vk::SubmitInfo) -> Result<Submission> {
 /// `info` follows valid usage.
 unsafe fn submission2(info: &vk::SubmitInfo2) -> Result<Submission> {
     let mut batch = Submission::default();
-    // SAFETY: the caller's promise.
+    // SAFETY: `info` has its counts of semaphores and command buffers, all live.
     unsafe {
         for wait in array(info.p_wait_semaphore_infos, info.wait_semaphore_info_count) {
             batch.wait(wait.semaphore.get(), wait.value);
@@ -59,7 +59,7 @@ unsafe fn submit_all<Info>(
     read: unsafe fn(&Info) -> Result<Submission>,
     fence: vk::Fence,
 ) -> Result {
-    // SAFETY: the caller's promise.
+    // SAFETY: the application keeps all that a batch names in place, and off the host, until it has signalled.
     unsafe {
         // All are checked first, so that a failed call submits nothing.
         let earlier =
@@ -72,13 +72,13 @@ unsafe fn submit_all<Info>(
     }
 }
 
-pub fn submit(queue: Object<vk::Queue>, count: u32, infos: *const vk::SubmitInfo, fence: vk::Fence) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn submit(queue: Object<vk::Queue>, count: u32, infos: *const vk::SubmitInfo, fence: vk::Fence) -> Result {
+    // SAFETY: `infos` has `count` batches, and the fence is null or live.
     unsafe { submit_all(queue, array(infos, count), submission, fence) }
 }
 
-pub fn submit2(queue: Object<vk::Queue>, count: u32, infos: *const vk::SubmitInfo2, fence: vk::Fence) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn submit2(queue: Object<vk::Queue>, count: u32, infos: *const vk::SubmitInfo2, fence: vk::Fence) -> Result {
+    // SAFETY: `infos` has `count` batches, and the fence is null or live.
     unsafe { submit_all(queue, array(infos, count), submission2, fence) }
 }
 

@@ -53,8 +53,8 @@ fn used(attachment: u32) -> Option<u32> {
     (attachment != vk::ATTACHMENT_UNUSED).then_some(attachment)
 }
 
-pub fn create(_: vk::Device, info: &vk::RenderPassCreateInfo, _: Allocator, out: Out<vk::RenderPass>) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn create(_: vk::Device, info: &vk::RenderPassCreateInfo, _: Allocator, out: Out<vk::RenderPass>) -> Result {
+    // SAFETY: `info` has a valid chain, and each of its arrays has its count of elements.
     unsafe {
         let multiview = extension::<vk::RenderPassMultiviewCreateInfo>(info.p_next);
         let masks = multiview.map_or(&[][..], |views| array(views.p_view_masks, views.subpass_count));
@@ -66,8 +66,13 @@ pub fn create(_: vk::Device, info: &vk::RenderPassCreateInfo, _: Allocator, out:
     }
 }
 
-pub fn create2(_: vk::Device, info: &vk::RenderPassCreateInfo2, _: Allocator, out: Out<vk::RenderPass>) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn create2(
+    _: vk::Device,
+    info: &vk::RenderPassCreateInfo2,
+    _: Allocator,
+    out: Out<vk::RenderPass>,
+) -> Result {
+    // SAFETY: `info` and its subpasses have valid chains, and each array has its count of elements.
     unsafe {
         let resolve = |info: &vk::SubpassDescriptionDepthStencilResolve| {
             let target = used(info.p_depth_stencil_resolve_attachment.as_ref()?.attachment)?;
@@ -82,7 +87,7 @@ pub fn create2(_: vk::Device, info: &vk::RenderPassCreateInfo2, _: Allocator, ou
     }
 }
 
-pub fn create_framebuffer(
+pub unsafe fn create_framebuffer(
     _: vk::Device,
     info: &vk::FramebufferCreateInfo,
     _: Allocator,
@@ -90,7 +95,7 @@ pub fn create_framebuffer(
 ) -> Result {
     let is_imageless = info.flags.contains(vk::FramebufferCreateFlags::IMAGELESS);
     let count = if is_imageless { 0 } else { info.attachment_count };
-    // SAFETY: valid usage.
+    // SAFETY: `info.p_attachments` has `count` elements, and each handle is live.
     let views = unsafe { array(info.p_attachments, count).iter().map(|view| view.get()) };
     out.create(MaybeImageless { views: Framebuffer::new(views, info.layers)?, is_imageless })
 }

@@ -17,13 +17,13 @@ use gpu_core::format::Format;
 use gpu_core::image::ImageDesc;
 use gpu_runtime::{BufferView, Image, ImageView};
 
-pub fn create_buffer_view(
+pub unsafe fn create_buffer_view(
     device: Object<vk::Device>,
     info: &vk::BufferViewCreateInfo,
     _: Allocator,
     out: Out<vk::BufferView>,
 ) -> Result {
-    // SAFETY: valid usage.
+    // SAFETY: `info.buffer` is live.
     let buffer = unsafe { info.buffer.get() };
     out.create(BufferView::new(device.raw().directory(), buffer, Format::new(info.format)?, info.offset, info.range)?)
 }
@@ -55,54 +55,58 @@ pub fn create_image(_: vk::Device, info: &vk::ImageCreateInfo, _: Allocator, out
     out.create(new_image(info)?)
 }
 
-fn set_requirements(size: u64, out: &mut vk::MemoryRequirements2) {
+unsafe fn set_requirements(size: u64, out: &mut vk::MemoryRequirements2) {
     out.memory_requirements = requirements(size);
-    // SAFETY: valid usage.
+    // SAFETY: `out.p_next` starts a valid, writable chain.
     unsafe { fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default()) }
 }
 
-pub fn device_image_requirements(
+pub unsafe fn device_image_requirements(
     _: vk::Device,
     info: &vk::DeviceImageMemoryRequirements,
     out: &mut vk::MemoryRequirements2,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: the description of the image is not optional.
     let image = new_image(unsafe { &*info.p_create_info }).map_err(Error::report);
     // An image that cannot be made asks for more than any heap has.
-    set_requirements(image.map_or(i64::MAX as u64, |image| image.layout().binding(info.plane_aspect).1), out);
+    let size = image.map_or(i64::MAX as u64, |image| image.layout().binding(info.plane_aspect).1);
+    // SAFETY: `out` has a valid, writable chain.
+    unsafe { set_requirements(size, out) }
 }
 
 fn layout_of(image: &Image, at: vk::ImageSubresource) -> vk::SubresourceLayout {
     image.subresource_layout(at).inspect_err(|error| gpu_runtime::report(error)).unwrap_or_default()
 }
 
-fn set_layout(image: &Image, at: vk::ImageSubresource, out: &mut vk::SubresourceLayout2KHR) {
+unsafe fn set_layout(image: &Image, at: vk::ImageSubresource, out: &mut vk::SubresourceLayout2KHR) {
     out.subresource_layout = layout_of(image, at);
     let level = image.layout().level(at.aspect_mask, at.mip_level);
     let packed =
         level.map_or(0, |level| level.extent.into_iter().chain([level.format.bytes()]).map(u64::from).product());
-    // SAFETY: valid usage.
+    // SAFETY: `out.p_next` starts a valid, writable chain.
     unsafe { fill_extension(out.p_next, vk::SubresourceHostMemcpySizeEXT::default().size(packed)) }
 }
 
-pub fn subresource_layout2(
+pub unsafe fn subresource_layout2(
     _: vk::Device,
     image: Object<vk::Image>,
     at: &vk::ImageSubresource2KHR,
     out: &mut vk::SubresourceLayout2KHR,
 ) {
-    set_layout(&image, at.image_subresource, out);
+    // SAFETY: `out` has a valid, writable chain.
+    unsafe { set_layout(&image, at.image_subresource, out) };
 }
 
-pub fn device_subresource_layout(
+pub unsafe fn device_subresource_layout(
     _: vk::Device,
     info: &vk::DeviceImageSubresourceInfoKHR,
     out: &mut vk::SubresourceLayout2KHR,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: neither the description of the image nor the subresource is optional.
     let (image, at) = unsafe { (new_image(&*info.p_create_info), (*info.p_subresource).image_subresource) };
     if let Ok(image) = image.map_err(Error::report) {
-        set_layout(&image, at, out);
+        // SAFETY: `out` has a valid, writable chain.
+        unsafe { set_layout(&image, at, out) }
     }
 }
 
@@ -110,10 +114,16 @@ pub fn image_requirements(_: vk::Device, image: Object<vk::Image>, out: Out<vk::
     out.set(requirements(image.layout().size()));
 }
 
-pub fn image_requirements2(_: vk::Device, info: &vk::ImageMemoryRequirementsInfo2, out: &mut vk::MemoryRequirements2) {
-    // SAFETY: valid usage.
+pub unsafe fn image_requirements2(
+    _: vk::Device,
+    info: &vk::ImageMemoryRequirementsInfo2,
+    out: &mut vk::MemoryRequirements2,
+) {
+    // SAFETY: `info.p_next` starts a valid chain, and `info.image` is live.
     let (image, plane) = unsafe { (info.image.get(), extension::<vk::ImagePlaneMemoryRequirementsInfo>(info.p_next)) };
-    set_requirements(image.layout().binding(plane.map_or(Default::default(), |plane| plane.plane_aspect)).1, out);
+    let (_, size) = image.layout().binding(plane.map_or(Default::default(), |plane| plane.plane_aspect));
+    // SAFETY: `out` has a valid, writable chain.
+    unsafe { set_requirements(size, out) }
 }
 
 pub fn sparse_requirements(_: vk::Device, _: vk::Image, count: Out<u32>, _: *mut vk::SparseImageMemoryRequirements) {
@@ -138,17 +148,18 @@ pub fn subresource_layout(
     out.set(layout_of(&image, *at));
 }
 
-pub fn bind_image(
+pub unsafe fn bind_image(
     device: Object<vk::Device>,
     image: vk::Image,
     memory: vk::DeviceMemory,
     memory_offset: u64,
 ) -> Result {
-    bind_images(device, 1, &vk::BindImageMemoryInfo { image, memory, memory_offset, ..Default::default() })
+    // SAFETY: the image and the memory are live, and no other thread uses the image.
+    unsafe { bind_images(device, 1, &vk::BindImageMemoryInfo { image, memory, memory_offset, ..Default::default() }) }
 }
 
-pub fn bind_images(device: Object<vk::Device>, count: u32, infos: *const vk::BindImageMemoryInfo) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn bind_images(device: Object<vk::Device>, count: u32, infos: *const vk::BindImageMemoryInfo) -> Result {
+    // SAFETY: `infos` has `count` elements. All that they name is live, and no other thread uses the images.
     unsafe {
         for info in array(infos, count) {
             let alias = extension::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next);
@@ -167,13 +178,13 @@ pub fn bind_images(device: Object<vk::Device>, count: u32, infos: *const vk::Bin
     Ok(())
 }
 
-pub fn create_image_view(
+pub unsafe fn create_image_view(
     device: Object<vk::Device>,
     info: &vk::ImageViewCreateInfo,
     _: Allocator,
     out: Out<vk::ImageView>,
 ) -> Result {
-    // SAFETY: valid usage.
+    // SAFETY: `info.p_next` starts a valid chain, and each handle is null or live.
     let (image, conversion, min_lod) = unsafe {
         let conversion = extension::<vk::SamplerYcbcrConversionInfo>(info.p_next);
         let min_lod = extension::<vk::ImageViewMinLodCreateInfoEXT>(info.p_next);

@@ -10,8 +10,8 @@ pub fn create_fence(_: vk::Device, info: &vk::FenceCreateInfo, _: Allocator, out
     out.create(Fence::new(info.flags.contains(vk::FenceCreateFlags::SIGNALED)))
 }
 
-pub fn reset_fences(_: vk::Device, count: u32, fences: *const vk::Fence) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn reset_fences(_: vk::Device, count: u32, fences: *const vk::Fence) -> Result {
+    // SAFETY: `fences` has `count` elements, and each handle is live.
     unsafe { array(fences, count).iter().for_each(|fence| fence.get().reset()) };
     Ok(())
 }
@@ -21,14 +21,14 @@ pub fn fence_status(device: Object<vk::Device>, fence: Object<vk::Fence>) -> Res
     Ok(if signaled { vk::Result::SUCCESS } else { vk::Result::NOT_READY })
 }
 
-pub fn wait_for_fences(
+pub unsafe fn wait_for_fences(
     device: Object<vk::Device>,
     count: u32,
     fences: *const vk::Fence,
     wait_all: vk::Bool32,
     timeout_ns: u64,
 ) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+    // SAFETY: `fences` has `count` elements, and each handle is live.
     let states = || unsafe { array(fences, count).iter().map(|fence| fence.get().is_signaled()) };
     wait_for(&device, wait_all != vk::FALSE, timeout_ns, states)
 }
@@ -45,13 +45,13 @@ fn wait_for<I: Iterator<Item = bool>>(
     Ok(if done { vk::Result::SUCCESS } else { vk::Result::TIMEOUT })
 }
 
-pub fn create_semaphore(
+pub unsafe fn create_semaphore(
     _: vk::Device,
     info: &vk::SemaphoreCreateInfo,
     _: Allocator,
     out: Out<vk::Semaphore>,
 ) -> Result {
-    // SAFETY: valid usage.
+    // SAFETY: `info.p_next` starts a valid chain.
     let kind = unsafe { extension::<vk::SemaphoreTypeCreateInfo>(info.p_next) };
     let timeline = kind.filter(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE);
     out.create(timeline.map_or_else(Semaphore::binary, |timeline| Semaphore::timeline(timeline.initial_value)))
@@ -62,12 +62,13 @@ pub fn semaphore_value(device: Object<vk::Device>, semaphore: Object<vk::Semapho
     Ok(device.raw().wait_until(Duration::ZERO, || true).map(drop)?)
 }
 
-pub fn wait_for_semaphores(
+pub unsafe fn wait_for_semaphores(
     device: Object<vk::Device>,
     info: &vk::SemaphoreWaitInfo,
     timeout_ns: u64,
 ) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+    // SAFETY: `info.p_semaphores` has `info.semaphore_count` elements, `info.p_values` has `info.semaphore_count`
+    // elements, and each handle is live.
     let states = || unsafe {
         let (semaphores, values) =
             (array(info.p_semaphores, info.semaphore_count), array(info.p_values, info.semaphore_count));
@@ -76,8 +77,8 @@ pub fn wait_for_semaphores(
     wait_for(&device, !info.flags.contains(vk::SemaphoreWaitFlags::ANY), timeout_ns, states)
 }
 
-pub fn signal_semaphore(device: Object<vk::Device>, info: &vk::SemaphoreSignalInfo) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn signal_semaphore(device: Object<vk::Device>, info: &vk::SemaphoreSignalInfo) -> Result {
+    // SAFETY: `info.semaphore` is live.
     device.raw().signal_semaphore(unsafe { info.semaphore.get() }, info.value);
     Ok(())
 }

@@ -78,7 +78,7 @@ fn a_check_passes_only_if_the_program_has_used_tilepipe() {
 #[test]
 fn a_trace_has_the_phases_of_each_thread_and_the_costs_are_listed() {
     let folder = Folder::new();
-    let demo = [TILEPIPE, "demo", "raymarch", "--out", "a.png", "--size", "128x128", "--threads", "2"];
+    let demo = [TILEPIPE, "demo", "raymarch", "--out", "a.png", "--size", "384x384", "--frames", "8", "--threads", "2"];
     assert_fails(folder.tilepipe(&["run", "--trace", "trace.json"]).args(demo), 0, "%  pipeline 1");
     let trace = std::fs::read(folder.path().join("trace.json")).unwrap();
     let events: Vec<serde_json::Value> = serde_json::from_slice(&trace).unwrap();

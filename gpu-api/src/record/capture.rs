@@ -2,8 +2,7 @@
 
 use super::RenderPass;
 use crate::hazard::Role;
-use crate::pipeline::Graphics;
-use crate::{Buffer, Error, Result, ensure, vk};
+use crate::{Buffer, Result, ensure, vk};
 use gpu_core::limits::MAX_CAPTURE_BUFFERS;
 use std::ops::Range;
 
@@ -46,14 +45,4 @@ impl RenderPass<'_> {
         self.use_buffer(size, Role::Input("the size of a capture"))?;
         self.commands().draw_captured((&size.raw, 0), 0, stride, count, instances.start)
     }
-}
-
-/// Checks that a pipeline has vertices to capture, and that `buffers` are enough for them.
-pub(super) fn check_capture(pipeline: &Graphics, buffers: usize) -> Result<()> {
-    let last = pipeline.stages.before_fragments();
-    let Some(highest) = last.interface().captured.iter().map(|word| word.buffer).max() else {
-        return Err(Error::Invalid(format!("vertices are being captured, but the {last} has no `xfb_offset`")));
-    };
-    ensure!((highest as usize) < buffers, "the {last} writes to capture buffer {highest}, but there are {buffers}");
-    Ok(())
 }

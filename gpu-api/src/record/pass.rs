@@ -1,7 +1,6 @@
 //! Records the draws of a render pass.
 
 use super::attachment::Targets;
-use super::capture::check_capture;
 use super::{Recorder, RenderPassDesc, check_workgroups};
 use crate::hazard::{Role, Scope};
 use crate::pipeline::{Graphics, scalar_of};
@@ -269,4 +268,14 @@ impl RenderPass<'_> {
         }
         Ok(())
     }
+}
+
+/// Checks that a pipeline has vertices to capture, and that `buffers` are enough for them.
+pub(super) fn check_capture(pipeline: &Graphics, buffers: usize) -> Result<()> {
+    let last = pipeline.stages.before_fragments();
+    let Some(highest) = last.interface().captured.iter().map(|word| word.buffer).max() else {
+        return Err(Error::Invalid(format!("vertices are being captured, but the {last} has no `xfb_offset`")));
+    };
+    ensure!((highest as usize) < buffers, "the {last} writes to capture buffer {highest}, but there are {buffers}");
+    Ok(())
 }

@@ -97,7 +97,7 @@ impl<'a> Placed<'a> {
     /// # Safety
     /// The run's arena and the buffers are alive.
     unsafe fn write(&self) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the run's arena and the buffers are alive.
         let (words, mut first) = (unsafe { &*self.run.words }, 0);
         for &Field { buffer, offset, words: count } in &self.stream.fields {
             let (start, stride) = (self.from.offsets[buffer] as usize + offset, self.stream.strides[buffer] as usize);

@@ -67,7 +67,7 @@ impl Segment {
         let fringe: f32 = if pipeline.outline.smooth { 0.5 } else { 0.0 };
         let half_width = 0.5 * width + fringe;
         let mut lengthening = [0; 2];
-        let (widening, pixels) = match pipeline.state.line_mode {
+        let (widening, pixels) = match pipeline.state.line_rasterization_mode {
             Mode::RECTANGULAR | Mode::RECTANGULAR_SMOOTH => {
                 let length = (run[0] * run[0] + run[1] * run[1]).sqrt();
                 let scale = f64::from(half_width) * f64::from(SUBPIXELS) / length;

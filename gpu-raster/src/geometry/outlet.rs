@@ -93,7 +93,7 @@ impl Outlet {
         self.counters.primitives += assembly.primitives as u64;
         work.count(Statistic::ClippingInvocations, assembly.primitives);
         work.count(Statistic::ClippingPrimitives, assembly.primitives);
-        if pipeline.state.rasterizer_discard || (state.fragment.is_none() && !has_viewports) {
+        if pipeline.state.rasterizer_discard_enable || (state.fragment.is_none() && !has_viewports) {
             return Ok(());
         }
         let mut sink = Sink::new(job, self.order, record.side, &mut self.cursor, &mut self.bins);

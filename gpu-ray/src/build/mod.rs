@@ -4,7 +4,10 @@
 
 mod fit;
 mod split;
+mod threads;
 mod topology;
+
+pub use threads::Threads;
 
 use crate::input::Source;
 use crate::tree::{Id, Tree};
@@ -12,49 +15,11 @@ use crate::{Geometry, Kind, Structure};
 use fit::{Plan, fit};
 use gpu_core::directory::Directory;
 use gpu_core::{Error, Result};
-use parking_lot::Mutex;
 use split::{Effort, Piece};
+use threads::{Alone, map};
 
 /// The primitives that one job reads. A build of no more stays on one thread.
 const JOB_PRIMITIVES: usize = 1 << 13;
-
-/// Who does the work of a build.
-pub trait Threads: Sync {
-    /// Runs `work` on this thread and on up to `count - 1` others. It takes jobs until there are none.
-    fn share(&self, count: usize, work: &(dyn Fn() + Sync));
-
-    /// Whether to keep to the vector instructions that every CPU of the target has.
-    fn is_plain(&self) -> bool;
-}
-
-/// The calling thread.
-struct Alone {
-    is_plain: bool,
-}
-
-impl Threads for Alone {
-    fn share(&self, _: usize, work: &(dyn Fn() + Sync)) {
-        work();
-    }
-
-    fn is_plain(&self) -> bool {
-        self.is_plain
-    }
-}
-
-/// The results of `work`, in the order of `jobs`.
-fn map<J: Send, R: Send>(threads: &dyn Threads, jobs: Vec<J>, work: impl Fn(J) -> R + Sync) -> Vec<R> {
-    let count = jobs.len();
-    if count <= 1 {
-        return jobs.into_iter().map(work).collect();
-    }
-    let mut results: Vec<_> = jobs.iter().map(|_| None).collect();
-    let waiting = Mutex::new(jobs.into_iter().zip(&mut results));
-    threads.share(count, &|| {
-        std::iter::from_fn(|| waiting.lock().next()).for_each(|(job, result)| *result = Some(work(job)));
-    });
-    results.into_iter().map(|result| result.expect("every job was taken")).collect()
-}
 
 /// The build or the update of one structure.
 #[derive(Clone, Debug)]
@@ -97,7 +62,7 @@ impl Build {
             builds.iter().partition(|build| build.primitives() <= JOB_PRIMITIVES as u64);
         let alone = Alone { is_plain: threads.is_plain() };
         let is_worth_sharing = small.iter().map(|build| build.primitives() + 16).sum::<u64>() > JOB_PRIMITIVES as u64;
-        // SAFETY: the caller's promise.
+        // SAFETY: work is marked as running in `directory`, and all places are live.
         let run = |build: &Self, threads: &dyn Threads| unsafe { build.run(directory, threads) };
         let results = map(if is_worth_sharing { threads } else { &alone }, small, |build| run(build, &alone));
         results.into_iter().chain(large.into_iter().map(|build| run(build, threads))).collect()
@@ -107,7 +72,7 @@ impl Build {
     /// As [`Self::run_all`].
     unsafe fn run(&self, directory: &Directory, threads: &dyn Threads) -> Result<()> {
         self.check()?;
-        // SAFETY: the caller's promise.
+        // SAFETY: work is marked as running, and all the places of the build are live.
         let (sources, room, earlier) = unsafe {
             let sources: Vec<_> = self.geometries.iter().map(|geometry| Source::new(directory, geometry)).collect();
             (sources, self.target.bytes(directory), self.source.and_then(|source| Tree::open(source.bytes(directory))))

@@ -2,28 +2,18 @@
 
 mod beam;
 mod nodes;
+mod scenes;
 mod search;
 mod sort;
 mod triangles;
 
+pub use scenes::{NonOpaque, Scenes};
+
 use crate::simd::dispatch;
-use crate::tree::Tree;
-use crate::{Hit, Instance, Kind, Place, Ray, flags};
-use bytemuck::{Pod, Zeroable};
-use gpu_core::directory::Directory;
-
+use crate::{Hit, Ray, flags};
 use beam::each;
+use bytemuck::{Pod, Zeroable};
 use search::{Progress, Search};
-use std::sync::atomic::AtomicBool;
-
-/// What rays that walk together do with a box, or with a triangle that is not opaque.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NonOpaque {
-    /// The triangle counts and the box does not, as where there is no any-hit or intersection shader.
-    Accept,
-    /// It is a candidate, at which the ray stops.
-    Stop,
-}
 
 /// The memory that [`Scenes::trace`] works in.
 pub struct Room(Progress);
@@ -34,36 +24,7 @@ impl Default for Room {
     }
 }
 
-/// Every structure of one device.
-#[derive(Clone, Copy)]
-pub struct Scenes<'a> {
-    directory: &'a Directory,
-    stop: &'a AtomicBool,
-    is_plain: bool,
-}
-
-impl<'a> Scenes<'a> {
-    /// Walks end early once `stop` is raised.
-    ///
-    /// # Safety
-    /// Work is marked as running in `directory` while this is in use.
-    pub unsafe fn new(directory: &'a Directory, stop: &'a AtomicBool) -> Self {
-        Self { directory, stop, is_plain: false }
-    }
-
-    /// Keeps to the vector instructions that every CPU of the target has. The results are the same.
-    pub fn plain(self) -> Self {
-        Self { is_plain: true, ..self }
-    }
-
-    #[inline(always)]
-    fn top(self, ray: &Ray) -> Option<Tree> {
-        let address = u64::from(ray.structure[1]) << 32 | u64::from(ray.structure[0]);
-        // SAFETY: the promise of `new`.
-        let room = unsafe { Place::Device(address).bytes(self.directory) };
-        Tree::open(room).filter(|tree| tree.kind == Kind::Instances)
-    }
-
+impl Scenes<'_> {
     /// Finds the closest triangle for each ray whose bit is set in `lanes`. It gives the lanes that have stopped at a
     /// candidate instead, each of which needs a [`Walk`]. Of a miss it writes only the kind and the distance.
     #[inline]
@@ -118,12 +79,6 @@ impl<'a> Scenes<'a> {
         (0..)
             .zip(walks)
             .fold(0, |all, (lane, walk)| all | u8::from(walk.is_some_and(|walk| walk.proceed(self))) << lane)
-    }
-
-    /// The transforms of the instance that `hit` belongs to, or zeros.
-    #[inline]
-    pub fn instance(self, ray: &Ray, hit: &Hit) -> Instance {
-        self.top(ray).and_then(|tree| tree.record(hit.place)).map_or_else(Instance::default, |record| record.transforms)
     }
 }
 

@@ -123,7 +123,7 @@ impl<S: Simd> Slabs<S> {
         let simd = self.t_min.simd;
         let (mut nearest, mut met) = (u32x8::splat(simd, u32::MAX), u32x8::splat(simd, 0));
         for ray in each::<N>(rays) {
-            // SAFETY: the caller's promise.
+            // SAFETY: `node` can be read.
             let [x, y, z] =
                 unsafe { [self.distances(node, ray, 0), self.distances(node, ray, 1), self.distances(node, ray, 2)] };
             let near = x[0].max(y[0]).max(z[0].max(self.t_min.bitcast::<i32x8<S>>()));

@@ -65,7 +65,7 @@ impl<S: Simd> Shear<S> {
     /// The leaf is of triangles.
     #[inline(always)]
     pub unsafe fn test(&self, ray: usize, leaf: Leaf, lanes: u32, t_min: f32, t_max: f32) -> Option<Crossings> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the leaf is of triangles.
         let [a, b, c] = unsafe { [self.vertex(ray, leaf, 0), self.vertex(ray, leaf, 1), self.vertex(ray, leaf, 2)] };
         let (u, v, w) = (b[0] * c[1] - b[1] * c[0], c[0] * a[1] - c[1] * a[0], a[0] * b[1] - a[1] * b[0]);
         let (least, greatest) = (u.min(v).min(w), u.max(v).max(w));

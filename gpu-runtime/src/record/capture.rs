@@ -1,6 +1,7 @@
 //! Records transform feedback.
 
-use super::work::{part, slot};
+use super::slot;
+use super::work::part;
 use crate::command::{CaptureCounters, Command, LargeCommand};
 use crate::{Buffer, CommandBuffer, invalid};
 use gpu_core::Result;

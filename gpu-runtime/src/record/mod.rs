@@ -158,7 +158,7 @@ impl CommandBuffer {
     /// Starts to count. `stream` is the vertex stream of the kinds that have one.
     pub fn begin_query(&mut self, pool: &QueryPool, index: u32, stream: u32) -> Result<()> {
         pool.check(false, index)?;
-        let stream = work::slot("vertex stream", stream, MAX_STREAMS)?;
+        let stream = slot("vertex stream", stream, MAX_STREAMS)?;
         self.stream.push(Command::BeginQuery { pool: pool.into(), index, stream })
     }
 
@@ -197,6 +197,11 @@ impl CommandBuffer {
         let to = buffer.memory().range(offset, pool.results_size(count, stride, flags))?;
         self.stream.push_large(LargeCommand::CopyQueries { pool: pool.into(), first, count, to, stride, flags })
     }
+}
+
+#[inline]
+pub(super) fn slot(what: &str, index: u32, count: usize) -> Result<u8> {
+    if (index as usize) < count { Ok(index as u8) } else { invalid(format!("{what} {index}; there are {count}")) }
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Records draws, dispatches and the state that they use.
 
+use super::slot;
 use crate::command::{BindPoint, Command, DrawArgs, DrawKind, LargeCommand};
 use crate::{Buffer, ClearValue, CommandBuffer, ComputePipeline, DescriptorSet, DynamicValue};
 use crate::{GraphicsPipeline, SetLayout, invalid, reserve, try_box, try_push};
@@ -9,11 +10,6 @@ use gpu_core::state::VertexAttribute;
 use gpu_core::{Error, Result, vk};
 use gpu_raster::{MeshGroups, Target};
 use std::sync::Arc;
-
-#[inline]
-pub(super) fn slot(what: &str, index: u32, count: usize) -> Result<u8> {
-    if (index as usize) < count { Ok(index as u8) } else { invalid(format!("{what} {index}; there are {count}")) }
-}
 
 #[inline]
 pub(super) fn part(buffer: Option<&Buffer>, offset: u64, size: u64) -> Span {

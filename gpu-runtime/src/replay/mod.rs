@@ -3,6 +3,7 @@
 //! The executor keeps its work in order wherever memory could tell, so barriers need nothing. What is done here beside
 //! it, such as reading the numbers of an indirect draw or raising an event, first waits for the work that it depends on.
 
+mod arguments;
 mod bindings;
 mod queries;
 mod timestamps;
@@ -15,6 +16,7 @@ use super::query::write_results;
 use super::rays::RayPipeline;
 use super::resource::view_of_blocks;
 use super::{CommandBuffer, ComputePipeline, GraphicsPipeline, QueryKind, QueryPool, Ref, Settings};
+use arguments::{Source, mesh_draw, read_words};
 use bindings::BoundSet;
 use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
 use gpu_core::memory::Span;
@@ -23,7 +25,6 @@ use gpu_core::{Result, vk};
 use gpu_raster::Indices;
 use queries::Queries;
 use timestamps::Timestamps;
-use work::{Source, mesh_draw};
 
 /// The bound state but for descriptor sets. Each primary command buffer starts with a fresh one.
 struct State<'a> {
@@ -104,7 +105,7 @@ impl<'a> Replayer<'a> {
     pub unsafe fn run(&mut self, commands: &CommandBuffer) -> Result<()> {
         let _running = self.monitor.engine.directory().begin_work();
         self.executor.begin();
-        // SAFETY: the caller's promise.
+        // SAFETY: all that the commands name is live and unchanged, and the host keeps off the memory that they use.
         let result = unsafe { self.run_stream(Ref::from(&commands.stream).get()) };
         let result = result.and(self.executor.finish());
         self.state = State::new();
@@ -323,8 +324,4 @@ impl<'a> Replayer<'a> {
         // SAFETY: they stay in place until they are published, when their draws have run.
         unsafe { self.executor.count_into(self.queries.statistics()) }
     }
-}
-
-fn read_words<const N: usize>(bytes: &[u8]) -> [u32; N] {
-    std::array::from_fn(|i| u32::from_ne_bytes(bytes.as_chunks().0[i]))
 }

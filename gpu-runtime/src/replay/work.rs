@@ -1,50 +1,15 @@
 //! Hands draws and dispatches to the executor, with the state that is bound.
 
+use super::Replayer;
+use super::arguments::Source;
 use super::bindings::Bound;
-use super::{Replayer, read_words};
 use crate::command::{BindPoint, CaptureCounters, DrawArgs, DrawKind};
 use crate::invalid;
 use crate::launch::Launch;
 use gpu_core::Result;
 use gpu_core::limits::MAX_WORKGROUP_COUNT;
 use gpu_core::memory::Span;
-use gpu_raster::{Capture, Draw, MeshGroups, Statistic};
-
-/// What a draw starts from.
-#[derive(Clone, Copy)]
-pub(super) enum Source {
-    Vertices,
-    Indices,
-    Groups(MeshGroups),
-}
-
-impl DrawKind {
-    fn read(self, bytes: &[u8], index: u32) -> (Source, DrawArgs) {
-        match self {
-            Self::Vertices => {
-                let [count, instances, first, first_instance] = read_words(bytes);
-                (Source::Vertices, DrawArgs { first, count, vertex_offset: 0, first_instance, instances, index })
-            }
-            Self::Indices => {
-                let [count, instances, first, offset, first_instance] = read_words(bytes);
-                (
-                    Source::Indices,
-                    DrawArgs { first, count, vertex_offset: offset as i32, first_instance, instances, index },
-                )
-            }
-            Self::Groups => mesh_draw(MeshGroups { count: read_words(bytes), first: 0 }, index),
-            Self::GroupRange => {
-                let [count, first] = read_words(bytes);
-                mesh_draw(MeshGroups { count: [count, 1, 1], first }, index)
-            }
-        }
-    }
-}
-
-pub(super) fn mesh_draw(groups: MeshGroups, index: u32) -> (Source, DrawArgs) {
-    let count = u32::from(!groups.count.contains(&0));
-    (Source::Groups(groups), DrawArgs { count, instances: 1, index, ..DrawArgs::default() })
-}
+use gpu_raster::{Capture, Draw, Statistic};
 
 /// # Safety
 /// Each method asks what [`Replayer::run`] does.
@@ -102,14 +67,14 @@ impl Replayer<'_> {
         self.executor.wait_for(memory, false);
         for index in 0..count {
             let Ok(numbers) = memory.range(u64::from(index) * u64::from(stride), kind.bytes() as u64) else { break };
-            // SAFETY: the caller's promise.
+            // SAFETY: the numbers lie inside a live buffer, and the work that writes it has been waited for.
             unsafe { self.draw(kind.read(numbers.bytes(), index))? };
         }
         Ok(())
     }
 
     pub(super) unsafe fn begin_capture(&mut self, counters: CaptureCounters) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the counters and the buffers stay live until the command buffer ends.
         unsafe {
             let offsets = counters.map(|counter| counter.map_or(0, |word| self.read::<1>(word)[0]));
             self.executor.begin_capture(Capture { buffers: self.state.capture_buffers, offsets })
@@ -117,7 +82,7 @@ impl Replayer<'_> {
     }
 
     pub(super) unsafe fn end_capture(&mut self, counters: CaptureCounters) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the counters are live words, and other work on each is waited for first.
         unsafe {
             for (counter, offset) in counters.into_iter().zip(self.executor.end_capture()?) {
                 if let Some(word) = counter {
@@ -154,7 +119,7 @@ impl Replayer<'_> {
             statistics.add(Statistic::ComputeInvocations, sizes.map(u64::from).product());
         }
         let bound = Bound::at(BindPoint::Compute, &self.sets, &self.state.push_constants);
-        // SAFETY: the caller's promise.
+        // SAFETY: the pipeline and the sets stay in place until the command buffer ends.
         unsafe { self.executor.dispatch(pipeline, &bound, base, count) }
     }
 }

@@ -9,7 +9,7 @@ use gpu_core::{Result, vk};
 /// Both are live, and nothing else writes `from` or uses `to`.
 unsafe fn copy(from: &Surface, to: &Surface) -> Result<()> {
     from.check_copy(to)?;
-    // SAFETY: the caller's promise.
+    // SAFETY: both are live, and nothing else writes `from` or uses `to`.
     to.rows().for_each(|(y, slice)| unsafe { from.copy_row(to, y, slice) });
     Ok(())
 }
@@ -32,7 +32,8 @@ impl Image {
     /// The bytes that `region` names on both sides are live, and no other thread or running work conflicts with the copy.
     pub unsafe fn write_from_host(&self, memory: Span, region: &vk::BufferImageCopy) -> Result<()> {
         let (image, host) = self.beside(memory, region)?;
-        // SAFETY: the caller's promise.
+        // SAFETY: the bytes that `region` names on both sides are live, and no other thread or running work conflicts
+        // with the copy.
         unsafe { image.write(&host) }
     }
 
@@ -42,7 +43,7 @@ impl Image {
     /// As [`Self::write_from_host`].
     pub unsafe fn read_to_host(&self, memory: Span, region: &vk::BufferImageCopy) -> Result<()> {
         let (image, host) = self.beside(memory, region)?;
-        // SAFETY: the caller's promise.
+        // SAFETY: both sides are live, and nothing else writes the image or uses the host's bytes.
         unsafe { copy(&image.surface, &host) }
     }
 
@@ -51,7 +52,7 @@ impl Image {
     /// # Safety
     /// As [`Self::write_from_host`].
     pub unsafe fn copy_on_host(&self, to: &Self, region: &vk::ImageCopy) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: both images are live, and no other thread or work conflicts with the copy.
         self.sides(to, region).try_for_each(|sides| sides.and_then(|(from, to)| unsafe { to.write(&from) }))
     }
 }

@@ -1,11 +1,13 @@
 //! Views of images.
 
 use super::Image;
+use super::buffer::Buffer;
 use crate::invalid;
 use gpu_core::descriptor::{Texture, ViewDesc};
 use gpu_core::directory::{Directory, ViewEntry};
 use gpu_core::format::Format;
 use gpu_core::image::{BlockRegion, Blocks, Surface, each_aspect};
+use gpu_core::memory::Backing;
 use gpu_core::{Result, vk};
 use std::sync::Arc;
 
@@ -102,6 +104,18 @@ impl ImageView {
     /// What shaders see of it.
     pub fn texture(&self) -> &Texture {
         self.entry.texture()
+    }
+}
+
+/// A buffer read as texels.
+#[derive(Debug)]
+pub struct BufferView(pub(crate) ViewEntry);
+
+impl BufferView {
+    /// A view of `range` bytes, which may be `vk::WHOLE_SIZE`, at `offset`.
+    pub fn new(directory: &Arc<Directory>, buffer: &Buffer, format: Format, offset: u64, range: u64) -> Result<Self> {
+        let Backing { span, hold } = buffer.backing();
+        ViewEntry::new(directory, Texture::of_buffer(span.clamped(offset, range), format)?.holding([hold])).map(Self)
     }
 }
 

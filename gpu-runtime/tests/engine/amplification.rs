@@ -51,7 +51,7 @@ fn zigzag_source() -> String {
 fn plain_zigzag(topology: vk::PrimitiveTopology) -> String {
     let vertices = ZIGZAG.map(|at| vertex(SIZE, at.map(f64::from), 0.0, [1.0; 4]));
     let call = Call::new(&Shaders::color("in.color"), SIZE, &vertices).adding();
-    let plain = picture(&call.with(|call| call.state.topology = topology));
+    let plain = picture(&call.with(|call| call.state.primitive_topology = topology));
     assert!(plain.contains('1'));
     plain
 }

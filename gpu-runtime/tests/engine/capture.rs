@@ -16,7 +16,9 @@ fn numbering(qualifier: &str) -> Shader {
 
 fn numbered(vertex: &Shader, topology: Topology, count: u32) -> Call {
     let call = Call::new(&Shaders::flat(), [1, 1], &[]).staged(vertex.clone());
-    call.with(|call| (call.state.topology, call.state.rasterizer_discard, call.count) = (topology, true, count))
+    call.with(|call| {
+        (call.state.primitive_topology, call.state.rasterizer_discard_enable, call.count) = (topology, true, count)
+    })
 }
 
 /// Runs a draw twice under one capture, and gives what it has counted and the offsets that it has reached.
@@ -148,7 +150,7 @@ fn strips_with_adjacency_find_their_neighbours_across_chunks_and_restarts() {
     }
     let call =
         numbered(&numbering(""), Topology::TRIANGLE_STRIP_WITH_ADJACENCY, 0).staged(geometry).indexed(&indices, 4);
-    let found = Gpu::new().captured(call.with(|call| call.state.primitive_restart = true), expected.len() + 7);
+    let found = Gpu::new().captured(call.with(|call| call.state.primitive_restart_enable = true), expected.len() + 7);
     assert_same(&found, &expected, "vertices");
 }
 

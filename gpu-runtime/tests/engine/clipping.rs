@@ -35,7 +35,7 @@ fn a_primitive_is_culled_only_if_one_distance_is_negative_at_every_vertex() {
             };
             drawn(
                 Call::new(&shaders, SIZE, &(0..count).map(corner).collect::<Vec<_>>())
-                    .with(|c| c.state.topology = topology),
+                    .with(|c| c.state.primitive_topology = topology),
             )
         };
         let (whole, all) = (draw(0), (1 << count) - 1);
@@ -56,7 +56,7 @@ fn depth_clips_and_clamps_independently_from_either_near_plane() {
     for case in 0..8 {
         let [clips, clamps, from_minus_one] = [1, 2, 4].map(|bit| case & bit != 0);
         let mut call = Call::new(&Shaders::flat(), SIZE, &corners).depth_tested(vk::CompareOp::ALWAYS);
-        (call.state.depth_clip, call.state.depth_clamp, call.state.negative_one_to_one) =
+        (call.state.depth_clip_enable, call.state.depth_clamp_enable, call.state.depth_clip_negative_one_to_one) =
             (Some(clips), clamps, from_minus_one);
         (call.values.viewport.min_depth, call.values.viewport.max_depth) = (0.25, 0.5);
         let depth = Image::new(D32, SIZE, 1);

@@ -44,7 +44,7 @@ fn assert_fans_cover_once(radii: std::ops::Range<f64>) {
         }));
         vertices.push(vertices[1]);
         let mut call = Call::new(&shaders, VIEWPORT, &vertices);
-        call.state.topology = vk::PrimitiveTopology::TRIANGLE_FAN;
+        call.state.primitive_topology = vk::PrimitiveTopology::TRIANGLE_FAN;
         let counts = drawn(&mut gpu, samples, call);
         assert_same(&counts, &vec![1.0; counts.len()], format!("fan {case} of radius {:e}", scale.exp()));
     }

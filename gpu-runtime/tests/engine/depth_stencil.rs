@@ -178,7 +178,7 @@ fn depth_bias_adds_its_slope_and_constant_up_to_its_clamp() {
             (0.0, -9.0, 0.01),
         ] {
             let mut call = slope(0.5, 0.75);
-            (call.state.depth_bias, call.values.depth_bias) =
+            (call.state.depth_bias_enable, call.values.depth_bias) =
                 (true, DepthBias { constant, clamp, slope: slope_factor });
             let bias = units.map(|exponent| {
                 match f64::from(constant) * 2f64.powi(exponent) + f64::from(slope_factor) * 0.25 / 70.0 {
@@ -206,7 +206,8 @@ fn the_viewport_maps_depth_and_clips_or_clamps_it() {
         [(0.0, 1.0, false), (0.25, 0.5, false), (0.75, 0.25, false), (0.25, 0.5, true), (0.75, 0.25, true)]
     {
         let mut call = slope(-0.7, 2.1);
-        (call.values.viewport, call.state.depth_clamp) = (call.values.viewport.min_depth(near).max_depth(far), clamps);
+        (call.values.viewport, call.state.depth_clamp_enable) =
+            (call.values.viewport.min_depth(near).max_depth(far), clamps);
         for ([x, _], found) in pixels(SIZE).zip(drawn_depths(&mut gpu, D32, call)) {
             let z = -0.7 + 2.8 * (x as f32 + 0.5) / 70.0;
             let mapped = near + (far - near) * z.clamp(0.0, 1.0);

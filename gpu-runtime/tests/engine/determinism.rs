@@ -60,11 +60,11 @@ fn random_call(rng: &mut SmallRng, shaders: &[Shaders], counter: &Arc<AtomicU64>
         3 => state.colors[0].write_mask = vk::ColorComponentFlags::G,
         4 => state.depth_stencil.depth_write = false,
         5 => state.depth_stencil.depth_test = None,
-        6 => state.alpha_to_coverage = true,
+        6 => state.alpha_to_coverage_enable = true,
         7 => state.sample_mask = 0b1011,
-        8 => (state.depth_bias, state.depth_clamp) = (true, true),
+        8 => (state.depth_bias_enable, state.depth_clamp_enable) = (true, true),
         9 => state.cull_mode = vk::CullModeFlags::BACK,
-        10 => state.topology = vk::PrimitiveTopology::LINE_LIST,
+        10 => state.primitive_topology = vk::PrimitiveTopology::LINE_LIST,
         11 | 12 => {
             let face = StencilFace {
                 compare: Op::GREATER,
@@ -112,13 +112,17 @@ fn ornate(rng: &mut SmallRng, shaders: &[Shaders], counter: &Arc<AtomicU64>) -> 
     for _ in 0..10 {
         let mut call = random_call(rng, shaders, counter);
         let (state, mut sometimes) = (&mut call.state, || rng.random_ratio(1, 4));
-        [state.provoking_last, state.negative_one_to_one, state.line_stipple, state.alpha_to_one] =
-            from_fn(|_| sometimes());
-        (state.depth_stencil.depth_bounds, state.depth_clip) = (sometimes(), sometimes().then_some(false));
+        [
+            state.provoking_last,
+            state.depth_clip_negative_one_to_one,
+            state.line_stipple_enable,
+            state.alpha_to_one_enable,
+        ] = from_fn(|_| sometimes());
+        (state.depth_stencil.depth_bounds, state.depth_clip_enable) = (sometimes(), sometimes().then_some(false));
         (state.shaded_samples, state.logic_op) = (sometimes().then_some(2), sometimes().then_some(vk::LogicOp::XOR));
         state.polygon_mode =
             *[PolygonMode::FILL, PolygonMode::FILL, PolygonMode::LINE, PolygonMode::POINT].choose(rng).unwrap();
-        state.line_mode = Mode::from_raw(rng.random_range(0..4));
+        state.line_rasterization_mode = Mode::from_raw(rng.random_range(0..4));
         (call.values.line_width, call.values.line_stipple, call.values.depth_bounds) = (3.0, [2, 0xf1b3], [0.3, 1.0]);
         let outputs = [Output::Layer, Output::ViewportIndex, Output::ClipDistance(1), Output::CullDistance(0)];
         let outputs: Vec<_> = outputs.into_iter().zip(0..).filter(|_| rng.random_ratio(1, 3)).collect();

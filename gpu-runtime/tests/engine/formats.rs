@@ -144,7 +144,7 @@ fn every_format_is_fetched_as_a_vertex_attribute() {
         let (mut call, image) = (Call::new(&shaders, SIZE, &[]), Image::new(wide(&codec), SIZE, 1));
         let stride = codec.bytes as u32;
         call.state.attributes = vec![VertexAttribute { format: format(vk), stride, ..call.state.attributes[0] }];
-        (call.state.topology, call.buffers[0], call.count) =
+        (call.state.primitive_topology, call.buffers[0], call.count) =
             (vk::PrimitiveTopology::POINT_LIST, buffer(&stored), TEXELS as u32);
         gpu.paint(&image, [call]);
         assert_read(vk, &codec, &stored, &image.read());

@@ -58,7 +58,7 @@ fn post_depth_coverage_leaves_out_the_samples_that_failed() {
                 .binding(&[storage(mask)])
         };
         let calls = [call(0.2).with(|call| call.state.sample_mask = 0b0101), call(0.5)];
-        let calls = calls.map(|call| call.with(|call| call.state.samples = 4));
+        let calls = calls.map(|call| call.with(|call| call.state.rasterization_samples = 4));
         Gpu::new().render(&pass(&[], Some(depth.cleared([1.0; 4])), None), calls);
         assert_eq!(read::<u32>(mask), [expected], "{mode}");
     }
@@ -73,7 +73,9 @@ fn draw_shifted(gpu: &mut Gpu, promise: &str, shift: f32, op: CompareOp, samples
         void main() {{ color = number; gl_FragDepth = gl_FragCoord.z + (int(gl_FragCoord.x) % 2) * {shift:?}; }}"
     ));
     let (color, depth) = (Image::new(R32F, SIZE, samples), Image::new(D32, SIZE, samples));
-    let call = Call::new(&shaders, SIZE, &scattered(1, 400)).depth_tested(op).with(|call| call.state.samples = samples);
+    let call = Call::new(&shaders, SIZE, &scattered(1, 400))
+        .depth_tested(op)
+        .with(|call| call.state.rasterization_samples = samples);
     let farthest = if op == CompareOp::GREATER { 0.0 } else { 1.0 };
     gpu.render(&pass(&[color.cleared([0.0; 4])], Some(depth.cleared([farthest; 4])), None), [call]);
     (color.read(), depth.read())
@@ -131,7 +133,7 @@ fn every_interlock_runs_overlapping_fragments_one_by_one_in_order() {
             let call = |vertices, hashes| {
                 Call::new(&shaders, SIZE, vertices)
                     .binding(&[storage(hashes)])
-                    .with(|call| call.state.samples = samples)
+                    .with(|call| call.state.rasterization_samples = samples)
             };
             gpu.paint(&image, [call(&vertices, together)]);
             let single = call(&vertices, apart);

@@ -35,7 +35,7 @@ fn patches(count: u32, modes: &str, level: &str) -> Call {
     );
     let call = showing_color().staged(glsl(Stage::TessellationControl, &control));
     call.staged(glsl(Stage::TessellationEvaluation, &evaluation)).with(|call| {
-        (call.state.topology, call.state.patch_control_points) = (vk::PrimitiveTopology::PATCH_LIST, 2);
+        (call.state.primitive_topology, call.state.patch_control_points) = (vk::PrimitiveTopology::PATCH_LIST, 2);
         call.count = 2 * count;
     })
 }
@@ -142,7 +142,7 @@ fn a_draw_that_would_take_hours_ends_when_the_engine_is_stopped() {
 
 #[test]
 fn threads_the_cap_the_interpreter_and_plain_paths_change_no_bit_of_any_stage() {
-    let stippled = |call: &mut Call| (call.state.line_stipple, call.values.line_stipple) = (true, [1, 0x3b5d]);
+    let stippled = |call: &mut Call| (call.state.line_stipple_enable, call.values.line_stipple) = (true, [1, 0x3b5d]);
     let plain = Call::new(&Shaders::flat(), SIZE, &rectangle(SIZE, rect(9, 9, 70, 50), 0.0, [0.1; 4])).adding();
     let calls = [
         patches(2, "quads, fractional_even_spacing", "40.0 + 30.0 * n[i]"),

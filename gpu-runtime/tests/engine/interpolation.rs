@@ -18,7 +18,7 @@ fn assert_interpolates(triangles: &[[Vertex; 3]], depth_clamp: bool) -> usize {
     let images = [(); 4].map(|()| Image::new(RGBA32F, SIZE, 1));
     for triangle in triangles {
         let mut call = Call::new(&shaders, SIZE, triangle);
-        (call.state.colors, call.state.depth_clamp) = (vec![OVERWRITE; 4], depth_clamp);
+        (call.state.colors, call.state.depth_clamp_enable) = (vec![OVERWRITE; 4], depth_clamp);
         gpu.render(&pass(&images.each_ref().map(|image| image.cleared([-1.0; 4])), None, None), [call]);
         let [color, linear, flat, position] = images.each_ref().map(Image::read::<[f32; 4]>);
         for (i, pixel) in pixels(SIZE).enumerate() {

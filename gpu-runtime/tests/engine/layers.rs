@@ -22,7 +22,7 @@ fn each_layer_gets_its_primitives_in_order() {
         };
         let vertices: Vec<_> = (0..2500 * corners).map(&mut corner).collect();
         let call = |shaders: &Shaders, vertices: &[Vertex]| {
-            Call::new(shaders, SIZE, vertices).with(|call| call.state.topology = topology)
+            Call::new(shaders, SIZE, vertices).with(|call| call.state.primitive_topology = topology)
         };
         let image = layered(3, 1);
         gpu.paint(&image, [call(&shaders.clone().routing(&[(Output::Layer, 0)]), &vertices)]);
@@ -122,7 +122,7 @@ fn each_draw_of_a_pass_without_attachments_has_its_own_samples() {
     let counters = [8, 1, 4, 2].map(|samples| (samples, Arc::new(AtomicU64::new(0))));
     let call = |(samples, counter): &(u32, Arc<AtomicU64>)| {
         let mut call = Call::new(&shaders, SIZE, &whole_screen(0.0, [2.0; 4]));
-        (call.state.samples, call.occlusion) = (*samples, Some(counter.clone()));
+        (call.state.rasterization_samples, call.occlusion) = (*samples, Some(counter.clone()));
         call
     };
     Gpu::new().render(&Pass { area: rect(0, 0, 80, 70), layers: 3, ..Default::default() }, counters.iter().map(call));

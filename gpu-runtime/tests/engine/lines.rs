@@ -16,7 +16,8 @@ fn drawn(gpu: &mut Gpu, samples: u32, call: Call) -> Vec<[f32; 4]> {
 fn strip(points: &[[f64; 2]], mode: Mode, width: f32) -> Call {
     let vertices: Vec<_> = points.iter().map(|&at| vertex(SIZE, at, 0.0, [1.0; 4])).collect();
     let mut call = Call::new(&Shaders::flat(), SIZE, &vertices);
-    (call.state.topology, call.state.line_mode, call.values.line_width) = (Topology::LINE_STRIP, mode, width);
+    (call.state.primitive_topology, call.state.line_rasterization_mode, call.values.line_width) =
+        (Topology::LINE_STRIP, mode, width);
     call
 }
 
@@ -99,7 +100,7 @@ fn the_pattern_runs_on_along_a_strip_and_starts_anew_with_the_next() {
         let points: Vec<_> =
             points.iter().map(|&[x, y]| [x, y + if mode == Mode::BRESENHAM { 0.25 } else { 0.0 }]).collect();
         let mut call = strip(&points, mode, 1.0).indexed(&indices, 4);
-        (call.state.line_stipple, call.state.primitive_restart, call.values.line_stipple) =
+        (call.state.line_stipple_enable, call.state.primitive_restart_enable, call.values.line_stipple) =
             (true, true, [factor, pattern]);
         // Under the small cap, the strip also spans rounds.
         for (threads, cap) in [(1, 24 << 20), (4, 24 << 20), (3, 1 << 20)] {
@@ -128,8 +129,9 @@ fn an_outlined_triangle_is_its_edges_or_corners_with_its_face_and_its_flat_value
         (PolygonMode::LINE, Topology::LINE_STRIP, &[0, 1, 2, 0][..]),
         (PolygonMode::POINT, Topology::POINT_LIST, &[0, 1, 2]),
     ] {
-        let plain =
-            Call::new(&shaders, SIZE, &colored(|_| 2.0)).indexed(indices, 4).with(|c| c.state.topology = topology);
+        let plain = Call::new(&shaders, SIZE, &colored(|_| 2.0))
+            .indexed(indices, 4)
+            .with(|c| c.state.primitive_topology = topology);
         let mut expected = drawn(&mut gpu, 1, plain);
         // The corners run clockwise, which is the back.
         expected.iter_mut().for_each(|pixel| pixel[3] = 0.0);
@@ -145,7 +147,7 @@ fn the_edges_of_a_polygon_are_biased_by_its_slope() {
     let corners =
         [([8.0, 8.5], 0.25), ([56.0, 8.5], 0.25), ([8.0, 40.5], 0.75)].map(|(at, z)| vertex(SIZE, at, z, [0.0; 4]));
     let mut call = Call::new(&Shaders::showing(&[Builtin::FragCoord(2)]), SIZE, &corners);
-    (call.state.polygon_mode, call.state.depth_bias) = (PolygonMode::LINE, true);
+    (call.state.polygon_mode, call.state.depth_bias_enable) = (PolygonMode::LINE, true);
     call.values.depth_bias = DepthBias { slope: 2.0, ..Default::default() };
     assert_eq!(drawn(&mut Gpu::new(), 1, call)[8 * 64 + 30], [1.0, 0.25 + 2.0 * 0.5 / 32.0, 0.0, 0.0]);
 }

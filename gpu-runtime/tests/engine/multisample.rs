@@ -55,8 +55,8 @@ fn the_pipelines_mask_and_the_shaders_both_limit_coverage() {
 fn alpha_covers_its_share_of_the_samples() {
     let shaders = Shaders::color("vec4f(1.0, 1.0, 1.0, (floor(in.position.x) - 4.0) / 24.0)");
     for samples in [1, 4] {
-        let call =
-            Call::new(&shaders, SIZE, &whole_screen(0.5, [1.0; 4])).with(|call| call.state.alpha_to_coverage = true);
+        let call = Call::new(&shaders, SIZE, &whole_screen(0.5, [1.0; 4]))
+            .with(|call| call.state.alpha_to_coverage_enable = true);
         for ([x, _], mask) in pixels(SIZE).zip(covered(&mut Gpu::new(), samples, call)) {
             let share = ((x as f32 - 4.0) / 24.0).clamp(0.0, 1.0) * samples as f32;
             assert!((mask.count_ones() as f32 - share).abs() < 1.0, "{mask:b} for {share} samples");
@@ -70,7 +70,8 @@ fn every_quad_covers_exactly_its_share_at_any_sample_count() {
     for samples in [1, 2, 4, 8] {
         for quarters in 0..=4 {
             let triangle = whole_screen(0.5, [1.0, 1.0, 1.0, quarters as f32 / 4.0]);
-            let call = Call::new(&Shaders::flat(), SIZE, &triangle).with(|call| call.state.alpha_to_coverage = true);
+            let call =
+                Call::new(&Shaders::flat(), SIZE, &triangle).with(|call| call.state.alpha_to_coverage_enable = true);
             let masks = covered(&mut gpu, samples, call);
             for [x, y] in pixels(SIZE.map(|side| side - 1)) {
                 let quad = pixels([2, 2]).map(|[right, down]| masks[((y + down) * SIZE[0] + x + right) as usize]);
@@ -84,7 +85,8 @@ fn every_quad_covers_exactly_its_share_at_any_sample_count() {
 fn an_integer_alpha_leaves_coverage_alone() {
     let shaders =
         Shaders::fragment("@fragment fn fragment(in: In) -> @location(0) vec4u { return vec4u(7, 7, 7, 0); }");
-    let call = Call::new(&shaders, SIZE, &whole_screen(0.5, [1.0; 4])).with(|call| call.state.alpha_to_coverage = true);
+    let call =
+        Call::new(&shaders, SIZE, &whole_screen(0.5, [1.0; 4])).with(|call| call.state.alpha_to_coverage_enable = true);
     let image = Image::new(vk::Format::R32_UINT, SIZE, 1);
     Gpu::new().paint(&image, [call]);
     assert!(image.read::<u32>().iter().all(|&red| red == 7));

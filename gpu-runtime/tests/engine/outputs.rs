@@ -41,7 +41,7 @@ fn the_second_colour_is_a_factor_and_its_alpha_can_become_one() {
         writing(outputs).with(|c| c.state.colors = vec![blended(Factor::SRC1_COLOR, Factor::ONE_MINUS_SRC1_ALPHA)]);
     for (alpha_to_one, expected) in [(false, [8.0, 6.0, 5.0, 10.0]), (true, [4.0, 2.0, 1.0, 1.0])] {
         let image = Image::new(RGBA32F, SIZE, 1);
-        let call = call.clone().with(|call| call.state.alpha_to_one = alpha_to_one);
+        let call = call.clone().with(|call| call.state.alpha_to_one_enable = alpha_to_one);
         Gpu::new().render(&pass(&[image.cleared([16.0; 4])], None, None), [call]);
         assert_eq!(image.read::<[f32; 4]>(), [expected; 4]);
     }

@@ -114,7 +114,7 @@ fn instances_that_share_batches_draw_what_they_would_alone() {
         [vk::PrimitiveTopology::TRIANGLE_STRIP, vk::PrimitiveTopology::LINE_LIST, vk::PrimitiveTopology::POINT_LIST]
     {
         let mut call = Call::new(&shaders, SIZE, &rectangle(SIZE, rect(3, 2, 9, 7), 0.0, [0.0; 4])[..5]);
-        call.state.topology = topology;
+        call.state.primitive_topology = topology;
         call.buffers[1] = buffer(&steps);
         let step = &mut call.state.attributes[1];
         (step.binding, step.offset, step.stride, step.per_instance, step.divisor) = (1, 0, 16, true, 3);

@@ -209,7 +209,7 @@ fn more_draws_than_one_list_holds_each_keep_their_push_constants() {
         @fragment fn fragment() -> @location(0) vec4f { return vec4f(f32(number)); }",
     );
     let mut call = Call::new(&shaders, [128, 128], &[]).adding();
-    (call.count, call.state.topology) = (1, vk::PrimitiveTopology::POINT_LIST);
+    (call.count, call.state.primitive_topology) = (1, vk::PrimitiveTopology::POINT_LIST);
     let numbered =
         |i: u32| call.clone().with(|call| call.resources.push_constants[..4].copy_from_slice(&i.to_le_bytes()));
     let image = Image::new(R32F, [128, 128], 1);

@@ -49,9 +49,12 @@ fn strips_and_fans_draw_what_their_lists_do_across_chunks_and_restarts() {
             let call =
                 Call::new(&shaders, SIZE, &vertices).adding().with(|c| c.state.cull_mode = vk::CullModeFlags::BACK);
             let mut strip = call.clone().indexed(&[&[7, RESTART, 9], &indices[..]].concat(), index_bytes);
-            (strip.state.topology, strip.state.primitive_restart, strip.first, strip.count) = (topology, true, 3, 4500);
-            let expected =
-                drawn(&mut gpu, [call.indexed(&as_list(topology, &indices), 4).with(|c| c.state.topology = list)]);
+            (strip.state.primitive_topology, strip.state.primitive_restart_enable, strip.first, strip.count) =
+                (topology, true, 3, 4500);
+            let expected = drawn(
+                &mut gpu,
+                [call.indexed(&as_list(topology, &indices), 4).with(|c| c.state.primitive_topology = list)],
+            );
             assert!(expected.iter().any(|pixel| pixel[0] > 10.0));
             assert_same(&drawn(&mut gpu, [strip]), &expected, format!("{topology:?}, {chance}, {place}"));
         }
@@ -108,8 +111,8 @@ fn every_topology_numbers_its_primitives_and_can_take_flat_values_from_their_las
         let mut calls = [Call::new(&numbered, SIZE, &vertices).indexed(&indices, 2), plain].map(Call::adding);
         calls.iter_mut().for_each(|call| call.state.cull_mode = vk::CullModeFlags::BACK);
         let state = &mut calls[0].state;
-        (state.topology, state.primitive_restart, state.provoking_last) = (topology, restarts, true);
-        calls[1].state.topology = lists[primitives[0].0.len() - 1];
+        (state.primitive_topology, state.primitive_restart_enable, state.provoking_last) = (topology, restarts, true);
+        calls[1].state.primitive_topology = lists[primitives[0].0.len() - 1];
         let [found, expected] = calls.map(|call| drawn(&mut gpu, [call]));
         assert!(expected.iter().any(|pixel| pixel[0] > 10.0));
         assert_same(&found, &expected, format!("{topology:?}, restarts: {restarts}"));
@@ -134,7 +137,7 @@ fn the_highest_index_is_a_vertex_when_restart_is_off() {
     let mut vertices = vec![[[0.0; 4]; 2]; 253];
     vertices.extend(whole_screen(0.0, [1.0; 4]));
     let mut call = Call::new(&Shaders::flat(), SIZE, &vertices).indexed(&[253, 254, 255], 1);
-    call.state.topology = Topology::TRIANGLE_STRIP;
+    call.state.primitive_topology = Topology::TRIANGLE_STRIP;
     assert!(drawn(&mut Gpu::new(), [call]).iter().all(|&pixel| pixel == [1.0; 4]));
 }
 
@@ -164,7 +167,7 @@ fn indices_offsets_and_instances_reach_the_vertex_shader() {
     call.state.attributes =
         vec![attribute, VertexAttribute { location: 1, binding: 31, stride: 4, per_instance: true, ..attribute }];
     let numbers = buffer(&from_fn::<f32, 400, _>(|i| i as f32));
-    (call.buffers[5], call.buffers[31], call.state.topology) = (numbers, numbers, Topology::POINT_LIST);
+    (call.buffers[5], call.buffers[31], call.state.primitive_topology) = (numbers, numbers, Topology::POINT_LIST);
     (call.first_instance, call.instances) = (9, 101);
     let plain = call.clone().with(|call| (call.first, call.count) = (3, 21));
     let indexed = call.indexed(&[0, 140, 90, 100, 91], 2).with(|c| (c.first, c.count, c.vertex_offset) = (1, 4, -30));
@@ -188,7 +191,7 @@ fn a_vertex_shader_with_effects_runs_only_for_the_indices_given() {
     for discard in [false, true] {
         let seen = buffer(&[0u32; 9]);
         let call = Call::new(&shaders, SIZE, &[]).indexed(&[1, 2, 4, 4, 7, 2], 2).binding(&[storage(seen)]);
-        drawn(&mut Gpu::new(), [call.with(|call| call.state.rasterizer_discard = discard)]);
+        drawn(&mut Gpu::new(), [call.with(|call| call.state.rasterizer_discard_enable = discard)]);
         assert_eq!(read::<u32>(seen), [0, 1, 1, 0, 1, 0, 0, 1, 0]);
     }
 }
@@ -215,7 +218,8 @@ fn a_point_is_a_square_with_coordinates_across_it() {
     for size in [1.0, 2.0, 3.0, 7.5, 64.0, 256.0] {
         let centre: [f64; 2] = from_fn(|_| f64::from(rng.random_range(0..128 * 8)) / 8.0 + 1.0 / 64.0);
         let mut call = Call::new(&shaders, SIZE, &[vertex(SIZE, centre, 0.5, [size as f32; 4])]);
-        (call.state.topology, call.state.cull_mode) = (Topology::POINT_LIST, vk::CullModeFlags::FRONT_AND_BACK);
+        (call.state.primitive_topology, call.state.cull_mode) =
+            (Topology::POINT_LIST, vk::CullModeFlags::FRONT_AND_BACK);
         for (pixel, found) in pixels(SIZE).zip(drawn(&mut gpu, [call.adding()])) {
             let at = [0, 1].map(|axis| 0.5 + (f64::from(pixel[axis]) + 0.5 - centre[axis]) / size);
             let expected = if at.iter().all(|c| (0.0..1.0).contains(c)) { [at[0], at[1], 0.0, 1.0] } else { [0.0; 4] };
@@ -228,13 +232,14 @@ fn a_point_is_a_square_with_coordinates_across_it() {
 #[test]
 fn a_point_outside_the_depth_range_is_dropped() {
     let points = [-0.1, 0.0, 1.0, 1.1].map(|z| vertex(SIZE, [9.5, 9.5], z, [1.0; 4]));
-    let call = Call::new(&Shaders::flat(), SIZE, &points).adding().with(|c| c.state.topology = Topology::POINT_LIST);
+    let call =
+        Call::new(&Shaders::flat(), SIZE, &points).adding().with(|c| c.state.primitive_topology = Topology::POINT_LIST);
     assert_eq!(drawn(&mut Gpu::new(), [call]).iter().map(|pixel| pixel[0]).sum::<f32>(), 2.0);
 }
 
 fn line(ends: [Vertex; 2], width: f32) -> Call {
     let mut call = Call::new(&Shaders::color("vec4f(1.0, in.color.x, in.flat_color.x, 0.0)"), SIZE, &ends).adding();
-    (call.state.topology, call.values.line_width) = (Topology::LINE_LIST, width);
+    (call.state.primitive_topology, call.values.line_width) = (Topology::LINE_LIST, width);
     call
 }
 

@@ -160,7 +160,7 @@ fn wild_positions_and_viewports_stay_inside_the_scissor() {
         let vertices: Vec<Vertex> =
             (0..240).map(|_| [from_fn(|_| *values.choose(&mut rng).unwrap()), [1.0; 4]]).collect();
         let mut call = Call::new(&Shaders::costly_flat(), SIZE, &vertices).depth_tested(vk::CompareOp::LESS_OR_EQUAL);
-        (call.state.topology, call.state.depth_clamp) =
+        (call.state.primitive_topology, call.state.depth_clamp_enable) =
             (vk::PrimitiveTopology::from_raw(case as i32 % 6), case / 12 % 2 == 1);
         (call.values.scissor, call.values.line_width) = (scissor, *values.choose(&mut rng).unwrap());
         if case >= 48 {

@@ -31,7 +31,9 @@ fn patches(vertices: u32, modes: &str, body: &str) -> Call {
     Call::new(&Shaders::flat(), [1, 1], &[])
         .staged(glsl(Stage::TessellationControl, &control))
         .staged(glsl(Stage::TessellationEvaluation, &evaluation))
-        .with(|call| (call.state.topology, call.state.patch_control_points) = (vk::PrimitiveTopology::PATCH_LIST, 1))
+        .with(|call| {
+            (call.state.primitive_topology, call.state.patch_control_points) = (vk::PrimitiveTopology::PATCH_LIST, 1)
+        })
 }
 
 fn leveled(call: &Call, levels: &[Levels]) -> Call {

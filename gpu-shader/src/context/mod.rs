@@ -3,6 +3,7 @@
 mod cache;
 mod heat;
 mod label;
+mod linking;
 mod runner;
 mod table;
 

@@ -114,7 +114,7 @@ impl Context {
         make: impl Fn(&Options) -> Result<R>,
     ) -> Result<Arc<R>> {
         cache.get((shader.clone(), key.clone(), classes.clone()), || {
-            crate::room::require_to_link(shader, classes)?;
+            crate::context::linking::require_to_link(shader, classes)?;
             let options = Options { pipeline: Some(pipeline.to_string()), ..self.options.clone() };
             let mut made = None;
             self.supervisor.compile(pipeline, shader, &mut || made = Some(make(&options)));

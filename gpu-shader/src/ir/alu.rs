@@ -3,7 +3,7 @@
 //!
 //! NaNs follow one rule on every host: a result is the first NaN operand made quiet, or else the default NaN.
 
-use super::{Builder, LANES, Lanes, Op, Operand, Value};
+use super::{LANES, Lanes};
 use half::f16;
 use std::array::from_fn;
 
@@ -55,8 +55,6 @@ macro_rules! operations {
             pub const ALL: &[Self] = &[$(Self::$name),+];
             operations!(@eval $args $($name => $eval,)+);
         }
-
-        impl Builder { $(operations!(@method $(#[$doc])* $kind $name $method $args);)+ }
     };
     (@eval ($($arg:ident),+) $($rest:tt)+) => { operations!(@body ($($arg),+) [$($arg),+] $($rest)+); };
     (@body ($($arg:ident),+) $pattern:tt $($name:ident => $eval:expr,)+) => {
@@ -69,137 +67,139 @@ macro_rules! operations {
             }
         }
     };
-    (@method $(#[$doc:meta])* $kind:ident $name:ident $method:ident ($($arg:ident),+)) => {
-        $(#[$doc])*
-        pub fn $method(&self, $($arg: impl Operand),+) -> Value {
-            self.emit(Op::$kind($kind::$name), &[$($arg.value(self)),+])
+}
+
+/// Hands each table to the macro `$take`.
+macro_rules! tables {
+    ($take:ident) => {
+        $take! {
+            /// An operation on one word.
+            Unary (x) {
+                /// The mask of the lanes whose top bit is set.
+                IsNegative is_negative => mask((x as i32) < 0),
+                /// A word of all ones where the mask holds, and zero elsewhere.
+                MaskToWord mask_to_word => x,
+                /// The square root, correctly rounded.
+                Sqrt sqrt => float(f(x).sqrt(), [x]),
+                /// Rounds down.
+                Floor floor => float(f(x).floor(), [x]),
+                /// Rounds up.
+                Ceil ceil => float(f(x).ceil(), [x]),
+                /// Rounds toward zero.
+                Trunc trunc => float(f(x).trunc(), [x]),
+                /// Rounds to the nearest whole number, ties to even.
+                Round round => float(f(x).round_ties_even(), [x]),
+                /// Float to signed integer, toward zero; `i32::MIN` if it does not fit.
+                TruncToInt trunc_to_int => to_int(f(x).trunc()),
+                /// Float to signed integer, ties to even; `i32::MIN` if it does not fit.
+                RoundToInt round_to_int => to_int(f(x).round_ties_even()),
+                /// Signed integer to float.
+                IntToFloat int_to_float => (x as i32 as f32).to_bits(),
+                /// The half in the low 16 bits, as a float.
+                HalfToFloat half_to_float => f16::from_bits(x as u16).to_f32_const().to_bits(),
+                /// Float to half, ties to even, with zeros above.
+                FloatToHalf float_to_half => f16::from_f32_const(f(x)).to_bits().into(),
+                /// The nearest half, ties to even, as a float.
+                RoundToHalf round_to_half => f16::from_f32_const(f(x)).to_f32_const().to_bits(),
+                /// The float, or the zero of its sign if it is denormal.
+                FlushDenormal flush_denormal => if f(x).is_subnormal() { x & 1 << 31 } else { x },
+            }
+        }
+
+        $take! {
+            /// An operation on two words.
+            Binary (x, y) {
+                /// `x + y`.
+                FAdd fadd => float(f(x) + f(y), [x, y]),
+                /// `x - y`.
+                FSub fsub => float(f(x) - f(y), [x, y]),
+                /// `x * y`.
+                FMul fmul => float(f(x) * f(y), [x, y]),
+                /// `x / y`, correctly rounded.
+                FDiv fdiv => float(f(x) / f(y), [x, y]),
+                /// `x` if it is less than `y`, else `y`: so `y` if either is NaN.
+                FMin fmin => if f(x) < f(y) { x } else { y },
+                /// `x` if it is greater than `y`, else `y`: so `y` if either is NaN.
+                FMax fmax => if f(x) > f(y) { x } else { y },
+                /// `x == y`; false for NaN.
+                FEq feq => mask(f(x) == f(y)),
+                /// `x != y`; true for NaN.
+                FNe fne => mask(f(x) != f(y)),
+                /// `x < y`; false for NaN.
+                FLt flt => mask(f(x) < f(y)),
+                /// `x <= y`; false for NaN.
+                FLe fle => mask(f(x) <= f(y)),
+                /// Wrapping `x + y`.
+                IAdd iadd => x.wrapping_add(y),
+                /// Wrapping `x - y`.
+                ISub isub => x.wrapping_sub(y),
+                /// Wrapping `x * y`.
+                IMul imul => x.wrapping_mul(y),
+                /// The high word of the unsigned product.
+                UMulHigh umul_high => ((u64::from(x) * u64::from(y)) >> 32) as u32,
+                /// `x & y`.
+                And and => x & y,
+                /// `!x & y`.
+                AndNot and_not => !x & y,
+                /// `x | y`.
+                Or or => x | y,
+                /// `x ^ y`.
+                Xor xor => x ^ y,
+                /// `x << y % 32`.
+                Shl shl => x.wrapping_shl(y),
+                /// Unsigned `x >> y % 32`.
+                Shr shr => x.wrapping_shr(y),
+                /// Signed `x >> y % 32`.
+                Sar sar => (x as i32).wrapping_shr(y) as u32,
+                /// The signed minimum.
+                SMin smin => (x as i32).min(y as i32) as u32,
+                /// The signed maximum.
+                SMax smax => (x as i32).max(y as i32) as u32,
+                /// The unsigned minimum.
+                UMin umin => x.min(y),
+                /// The unsigned maximum.
+                UMax umax => x.max(y),
+                /// `x == y`.
+                IEq ieq => mask(x == y),
+                /// Signed `x < y`.
+                SLt slt => mask((x as i32) < y as i32),
+                /// Unsigned `x < y`.
+                ULt ult => mask(x < y),
+                /// Wrapping sums of the 16-bit halves.
+                Add16 add16 => halves(x, y, u16::wrapping_add),
+                /// Wrapping differences of the 16-bit halves.
+                Sub16 sub16 => halves(x, y, u16::wrapping_sub),
+                /// Unsigned differences of the 16-bit halves, or zero where they would be negative.
+                Excess16 excess16 => halves(x, y, u16::saturating_sub),
+                /// Wrapping products of the 16-bit halves.
+                Mul16 mul16 => halves(x, y, u16::wrapping_mul),
+                /// Signed products of the 16-bit halves over 2^15, rounded.
+                MulFraction16 mul_fraction16 => halves(x, y, |x, y| ((signed_product(x, y) + 0x4000) >> 15) as u16),
+                /// The sum of the signed products of the 16-bit halves.
+                Dot16 dot16 => signed_product(x as u16, y as u16).wrapping_add(signed_product((x >> 16) as u16, (y >> 16) as u16)) as u32,
+                /// In each half, the saturated sum of the products of the unsigned bytes of `x` and the signed ones of `y`.
+                Dot8 dot8 => halves(x, y, dot_of_bytes),
+                /// Each byte of `y` picks byte 0 to 3 of `x`, or zero if its top bit is set.
+                PickBytes pick_bytes => u32::from_le_bytes(y.to_le_bytes().map(|i| if i < 0x80 { x.to_le_bytes()[usize::from(i & 3)] } else { 0 })),
+            }
+        }
+
+        $take! {
+            /// A product and a sum with one rounding.
+            Fused (x, y, z) {
+                /// `x * y + z`.
+                MulAdd mul_add => float(f(x).mul_add(f(y), f(z)), [x, y, z]),
+                /// `x * y - z`.
+                MulSub mul_sub => float(f(x).mul_add(f(y), -f(z)), [x, y, z]),
+                /// `z - x * y`.
+                NegMulAdd neg_mul_add => float((-f(x)).mul_add(f(y), f(z)), [x, y, z]),
+            }
         }
     };
 }
 
-operations! {
-    /// An operation on one word.
-    Unary (x) {
-        /// The mask of the lanes whose top bit is set.
-        IsNegative is_negative => mask((x as i32) < 0),
-        /// A word of all ones where the mask holds, and zero elsewhere.
-        MaskToWord mask_to_word => x,
-        /// The square root, correctly rounded.
-        Sqrt sqrt => float(f(x).sqrt(), [x]),
-        /// Rounds down.
-        Floor floor => float(f(x).floor(), [x]),
-        /// Rounds up.
-        Ceil ceil => float(f(x).ceil(), [x]),
-        /// Rounds toward zero.
-        Trunc trunc => float(f(x).trunc(), [x]),
-        /// Rounds to the nearest whole number, ties to even.
-        Round round => float(f(x).round_ties_even(), [x]),
-        /// Float to signed integer, toward zero; `i32::MIN` if it does not fit.
-        TruncToInt trunc_to_int => to_int(f(x).trunc()),
-        /// Float to signed integer, ties to even; `i32::MIN` if it does not fit.
-        RoundToInt round_to_int => to_int(f(x).round_ties_even()),
-        /// Signed integer to float.
-        IntToFloat int_to_float => (x as i32 as f32).to_bits(),
-        /// The half in the low 16 bits, as a float.
-        HalfToFloat half_to_float => f16::from_bits(x as u16).to_f32_const().to_bits(),
-        /// Float to half, ties to even, with zeros above.
-        FloatToHalf float_to_half => f16::from_f32_const(f(x)).to_bits().into(),
-        /// The nearest half, ties to even, as a float.
-        RoundToHalf round_to_half => f16::from_f32_const(f(x)).to_f32_const().to_bits(),
-        /// The float, or the zero of its sign if it is denormal.
-        FlushDenormal flush_denormal => if f(x).is_subnormal() { x & 1 << 31 } else { x },
-    }
-}
-
-operations! {
-    /// An operation on two words.
-    Binary (x, y) {
-        /// `x + y`.
-        FAdd fadd => float(f(x) + f(y), [x, y]),
-        /// `x - y`.
-        FSub fsub => float(f(x) - f(y), [x, y]),
-        /// `x * y`.
-        FMul fmul => float(f(x) * f(y), [x, y]),
-        /// `x / y`, correctly rounded.
-        FDiv fdiv => float(f(x) / f(y), [x, y]),
-        /// `x` if it is less than `y`, else `y`: so `y` if either is NaN.
-        FMin fmin => if f(x) < f(y) { x } else { y },
-        /// `x` if it is greater than `y`, else `y`: so `y` if either is NaN.
-        FMax fmax => if f(x) > f(y) { x } else { y },
-        /// `x == y`; false for NaN.
-        FEq feq => mask(f(x) == f(y)),
-        /// `x != y`; true for NaN.
-        FNe fne => mask(f(x) != f(y)),
-        /// `x < y`; false for NaN.
-        FLt flt => mask(f(x) < f(y)),
-        /// `x <= y`; false for NaN.
-        FLe fle => mask(f(x) <= f(y)),
-        /// Wrapping `x + y`.
-        IAdd iadd => x.wrapping_add(y),
-        /// Wrapping `x - y`.
-        ISub isub => x.wrapping_sub(y),
-        /// Wrapping `x * y`.
-        IMul imul => x.wrapping_mul(y),
-        /// The high word of the unsigned product.
-        UMulHigh umul_high => ((u64::from(x) * u64::from(y)) >> 32) as u32,
-        /// `x & y`.
-        And and => x & y,
-        /// `!x & y`.
-        AndNot and_not => !x & y,
-        /// `x | y`.
-        Or or => x | y,
-        /// `x ^ y`.
-        Xor xor => x ^ y,
-        /// `x << y % 32`.
-        Shl shl => x.wrapping_shl(y),
-        /// Unsigned `x >> y % 32`.
-        Shr shr => x.wrapping_shr(y),
-        /// Signed `x >> y % 32`.
-        Sar sar => (x as i32).wrapping_shr(y) as u32,
-        /// The signed minimum.
-        SMin smin => (x as i32).min(y as i32) as u32,
-        /// The signed maximum.
-        SMax smax => (x as i32).max(y as i32) as u32,
-        /// The unsigned minimum.
-        UMin umin => x.min(y),
-        /// The unsigned maximum.
-        UMax umax => x.max(y),
-        /// `x == y`.
-        IEq ieq => mask(x == y),
-        /// Signed `x < y`.
-        SLt slt => mask((x as i32) < y as i32),
-        /// Unsigned `x < y`.
-        ULt ult => mask(x < y),
-        /// Wrapping sums of the 16-bit halves.
-        Add16 add16 => halves(x, y, u16::wrapping_add),
-        /// Wrapping differences of the 16-bit halves.
-        Sub16 sub16 => halves(x, y, u16::wrapping_sub),
-        /// Unsigned differences of the 16-bit halves, or zero where they would be negative.
-        Excess16 excess16 => halves(x, y, u16::saturating_sub),
-        /// Wrapping products of the 16-bit halves.
-        Mul16 mul16 => halves(x, y, u16::wrapping_mul),
-        /// Signed products of the 16-bit halves over 2^15, rounded.
-        MulFraction16 mul_fraction16 => halves(x, y, |x, y| ((signed_product(x, y) + 0x4000) >> 15) as u16),
-        /// The sum of the signed products of the 16-bit halves.
-        Dot16 dot16 => signed_product(x as u16, y as u16).wrapping_add(signed_product((x >> 16) as u16, (y >> 16) as u16)) as u32,
-        /// In each half, the saturated sum of the products of the unsigned bytes of `x` and the signed ones of `y`.
-        Dot8 dot8 => halves(x, y, dot_of_bytes),
-        /// Each byte of `y` picks byte 0 to 3 of `x`, or zero if its top bit is set.
-        PickBytes pick_bytes => u32::from_le_bytes(y.to_le_bytes().map(|i| if i < 0x80 { x.to_le_bytes()[usize::from(i & 3)] } else { 0 })),
-    }
-}
-
-operations! {
-    /// A product and a sum with one rounding.
-    Fused (x, y, z) {
-        /// `x * y + z`.
-        MulAdd mul_add => float(f(x).mul_add(f(y), f(z)), [x, y, z]),
-        /// `x * y - z`.
-        MulSub mul_sub => float(f(x).mul_add(f(y), -f(z)), [x, y, z]),
-        /// `z - x * y`.
-        NegMulAdd neg_mul_add => float((-f(x)).mul_add(f(y), f(z)), [x, y, z]),
-    }
-}
+tables!(operations);
+pub(super) use tables;
 
 impl Binary {
     /// Whether the operands may be swapped, which at most changes which of two NaNs comes out.

@@ -4,7 +4,7 @@
 //! all ones or zero, and a word that is given for a mask holds where it is negative: the builder adds the conversion.
 
 use super::{ALL_LANES, Facts, Family, Function, HostFunction, Inst, LANES, Lanes, Local, Op, QUAD_LANES, ROW_BYTES};
-use super::{Storage, TRUE, Type, Unary, Value, Var, fold};
+use super::{Storage, TRUE, Type, Unary, Value, Var};
 use gpu_core::memory::OVERREAD_BYTES;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -137,35 +137,8 @@ impl Builder {
         self.0.borrow().visible[value.index()]
     }
 
-    /// Adds any instruction, or finds a value that already equals it.
-    pub fn emit(&self, op: Op, args: &[Value]) -> Value {
-        let mut inst = self.typed(op, args);
-        if let Some(simpler) = fold::fold(self, &mut inst) {
-            return simpler;
-        }
-        let state = &mut *self.0.borrow_mut();
-        if op.is_pure() {
-            let next = Value(state.function.insts.len() as u32);
-            let is_same = |known: Value| state.visible[known.index()] && state.function[known] == inst;
-            match state.known.entry(FxBuildHasher.hash_one(&inst)) {
-                Entry::Occupied(known) if is_same(*known.get()) => return *known.get(),
-                entry => _ = entry.insert_entry(next),
-            }
-        }
-        if matches!(op, Op::Else | Op::End) {
-            state.hide_innermost();
-        }
-        let value = state.push(inst);
-        if op.opens() {
-            state.open.push((value, state.visible_values.len()));
-        } else if op == Op::End {
-            state.open.pop();
-        }
-        value
-    }
-
     /// The instruction, with each argument converted to the type that it takes.
-    fn typed(&self, op: Op, args: &[Value]) -> Inst {
+    pub(super) fn typed(&self, op: Op, args: &[Value]) -> Inst {
         let mut args = SmallVec::<[Value; 4]>::from_slice(args);
         let function = self.function();
         // Bits that are only passed on stay masks if they all are, so that their conversions cancel.
@@ -380,5 +353,29 @@ impl Builder {
     /// Calls Rust, once for all lanes.
     pub fn host(&self, function: HostFunction, context: usize, pointers: [Value; 2]) {
         self.emit(Op::Host([(function as *const ()).expose_provenance(), context]), &pointers);
+    }
+
+    /// Adds an instruction that cannot be folded, unless an equal one is in sight.
+    pub(super) fn add(&self, inst: Inst) -> Value {
+        let op = inst.op;
+        let state = &mut *self.0.borrow_mut();
+        if op.is_pure() {
+            let next = Value(state.function.insts.len() as u32);
+            let is_same = |known: Value| state.visible[known.index()] && state.function[known] == inst;
+            match state.known.entry(FxBuildHasher.hash_one(&inst)) {
+                Entry::Occupied(known) if is_same(*known.get()) => return *known.get(),
+                entry => _ = entry.insert_entry(next),
+            }
+        }
+        if matches!(op, Op::Else | Op::End) {
+            state.hide_innermost();
+        }
+        let value = state.push(inst);
+        if op.opens() {
+            state.open.push((value, state.visible_values.len()));
+        } else if op == Op::End {
+            state.open.pop();
+        }
+        value
     }
 }

@@ -1,6 +1,6 @@
 //! Operations on doubles. Outside a chain of them a double is its low and its high word.
 
-use super::{Builder, Function, LANES, Op, Type, Value};
+use super::{LANES, Type};
 use std::array::from_fn;
 
 const QUIET: u64 = 1 << 51;
@@ -124,43 +124,4 @@ fn widen(bits: u32) -> u64 {
 fn narrow(x: f64) -> u32 {
     let nan = ((x.to_bits() >> 63) << 31 | (x.to_bits() | QUIET) >> EXTRA_BITS & 0x7fff_ffff) as u32;
     if x.is_nan() { nan } else { (x as f32).to_bits() }
-}
-
-impl Function {
-    /// The bits of a double or a word, if they are constant.
-    pub fn constant_bits(&self, value: Value) -> Option<Bits> {
-        let inst = &self[value];
-        if inst.op != Op::Double(Double::Pack) {
-            return Some(self.constant_lanes(value)?.map(u64::from));
-        }
-        let low = self.constant_lanes(inst.args[0])?;
-        let high = self.constant_lanes(inst.args[1])?;
-        Some(from_fn(|lane| u64::from(high[lane]) << 32 | u64::from(low[lane])))
-    }
-}
-
-impl Builder {
-    fn pack(&self, words: [Value; 2]) -> Value {
-        self.emit(Op::Double(Double::Pack), &words)
-    }
-
-    fn unpack(&self, x: Value) -> [Value; 2] {
-        [Double::Low, Double::High].map(|op| self.emit(Op::Double(op), &[x]))
-    }
-
-    /// The arithmetic `op` on doubles, each its low and its high word. A comparison gives its mask twice.
-    pub fn double<const N: usize>(&self, op: Double, args: [[Value; 2]; N]) -> [Value; 2] {
-        let result = self.emit(Op::Double(op), &args.map(|words| self.pack(words)));
-        if op.result_type() == Type::Double { self.unpack(result) } else { [result; 2] }
-    }
-
-    /// A float as a double.
-    pub fn float_to_double(&self, x: Value) -> [Value; 2] {
-        self.unpack(self.emit(Op::Double(Double::Widen), &[x]))
-    }
-
-    /// A double as a float, ties to even.
-    pub fn double_to_float(&self, x: [Value; 2]) -> Value {
-        self.emit(Op::Double(Double::Narrow), &[self.pack(x)])
-    }
 }

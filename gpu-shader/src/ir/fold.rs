@@ -8,7 +8,7 @@ use super::{Binary, Builder, Double, Fused, Inst, LANES, Op, Operand, TRUE, Type
 use std::array::from_fn;
 
 /// A value that equals `inst`, if there is a simpler one. Otherwise `inst` is left in its canonical form.
-pub(super) fn fold(b: &Builder, inst: &mut Inst) -> Option<Value> {
+fn fold(b: &Builder, inst: &mut Inst) -> Option<Value> {
     let lanes = |value: Value| b.function().constant_lanes(value);
     match (inst.op, inst.args.as_mut_slice()) {
         (Op::Unary(op), &mut [x]) => lanes(x).map(|x| op.eval(&x).value(b)).or_else(|| unary(b, op, x)),
@@ -249,4 +249,12 @@ fn constant_double(b: &Builder, op: Double, args: &[Value]) -> Option<Value> {
     }
     let high = bits.map(|bits| (bits >> 32) as u32).value(b);
     Some(b.emit(Op::Double(Double::Pack), &[low, high]))
+}
+
+impl Builder {
+    /// Adds any instruction, or finds a value that already equals it.
+    pub fn emit(&self, op: Op, args: &[Value]) -> Value {
+        let mut inst = self.typed(op, args);
+        fold(self, &mut inst).unwrap_or_else(|| self.add(inst))
+    }
 }

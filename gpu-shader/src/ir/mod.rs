@@ -9,9 +9,12 @@
 //!   each edge to it.
 //! - Before `predicate`, lanes take their own paths. After it, masks are explicit and every branch is uniform.
 
+mod access;
 mod alu;
+mod arithmetic;
 mod builder;
 mod double;
+mod double_words;
 mod facts;
 mod flow;
 mod fold;
@@ -22,21 +25,25 @@ mod memory;
 mod op;
 mod parse;
 mod print;
+mod requests;
 mod stage;
 mod types;
+mod typing;
 mod validate;
 
+pub use access::Address;
 pub use alu::{Binary, Fused, Unary};
 pub use builder::{Builder, Operand};
 pub use double::Double;
 pub(crate) use facts::Facts;
 pub(crate) use function::MAX_RESULTS;
 pub use function::{Family, Function, Inst, MAX_INSTRUCTIONS, MAX_PRIVATE_BYTES, Storage};
-pub use image::{Dim, ImageArgs, ImageKind, ImageOp, Lod};
+pub use image::{Dim, ImageKind, ImageOp, Lod};
 pub use lanes::{ALL_LANES, LANES, Lanes, QUAD_LANES, ROW_BYTES, TRUE, WORD_BYTES};
 pub(crate) use lanes::{ballot, first_lane, word_offsets};
-pub use memory::{Address, Atomic, AtomicOp, Memory, Ordering, UNCHECKED};
+pub use memory::{Atomic, AtomicOp, Memory, Ordering, UNCHECKED};
 pub use op::{HostFunction, Local, Odds, Op, Signal, Value, Var};
-pub use stage::{Array, Builtin, Carried, Output, Shared, StageOp};
+pub use requests::ImageArgs;
+pub use stage::{Array, Builtin, Carried, Output, STARTS_STRIP, Shared, StageOp};
 pub use types::Type;
 pub use validate::validate;

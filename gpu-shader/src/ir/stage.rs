@@ -1,6 +1,6 @@
 //! The operations by which a shader reaches its pipeline. They exist between reading and linking.
 
-use super::{Builder, ImageKind, ImageOp, Op, Value};
+use super::{ImageKind, ImageOp};
 
 /// A request of a shader to its pipeline. The comments list the arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,13 +51,6 @@ pub enum StageOp {
         /// What the offset is a multiple of: 1, 2 or 4.
         alignment: u8,
     },
-}
-
-impl Builder {
-    /// The start and the length of the bytes that a uniform element of a binding names.
-    pub fn buffer(&self, binding: u16, element: Value) -> (Value, Value) {
-        (self.stage(StageOp::Buffer(binding), &[element]), self.stage(StageOp::BufferSize(binding), &[element]))
-    }
 }
 
 impl StageOp {
@@ -276,9 +269,5 @@ impl Output {
     }
 }
 
-impl Builder {
-    /// A stage operation.
-    pub fn stage(&self, op: StageOp, args: &[Value]) -> Value {
-        self.emit(Op::Stage(op), args)
-    }
-}
+/// The bit of a vertex's tag that says that it starts a strip of its stream. The bits below are that stream.
+pub const STARTS_STRIP: u32 = 1 << 8;

@@ -1,6 +1,7 @@
 //! Vectors and matrices: everything that is a sum of products. The vectors of one call have the same, non-zero, length.
 
-use super::{Algebra, Number, SIGN_BIT};
+use super::fields::SIGN_BIT;
+use super::{Algebra, Number};
 use smallvec::SmallVec;
 
 type Vector = SmallVec<[Number; 4]>;

@@ -1,7 +1,7 @@
 //! Counting, finding and moving the bits of a word.
 
-use super::{EXPONENT_BIAS, MANTISSA_BITS};
-use crate::ir::{Builder, Value};
+use super::fields::{EXPONENT_BIAS, MANTISSA_BITS, SIGN_BIT};
+use crate::ir::{Builder, Operand, Value};
 
 /// Signed `|x|`. `i32::MIN` stays as it is.
 pub fn sabs(b: &Builder, x: Value) -> Value {
@@ -50,4 +50,14 @@ pub fn find_msb(b: &Builder, x: Value) -> Value {
 /// The position of the highest bit that differs from the sign, or -1.
 pub fn find_signed_msb(b: &Builder, x: Value) -> Value {
     msb_of_non_negative(b, b.xor(x, b.sar(x, 31)))
+}
+
+/// The non-negative `magnitude` with the sign of `source`.
+pub(super) fn with_sign_of(b: &Builder, magnitude: impl Operand, source: Value) -> Value {
+    b.or(magnitude, b.and(source, SIGN_BIT))
+}
+
+/// All ones where `x` is negative.
+pub(super) fn sign_mask(b: &Builder, x: Value) -> Value {
+    if b.facts(x).max <= i32::MAX as u32 { b.word(0) } else { b.sar(x, 31) }
 }

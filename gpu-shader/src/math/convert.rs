@@ -1,8 +1,9 @@
 //! Conversions between integers, normalized numbers and floats of each width.
 
 use super::Number::{self, Pair, Word};
+use super::fields::SIGN_BIT;
 use super::integer::extract_bits;
-use super::{Algebra, Rounding, SIGN_BIT};
+use super::{Algebra, Rounding};
 use crate::ir::{Builder, Value};
 
 /// The smallest normal half.

@@ -3,7 +3,7 @@
 //! A constant divisor becomes a multiplication (Granlund and Montgomery, 1994). Any other gets a fixed-point
 //! reciprocal (Rodeheffer, 2008), which depends on the divisor alone and so can be hoisted.
 
-use super::bits::sabs;
+use super::bits::{sabs, sign_mask};
 use super::convert::{float_to_uint, uint_to_float};
 use crate::ir::{Builder, Value};
 
@@ -66,11 +66,6 @@ pub fn udiv(b: &Builder, x: Value, y: Value) -> Value {
 /// Unsigned `x % y`.
 pub fn urem(b: &Builder, x: Value, y: Value) -> Value {
     unless_by_zero(b, divide(b, x, b.facts(x).max, y).1, y)
-}
-
-/// All ones where `x` is negative.
-pub(super) fn sign_mask(b: &Builder, x: Value) -> Value {
-    if b.facts(x).max <= i32::MAX as u32 { b.word(0) } else { b.sar(x, 31) }
 }
 
 fn negate_where(b: &Builder, mask: Value, x: Value) -> Value {

@@ -1,7 +1,8 @@
 //! Exponentials, logarithms, powers and the hyperbolic functions. The polynomials are minimax fits.
 
-use super::float::{inverse_sqrt, with_sign_of};
-use super::{EXPONENT_BIAS, MANTISSA_BITS, MANTISSA_MASK, ROUNDER};
+use super::bits::with_sign_of;
+use super::fields::{EXPONENT_BIAS, MANTISSA_BITS, MANTISSA_MASK, ROUNDER};
+use super::float::inverse_sqrt;
 use crate::ir::{Builder, Value};
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 

@@ -1,8 +1,10 @@
 //! Arithmetic on floats of 32 or 64 bits: the operations, signs, extremes and the parts of a float.
 
 use super::Number::{self, Pair, Word};
-use super::{Rounding, SIGN_BIT};
-use crate::ir::{self, Builder, Double, Operand, Value};
+use super::Rounding;
+use super::bits::with_sign_of;
+use super::fields::{EXPONENT_BIAS, MANTISSA_BITS};
+use crate::ir::{self, Builder, Double, Value};
 
 /// Emits arithmetic on floats and on doubles.
 #[derive(Clone, Copy)]
@@ -17,11 +19,6 @@ pub struct Algebra<'a> {
     pub rounding: Rounding,
 }
 
-/// The non-negative `magnitude` with the sign of `source`.
-pub(super) fn with_sign_of(b: &Builder, magnitude: impl Operand, source: Value) -> Value {
-    b.or(magnitude, b.and(source, SIGN_BIT))
-}
-
 /// `1 / sqrt(x)`, within 1.5 ULP.
 pub fn inverse_sqrt(b: &Builder, x: Value) -> Value {
     Algebra::new(b).inverse_sqrt(Word(x)).low()
@@ -29,7 +26,7 @@ pub fn inverse_sqrt(b: &Builder, x: Value) -> Value {
 
 /// The bits of the fraction in the top word, and the bias of the exponent above them.
 pub(super) fn encoding(x: Number) -> (u32, i32) {
-    if x.is_pair() { (20, 1023) } else { (super::MANTISSA_BITS, super::EXPONENT_BIAS) }
+    if x.is_pair() { (20, 1023) } else { (MANTISSA_BITS, EXPONENT_BIAS) }
 }
 
 macro_rules! operations {

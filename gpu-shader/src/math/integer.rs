@@ -1,13 +1,8 @@
 //! Integers of 32 or 64 bits. The words of a pair stay ordinary values, so they may be uniform or affine.
 
 use super::Number::{self, Pair, Word};
-use super::{Algebra, Rounding, bits, convert, divide};
+use super::bits;
 use crate::ir::{Builder, Value};
-
-/// Shrinks an estimated quotient by more than its rounding errors can have added.
-const UNDERESTIMATE: f64 = 1.0 - 1.0 / (1u64 << 50) as f64;
-/// A divisor with no more bits takes the short way.
-const SMALL_DIVISOR_BITS: u32 = 48;
 
 /// The low bits of `bits`, as wide as `like`.
 pub fn constant(b: &Builder, like: Number, bits: u64) -> Number {
@@ -18,7 +13,7 @@ pub fn constant(b: &Builder, like: Number, bits: u64) -> Number {
 pub fn resize(b: &Builder, x: Number, to_pair: bool, signed: bool) -> Number {
     match x {
         _ if !to_pair => Word(x.low()),
-        Word(x) if signed => Pair([x, divide::sign_mask(b, x)]),
+        Word(x) if signed => Pair([x, bits::sign_mask(b, x)]),
         _ => Pair(x.pair(b)),
     }
 }
@@ -161,107 +156,17 @@ pub fn shr(b: &Builder, x: Number, count: Value, signed: bool) -> Number {
     Number::select(b, is_long_shift(b, count), Pair([high, fill]), Pair([low, high]))
 }
 
-fn negate_where(b: &Builder, mask: Value, x: Number) -> Number {
+pub(super) fn negate_where(b: &Builder, mask: Value, x: Number) -> Number {
     sub(b, x.map(|word| b.xor(word, mask)), x.map(|_| mask))
 }
 
-fn sign_mask(b: &Builder, x: Number) -> Value {
-    divide::sign_mask(b, x.top())
+pub(super) fn sign_mask(b: &Builder, x: Number) -> Value {
+    bits::sign_mask(b, x.top())
 }
 
 /// Signed `|x|`.
 pub fn abs(b: &Builder, x: Number) -> Number {
     if x.is_pair() { negate_where(b, sign_mask(b, x), x) } else { Word(bits::sabs(b, x.low())) }
-}
-
-/// The unsigned quotient and remainder of pairs.
-fn divide(b: &Builder, x: Number, y: Number) -> [Number; 2] {
-    if let Some(divisor) = y.known(b).filter(|divisor| divisor.is_power_of_two()) {
-        let low_bits = constant(b, x, divisor - 1);
-        return [shr(b, x, b.word(divisor.ilog2()), false), x.zip(b, low_bits, |x, y| b.and(x, y))];
-    }
-    let words = |[quotient, remainder]: [Number; 2]| [quotient.low(), quotient.top(), remainder.low(), remainder.top()];
-    let is_small = b.ult(y.top(), 1u32 << (SMALL_DIVISOR_BITS - 32));
-    let words = b.branch(is_small, || words(divide_by_small(b, x, y)), || words(divide_by_any(b, x, y)));
-    [Pair([words[0], words[1]]), Pair([words[2], words[3]])]
-}
-
-/// What is left after a first estimate is small enough for a double to hold exactly. Half a unit then keeps a second
-/// estimate clear of its rounding errors.
-fn divide_by_small(b: &Builder, x: Number, y: Number) -> [Number; 2] {
-    let floats = Algebra::new(b);
-    let double = |x| convert::integer_to_double(b, x, false, Rounding::Nearest);
-    let divisor = double(y);
-    let high = floats.mul(double(Word(x.top())), floats.constant(x, convert::WORD_RANGE));
-    let first = floats.floor(floats.mul(high, floats.div(floats.constant(x, UNDERESTIMATE), divisor)));
-    let rest = floats.add(floats.neg_mul_add(first, divisor, high), double(Word(x.low())));
-    let reciprocal = floats.div(floats.constant(x, 1.0), divisor);
-    let second = floats.floor(floats.mul_add(rest, reciprocal, floats.mul(reciprocal, floats.constant(x, 0.5))));
-    // Beside 2^52, a whole number below that is the fraction of its double.
-    let integer = |small| {
-        let counted = floats.add(small, floats.constant(x, convert::COUNTER));
-        counted.with_top(b.and(counted.top(), (1u32 << 20) - 1))
-    };
-    let quotient = add(b, convert::float_to_integer(b, first, true, false), integer(second));
-    [quotient, integer(floats.neg_mul_add(second, divisor, rest))]
-}
-
-/// Each estimate in doubles is good for 49 bits and never too large, so two leave the quotient at most one short.
-fn divide_by_any(b: &Builder, x: Number, y: Number) -> [Number; 2] {
-    let floats = Algebra::new(b);
-    let double = |x| convert::integer_to_double(b, x, false, Rounding::Nearest);
-    let reciprocal = floats.div(floats.constant(x, UNDERESTIMATE), double(y));
-    let refine = |[quotient, remainder]: [Number; 2]| {
-        let estimate = convert::float_to_integer(b, floats.mul(double(remainder), reciprocal), true, false);
-        [add(b, quotient, estimate), sub(b, remainder, mul(b, estimate, y))]
-    };
-    let [quotient, remainder] = refine(refine([constant(b, x, 0), x]));
-    let is_short = b.not(ult(b, remainder, y));
-    [add(b, quotient, Word(b.and(is_short, 1))), sub(b, remainder, y.map(|word| b.and(word, is_short)))]
-}
-
-/// `of_words`, or `of_pairs`, which gives all ones for a zero divisor.
-fn division(
-    b: &Builder,
-    [x, y]: [Number; 2],
-    of_words: fn(&Builder, Value, Value) -> Value,
-    of_pairs: impl FnOnce(Number, Number) -> Number,
-) -> Number {
-    if let (Word(x), Word(y)) = (x, y) {
-        return Word(of_words(b, x, y));
-    }
-    of_pairs(Pair(x.pair(b)), Pair(y.pair(b))).map(|word| b.or(word, eq(b, y, constant(b, y, 0))))
-}
-
-/// Unsigned `x / y`.
-pub fn udiv(b: &Builder, x: Number, y: Number) -> Number {
-    division(b, [x, y], divide::udiv, |x, y| divide(b, x, y)[0])
-}
-
-/// Unsigned `x % y`.
-pub fn urem(b: &Builder, x: Number, y: Number) -> Number {
-    division(b, [x, y], divide::urem, |x, y| divide(b, x, y)[1])
-}
-
-/// Signed `x / y`, toward zero.
-pub fn sdiv(b: &Builder, x: Number, y: Number) -> Number {
-    division(b, [x, y], divide::sdiv, |x, y| {
-        negate_where(b, b.xor(sign_mask(b, x), sign_mask(b, y)), divide(b, abs(b, x), abs(b, y))[0])
-    })
-}
-
-/// The remainder with the sign of `x`.
-pub fn srem(b: &Builder, x: Number, y: Number) -> Number {
-    division(b, [x, y], divide::srem, |x, y| negate_where(b, sign_mask(b, x), divide(b, abs(b, x), abs(b, y))[1]))
-}
-
-/// The remainder with the sign of `y`.
-pub fn smod(b: &Builder, x: Number, y: Number) -> Number {
-    division(b, [x, y], divide::smod, |x, y| {
-        let remainder = srem(b, x, y);
-        let has_other_sign = sign_mask(b, negate_where(b, sign_mask(b, y), remainder));
-        add(b, remainder, y.map(|word| b.and(word, has_other_sign)))
-    })
 }
 
 /// The number of set bits.
@@ -280,7 +185,7 @@ fn width(x: Number) -> u32 {
 }
 
 /// The lowest `count` bits, for a count up to the width of `like`.
-fn low_bits(b: &Builder, like: Number, count: Value) -> Number {
+pub(super) fn low_bits(b: &Builder, like: Number, count: Value) -> Number {
     let one = constant(b, like, 1);
     sub(b, shl(b, one, count), one).map(|word| b.or(word, b.ieq(count, width(like))))
 }

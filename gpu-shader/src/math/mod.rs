@@ -7,13 +7,16 @@ mod algebra;
 mod bits;
 mod convert;
 mod divide;
+pub mod division;
 mod exponential;
+mod fields;
 mod float;
 pub mod integer;
 pub mod lanes;
 mod number;
 pub mod precise;
 mod rounding;
+mod rounding_mode;
 mod trigonometry;
 
 pub use algebra::Matrix;
@@ -26,12 +29,5 @@ pub use divide::{sdiv, smod, srem, udiv, urem};
 pub use exponential::{acosh, asinh, atanh, cosh, exp, exp2, log, log2, pow, sinh, tanh};
 pub use float::{Algebra, inverse_sqrt};
 pub use number::Number;
-pub use rounding::Rounding;
+pub use rounding_mode::Rounding;
 pub use trigonometry::{acos, asin, atan, atan2, cos, sin, tan};
-
-const SIGN_BIT: u32 = 1 << 31;
-const MANTISSA_BITS: u32 = 23;
-const MANTISSA_MASK: u32 = (1 << MANTISSA_BITS) - 1;
-const EXPONENT_BIAS: i32 = 127;
-/// Adding this to a float below 2^22 rounds it to a whole number, and leaves that number in the low bits.
-const ROUNDER: f32 = 1.5 * (1 << MANTISSA_BITS) as f32;

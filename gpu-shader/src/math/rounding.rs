@@ -5,22 +5,9 @@
 //! narrow type can be computed in a wider one.
 
 use super::Number::{self, Pair, Word};
+use super::rounding_mode::Rounding;
 use super::{Algebra, integer};
 use crate::ir::{Builder, Value};
-
-/// Which of its two neighbours a result takes that its type cannot hold.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Rounding {
-    /// The nearer, and the even one in a tie.
-    #[default]
-    Nearest,
-    /// The one of lesser magnitude.
-    TowardZero,
-    /// The greater.
-    Up,
-    /// The lesser.
-    Down,
-}
 
 /// Where an exact result lies from the nearest one, as two conditions.
 #[derive(Clone, Copy)]

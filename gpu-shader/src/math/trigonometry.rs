@@ -1,7 +1,7 @@
 //! The circular functions and their inverses. The polynomials are minimax fits.
 
-use super::ROUNDER;
-use super::float::with_sign_of;
+use super::bits::with_sign_of;
+use super::fields::ROUNDER;
 use crate::ir::{Builder, Value};
 use std::f32::consts::{FRAC_1_PI, FRAC_PI_2, PI};
 

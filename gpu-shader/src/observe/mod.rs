@@ -56,7 +56,7 @@ impl Site {
     /// # Safety
     /// `site` is a live `Site`, and `rows` are as many as it needs.
     pub unsafe extern "C" fn call(site: usize, rows: *mut u8, resource: *mut u8, _: bool) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `site` is a live `Site`, and `rows` are as many as it needs.
         let (site, rows) = unsafe {
             let site = &*std::ptr::with_exposed_provenance::<Self>(site);
             (site, std::slice::from_raw_parts(rows.cast::<Lanes>(), Self::HEADER_ROWS + site.words))

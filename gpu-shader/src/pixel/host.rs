@@ -4,22 +4,16 @@
 //! those of every other shader. Its texture requests run the same sampling code too, one at a time.
 
 use super::exchange::{IMAGE_ROWS, VIEW_TYPES, image_rows, load_row, store_row};
-use super::{
-    Derivative, Input, Interpolation, Output, PUSH_CONSTANTS, PixelShader, Register, SampleKind, SampleRequest,
-    Sampler, Scalar,
-};
+use super::{Derivative, Input, PUSH_CONSTANTS, PixelShader, Register, SampleKind, SampleRequest, Sampler};
 use crate::environment::Environment;
 use crate::fixed::sample::Sampling;
 use crate::fixed::texels::{Source, Texels};
 use crate::fixed::{image, view::View};
-use crate::interface::{Interface, Placement, Resource, ResourceKind, Varying};
-use crate::ir::{
-    self, Builder, Builtin, ImageArgs, ImageKind, ImageOp, LANES, Lanes, Lod, Memory, Op, StageOp, TRUE, Value,
-};
-use crate::{Backend, Options, Routine, Scratch, Shader, Stage};
+use crate::interface::ResourceKind;
+use crate::ir::{Builder, ImageArgs, ImageKind, ImageOp, LANES, Lanes, Lod, Memory, Op, TRUE, Value};
+use crate::{Backend, Options, Routine, Scratch};
 use gpu_core::descriptor::{self, Descriptor, DescriptorCell, SamplerClass, Texture, ViewClass};
 use gpu_core::directory::Directory;
-use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_DESCRIPTOR_SETS, MAX_LOCATIONS, MAX_PUSH_CONSTANT_BYTES};
 use gpu_core::{Error, Result};
 use rustc_hash::FxHashMap;
 use std::array::from_fn;
@@ -29,20 +23,20 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 /// The most input or output registers.
-const MAX_REGISTERS: usize = 64;
+pub(super) const MAX_REGISTERS: usize = 64;
 
 type SampleKey = (ImageOp, ViewClass, SamplerClass, Backend);
 
 /// A user's shader, with what it declared when the stage was made.
 pub struct Host {
-    shader: Box<dyn PixelShader + Send>,
-    inputs: Vec<Input>,
-    output_count: usize,
+    pub(super) shader: Box<dyn PixelShader + Send>,
+    pub(super) inputs: Vec<Input>,
+    pub(super) output_count: usize,
     /// The slot and the kind of each binding in the shader's table.
-    bindings: Vec<(u32, ResourceKind)>,
-    push_constant_rows: usize,
-    routines: RwLock<FxHashMap<SampleKey, Arc<Routine>>>,
-    failure: Mutex<Option<String>>,
+    pub(super) bindings: Vec<(u32, ResourceKind)>,
+    pub(super) push_constant_rows: usize,
+    pub(super) routines: RwLock<FxHashMap<SampleKey, Arc<Routine>>>,
+    pub(super) failure: Mutex<Option<String>>,
 }
 
 impl std::fmt::Debug for Host {
@@ -51,128 +45,9 @@ impl std::fmt::Debug for Host {
     }
 }
 
-fn declare(shader: &dyn PixelShader) -> Result<Interface> {
-    let own = shader.interface();
-    let mut interface = Interface::default();
-    let require = |holds: bool, what: String| {
-        if holds { Ok(()) } else { Err(Error::Invalid(format!("the pixel shader has {what}"))) }
-    };
-    require(
-        own.inputs().len().max(own.outputs().len()) <= MAX_REGISTERS,
-        format!("more than {MAX_REGISTERS} registers"),
-    )?;
-    let varyings = |location: u32, components, scalar, interpolation| {
-        (0..components).map(move |i| Varying {
-            slot: (4 * location + i) as u8,
-            scalar,
-            interpolation,
-            placement: Placement::Centre,
-        })
-    };
-    for &input in own.inputs() {
-        let Input::Varying { location, components, scalar, interpolation } = input else { continue };
-        let is_valid = location < MAX_LOCATIONS
-            && (1..=4).contains(&components)
-            && (scalar == Scalar::Float || interpolation == Interpolation::Flat);
-        require(
-            is_valid,
-            format!(
-                "{input:?}; it needs a location below {MAX_LOCATIONS}, 1 to 4 components, and to be flat unless it is floats"
-            ),
-        )?;
-        interface.inputs.extend(varyings(location, components, scalar, interpolation));
-    }
-    for &output in own.outputs() {
-        let Output::Color { location, scalar } = output else { continue };
-        require(
-            (location as usize) < MAX_COLOR_ATTACHMENTS,
-            format!("{output:?}; there are {MAX_COLOR_ATTACHMENTS} attachments"),
-        )?;
-        interface.outputs.extend(varyings(location, 4, scalar, Interpolation::Flat));
-    }
-    let buffers = shader
-        .constant_buffers()
-        .iter()
-        .map(|&(slot, rows)| (slot, ResourceKind::UniformBuffer, rows.saturating_mul(16)));
-    let textures = shader.textures().iter().map(|&slot| (slot, ResourceKind::SampledImage, 0));
-    for (slot, kind, min_bytes) in
-        buffers.chain(textures).chain(shader.samplers().iter().map(|&slot| (slot, ResourceKind::Sampler, 0)))
-    {
-        if (slot, kind) == (PUSH_CONSTANTS, ResourceKind::UniformBuffer) {
-            require(
-                min_bytes as usize <= MAX_PUSH_CONSTANT_BYTES,
-                format!("more than {MAX_PUSH_CONSTANT_BYTES} bytes of push constants"),
-            )?;
-            interface.push_constant_bytes = min_bytes;
-            continue;
-        }
-        require(
-            ((slot >> 16) as usize) < MAX_DESCRIPTOR_SETS,
-            format!("the slot {slot}, past the last of {MAX_DESCRIPTOR_SETS} sets"),
-        )?;
-        interface.bindings.push(Resource {
-            name: None,
-            set: slot >> 16,
-            binding: slot & 0xffff,
-            count: 1,
-            kind,
-            min_bytes,
-            image: None,
-        });
-    }
-    require(interface.bindings.len() <= 4096, "more than 4096 resources".into())?;
-    Ok(interface)
-}
-
-impl Shader {
-    /// A fragment stage that calls `shader` with the covered pixels of each quad.
-    pub fn from_pixel_shader(shader: Box<dyn PixelShader + Send>) -> Result<Self> {
-        let interface = declare(&*shader)?;
-        let own = shader.interface().clone();
-        let bindings = interface
-            .bindings
-            .iter()
-            .map(|resource| (super::slot(resource.set, resource.binding), resource.kind))
-            .collect();
-        let inputs = own.inputs().to_vec();
-        let output_count = own.outputs().len();
-        let push_constant_rows = interface.push_constant_bytes as usize / 16;
-        let host = Arc::new(Host {
-            shader,
-            inputs,
-            output_count,
-            bindings,
-            push_constant_rows,
-            routines: RwLock::default(),
-            failure: Mutex::default(),
-        });
-        let b = Builder::new();
-        let rows =
-            b.offset(b.emit(Op::Private, &[]), b.reserve_private((host.row_count() * size_of::<Lanes>()) as u32));
-        store_row(&b, rows, 0, b.stage(StageOp::Builtin(Builtin::Real), &[]));
-        for (register, input) in own.inputs().iter().enumerate() {
-            let words = input.components().into_iter().map(|op| b.stage(op, &[])).chain([b.word(0); 4]);
-            words.take(4).enumerate().for_each(|(i, x)| store_row(&b, rows, 1 + 4 * register + i, x));
-        }
-        b.host(shade, Arc::as_ptr(&host).expose_provenance(), [rows, b.stage(StageOp::PushConstants, &[])]);
-        let outputs = (host.inputs.len()..)
-            .zip(own.outputs())
-            .flat_map(|(register, output)| output.components().into_iter().zip(1 + 4 * register..));
-        outputs
-            .chain([(ir::Output::Alive, 0)])
-            .for_each(|(output, row)| _ = b.stage(StageOp::Output(output), &[load_row(&b, rows, row)]));
-        Ok(Self::assemble(Stage::Fragment, "in Rust", &b.finish(), interface, Some(host)))
-    }
-
-    /// Why a shader written in Rust has failed since the last call, if it has.
-    pub fn take_failure(&self) -> Option<String> {
-        self.0.host.as_ref()?.failure.lock().unwrap_or_else(PoisonError::into_inner).take()
-    }
-}
-
 /// # Safety
 /// `host` is a live `Host`, `rows` are as many as it needs, and `push_constants` are in its table.
-unsafe extern "C" fn shade(host: usize, rows: *mut u8, push_constants: *mut u8, is_jit: bool) {
+pub(super) unsafe extern "C" fn shade(host: usize, rows: *mut u8, push_constants: *mut u8, is_jit: bool) {
     // SAFETY: the shader that calls this holds its host, and has reserved these rows in its private memory.
     let (host, rows) = unsafe {
         let host = &*std::ptr::with_exposed_provenance::<Host>(host);
@@ -203,7 +78,7 @@ unsafe extern "C" fn shade(host: usize, rows: *mut u8, push_constants: *mut u8, 
 
 impl Host {
     /// The covered lanes, which become those that were not discarded; then four rows for each register.
-    fn row_count(&self) -> usize {
+    pub(super) fn row_count(&self) -> usize {
         1 + 4 * (self.inputs.len() + self.output_count)
     }
 

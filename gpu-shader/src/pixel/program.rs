@@ -187,7 +187,7 @@ impl State<'_> {
 /// # Safety
 /// The pointers are the rows of an image call and the `State` of the run.
 unsafe extern "C" fn ask(position: usize, rows: *mut u8, state: *mut u8, _: bool) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the pointers are the rows of an image call and the `State` of the run.
     let (rows, state) = unsafe { (&mut *rows.cast::<[Lanes; FAILED_ROW + 1]>(), &mut *state.cast::<State>()) };
     if let Op::Stage(StageOp::Image(op)) = state.program.shader.0.function.insts[position].op
         && let Err(panic) = catch_unwind(AssertUnwindSafe(|| state.answer(op, rows)))

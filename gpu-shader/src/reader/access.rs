@@ -1,25 +1,20 @@
 //! Loads and stores through symbolic pointers. IR pointers are made here, at each access, and never kept.
 
-use super::Reader;
-use super::items::{Item, Words};
+use super::cells::Cell;
+use super::items::Item;
+use super::opcodes::sees_others;
 use super::parse::Instruction;
 use super::pieces::{Pieces, runs};
 use super::pointer::{Choice, Location, Place, Pointer, Region};
+use super::state::Reader;
 use super::types::{Kind, TypeId};
-use super::variables::Cell;
+use super::words::Words;
 use crate::environment::Lookup;
 use crate::interface::{ResourceKind, Stage};
 use crate::ir::{Address, Memory, Op, StageOp, Value};
 use crate::math::Number;
 use gpu_core::Result;
 use smallvec::smallvec;
-use spirv::MemoryAccess;
-
-/// Whether a load with these memory operands must see the stores of others.
-pub(super) fn sees_others(operands: &[u32]) -> bool {
-    let flags = MemoryAccess::VOLATILE | MemoryAccess::NON_PRIVATE_POINTER;
-    operands.first().is_some_and(|access| access & flags.bits() != 0)
-}
 
 impl Pointer {
     /// The same pointer, for an access that must see the stores of others.

@@ -2,13 +2,14 @@
 //!
 //! The words are never trusted. They only choose a range of memory, and an offset that is checked against it.
 
-use super::Reader;
-use super::image::Handle;
-use super::items::{Item, Words};
+use super::handles::Handle;
+use super::items::Item;
 use super::layout::Layout;
 use super::parse::Instruction;
 use super::pointer::{Location, Place, Pointer, Region};
+use super::state::Reader;
 use super::types::{AddressType, Kind};
+use super::words::Words;
 use crate::interface::ResourceKind;
 use crate::ir::{Memory, TRUE, Value};
 use crate::math::{self, Number};

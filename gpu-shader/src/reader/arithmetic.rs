@@ -3,13 +3,13 @@
 //! A product is fused into a sum by the shape of the expression alone, so equal expressions give equal bits in every
 //! shader, whatever else uses the product.
 
-use super::Reader;
 use super::items::{Data, Item};
 use super::numbers::{BinaryRule, Numbers, Signed, UnaryRule, flatten};
 use super::parse::Instruction;
+use super::state::Reader;
 use crate::ir::Value;
 use crate::math::Number::{self, Word};
-use crate::math::{self, Algebra, Matrix, integer};
+use crate::math::{self, Algebra, Matrix, division, integer};
 use gpu_core::Result;
 use smallvec::smallvec;
 use spirv::Op;
@@ -33,11 +33,11 @@ fn binary_rule(op: Op) -> Option<BinaryRule> {
         Op::IAdd => |a, x, y| integer::add(a.b, x, y),
         Op::ISub => |a, x, y| integer::sub(a.b, x, y),
         Op::IMul => |a, x, y| integer::mul(a.b, x, y),
-        Op::UDiv => |a, x, y| integer::udiv(a.b, x, y),
-        Op::SDiv => |a, x, y| integer::sdiv(a.b, x, y),
-        Op::UMod => |a, x, y| integer::urem(a.b, x, y),
-        Op::SRem => |a, x, y| integer::srem(a.b, x, y),
-        Op::SMod => |a, x, y| integer::smod(a.b, x, y),
+        Op::UDiv => |a, x, y| division::udiv(a.b, x, y),
+        Op::SDiv => |a, x, y| division::sdiv(a.b, x, y),
+        Op::UMod => |a, x, y| division::urem(a.b, x, y),
+        Op::SRem => |a, x, y| division::srem(a.b, x, y),
+        Op::SMod => |a, x, y| division::smod(a.b, x, y),
         Op::FDiv => |a, x, y| a.div(x, y),
         Op::FMod => |a, x, y| a.neg_mul_add(y, a.floor(a.div(x, y)), x),
         Op::FRem => |a, x, y| a.neg_mul_add(y, a.trunc(a.div(x, y)), x),

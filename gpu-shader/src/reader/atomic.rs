@@ -1,18 +1,13 @@
 //! Atomics and barriers.
 
-use super::Reader;
 use super::parse::Instruction;
 use super::pointer::{Place, Pointer};
+use super::state::Reader;
 use crate::interface::Stage;
 use crate::ir::{self, AtomicOp, ImageKind, Ordering};
 use crate::math::{Number, integer};
 use gpu_core::Result;
 use spirv::{MemorySemantics, Op, Scope};
-
-pub(super) fn is_atomic(inst: Instruction) -> bool {
-    inst.is_in(Op::AtomicLoad, Op::AtomicXor)
-        || matches!(inst.op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
-}
 
 impl Reader<'_> {
     pub(super) fn atomic(&mut self, inst: Instruction) -> Result<()> {

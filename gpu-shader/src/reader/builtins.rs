@@ -1,6 +1,6 @@
 //! SPIR-V's builtins, in terms of the few that the IR has.
 
-use super::Reader;
+use super::state::Reader;
 use crate::interface::Stage;
 use crate::ir::{ALL_LANES, Builtin, LANES, Output, StageOp, Value};
 use crate::math;

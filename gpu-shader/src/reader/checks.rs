@@ -2,14 +2,14 @@
 //!
 //! An index is noted when a pointer is made, but is reported only if the pointer is used.
 
-use super::Reader;
-use super::atomic::is_atomic;
-use super::image::Handle;
-use super::items::Words;
+use super::handles::Handle;
+use super::opcodes::is_atomic;
 use super::parse::Instruction;
 use super::pointer::{Location, Place, Region};
-use super::sites::{Report, Subject};
+use super::sites::{Report, Subject, Trail};
+use super::state::Reader;
 use super::types::{Kind, TypeId};
+use super::words::Words;
 use crate::interface::ResourceKind;
 use crate::ir::{Dim, ImageArgs, ImageKind, ImageOp, StageOp, TRUE, Value};
 use crate::observe::{Access, Event};
@@ -17,16 +17,6 @@ use gpu_core::Result;
 use gpu_core::descriptor::{Texture, ViewClass};
 use spirv::Op;
 use std::mem::offset_of;
-
-/// How a pointer was reached.
-#[derive(Clone, Copy)]
-pub(super) struct Trail {
-    variable: u32,
-    /// Whether an index has passed a declared size, with the first such index and size.
-    overrun: [Value; 3],
-    /// The index into a run-time array.
-    element: Option<Value>,
-}
 
 impl Reader<'_> {
     pub(super) fn has_checks(&self) -> bool {

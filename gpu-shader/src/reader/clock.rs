@@ -1,6 +1,6 @@
 //! `OpReadClockKHR`. Every scope reads one clock, which counts nanoseconds and never goes back on any thread.
 
-use super::items::Words;
+use super::words::Words;
 use crate::ir::{Builder, Memory, Op};
 use std::sync::LazyLock;
 use std::time::Instant;

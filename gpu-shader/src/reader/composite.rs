@@ -1,11 +1,12 @@
 //! Builds composites and takes them apart, which only moves words between lists.
 
-use super::Reader;
-use super::items::{Data, Item, Words};
+use super::items::{Data, Item};
 use super::limits::MAX_VALUE_WORDS;
 use super::numbers::{Numbers, flatten};
 use super::parse::Instruction;
+use super::state::Reader;
 use super::types::{Shape, TypeId};
+use super::words::Words;
 use crate::math::{Matrix, Number, integer};
 use gpu_core::Result;
 use spirv::Op;

@@ -1,11 +1,11 @@
 //! Conversions between numbers, and casts of their bits.
 
-use super::Reader;
 use super::arithmetic::signedness;
-use super::items::Words;
 use super::layout::Layout;
 use super::parse::Instruction;
 use super::pieces::Run;
+use super::state::Reader;
+use super::words::Words;
 use crate::ir::Builder;
 use crate::math::Number::{self, Pair, Word};
 use crate::math::{self, Rounding, integer};

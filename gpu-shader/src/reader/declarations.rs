@@ -1,8 +1,8 @@
 //! Reads what comes before the functions: types, and constants with their specialization.
 
-use super::Reader;
 use super::items::{Data, Item};
 use super::parse::Instruction;
+use super::state::Reader;
 use super::types::TypeId;
 use crate::ir::TRUE;
 use gpu_core::Result;

@@ -1,10 +1,10 @@
 //! The extended instructions of `GLSL.std.450`.
 
-use super::Reader;
 use super::conversions::resize_float;
-use super::items::Words;
 use super::numbers::{BinaryRule, Numbers, Signed, UnaryRule, flatten};
 use super::parse::Instruction;
+use super::state::Reader;
+use super::words::Words;
 use crate::ir::{Builder, Value};
 use crate::math::Number::{self, Word};
 use crate::math::{self, Algebra, Normalized, integer};

@@ -1,42 +1,16 @@
 //! Image instructions, which become [`ImageOp`]s for linking to expand.
 
-use super::Reader;
-use super::items::{Item, Words};
+use super::handles::{Handle, Handles, Image, Texel};
+use super::items::Item;
 use super::parse::Instruction;
 use super::pointer::{Place, Pointer};
+use super::state::Reader;
 use super::types::{ImageType, Kind, TypeId};
+use super::words::Words;
 use crate::interface::{DeclaredImage, Scalar, Stage};
 use crate::ir::{Builtin, Dim, ImageArgs, ImageKind, ImageOp, Lod, Memory, StageOp, Value};
 use gpu_core::Result;
 use spirv::{ImageOperands, Op};
-
-/// One element of an entry of `Interface::bindings`.
-#[derive(Clone, Copy)]
-pub(super) struct Handle {
-    pub binding: u16,
-    pub element: Value,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Image {
-    handle: Handle,
-    ty: ImageType,
-}
-
-/// An image, a sampler, or both.
-#[derive(Clone, Copy)]
-pub(super) struct Handles {
-    image: Option<Image>,
-    sampler: Option<Handle>,
-}
-
-/// What `OpImageTexelPointer` points at.
-#[derive(Clone, Copy)]
-pub(super) struct Texel {
-    image: Image,
-    coordinates: [Value; 4],
-    sample: Value,
-}
 
 /// An image instruction in the making.
 struct Request {

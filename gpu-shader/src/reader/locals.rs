@@ -3,40 +3,23 @@
 //! One that only ever holds a constant is a table, which all invocations share. One that is indexed is a local array
 //! of the IR, which the passes turn into variables if its indices become constant. Any other is variables at once.
 
-use super::Reader;
-use super::items::{Data, Item, Words};
+use super::cells::Cell;
+use super::items::{Data, Item};
 use super::layout::Layout;
 use super::limits::MAX_PRIVATE_BYTES;
 use super::parse::Instruction;
 use super::pointer::{Location, Place, Pointer, Region};
+use super::state::Reader;
 use super::types::{Shape, TypeId};
-use super::variables::Cell;
+use super::words::Words;
 use crate::ir::{self, Local, Memory, Value, WORD_BYTES};
 use gpu_core::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::StorageClass;
 
 /// A larger variable is in memory even if nothing indexes it, since each of its words could become a phi.
 const MAX_CELL_WORDS: u32 = 1024;
 /// A larger constant is stored by a loop that copies it from its table.
 const MAX_SPELLED_WORDS: u32 = 64;
-
-#[derive(Default)]
-pub(super) struct Locals {
-    /// The array of each variable. Without recursion, all calls of a function can share it.
-    arrays: FxHashMap<(u32, u32), Local>,
-    words: u32,
-    /// The table of each constant, by its first word and its size.
-    tables: FxHashMap<(u32, u32), Region>,
-    /// The variables that stand for a table, whose only store therefore has nothing to do.
-    table_variables: FxHashSet<u32>,
-}
-
-impl Locals {
-    pub fn is_table(&self, id: u32) -> bool {
-        self.table_variables.contains(&id)
-    }
-}
 
 impl Reader<'_> {
     pub(super) fn declare_local(&mut self, inst: Instruction) -> Result<()> {

@@ -1,11 +1,11 @@
 //! What task and mesh shaders share with the engine: the payload, the counts and the corners of primitives. The
 //! variables of `SPV_NV_mesh_shader` and the instructions of `SPV_EXT_mesh_shader` reach the same memory.
 
-use super::Reader;
 use super::decorations::Decorations;
 use super::layout::Layout;
 use super::parse::Instruction;
 use super::pointer::{Location, Place, Pointer, Region};
+use super::state::Reader;
 use super::types::{Kind, TypeId};
 use crate::interface::{Primitive, Stage};
 use crate::ir::{Memory, Shared, Value};

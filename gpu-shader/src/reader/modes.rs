@@ -1,7 +1,7 @@
 //! Reads the execution modes. Each is listed in the interface, and applied.
 
-use super::Reader;
 use super::parse::Instruction;
+use super::state::Reader;
 use crate::interface::{Domain, Mode, Primitive, Spacing, Stage, Winding};
 use gpu_core::Result;
 use gpu_core::limits::{

@@ -3,11 +3,11 @@
 //! Narrow numbers are computed in 32 bits: an operand is extended as its instruction needs, and a result is cut or
 //! rounded to its type.
 
-use super::Reader;
 use super::floats::FloatControls;
-use super::items::Words;
 use super::parse::Instruction;
+use super::state::Reader;
 use super::types::{Kind, Numeric, TypeId};
+use super::words::Words;
 use crate::interface::Scalar;
 use crate::ir::{Builder, Value};
 use crate::math::{Algebra, Number, integer};

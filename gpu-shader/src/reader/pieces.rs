@@ -1,7 +1,7 @@
 //! Turns the words of a value into the bytes of memory, and back.
 
-use super::items::Words;
 use super::types::Numeric;
+use super::words::Words;
 use crate::interface::Scalar;
 use crate::ir::{Builder, Op, Unary, Value};
 use crate::math::integer;

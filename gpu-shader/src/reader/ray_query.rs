@@ -3,11 +3,12 @@
 //! Both are plain data, so that arrays, calls and selections need nothing special. A structure is the two words of its
 //! device address. A query is one word: the offset of its [`Query`] in private memory, which is never trusted.
 
-use super::Reader;
-use super::image::Handle;
-use super::items::Words;
+use super::handles::Handle;
+use super::opcodes::query_of;
 use super::parse::Instruction;
+use super::state::Reader;
 use super::types::{Kind, TypeId};
+use super::words::Words;
 use crate::ir::{self, Address, Builder, Memory, ROW_BYTES, StageOp, TRUE, Value};
 use crate::query::{Action, Query, Transforms};
 use gpu_core::Result;
@@ -20,17 +21,6 @@ use std::mem::offset_of;
 /// The queries that one shader declares. They do not count as its private memory.
 const MAX_RAY_QUERIES: u32 = 256;
 pub(super) const QUERY_BYTES: u32 = (size_of::<Query>() as u32).next_multiple_of(ROW_BYTES);
-
-pub(super) fn is_ray_query(inst: Instruction) -> bool {
-    inst.is_in(Op::RayQueryInitializeKHR, Op::RayQueryGetIntersectionTypeKHR)
-        || inst.is_in(Op::RayQueryGetRayTMinKHR, Op::RayQueryGetIntersectionWorldToObjectKHR)
-}
-
-/// The pointer to the query that such an instruction works on.
-pub(super) fn query_of(inst: Instruction) -> Result<u32> {
-    let has_result = !inst.is_in(Op::RayQueryInitializeKHR, Op::RayQueryConfirmIntersectionKHR);
-    inst.word(if has_result { 2 } else { 0 })
-}
 
 /// The code for one [`Query`], in some lanes.
 #[derive(Clone, Copy)]

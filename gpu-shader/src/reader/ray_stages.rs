@@ -2,10 +2,10 @@
 //!
 //! Payloads and attributes are local variables, which are copied from and to a [`Record`] where shaders meet.
 
-use super::Reader;
 use super::layout::Layout;
 use super::parse::Instruction;
 use super::pointer::{Location, Place, Pointer, Region};
+use super::state::Reader;
 use super::types::{Kind, TypeId};
 use crate::interface::Stage;
 use crate::ir::{Address, Builtin, Memory, StageOp, TRUE, Value};
@@ -14,24 +14,8 @@ use crate::routine::rays::{
     self, ATTRIBUTE_WORDS, Batch, MAX_ATTRIBUTE_BYTES, PAYLOAD_OFFSET, Record, Request, Verdict,
 };
 use gpu_core::Result;
-use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Op, StorageClass};
 use std::mem::offset_of;
-
-/// What the reader keeps about rays.
-#[derive(Default)]
-pub(super) struct Rays {
-    /// Whether the module has the type of a ray query.
-    pub has_queries: bool,
-    /// How many queries are declared.
-    pub queries: u32,
-    /// Where the queries of each variable, with their number, start in private memory.
-    pub query_offsets: FxHashMap<(u32, u32), u32>,
-    /// The payload or the callable data that came in.
-    incoming: Option<Pointer>,
-    /// The attributes that an intersection shader reports.
-    attributes: Option<Pointer>,
-}
 
 /// The stages that have a builtin, where it lies in a record, and its number of words.
 fn field_of(builtin: BuiltIn) -> Option<(&'static [Stage], usize, usize)> {

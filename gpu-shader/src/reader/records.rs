@@ -1,12 +1,12 @@
 //! The inputs and outputs that lie in records: those of tessellation shaders, a geometry shader's inputs and a mesh
 //! shader's outputs. The outermost index of such a variable picks the record, and the others pick among its cells.
 
-use super::Reader;
+use super::cells::Cell;
 use super::decorations::Decorations;
-use super::items::Words;
 use super::pointer::{Choice, Place, Pointer};
+use super::state::Reader;
 use super::types::{Shape, TypeId};
-use super::variables::Cell;
+use super::words::Words;
 use crate::interface::Stage;
 use crate::ir::{Array, StageOp, TRUE, Value};
 use gpu_core::Result;

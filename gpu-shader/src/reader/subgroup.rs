@@ -1,11 +1,11 @@
 //! Operations across lanes: those of a subgroup, which is all the lanes, and derivatives within a quad.
 
-use super::Reader;
 use super::arithmetic::signedness;
-use super::items::Words;
 use super::numbers::{BinaryRule, Numbers};
 use super::parse::Instruction;
+use super::state::Reader;
 use super::types::Numeric;
+use super::words::Words;
 use crate::interface::Scalar;
 use crate::ir::{self, ALL_LANES, LANES, QUAD_LANES, TRUE, Value};
 use crate::math::Number::{self, Word};

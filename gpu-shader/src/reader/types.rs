@@ -3,17 +3,14 @@
 //! A number of 64 bits is its low and its high word. A narrow integer is extended as the sign of its type says, and a
 //! half is held as the float that equals it.
 
-use super::Reader;
 use super::decorations::Decorations;
-use super::items::Item;
 use super::limits::{MAX_TYPE_DEPTH, MAX_VALUE_WORDS};
-use super::parse::Instruction;
 use crate::interface::Scalar;
 use gpu_core::Result;
-use spirv::{Dim, Op, StorageClass};
+use spirv::{Dim, StorageClass};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct TypeId(u32);
+pub(super) struct TypeId(pub(super) u32);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
@@ -118,7 +115,7 @@ pub(super) struct Type {
 }
 
 #[derive(Default)]
-pub(super) struct Types(Vec<Type>);
+pub(super) struct Types(pub(super) Vec<Type>);
 
 impl std::ops::Index<TypeId> for Types {
     type Output = Type;
@@ -129,7 +126,7 @@ impl std::ops::Index<TypeId> for Types {
 
 impl Types {
     /// `bits` is the width of a number, or of a pointer that is one.
-    fn add(&mut self, kind: Kind, bits: u32) -> Result<TypeId> {
+    pub(super) fn add(&mut self, kind: Kind, bits: u32) -> Result<TypeId> {
         let numeric = match kind {
             Kind::Bool => Some(Numeric { scalar: Scalar::Uint, bits: 32 }),
             Kind::Number(scalar) => Some(Numeric { scalar, bits }),
@@ -214,120 +211,4 @@ impl Types {
     pub fn is_block(&self, ty: TypeId) -> bool {
         matches!(self[ty].kind, Kind::Struct(Struct { is_block: true, .. }))
     }
-}
-
-impl Reader<'_> {
-    pub(super) fn declare_type(&mut self, inst: Instruction) -> Result<()> {
-        let mut bits = inst.operands.get(1).copied().unwrap_or(0);
-        if matches!(inst.op, Op::TypePointer | Op::TypeForwardPointer) {
-            bits = if self.module.is_kernel || bits == StorageClass::PhysicalStorageBuffer as u32 { 64 } else { 0 };
-        }
-        let kind = match inst.op {
-            Op::TypeVoid | Op::TypeFunction => Kind::Empty,
-            Op::TypeBool => Kind::Bool,
-            Op::TypeInt | Op::TypeFloat if !matches!((inst.op, bits), (Op::TypeInt, 8) | (_, 16 | 32 | 64)) => {
-                unsupported!("Op{:?} of {bits} bits", inst.op)
-            }
-            Op::TypeInt => Kind::Number(if inst.word(2)? == 0 { Scalar::Uint } else { Scalar::Sint }),
-            Op::TypeFloat => Kind::Number(Scalar::Float),
-            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray => {
-                Kind::Sequence(self.sequence_type(inst)?)
-            }
-            Op::TypeStruct => Kind::Struct(self.struct_type(inst)?),
-            // It points at itself until it is completed.
-            Op::TypeForwardPointer => self.pointer_type(inst, TypeId(self.types.0.len() as u32))?,
-            Op::TypePointer => {
-                let kind = self.pointer_type(inst, self.type_named(inst.word(2)?)?)?;
-                if let (Ok(forward), &Kind::Address(complete)) = (self.type_named(inst.word(0)?), &kind)
-                    && let Kind::Address(address) = &mut self.types.0[forward.0 as usize].kind
-                    && address.pointee == forward
-                {
-                    address.pointee = complete.pointee;
-                    return Ok(());
-                }
-                kind
-            }
-            Op::TypeImage => Kind::Image(image_type(inst, self.types[self.type_named(inst.word(1)?)?].numeric)?),
-            Op::TypeSampler => Kind::Sampler,
-            Op::TypeAccelerationStructureKHR => Kind::Scene,
-            Op::TypeRayQueryKHR => {
-                self.rays.has_queries = true;
-                Kind::RayQuery
-            }
-            Op::TypeSampledImage => match self.types[self.type_named(inst.word(1)?)?].kind {
-                Kind::Image(image) => Kind::SampledImage(image),
-                _ => invalid!("%{} is no image type", inst.word(1)?),
-            },
-            other => unsupported!("Op{other:?}"),
-        };
-        let ty = self.types.add(kind, bits)?;
-        self.items.insert(inst.word(0)?, Item::Type(ty))
-    }
-
-    fn pointer_type(&self, inst: Instruction, pointee: TypeId) -> Result<Kind> {
-        use StorageClass::*;
-        let array_stride = self.module.decorations.of(inst.word(0)?).array_stride;
-        Ok(match inst.enumerant(1, "storage class", StorageClass::from_u32)? {
-            class if self.module.is_kernel || matches!(class, StorageBuffer | Workgroup | PhysicalStorageBuffer) => {
-                Kind::Address(AddressType { pointee, class, array_stride })
-            }
-            _ => Kind::Pointer(pointee),
-        })
-    }
-
-    fn sequence_type(&self, inst: Instruction) -> Result<Sequence> {
-        let element = self.type_named(inst.word(1)?)?;
-        let (shape, count) = match inst.op {
-            Op::TypeVector => (Shape::Vector, inst.word(2)?),
-            Op::TypeMatrix => (Shape::Matrix, inst.word(2)?),
-            Op::TypeArray => (Shape::Array, self.constant(inst.word(2)?)?),
-            _ => (Shape::RuntimeArray, 0),
-        };
-        let most_components = if self.module.is_kernel && matches!(count, 8 | 16) { count } else { 4 };
-        let (fits, counts) = match shape {
-            Shape::Vector => (matches!(self.types[element].kind, Kind::Bool | Kind::Number(_)), 2..=most_components),
-            Shape::Matrix => (self.types.sequence(element, Shape::Vector).is_some(), 2..=4),
-            Shape::Array => (true, 1..=u32::MAX),
-            Shape::RuntimeArray => (true, 0..=0),
-        };
-        ensure!(fits, "%{} cannot be its element type", inst.word(1)?);
-        ensure!(counts.contains(&count), "it cannot have {count} elements");
-        Ok(Sequence { shape, element, count, array_stride: self.module.decorations.of(inst.word(0)?).array_stride })
-    }
-
-    fn struct_type(&self, inst: Instruction) -> Result<Struct> {
-        let id = inst.word(0)?;
-        let mut structure = Struct {
-            id,
-            is_block: self.module.decorations.of(id).block,
-            members: Vec::with_capacity(inst.rest(1).len()),
-            explicit_bytes: 0,
-        };
-        let mut first_word = 0u32;
-        for (index, &ty) in (0..).zip(inst.rest(1)) {
-            let decorations = self.module.decorations.of_member(id, index);
-            let member = Member { ty: self.type_named(ty)?, first_word, decorations };
-            first_word = first_word.saturating_add(self.types[member.ty].words);
-            structure.explicit_bytes = structure.explicit_bytes.max(self.types.explicit_end(&member));
-            structure.members.push(member);
-        }
-        Ok(structure)
-    }
-}
-
-fn image_type(inst: Instruction, component: Option<Numeric>) -> Result<ImageType> {
-    let dim = inst.enumerant(2, "dimensionality", Dim::from_u32)?;
-    let arrayed = inst.word(4)? != 0;
-    let multisampled = inst.word(5)? != 0;
-    let storage = inst.word(6)? == 2;
-    let (may_be_arrayed, may_be_multisampled) = match dim {
-        Dim::Dim1D | Dim::DimCube => (true, false),
-        Dim::Dim2D => (true, true),
-        Dim::Dim3D | Dim::DimBuffer => (false, false),
-        Dim::DimSubpassData => (false, true),
-        other => unsupported!("an image of {other:?}"),
-    };
-    ensure!(may_be_arrayed || !arrayed, "an image of {dim:?} cannot be arrayed");
-    ensure!(may_be_multisampled || !multisampled, "an image of {dim:?} cannot be multisampled");
-    Ok(ImageType { dim, arrayed, multisampled, storage, component })
 }

@@ -1,10 +1,10 @@
 //! Looks ahead at the code, for what must be known when a variable is declared.
 
-use super::Reader;
-use super::atomic::is_atomic;
 use super::functions::Functions;
-use super::parse::Instruction;
-use super::ray_query::{is_ray_query, query_of};
+use super::items::Item;
+use super::module::Module;
+use super::opcodes::{is_atomic, is_ray_query, query_of};
+use super::parse::{IdMap, Instruction};
 use gpu_core::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{GlslStd450Op, Op};
@@ -31,12 +31,12 @@ pub(super) struct Usage {
 }
 
 impl Usage {
-    pub fn new(reader: &Reader, functions: &Functions) -> Result<Self> {
-        let bound = reader.module.bound as usize;
+    pub fn new(module: &Module, items: &IdMap<Item>, functions: &Functions) -> Result<Self> {
+        let bound = module.bound as usize;
         let mut usage =
             Self { used: vec![false; bound], parents: vec![0; bound], indexed: vec![false; bound], ..Self::default() };
         for inst in functions.reachable_code() {
-            inst.blame(usage.note(reader, functions, inst))?;
+            inst.blame(usage.note(items, functions, inst))?;
         }
         usage.find_only_constants()?;
         Ok(usage)
@@ -75,10 +75,10 @@ impl Usage {
         Ok(self.indexed[root])
     }
 
-    fn note(&mut self, reader: &Reader, functions: &Functions, inst: Instruction) -> Result<()> {
+    fn note(&mut self, items: &IdMap<Item>, functions: &Functions, inst: Instruction) -> Result<()> {
         // Only constants are bound so far.
-        let is_constant = |id: u32| reader.items.get(id).is_some();
-        let is_special_load = inst.op == Op::Load && super::access::sees_others(inst.rest(3));
+        let is_constant = |id: u32| items.get(id).is_some();
+        let is_special_load = inst.op == Op::Load && super::opcodes::sees_others(inst.rest(3));
         self.synchronizes |= is_atomic(inst) || is_special_load || inst.op == Op::MemoryBarrier;
         match inst.op {
             Op::Kill | Op::TerminateInvocation => self.discards = true,

@@ -1,38 +1,19 @@
 //! Gives each global variable its place: IR variables, workgroup memory, or a binding.
 
-use super::Reader;
-use super::image::Handle;
-use super::items::Words;
+use super::handles::Handle;
 use super::layout::Layout;
 use super::limits::MAX_BINDINGS;
 use super::parse::Instruction;
 use super::pointer::{Location, Place, Pointer, Region};
+use super::state::Reader;
 use super::types::{AddressType, ImageType, Kind, Struct, TypeId};
+use super::words::Words;
 use crate::interface::{Resource, ResourceKind};
-use crate::ir::{Array, Memory, Output, Var};
+use crate::ir::Memory;
 use gpu_core::Result;
 use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES};
 use rustc_hash::FxHashSet;
-
-use spirv::{BuiltIn, Dim, Op, StorageClass};
-
-/// One word of a variable that is not in memory.
-#[derive(Clone, Copy)]
-pub(super) enum Cell {
-    Local(Var),
-    Input(u8),
-    /// A component of a built-in input.
-    Builtin(BuiltIn, u32),
-    Output {
-        var: Var,
-        output: Output,
-        is_stored: bool,
-    },
-    /// A word of the record that the pointer has picked.
-    Record(Array, Output),
-    /// A built-in output that may be declared but not used.
-    Unsupported(BuiltIn),
-}
+use spirv::{Dim, Op, StorageClass};
 
 impl Reader<'_> {
     pub(super) fn declare_globals(&mut self) -> Result<()> {

@@ -1,14 +1,14 @@
 //! Declares Input and Output variables, and interpolates inputs.
 
-use super::Reader;
 use super::builtins::builtin_output;
+use super::cells::Cell;
 use super::decorations::Decorations;
-use super::items::Words;
 use super::parse::Instruction;
 use super::pointer::{Choice, Place, Pointer};
 use super::ports::{self, Link, Port};
+use super::state::Reader;
 use super::types::{Kind, Shape, TypeId};
-use super::variables::Cell;
+use super::words::Words;
 use crate::interface::{ExecutionMode, Placement, Stage};
 use crate::ir::{Array, Builtin, Carried, Op, Output, StageOp, Value};
 use gpu_core::Result;

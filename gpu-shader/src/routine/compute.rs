@@ -173,7 +173,8 @@ impl ComputeRoutine {
             let workgroup = Workgroup { table, memory, id, count };
             let mut call = Call { workgroup, remaining: count[0] - place[0], written_pages: Default::default() };
             scratch.pulse.beat.store(true, Ordering::Relaxed);
-            // SAFETY: the caller's promise.
+            // SAFETY: the table is the shader's, its resources are live, and its textures have the classes that this
+            // was compiled for.
             unsafe {
                 self.clear(memory, written_pages);
                 self.routine.call((&raw mut call).cast(), table, self.subgroups_per_call, scratch, stop);

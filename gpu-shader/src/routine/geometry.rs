@@ -2,6 +2,8 @@
 //!
 //! Each run owns `Interface::output_vertices` places in the output arrays, and fills them from the first on.
 
+pub use crate::ir::STARTS_STRIP;
+
 use super::link::{Linker, Outputs};
 use super::record::Record;
 use super::resources::TextureClasses;
@@ -12,9 +14,6 @@ use crate::{Options, Routine, Scratch, Shader};
 use gpu_core::Result;
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
-
-/// The bit of a vertex's tag that says that it starts a strip of its stream. The bits below are that stream.
-pub const STARTS_STRIP: u32 = 1 << 8;
 
 /// What shapes a geometry routine, besides its shader and textures.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -107,7 +106,7 @@ impl GeometryRoutine {
     /// # Safety
     /// The batch is as its fields say, the resources are live, and the textures have the compiled classes.
     pub unsafe fn run(&self, batch: &GeometryBatch, scratch: &mut Scratch, stop: &AtomicBool) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the batch is as its fields say, the resources are live, and the textures have the compiled classes.
         unsafe { self.0.call(std::ptr::from_ref(batch).cast(), (*batch.inputs).table, 1, scratch, stop) }
     }
 }

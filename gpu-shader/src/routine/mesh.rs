@@ -93,7 +93,8 @@ impl MeshRoutine {
     /// The workgroup is as its fields say, the resources are live, and the textures have the compiled classes.
     pub unsafe fn run_task(&self, group: &MeshWorkgroup, scratch: &mut Scratch, stop: &AtomicBool) -> [u32; 3] {
         debug_assert_eq!(self.shader.stage(), Stage::Task);
-        // SAFETY: the caller's promise.
+        // SAFETY: the workgroup is as its fields say, the resources are live, and the textures have the compiled
+        // classes.
         unsafe {
             group.payload.write_bytes(0, self.shader.interface().payload_bytes as usize);
             self.run(group, [0, 1, 1], scratch, stop)
@@ -110,7 +111,7 @@ impl MeshRoutine {
         let max_vertices = interface.output_vertices;
         let max_primitives = interface.output_primitives;
         let corners = max_primitives * interface.output_primitive.map_or(0, Primitive::vertices);
-        // SAFETY: the caller's promise.
+        // SAFETY: the workgroup is as its fields say, and the resources are live and of the compiled classes.
         let [primitives, vertices, _] = unsafe {
             record::clear(group.vertices, &self.key.vertex, max_vertices);
             record::clear(group.primitives, &self.key.primitive, max_primitives);

@@ -6,6 +6,7 @@ mod bindings;
 pub mod compute;
 pub mod depth_promise;
 pub mod fragment;
+mod fragment_call;
 pub mod geometry;
 mod images;
 mod interpolate;

@@ -62,7 +62,7 @@ impl ProjectRoutine {
     /// # Safety
     /// The batch is as its fields say, and every index names a record.
     pub unsafe fn run(&self, batch: &ProjectBatch, scratch: &mut Scratch, stop: &AtomicBool) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the batch is as its fields say, and every index names a record.
         unsafe { self.0.call_plain(std::ptr::from_ref(batch).cast(), scratch, stop) }
     }
 }

@@ -107,6 +107,6 @@ impl Shader {
 /// # Safety
 /// `records` has room for them.
 pub(super) unsafe fn clear(records: *mut u32, record: &Record, count: u32) {
-    // SAFETY: the caller's promise.
+    // SAFETY: `records` has room for `count` of them.
     unsafe { records.write_bytes(0, record.words() * count as usize) }
 }

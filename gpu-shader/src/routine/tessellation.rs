@@ -241,7 +241,7 @@ impl EvaluationRoutine {
     /// # Safety
     /// The batch is as its fields say, the resources are live, and the textures have the compiled classes.
     pub unsafe fn run(&self, batch: &EvaluationBatch, scratch: &mut Scratch, stop: &AtomicBool) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the batch is as its fields say, the resources are live, and the textures have the compiled classes.
         unsafe { self.0.call(std::ptr::from_ref(batch).cast(), (*batch.shaded.inputs).table, 1, scratch, stop) }
     }
 }

@@ -131,7 +131,8 @@ impl RowRoutine {
     /// # Safety
     /// The source is live and has the key's class, the destination has room, and a resolved row lies in the source.
     pub unsafe fn run(&self, row: &Row, scratch: &mut Scratch, stop: &AtomicBool) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the source is live and has the key's class, the destination has room, and a resolved row lies in the
+        // source.
         unsafe { self.0.call_plain(std::ptr::from_ref(row).cast(), scratch, stop) }
     }
 }

@@ -8,11 +8,10 @@ use super::resources::TextureClasses;
 use crate::fixed::texel;
 use crate::ir::{Address, Builder, Builtin, LANES, Memory, Op, Output, StageOp, TRUE, Value};
 use crate::{Carried, Options, Routine, Scratch, Shader, math};
-use gpu_core::Result;
 use gpu_core::limits::{MAX_CLIP_DISTANCES, SUBPIXEL_BITS};
 use gpu_core::memory::Span;
 use gpu_core::state::VertexAttribute;
-use gpu_core::vk;
+use gpu_core::{Result, vk};
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
 
@@ -350,7 +349,7 @@ impl VertexRoutine {
     /// # Safety
     /// The batch is as its fields say, the resources are live, and the textures have the compiled classes.
     pub unsafe fn run(&self, batch: &VertexBatch, scratch: &mut Scratch, stop: &AtomicBool) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the batch is as its fields say, the resources are live, and the textures have the compiled classes.
         unsafe { self.0.call(std::ptr::from_ref(batch).cast(), (*batch.inputs).table, 1, scratch, stop) }
     }
 }

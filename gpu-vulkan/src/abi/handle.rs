@@ -3,14 +3,11 @@
 //! Any thread may use most objects at any time, so a handle gives only `&`. The two exceptions are [`Exclusive`] and
 //! [`Bindable`], whose lists follow the `externsync` attributes of Vulkan's registry.
 
-use super::Allocator;
 use super::shim::Arg;
 use crate::error::Result;
-use crate::{commands, debug, descriptor, device, instance, physical, pipeline, private_data, render_pass, wsi};
 use ash::vk;
 use gpu_runtime as raw;
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 /// The first field of a dispatchable object, which the loader overwrites with its dispatch table.
@@ -44,14 +41,14 @@ pub trait Handle: vk::Handle + Copy {
     /// The handle is live through `'a`.
     #[inline]
     unsafe fn get<'a>(self) -> &'a Self::Target {
-        // SAFETY: the caller's promise.
+        // SAFETY: the address is that of a box which `create` made, and the caller keeps it live.
         unsafe { &*self.address() }
     }
 
     /// # Safety
     /// The handle is null, or live through `'a`.
     unsafe fn optional<'a>(self) -> Option<&'a Self::Target> {
-        // SAFETY: the caller's promise.
+        // SAFETY: a handle that is not null is the address of a box which the caller keeps live.
         unsafe { self.address().as_ref() }
     }
 
@@ -78,10 +75,6 @@ pub trait Exclusive: Handle {
     }
 }
 
-impl Exclusive for vk::CommandBuffer {}
-impl Exclusive for vk::CommandPool {}
-impl Exclusive for vk::DescriptorPool {}
-
 /// A handle that the application must synchronize only while it binds memory to it.
 pub trait Bindable: Handle {
     /// # Safety
@@ -92,53 +85,11 @@ pub trait Bindable: Handle {
     }
 }
 
-impl Bindable for vk::Buffer {}
-impl Bindable for vk::Image {}
-
 /// Drops what is attached to a handle that is being destroyed.
 #[inline]
 pub fn forget_handle(handle: u64) {
-    private_data::WORDS.forget(handle);
-    debug::names::RESOURCES.forget(handle);
-}
-
-macro_rules! handles {
-    ($($handle:ident: $target:ty,)*) => {$(impl Handle for vk::$handle { type Target = $target; })*};
-}
-
-handles! {
-    Instance: instance::Instance,
-    PhysicalDevice: physical::PhysicalDevice,
-    Device: device::Device,
-    Queue: device::Queue,
-    CommandPool: commands::pool::CommandPool,
-    CommandBuffer: commands::CommandBuffer,
-    DeviceMemory: crate::resource::DeviceMemory,
-    Buffer: raw::Buffer,
-    BufferView: raw::BufferView,
-    Image: raw::Image,
-    ImageView: raw::ImageView,
-    Sampler: raw::Sampler,
-    DescriptorSetLayout: Arc<raw::SetLayout>,
-    DescriptorPool: descriptor::DescriptorPool,
-    DescriptorSet: raw::DescriptorSet,
-    DescriptorUpdateTemplate: descriptor::update::Template,
-    ShaderModule: Vec<u32>,
-    // These hold nothing, and the byte gives each an address of its own.
-    PipelineCache: u8,
-    PrivateDataSlot: u8,
-    DeferredOperationKHR: u8,
-    PipelineLayout: pipeline::Layout,
-    Pipeline: pipeline::Pipeline,
-    RenderPass: raw::RenderPass,
-    Framebuffer: render_pass::MaybeImageless,
-    Fence: raw::Fence,
-    Semaphore: raw::Semaphore,
-    Event: raw::Event,
-    QueryPool: raw::QueryPool,
-    DebugUtilsMessengerEXT: crate::mailbox::Subscription,
-    SurfaceKHR: wsi::surface::Surface,
-    SwapchainKHR: wsi::swapchain::Swapchain,
+    super::attached::WORDS.forget(handle);
+    super::attached::RESOURCES.forget(handle);
 }
 
 /// A handle that is a parameter of the current call, and so is live. Only a shim makes one.
@@ -173,6 +124,9 @@ impl<H: Exclusive> DerefMut for Object<H> {
 
 /// The handler of every `vkDestroy*` that has a parent.
 pub fn destroy<Parent, H: Handle>(_: Parent, object: Object<H>, _: Allocator) {
-    // SAFETY: valid usage.
+    // SAFETY: an application never uses a handle after it has destroyed it.
     unsafe { object.0.destroy() }
 }
+
+/// Host allocation callbacks, which a driver is free to leave unused.
+pub type Allocator<'a> = *const ash::vk::AllocationCallbacks<'a>;

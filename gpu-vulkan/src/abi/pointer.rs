@@ -34,7 +34,7 @@ impl<H: super::Handle> Out<H> {
 /// `start` is null or leads to `count` values that live through `'a`.
 #[inline]
 pub unsafe fn array<'a, T>(start: *const T, count: u32) -> &'a [T] {
-    // SAFETY: the caller's promise.
+    // SAFETY: `start` is not null here, and so leads to `count` live values.
     if count == 0 || start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start, count as usize) } }
 }
 
@@ -46,7 +46,7 @@ pub unsafe fn out_array<'a, T: Default>(start: *mut T, count: u32) -> &'a mut [T
     if count == 0 {
         return &mut [];
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: there is room for `count` values, and each is written before the slice is made.
     unsafe {
         (0..count as usize).for_each(|index| start.add(index).write(T::default()));
         std::slice::from_raw_parts_mut(start, count as usize)
@@ -58,7 +58,7 @@ pub unsafe fn out_array<'a, T: Default>(start: *mut T, count: u32) -> &'a mut [T
 /// # Safety
 /// `out` is null or has room for `count` values.
 pub unsafe fn enumerate<T: Copy>(items: &[T], count: &mut u32, out: *mut T) -> vk::Result {
-    // SAFETY: the caller's promise.
+    // SAFETY: `out` is null or has room for `count` values.
     unsafe { enumerate_with(items, count, out, |place, item| *place = item) }
 }
 
@@ -78,7 +78,7 @@ pub unsafe fn enumerate_with<T: Copy, U: Copy>(
     }
     *count = (*count).min(items.len() as u32);
     for (index, item) in items[..*count as usize].iter().enumerate() {
-        // SAFETY: the caller's promise.
+        // SAFETY: `index` is below the count that `out` has room for.
         fill(unsafe { &mut *out.add(index) }, *item);
     }
     if (*count as usize) < items.len() { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
@@ -99,7 +99,7 @@ pub unsafe fn chain(mut next: *const c_void) -> impl Iterator<Item = (vk::Struct
 /// # Safety
 /// `next` is null or starts a valid chain.
 unsafe fn find<T: vk::TaggedStructure>(next: *const c_void) -> *const T {
-    // SAFETY: the caller's promise.
+    // SAFETY: `next` is null or starts a valid chain.
     unsafe { chain(next) }.find(|link| link.0 == T::STRUCTURE_TYPE).map_or(std::ptr::null(), |link| link.1.cast())
 }
 

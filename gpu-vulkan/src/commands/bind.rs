@@ -1,9 +1,10 @@
 //! The commands that bind pipelines, descriptors and buffers.
 
+pub(super) use crate::pipeline::description::{Layout, Pipeline};
+
 use super::Commands;
 use crate::abi::{Handle, Object, array};
 use crate::descriptor::update;
-use crate::pipeline::{Layout, Pipeline};
 use ash::vk;
 use gpu_core::{Error, Result};
 use gpu_runtime::{BindPoint, DescriptorSet, DynamicValue};
@@ -31,7 +32,7 @@ pub fn pipeline(mut commands: Commands, _: vk::PipelineBindPoint, pipeline: Obje
 }
 
 #[expect(clippy::too_many_arguments, reason = "Vulkan's signature")]
-pub fn descriptor_sets(
+pub unsafe fn descriptor_sets(
     mut commands: Commands,
     point: vk::PipelineBindPoint,
     _: vk::PipelineLayout,
@@ -41,11 +42,11 @@ pub fn descriptor_sets(
     offset_count: u32,
     offsets: *const u32,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `sets` has `count` elements, and `offsets` has `offset_count` elements.
     let (sets, mut offsets) = unsafe { (array(sets, count), array(offsets, offset_count)) };
     commands.record(|raw| {
         for (position, set) in (0..).zip(sets) {
-            // SAFETY: valid usage.
+            // SAFETY: `set` is null or live.
             let Some(set) = (unsafe { set.optional() }) else { continue };
             let own = offsets.split_off(..set.dynamic_count()).unwrap_or(offsets);
             raw.bind_set(bind_point(point)?, first.saturating_add(position), set, own)?;
@@ -54,7 +55,7 @@ pub fn descriptor_sets(
     });
 }
 
-pub fn push_constants(
+pub unsafe fn push_constants(
     mut commands: Commands,
     _: vk::PipelineLayout,
     stages: vk::ShaderStageFlags,
@@ -62,7 +63,7 @@ pub fn push_constants(
     size: u32,
     data: *const c_void,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `data` has `size` bytes.
     let bytes = unsafe { array(data.cast(), size) };
     commands.record(|raw| raw.push_constants(stages, offset, bytes));
 }
@@ -103,11 +104,18 @@ pub fn push_with_template(
     push_set(commands, template.point, &layout, index, |set| unsafe { template.apply(set, data) });
 }
 
-pub fn vertex_buffers(commands: Commands, first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64) {
-    vertex_buffers2(commands, first, count, buffers, offsets, std::ptr::null(), std::ptr::null());
+pub unsafe fn vertex_buffers(
+    commands: Commands,
+    first: u32,
+    count: u32,
+    buffers: *const vk::Buffer,
+    offsets: *const u64,
+) {
+    // SAFETY: both arrays have `count` elements, and the others are null.
+    unsafe { vertex_buffers2(commands, first, count, buffers, offsets, std::ptr::null(), std::ptr::null()) }
 }
 
-pub fn vertex_buffers2(
+pub unsafe fn vertex_buffers2(
     mut commands: Commands,
     first: u32,
     count: u32,
@@ -116,7 +124,7 @@ pub fn vertex_buffers2(
     sizes: *const u64,
     strides: *const u64,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: each array is null or has `count` elements, and each buffer is null or live.
     let (buffers, [offsets, sizes, strides]) = unsafe {
         (
             array(buffers, count).iter().map(|buffer| buffer.optional()),
@@ -135,12 +143,19 @@ pub fn vertex_buffers2(
     });
 }
 
-pub fn index_buffer(commands: Commands, buffer: vk::Buffer, offset: u64, index_type: vk::IndexType) {
-    index_buffer2(commands, buffer, offset, vk::WHOLE_SIZE, index_type);
+pub unsafe fn index_buffer(commands: Commands, buffer: vk::Buffer, offset: u64, index_type: vk::IndexType) {
+    // SAFETY: `buffer` is null or live.
+    unsafe { index_buffer2(commands, buffer, offset, vk::WHOLE_SIZE, index_type) }
 }
 
-pub fn index_buffer2(mut commands: Commands, buffer: vk::Buffer, offset: u64, size: u64, index_type: vk::IndexType) {
-    // SAFETY: valid usage.
+pub unsafe fn index_buffer2(
+    mut commands: Commands,
+    buffer: vk::Buffer,
+    offset: u64,
+    size: u64,
+    index_type: vk::IndexType,
+) {
+    // SAFETY: `buffer` is null or live.
     let buffer = unsafe { buffer.optional() };
     commands.record(|raw| raw.bind_index_buffer(buffer, offset, size, index_type));
 }

@@ -6,7 +6,7 @@ use ash::vk;
 use gpu_core::limits::MAX_CAPTURE_BUFFERS;
 use smallvec::SmallVec;
 
-pub fn bind_buffers(
+pub unsafe fn bind_buffers(
     mut commands: Commands,
     first: u32,
     count: u32,
@@ -14,7 +14,7 @@ pub fn bind_buffers(
     offsets: *const u64,
     sizes: *const u64,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: each array is null or has `count` elements, and each buffer is live.
     commands.record(|raw| unsafe {
         (0..).zip(array(buffers, count).iter().zip(array(offsets, count))).try_for_each(|(i, (buffer, &offset))| {
             let size = array(sizes, count).get(i as usize).copied().unwrap_or(vk::WHOLE_SIZE);
@@ -24,14 +24,14 @@ pub fn bind_buffers(
 }
 
 /// Begins or ends capturing.
-pub fn switch<const ON: bool>(
+pub unsafe fn switch<const ON: bool>(
     mut commands: Commands,
     first: u32,
     count: u32,
     buffers: *const vk::Buffer,
     offsets: *const u64,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: each array is null or has `count` elements, and each buffer is null or live.
     let counters: SmallVec<[_; MAX_CAPTURE_BUFFERS]> = unsafe {
         let offsets = array(offsets, count).iter().copied().chain(std::iter::repeat(0));
         array(buffers, count).iter().zip(offsets).map(|(buffer, offset)| Some((buffer.optional()?, offset))).collect()

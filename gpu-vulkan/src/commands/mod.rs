@@ -68,7 +68,7 @@ impl CommandBuffer {
         items: *const T,
         mut command: impl FnMut(&mut raw::CommandBuffer, &T) -> gpu_core::Result<()>,
     ) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `items` has `count` elements.
         let items = unsafe { crate::abi::array(items, count) };
         self.record(|raw| items.iter().try_for_each(|item| command(raw, item)));
     }

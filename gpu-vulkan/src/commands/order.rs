@@ -7,8 +7,8 @@ use crate::abi::{Handle, Object};
 use ash::vk;
 use gpu_core::Error;
 
-pub fn execute_commands(mut commands: Commands, count: u32, secondaries: *const vk::CommandBuffer) {
-    // SAFETY: valid usage.
+pub unsafe fn execute_commands(mut commands: Commands, count: u32, secondaries: *const vk::CommandBuffer) {
+    // SAFETY: `secondaries` has `count` live command buffers.
     unsafe { commands.record_each(count, secondaries, |raw, secondary| raw.execute(secondary.get().raw())) }
 }
 
@@ -41,7 +41,7 @@ pub fn reset_event<Stages>(mut commands: Commands, event: Object<vk::Event>, _: 
 }
 
 #[expect(clippy::too_many_arguments, reason = "Vulkan's signature")]
-pub fn wait_events(
+pub unsafe fn wait_events(
     commands: Commands,
     count: u32,
     events: *const vk::Event,
@@ -54,11 +54,12 @@ pub fn wait_events(
     _: u32,
     _: *const vk::ImageMemoryBarrier,
 ) {
-    wait_events2(commands, count, events, std::ptr::null());
+    // SAFETY: `events` has `count` live events.
+    unsafe { wait_events2(commands, count, events, std::ptr::null()) }
 }
 
-pub fn wait_events2(mut commands: Commands, count: u32, events: *const vk::Event, _: *const vk::DependencyInfo) {
-    // SAFETY: valid usage.
+pub unsafe fn wait_events2(mut commands: Commands, count: u32, events: *const vk::Event, _: *const vk::DependencyInfo) {
+    // SAFETY: `events` has `count` live events.
     unsafe { commands.record_each(count, events, |raw, event| raw.wait_event(event.get())) }
 }
 

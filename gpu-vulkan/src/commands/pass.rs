@@ -68,8 +68,8 @@ unsafe fn attachment<'a>(
     }
 }
 
-pub fn begin_rendering(mut commands: Commands, info: &vk::RenderingInfo) {
-    // SAFETY: valid usage.
+pub unsafe fn begin_rendering(mut commands: Commands, info: &vk::RenderingInfo) {
+    // SAFETY: the attachments that `info` points at are there, and their views are null or live.
     unsafe {
         let attach = |plane: &vk::RenderingAttachmentInfo| attachment(plane, info.flags);
         let colors: SmallVec<[_; 8]> =

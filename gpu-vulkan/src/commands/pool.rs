@@ -28,9 +28,9 @@ pub fn create(_: vk::Device, _: &vk::CommandPoolCreateInfo, _: Allocator, out: O
     out.create(CommandPool::default())
 }
 
-pub fn reset(_: vk::Device, pool: Object<vk::CommandPool>, flags: vk::CommandPoolResetFlags) -> Result {
+pub unsafe fn reset(_: vk::Device, pool: Object<vk::CommandPool>, flags: vk::CommandPoolResetFlags) -> Result {
     let release_storage = flags.contains(vk::CommandPoolResetFlags::RELEASE_RESOURCES);
-    // SAFETY: by valid usage nothing else uses the pool's buffers.
+    // SAFETY: no other thread and no pending work uses the pool's buffers.
     pool.0.iter().for_each(|buffer| unsafe { buffer.get_mut() }.reset(release_storage));
     Ok(())
 }
@@ -39,8 +39,8 @@ pub fn trim(_: vk::Device, mut pool: Object<vk::CommandPool>, _: vk::CommandPool
     pool.0.shrink_to_fit();
 }
 
-pub fn allocate(_: vk::Device, info: &vk::CommandBufferAllocateInfo, out: *mut vk::CommandBuffer) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn allocate(_: vk::Device, info: &vk::CommandBufferAllocateInfo, out: *mut vk::CommandBuffer) -> Result {
+    // SAFETY: the application keeps other threads off the pool, and `out` has room for all the buffers.
     let (pool, out) = unsafe { (info.command_pool.get_mut(), out_array(out, info.command_buffer_count)) };
     pool.0.try_reserve(out.len()).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
     let result = out.iter_mut().try_for_each(|buffer| {
@@ -55,7 +55,7 @@ pub fn allocate(_: vk::Device, info: &vk::CommandBufferAllocateInfo, out: *mut v
     result
 }
 
-pub fn free(_: vk::Device, mut pool: Object<vk::CommandPool>, count: u32, buffers: *const vk::CommandBuffer) {
-    // SAFETY: valid usage.
+pub unsafe fn free(_: vk::Device, mut pool: Object<vk::CommandPool>, count: u32, buffers: *const vk::CommandBuffer) {
+    // SAFETY: `buffers` has `count` elements.
     pool.free(unsafe { array(buffers, count) });
 }

@@ -8,8 +8,14 @@ use std::ffi::c_void;
 type Buffer = Object<vk::Buffer>;
 type Image = Object<vk::Image>;
 
-pub fn copy_buffer(mut commands: Commands, from: Buffer, to: Buffer, count: u32, regions: *const vk::BufferCopy) {
-    // SAFETY: valid usage.
+pub unsafe fn copy_buffer(
+    mut commands: Commands,
+    from: Buffer,
+    to: Buffer,
+    count: u32,
+    regions: *const vk::BufferCopy,
+) {
+    // SAFETY: `regions` has `count` elements.
     unsafe { commands.record_each(count, regions, |raw, region| raw.copy_buffer(&from, &to, region)) }
 }
 
@@ -17,13 +23,13 @@ pub fn fill_buffer(mut commands: Commands, buffer: Buffer, offset: u64, size: u6
     commands.record(|raw| raw.fill_buffer(&buffer, offset, size, word));
 }
 
-pub fn update_buffer(mut commands: Commands, buffer: Buffer, offset: u64, size: u64, data: *const c_void) {
-    // SAFETY: valid usage. A size too large for 32 bits fits no buffer, and is refused before a byte is read.
+pub unsafe fn update_buffer(mut commands: Commands, buffer: Buffer, offset: u64, size: u64, data: *const c_void) {
+    // SAFETY: `data` has `size` bytes. A size too large for 32 bits fits no buffer, and is refused before a byte is read.
     let bytes = unsafe { array(data.cast(), size.try_into().unwrap_or(u32::MAX)) };
     commands.record(|raw| raw.update_buffer(&buffer, offset, bytes));
 }
 
-pub fn copy_buffer_to_image(
+pub unsafe fn copy_buffer_to_image(
     mut commands: Commands,
     from: Buffer,
     to: Image,
@@ -31,11 +37,11 @@ pub fn copy_buffer_to_image(
     count: u32,
     regions: *const vk::BufferImageCopy,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `regions` has `count` elements.
     unsafe { commands.record_each(count, regions, |raw, region| raw.copy_buffer_to_image(&from, &to, region)) }
 }
 
-pub fn copy_image_to_buffer(
+pub unsafe fn copy_image_to_buffer(
     mut commands: Commands,
     from: Image,
     _: Layout,
@@ -43,11 +49,11 @@ pub fn copy_image_to_buffer(
     count: u32,
     regions: *const vk::BufferImageCopy,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `regions` has `count` elements.
     unsafe { commands.record_each(count, regions, |raw, region| raw.copy_image_to_buffer(&from, &to, region)) }
 }
 
-pub fn copy_image(
+pub unsafe fn copy_image(
     mut commands: Commands,
     from: Image,
     _: Layout,
@@ -56,12 +62,12 @@ pub fn copy_image(
     count: u32,
     regions: *const vk::ImageCopy,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `regions` has `count` elements.
     unsafe { commands.record_each(count, regions, |raw, region| raw.copy_image(&from, &to, region)) }
 }
 
 #[expect(clippy::too_many_arguments, reason = "Vulkan's signature")]
-pub fn blit_image(
+pub unsafe fn blit_image(
     mut commands: Commands,
     from: Image,
     _: Layout,
@@ -71,11 +77,11 @@ pub fn blit_image(
     regions: *const vk::ImageBlit,
     filter: vk::Filter,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `regions` has `count` elements.
     unsafe { commands.record_each(count, regions, |raw, region| raw.blit_image(&from, &to, region, filter)) }
 }
 
-pub fn resolve_image(
+pub unsafe fn resolve_image(
     mut commands: Commands,
     from: Image,
     _: Layout,
@@ -84,11 +90,11 @@ pub fn resolve_image(
     count: u32,
     regions: *const vk::ImageResolve,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `regions` has `count` elements.
     unsafe { commands.record_each(count, regions, |raw, region| raw.resolve_image(&from, &to, region)) }
 }
 
-pub fn clear_color_image(
+pub unsafe fn clear_color_image(
     mut commands: Commands,
     image: Image,
     _: Layout,
@@ -97,11 +103,11 @@ pub fn clear_color_image(
     ranges: *const vk::ImageSubresourceRange,
 ) {
     let value = clear_words(&vk::ClearValue { color: *color });
-    // SAFETY: valid usage.
+    // SAFETY: `ranges` has `count` elements.
     unsafe { commands.record_each(count, ranges, |raw, range| raw.clear_image(&image, value, *range)) }
 }
 
-pub fn clear_depth_stencil_image(
+pub unsafe fn clear_depth_stencil_image(
     mut commands: Commands,
     image: Image,
     _: Layout,
@@ -110,21 +116,21 @@ pub fn clear_depth_stencil_image(
     ranges: *const vk::ImageSubresourceRange,
 ) {
     let value = [value.depth.to_bits(), value.stencil, 0, 0];
-    // SAFETY: valid usage.
+    // SAFETY: `ranges` has `count` elements.
     unsafe { commands.record_each(count, ranges, |raw, range| raw.clear_image(&image, value, *range)) }
 }
 
-pub fn clear_attachments(
+pub unsafe fn clear_attachments(
     mut commands: Commands,
     count: u32,
     attachments: *const vk::ClearAttachment,
     rect_count: u32,
     rects: *const vk::ClearRect,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `attachments` has `count` elements.
     for vk::ClearAttachment { aspect_mask, color_attachment, clear_value } in unsafe { array(attachments, count) } {
         let value = clear_words(clear_value);
-        // SAFETY: valid usage.
+        // SAFETY: `rects` has `rect_count` elements.
         unsafe {
             commands.record_each(rect_count, rects, |raw, rect| {
                 raw.clear_attachment(*aspect_mask, *color_attachment, value, *rect)
@@ -136,8 +142,8 @@ pub fn clear_attachments(
 /// Defines the handler of a command of `VK_KHR_copy_commands2`, whose regions have the fields of the first version's.
 macro_rules! second_versions {
     ($($name:ident($info:ident): $method:ident($from:ident, $to:ident, $region:ident $fields:tt $(, $more:ident)?);)*) => {$(
-        pub fn $name(mut commands: Commands, info: &vk::$info) {
-            // SAFETY: valid usage.
+        pub unsafe fn $name(mut commands: Commands, info: &vk::$info) {
+            // SAFETY: `info.p_regions` has `info.region_count` elements, and each handle is live.
             unsafe {
                 commands.record_each(info.region_count, info.p_regions, |raw, region| {
                     let region = second_versions!(@copy region $region $fields);

@@ -32,11 +32,11 @@ pub fn draw_indexed(
 /// # Safety
 /// They are valid while the result is used.
 unsafe fn strided<T>(start: *const T, count: u32, stride: u32) -> impl Iterator<Item = (u32, T)> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller has `count` values there, `stride` bytes apart.
     (0..count).map(move |i| (i, unsafe { start.byte_add(i as usize * stride as usize).read_unaligned() }))
 }
 
-pub fn draw_many(
+pub unsafe fn draw_many(
     mut commands: Commands,
     count: u32,
     draws: *const vk::MultiDrawInfoEXT,
@@ -44,7 +44,7 @@ pub fn draw_many(
     first_instance: u32,
     stride: u32,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `draws` has `count` elements, `stride` bytes apart.
     let mut draws = unsafe { strided(draws, count, stride) };
     commands.record(|raw| {
         draws.try_for_each(|(index, vk::MultiDrawInfoEXT { first_vertex: first, vertex_count: count })| {
@@ -53,7 +53,7 @@ pub fn draw_many(
     });
 }
 
-pub fn draw_many_indexed(
+pub unsafe fn draw_many_indexed(
     mut commands: Commands,
     count: u32,
     draws: *const vk::MultiDrawIndexedInfoEXT,
@@ -65,7 +65,7 @@ pub fn draw_many_indexed(
     // With a common offset, programs pack their draws without the last field.
     let own_offset =
         |index: u32| draws.wrapping_byte_add(index as usize * stride as usize).cast::<i32>().wrapping_add(2);
-    // SAFETY: valid usage.
+    // SAFETY: `draws` has `count` elements, `stride` bytes apart, and the offset is null or points at a word.
     commands.record(|raw| unsafe {
         strided(draws.cast(), count, stride).try_for_each(|(index, [first, count]): (_, [u32; 2])| {
             let vertex_offset = if common_offset.is_null() { own_offset(index) } else { common_offset }.read();
@@ -82,9 +82,9 @@ pub fn draw_group_range(mut commands: Commands, count: u32, first: u32) {
     commands.record(|raw| raw.draw_mesh(MeshGroups { count: [count, 1, 1], first }));
 }
 
-pub fn begin_condition(mut commands: Commands, info: &vk::ConditionalRenderingBeginInfoEXT) {
+pub unsafe fn begin_condition(mut commands: Commands, info: &vk::ConditionalRenderingBeginInfoEXT) {
     let inverted = info.flags.contains(vk::ConditionalRenderingFlagsEXT::INVERTED);
-    // SAFETY: valid usage.
+    // SAFETY: `info.buffer` is live.
     commands.record(|raw| raw.begin_condition(unsafe { info.buffer.get() }, info.offset, inverted));
 }
 

@@ -5,8 +5,8 @@ use ash::vk;
 use gpu_runtime::Submission;
 use gpu_runtime::trace::{self, Mark};
 
-fn text(label: &vk::DebugUtilsLabelEXT) -> String {
-    // SAFETY: valid usage.
+unsafe fn text(label: &vk::DebugUtilsLabelEXT) -> String {
+    // SAFETY: the name of a label is null or a C string.
     unsafe { label.label_name_as_c_str() }.unwrap_or_default().to_string_lossy().into()
 }
 
@@ -32,14 +32,16 @@ impl Marked for Object<vk::Queue> {
     }
 }
 
-pub fn begin<T: Marked>(place: T, label: &vk::DebugUtilsLabelEXT) {
-    place.mark(|| Mark::Begin(text(label)));
+pub unsafe fn begin<T: Marked>(place: T, label: &vk::DebugUtilsLabelEXT) {
+    // SAFETY: the name of the label is null or a C string.
+    unsafe { place.mark(|| Mark::Begin(text(label))) }
 }
 
 pub fn end<T: Marked>(place: T) {
     place.mark(|| Mark::End);
 }
 
-pub fn insert<T: Marked>(place: T, label: &vk::DebugUtilsLabelEXT) {
-    place.mark(|| Mark::Point(text(label)));
+pub unsafe fn insert<T: Marked>(place: T, label: &vk::DebugUtilsLabelEXT) {
+    // SAFETY: the name of the label is null or a C string.
+    unsafe { place.mark(|| Mark::Point(text(label))) }
 }

@@ -1,35 +1,26 @@
 //! The names that an application gives to pipelines, buffers and images, which are the objects that messages speak of.
 
-use crate::abi::{Handle, SideTable};
+pub(super) use crate::pipeline::description::Pipeline;
+
+use crate::abi::Handle;
+use crate::abi::attached::{RESOURCES, Resource};
 use crate::error::Result;
-use crate::pipeline::Pipeline;
 use ash::vk::{self, Handle as _, ObjectType};
 use gpu_core::memory::Span;
-
-/// Buffers and images.
-pub static RESOURCES: SideTable<Resource> = SideTable::new();
-
-/// All that a message needs of a named buffer or image. Workers ask for it, and must not follow the handle: the
-/// application may be binding the object.
-pub struct Resource {
-    kind: &'static str,
-    name: String,
-    memory: Span,
-}
 
 /// Tells where a buffer, or the first plane of an image, has been bound.
 pub fn note_memory(handle: impl vk::Handle, memory: Span) {
     RESOURCES.change(handle.as_raw(), |resource| resource.memory = memory);
 }
 
-pub fn set_name(device: crate::abi::Object<vk::Device>, info: &vk::DebugUtilsObjectNameInfoEXT) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn set_name(device: crate::abi::Object<vk::Device>, info: &vk::DebugUtilsObjectNameInfoEXT) -> Result {
+    // SAFETY: the name is null or a C string.
     let name = unsafe { info.object_name_as_c_str() }.filter(|name| !name.is_empty());
     let (name, handle) = (name.map(|name| name.to_string_lossy().into_owned()), info.object_handle);
     // Only the sanitizer speaks of buffers and images.
     let is_needed = handle != 0 && device.shaders.checks();
     match (info.object_type, name) {
-        // SAFETY: valid usage.
+        // SAFETY: the handle is that of a live object of its type.
         (ObjectType::PIPELINE, name) => match unsafe { vk::Pipeline::from_raw(handle).optional() } {
             Some(Pipeline::Graphics(pipeline)) => pipeline.label().rename(name),
             Some(Pipeline::Compute(pipeline)) => pipeline.label.rename(name),

@@ -25,7 +25,7 @@ unsafe fn binding_desc((binding, flags): (&vk::DescriptorSetLayoutBinding, Flags
 unsafe fn bindings<'a>(
     info: &vk::DescriptorSetLayoutCreateInfo<'a>,
 ) -> impl Iterator<Item = (&'a vk::DescriptorSetLayoutBinding<'a>, Flags)> + Clone + use<'a> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `info` has a valid chain, and as many bindings and flags as their counts say.
     unsafe {
         let flags = extension::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next);
         let flags = flags.map_or(&[][..], |flags| array(flags.p_binding_flags, flags.binding_count));
@@ -35,23 +35,23 @@ unsafe fn bindings<'a>(
     }
 }
 
-pub fn create_layout(
+pub unsafe fn create_layout(
     device: Object<vk::Device>,
     info: &vk::DescriptorSetLayoutCreateInfo,
     _: Allocator,
     out: Out<vk::DescriptorSetLayout>,
 ) -> Result {
-    // SAFETY: valid usage.
+    // SAFETY: `info` has its bindings, and their immutable samplers are live.
     let bindings = unsafe { bindings(info).map(|binding| binding_desc(binding)) };
     out.create(SetLayout::new(device.raw().directory(), bindings.collect::<Result<_>>()?)?)
 }
 
-pub fn layout_support(
+pub unsafe fn layout_support(
     _: vk::Device,
     info: &vk::DescriptorSetLayoutCreateInfo,
     out: &mut vk::DescriptorSetLayoutSupport,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `info` has its bindings and a valid chain.
     let all = unsafe { bindings(info) };
     out.supported =
         SetLayout::fits(all.clone().map(|(one, _)| (one.descriptor_type, one.descriptor_count))).is_ok().into();
@@ -65,7 +65,7 @@ pub fn layout_support(
         Some(_) => fixed.fold(SetLayout::MAX_DESCRIPTORS, u32::saturating_sub),
     };
     let support = vk::DescriptorSetVariableDescriptorCountLayoutSupport::default().max_variable_descriptor_count(most);
-    // SAFETY: valid usage.
+    // SAFETY: `out.p_next` starts a valid, writable chain.
     unsafe { fill_extension(out.p_next, support) };
 }
 
@@ -105,20 +105,26 @@ pub fn reset_pool(_: vk::Device, mut pool: Object<vk::DescriptorPool>, _: vk::De
     Ok(())
 }
 
-pub fn allocate_sets(_: vk::Device, info: &vk::DescriptorSetAllocateInfo, out: *mut vk::DescriptorSet) -> Result {
+pub unsafe fn allocate_sets(
+    _: vk::Device,
+    info: &vk::DescriptorSetAllocateInfo,
+    out: *mut vk::DescriptorSet,
+) -> Result {
     let count = info.descriptor_set_count;
-    // SAFETY: valid usage.
+    // SAFETY: `info.p_set_layouts` has `count` elements, `out` has room for as many, `info.descriptor_pool` is live,
+    // and the application keeps other threads off the pool.
     let (pool, layouts, out) =
         unsafe { (info.descriptor_pool.get_mut(), array(info.p_set_layouts, count), out_array(out, count)) };
     pool.0.try_reserve(out.len()).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
-    // SAFETY: valid usage.
+    // SAFETY: `given.p_descriptor_counts` has `given.descriptor_set_count` elements, and `info.p_next` starts a valid
+    // chain.
     let variable_counts = unsafe {
         let given = extension::<vk::DescriptorSetVariableDescriptorCountAllocateInfo>(info.p_next);
         given.map_or(&[][..], |given| array(given.p_descriptor_counts, given.descriptor_set_count))
     };
     let variable_counts = variable_counts.iter().copied().chain(std::iter::repeat(0));
     let result = out.iter_mut().zip(layouts).zip(variable_counts).try_for_each(|((set, layout), variable_count)| {
-        // SAFETY: valid usage.
+        // SAFETY: `layout` is live.
         *set = Handle::create(DescriptorSet::new(unsafe { layout.get() }, variable_count)?)?;
         pool.0.insert(*set);
         Ok(())
@@ -130,13 +136,13 @@ pub fn allocate_sets(_: vk::Device, info: &vk::DescriptorSetAllocateInfo, out: *
     result
 }
 
-pub fn free_sets(
+pub unsafe fn free_sets(
     _: vk::Device,
     mut pool: Object<vk::DescriptorPool>,
     count: u32,
     sets: *const vk::DescriptorSet,
 ) -> Result {
-    // SAFETY: valid usage.
+    // SAFETY: `sets` has `count` elements.
     pool.free(unsafe { array(sets, count) });
     Ok(())
 }

@@ -76,12 +76,12 @@ pub unsafe fn write(set: &DescriptorSet, info: &vk::WriteDescriptorSet) -> gpu_c
             (info.p_buffer_info.cast(), size_of::<vk::DescriptorBufferInfo>())
         }
         Kind::INLINE_UNIFORM_BLOCK => {
-            // SAFETY: the caller's promise.
+            // SAFETY: `info.p_next` starts a valid chain.
             let block = unsafe { extension::<vk::WriteDescriptorSetInlineUniformBlock>(info.p_next) };
             (block.map_or(std::ptr::null(), |block| block.p_data), 1)
         }
         Kind::ACCELERATION_STRUCTURE_KHR => {
-            // SAFETY: the caller's promise.
+            // SAFETY: `info.p_next` starts a valid chain.
             let given = unsafe { extension::<vk::WriteDescriptorSetAccelerationStructureKHR>(info.p_next) };
             let missing = || gpu_core::Error::Invalid("a write of acceleration structures lists none".into());
             (given.ok_or_else(missing)?.p_acceleration_structures.cast(), size_of::<vk::AccelerationStructureKHR>())
@@ -97,7 +97,7 @@ pub unsafe fn write(set: &DescriptorSet, info: &vk::WriteDescriptorSet) -> gpu_c
         offset: 0,
         stride,
     };
-    // SAFETY: the caller's promise.
+    // SAFETY: `data` is the array that this type of descriptor uses, with its count of elements.
     unsafe { write_entry(set, &entry, data) }
 }
 
@@ -110,14 +110,14 @@ unsafe fn apply_copy(info: &vk::CopyDescriptorSet) -> gpu_core::Result<()> {
     unsafe { info.dst_set.get().copy(info.src_set.get(), from, to, info.descriptor_count) }
 }
 
-pub fn update_sets(
+pub unsafe fn update_sets(
     device: Object<vk::Device>,
     write_count: u32,
     writes: *const vk::WriteDescriptorSet,
     copy_count: u32,
     copies: *const vk::CopyDescriptorSet,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: both arrays have their counts of elements, and all that those name is live.
     unsafe {
         device.settle(array(writes, write_count).iter().try_for_each(|info| write(info.dst_set.get(), info)));
         device.settle(array(copies, copy_count).iter().try_for_each(|info| apply_copy(info)));
@@ -134,28 +134,28 @@ impl Template {
     /// # Safety
     /// `data` is laid out as the entries say, with live handles, and no other thread uses the elements that they name.
     pub unsafe fn apply(&self, set: &DescriptorSet, data: *const c_void) -> gpu_core::Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: `data` holds what each entry of this template describes.
         self.entries.iter().try_for_each(|entry| unsafe { write_entry(set, entry, data) })
     }
 }
 
-pub fn create_template(
+pub unsafe fn create_template(
     _: vk::Device,
     info: &vk::DescriptorUpdateTemplateCreateInfo,
     _: Allocator,
     out: Out<vk::DescriptorUpdateTemplate>,
 ) -> Result {
-    // SAFETY: valid usage.
+    // SAFETY: `info.p_descriptor_update_entries` has `info.descriptor_update_entry_count` elements.
     let entries = unsafe { array(info.p_descriptor_update_entries, info.descriptor_update_entry_count) };
     out.create(Template { entries: try_collect(entries.iter().copied())?, point: info.pipeline_bind_point })
 }
 
-pub fn update_with_template(
+pub unsafe fn update_with_template(
     device: Object<vk::Device>,
     set: Object<vk::DescriptorSet>,
     template: Object<vk::DescriptorUpdateTemplate>,
     data: *const c_void,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: the application lays `data` out as the template says.
     device.settle(unsafe { template.apply(&set, data) });
 }

@@ -7,25 +7,25 @@ use ash::vk::{
     CopyMemoryToAccelerationStructureInfoKHR as FromMemory,
 };
 
-super::entry_points! {
+super::row::entry_points! {
     Device {
-        PFN_vkCreateAccelerationStructureKHR: structure::create, Only(khr::acceleration_structure);
+        PFN_vkCreateAccelerationStructureKHR: [unsafe 4] structure::create, Only(khr::acceleration_structure);
         PFN_vkDestroyAccelerationStructureKHR: structure::destroy, Only(khr::acceleration_structure);
         PFN_vkGetAccelerationStructureDeviceAddressKHR: structure::device_address, Only(khr::acceleration_structure);
-        PFN_vkGetAccelerationStructureBuildSizesKHR: build::sizes, Only(khr::acceleration_structure);
-        PFN_vkCmdBuildAccelerationStructuresKHR: build::record, Only(khr::acceleration_structure);
-        PFN_vkCmdBuildAccelerationStructuresIndirectKHR: build::record_indirect, Only(khr::acceleration_structure);
-        PFN_vkBuildAccelerationStructuresKHR: build::on_host, Only(khr::acceleration_structure);
+        PFN_vkGetAccelerationStructureBuildSizesKHR: [unsafe 5] build::sizes, Only(khr::acceleration_structure);
+        PFN_vkCmdBuildAccelerationStructuresKHR: [unsafe 4] build::record, Only(khr::acceleration_structure);
+        PFN_vkCmdBuildAccelerationStructuresIndirectKHR: [unsafe 6] build::record_indirect, Only(khr::acceleration_structure);
+        PFN_vkBuildAccelerationStructuresKHR: [unsafe 5] build::on_host, Only(khr::acceleration_structure);
         PFN_vkCmdCopyAccelerationStructureKHR: copy::record::<Between>, Only(khr::acceleration_structure);
         PFN_vkCmdCopyAccelerationStructureToMemoryKHR: copy::record::<ToMemory>, Only(khr::acceleration_structure);
         PFN_vkCmdCopyMemoryToAccelerationStructureKHR: copy::record::<FromMemory>, Only(khr::acceleration_structure);
-        PFN_vkCopyAccelerationStructureKHR: copy::on_host::<Between>, Only(khr::acceleration_structure);
-        PFN_vkCopyAccelerationStructureToMemoryKHR: copy::on_host::<ToMemory>, Only(khr::acceleration_structure);
-        PFN_vkCopyMemoryToAccelerationStructureKHR: copy::on_host::<FromMemory>, Only(khr::acceleration_structure);
-        PFN_vkGetDeviceAccelerationStructureCompatibilityKHR: copy::compatibility, Only(khr::acceleration_structure);
+        PFN_vkCopyAccelerationStructureKHR: [unsafe 3] copy::on_host::<Between>, Only(khr::acceleration_structure);
+        PFN_vkCopyAccelerationStructureToMemoryKHR: [unsafe 3] copy::on_host::<ToMemory>, Only(khr::acceleration_structure);
+        PFN_vkCopyMemoryToAccelerationStructureKHR: [unsafe 3] copy::on_host::<FromMemory>, Only(khr::acceleration_structure);
+        PFN_vkGetDeviceAccelerationStructureCompatibilityKHR: [unsafe 3] copy::compatibility, Only(khr::acceleration_structure);
         PFN_vkCmdWriteAccelerationStructuresPropertiesKHR:
-            structure::record_properties, Only(khr::acceleration_structure);
-        PFN_vkWriteAccelerationStructuresPropertiesKHR: structure::write_properties, Only(khr::acceleration_structure);
+            [unsafe 6] structure::record_properties, Only(khr::acceleration_structure);
+        PFN_vkWriteAccelerationStructuresPropertiesKHR: [unsafe 7] structure::write_properties, Only(khr::acceleration_structure);
         PFN_vkCreateDeferredOperationKHR: deferred::create, Only(khr::deferred_host_operations);
         PFN_vkDestroyDeferredOperationKHR:
             destroy::<vk::Device, vk::DeferredOperationKHR>, Only(khr::deferred_host_operations);

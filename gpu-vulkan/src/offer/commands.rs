@@ -1,8 +1,9 @@
 //! Objects, descriptors, commands and their order.
 
-use super::{Extension, Offer, extensions};
+use super::area::{Extension, Offer};
+use super::extensions;
 use crate::abi::fill_extension;
-use crate::physical::properties::Properties;
+use crate::physical::limits::{Properties, heap_bytes};
 use ash::vk;
 use gpu_core::limits::*;
 use gpu_core::memory::ALIGNMENT;
@@ -134,7 +135,7 @@ fn properties(all: &mut Properties) {
     limits.discrete_queue_priorities = 2;
     limits.non_coherent_atom_size = ALIGNMENT as u64;
     all.v11.max_per_set_descriptors = SetLayout::MAX_DESCRIPTORS;
-    all.v11.max_memory_allocation_size = super::heap_bytes();
+    all.v11.max_memory_allocation_size = heap_bytes();
     let Properties { v12, v13, .. } = all;
     v12.max_update_after_bind_descriptors_in_all_pools = u32::MAX;
     v12.robust_buffer_access_update_after_bind = vk::TRUE;

@@ -1,8 +1,9 @@
 //! Formats, images, samplers and transfers.
 
-use super::{Offer, extensions};
+use super::area::Offer;
+use super::extensions;
 use crate::abi::fill_extension;
-use crate::physical::properties::{Properties, sample_counts};
+use crate::physical::limits::{Properties, sample_counts};
 use ash::vk;
 use gpu_core::descriptor::Sampler;
 use gpu_core::limits::*;
@@ -81,7 +82,7 @@ unsafe fn extension_properties(chain: *mut c_void) {
     // A sampler holds its own border colour, so there is no table to run out of.
     let borders =
         vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default().max_custom_border_color_samplers(u32::MAX);
-    // SAFETY: the caller's promise.
+    // SAFETY: `chain` is valid and writable.
     unsafe {
         fill_extension(chain, borders);
         crate::resource::host_copy::fill_properties(chain);

@@ -1,8 +1,9 @@
 //! Ray queries and ray-tracing pipelines.
 
-use super::{Offer, extensions};
+use super::area::Offer;
+use super::extensions;
 use crate::abi::fill_extension;
-use crate::physical::properties::Properties;
+use crate::physical::limits::Properties;
 use ash::vk;
 use gpu_runtime::rays::{HANDLE_BYTES, MAX_ATTRIBUTE_BYTES, MAX_INVOCATIONS, MAX_RECURSION_DEPTH, STAGES};
 use std::ffi::c_void;

@@ -1,6 +1,6 @@
 //! Keeps the lists in `docs/compatibility.md` equal to the tables. `TILEPIPE_TEST_REWRITE=1` rewrites them.
 
-use crate::physical::properties::Properties;
+use crate::physical::limits::Properties;
 use ash::vk::{self, FormatFeatureFlags as Feature};
 use gpu_core::format::Format;
 

@@ -1,8 +1,9 @@
 //! What happens between a draw and its pixels.
 
-use super::{Offer, extensions};
+use super::area::Offer;
+use super::extensions;
 use crate::abi::fill_extension;
-use crate::physical::properties::{Properties, sample_counts};
+use crate::physical::limits::{Properties, sample_counts};
 use ash::vk;
 use gpu_core::limits::*;
 use std::ffi::c_void;

@@ -1,8 +1,9 @@
 //! What shaders may do.
 
-use super::{Offer, extensions};
+use super::area::Offer;
+use super::extensions;
 use crate::abi::{chain, fill_extension};
-use crate::physical::properties::Properties;
+use crate::physical::limits::Properties;
 use ash::vk;
 use gpu_core::limits::*;
 use std::ffi::c_void;

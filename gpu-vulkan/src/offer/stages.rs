@@ -1,8 +1,9 @@
 //! The stages between the vertex shader and the rasterizer, and what records and counts their primitives.
 
-use super::{Offer, extensions};
+use super::area::Offer;
+use super::extensions;
 use crate::abi::fill_extension;
-use crate::physical::properties::Properties;
+use crate::physical::limits::Properties;
 use ash::vk;
 use gpu_core::limits::*;
 use std::ffi::c_void;

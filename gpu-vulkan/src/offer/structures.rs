@@ -1,6 +1,7 @@
 //! Acceleration structures.
 
-use super::{Offer, extensions};
+use super::area::Offer;
+use super::extensions;
 use crate::abi::fill_extension;
 use ash::vk;
 use gpu_ray::Structure;
@@ -25,6 +26,6 @@ unsafe fn extension_properties(chain: *mut c_void) {
         .max_descriptor_set_acceleration_structures(SetLayout::MAX_DESCRIPTORS)
         .max_descriptor_set_update_after_bind_acceleration_structures(SetLayout::MAX_DESCRIPTORS)
         .min_acceleration_structure_scratch_offset_alignment(4);
-    // SAFETY: the caller's promise.
+    // SAFETY: `chain` starts a valid, writable chain.
     unsafe { fill_extension(chain, limits) }
 }

@@ -1,6 +1,7 @@
 //! Presentation.
 
-use super::{Offer, extensions};
+use super::area::Offer;
+use super::extensions;
 
 pub const OFFER: Offer = Offer {
     instance_extensions: extensions![

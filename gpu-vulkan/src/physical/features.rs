@@ -24,18 +24,19 @@ fn places(start: *const c_void, fields: Fields) -> impl Iterator<Item = (&'stati
 /// `next` starts a chain that stays valid while the result is used.
 unsafe fn chained_places(next: *const c_void) -> impl Iterator<Item = (&'static str, *mut vk::Bool32)> {
     let fields = |kind| CHAINED.iter().find(|row| row.0 == kind).map_or(&[][..], |row| row.1);
-    // SAFETY: the caller's promise.
+    // SAFETY: `next` starts a valid chain.
     unsafe { chain(next) }.flat_map(move |(kind, start)| places(start, fields(kind)))
 }
 
 pub fn get(physical: vk::PhysicalDevice, out: Out<vk::PhysicalDeviceFeatures>) {
     let mut all = Default::default();
-    get2(physical, &mut all);
+    // SAFETY: the chain is empty.
+    unsafe { get2(physical, &mut all) };
     out.set(all.features);
 }
 
-pub fn get2(_: vk::PhysicalDevice, out: &mut vk::PhysicalDeviceFeatures2) {
-    // SAFETY: valid usage, and each place is a field of the structure that its tag names.
+pub unsafe fn get2(_: vk::PhysicalDevice, out: &mut vk::PhysicalDeviceFeatures2) {
+    // SAFETY: the chain is valid and writable, and each place is a field of the structure that its tag names.
     unsafe {
         for (name, place) in places((&raw mut out.features).cast(), CORE).chain(chained_places(out.p_next)) {
             place.write(is_offered(name).into());

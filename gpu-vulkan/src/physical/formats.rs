@@ -1,5 +1,6 @@
 //! Answers queries about formats from the format table. "Not supported" is an ordinary answer here, and prints nothing.
 
+use super::limits::sample_counts;
 use crate::abi::{Out, extension, fill_extension};
 use crate::error::Result;
 use ash::vk::FormatFeatureFlags2 as Feature2;
@@ -69,11 +70,12 @@ fn widened(features: Feature, format: Format) -> Feature2 {
 
 pub fn get(physical: vk::PhysicalDevice, format: vk::Format, out: Out<vk::FormatProperties>) {
     let mut all = Default::default();
-    get2(physical, format, &mut all);
+    // SAFETY: the chain is empty.
+    unsafe { get2(physical, format, &mut all) };
     out.set(all.format_properties);
 }
 
-pub fn get2(_: vk::PhysicalDevice, format: vk::Format, out: &mut vk::FormatProperties2) {
+pub unsafe fn get2(_: vk::PhysicalDevice, format: vk::Format, out: &mut vk::FormatProperties2) {
     let (format, mut wide) = (Format::new(format), vk::FormatProperties3::default());
     out.format_properties = Default::default();
     if let Ok(format) = format {
@@ -87,7 +89,7 @@ pub fn get2(_: vk::PhysicalDevice, format: vk::Format, out: &mut vk::FormatPrope
         [wide.linear_tiling_features, wide.optimal_tiling_features, wide.buffer_features] =
             narrow.map(|features| widened(features, format));
     }
-    // SAFETY: valid usage.
+    // SAFETY: `out.p_next` starts a valid, writable chain.
     unsafe { fill_extension(out.p_next, wide) }
 }
 
@@ -114,7 +116,7 @@ fn image_limits(info: &vk::PhysicalDeviceImageFormatInfo2, usage: Usage) -> Opti
         max_extent: vk::Extent3D { width, height, depth },
         max_mip_levels: if format.is_ycbcr() { 1 } else { width.ilog2() + 1 },
         max_array_layers,
-        sample_counts: if multisampled { super::properties::sample_counts() } else { vk::SampleCountFlags::TYPE_1 },
+        sample_counts: if multisampled { sample_counts() } else { vk::SampleCountFlags::TYPE_1 },
         // Creation would have to fail past this. It never does: the allocation is what refuses a huge image.
         max_resource_size: 1 << 47,
     })
@@ -131,17 +133,18 @@ pub fn image(
 ) -> Result {
     let info = vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() };
     let mut all = Default::default();
-    let result = image2(physical, &info, &mut all);
+    // SAFETY: both chains are empty.
+    let result = unsafe { image2(physical, &info, &mut all) };
     out.set(all.image_format_properties);
     result
 }
 
-pub fn image2(
+pub unsafe fn image2(
     _: vk::PhysicalDevice,
     info: &vk::PhysicalDeviceImageFormatInfo2,
     out: &mut vk::ImageFormatProperties2,
 ) -> Result {
-    // SAFETY: valid usage.
+    // SAFETY: `out.p_next` starts a valid, writable chain, and `info.p_next` starts a valid chain.
     let (external, stencil) = unsafe {
         fill_extension(out.p_next, vk::ExternalImageFormatProperties::default());
         let host_copy = vk::HostImageCopyDevicePerformanceQueryEXT::default();

@@ -3,9 +3,12 @@
 mod feature_structs;
 pub mod features;
 pub mod formats;
+pub(crate) mod limits;
 mod promoted;
 pub mod properties;
 mod version;
+
+pub use version::{API_VERSION, Version};
 
 use crate::abi::{LoaderWord, Object, Out, enumerate, enumerate_with};
 use crate::error::Result;
@@ -13,8 +16,6 @@ use crate::{extensions, offer};
 use ash::vk;
 use gpu_runtime::QueueFamily;
 use std::ffi::c_char;
-
-pub use version::{API_VERSION, Version};
 
 #[repr(C)]
 pub struct PhysicalDevice {
@@ -34,20 +35,20 @@ fn describe(family: QueueFamily) -> vk::QueueFamilyProperties {
     }
 }
 
-pub fn extensions(
+pub unsafe fn extensions(
     physical: Object<vk::PhysicalDevice>,
     layer: *const c_char,
     count: &mut u32,
     out: *mut vk::ExtensionProperties,
 ) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+    // SAFETY: `layer` is null or a C string, and `out` is null or has room for `count` elements.
     unsafe {
         extensions::list(offer::device_extensions().filter(|row| physical.version.lists(row.0)), layer, count, out)
     }
 }
 
 pub fn layers(_: vk::PhysicalDevice, count: Out<u32>, out: *mut vk::LayerProperties) -> Result {
-    crate::instance::layers(count, out)
+    crate::extensions::layers(count, out)
 }
 
 pub fn tools(_: vk::PhysicalDevice, count: Out<u32>, _: *mut vk::PhysicalDeviceToolProperties) -> Result {
@@ -55,13 +56,13 @@ pub fn tools(_: vk::PhysicalDevice, count: Out<u32>, _: *mut vk::PhysicalDeviceT
     Ok(())
 }
 
-pub fn queue_families(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::QueueFamilyProperties) {
-    // SAFETY: valid usage.
+pub unsafe fn queue_families(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::QueueFamilyProperties) {
+    // SAFETY: `out` is null or has room for `count` elements.
     let _ = unsafe { enumerate(&QueueFamily::ALL.map(describe), count, out) };
 }
 
-pub fn queue_families2(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::QueueFamilyProperties2) {
-    // SAFETY: valid usage.
+pub unsafe fn queue_families2(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::QueueFamilyProperties2) {
+    // SAFETY: `out` is null or has room for `count` elements.
     let _ = unsafe {
         enumerate_with(&QueueFamily::ALL.map(describe), count, out, |out, family| out.queue_family_properties = family)
     };
@@ -76,7 +77,7 @@ pub fn memory(physical: vk::PhysicalDevice, out: Out<vk::PhysicalDeviceMemoryPro
 pub fn memory2(_: vk::PhysicalDevice, out: &mut vk::PhysicalDeviceMemoryProperties2) {
     use vk::MemoryPropertyFlags as Flags;
     let property_flags = Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
-    let size = crate::offer::heap_bytes();
+    let size = crate::physical::limits::heap_bytes();
     out.memory_properties = vk::PhysicalDeviceMemoryProperties::default()
         .memory_types(&[vk::MemoryType { property_flags, heap_index: 0 }])
         .memory_heaps(&[vk::MemoryHeap { size, flags: vk::MemoryHeapFlags::DEVICE_LOCAL }]);

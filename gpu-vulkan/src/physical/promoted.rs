@@ -1,6 +1,6 @@
 //! The property structures of promoted extensions, each a copy of some fields of a core version's.
 
-use super::properties::Properties;
+use super::limits::Properties;
 use crate::abi::fill_extension;
 use ash::vk;
 use std::ffi::c_void;
@@ -10,7 +10,7 @@ macro_rules! copies {
         /// # Safety
         /// `next` starts a valid, writable chain.
         pub unsafe fn fill(next: *mut c_void, all: &Properties) {
-            // SAFETY: the caller's promise.
+            // SAFETY: `next` starts a valid, writable chain.
             unsafe { $(fill_extension(next, vk::$name { $($field: all.$version.$field,)* ..Default::default() });)* }
         }
     };

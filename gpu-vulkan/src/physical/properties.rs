@@ -1,9 +1,9 @@
 //! The device's identity and limits.
 
+use super::limits::Properties;
 use crate::abi::{Object, Out, fill_extension};
 use crate::offer;
 use ash::vk;
-use gpu_core::limits::SAMPLE_COUNTS;
 use std::ffi::CStr;
 
 /// tilepipe has no registered vendor id, and borrows nobody's.
@@ -37,19 +37,6 @@ pub fn driver_uuid() -> [u8; vk::UUID_SIZE] {
     uuid
 }
 
-pub fn sample_counts() -> vk::SampleCountFlags {
-    vk::SampleCountFlags::from_raw(SAMPLE_COUNTS.iter().sum())
-}
-
-/// The limits and properties of the core versions.
-#[derive(Default)]
-pub struct Properties {
-    pub limits: vk::PhysicalDeviceLimits,
-    pub v11: vk::PhysicalDeviceVulkan11Properties<'static>,
-    pub v12: vk::PhysicalDeviceVulkan12Properties<'static>,
-    pub v13: vk::PhysicalDeviceVulkan13Properties<'static>,
-}
-
 impl Properties {
     pub fn offered() -> Self {
         let mut all = Self::default();
@@ -64,11 +51,12 @@ impl Properties {
 
 pub fn get(physical: Object<vk::PhysicalDevice>, out: Out<vk::PhysicalDeviceProperties>) {
     let mut all = Default::default();
-    get2(physical, &mut all);
+    // SAFETY: the chain is empty.
+    unsafe { get2(physical, &mut all) };
     out.set(all.properties);
 }
 
-pub fn get2(physical: Object<vk::PhysicalDevice>, out: &mut vk::PhysicalDeviceProperties2) {
+pub unsafe fn get2(physical: Object<vk::PhysicalDevice>, out: &mut vk::PhysicalDeviceProperties2) {
     let all = Properties::offered();
     let properties = vk::PhysicalDeviceProperties {
         api_version: physical.version.number(),
@@ -88,7 +76,7 @@ pub fn get2(physical: Object<vk::PhysicalDevice>, out: &mut vk::PhysicalDevicePr
         quad_operations_in_all_stages: all.v11.subgroup_quad_operations_in_all_stages,
         ..Default::default()
     };
-    // SAFETY: valid usage.
+    // SAFETY: `out.p_next` starts a valid, writable chain.
     unsafe {
         fill_extension(out.p_next, subgroup);
         fill_extension(out.p_next, all.v11);

@@ -35,7 +35,7 @@ impl Version {
     /// # Safety
     /// `application` follows valid usage.
     pub unsafe fn from_env(application: Option<&vk::ApplicationInfo>) -> Result<Self> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the name of an engine is null or a C string.
         let engine = application.and_then(|application| unsafe { application.engine_name_as_c_str() });
         let asked = application.map_or(0, |application| application.api_version);
         Self::new(std::env::var_os("TILEPIPE_VULKAN").as_deref(), engine, asked)

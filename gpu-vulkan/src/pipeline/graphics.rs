@@ -3,12 +3,12 @@
 //! A library holds shaders that are read, and state. Code is generated at the first draw whatever the pipeline came
 //! from, so linking only joins these, and a linked pipeline is as fast as any other.
 
-use super::{Pipeline, state};
+use super::description::{Description, Pipeline};
+use super::state;
 use crate::abi::{Handle, array, extension};
 use crate::error::{Error, Result};
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, ImageAspectFlags as Aspect, ShaderStageFlags as Flags};
-use gpu_core::state::VertexAttribute;
-use gpu_runtime::{DynamicStates, GraphicsPipeline, Label, Settings, Shader, ShaderReader, Shaders, Stage};
+use gpu_runtime::{DynamicStates, GraphicsPipeline, ShaderReader, Shaders, Stage};
 use std::sync::Arc;
 
 const INPUT: Parts = Parts::VERTEX_INPUT_INTERFACE;
@@ -25,17 +25,6 @@ const STAGES: [(Flags, Stage); 7] = [
     (Flags::MESH_EXT, Stage::Mesh),
     (Flags::FRAGMENT, Stage::Fragment),
 ];
-
-/// Some or all of the parts of a pipeline.
-#[derive(Default)]
-pub struct Description {
-    pub label: Label,
-    pub(super) dynamic: DynamicStates,
-    pub(super) settings: Settings,
-    pub(super) attributes: Vec<VertexAttribute>,
-    shaders: Vec<Shader>,
-    parts: Parts,
-}
 
 impl Description {
     fn adopt(&mut self, other: &Self) {
@@ -60,7 +49,7 @@ impl Description {
         part: Parts,
         reader: &Arc<ShaderReader>,
     ) -> Result {
-        // SAFETY: the caller's promise.
+        // SAFETY: `info` has a valid chain and its count of stages, whose modules are null or live.
         unsafe {
             let flags = super::flags(info.p_next, info.flags);
             let views_are_devices = flags.contains(vk::PipelineCreateFlags::VIEW_INDEX_FROM_DEVICE_INDEX);
@@ -101,7 +90,7 @@ impl Description {
             if parts.contains(INPUT) && !self.has(Stage::Mesh) && !linked.has(Stage::Mesh) {
                 self.read_vertex_input(info)?;
             }
-            if self.settings.switches.rasterizer_discard || linked.settings.switches.rasterizer_discard {
+            if self.settings.switches.rasterizer_discard_enable || linked.settings.switches.rasterizer_discard_enable {
                 return Ok(());
             }
             if parts.contains(GEOMETRY) {
@@ -137,7 +126,7 @@ impl Description {
 /// # Safety
 /// `info` follows valid usage.
 pub unsafe fn create(info: &vk::GraphicsPipelineCreateInfo, reader: &Arc<ShaderReader>) -> Result<Pipeline> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the libraries and the state that this kind of pipeline uses are there and live.
     unsafe {
         let is_library = super::flags(info.p_next, info.flags).contains(vk::PipelineCreateFlags::LIBRARY_KHR);
         let libraries = extension::<vk::PipelineLibraryCreateInfoKHR>(info.p_next);

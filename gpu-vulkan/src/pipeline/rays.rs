@@ -1,6 +1,8 @@
 //! Ray-tracing pipelines, and the handles of their shader groups.
 
-use super::{Pipeline, create_each, flags, shader};
+use super::create_each;
+use super::description::Pipeline;
+use super::stages::{flags, shader};
 use crate::abi::{Allocator, Handle, Object, array, out_array};
 use crate::error::{Error, Result};
 use ash::vk::{self, PipelineCreateFlags, ShaderStageFlags as Flags};
@@ -41,7 +43,7 @@ fn group(info: &vk::RayTracingShaderGroupCreateInfoKHR) -> Group {
 /// `info` follows valid usage.
 unsafe fn create_one(info: &vk::RayTracingPipelineCreateInfoKHR, reader: &Arc<ShaderReader>) -> Result<Pipeline> {
     let label = Label::default();
-    // SAFETY: the caller's promise.
+    // SAFETY: `info` has its counts of stages, groups and libraries, and all that those name is live.
     unsafe {
         let read = |info: &vk::PipelineShaderStageCreateInfo| match STAGES.iter().find(|row| row.0 == info.stage) {
             Some(&(_, stage)) => shader(info, stage, reader, &label),
@@ -58,7 +60,7 @@ unsafe fn create_one(info: &vk::RayTracingPipelineCreateInfoKHR, reader: &Arc<Sh
 }
 
 /// Code is generated when a ray first needs it, so nothing is worth deferring.
-pub fn create(
+pub unsafe fn create(
     device: Object<vk::Device>,
     operation: vk::DeferredOperationKHR,
     _: vk::PipelineCache,
@@ -67,7 +69,7 @@ pub fn create(
     _: Allocator,
     out: *mut vk::Pipeline,
 ) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+    // SAFETY: `infos` and `out` both have `count` elements, and all that those name is live.
     unsafe {
         create_each(count, infos, out, |info| (info.p_next, info.flags), |info| create_one(info, &device.shaders))?
     };
@@ -75,7 +77,7 @@ pub fn create(
 }
 
 /// A handle depends on its group's number alone, so it also serves for capture and replay.
-pub fn handles(
+pub unsafe fn handles(
     _: vk::Device,
     pipeline: Object<vk::Pipeline>,
     first: u32,
@@ -86,7 +88,7 @@ pub fn handles(
     if size / HANDLE_BYTES < count as usize {
         return Err(Error::invalid(format!("{size} bytes are too few for {count} shader group handles")));
     }
-    // SAFETY: by valid usage `out` has `size` bytes.
+    // SAFETY: `out` has `size` bytes.
     for (index, handle) in (0..).zip(unsafe { out_array(out.cast::<[u8; HANDLE_BYTES]>(), count) }) {
         *handle = of_rays(&pipeline)?.handle(first.saturating_add(index))?;
     }

@@ -2,10 +2,10 @@
 //!
 //! State that the specification calls ignored may be a dangling pointer, so each is followed only where it applies.
 
-use super::graphics::Description;
+use super::description::Description;
+use super::values::{byte, color_write_enables, numbered};
 use super::vertex_input;
 use crate::abi::{Handle, array, extension};
-use crate::commands::state::{byte, numbered, unwritten_colors};
 use crate::error::{Error, Result};
 use ash::vk::{self, DynamicState as State, ImageAspectFlags as Aspect};
 use gpu_core::state::*;
@@ -23,7 +23,7 @@ fn on(flag: vk::Bool32) -> bool {
 /// # Safety
 /// `info` follows valid usage, and does not discard its primitives.
 pub unsafe fn aspects(info: &Info, has_output: bool) -> Result<Option<Aspect>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the render pass is null or live, and `info` has a valid chain.
     unsafe {
         if let Some(render_pass) = info.render_pass.optional() {
             let missing =
@@ -55,7 +55,7 @@ impl Description {
 
     /// A structure may be left out if commands set its state, of which `dynamic` is a part.
     unsafe fn given<'a, T>(&self, state: *const T, name: &str, dynamic: State) -> Result<Option<&'a T>> {
-        // SAFETY: the caller's promise.
+        // SAFETY: `state` is null or points at a structure that outlives `'a`.
         match unsafe { state.as_ref() } {
             None if self.is_fixed(&[dynamic]) => {
                 Err(Error::invalid(format!("a graphics pipeline has no {name} state")))
@@ -65,7 +65,7 @@ impl Description {
     }
 
     pub unsafe fn read_vertex_input(&mut self, info: &Info) -> Result {
-        // SAFETY: the caller's promise.
+        // SAFETY: state that a pipeline uses is null or valid, with its arrays.
         let assembly = unsafe {
             if self.is_fixed(&[State::VERTEX_INPUT_EXT])
                 && let Some(input) = self.given(info.p_vertex_input_state, "vertex input", State::VERTEX_INPUT_EXT)?
@@ -75,53 +75,53 @@ impl Description {
             self.given(info.p_input_assembly_state, "input assembly", State::PRIMITIVE_TOPOLOGY)?
         };
         if let Some(assembly) = assembly {
-            self.settings.switches.topology = assembly.topology;
-            self.settings.switches.primitive_restart = on(assembly.primitive_restart_enable);
+            self.settings.switches.primitive_topology = assembly.topology;
+            self.settings.switches.primitive_restart_enable = on(assembly.primitive_restart_enable);
         }
         Ok(())
     }
 
     pub unsafe fn read_tessellation(&mut self, info: &Info) -> Result {
-        // SAFETY: the caller's promise.
+        // SAFETY: `info.p_next` starts a valid chain, and state that a pipeline uses is null or valid, with its arrays.
         unsafe {
             if let Some(info) =
                 self.given(info.p_tessellation_state, "tessellation", State::PATCH_CONTROL_POINTS_EXT)?
             {
                 let origin = extension::<vk::PipelineTessellationDomainOriginStateCreateInfo>(info.p_next);
-                self.settings.switches.patch_size = info.patch_control_points;
-                self.settings.switches.domain_starts_below =
-                    origin.is_some_and(|origin| origin.domain_origin == vk::TessellationDomainOrigin::LOWER_LEFT);
+                self.settings.switches.patch_control_points = info.patch_control_points;
+                self.settings.switches.tessellation_domain_origin =
+                    origin.map(|origin| origin.domain_origin).unwrap_or_default();
             }
         }
         Ok(())
     }
 
     pub unsafe fn read_rasterization(&mut self, info: &Info) -> Result {
-        // SAFETY: the caller's promise.
+        // SAFETY: state that a pipeline uses is null or valid, with its arrays.
         let info = unsafe { self.given(info.p_rasterization_state, "rasterization", State::POLYGON_MODE_EXT)? };
         let Some(info) = info else { return Ok(()) };
         let discards = on(info.rasterizer_discard_enable) && self.is_fixed(&[State::RASTERIZER_DISCARD_ENABLE]);
         let Settings { values, switches, .. } = &mut self.settings;
-        (switches.rasterizer_discard, switches.biases_depth) = (discards, on(info.depth_bias_enable));
+        (switches.rasterizer_discard_enable, switches.depth_bias_enable) = (discards, on(info.depth_bias_enable));
         (switches.cull_mode, switches.front_face) = (info.cull_mode, info.front_face);
-        (switches.polygon_mode, switches.clamps_depth) = (info.polygon_mode, on(info.depth_clamp_enable));
+        (switches.polygon_mode, switches.depth_clamp_enable) = (info.polygon_mode, on(info.depth_clamp_enable));
         values.line_width = info.line_width;
         values.depth_bias = DepthBias {
             constant: info.depth_bias_constant_factor,
             clamp: info.depth_bias_clamp,
             slope: info.depth_bias_slope_factor,
         };
-        // SAFETY: the caller's promise.
+        // SAFETY: `info.p_next` starts a valid chain.
         unsafe {
             let clip = extension::<vk::PipelineRasterizationDepthClipStateCreateInfoEXT>(info.p_next);
-            switches.clips_depth = clip.map(|clip| on(clip.depth_clip_enable));
+            switches.depth_clip_enable = clip.map(|clip| on(clip.depth_clip_enable));
             let stream = extension::<vk::PipelineRasterizationStateStreamCreateInfoEXT>(info.p_next);
-            switches.stream = stream.map_or(0, |stream| stream.rasterization_stream);
+            switches.rasterization_stream = stream.map_or(0, |stream| stream.rasterization_stream);
             let provoking = extension::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>(info.p_next);
-            switches.provokes_last =
-                provoking.is_some_and(|p| p.provoking_vertex_mode == vk::ProvokingVertexModeEXT::LAST_VERTEX);
+            switches.provoking_vertex_mode =
+                provoking.map(|provoking| provoking.provoking_vertex_mode).unwrap_or_default();
             if let Some(lines) = extension::<vk::PipelineRasterizationLineStateCreateInfoKHR>(info.p_next) {
-                (switches.line_mode, switches.stipples_lines) =
+                (switches.line_rasterization_mode, switches.line_stipple_enable) =
                     (lines.line_rasterization_mode, on(lines.stippled_line_enable));
                 values.line_stipple = [lines.line_stipple_factor, lines.line_stipple_pattern.into()];
             }
@@ -130,11 +130,11 @@ impl Description {
     }
 
     pub unsafe fn read_viewports(&mut self, info: &Info) -> Result {
-        // SAFETY: the caller's promise.
+        // SAFETY: state that a pipeline uses is null or valid, with its arrays.
         let info = unsafe { self.given(info.p_viewport_state, "viewport", State::VIEWPORT_WITH_COUNT)? };
         let Some(info) = info else { return Ok(()) };
         let fixed = |states: &[State], count| if self.is_fixed(states) { count } else { 0 };
-        // SAFETY: the caller's promise; what is dynamic is not read.
+        // SAFETY: each array that is not dynamic has its count of elements, and the chain is valid.
         let (viewports, scissors, control) = unsafe {
             (
                 array(info.p_viewports, fixed(&[State::VIEWPORT, State::VIEWPORT_WITH_COUNT], info.viewport_count)),
@@ -142,31 +142,32 @@ impl Description {
                 extension::<vk::PipelineViewportDepthClipControlCreateInfoEXT>(info.p_next),
             )
         };
-        self.settings.switches.negative_one_to_one = control.is_some_and(|control| on(control.negative_one_to_one));
+        self.settings.switches.depth_clip_negative_one_to_one =
+            control.is_some_and(|control| on(control.negative_one_to_one));
         let rectangles =
             numbered(0, viewports, DynamicValue::Viewport).chain(numbered(0, scissors, DynamicValue::Scissor));
         self.set_all(rectangles.chain([DynamicValue::ViewportCount(byte(info.viewport_count))]))
     }
 
     pub unsafe fn read_multisample(&mut self, info: &Info) -> Result {
-        // SAFETY: the caller's promise.
+        // SAFETY: state that a pipeline uses is null or valid, with its arrays.
         let info = unsafe { self.given(info.p_multisample_state, "multisample", State::RASTERIZATION_SAMPLES_EXT)? };
         let Some(info) = info else { return Ok(()) };
         if self.is_fixed(&[State::SAMPLE_MASK_EXT]) {
-            // SAFETY: the caller's promise.
-            self.settings.switches.masked_samples = unsafe { info.p_sample_mask.as_ref() }.map_or(0, |mask| !mask);
+            // SAFETY: the mask is null or has a word for the first 32 samples.
+            self.settings.switches.sample_mask = unsafe { info.p_sample_mask.as_ref() }.copied().unwrap_or(u32::MAX);
         }
         let switches = &mut self.settings.switches;
-        switches.samples = Some(info.rasterization_samples.as_raw());
-        switches.shaded_share = on(info.sample_shading_enable).then_some(info.min_sample_shading);
-        (switches.alpha_to_coverage, switches.alpha_to_one) =
+        switches.rasterization_samples = info.rasterization_samples.as_raw();
+        switches.min_sample_shading = on(info.sample_shading_enable).then_some(info.min_sample_shading);
+        (switches.alpha_to_coverage_enable, switches.alpha_to_one_enable) =
             (on(info.alpha_to_coverage_enable), on(info.alpha_to_one_enable));
         Ok(())
     }
 
     /// `is_needed` says that there is known to be an attachment for it.
     pub unsafe fn read_depth_stencil(&mut self, info: &Info, is_needed: bool) -> Result {
-        // SAFETY: the caller's promise.
+        // SAFETY: state that a pipeline uses is null or valid, with its arrays.
         let info =
             match unsafe { self.given(info.p_depth_stencil_state, "depth and stencil", State::DEPTH_TEST_ENABLE) } {
                 Ok(Some(info)) => info,
@@ -174,10 +175,12 @@ impl Description {
                 _ => return Ok(()),
             };
         let (Settings { values, switches, .. }, faces) = (&mut self.settings, [info.front, info.back]);
-        (switches.tests_depth, switches.writes_depth) = (on(info.depth_test_enable), on(info.depth_write_enable));
-        (switches.depth_compare, switches.bounds_depth) = (info.depth_compare_op, on(info.depth_bounds_test_enable));
-        switches.tests_stencil = on(info.stencil_test_enable);
-        switches.stencil_ops = faces.map(|face| StencilFace {
+        (switches.depth_test_enable, switches.depth_write_enable) =
+            (on(info.depth_test_enable), on(info.depth_write_enable));
+        (switches.depth_compare_op, switches.depth_bounds_test_enable) =
+            (info.depth_compare_op, on(info.depth_bounds_test_enable));
+        switches.stencil_test_enable = on(info.stencil_test_enable);
+        switches.stencil_op = faces.map(|face| StencilFace {
             compare: face.compare_op,
             fail: face.fail_op,
             depth_fail: face.depth_fail_op,
@@ -193,13 +196,13 @@ impl Description {
     }
 
     pub unsafe fn read_blend(&mut self, info: &Info) -> Result {
-        // SAFETY: the caller's promise.
+        // SAFETY: state that a pipeline uses is null or valid, with its arrays.
         let info = unsafe { self.given(info.p_color_blend_state, "colour blend", State::COLOR_WRITE_MASK_EXT)? };
         let Some(info) = info else { return Ok(()) };
         let Settings { values, switches, .. } = &mut self.settings;
-        (switches.uses_logic_op, switches.logic_op) = (on(info.logic_op_enable), info.logic_op);
+        (switches.logic_op_enable, switches.logic_op) = (on(info.logic_op_enable), info.logic_op);
         values.blend_constants = info.blend_constants;
-        // SAFETY: the caller's promise.
+        // SAFETY: `info.p_next` starts a valid chain.
         if let Some(advanced) = unsafe { extension::<vk::PipelineColorBlendAdvancedStateCreateInfoEXT>(info.p_next) } {
             switches.advanced_blend = AdvancedBlend {
                 src_premultiplied: on(advanced.src_premultiplied),
@@ -209,7 +212,7 @@ impl Description {
         }
         let parts = [State::COLOR_BLEND_ENABLE_EXT, State::COLOR_BLEND_EQUATION_EXT, State::COLOR_WRITE_MASK_EXT];
         let count = if parts.iter().any(|&part| self.is_fixed(&[part])) { info.attachment_count } else { 0 };
-        // SAFETY: the caller's promise; what is dynamic is not read.
+        // SAFETY: each array that is not dynamic has its count of elements, and the chain is valid.
         unsafe {
             for (index, color) in (0..).map(byte).zip(array(info.p_attachments, count)) {
                 let equations = [
@@ -225,14 +228,14 @@ impl Description {
                     },
                 ];
                 self.set_all([
-                    DynamicValue::Blends(index, on(color.blend_enable)),
-                    DynamicValue::Equations(index, equations),
-                    DynamicValue::WriteMask(index, color.color_write_mask),
+                    DynamicValue::ColorBlendEnable(index, on(color.blend_enable)),
+                    DynamicValue::ColorBlendEquation(index, equations),
+                    DynamicValue::ColorWriteMask(index, color.color_write_mask),
                 ])?;
             }
             let writes = extension::<vk::PipelineColorWriteCreateInfoEXT>(info.p_next);
             let writes = writes.filter(|_| self.is_fixed(&[State::COLOR_WRITE_ENABLE_EXT]));
-            self.set_all(writes.map(|all| unwritten_colors(array(all.p_color_write_enables, all.attachment_count))))
+            self.set_all(writes.map(|all| color_write_enables(array(all.p_color_write_enables, all.attachment_count))))
         }
     }
 

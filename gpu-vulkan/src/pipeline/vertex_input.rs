@@ -24,7 +24,7 @@ pub fn attributes<'a>(
 /// # Safety
 /// `info` follows valid usage.
 pub unsafe fn read(info: &vk::PipelineVertexInputStateCreateInfo) -> Result<Vec<VertexAttribute>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `info` has a valid chain, and each array has its count of elements.
     let (buffers, all, divisors) = unsafe {
         let divisors = extension::<vk::PipelineVertexInputDivisorStateCreateInfoKHR>(info.p_next);
         (

@@ -30,7 +30,7 @@ const LAYOUTS: [Layout; 16] = [
 /// # Safety
 /// `chain` is null or starts a valid, writable chain.
 pub unsafe fn fill_properties(chain: *mut c_void) {
-    // SAFETY: the caller's promise; valid usage gives each array that is not null the room that its count says.
+    // SAFETY: the chain is valid, and each array that is not null has the room that its count says.
     unsafe {
         let Some(asked) = extension::<vk::PhysicalDeviceHostImageCopyPropertiesEXT>(chain) else { return };
         let mut answer =
@@ -59,8 +59,8 @@ macro_rules! as_buffer_copy {
     };
 }
 
-pub fn memory_to_image(_: vk::Device, info: &vk::CopyMemoryToImageInfoEXT) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn memory_to_image(_: vk::Device, info: &vk::CopyMemoryToImageInfoEXT) -> Result {
+    // SAFETY: the image is live and idle, and each region points at as much memory as it describes.
     unsafe {
         for region in array(info.p_regions, info.region_count) {
             let (memory, region) = as_buffer_copy!(region);
@@ -70,8 +70,8 @@ pub fn memory_to_image(_: vk::Device, info: &vk::CopyMemoryToImageInfoEXT) -> Re
     Ok(())
 }
 
-pub fn image_to_memory(_: vk::Device, info: &vk::CopyImageToMemoryInfoEXT) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn image_to_memory(_: vk::Device, info: &vk::CopyImageToMemoryInfoEXT) -> Result {
+    // SAFETY: the image is live and idle, and each region points at as much room as it describes.
     unsafe {
         for region in array(info.p_regions, info.region_count) {
             let (memory, region) = as_buffer_copy!(region);
@@ -81,8 +81,8 @@ pub fn image_to_memory(_: vk::Device, info: &vk::CopyImageToMemoryInfoEXT) -> Re
     Ok(())
 }
 
-pub fn image_to_image(_: vk::Device, info: &vk::CopyImageToImageInfoEXT) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn image_to_image(_: vk::Device, info: &vk::CopyImageToImageInfoEXT) -> Result {
+    // SAFETY: both images are live and idle, and `info` has its count of regions.
     unsafe {
         for &vk::ImageCopy2 { src_subresource, src_offset, dst_subresource, dst_offset, extent, .. } in
             array(info.p_regions, info.region_count)

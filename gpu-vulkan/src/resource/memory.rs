@@ -27,7 +27,7 @@ impl Drop for DeviceMemory {
     fn drop(&mut self) {
         // A resource that outlives its memory should keep only the addresses.
         if Arc::strong_count(&self.bytes) > 1 {
-            // SAFETY: valid usage ends all use of the bytes before they are freed.
+            // SAFETY: an application ends all use of the bytes before it frees them.
             unsafe { self.bytes.discard() };
         }
     }
@@ -42,7 +42,7 @@ pub fn allocate_memory(
     if info.memory_type_index != 0 {
         return Err(Error::invalid(format!("memory type {}; there is only type 0", info.memory_type_index)));
     }
-    if info.allocation_size > crate::offer::heap_bytes() {
+    if info.allocation_size > crate::physical::limits::heap_bytes() {
         return Err(gpu_core::Error::OutOfMemory(info.allocation_size).into());
     }
     out.create(DeviceMemory { bytes: Arc::new(Memory::with_headroom(info.allocation_size)?) })
@@ -77,11 +77,11 @@ pub fn requirements(size: u64) -> vk::MemoryRequirements {
     vk::MemoryRequirements { size: size.next_multiple_of(alignment), alignment, memory_type_bits: 1 }
 }
 
-pub fn create_buffer(_: vk::Device, info: &vk::BufferCreateInfo, _: Allocator, out: Out<vk::Buffer>) -> Result {
+pub unsafe fn create_buffer(_: vk::Device, info: &vk::BufferCreateInfo, _: Allocator, out: Out<vk::Buffer>) -> Result {
     if !info.flags.is_empty() {
         return Err(Error::unsupported(format!("a buffer with the flags {:?}", info.flags)));
     }
-    // SAFETY: valid usage.
+    // SAFETY: `info.p_next` starts a valid chain.
     let wide = unsafe { extension::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next) };
     let usage = wide.map_or(info.usage, |wide| vk::BufferUsageFlags::from_raw(wide.usage.as_raw() as u32));
     let is_addressed = usage.intersects(
@@ -94,12 +94,12 @@ pub fn buffer_requirements(_: vk::Device, buffer: Object<vk::Buffer>, out: Out<v
     out.set(requirements(buffer.size()));
 }
 
-pub fn buffer_requirements2(
+pub unsafe fn buffer_requirements2(
     _: vk::Device,
     info: &vk::BufferMemoryRequirementsInfo2,
     out: &mut vk::MemoryRequirements2,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `out.p_next` starts a valid, writable chain, and `info.buffer` is live.
     unsafe {
         out.memory_requirements = requirements(info.buffer.get().size());
         fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default());
@@ -127,20 +127,20 @@ pub fn bind_buffers(device: Object<vk::Device>, count: u32, infos: *const vk::Bi
     Ok(())
 }
 
-pub fn device_buffer_requirements(
+pub unsafe fn device_buffer_requirements(
     _: vk::Device,
     info: &vk::DeviceBufferMemoryRequirements,
     out: &mut vk::MemoryRequirements2,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: the description of the buffer is not optional, and `out` has a valid, writable chain.
     unsafe {
         out.memory_requirements = requirements((*info.p_create_info).size);
         fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default());
     }
 }
 
-pub fn buffer_address(_: vk::Device, info: &vk::BufferDeviceAddressInfo) -> u64 {
-    // SAFETY: valid usage.
+pub unsafe fn buffer_address(_: vk::Device, info: &vk::BufferDeviceAddressInfo) -> u64 {
+    // SAFETY: `info.buffer` is live.
     unsafe { info.buffer.get() }.address()
 }
 

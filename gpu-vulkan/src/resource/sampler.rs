@@ -10,8 +10,13 @@ impl Handle for vk::SamplerYcbcrConversion {
     type Target = Conversion;
 }
 
-pub fn create_sampler(_: vk::Device, info: &vk::SamplerCreateInfo, _: Allocator, out: Out<vk::Sampler>) -> Result {
-    // SAFETY: valid usage; a colour is plain words.
+pub unsafe fn create_sampler(
+    _: vk::Device,
+    info: &vk::SamplerCreateInfo,
+    _: Allocator,
+    out: Out<vk::Sampler>,
+) -> Result {
+    // SAFETY: `info` has a valid chain, in which a conversion is live and a colour is plain words.
     let (reduction, border) = unsafe {
         let border = extension::<vk::SamplerCustomBorderColorCreateInfoEXT>(info.p_next);
         let reduction = extension::<vk::SamplerReductionModeCreateInfo>(info.p_next);

@@ -22,7 +22,7 @@ unsafe fn geometries<'a>(
     info: &Info<'a>,
 ) -> impl ExactSizeIterator<Item = &'a vk::AccelerationStructureGeometryKHR<'a>> {
     let (flat, pointers) = (info.p_geometries, info.pp_geometries);
-    // SAFETY: the caller's promise.
+    // SAFETY: one of the two arrays is given, with `geometry_count` elements.
     (0..info.geometry_count as usize)
         .map(move |i| unsafe { &*if flat.is_null() { *pointers.add(i) } else { flat.add(i) } })
 }
@@ -30,7 +30,7 @@ unsafe fn geometries<'a>(
 /// # Safety
 /// `info` follows valid usage.
 unsafe fn kind(info: &Info) -> Kind {
-    // SAFETY: the caller's promise.
+    // SAFETY: `info` has its count of geometries.
     match (info.ty, unsafe { geometries(info) }.next().map(|geometry| geometry.geometry_type)) {
         (vk::AccelerationStructureTypeKHR::TOP_LEVEL, _) | (_, Some(vk::GeometryTypeKHR::INSTANCES)) => Kind::Instances,
         (_, Some(vk::GeometryTypeKHR::AABBS)) => Kind::Boxes,
@@ -86,7 +86,7 @@ unsafe fn geometry(
 /// # Safety
 /// `info` follows valid usage, and `ranges` is null or has one for each geometry.
 unsafe fn build(info: &Info, ranges: *const Range, space: Space) -> gpu_core::Result<Build> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `info` has its geometries, `ranges` is null or has one for each, and the structures are live.
     unsafe {
         let range = |index: usize| array(ranges, info.geometry_count).get(index).copied().unwrap_or_default();
         let all = geometries(info).enumerate().map(|(index, given)| geometry(given, range(index), space));
@@ -109,32 +109,37 @@ unsafe fn command(
     ranges: *const *const Range,
     space: Space,
 ) -> gpu_core::Result<StructureCommand> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `infos` and `ranges` both have `count` elements, and each of those its geometries.
     let builds = unsafe {
         array(infos, count).iter().zip(array(ranges, count)).map(|(info, &ranges)| build(info, ranges, space))
     };
     try_collect_results(builds).map(StructureCommand::Build)
 }
 
-pub fn sizes(
+pub unsafe fn sizes(
     _: vk::Device,
     _: vk::AccelerationStructureBuildTypeKHR,
     info: &Info,
     counts: *const u32,
     out: &mut vk::AccelerationStructureBuildSizesInfoKHR,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `info` has its geometries, and `counts` one number for each.
     let (kind, counts) = unsafe { (kind(info), array(counts, info.geometry_count)) };
     out.acceleration_structure_size = kind.max_size(counts.iter().copied().map(u64::from).sum());
     (out.build_scratch_size, out.update_scratch_size) = (SCRATCH_BYTES, SCRATCH_BYTES);
 }
 
-pub fn record(mut commands: Object<vk::CommandBuffer>, count: u32, infos: *const Info, ranges: *const *const Range) {
-    // SAFETY: valid usage.
+pub unsafe fn record(
+    mut commands: Object<vk::CommandBuffer>,
+    count: u32,
+    infos: *const Info,
+    ranges: *const *const Range,
+) {
+    // SAFETY: `infos` and `ranges` both have `count` elements, and each of those its geometries.
     commands.record(|raw| raw.structure_command(unsafe { command(count, infos, ranges, Place::Device) }?));
 }
 
-pub fn record_indirect(
+pub unsafe fn record_indirect(
     mut commands: Object<vk::CommandBuffer>,
     count: u32,
     infos: *const Info,
@@ -142,7 +147,7 @@ pub fn record_indirect(
     strides: *const u32,
     _max_counts: *const *const u32,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: each array has `count` elements, and each of `infos` its geometries.
     commands.record(|raw| unsafe {
         let places = array(addresses, count).iter().zip(array(strides, count));
         array(infos, count).iter().zip(places).try_for_each(|(info, (&ranges, &stride))| {
@@ -155,14 +160,14 @@ pub fn record_indirect(
     });
 }
 
-pub fn on_host(
+pub unsafe fn on_host(
     device: Object<vk::Device>,
     operation: vk::DeferredOperationKHR,
     count: u32,
     infos: *const Info,
     ranges: *const *const Range,
 ) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+    // SAFETY: both arrays have `count` elements, and the host addresses in them lead to what they describe.
     unsafe { device.raw().run_on_host(&command(count, infos, ranges, Place::Host)?)? };
     Ok(deferred::finished(operation))
 }

@@ -37,18 +37,18 @@ pub fn record<Info: CopyInfo>(mut commands: Object<vk::CommandBuffer>, info: &In
     commands.record(|raw| raw.structure_command(StructureCommand::Transfer(info.transfer(Place::Device))));
 }
 
-pub fn on_host<Info: CopyInfo>(
+pub unsafe fn on_host<Info: CopyInfo>(
     device: Object<vk::Device>,
     operation: vk::DeferredOperationKHR,
     info: &Info,
 ) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+    // SAFETY: the structures are live, and a host address leads to room for a serialized one.
     unsafe { device.raw().run_on_host(&StructureCommand::Transfer(info.transfer(Place::Host)))? };
     Ok(deferred::finished(operation))
 }
 
-pub fn compatibility(_: vk::Device, info: &vk::AccelerationStructureVersionInfoKHR, out: Out<Compatibility>) {
-    // SAFETY: valid usage.
+pub unsafe fn compatibility(_: vk::Device, info: &vk::AccelerationStructureVersionInfoKHR, out: Out<Compatibility>) {
+    // SAFETY: the data of a version is two UUIDs.
     let version = Version(unsafe { info.p_version_data.cast::<[[u8; vk::UUID_SIZE]; 2]>().read() });
     out.set(if version.is_readable() { Compatibility::COMPATIBLE } else { Compatibility::INCOMPATIBLE });
 }

@@ -65,7 +65,7 @@ fn register(placement: Placement) -> Result<u64> {
     Err(Error::new(vk::Result::ERROR_OUT_OF_HOST_MEMORY, "no handle is left for an acceleration structure"))
 }
 
-pub fn create(
+pub unsafe fn create(
     _: vk::Device,
     info: &vk::AccelerationStructureCreateInfoKHR,
     _: Allocator,
@@ -74,7 +74,7 @@ pub fn create(
     if !info.create_flags.is_empty() {
         return Err(Error::unsupported(format!("an acceleration structure with the flags {:?}", info.create_flags)));
     }
-    // SAFETY: valid usage.
+    // SAFETY: `info.buffer` is live.
     let buffer = unsafe { info.buffer.get() };
     let vk::AccelerationStructureCreateInfoKHR { offset, size, .. } = *info;
     let Some(address) = buffer.addressable_entry().filter(|_| offset.is_multiple_of(Structure::ALIGNMENT)) else {
@@ -111,7 +111,7 @@ pub fn property(kind: vk::QueryType) -> Result<Property> {
     }
 }
 
-pub fn record_properties(
+pub unsafe fn record_properties(
     mut commands: crate::abi::Object<vk::CommandBuffer>,
     count: u32,
     handles: *const vk::AccelerationStructureKHR,
@@ -119,14 +119,14 @@ pub fn record_properties(
     pool: crate::abi::Object<vk::QueryPool>,
     first: u32,
 ) {
-    // SAFETY: valid usage.
+    // SAFETY: `handles` has `count` elements.
     let mut all = (0..).zip(unsafe { array(handles, count) });
     commands.record(|raw| {
         all.try_for_each(|(i, &one)| raw.measure_structure(room_of(one), &pool, first.saturating_add(i)))
     });
 }
 
-pub fn write_properties(
+pub unsafe fn write_properties(
     device: crate::abi::Object<vk::Device>,
     count: u32,
     handles: *const vk::AccelerationStructureKHR,
@@ -136,13 +136,13 @@ pub fn write_properties(
     stride: usize,
 ) -> Result {
     let property = property(kind)?;
-    // SAFETY: valid usage.
+    // SAFETY: `handles` has `count` elements.
     for (index, &handle) in unsafe { array(handles, count) }.iter().enumerate() {
         let offset = index.saturating_mul(stride);
         if offset.saturating_add(size_of::<u64>()) > size {
             return Err(Error::invalid(format!("the properties of {count} structures do not fit in {size} bytes")));
         }
-        // SAFETY: valid usage, and the place is inside the data.
+        // SAFETY: the structure is live, and the place lies inside the bytes that `data` has room for.
         unsafe { data.byte_add(offset).cast::<u64>().write_unaligned(device.raw().measure(room_of(handle), property)) };
     }
     Ok(())

@@ -25,7 +25,7 @@ struct Request {
 /// `info` follows valid usage.
 unsafe fn requests(info: &vk::PresentInfoKHR) -> Result<Vec<Request>> {
     let (next, count) = (info.p_next, info.swapchain_count);
-    // SAFETY: the caller's promise.
+    // SAFETY: `next` starts a valid chain, whose arrays have an element for each swapchain.
     unsafe {
         let ids = extension::<vk::PresentIdKHR>(next).map(|ids| array(ids.p_present_ids, ids.swapchain_count));
         let modes = extension::<vk::SwapchainPresentModeInfoEXT>(next).map(|modes| array(modes.p_present_modes, count));
@@ -58,7 +58,7 @@ fn nth<T: Copy>(items: Option<&[T]>, position: usize) -> Option<T> {
 /// The work that draws the images is done.
 unsafe fn show(requests: Vec<Request>) {
     for Request { frames, index, id, showing, .. } in requests {
-        // SAFETY: the caller's promise.
+        // SAFETY: the queue has finished drawing the image, and the application does not own it again yet.
         unsafe { frames.show(index, id, &showing) };
     }
 }
@@ -79,9 +79,9 @@ unsafe fn show_after(device: &raw::Device, mut batch: Submission, requests: Vec<
     Ok(())
 }
 
-pub fn present(queue: Object<vk::Queue>, info: &vk::PresentInfoKHR) -> Result<vk::Result> {
+pub unsafe fn present(queue: Object<vk::Queue>, info: &vk::PresentInfoKHR) -> Result<vk::Result> {
     let (mut batch, mut result) = (Submission::default(), vk::Result::SUCCESS);
-    // SAFETY: valid usage, under which the work that draws an image is queued before its present.
+    // SAFETY: all that `info` names is live, and the work that draws an image is queued before its present.
     unsafe {
         array(info.p_wait_semaphores, info.wait_semaphore_count).iter().for_each(|s| batch.wait(s.get(), 0));
         let requests = requests(info)?;

@@ -2,8 +2,8 @@
 
 use super::headless::HeadlessWindow;
 use super::wayland::WaylandWindow;
-use super::x11::{self, X11Window};
-use super::{Abilities, Window, lost};
+use super::x11::window::X11Window;
+use super::{Abilities, Window, lost, x11};
 use crate::abi::{Allocator, Handle, Out, enumerate, enumerate_with, extension, fill_extension};
 use crate::error::{Error, Result};
 use crate::physical::formats::usages;
@@ -46,7 +46,7 @@ unsafe fn known_window(surface: vk::SurfaceKHR) -> Option<Arc<dyn Window>> {
 /// # Safety
 /// `surface` is live.
 pub(super) unsafe fn window(surface: vk::SurfaceKHR) -> Result<(Arc<dyn Window>, Abilities)> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the surface is live, and so is its window.
     let window = unsafe { known_window(surface) }.ok_or_else(|| lost("its window system is not supported"))?;
     let abilities = window.abilities()?.ok_or_else(|| lost("its window's pixel format is not supported"))?;
     Ok((window, abilities))
@@ -58,33 +58,33 @@ fn create(window: Result<impl Window + 'static>, out: Out<vk::SurfaceKHR>) -> Re
     out.create(Surface { marker: OWN_SURFACE, window })
 }
 
-pub fn create_xcb(
+pub unsafe fn create_xcb(
     _: vk::Instance,
     info: &vk::XcbSurfaceCreateInfoKHR,
     _: Allocator,
     out: Out<vk::SurfaceKHR>,
 ) -> Result {
-    // SAFETY: valid usage, which keeps the connection open while the surface is used.
+    // SAFETY: the application keeps the connection open while the surface is used.
     create(unsafe { X11Window::new(info.connection, info.window) }, out)
 }
 
-pub fn create_xlib(
+pub unsafe fn create_xlib(
     _: vk::Instance,
     info: &vk::XlibSurfaceCreateInfoKHR,
     _: Allocator,
     out: Out<vk::SurfaceKHR>,
 ) -> Result {
-    // SAFETY: valid usage, which keeps the display open while the surface is used.
+    // SAFETY: the application keeps the display open while the surface is used.
     create(unsafe { x11::connection_of(info.dpy).and_then(|xcb| X11Window::new(xcb, info.window as u32)) }, out)
 }
 
-pub fn create_wayland(
+pub unsafe fn create_wayland(
     _: vk::Instance,
     info: &vk::WaylandSurfaceCreateInfoKHR,
     _: Allocator,
     out: Out<vk::SurfaceKHR>,
 ) -> Result {
-    // SAFETY: valid usage, under which both outlive the surface.
+    // SAFETY: the display and the `wl_surface` outlive this surface.
     create(unsafe { WaylandWindow::new(info.display, info.surface) }, out)
 }
 
@@ -102,25 +102,26 @@ fn presents(family: u32) -> bool {
     family == gpu_runtime::QueueFamily::Graphics as u32
 }
 
-pub fn xcb_support(
+pub unsafe fn xcb_support(
     _: vk::PhysicalDevice,
     family: u32,
     connection: *mut vk::xcb_connection_t,
     visual: vk::xcb_visualid_t,
 ) -> bool {
-    // SAFETY: valid usage.
+    // SAFETY: `connection` is an open connection of xcb.
     presents(family) && unsafe { x11::supports_visual(connection, visual) }.map_err(Error::report).unwrap_or(false)
 }
 
-pub fn xlib_support(
+pub unsafe fn xlib_support(
     physical: vk::PhysicalDevice,
     family: u32,
     display: *mut vk::Display,
     visual: vk::VisualID,
 ) -> bool {
-    // SAFETY: valid usage.
+    // SAFETY: `display` is an open display of Xlib.
     let connection = unsafe { x11::connection_of(display) }.map_err(Error::report);
-    connection.is_ok_and(|connection| xcb_support(physical, family, connection, visual))
+    // SAFETY: the connection of an open display is open.
+    connection.is_ok_and(|connection| unsafe { xcb_support(physical, family, connection, visual) })
 }
 
 /// Every compositor has `wl_shm` with our two layouts of a pixel.
@@ -128,8 +129,8 @@ pub fn wayland_support(_: vk::PhysicalDevice, family: u32, _: *mut vk::wl_displa
     presents(family) && wayland_sys::client::is_lib_available()
 }
 
-pub fn support(_: vk::PhysicalDevice, family: u32, surface: vk::SurfaceKHR, out: Out<vk::Bool32>) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn support(_: vk::PhysicalDevice, family: u32, surface: vk::SurfaceKHR, out: Out<vk::Bool32>) -> Result {
+    // SAFETY: the surface is live, and so is its window.
     let window = unsafe { known_window(surface) };
     out.set(window.map_or(Ok(None), |window| window.abilities())?.is_some_and(|_| presents(family)).into());
     Ok(())
@@ -138,7 +139,7 @@ pub fn support(_: vk::PhysicalDevice, family: u32, surface: vk::SurfaceKHR, out:
 /// # Safety
 /// `surface` is live.
 unsafe fn describe(surface: vk::SurfaceKHR) -> Result<vk::SurfaceCapabilitiesKHR> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the surface is live, and so is its window.
     let (window, abilities) = unsafe { window(surface) }?;
     let (extent, square) = (window.extent()?, |side| vk::Extent2D { width: side, height: side });
     let usage = usages(Format::new(FORMATS[0].format)?.image_features());
@@ -156,17 +157,21 @@ unsafe fn describe(surface: vk::SurfaceKHR) -> Result<vk::SurfaceCapabilitiesKHR
     })
 }
 
-pub fn capabilities(_: vk::PhysicalDevice, surface: vk::SurfaceKHR, out: Out<vk::SurfaceCapabilitiesKHR>) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn capabilities(
+    _: vk::PhysicalDevice,
+    surface: vk::SurfaceKHR,
+    out: Out<vk::SurfaceCapabilitiesKHR>,
+) -> Result {
+    // SAFETY: the surface is live, and so is its window.
     unsafe { describe(surface) }.map(|capabilities| out.set(capabilities))
 }
 
-pub fn capabilities2(
+pub unsafe fn capabilities2(
     _: vk::PhysicalDevice,
     info: &vk::PhysicalDeviceSurfaceInfo2KHR,
     out: &mut vk::SurfaceCapabilities2KHR,
 ) -> Result {
-    // SAFETY: valid usage.
+    // SAFETY: the surface is live, `info` has a valid chain, and `out` a writable one.
     unsafe {
         out.surface_capabilities = describe(info.surface)?;
         let no_scaling = vk::SurfacePresentScalingCapabilitiesEXT::default()
@@ -186,43 +191,43 @@ pub fn capabilities2(
     Ok(())
 }
 
-pub fn formats(
+pub unsafe fn formats(
     _: vk::PhysicalDevice,
     _: vk::SurfaceKHR,
     count: &mut u32,
     out: *mut vk::SurfaceFormatKHR,
 ) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+    // SAFETY: `out` is null or has room for `count` elements.
     Ok(unsafe { enumerate(&FORMATS, count, out) })
 }
 
-pub fn formats2(
+pub unsafe fn formats2(
     _: vk::PhysicalDevice,
     _: &vk::PhysicalDeviceSurfaceInfo2KHR,
     count: &mut u32,
     out: *mut vk::SurfaceFormat2KHR,
 ) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+    // SAFETY: `out` is null or has room for `count` elements.
     Ok(unsafe { enumerate_with(&FORMATS, count, out, |out, format| out.surface_format = format) })
 }
 
-pub fn present_modes(
+pub unsafe fn present_modes(
     _: vk::PhysicalDevice,
     _: vk::SurfaceKHR,
     count: &mut u32,
     out: *mut vk::PresentModeKHR,
 ) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+    // SAFETY: `out` is null or has room for `count` elements.
     Ok(unsafe { enumerate(&PRESENT_MODES, count, out) })
 }
 
-pub fn present_rectangles(
+pub unsafe fn present_rectangles(
     _: vk::PhysicalDevice,
     surface: vk::SurfaceKHR,
     count: &mut u32,
     out: *mut vk::Rect2D,
 ) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+    // SAFETY: the surface is live, and `out` is null or has room for `count` elements.
     Ok(unsafe { enumerate(&[describe(surface)?.max_image_extent.into()], count, out) })
 }
 

@@ -67,7 +67,7 @@ impl Frames {
     /// Nothing writes the image meanwhile.
     pub unsafe fn show(&self, index: u32, id: u64, showing: &Showing) {
         let slot = &self.slots[index as usize];
-        // SAFETY: the caller's promise.
+        // SAFETY: nothing writes the frame's image while it is shown.
         let _ = unsafe { slot.frame.show(showing) }.map_err(|error| self.fail(error));
         self.shown_id.fetch_max(id, AcqRel);
         slot.queued_presents.fetch_sub(1, AcqRel);
@@ -260,19 +260,19 @@ fn model_image(info: &vk::SwapchainCreateInfoKHR) -> Result<Image> {
     resource::new_image(&image)
 }
 
-pub fn create(
+pub unsafe fn create(
     device: Object<vk::Device>,
     info: &vk::SwapchainCreateInfoKHR,
     _: Allocator,
     out: Out<vk::SwapchainKHR>,
 ) -> Result {
-    // SAFETY: valid usage.
+    // SAFETY: `info.old_swapchain` is null or live.
     if let Some(old) = unsafe { info.old_swapchain.optional() } {
         // Images that it has handed out can still be shown.
         old.frames.fail(vk::Result::ERROR_OUT_OF_DATE_KHR.into());
     }
     check(info)?;
-    // SAFETY: valid usage.
+    // SAFETY: the surface is live, and so is its window.
     let (window, abilities) = unsafe { surface::window(info.surface) }?;
     let (mut image, window_extent) = (model_image(info)?, window.extent()?);
     let shape = FrameShape {
@@ -300,7 +300,7 @@ pub fn create(
     })
 }
 
-pub fn images(
+pub unsafe fn images(
     _: vk::Device,
     swapchain: Object<vk::SwapchainKHR>,
     count: &mut u32,
@@ -308,11 +308,11 @@ pub fn images(
 ) -> Result<vk::Result> {
     let handle = |image| vk::Handle::from_raw(handle_of(image));
     let handles: Vec<_> = swapchain.images.iter().map(handle).collect();
-    // SAFETY: valid usage.
+    // SAFETY: `out` is null or has room for `count` elements.
     Ok(unsafe { enumerate(&handles, count, out) })
 }
 
-pub fn acquire(
+pub unsafe fn acquire(
     device: vk::Device,
     swapchain: vk::SwapchainKHR,
     timeout: u64,
@@ -320,11 +320,18 @@ pub fn acquire(
     fence: vk::Fence,
     out: Out<u32>,
 ) -> Result<vk::Result> {
-    acquire2(device, &vk::AcquireNextImageInfoKHR { swapchain, timeout, semaphore, fence, ..Default::default() }, out)
+    // SAFETY: the swapchain is live, and the semaphore and the fence are null or live.
+    unsafe {
+        acquire2(
+            device,
+            &vk::AcquireNextImageInfoKHR { swapchain, timeout, semaphore, fence, ..Default::default() },
+            out,
+        )
+    }
 }
 
-pub fn acquire2(_: vk::Device, info: &vk::AcquireNextImageInfoKHR, out: Out<u32>) -> Result<vk::Result> {
-    // SAFETY: valid usage.
+pub unsafe fn acquire2(_: vk::Device, info: &vk::AcquireNextImageInfoKHR, out: Out<u32>) -> Result<vk::Result> {
+    // SAFETY: each handle is null or live.
     let (swapchain, semaphore, fence) =
         unsafe { (info.swapchain.get(), info.semaphore.optional(), info.fence.optional()) };
     // SAFETY: the application may not destroy a semaphore or a fence whose signal is pending.
@@ -336,8 +343,8 @@ pub fn acquire2(_: vk::Device, info: &vk::AcquireNextImageInfoKHR, out: Out<u32>
     Ok(if swapchain.is_suboptimal { vk::Result::SUBOPTIMAL_KHR } else { vk::Result::SUCCESS })
 }
 
-pub fn release_images(_: vk::Device, info: &vk::ReleaseSwapchainImagesInfoEXT) -> Result {
-    // SAFETY: valid usage.
+pub unsafe fn release_images(_: vk::Device, info: &vk::ReleaseSwapchainImagesInfoEXT) -> Result {
+    // SAFETY: `info.p_image_indices` has `info.image_index_count` elements, and `info.swapchain` is live.
     let (swapchain, indices) = unsafe { (info.swapchain.get(), array(info.p_image_indices, info.image_index_count)) };
     indices
         .iter()

@@ -17,7 +17,7 @@ fn source(modes: &str, declarations: &str, main: &str) -> String {
 
 fn drawn(topology: Topology, vertices: u32, modes: &str, declarations: &str, main: &str) -> Call {
     let shader = glsl(Stage::Geometry, &source(modes, declarations, main));
-    call(vertices).staged(shader).with(|call| call.state.topology = topology)
+    call(vertices).staged(shader).with(|call| call.state.primitive_topology = topology)
 }
 
 /// Each primitive fills its row: the column of a vertex gets its place in the primitive, from 1.

@@ -36,7 +36,7 @@ fn module(stage: Stage, body: &str) -> Vec<u32> {
 /// Draws two primitives, or one workgroup, with `own` and whatever shaders it needs beside it.
 fn draw(gpu: &mut Gpu, own: Shader) -> gpu_core::Result<()> {
     let mut call = call(2).binding(&[storage(buffer(&[0]))]);
-    (call.state.topology, call.state.patch_control_points) = (vk::PrimitiveTopology::POINT_LIST, 1);
+    (call.state.primitive_topology, call.state.patch_control_points) = (vk::PrimitiveTopology::POINT_LIST, 1);
     let partner = match own.stage() {
         Stage::TessellationControl => Some(Stage::TessellationEvaluation),
         Stage::TessellationEvaluation => Some(Stage::TessellationControl),
@@ -46,7 +46,7 @@ fn draw(gpu: &mut Gpu, own: Shader) -> gpu_core::Result<()> {
     if own.stage().has_workgroups() {
         call.mesh_groups = Some(MeshGroups { count: [1; 3], first: 0 });
     } else if partner.is_some() {
-        call.state.topology = vk::PrimitiveTopology::PATCH_LIST;
+        call.state.primitive_topology = vk::PrimitiveTopology::PATCH_LIST;
     }
     call.stages.extend(partner.map(|stage| shader(&module(stage, ""), stage, "main")));
     gpu.try_render(&pass(&[Image::new(RGBA32F, SIZE, 1).kept()], None, None), [call.staged(own)])

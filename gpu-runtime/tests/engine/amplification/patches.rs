@@ -31,7 +31,7 @@ fn ends(level: u32) -> String {
         }}"
     );
     let mut call = call(20).staged(glsl(Stage::TessellationControl, &control));
-    (call.state.topology, call.state.patch_control_points) = (vk::PrimitiveTopology::PATCH_LIST, 2);
+    (call.state.primitive_topology, call.state.patch_control_points) = (vk::PrimitiveTopology::PATCH_LIST, 2);
     picture(&call.staged(glsl(Stage::TessellationEvaluation, &evaluation)))
 }
 

@@ -148,7 +148,7 @@ impl Gpu {
     pub fn captured<T: bytemuck::Pod>(&mut self, call: Call, room: usize) -> Vec<T> {
         let (mut capture, reached) = (Capture::default(), buffer(&[0u32; 4]));
         capture.buffers[0] = buffer(&vec![T::zeroed(); room]);
-        let call = call.with(|call| call.state.rasterizer_discard = true);
+        let call = call.with(|call| call.state.rasterizer_discard_enable = true);
         self.paint(
             &Image::new(RGBA8, [1, 1], 1),
             [Step::BeginCapture(capture), call.into(), Step::EndCapture(reached)],

@@ -87,7 +87,8 @@ fn no_draw_fetches_outside_its_vertices_or_its_indices() {
     for_each_seed(40, |seed, rng, gpu| {
         let ((memory, span), image) = (random_buffer(rng), Image::new(R32F, SIZE, 1));
         let mut call = Call::new(&shaders, SIZE, &[]);
-        (call.buffers[0], call.state.topology) = (span, vk::PrimitiveTopology::from_raw(rng.random_range(0..6)));
+        (call.buffers[0], call.state.primitive_topology) =
+            (span, vk::PrimitiveTopology::from_raw(rng.random_range(0..6)));
         for attribute in &mut call.state.attributes {
             (attribute.format, attribute.per_instance) = (*formats.choose(rng).unwrap(), rng.random());
             [attribute.offset, attribute.stride, attribute.divisor] = from_fn(|_| wild_word(rng));
@@ -118,7 +119,7 @@ fn a_draw_of_the_largest_counts_runs_until_it_is_stopped() {
         let call = Call::new(&Shaders::flat(), SIZE, &whole_screen(0.0, [1.0; 4]));
         let mut call = if indexed { call.indexed(&[0, 1, 2], 4) } else { call };
         (call.count, call.instances, call.first_instance) = (u32::MAX, u32::MAX, u32::MAX);
-        call.state.topology = vk::PrimitiveTopology::from_raw(topology);
+        call.state.primitive_topology = vk::PrimitiveTopology::from_raw(topology);
         let mut gpu = Gpu::on(engine.clone());
         let stopper = std::thread::spawn(move || {
             std::thread::sleep(Duration::from_millis(300));

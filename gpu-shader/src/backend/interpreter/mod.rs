@@ -7,13 +7,14 @@ mod memory;
 mod racy;
 mod steps;
 
+pub use steps::{Callee, Program};
+
 use super::call::{Call, Row, Workspace};
 use crate::ir::{Double, LANES, Lanes, Op, Signal, Type, ballot, first_lane};
 use gpu_core::memory::ZEROS;
 use memory::{from_pointer, holds, pointer};
 use std::array::from_fn;
 use std::sync::atomic::Ordering::Relaxed;
-pub use steps::{Callee, Program};
 use steps::{FIRST_VARIABLE, Step};
 
 /// The position of a subgroup that has ended.
@@ -35,7 +36,7 @@ impl Program {
         while starts.clone().any(|(_, start)| rows[start].0[0] != FINISHED) && !call.stop.load(Relaxed) {
             for (subgroup, start) in starts.clone() {
                 let position = rows[start].0[0];
-                // SAFETY: the caller's promise.
+                // SAFETY: the call is what the program expects, and a frame starts at `start`.
                 rows[start].0[0] = unsafe { self.resume(position, &mut rows[start..], Turn { call, subgroup }) };
             }
         }
@@ -44,7 +45,7 @@ impl Program {
     /// # Safety
     /// As for `Routine::advance`; `rows` hold a frame, and padding.
     pub unsafe fn advance(&self, call: &Call, rows: &mut [Row], position: Option<usize>) -> Option<usize> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the call is what the program expects, and the rows hold its frame.
         let next = unsafe { self.resume(position.unwrap_or(0) as u32, rows, Turn { call, subgroup: 0 }) };
         (next != FINISHED).then_some(next as usize)
     }
@@ -56,13 +57,13 @@ impl Program {
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             #[target_feature(enable = "avx2,fma")]
             unsafe fn wide(program: &Program, position: u32, frame: &mut [Row], turn: Turn) -> u32 {
-                // SAFETY: the caller's promise.
+                // SAFETY: the frame and the call are those of this program.
                 unsafe { program.run(position, frame, turn) }
             }
             // SAFETY: the CPU has the features, and the rest is the caller's promise.
             return unsafe { wide(self, position, frame, turn) };
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: the frame and the call are those of this program.
         unsafe { self.run(position, frame, turn) }
     }
 
@@ -91,7 +92,7 @@ impl Program {
                         return FINISHED;
                     }
                 }
-                // SAFETY: the caller's promise.
+                // SAFETY: the call's pointers lead to what the program's unchecked accesses expect.
                 op if memory::is_access(op) => unsafe { memory::access(step, registers) },
                 _ => registers[step.target as usize].0 = self.evaluate(step, registers, rest.cast(), turn),
             }

@@ -1,5 +1,6 @@
 //! The steps of register allocation, and their result.
 
+use super::allocation::{Allocation, Line};
 use super::draft::{Draft, Spot, Step};
 use super::graph::Graph;
 use super::liveness::Liveness;
@@ -8,26 +9,6 @@ use super::moves::{Room, sequence};
 use super::slots::Slots;
 use super::webs::Webs;
 use std::ops::Range;
-
-#[derive(Clone, Copy)]
-pub enum Line {
-    /// An instruction of the graph, and where its operands start among the allocation's.
-    Inst {
-        inst: usize,
-        first_operand: usize,
-    },
-    Move(Move),
-}
-
-/// A function in which every value has its place.
-pub struct Allocation {
-    pub graph: Graph,
-    pub lines: Vec<Line>,
-    /// The lines of each block.
-    pub blocks: Vec<Range<usize>>,
-    pub operands: Vec<Location>,
-    pub frame_bytes: u32,
-}
 
 pub fn allocate(selection: Selection, banks: [Bank; 2]) -> Allocation {
     let Selection { items, pool_rows, frame_bytes } = selection;

@@ -3,7 +3,7 @@
 //! It trusts nothing that the allocator worked out: it follows what each location holds along every path, until that
 //! settles, and looks at each operand.
 
-use super::allocate::{Allocation, Line};
+use super::allocation::{Allocation, Line};
 use super::graph::{Exit, Graph};
 use super::liveness::Liveness;
 use super::machine::{Access, Class, Inst, Location, VReg};

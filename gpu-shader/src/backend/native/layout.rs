@@ -1,6 +1,6 @@
 //! Puts the blocks in the order in which they lie in memory, so that the usual path takes few jumps.
 
-use super::allocate::Allocation;
+use super::allocation::Allocation;
 use super::graph::Exit;
 
 /// A block that is encoded, and the jumps at its end.

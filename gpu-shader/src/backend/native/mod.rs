@@ -1,6 +1,7 @@
 //! Machine code for any [`Target`]: select, allocate registers, lay out, encode.
 
 pub mod allocate;
+pub(super) mod allocation;
 mod assign;
 #[cfg(debug_assertions)]
 mod check;

@@ -1,6 +1,6 @@
 //! What a CPU has to supply: it selects instructions and encodes them. All that lies between is shared.
 
-use super::allocate::Allocation;
+use super::allocation::Allocation;
 use super::frame::FrameLayout;
 use super::layout::Placed;
 use super::machine::{Bank, Selection};

@@ -1,8 +1,9 @@
 //! Encodes the blocks, after the constant pool.
 
+pub(super) use crate::backend::native::allocation::{Allocation, Line};
+
 use super::control::switch_subgroup;
 use super::step::{Arg, Condition, Listing, Place, RBP, RCX, RDI, RDX, RSI, RSP, Step, frame};
-use crate::backend::native::allocate::{Allocation, Line};
 use crate::backend::native::layout::Placed;
 use crate::backend::native::machine::{Class, Location, Move};
 use crate::backend::native::target::{Encoded, Kind};

@@ -1,5 +1,6 @@
 //! Chooses instructions, walking backwards so that each value is made only in the forms that its users asked for.
 
+use super::forms::{counts, has_scalar_form, is_only_scalar};
 use super::step::{Arg, Condition, Listing, Place, Sequence, Step};
 use crate::backend::native::machine::{Access, Class, Inst, Item, Operand, Selection, VReg};
 use crate::backend::native::target::Links;
@@ -131,8 +132,7 @@ impl<'a> Lowerer<'a> {
                 Op::Part(word) => _ = self.parts.entry((inst.args[0], word)).or_insert(at),
                 Op::Get(var) => {
                     let mut sources = phis.sets[var.index()].iter().map(|&set| function[function[set].args[0]].op);
-                    self.scalar_phis[var.index()] =
-                        !self.uniformity.is_varying(at) && sources.any(super::scalar::counts);
+                    self.scalar_phis[var.index()] = !self.uniformity.is_varying(at) && sources.any(counts);
                 }
                 _ => {}
             }
@@ -366,7 +366,7 @@ impl<'a> Lowerer<'a> {
             self.define_double(value, results);
         } else if inst.op == Op::Pointer {
             self.define_pointers(value, forms);
-        } else if super::scalar::is_only_scalar(inst) || (prefers_scalar && super::scalar::has_scalar_form(inst.op)) {
+        } else if is_only_scalar(inst) || (prefers_scalar && has_scalar_form(inst.op)) {
             let scalar = self.or_new(forms.scalar, Class::Scalar);
             self.define_scalar(value, scalar);
             self.spread_scalar(scalar, forms);

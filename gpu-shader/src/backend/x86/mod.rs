@@ -8,6 +8,7 @@ mod bilinear;
 mod control;
 mod double;
 mod encode;
+mod forms;
 mod load;
 mod lower;
 mod scalar;
@@ -15,7 +16,7 @@ mod step;
 mod store;
 mod vector;
 
-use super::native::allocate::Allocation;
+use super::native::allocation::Allocation;
 use super::native::layout::Placed;
 use super::native::machine::{Bank, Selection};
 use super::native::target::{Encoded, Kind, Links, Target};

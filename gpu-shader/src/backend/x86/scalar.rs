@@ -5,29 +5,10 @@ use super::lower::Lowerer;
 use super::step::{Arg, Condition, Place, RAX, RCX, Test, frame};
 use crate::backend::native::frame::Header;
 use crate::backend::native::machine::{Access, VReg};
-use crate::ir::{Binary, Inst, LANES, Op, ROW_BYTES, TRUE, Type, Unary, Value};
+use crate::ir::{Binary, LANES, Op, ROW_BYTES, TRUE, Unary, Value};
 use gpu_core::memory::ZEROS;
 use iced_x86::Code::{self, *};
 use std::mem::offset_of;
-
-/// Whether `op` steps a counter, so that a uniform phi which it feeds belongs in a general register.
-pub fn counts(op: Op) -> bool {
-    use Binary::*;
-    matches!(op, Op::Binary(IAdd | ISub | IMul | Shl | Shr | Sar | SMin | SMax | UMin | UMax))
-}
-
-pub fn is_only_scalar(inst: &Inst) -> bool {
-    inst.ty == Type::Pointer || matches!(inst.op, Op::Ballot | Op::FirstLane | Op::Subgroup)
-}
-
-pub fn has_scalar_form(op: Op) -> bool {
-    use Binary::*;
-    counts(op)
-        || matches!(
-            op,
-            Op::Select | Op::Unary(Unary::IsNegative) | Op::Binary(And | AndNot | Or | Xor | IEq | SLt | ULt)
-        )
-}
 
 impl Lowerer<'_> {
     pub fn read_scalar(&mut self, value: Value) -> Place {

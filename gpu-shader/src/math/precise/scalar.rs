@@ -3,7 +3,6 @@
 use super::Precise;
 use crate::ir::{LANES, Lanes, Memory, Op, TRUE, Value};
 use crate::math::Number::{self, Pair};
-use std::cell::OnceCell;
 use std::f64::consts::PI;
 
 /// A function of one or two doubles.
@@ -12,16 +11,12 @@ pub type Function = fn(f64, f64) -> f64;
 /// The lanes that count, and the low and the high words of two operands. The result replaces the first.
 type Call = [Lanes; 5];
 
-/// Where in private memory a function's calls of Rust have their operands.
-#[derive(Default)]
-pub struct Rows(OnceCell<u32>);
-
 /// A `HostFunction`.
 ///
 /// # Safety
 /// `function` is the address of a [`Function`], and `call` points at a [`Call`].
 unsafe extern "C" fn run(function: usize, call: *mut u8, _: *mut u8, _: bool) {
-    // SAFETY: the caller's promise.
+    // SAFETY: `function` is the address of a `Function`, and `call` points at a `Call`.
     let (function, call) = unsafe {
         (
             std::mem::transmute::<*const (), Function>(std::ptr::with_exposed_provenance(function)),

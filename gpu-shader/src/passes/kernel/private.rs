@@ -1,8 +1,8 @@
 //! Accesses to private variables, which are kept word by word: in IR variables, or in rows of memory that hold the same
 //! word of all lanes. An index that all lanes share thus takes one vector load.
 
-use super::Words;
 use super::origins::Access;
+use super::rewriting::Words;
 use crate::ir::{Address, Builder, Inst, LANES, Memory, Op, ROW_BYTES, Value, Var};
 use smallvec::smallvec;
 

@@ -2,8 +2,8 @@
 
 use super::origins::{Access, Origin, Origins};
 use super::private::{Private, access_private};
+use super::rewriting::{Words, rewrite};
 use super::spaces::{BIAS, Map, Space};
-use super::{Words, rewrite};
 use crate::ir::{Builder, Function, Inst, MAX_INSTRUCTIONS, Op, Value, Var};
 use crate::passes::Copier;
 use gpu_core::Result;

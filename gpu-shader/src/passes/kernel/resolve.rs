@@ -3,8 +3,8 @@
 
 use super::origins::{Access, Origin, Origins};
 use super::private::{Private, access_private, zeros};
+use super::rewriting::{Words, rewrite};
 use super::spaces::{BIAS, Map, Object, Space, reach};
-use super::{Words, rewrite};
 use crate::ir::{Address, Builder, Function, Inst, LANES, Memory, Op, StageOp, TRUE, Value, Var};
 use crate::passes::Copier;
 use gpu_core::Result;

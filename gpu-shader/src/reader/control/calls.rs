@@ -1,8 +1,8 @@
 //! Enters and leaves the functions that are inlined.
 
 use super::{Cursor, Inliner, Progress, Task, consecutive};
-use crate::reader::items::Words;
 use crate::reader::parse::Instruction;
+use crate::reader::words::Words;
 use gpu_core::Result;
 use spirv::Op;
 

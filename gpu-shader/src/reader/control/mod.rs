@@ -10,13 +10,16 @@ mod calls;
 mod dispatchers;
 mod switches;
 
-use super::Reader;
 use super::functions::{Functions, Label};
-use super::items::{Item, Words};
+use super::items::Item;
 use super::limits::MAX_CONTROL_DEPTH;
 use super::parse::Instruction;
+use super::state::Reader;
+use super::words::Words;
 use crate::ir::{self, Builder, Value, Var};
+use crate::math::Number;
 use gpu_core::Result;
+use smallvec::SmallVec;
 use spirv::Op;
 
 /// Nothing says which side a shader takes.
@@ -85,7 +88,7 @@ struct Inliner<'r, 'a> {
     functions: &'r Functions<'a>,
     progress: Vec<Progress>,
     tasks: Vec<Task>,
-    cases: Vec<switches::Case>,
+    cases: Vec<Case>,
     depth: usize,
     /// Where the entry point returns to.
     exit: Label,
@@ -406,4 +409,12 @@ impl Inliner<'_, '_> {
         }
         self.edge(at, if_true)
     }
+}
+
+/// The literals that lead to one block. They are compared only where the test stands, so that few values are live.
+#[derive(Clone)]
+pub(super) struct Case {
+    pub(crate) selector: Number,
+    pub(crate) literals: SmallVec<[Number; 1]>,
+    pub(crate) target: Label,
 }

@@ -1,20 +1,11 @@
 //! A switch is a row of tests, each of which leaves it.
 
-use super::{BRANCH, Cursor, Inliner, Task};
+use super::{BRANCH, Case, Cursor, Inliner, Task};
 use crate::ir::Value;
 use crate::math::{Number, integer};
 use crate::reader::functions::Label;
 use crate::reader::parse::Instruction;
 use gpu_core::Result;
-use smallvec::SmallVec;
-
-/// The literals that lead to one block. They are compared only where the test stands, so that few values are live.
-#[derive(Clone)]
-pub(super) struct Case {
-    selector: Number,
-    literals: SmallVec<[Number; 1]>,
-    target: Label,
-}
 
 impl Inliner<'_, '_> {
     fn matches(&self, case: &Case) -> Value {

@@ -1,13 +1,13 @@
 //! The built-in variables of a kernel, in terms of those of a compute shader and the numbers of the range.
 
-use super::{Kernel, Variant};
+use super::state::{Kernel, Variant};
 use crate::ir::{LANES, TRUE, Value};
 use crate::math::Number::{self, Pair, Word};
 use crate::math::integer;
 use crate::passes::kernel::spaces::Space;
-use crate::reader::Reader;
-use crate::reader::items::Words;
 use crate::reader::parse::Instruction;
+use crate::reader::state::Reader;
+use crate::reader::words::Words;
 use gpu_core::Result;
 use spirv::{BuiltIn, Op, StorageClass};
 use std::mem::offset_of;

@@ -2,8 +2,8 @@
 
 use crate::ir::Builder;
 use crate::math::{self, Algebra, Number, Rounding, integer};
-use crate::reader::Reader;
 use crate::reader::parse::Instruction;
+use crate::reader::state::Reader;
 use gpu_core::Result;
 use spirv::Op;
 

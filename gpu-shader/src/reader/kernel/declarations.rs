@@ -1,28 +1,17 @@
 //! Reads what comes before the functions: capabilities, types, constants and the variables of the whole program.
 
-use super::Kernel;
+use super::state::Kernel;
 use crate::passes::kernel::spaces::{Map, Space};
-use crate::reader::Reader;
 use crate::reader::layout::Layout;
 use crate::reader::limits::MAX_VALUE_WORDS;
 use crate::reader::module::Module;
 use crate::reader::parse::{self, Instruction};
 use crate::reader::pieces::runs;
+use crate::reader::state::Reader;
 use crate::reader::types::{Kind, TypeId};
 use gpu_core::Result;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{AddressingModel, Capability, ExecutionModel, Op, StorageClass};
-use std::ops::Range;
-
-#[derive(Default)]
-pub(super) struct Scope<'a> {
-    constants: Vec<u8>,
-    pub globals: Vec<u8>,
-    pub global_names: Vec<(String, Range<u32>)>,
-    /// The constants that are too large to be values, and can only fill variables.
-    tables: FxHashMap<u32, Instruction<'a>>,
-}
 
 /// The entry points of the Kernel model.
 pub(super) fn entry_points(words: &[u32]) -> impl Iterator<Item = Instruction<'_>> {

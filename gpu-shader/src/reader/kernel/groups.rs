@@ -1,15 +1,15 @@
 //! What the work-items of a group do together: barriers, copies, votes, reductions and scans.
 
-use super::Kernel;
 use super::memory::count_up;
+use super::state::Kernel;
 use crate::ir::{self, Address, LANES, Memory, StageOp, TRUE, Value};
 use crate::math::Number;
 use crate::math::lanes::{reduce, scan, shift_up};
-use crate::reader::Reader;
 use crate::reader::arithmetic::signedness;
-use crate::reader::items::Words;
 use crate::reader::parse::Instruction;
+use crate::reader::state::Reader;
 use crate::reader::subgroup::{combiner, identity};
+use crate::reader::words::Words;
 use gpu_core::Result;
 use gpu_core::limits::MAX_WORKGROUP_INVOCATIONS;
 use spirv::{BuiltIn, GroupOperation, Op, Scope};

@@ -1,13 +1,13 @@
 //! The integer functions of `OpenCL.std`.
 
 use super::conversions::Integer;
-use super::opencl::FIRST;
+use super::uses::FIRST;
 use crate::ir::Builder;
 use crate::math::Number::{self, Pair, Word};
 use crate::math::{self, integer};
-use crate::reader::Reader;
 use crate::reader::numbers::Numbers;
 use crate::reader::parse::Instruction;
+use crate::reader::state::Reader;
 use gpu_core::Result;
 use spirv::OpenclStd100Op as Cl;
 

@@ -1,8 +1,8 @@
 //! Lays types out as OpenCL C does, and records that as the strides and offsets that a shader would declare.
 
-use crate::reader::Reader;
 use crate::reader::layout::Layout;
 use crate::reader::pieces::Pieces;
+use crate::reader::state::Reader;
 use crate::reader::types::{Kind, Shape, TypeId};
 use gpu_core::Result;
 use rustc_hash::FxHashMap;

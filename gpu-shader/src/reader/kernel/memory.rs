@@ -1,18 +1,19 @@
 //! Pointer arithmetic, loads, stores, copies and atomics. An access names no memory yet: `resolve` finds it.
 
-use super::Kernel;
 use super::layout::Placement;
+use super::state::Kernel;
 use crate::ir::{self, Address, AtomicOp, Builder, Memory, StageOp, Value};
 use crate::math::Number::{self, Word};
 use crate::math::integer;
 use crate::passes::kernel::spaces::{BIAS, Space, reach};
-use crate::reader::Reader;
-use crate::reader::items::{Item, Words};
+use crate::reader::items::Item;
 use crate::reader::layout::Layout;
 use crate::reader::parse::Instruction;
 use crate::reader::pieces::runs;
 use crate::reader::pointer::{self, Location, Place, Region};
+use crate::reader::state::Reader;
 use crate::reader::types::{Kind, TypeId};
+use crate::reader::words::Words;
 use gpu_core::Result;
 use smallvec::smallvec;
 use spirv::{MemoryAccess, MemorySemantics, Op, StorageClass};

@@ -1,13 +1,11 @@
 //! Sorts the extended instructions of `OpenCL.std` by subject.
 
-use super::{Kernel, integers, vectors};
-use crate::reader::Reader;
+use super::state::Kernel;
+use super::{integers, vectors};
 use crate::reader::parse::Instruction;
+use crate::reader::state::Reader;
 use gpu_core::Result;
 use spirv::OpenclStd100Op as Cl;
-
-/// The operand after the result, the set and the instruction's number.
-pub(super) const FIRST: usize = 4;
 
 impl Kernel<'_> {
     pub(super) fn extended(&mut self, r: &mut Reader, inst: Instruction) -> Result<()> {

@@ -1,15 +1,15 @@
 //! `printf`. Its format and its strings lie in constant memory, and are looked up when it runs.
 
-use super::Kernel;
-use super::opencl::FIRST;
+use super::state::Kernel;
+use super::uses::FIRST;
 use crate::interface::Scalar;
 use crate::ir::TRUE;
 use crate::observe::Event;
-use crate::reader::Reader;
-use crate::reader::items::Words;
 use crate::reader::parse::Instruction;
 use crate::reader::sites::{MAX_PRINTED_WORDS, Report, Subject};
+use crate::reader::state::Reader;
 use crate::reader::types::Kind;
+use crate::reader::words::Words;
 use gpu_core::Result;
 
 /// A larger width or precision is no conversion, so that a short module cannot ask for a huge text.

@@ -1,15 +1,15 @@
 //! The mathematical, common and geometric functions of `OpenCL.std`, and the tests of floats.
 
-use super::Kernel;
-use super::opencl::FIRST;
+use super::state::Kernel;
+use super::uses::FIRST;
 use crate::interface::Scalar;
 use crate::ir::{Builder, Value};
 use crate::math::Number::{self, Word};
 use crate::math::precise::{Precise, scalar};
 use crate::math::{self, Algebra, integer};
-use crate::reader::Reader;
 use crate::reader::numbers::Numbers;
 use crate::reader::parse::Instruction;
+use crate::reader::state::Reader;
 use crate::reader::types::Numeric;
 use gpu_core::Result;
 use smallvec::smallvec;

@@ -1,11 +1,12 @@
 //! What each kernel of a module takes, and the execution modes that it declares.
 
 use super::builtins::RangeValues;
-use super::{Kernel, declarations};
+use super::declarations;
+use super::state::Kernel;
 use crate::interface::Mode;
 use crate::ir::LANES;
-use crate::reader::Reader;
 use crate::reader::parse::Instruction;
+use crate::reader::state::Reader;
 use crate::reader::types::{AddressType, Kind};
 use gpu_core::Result;
 use rustc_hash::FxHashMap;

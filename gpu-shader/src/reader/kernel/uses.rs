@@ -4,6 +4,7 @@ use crate::reader::functions::Functions;
 use crate::reader::module::Module;
 use crate::reader::parse::Instruction;
 use rustc_hash::FxHashSet;
+use spirv::OpenclStd100Op as Cl;
 use spirv::{BuiltIn, Op, OpenclStd100Op};
 
 #[derive(Default)]
@@ -20,7 +21,7 @@ pub(super) struct Uses {
 fn operands(inst: Instruction<'_>) -> &[u32] {
     let ends_in_literal = || {
         let op = inst.operands.get(3).copied().and_then(OpenclStd100Op::from_u32);
-        op.is_some_and(super::vectors::ends_in_literal)
+        op.is_some_and(ends_in_literal)
     };
     let range = match inst.op {
         Op::Store => 1..2,
@@ -74,3 +75,14 @@ impl Uses {
         self.passed.contains(&id)
     }
 }
+
+pub(super) fn ends_in_literal(op: Cl) -> bool {
+    has_rounding(op) || matches!(op, Cl::vloadn | Cl::vload_halfn | Cl::vloada_halfn)
+}
+
+pub(super) fn has_rounding(op: Cl) -> bool {
+    matches!(op, Cl::vstore_half_r | Cl::vstore_halfn_r | Cl::vstorea_halfn_r)
+}
+
+/// The operand after the result, the set and the instruction's number.
+pub(super) const FIRST: usize = 4;

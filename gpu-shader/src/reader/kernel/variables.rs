@@ -1,14 +1,16 @@
 //! Gives private variables and the arguments of a kernel their places.
 
 use super::memory::Pointer;
-use super::{FIRST_BUFFER_ELEMENT, Kernel, ParameterKind, RangeValues, Signature, Variant};
+use super::state::{Kernel, Variant};
+use super::{FIRST_BUFFER_ELEMENT, ParameterKind, RangeValues, Signature};
 use crate::ir::{StageOp, Value};
 use crate::passes::kernel::spaces::{BIAS, Buffer, Space, reach};
-use crate::reader::Reader;
-use crate::reader::items::{Item, Words};
+use crate::reader::cells::Cell;
+use crate::reader::items::Item;
 use crate::reader::parse::Instruction;
+use crate::reader::state::Reader;
 use crate::reader::types::{Kind, TypeId};
-use crate::reader::variables::Cell;
+use crate::reader::words::Words;
 use gpu_core::Result;
 
 /// The largest variable that goes straight into IR variables. Others get there later if they can.

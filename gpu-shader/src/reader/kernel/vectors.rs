@@ -1,30 +1,22 @@
 //! The instructions of `OpenCL.std` that only move components: vector loads and stores, shuffles and selects.
 
-use super::Kernel;
 use super::layout::Placement;
-use super::opencl::FIRST;
 use super::reals::{from_bits, to_bits};
+use super::state::Kernel;
+use super::uses::{FIRST, has_rounding};
 use crate::interface::Scalar;
 use crate::math::{Number, integer};
-use crate::reader::Reader;
 use crate::reader::floats::rounding_mode;
-use crate::reader::items::Words;
 use crate::reader::numbers::{Numbers, flatten};
 use crate::reader::parse::Instruction;
 use crate::reader::pieces::{Form, Piece};
+use crate::reader::state::Reader;
 use crate::reader::types::Numeric;
+use crate::reader::words::Words;
 use gpu_core::Result;
 use spirv::OpenclStd100Op as Cl;
 
 const HALF: Numeric = Numeric { scalar: Scalar::Float, bits: 16 };
-
-fn has_rounding(op: Cl) -> bool {
-    matches!(op, Cl::vstore_half_r | Cl::vstore_halfn_r | Cl::vstorea_halfn_r)
-}
-
-pub(super) fn ends_in_literal(op: Cl) -> bool {
-    has_rounding(op) || matches!(op, Cl::vloadn | Cl::vload_halfn | Cl::vloada_halfn)
-}
 
 /// `count` numbers with no gaps.
 fn side_by_side(numeric: Numeric, count: usize) -> Placement {

@@ -90,7 +90,7 @@ impl EventQueue {
         if !wayland_sys::client::is_lib_available() {
             return Err(lost("libwayland-client.so.0 cannot be loaded"));
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: `display` is a connection of libwayland that outlives the queue.
         Ok(Self { connection: Connection::from_backend(unsafe { Backend::from_foreign_display(display.cast()) }) })
     }
 

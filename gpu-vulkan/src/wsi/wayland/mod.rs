@@ -37,7 +37,7 @@ impl WaylandWindow {
     /// # Safety
     /// `surface` belongs to `display`, and both outlive the window and its frames.
     pub unsafe fn new(display: *mut vk::wl_display, surface: *mut vk::wl_surface) -> Result<Self> {
-        // SAFETY: the caller's promise.
+        // SAFETY: `display` and `surface` are live objects of libwayland, and outlive the window.
         let (queue, id) =
             unsafe { (EventQueue::new(display)?, ObjectId::from_ptr(WlSurface::interface(), surface.cast())) };
         let surface = id.and_then(|id| WlSurface::from_id(&queue.connection, id)).map_err(lost)?;

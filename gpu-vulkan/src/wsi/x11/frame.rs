@@ -3,8 +3,8 @@
 //! An image is drawn straight into the shared memory, unless the window's pixels differ from ours and it has to be
 //! converted. Showing one does not wait for the server. It is always sent whole, since a server forgets what was covered.
 
-use super::X11Window;
 use super::visual::{Converter, PixelLayout};
+use super::window::X11Window;
 use crate::error::Result;
 use crate::wsi::pages::shared_pages;
 use crate::wsi::{Frame, FrameShape, PIXEL_BYTES, Showing, lost};

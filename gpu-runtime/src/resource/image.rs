@@ -1,43 +1,21 @@
-//! Buffers, images and their views: shapes laid over memory, which they keep in place.
+//! Images.
 
-mod buffer;
-mod host;
-mod view;
-
-pub use buffer::Buffer;
-pub use view::ImageView;
-pub(crate) use view::{Planes, view_of_blocks};
-
-use super::invalid;
-use gpu_core::descriptor::Texture;
-use gpu_core::directory::{Directory, ViewEntry};
-use gpu_core::format::Format;
+use crate::invalid;
+use gpu_core::directory::Directory;
 use gpu_core::image::{BlockRegion, Blocks, ImageDesc, ImageLayout, Surface, each_aspect};
 use gpu_core::memory::{Backing, Span};
 use gpu_core::{Result, vk};
 use std::sync::Arc;
 
-/// A buffer read as texels.
-#[derive(Debug)]
-pub struct BufferView(pub(crate) ViewEntry);
-
-impl BufferView {
-    /// A view of `range` bytes, which may be `vk::WHOLE_SIZE`, at `offset`.
-    pub fn new(directory: &Arc<Directory>, buffer: &Buffer, format: Format, offset: u64, range: u64) -> Result<Self> {
-        let Backing { span, hold } = buffer.backing();
-        ViewEntry::new(directory, Texture::of_buffer(span.clamped(offset, range), format)?.holding([hold])).map(Self)
-    }
-}
-
 /// An image. It has no texels until it is bound.
 #[derive(Clone, Debug)]
 pub struct Image {
-    layout: ImageLayout,
+    pub(super) layout: ImageLayout,
     /// One binding, or one for each plane of a disjoint image.
-    memory: [Option<Backing>; 3],
+    pub(super) memory: [Option<Backing>; 3],
     /// It is none unless the image is compressed and bound.
-    blocks: Option<Arc<Blocks>>,
-    is_3d: bool,
+    pub(super) blocks: Option<Arc<Blocks>>,
+    pub(super) is_3d: bool,
 }
 
 impl Image {
@@ -100,7 +78,7 @@ impl Image {
     }
 
     /// `range` with numbers in place of "remaining". `layers` is how many there are.
-    fn counted(&self, mut range: vk::ImageSubresourceRange, layers: u32) -> vk::ImageSubresourceRange {
+    pub(super) fn counted(&self, mut range: vk::ImageSubresourceRange, layers: u32) -> vk::ImageSubresourceRange {
         if range.level_count == vk::REMAINING_MIP_LEVELS {
             range.level_count = self.layout.desc().levels.saturating_sub(range.base_mip_level);
         }
@@ -123,7 +101,11 @@ impl Image {
     }
 
     /// `at` with one aspect, and with the layers that it names as numbers, or the whole depth.
-    fn slices(&self, aspect: vk::ImageAspectFlags, at: vk::ImageSubresourceLayers) -> vk::ImageSubresourceLayers {
+    pub(super) fn slices(
+        &self,
+        aspect: vk::ImageAspectFlags,
+        at: vk::ImageSubresourceLayers,
+    ) -> vk::ImageSubresourceLayers {
         let (desc, at) = (self.layout.desc(), at.aspect_mask(aspect));
         match at.layer_count {
             _ if self.is_3d => at.base_array_layer(0).layer_count(desc.level_extent(at.mip_level)[2]),

@@ -1,0 +1,28 @@
+//! Families of instructions that several parts have to know.
+
+use super::parse::Instruction;
+use gpu_core::Result;
+use spirv::MemoryAccess;
+use spirv::Op;
+
+pub(super) fn is_atomic(inst: Instruction) -> bool {
+    inst.is_in(Op::AtomicLoad, Op::AtomicXor)
+        || matches!(inst.op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+}
+
+pub(super) fn is_ray_query(inst: Instruction) -> bool {
+    inst.is_in(Op::RayQueryInitializeKHR, Op::RayQueryGetIntersectionTypeKHR)
+        || inst.is_in(Op::RayQueryGetRayTMinKHR, Op::RayQueryGetIntersectionWorldToObjectKHR)
+}
+
+/// The pointer to the query that such an instruction works on.
+pub(super) fn query_of(inst: Instruction) -> Result<u32> {
+    let has_result = !inst.is_in(Op::RayQueryInitializeKHR, Op::RayQueryConfirmIntersectionKHR);
+    inst.word(if has_result { 2 } else { 0 })
+}
+
+/// Whether a load with these memory operands must see the stores of others.
+pub(super) fn sees_others(operands: &[u32]) -> bool {
+    let flags = MemoryAccess::VOLATILE | MemoryAccess::NON_PRIVATE_POINTER;
+    operands.first().is_some_and(|access| access & flags.bits() != 0)
+}

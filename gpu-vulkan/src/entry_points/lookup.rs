@@ -1,0 +1,104 @@
+//! Finds an entry point by its name.
+
+use super::row::{Row, Scope, erase};
+use super::{commands, debug, draws, images, launches, structures, windows};
+use crate::abi::{EntryPoint, Object};
+use ash::vk;
+use ash::vk::Handle;
+use std::ffi::CStr;
+
+super::row::entry_points! {
+    Global {
+        PFN_vkGetInstanceProcAddr: for_instance;
+    }
+    Device {
+        PFN_vkGetDeviceProcAddr: for_device;
+    }
+}
+
+/// Version 5 is the first in which the loader, rather than the driver, checks the application's API version.
+const LOADER_INTERFACE: std::ops::RangeInclusive<u32> = 5..=7;
+
+/// Agrees on a version of the loader's driver interface.
+///
+/// # Safety
+/// `version` points to the highest version that the loader knows.
+pub unsafe extern "system" fn negotiate(version: *mut u32) -> vk::Result {
+    // SAFETY: the loader lends us that word for the call.
+    let version = unsafe { &mut *version };
+    if *version < *LOADER_INTERFACE.start() {
+        return vk::Result::ERROR_INCOMPATIBLE_DRIVER;
+    }
+    *version = (*version).min(*LOADER_INTERFACE.end());
+    vk::Result::SUCCESS
+}
+
+fn rows() -> impl Iterator<Item = &'static Row> {
+    [
+        TABLE,
+        commands::TABLE,
+        debug::TABLE,
+        draws::TABLE,
+        images::TABLE,
+        launches::TABLE,
+        structures::TABLE,
+        windows::TABLE,
+    ]
+    .into_iter()
+    .flatten()
+}
+
+/// Finds a command that is core in minor version `minor`, or belongs to an enabled extension.
+fn find(
+    name: &CStr,
+    in_scope: impl Fn(Scope) -> bool,
+    minor: u32,
+    is_enabled: impl Fn(&CStr) -> bool,
+) -> vk::PFN_vkVoidFunction {
+    let name = name.to_str().ok()?;
+    let answers = |row: &&Row| match (name.strip_prefix(row.name), row.origin.core) {
+        (Some(""), Some(core)) => core <= minor,
+        (Some(""), None) => row.origin.extension.is_some_and(&is_enabled),
+        (Some(suffix @ ("KHR" | "EXT")), Some(_)) => row
+            .origin
+            .extension
+            .is_some_and(|e| e.to_bytes()["VK_".len()..].starts_with(suffix.as_bytes()) && is_enabled(e)),
+        _ => false,
+    };
+    rows().find(answers).filter(|row| in_scope(row.scope)).and_then(|row| (row.address)())
+}
+
+pub fn for_instance(instance: vk::Instance, name: &CStr) -> vk::PFN_vkVoidFunction {
+    // From version 7 on, the loader may ask for its own two functions here.
+    match name.to_bytes() {
+        b"vk_icdNegotiateLoaderICDInterfaceVersion" => erase::<unsafe extern "system" fn(_) -> _>(negotiate, None),
+        b"vk_icdGetPhysicalDeviceProcAddr" => erase(for_physical_device.shim(), None),
+        _ => find(name, |scope| scope == Scope::Global || !instance.is_null(), u32::MAX, |_| true),
+    }
+}
+
+pub fn for_physical_device(_: vk::Instance, name: &CStr) -> vk::PFN_vkVoidFunction {
+    find(name, |scope| scope == Scope::PhysicalDevice, u32::MAX, |_| true)
+}
+
+fn for_device(device: Object<vk::Device>, name: &CStr) -> vk::PFN_vkVoidFunction {
+    find(name, |scope| scope == Scope::Device, device.minor_version, |extension| device.extensions.contains(&extension))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::offer;
+
+    #[test]
+    fn every_core_command_is_there() {
+        let count = |minor| rows().filter(|row| row.origin.core == Some(minor)).count();
+        assert_eq!([0, 1, 2, 3].map(count), [137, 28, 13, 37]);
+    }
+
+    #[test]
+    fn every_extension_with_a_command_is_advertised() {
+        let offered: Vec<_> = offer::instance_extensions().chain(offer::device_extensions()).map(|row| row.0).collect();
+        assert_eq!(rows().filter_map(|row| row.origin.extension).find(|name| !offered.contains(name)), None);
+    }
+}
