@@ -39,6 +39,13 @@ impl DepthOrder {
         }
     }
 
+    /// No fragment between two depths is stored as nearer than the first of these, or as farther than the second.
+    #[inline(always)]
+    pub fn span(self, [one, other]: [f32; 2]) -> [i32; 2] {
+        let reverse = Self { flip: !self.flip, ..self };
+        [self.nearest([one, other, other]), !reverse.nearest([one, other, other])]
+    }
+
     /// Drops the quads whose covered samples are all nearer than `nearest`, and gives the number of the rest.
     /// This has no branch, where the routine's own test would take one that cannot be predicted.
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use crate::commands::{Draw, Indices};
 use crate::crew::{Crew, join};
+use crate::depth_order::DepthOrder;
 use crate::fragment_stage::FragmentStage;
 use crate::mesh_groups::MeshGroups;
 use crate::pipeline::GraphicsPipeline;
@@ -18,6 +19,7 @@ use gpu_core::limits::MAX_VIEWPORTS;
 use gpu_core::memory::Span;
 use gpu_core::state::DynamicValues;
 use gpu_shader::context::{Bindings, Context, Table};
+use gpu_shader::routine::fragment::Figure;
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::vertex::{Projection, VertexRoutine};
 use std::ptr::NonNull;
@@ -123,6 +125,13 @@ impl DrawState {
     #[inline]
     pub fn packs_instances(&self) -> bool {
         self.setting.packs_instances
+    }
+
+    /// The order of its depth test, if its triangles give the same results in any order of their depths.
+    pub fn free_order(&self) -> Option<DepthOrder> {
+        let stage = self.fragment.as_ref().filter(|stage| stage.keeps_nearest)?;
+        let has_triangles = self.pipeline().outline.figure == Figure::Triangle;
+        stage.depth_order.filter(|_| has_triangles && self.statistics().is_none())
     }
 
     #[inline]

@@ -50,6 +50,8 @@ pub struct FragmentStage {
     pub depth_order: Option<DepthOrder>,
     /// Whether what lies behind a triangle's nearest corner can be skipped with no routine's help.
     pub skips_hidden: bool,
+    /// Whether a sample ends up with its nearest fragment, in whatever order those of different depths come.
+    pub keeps_nearest: bool,
 }
 
 impl FragmentStage {
@@ -67,12 +69,14 @@ impl FragmentStage {
         let without_depth = colors.sum::<u32>() | bit(Target::Stencil, tests.stencil.is_some());
         let needs_every_quad = shader.is_some_and(|shader| needs_hidden_quads(shader, &key));
         let moves_depth = key.depth_bias || key.depth_clamp;
+        let skips_hidden = context.fast_paths() && !needs_every_quad && !moves_depth && tests.stencil.is_none();
         Ok(Self {
             shading: shading(context, pipeline, key, classes)?,
             uses: without_depth | bit(Target::Depth, tests.depth_test.is_some() || tests.depth_bounds),
             writes: without_depth | bit(Target::Depth, tests.depth_write),
             depth_order: tests.depth_test.zip(tile.depth).and_then(|(op, format)| DepthOrder::new(op, format)),
-            skips_hidden: context.fast_paths() && !needs_every_quad && !moves_depth && tests.stencil.is_none(),
+            skips_hidden,
+            keeps_nearest: skips_hidden && leaves_no_trace_when_covered(shader, &key),
         })
     }
 }
@@ -82,6 +86,23 @@ fn needs_hidden_quads(shader: &Shader, key: &FragmentKey) -> bool {
     let keeps_behind = DepthPromise::rejects_early(shader, key) && key.depth_stays_between_corners();
     let runs_first = shader.has_effects() || (shader.writes(Output::Depth) && !keeps_behind);
     shader.crosses_quads() || (runs_first && !shader.interface().early_fragment_tests)
+}
+
+/// Whether a fragment that passes replaces all that an earlier one has done at its sample, and does nothing else.
+fn leaves_no_trace_when_covered(shader: Option<&Shader>, key: &FragmentKey) -> bool {
+    let is_plain = |shader: &Shader| {
+        // With early tests, a fragment that is discarded still writes its depth.
+        let discards_late = shader.interface().early_fragment_tests && affects_tests(shader, key);
+        !shader.has_effects() && !shader.reads_coverage() && !shader.writes(Output::Depth) && !discards_late
+    };
+    let reads_colors = key.logic_op.is_some() || key.colors.iter().any(|color| color.blend.is_some());
+    let tests = key.depth_stencil;
+    tests.depth_write && !tests.depth_bounds && !key.counts_samples && !reads_colors && shader.is_none_or(is_plain)
+}
+
+fn affects_tests(shader: &Shader, key: &FragmentKey) -> bool {
+    let outputs = [Output::Alive, Output::SampleMask, Output::Depth, Output::StencilReference];
+    key.alpha_to_coverage || outputs.into_iter().any(|output| shader.writes(output))
 }
 
 /// The pipeline's state, without what has no effect on these attachments, so that equal work gets equal keys.
@@ -147,10 +168,7 @@ fn shading(context: &Context, pipeline: Description, key: FragmentKey, classes: 
         context.routines.tests.get(key, |key| FragmentRoutine::new(None, key, &context.options).map(Arc::new))
     };
     let Some(shader) = pipeline.shader else { return tests(false).map(Shading::Tests) };
-    let affects_tests = [Output::Alive, Output::SampleMask, Output::Depth, Output::StencilReference]
-        .into_iter()
-        .any(|output| shader.writes(output));
-    let only_colors = context.fast_paths() && !affects_tests && !key.alpha_to_coverage && !shader.has_effects();
+    let only_colors = context.fast_paths() && !affects_tests(shader, &key) && !shader.has_effects();
     if only_colors && key.colors.iter().all(|color| color.write_mask.is_empty()) {
         return tests(false).map(Shading::Tests);
     }

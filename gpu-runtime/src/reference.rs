@@ -18,6 +18,12 @@ impl<T> Clone for Ref<T> {
 
 impl<T> Copy for Ref<T> {}
 
+impl<T> PartialEq for Ref<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
 impl<T> From<&T> for Ref<T> {
     fn from(object: &T) -> Self {
         Self(object.into())

@@ -9,8 +9,8 @@ use std::ptr::null_mut;
 /// The triangles of the first block and of the largest. Its header takes the room of one more.
 const FIRST_BLOCK: usize = 3;
 const LARGEST_BLOCK: usize = 63;
-/// How much of the next block is asked for while one is read.
-const PREFETCHED_LINES: usize = 8;
+/// The arena is cold, so the place of a triangle is asked for this many before it is written.
+const WRITTEN_AHEAD: usize = 4;
 
 /// The start of a block. Its triangles follow.
 #[repr(C)]
@@ -42,6 +42,10 @@ impl Default for List {
     }
 }
 
+fn capacity_after(capacity: usize) -> usize {
+    (2 * capacity + 1).min(LARGEST_BLOCK)
+}
+
 fn triangles_of(block: *mut Header) -> *mut Triangle {
     block.cast::<Triangle>().wrapping_add(1)
 }
@@ -61,6 +65,7 @@ impl List {
         // SAFETY: `end` is in the last block, which has room there.
         unsafe { self.end.write(triangle) };
         self.end = self.end.wrapping_add(1);
+        prefetch(self.end.wrapping_add(WRITTEN_AHEAD));
         self.room -= 1;
         true
     }
@@ -76,7 +81,7 @@ impl List {
     fn grow(&mut self, arena: &Arena, cursor: &mut Cursor) -> Result<()> {
         // SAFETY: it is null, or the header of a block of this list.
         let last = unsafe { self.last.as_mut() };
-        let capacity = last.as_ref().map_or(FIRST_BLOCK, |last| (2 * last.capacity + 1).min(LARGEST_BLOCK));
+        let capacity = last.as_ref().map_or(FIRST_BLOCK, |last| capacity_after(last.capacity));
         let block = cursor.reserve::<Triangle>(arena, 1 + capacity)?.cast::<Header>();
         // SAFETY: the block is new, and a header is no larger than a triangle.
         unsafe { block.write(Header { next: null_mut(), capacity }) };
@@ -108,7 +113,8 @@ impl List {
             let &Header { next, capacity } = unsafe { block.as_ref() }?;
             let len = if next.is_null() { capacity - self.room as usize } else { capacity };
             if !next.is_null() {
-                (0..PREFETCHED_LINES).for_each(|line| prefetch(next.wrapping_byte_add(64 * line)));
+                let next_capacity = capacity_after(capacity);
+                (0..=next_capacity).step_by(2).for_each(|i| prefetch(next.cast::<Triangle>().wrapping_add(i)));
             }
             // SAFETY: every block but the last is full, and that is written up to its room.
             Some(unsafe { std::slice::from_raw_parts(triangles_of(std::mem::replace(&mut block, next)), len) })

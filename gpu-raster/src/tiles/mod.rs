@@ -7,6 +7,7 @@ mod coarse_depth;
 mod coverage;
 mod deferred;
 mod edges;
+mod near_first;
 mod painter;
 mod quads;
 mod spans;

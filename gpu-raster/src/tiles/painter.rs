@@ -3,10 +3,11 @@
 use super::coarse_depth::CoarseDepth;
 use super::coverage::{Area, Shape};
 use super::deferred::Deferred;
+use super::near_first::{Cluster, Extent};
 use super::quads::QuadList;
 use crate::attachments::Target;
 use crate::bins::id::{CLEAR, DRAW_BITS, SOURCE_BITS};
-use crate::bounds::sample_reach;
+use crate::bounds::{box_bounds, sample_reach};
 use crate::counters::Counters;
 use crate::depth_order::DepthOrder;
 use crate::draws::{DrawList, DrawState};
@@ -108,21 +109,22 @@ impl<'a> Painter<'a> {
         }
     }
 
+    /// Draws the clusters of `list`.
+    ///
     /// # Safety
     /// The vertices of the triangles are alive.
-    pub unsafe fn paint(&mut self, mut triangles: &[&Triangle]) {
-        while let Some(first) = triangles.first() {
-            let painted = match self.format.samples {
-                _ if first.id & DRAW_BITS == CLEAR => {
-                    self.clear(first.primitive);
-                    1
+    pub unsafe fn paint(&mut self, list: &[&Triangle], clusters: &[Cluster]) {
+        let has_clears = |cluster: &Cluster| list[cluster.triangles.start].id & DRAW_BITS == CLEAR;
+        for clusters in clusters.chunk_by(|last, next| !has_clears(last) && !has_clears(next)) {
+            match self.format.samples {
+                _ if has_clears(&clusters[0]) => {
+                    list[clusters[0].triangles.clone()].iter().for_each(|entry| self.clear(entry.primitive));
                 }
-                1 => with_simd!(simd => self.paint_with::<_, 1>(simd, triangles)),
-                2 => with_simd!(simd => self.paint_with::<_, 2>(simd, triangles)),
-                4 => with_simd!(simd => self.paint_with::<_, 4>(simd, triangles)),
-                _ => with_simd!(simd => self.paint_with::<_, 8>(simd, triangles)),
-            };
-            triangles = &triangles[painted..];
+                1 => with_simd!(simd => self.paint_with::<_, 1>(simd, list, clusters)),
+                2 => with_simd!(simd => self.paint_with::<_, 2>(simd, list, clusters)),
+                4 => with_simd!(simd => self.paint_with::<_, 4>(simd, list, clusters)),
+                _ => with_simd!(simd => self.paint_with::<_, 8>(simd, list, clusters)),
+            }
         }
     }
 
@@ -134,29 +136,38 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// Paints up to the next clear, and gives the number of those triangles.
+    /// Paints clusters that have no clears.
     #[inline(always)]
-    fn paint_with<S: Simd, const SAMPLES: usize>(&mut self, simd: S, triangles: &[&Triangle]) -> usize {
-        let mut current = self.begin(triangles[0].id & SOURCE_BITS);
+    fn paint_with<S: Simd, const SAMPLES: usize>(&mut self, simd: S, list: &[&Triangle], clusters: &[Cluster]) {
+        let mut current = self.begin(list[clusters[0].triangles.start].id & SOURCE_BITS);
         let reach = sample_reach(SAMPLES as u32);
-        triangles.iter().take(LOOKAHEAD).for_each(|triangle| self.prefetch_vertices(triangle));
-        let mut painted = triangles.len();
-        for (i, triangle) in triangles.iter().enumerate() {
-            if let Some(later) = triangles.get(i + LOOKAHEAD) {
-                self.prefetch_vertices(later);
+        for cluster in clusters {
+            if cluster.extent.is_some_and(|extent| self.is_hidden(extent, reach)) {
+                self.counters.hidden += cluster.triangles.len() as u64;
+                continue;
             }
-            if triangle.id & SOURCE_BITS != current.source {
-                if triangle.id & DRAW_BITS == CLEAR {
-                    painted = i;
-                    break;
+            let triangles = &list[cluster.triangles.clone()];
+            // Sorting has just read the vertices.
+            let unread = if cluster.extent.is_none() { &list[cluster.triangles.start..] } else { &[] };
+            unread.iter().take(LOOKAHEAD).for_each(|triangle| self.prefetch_vertices(triangle));
+            for (i, triangle) in triangles.iter().enumerate() {
+                if let Some(later) = unread.get(i + LOOKAHEAD) {
+                    self.prefetch_vertices(later);
                 }
-                self.switch(&mut current, triangle.id & SOURCE_BITS);
+                if triangle.id & SOURCE_BITS != current.source {
+                    self.switch(&mut current, triangle.id & SOURCE_BITS);
+                }
+                self.triangle::<S, SAMPLES>(simd, &mut current, triangle, reach);
             }
-            self.triangle::<S, SAMPLES>(simd, &mut current, triangle, reach);
         }
         self.run(&current);
         self.shade_deferred();
-        painted
+    }
+
+    #[inline(always)]
+    fn is_hidden(&self, Extent { low, high, order, nearest }: Extent, reach: [i32; 2]) -> bool {
+        let pixels = box_bounds(low, high, reach).intersect(&self.pixels).relative_to(self.pixels.min);
+        pixels.is_empty() || self.coarse_depth.hides(order, nearest, &pixels)
     }
 
     #[inline(always)]

@@ -55,8 +55,11 @@ impl<const SIDES: usize, const SAMPLES: usize> Edges<SIDES, SAMPLES> {
         with_simd!(simd => if ranges.iter().any(|&[_, highest]| highest < 0) {
             0
         } else if is_whole_quads && ranges.iter().all(|&[lowest, _]| lowest >= 0) {
-            let rows = (pixels.min[1]..pixels.max[1]).step_by(2);
-            rows.fold(0, |count, y| Self::fill(room, count, [pixels.min[0], y], pixels.size()[0] / 2))
+            let mut count = 0;
+            for row in pixels.min[1] / 2..pixels.max[1] / 2 + 1 {
+                count = Self::fill(room, count, [pixels.min[0], 2 * row], pixels.size()[0] / 2);
+            }
+            count
         } else {
             self.follow_edges(simd, pixels, room)
         })

@@ -1,5 +1,6 @@
 //! One thread's turn at one tile.
 
+use super::near_first::NearFirst;
 use super::painter::{Canvas, Painter, Scene};
 use super::worklist::Worklist;
 use crate::bins::Bins;
@@ -14,6 +15,7 @@ use gpu_shader::Scratch;
 pub struct TileWorker {
     canvas: Canvas,
     worklist: Worklist,
+    near_first: NearFirst,
 }
 
 // SAFETY: the pointers in its lists are used up before a tile is finished.
@@ -49,7 +51,10 @@ impl TileWorker {
         targets.open(&visit, &mut self.canvas.buffer);
         if !triangles.is_empty() {
             // SAFETY: the arena holds their vertices too.
-            unsafe { Painter::new(scene, &visit, &mut self.canvas, scratch, counters).paint(triangles) };
+            unsafe {
+                let clusters = self.near_first.sort(draws, triangles);
+                Painter::new(scene, &visit, &mut self.canvas, scratch, counters).paint(triangles, clusters);
+            }
         }
         targets.close(&visit, &mut self.canvas.buffer, scratch, context.stop_flag());
     }

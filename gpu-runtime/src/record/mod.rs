@@ -3,6 +3,7 @@
 //! A command that fails may be partly recorded. The buffer is then fit only to be begun again. A refused
 //! allocation is such a failure, so nothing here allocates in a way that aborts.
 
+mod bound;
 mod capture;
 mod rays;
 mod structure;
@@ -14,6 +15,7 @@ use super::render_pass::plane_value;
 use super::{
     Buffer, ClearValue, Event, Framebuffer, QueryPool, RenderPass, Rendering, invalid, trace, try_collect, try_push,
 };
+use bound::Bound;
 use gpu_core::limits::MAX_STREAMS;
 use gpu_core::{Result, vk};
 use std::collections::VecDeque;
@@ -40,6 +42,7 @@ pub struct CommandBuffer {
     subpass: Option<VecDeque<usize>>,
     /// By bind point: the set number and the index in the stream's pushed sets of the last push.
     last_push: [Option<(u32, usize)>; BindPoint::COUNT],
+    bound: Bound,
 }
 
 impl CommandBuffer {
@@ -47,6 +50,7 @@ impl CommandBuffer {
     pub fn begin(&mut self, level: Level) {
         self.stream.clear();
         (self.level, self.is_finished, self.subpass, self.last_push) = (level, false, None, [None; _]);
+        self.bound = Bound::default();
     }
 
     /// Ends the recording.
@@ -126,6 +130,7 @@ impl CommandBuffer {
         if self.level != Level::Primary || secondary.finished_level() != Some(needed) {
             return invalid(format!("only a finished {needed:?} command buffer can run here, from a primary one"));
         }
+        self.bound = Bound::default();
         if secondary.is_empty() { Ok(()) } else { self.stream.push(Command::Execute((&secondary.stream).into())) }
     }
 

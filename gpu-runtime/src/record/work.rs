@@ -1,5 +1,6 @@
 //! Records draws, dispatches and the state that they use.
 
+use super::bound::is_repeated;
 use super::slot;
 use crate::command::{BindPoint, Command, DrawArgs, DrawKind, LargeCommand};
 use crate::{Buffer, ClearValue, CommandBuffer, ComputePipeline, DescriptorSet, DynamicValue};
@@ -20,6 +21,9 @@ impl CommandBuffer {
     /// Picks the pipeline of later draws.
     #[inline]
     pub fn bind_graphics_pipeline(&mut self, pipeline: &GraphicsPipeline) -> Result<()> {
+        if is_repeated(&mut self.bound.graphics, pipeline.into()) {
+            return Ok(());
+        }
         self.stream.push(Command::BindGraphics(pipeline.into()))
     }
 
@@ -39,6 +43,12 @@ impl CommandBuffer {
                 set.dynamic_count(),
                 offsets.len()
             ));
+        }
+        let bound = &mut self.bound.sets[point as usize][usize::from(index)];
+        if !offsets.is_empty() {
+            *bound = None;
+        } else if is_repeated(bound, set.into()) {
+            return Ok(());
         }
         let offsets = self.stream.store(bytemuck::cast_slice(offsets))?;
         self.stream.push(Command::BindSet { point, index, set: set.into(), offsets })
@@ -63,6 +73,7 @@ impl CommandBuffer {
         let position = try_push(sets, set)?;
         *last_push = Some((index, position));
         let set = (&*sets[position]).into();
+        self.bound.sets[point as usize][usize::from(slot)] = None;
         self.stream.push(Command::BindSet { point, index: slot, set, offsets: Default::default() })
     }
 
@@ -86,7 +97,11 @@ impl CommandBuffer {
     #[inline]
     pub fn bind_vertex_buffer(&mut self, binding: u32, buffer: Option<&Buffer>, offset: u64, size: u64) -> Result<()> {
         let binding = slot("vertex buffer", binding, MAX_VERTEX_BUFFERS)?;
-        self.stream.push(Command::BindVertexBuffer { binding, memory: part(buffer, offset, size) })
+        let memory = part(buffer, offset, size);
+        if is_repeated(&mut self.bound.vertex_buffers[usize::from(binding)], memory) {
+            return Ok(());
+        }
+        self.stream.push(Command::BindVertexBuffer { binding, memory })
     }
 
     /// Binds `size` bytes of an index buffer, or none, from `offset` on.
@@ -104,7 +119,11 @@ impl CommandBuffer {
             vk::IndexType::UINT32 => 4,
             other => return Err(Error::Unsupported(format!("the index type {other:?}"))),
         };
-        self.stream.push(Command::BindIndexBuffer { index_bytes, memory: part(buffer, offset, size) })
+        let memory = part(buffer, offset, size);
+        if is_repeated(&mut self.bound.indices, (memory, index_bytes)) {
+            return Ok(());
+        }
+        self.stream.push(Command::BindIndexBuffer { index_bytes, memory })
     }
 
     /// Sets a value for the pipelines that leave it dynamic.
