@@ -98,7 +98,7 @@ impl DrawState {
         let fragment =
             || rasterizes.then(|| pipeline.fragment_stage(context, tile, counts_samples, classes[1].clone()));
         let (fragment, vertex) =
-            if pipeline.has_two_long_compiles() { join(crew, fragment, vertex) } else { (fragment(), vertex()) };
+            if pipeline.has_two_compiles() { join(crew, fragment, vertex) } else { (fragment(), vertex()) };
         Ok(Self {
             setting,
             classes: classes.clone(),

@@ -241,12 +241,9 @@ impl GraphicsPipeline {
         self.vertex.is_none()
     }
 
-    /// Whether both of its shaders are still to be compiled, and each is worth a thread.
-    pub(crate) fn has_two_long_compiles(&self) -> bool {
-        /// A shorter shader is compiled before another thread has woken.
-        const MIN_COST: usize = 200;
-        let is_long = |shader: &Option<Shader>| shader.as_ref().is_some_and(|shader| shader.cost() >= MIN_COST);
-        is_long(&self.vertex) && is_long(&self.fragment) && self.vertex_routines.is_empty()
+    /// Whether both of its shaders are still to be compiled.
+    pub(crate) fn has_two_compiles(&self) -> bool {
+        self.vertex.is_some() && self.fragment.is_some() && self.vertex_routines.is_empty()
     }
 
     pub(crate) fn vertex_routine(

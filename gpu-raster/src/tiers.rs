@@ -13,8 +13,9 @@ use gpu_shader::{Options, Shader};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-/// Triangles with at least this many quads in a tile count as large.
-const LARGE_TRIANGLE_QUADS: usize = 16;
+/// A triangle counts as large if its quads in a tile times the cost of the shader reach this, or if it has this many.
+const LARGE_TRIANGLE_COST: usize = 1000;
+const MAX_LARGE_QUADS: usize = 16;
 /// Compiling a longer shader twice over would stall a frame.
 const MAX_INTERLEAVED_COST: usize = 4000;
 
@@ -34,6 +35,8 @@ pub struct Tiers {
     key: FragmentKey,
     classes: TextureClasses,
     first: Arc<FragmentRoutine>,
+    /// Triangles with at least this many quads in a tile count as large.
+    large_quads: usize,
     /// It is none if `first` is made for the classes.
     specialized: Option<Later>,
     /// It is none if there is never to be such a routine.
@@ -67,6 +70,7 @@ impl Tiers {
             key,
             classes: classes.clone(),
             first: compile((context, label), shader, key, &admitted)?,
+            large_quads: (LARGE_TRIANGLE_COST / shader.cost().max(1)).min(MAX_LARGE_QUADS),
             specialized: (admitted != *classes).then(Later::default),
             interleaved: may_interleave.then(Later::default),
         })
@@ -85,7 +89,7 @@ impl Tiers {
             single = own;
         }
         match &self.interleaved {
-            Some(later) if quads_each >= LARGE_TRIANGLE_QUADS => {
+            Some(later) if quads_each >= self.large_quads => {
                 let warm_up =
                     || self.warm_up(context, later, warm_up_lists, FragmentKey { interleaved: true, ..self.key });
                 later.routine.get().or_else(warm_up).unwrap_or(single)

@@ -11,6 +11,9 @@ use gpu_shader::routine::tile::{PLANE_QUADS, Planes, QUADS_ACROSS, TILE_SIZE};
 /// Rows of an image are too far apart for the hardware to see them coming, so they are asked for this far ahead.
 const ROWS_AHEAD: usize = 8;
 
+/// A surface of this size is cleared past the caches, most of which it would only empty.
+const UNCACHED_BYTES: usize = 16 << 20;
+
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 struct CacheLine([[u32; 4]; 4]);
@@ -42,12 +45,18 @@ impl Window {
     /// The surface is alive, and nothing else touches these pixels.
     pub unsafe fn fill(&self, words: [u32; 4]) {
         let pattern = Pattern::new(words, self.surface.format().bytes());
+        let is_large = self.surface.memory().len() >= UNCACHED_BYTES;
         for sample in 0..self.surface.samples() as usize {
-            for y in 0..self.pixels.size()[1] {
+            // SAFETY: the rows lie in the window.
+            let rows = (0..self.pixels.size()[1]).map(|y| unsafe { self.row(sample, y).bytes_mut() });
+            if is_large {
+                pattern.fill_past_caches(rows);
+                continue;
+            }
+            for (y, row) in rows.enumerate() {
                 let ahead = self.row(sample, y + ROWS_AHEAD);
                 (0..ahead.len()).step_by(64).for_each(|line| prefetch(ahead.start().wrapping_add(line)));
-                // SAFETY: the row lies in the window.
-                pattern.fill(unsafe { self.row(sample, y).bytes_mut() });
+                pattern.fill(row);
             }
         }
     }
@@ -94,11 +103,16 @@ fn to_quads<S: Simd>([upper, lower]: [u32x8<S>; 2]) -> [[u32; 4]; 4] {
     bytemuck::cast([left.to_array(), right.to_array()])
 }
 
-/// Eight texels from a vector for each of their one or two words.
+/// Eight texels from a vector for each of their words.
 #[inline(always)]
 fn store_texels<S: Simd, const WORDS: usize>(mut words: [u32x8<S>; WORDS], texels: &mut [[u8; 32]; WORDS]) {
-    if let [low, high] = &mut words[..] {
-        (*low, *high) = low.interleave(*high);
+    match &mut words[..] {
+        [low, high] => (*low, *high) = low.interleave(*high),
+        [red, green, blue, alpha] => {
+            let (even, odd) = (red.interleave(*blue), green.interleave(*alpha));
+            ((*red, *green), (*blue, *alpha)) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+        }
+        _ => {}
     }
     for (bytes, words) in texels.iter_mut().zip(words) {
         *bytes = bytemuck::cast(words.to_array());
@@ -112,8 +126,13 @@ fn load_texels<S: Simd, const WORDS: usize>(simd: S, texels: &[[u8; 32]; WORDS])
     for (words, &bytes) in words.iter_mut().zip(texels) {
         *words = u32x8::load_array(simd, bytemuck::cast(bytes));
     }
-    if let [low, high] = &mut words[..] {
-        (*low, *high) = low.deinterleave(*high);
+    match &mut words[..] {
+        [low, high] => (*low, *high) = low.deinterleave(*high),
+        [red, green, blue, alpha] => {
+            let (left, right) = (red.deinterleave(*green), blue.deinterleave(*alpha));
+            ((*red, *blue), (*green, *alpha)) = (left.0.deinterleave(right.0), left.1.deinterleave(right.1));
+        }
+        _ => {}
     }
     words
 }
@@ -197,6 +216,9 @@ impl TileBuffer {
                 8 if is_regular => {
                     with_simd!(simd => self.copy_regular::<_, 2, STORE>(simd, planes, window))
                 }
+                16 if is_regular => {
+                    with_simd!(simd => self.copy_regular::<_, 4, STORE>(simd, planes, window))
+                }
                 1 => with_simd!(simd => self.copy_any::<_, 1, 1, STORE>(simd, planes, window)),
                 2 => with_simd!(simd => self.copy_any::<_, 2, 1, STORE>(simd, planes, window)),
                 4 => with_simd!(simd => self.copy_any::<_, 4, 1, STORE>(simd, planes, window)),
@@ -206,7 +228,7 @@ impl TileBuffer {
         }
     }
 
-    /// Copies whole rows of quads, of texels of one or two words.
+    /// Copies whole rows of quads, of texels of one, two or four words.
     #[inline(always)]
     unsafe fn copy_regular<S: Simd, const WORDS: usize, const STORE: bool>(
         &mut self,

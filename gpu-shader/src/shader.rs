@@ -56,6 +56,8 @@ pub(crate) struct Data {
     /// Whether it calls Rust that may have effects of its own, such as a message.
     calls_out: bool,
     has_loops: bool,
+    /// Whether a loop reads what another invocation may write.
+    polls: bool,
     crosses_quads: bool,
     reads_coverage: bool,
     cost: usize,
@@ -77,6 +79,25 @@ fn written_bindings(function: &Function) -> Option<Vec<u16>> {
     written.sort_unstable();
     written.dedup();
     Some(written)
+}
+
+/// Whether something is used that a loop has read from memory which may change.
+fn polls(function: &Function) -> bool {
+    let partners = function.partners();
+    let mut is_polled = vec![false; function.insts.len()];
+    let mut end_of_loops = 0;
+    for (at, inst) in function.iter() {
+        if inst.op.is_loop() {
+            end_of_loops = end_of_loops.max(partners[at.index()] as usize);
+        }
+        let reads = matches!(inst.op, Op::Load { .. } | Op::Atomic(_) | Op::Stage(StageOp::Image(_)));
+        let is_in_loop = at.index() < end_of_loops;
+        is_polled[at.index()] = is_in_loop && reads && !inst.op.is_pure();
+        if (is_in_loop && matches!(inst.op, Op::Host(_))) || inst.args.iter().any(|arg| is_polled[arg.index()]) {
+            return true;
+        }
+    }
+    false
 }
 
 /// One entry point, read, checked and specialized. Cheap to clone.
@@ -212,9 +233,11 @@ impl Shader {
         let is_walk = |inst: &Inst| {
             matches!(inst.op, Op::Host(_)) && function[inst.args[1]].op == Op::Stage(StageOp::Environment)
         };
+        let polls = stage.is_of_rays() || polls(&function);
         let has_loops = stage.is_of_rays() || function.insts.iter().any(|inst| inst.op.is_loop() || is_walk(inst));
         Self(Arc::new(Data {
             has_loops,
+            polls,
             written_bindings: written_bindings(&function),
             calls_out: function.has(|op| matches!(op, Op::Host(_))),
             cost: passes::cost(&function.insts),
@@ -368,7 +391,7 @@ impl Shader {
 
     /// Whether no invocation can wait for another workgroup.
     pub fn never_waits(&self) -> bool {
-        !self.0.has_loops || self.0.interface.ignores_others
+        !self.0.polls || self.0.interface.ignores_others
     }
 
     /// Whether it calls Rust, whose time [`Self::cost`] does not tell.

@@ -25,7 +25,7 @@ fn every_demo_keeps_its_hash_in_every_setting() {
     let expected = [
         ("showcase", 2215616215),
         ("raymarch", 1230297323),
-        ("particles", 4291070330),
+        ("particles", 3069571536),
         ("triangles", 4239754205),
         ("planet", 102819478),
         ("meadow", 487364241),

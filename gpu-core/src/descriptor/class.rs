@@ -69,6 +69,12 @@ impl ViewClass {
         Format::from_index(self.0 as u8).filter(|_| self.0 & Self::PRESENT != 0)
     }
 
+    /// The class of a view that has only its first level.
+    #[must_use]
+    pub fn of_first_level(self) -> Self {
+        Self(self.0 & !Self::MIPMAPPED)
+    }
+
     /// Whether there is more than one level.
     pub fn is_mipmapped(self) -> bool {
         self.0 & Self::MIPMAPPED != 0

@@ -28,6 +28,9 @@ const CLAIM: u64 = 20_000;
 /// Where loops make the work uneven, each thread gets at least this many claims, so that all finish together.
 const CLAIMS_FOR_A_THREAD: u64 = 64;
 
+/// A shader is hot once it has run this many batches for each list of quads that warms up a fragment shader.
+const HOT_BATCHES: u64 = 1024;
+
 /// A compute shader.
 pub struct ComputePipeline {
     /// What messages call it.
@@ -40,6 +43,8 @@ pub struct ComputePipeline {
     /// What a call of its routine has taken lately, in nanoseconds. It is zero before the first.
     call_nanos: AtomicU64,
     heat: Heat<1>,
+    /// About how many instructions it has run. It is none if that would not change its routine.
+    work: Option<AtomicU64>,
     routines: Cache<TextureClasses, ComputeRoutine>,
 }
 
@@ -54,7 +59,9 @@ impl ComputePipeline {
         shader.check_stage(Stage::Compute)?;
         let workgroup_cost = u64::from(shader.subgroups().max(1)) * (shader.cost() as u64 + 1);
         let contention = (shader.has_shared_atomics() && !shader.has_loops()).then(Contention::default);
+        let work = ComputeRoutine::gains_from_heat(&shader).then(AtomicU64::default);
         Ok(Self {
+            work,
             label,
             shader,
             workgroup_cost,
@@ -75,11 +82,21 @@ impl ComputePipeline {
         /// The trips that a loop is taken to make.
         const TRIPS: u64 = 16;
         let work = workgroups.saturating_mul(self.workgroup_cost * if self.shader.has_loops() { TRIPS } else { 1 });
-        self.routines.get(self.heat.admit_one(classes, work), |classes| {
+        let classes = self.heat.admit_one(classes, work);
+        let done = self.work.as_ref().filter(|_| context.fast_paths()).map(|done| add_saturating(done, work));
+        let hot_work = (self.shader.cost() as u64 * HOT_BATCHES).saturating_mul(context.warm_up_lists as u64);
+        self.routines.get(classes.with_heat(done.is_some_and(|done| done >= hot_work)), |classes| {
             let compile = |options: &Options| ComputeRoutine::new(&self.shader, classes, options);
             context.routine(&context.routines.compute, &self.label, (&self.shader, &(), classes), compile)
         })
     }
+}
+
+/// Gives the new total.
+fn add_saturating(total: &AtomicU64, more: u64) -> u64 {
+    let sum = total.load(Relaxed).saturating_add(more);
+    total.store(sum, Relaxed);
+    sum
 }
 
 fn calls_per_claim(pipeline: &ComputePipeline, total: u64, threads: u64) -> u64 {

@@ -194,3 +194,17 @@ fn advanced_operations_weigh_the_parts_of_a_pixel() {
         assert!(found.iter().zip(expected).all(|(x, y): (_, f32)| (x - y).abs() < 1e-5), "{op:?}: {found:?}");
     }
 }
+
+#[test]
+fn the_usual_blends_of_bytes_have_their_precision() {
+    const FACTORS: [Factor; 4] = [Factor::ZERO, Factor::ONE, Factor::SRC_ALPHA, Factor::ONE_MINUS_SRC_ALPHA];
+    let (gpu, rng) = (&mut Gpu::new(), &mut seeded(7));
+    let equation = |i: usize| BlendEquation { op: BlendOp::ADD, src: FACTORS[i % 4], dst: FACTORS[i / 4 % 4] };
+    for color in 0..16 {
+        let target = |i: usize| {
+            let blend = Some([equation(color), equation(color + 2 * i + 1)]);
+            ([RGBA8, vk::Format::B8G8R8A8_UNORM][i % 2], ColorState { blend, ..OVERWRITE })
+        };
+        assert_blends(gpu, rng, &from_fn::<_, 8, _>(target));
+    }
+}

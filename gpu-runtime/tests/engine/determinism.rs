@@ -209,7 +209,7 @@ fn the_rarer_states_keep_all_paths_alike() {
 /// If the pixels are meant to change, replace the table by the one that the failure prints.
 #[test]
 fn scenes_keep_their_hashes_in_every_setting() {
-    let expected = [(0, 4090516889), (1, 3101099451), (102, 4019735742), (104, 107539608)];
+    let expected = [(0, 4090516889), (1, 3101099451), (102, 1699443607), (104, 107539608)];
     let settings = [(1, Backend::best(), true), (2, Backend::best(), false), (7, Backend::Interpreter, true)];
     for (threads, backend, fast_paths) in settings {
         let mut gpu =

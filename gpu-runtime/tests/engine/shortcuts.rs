@@ -1,6 +1,7 @@
 //! The front end's ways around work give what the long way does.
 
 use crate::harness::*;
+use crate::reference::texture::Texture;
 use gpu_raster::Draw;
 use gpu_runtime::Config;
 use rand::rngs::SmallRng;
@@ -88,4 +89,70 @@ fn draws_that_keep_their_state_still_get_their_own_push_constants_and_buffers() 
     });
     assert!(kept.iter().any(|&word| word != 0));
     assert_same(&kept, &listed_anew, "kept state");
+}
+
+/// Few depths make ties, in which the order decides. Those a step of 16 bits apart may tie only once they are stored.
+#[test]
+fn drawing_the_nearer_objects_first_changes_no_bit() {
+    use vk::CompareOp as Op;
+    let cut_out = Shaders::fragment(
+        "@fragment fn fragment(in: In) -> @location(0) vec4f {
+            if fract(in.position.x * in.flat_color.x) < 0.3 { discard; }
+            return in.flat_color;
+        }",
+    );
+    for seed in 0..24 {
+        let rng = &mut seeded(seed);
+        let shaders = [Shaders::flat(), Shaders::costly_flat(), cut_out.clone()][seed as usize % 3].clone();
+        let (op, cleared) =
+            [(Op::LESS, 1.0), (Op::LESS_OR_EQUAL, 1.0), (Op::GREATER, 0.0), (Op::GREATER_OR_EQUAL, 0.0)]
+                [seed as usize % 4];
+        let format = *[vk::Format::D16_UNORM, D32].choose(rng).unwrap();
+        let first = Call::new(&shaders, SIZE, &[]).depth_tested(op);
+        let object = |_| {
+            let mut depth = || rng.random_range(0..=8) as f32 / 8.0 * 0.99 + rng.random_range(0..3) as f32 / 200_000.0;
+            let depths = [depth(), depth()];
+            let mut card = |z| {
+                let area = rect(rng.random_range(-20..90), rng.random_range(-20..70), rng.random_range(2..60), 40);
+                rectangle(SIZE, area, z, rng.random())
+            };
+            let vertices = [card(depths[0]), card(depths[1])].concat();
+            first.clone().with(|call| (call.buffers[0], call.count) = (buffer(&vertices), 12))
+        };
+        let calls: Vec<Call> = (0..150).map(object).collect();
+        let [sorted, plain] = [true, false].map(|fast_paths| {
+            let [color, depth] = [RGBA8, format].map(|format| Image::new(format, SIZE, 1));
+            let pass = pass(&[color.cleared([0.0; 4])], Some(depth.cleared([cleared; 4])), None);
+            Gpu::with(|config| config.fast_paths = fast_paths).render(&pass, calls.clone());
+            [color.read::<u8>(), depth.read()].concat()
+        });
+        assert_same(&sorted, &plain, seed);
+    }
+}
+
+#[test]
+fn a_hot_compute_shader_gives_the_bits_of_a_cold_one() {
+    const BLUR: &str = "
+        @group(0) @binding(0) var t: texture_2d<f32>;
+        @group(0) @binding(1) var s: sampler;
+        @group(0) @binding(2) var<storage, read_write> sums: array<vec4f>;
+        var<workgroup> row: array<vec4f, 32>;
+        @compute @workgroup_size(16, 2)
+        fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) own: u32) {
+            for (var tap = 0u; tap <= id.x % 5; tap++) {
+                row[own] += textureSampleLevel(t, s, vec2f(id.xy + tap) / 29.0, f32(tap) / 2.0);
+            }
+            workgroupBarrier();
+            sums[id.x * 2 + id.y] = row[own] + row[31 - own] + textureLoad(t, id.xy, 0);
+        }";
+    let texture = Texture::random(&mut seeded(3), RGBA8, [32, 20, 1], 5, 1).image;
+    let sampler = sampler(&sampler_info(vk::Filter::LINEAR, vk::SamplerAddressMode::REPEAT));
+    let [hot, cold] = [0, usize::MAX].map(|lists| {
+        let sums = buffer(&[0u32; 4 * 32 * 3]);
+        let resources = Resources::of(&[texture.view(), sampler, storage(sums)]);
+        Gpu::with(|config| config.warm_up_lists = lists).dispatch(BLUR, &resources, 3);
+        read::<u32>(sums)
+    });
+    assert!(cold.iter().any(|&word| word != 0));
+    assert_same(&hot, &cold, "hot");
 }

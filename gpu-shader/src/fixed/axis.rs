@@ -87,6 +87,10 @@ impl<'a> Coordinate<'a> {
             let x = b.trunc_to_int(b.fmul(b.fsub(value, b.floor(value)), scale));
             return Wrapped { texel: b.umin(x, self.last()), is_border: b.word(0) };
         }
+        if self.mode == Mode::CLAMP_TO_EDGE && !self.has_offset() {
+            let x = b.trunc_to_int(b.fclamp(b.fmul(value, scale), 0.0, b.int_to_float(self.last())));
+            return Wrapped { texel: x, is_border: b.word(0) };
+        }
         let x = b.trunc_to_int(b.floor(b.fclamp(b.fmul(value, scale), -FARTHEST, FARTHEST)));
         self.wrap(b.iadd(x, self.offset))
     }
@@ -119,6 +123,12 @@ impl Axis<'_> {
     /// Whether the second texel is not the one after [`Self::first`], or either is outside the image.
     pub fn is_at_edge(&self) -> Value {
         self.coordinate.b.ieq(self.first(), self.coordinate.last())
+    }
+
+    /// As [`Self::is_at_edge`], but never along an axis of one texel.
+    pub fn is_last_of_several(&self) -> Value {
+        let b = self.coordinate.b;
+        b.ieq(self.first(), b.umax(self.coordinate.last(), 1))
     }
 
     /// Whether the second texel has no weight at an edge.

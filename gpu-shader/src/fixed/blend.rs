@@ -1,6 +1,7 @@
 //! Blending and logic operations, after "The Framebuffer" in the Vulkan specification.
 
 use super::advanced_blend::{self, is_advanced};
+use super::packed_blend;
 use super::texel::{self, Color, Words};
 use crate::ir::{Builder, Value};
 use gpu_core::format::{Format, Numeric};
@@ -93,6 +94,10 @@ pub fn blend(
     };
     let clamp = |x| lowest.map_or(x, |lowest| b.fclamp(x, lowest, 1.0));
     let [src, second] = sources.map(|color| color.map(clamp));
+    if packed_blend::serves(format, equations) {
+        let are_convex = (0..4).all(|channel| is_convex(equations[channel / 3], channel));
+        return [packed_blend::blend(b, format, (equations, are_convex), src, old[0])][..].into();
+    }
     let inputs = Inputs { b, src, second, dst: texel::decode(b, format, old), constant: constant.map(clamp) };
     if is_advanced(equations[0].op) {
         let blended = advanced_blend::blend(b, equations[0].op, advanced, src, inputs.dst);

@@ -149,7 +149,7 @@ impl<'a> Filter<'a> {
     }
 
     /// The lanes that need more than [`Self::load_inner`] does.
-    fn lanes_at_edge(&self, axes: &[Axis]) -> Value {
+    fn lanes_at_edge(&self, level: &Level, axes: &[Axis]) -> Value {
         let b = self.b();
         let view = &self.texels.view;
         // What follows the last texel of a row may be a NaN, which no weight removes, or look like a missing texel.
@@ -157,7 +157,9 @@ impl<'a> Filter<'a> {
             !view.class.is_cached() && (view.format.numeric() != Numeric::Float || self.reference.is_some());
         let across = Some(&axes[0]).filter(|x| !(x.is_clamped() && may_overread));
         let others = axes[1..].iter().filter(|axis| !axis.wraps_cheaply());
-        across.into_iter().chain(others).fold(b.word(0), |any, axis| b.or(any, axis.is_at_edge()))
+        let down = axes.get(1).filter(|y| y.wraps_cheaply() && self.texels.has_one_pitch(level));
+        let lacks_row_below = down.map_or(b.word(0), Axis::is_last_of_several);
+        across.into_iter().chain(others).fold(lacks_row_below, |any, axis| b.or(any, axis.is_at_edge()))
     }
 
     /// The rows of a footprint in which no lane is at an edge. They are found ahead of the test for that, so that taps
@@ -171,6 +173,10 @@ impl<'a> Filter<'a> {
         let row = |row: usize| {
             let outer: Words = axes[1..].iter().enumerate().map(|(bit, axis)| along(axis, row >> bit & 1)).collect();
             self.row(level, point, &outer)
+        };
+        let row = |index: usize| match index % 2 == 1 && self.texels.has_one_pitch(level) {
+            true => self.texels.row_below(level, &row(index - 1)),
+            false => row(index),
         };
         (0..1 << (axes.len() - 1)).map(row).collect()
     }
@@ -235,7 +241,8 @@ impl<'a> Filter<'a> {
         combine: impl Fn(Vec<Blendable>) -> Blendable,
     ) -> Blendable {
         let b = self.b();
-        let is_inner = if self.texels.neighbours.is_some() { b.none(self.lanes_at_edge(axes)) } else { b.word(0) };
+        let is_inner =
+            if self.texels.neighbours.is_some() { b.none(self.lanes_at_edge(level, axes)) } else { b.word(0) };
         let rows = self.inner_rows(level, point, axes);
         let inner = || self.load_inner(&rows, axes[0].first());
         if let Some(face) = point.face {
@@ -273,7 +280,7 @@ impl<'a> Filter<'a> {
         };
         let plain = Filter { texels: Texels { neighbours: None, ..self.texels }, ..*self };
         let odds = if point.face.is_some() { Odds::Even } else { Odds::Likely };
-        let is_inner = b.none(b.or(self.lanes_at_edge(axes), is_centre));
+        let is_inner = b.none(b.or(self.lanes_at_edge(level, axes), is_centre));
         b.branch_with(odds, is_inner, in_place, || plain.with_footprint((level, point), axes, blend))
     }
 

@@ -9,6 +9,7 @@ pub mod depth_stencil;
 mod filter;
 pub mod image;
 mod mixer;
+mod packed_blend;
 pub mod sample;
 pub mod shared;
 pub mod texel;

@@ -9,6 +9,7 @@ use super::texels::Texels;
 use super::view::View;
 use crate::ir::{Address, Builder, Dim, ImageArgs, ImageKind, ImageOp, Lod, Op, QUAD_LANES, TRUE, Value};
 use gpu_core::descriptor::{Sampler, SamplerClass};
+use gpu_core::format::Numeric;
 use gpu_core::limits::MAX_LOD_BIAS;
 use gpu_core::vk::{BorderColor, SamplerReductionMode};
 use std::array::from_fn;
@@ -19,6 +20,10 @@ const LOG2: [f32; 3] = [1.420_864_5, -0.577_250_65, 0.156_386_1];
 
 /// A footprint may be this much longer than its probes cover, which leaves a nearly round one with a single probe.
 const PROBE_SLACK: f32 = 0.25;
+
+/// The squares of steps, in texels, up to which the second level has no weight, and up to which the first is the nearest.
+const UNBLENDED_STEP: f32 = 1.001;
+const NEAREST_STEP: f32 = 1.9;
 
 /// Points in a line along the longer side of a footprint, after "Texel Anisotropic Filtering".
 struct Probes {
@@ -55,6 +60,8 @@ pub struct Sampling<'a> {
     pub op: ImageOp,
     /// Its arguments.
     pub args: &'a ImageArgs,
+    /// Whether it runs so often that a second copy of the filter pays. Results do not depend on it.
+    pub is_hot: bool,
 }
 
 /// How many coordinates an image of this shape is sampled with, without the layer.
@@ -116,8 +123,8 @@ impl Sampling<'_> {
         lod == Lod::Implicit && self.op.dim != Dim::Cube && !self.texels.view.is_scattered
     }
 
-    /// The square of the step from a pixel to its neighbour that decides the level, in texels of the first level.
-    fn step_squared(&self, lod: Lod) -> (Value, Option<Probes>) {
+    /// The changes in the coordinates from a pixel to its neighbours across and down, and their [`Self::length_squared`].
+    fn steps(&self, lod: Lod) -> ([[Value; 3]; 2], [Value; 2]) {
         let b = self.texels.view.b;
         // Even lanes get the change along x, and odd ones that along y.
         let neighbours = b.lanes(|lane| lane / QUAD_LANES * QUAD_LANES + 1 + lane % 2);
@@ -126,10 +133,17 @@ impl Sampling<'_> {
             Lod::Gradients => self.args.gradients,
             _ => [0, 1].map(|lane| both.map(|change| b.quad_lane(change, lane))),
         };
-        let [across, down] = match self.has_steps_of_quad(lod) {
+        let lengths = match self.has_steps_of_quad(lod) {
             true => [0, 1].map(|lane| b.quad_lane(self.length_squared(both), lane)),
             false => changes.map(|change| self.length_squared(change)),
         };
+        (changes, lengths)
+    }
+
+    /// The square of the step from a pixel to its neighbour that decides the level, in texels of the first level.
+    fn step_squared(&self, lod: Lod) -> (Value, Option<Probes>) {
+        let b = self.texels.view.b;
+        let (changes, [across, down]) = self.steps(lod);
         let longer = b.fmax(across, down);
         if !self.class.is_anisotropic() || self.texels.view.format.is_integer() {
             return (longer, None);
@@ -208,8 +222,40 @@ impl Sampling<'_> {
         }
     }
 
+    /// A uniform condition under which every lane takes one probe of the first level, and of no other.
+    fn keeps_to_first_level(&self, kind: Lod) -> Value {
+        let View { b, class, format, .. } = self.texels.view;
+        let has_no_bias = [self.args.lod, self.args.min_lod].iter().all(|&x| b.constant(x) == Some(0));
+        let has_one_filter = self.class.linear_mag() == self.class.linear_min();
+        // A view of one level treats the centre of a texel apart, which only floats that are not finite can tell.
+        let is_alike = has_one_filter && !class.has_min_lod() && format.numeric() != Numeric::Float;
+        if !(self.is_hot && class.is_mipmapped() && self.has_steps_of_quad(kind) && has_no_bias && is_alike) {
+            return b.word(0);
+        }
+        let longest =
+            if self.class.linear_mip() || self.class.is_anisotropic() { UNBLENDED_STEP } else { NEAREST_STEP };
+        let [bias, least] = [offset_of!(Sampler, lod_bias), offset_of!(Sampler, min_lod)].map(|at| self.field(at));
+        let mut limit = b.select(b.and(b.fle(bias, 0.0), b.fle(least, 0.0)), longest, -1.0);
+        if !self.class.is_anisotropic() {
+            limit = b.select(b.fle(self.field(offset_of!(Sampler, max_lod)), 0.0), f32::INFINITY, limit);
+        }
+        let (_, [across, down]) = self.steps(kind);
+        b.all(b.fle(b.fmax(across, down), limit))
+    }
+
     /// A filtered texel, before the view's swizzle.
     pub fn sample(&self, kind: Lod) -> Color {
+        let view = self.texels.view;
+        let b = view.b;
+        let first_level = || {
+            let texels = Texels { view: View { class: view.class.of_first_level(), ..view }, ..self.texels };
+            let lod = Detail { biased: b.word(0), bounds: [b.word(0); 2] };
+            Self { texels, ..*self }.probe(self.direction(), lod, true)
+        };
+        b.branch(self.keeps_to_first_level(kind), first_level, || self.sample_any_levels(kind))
+    }
+
+    fn sample_any_levels(&self, kind: Lod) -> Color {
         let b = self.texels.view.b;
         let (lod, probes) = self.level_of_detail(kind);
         let has_one_bias = [self.args.lod, self.args.min_lod].iter().all(|&x| b.constant(x).is_some());

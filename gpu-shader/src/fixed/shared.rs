@@ -62,6 +62,7 @@ impl Shape {
                 sampler: b.trusted(sampler, sampler_offset, Memory::Constant),
                 op: self.op,
                 args: &ImageArgs::from_slice(&args),
+                is_hot: false,
             })
         });
         // A comparison has one result, so its other channels are never decoded.

@@ -56,20 +56,33 @@ impl Texels<'_> {
     /// Row `y` of a slice.
     pub fn row(&self, level: &Level, y: Value, slice: Value) -> Row {
         let View { b, class, .. } = self.view;
-        let rows_before = b.imul(slice, level.slice_rows);
         let place = [level.number, y, slice];
         if !class.is_far() {
             // Taps of one layer share its start.
-            let slice_start = b.iadd(b.imul(rows_before, level.row_pitch), level.offset[0]);
+            let slice_start = b.iadd(b.imul(slice, b.imul(level.slice_rows, level.row_pitch)), level.offset[0]);
             let offset = b.iadd(b.imul(y, level.row_pitch), slice_start);
             return Row { base: self.view.pointer(Texture::TEXELS_OFFSET), offset, place };
         }
-        let index = b.iadd(y, rows_before);
+        let index = b.iadd(y, b.imul(slice, level.slice_rows));
         let low = b.imul(index, level.row_pitch);
         let first = Number::Pair(self.view.pointer_words(Texture::TEXELS_OFFSET));
         let level_start = integer::add(b, first, Number::Pair(level.offset));
         let start = integer::add(b, level_start, Number::Pair([low, b.umul_high(index, level.row_pitch)]));
         Row { base: b.pointer(&start.words()), offset: b.word(0), place }
+    }
+
+    /// Whether [`Self::row_below`] can serve in this level. Two rows with the same offsets are quicker to gather.
+    pub fn has_one_pitch(&self, level: &Level) -> bool {
+        let View { b, class, format, is_scattered, .. } = self.view;
+        let is_plain = matches!(self.source, Source::Memory) && !class.is_far() && !is_scattered;
+        let is_gathered = self.neighbours == Some(Neighbours::Pairs) && matches!(format.bytes(), 2 | 4);
+        is_plain && is_gathered && b.constant(level.number).is_some()
+    }
+
+    /// The next row. In an image of one row, that is the same.
+    pub fn row_below(&self, level: &Level, row: &Row) -> Row {
+        let b = self.view.b;
+        Row { base: b.offset(row.base, b.and_not(b.ieq(level.extent[1], 1), level.row_pitch)), ..*row }
     }
 
     /// Where texel `x` of a row lies.

@@ -99,6 +99,14 @@ fn with_constant(b: &Builder, op: Binary, value: Value) -> Option<(Value, Value)
     as_binary(b, op, value).filter(|&(_, y)| b.function().constant_lanes(y).is_some())
 }
 
+/// The terms of a sum with a constant that only fills bits which are zero in the other, as the number of a subgroup
+/// in its batch does.
+fn with_low_constant(b: &Builder, value: Value) -> Option<(Value, u32)> {
+    let (rest, constant) = as_binary(b, Binary::IAdd, value)?;
+    let low = b.constant(constant).filter(|low| low.unbounded_shr(b.facts(rest).zeros.into()) == 0)?;
+    Some((rest, low))
+}
+
 fn negated(b: &Builder, mut value: Value) -> Option<Value> {
     if b.function()[value].op == Op::Unary(Unary::MaskToWord) {
         value = b.function()[value].args[0];
@@ -159,6 +167,13 @@ fn binary(b: &Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
         (And, Some(kept)) if facts.possible_bits() & kept == 0 => b.word(0),
         (FDiv, Some(divisor)) if is_power_of_two(divisor) => b.fmul(x, 1.0 / f32::from_bits(divisor)),
         (Shr, Some(count)) if facts.max.wrapping_shr(count) == 0 => b.word(0),
+        (Shr, Some(count)) if with_low_constant(b, x).is_some_and(|(_, low)| low.wrapping_shr(count) == 0) => {
+            b.shr(with_low_constant(b, x)?.0, y)
+        }
+        (And, Some(kept)) if with_low_constant(b, x).is_some() => {
+            let (rest, low) = with_low_constant(b, x)?;
+            b.iadd(b.and(rest, y), low & kept)
+        }
         (Sar, Some(31)) => b.is_negative(x),
         (Shl, Some(count)) => b.imul(x, 1u32.wrapping_shl(count)),
         (ISub, _) if y_is_constant => b.iadd(x, b.isub(0, y)),

@@ -163,6 +163,19 @@ impl<'a> Access<'a> {
         Some((b.and(b.and(is_affine, has_limit), fits), address))
     }
 
+    /// An address that every lane may load from, and the lanes in which it is the access's own or reads the same.
+    fn in_range(&self) -> (Address, Value) {
+        let Self { b, at, bytes, .. } = *self;
+        let has_one_range = self.common_limit.0 == at.limit && !matches!(self.shape, Shape::Scattered);
+        if !self.optimize || !has_one_range {
+            let fits = self.lanes_in_range();
+            return (b.trusted(at.base, b.and(at.offset, fits), at.memory), fits);
+        }
+        let base = b.emit(Op::SelectPointer, &[b.ult(at.limit, bytes), b.emit(Op::Zeros, &[]), at.base]);
+        let offset = b.umin(at.offset, b.isub(b.umax(at.limit, bytes), bytes));
+        (b.trusted(base, offset, at.memory), b.ieq(offset, at.offset))
+    }
+
     fn load(&self) -> SmallVec<[Value; 4]> {
         let Self { b, at, bytes, .. } = *self;
         if self.is_proved() {
@@ -173,9 +186,8 @@ impl<'a> Access<'a> {
             return b.load(b.trusted(b.emit(Op::SelectPointer, &choice), 0, at.memory), bytes);
         }
         let masked = || {
-            let fits = self.lanes_in_range();
-            let words = b.load(b.trusted(at.base, b.and(at.offset, fits), at.memory), bytes);
-            words.into_iter().map(|word| b.and(word, fits)).collect()
+            let (safe, fits) = self.in_range();
+            b.load(safe, bytes).into_iter().map(|word| b.and(word, fits)).collect()
         };
         match self.affine() {
             Some((holds, affine)) => b.branch_with(self.odds(), holds, || b.load(affine, bytes), masked),

@@ -6,12 +6,14 @@
 use super::copier::Copier;
 use super::structure::{Phis, escapes};
 use super::uniformity::Uniformity;
-use crate::ir::{Builder, Function, Odds, Op, TRUE, Value, Var};
+use crate::ir::{Builder, Function, Inst, Odds, Op, TRUE, Value, Var};
 
 /// Up to this many instructions cost less than the branch that would skip them.
 const SPECULATION_BUDGET: usize = 16;
 /// What a write to a local array counts for. With an empty mask it does no harm.
 const LOCAL_WRITE_COST: usize = 8;
+/// What a value counts for that lanes take out of a loop. It is merged in every trip, and holds a register throughout.
+const LOOP_RESULT_COST: usize = 5;
 /// In a row of cheap exits, as the cases of a switch are, only one in this many asks whether any lane is left.
 const EXITS_FOR_A_TEST: u32 = 16;
 
@@ -36,6 +38,8 @@ struct Predicator<'a> {
     partners: Vec<u32>,
     phis: Phis,
     regions: Vec<Region>,
+    /// The loops that are open.
+    loops: Vec<Value>,
     /// The `Else` of each `If`.
     middles: Vec<Option<Value>>,
     /// Whether a `Break` leaves each construct for one further out.
@@ -50,7 +54,7 @@ struct Predicator<'a> {
 pub fn predicate(old: &Function, speculate: bool) -> Option<Function> {
     let uniformity = Uniformity::of(old);
     let needs_mask =
-        |(at, inst): (Value, &crate::ir::Inst)| inst.op == Op::Active || (inst.op.opens() && uniformity.is_varying(at));
+        |(at, inst): (Value, &Inst)| inst.op == Op::Active || (inst.op.opens() && uniformity.is_varying(at));
     if !old.iter().any(needs_mask) {
         return None;
     }
@@ -70,6 +74,7 @@ pub fn predicate(old: &Function, speculate: bool) -> Option<Function> {
         partners,
         phis: Phis::of(old),
         regions: Vec::new(),
+        loops: Vec::new(),
         middles,
         leaks,
         defaults: vec![None; old.var_types.len()],
@@ -87,6 +92,11 @@ pub fn predicate(old: &Function, speculate: bool) -> Option<Function> {
             Op::Set(var) if uniformity.is_varying(p.phis.joins[var.index()]) => p.set(var, inst.args[0]),
             Op::Active => p.copier.replace(at, p.mask()),
             _ => p.copier.copy(at, inst),
+        }
+        match inst.op {
+            Op::Loop { .. } => p.loops.push(at),
+            Op::End => _ = p.loops.pop_if(|start| start.0 == p.partners[at.index()]),
+            _ => {}
         }
         at.0 += 1;
     }
@@ -111,7 +121,11 @@ impl Predicator<'_> {
 
     fn is_cheap(&self, side: Value) -> bool {
         let body = self.old.insts[side.index() + 1..].iter().take_while(|inst| !matches!(inst.op, Op::Else | Op::End));
+        let leaves_loop =
+            |inst: &Inst| matches!((inst.op, self.loops.last()), (Op::Break(label), Some(&inner)) if label < inner);
+        let ends_loop = body.clone().take(SPECULATION_BUDGET).any(leaves_loop);
         let cost = |op: Op| match op {
+            Op::Set(_) if ends_loop => LOOP_RESULT_COST,
             Op::Set(_) | Op::Break(_) | Op::Active => 0,
             Op::WriteLocal(_) => LOCAL_WRITE_COST,
             Op::Load { .. } | Op::LoadHalves(_) | Op::Bilinear => SPECULATION_BUDGET + 1,

@@ -92,7 +92,12 @@ fn choose_loops(function: &Function) -> Vec<Value> {
             continue;
         }
         let Some(trips) = trips(function, &phis, &partners, start.index()) else { continue };
-        let budget = if body.iter().any(indexes) { INDEXING_LOOP_BUDGET } else { LOOP_BUDGET };
+        let budget = match body.iter().any(indexes) {
+            true => INDEXING_LOOP_BUDGET,
+            // An atomic takes long to compile, and dwarfs the loop around it when it runs.
+            false if body.iter().any(|inst| matches!(inst.op, Op::Atomic(_))) => continue,
+            false => LOOP_BUDGET,
+        };
         let unrolled = trips * cost(body);
         if unrolled <= budget && size + unrolled <= FUNCTION_BUDGET {
             size += unrolled;

@@ -172,11 +172,16 @@ impl Reader<'_> {
             }
             (Some(factors), _) => (if adds { Algebra::fused_mul_add } else { Algebra::fused_mul_sub }, factors, right),
             _ => {
-                return Ok(left
-                    .into_iter()
-                    .zip(right)
-                    .map(|(x, y)| if adds { a.add(x, y) } else { a.sub(x, y) })
-                    .collect());
+                // Adding zero changes only the sign of a zero. Shaders do it to all but one part of a vector.
+                let is_idle =
+                    |x: Number| a.fuses && !a.is_strict && x.words().iter().all(|&word| a.b.constant(word) == Some(0));
+                let sum = |(x, y)| match adds {
+                    true if is_idle(y) => x,
+                    true if is_idle(x) => y,
+                    true => a.add(x, y),
+                    false => a.sub(x, y),
+                };
+                return Ok(left.into_iter().zip(right).map(sum).collect());
             }
         };
         let x = self.spread(x, addend.len())?;

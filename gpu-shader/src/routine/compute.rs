@@ -7,14 +7,16 @@ use super::link::Linker;
 use super::resources::TextureClasses;
 use super::workgroup::{Workgroup, answer, each_subgroup, real_lanes};
 use crate::ir::{Builder, Builtin, Function, Inst, LANES, Lanes, Memory, Op, ROW_BYTES, StageOp, TRUE, Value, Var};
+use crate::ir::{ImageKind, ImageOp};
 use crate::{Options, Routine, Scratch, Shader};
 use gpu_core::Result;
 use std::mem::offset_of;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Two subgroups of a longer shader are not interleaved.
-const MAX_INTERLEAVED_COST: usize = 250;
+/// Two subgroups of a longer shader are not interleaved from the start, and those of a far longer one never.
+const MAX_SHORT_LOOP_COST: usize = 250;
+const MAX_INTERLEAVED_COST: usize = 3000;
 /// Less workgroup memory is as quick to clear whole.
 const MIN_PAGED_BYTES: u32 = 4096;
 /// Memory is paged if it has more than this many bytes for each instruction that a workgroup runs.
@@ -65,14 +67,21 @@ fn workgroups_per_call(shader: &Shader) -> u32 {
 }
 
 /// How many subgroups run in step. One leaves the vector units idle in a short loop, each trip of which waits for the
-/// last. Longer code has work enough of its own, and no registers to spare.
-fn subgroups_per_batch(shader: &Shader) -> u32 {
-    let is_short_loop = shader.has_loops() && shader.cost() <= MAX_INTERLEAVED_COST;
-    // The code for images has branches of its own, and a clock must not run for two.
-    let has_only_own_code = !shader.0.function.has(|op| matches!(op, Op::Stage(StageOp::Image(_)) | Op::Host(_)));
+/// last. Other code gains less and takes longer to compile, so it has to be hot first.
+fn subgroups_per_batch(shader: &Shader, is_hot: bool) -> u32 {
+    let has_images = shader.0.function.has(|op| matches!(op, Op::Stage(StageOp::Image(_))));
+    let is_short_loop = shader.has_loops() && shader.cost() <= MAX_SHORT_LOOP_COST && !has_images;
+    // A clock must not run for two.
+    let calls_rust = shader.0.function.has(|op| matches!(op, Op::Host(_)));
     let is_possible =
-        shader.subgroups().is_multiple_of(2) && has_only_own_code && shader.can_interleave() && shader.never_waits();
-    if is_short_loop && is_possible { 2 } else { 1 }
+        shader.subgroups().is_multiple_of(2) && !calls_rust && shader.can_interleave() && shader.never_waits();
+    // The order of atomics would change with the routine.
+    let is_worth_it = is_hot && shader.cost() <= MAX_INTERLEAVED_COST && !shader.0.function.has(is_atomic);
+    if is_possible && (is_short_loop || is_worth_it) { 2 } else { 1 }
+}
+
+fn is_atomic(op: Op) -> bool {
+    matches!(op, Op::Atomic(_) | Op::Stage(StageOp::Image(ImageOp { kind: ImageKind::Atomic(_), .. })))
 }
 
 fn writes_memory(inst: &Inst) -> bool {
@@ -108,7 +117,7 @@ impl ComputeRoutine {
         let workgroups_per_call = workgroups_per_call(shader);
         let lanes_each = LANES as u32 / workgroups_per_call;
         let page_shift = page_shift(shader);
-        let width = subgroups_per_batch(shader);
+        let width = subgroups_per_batch(shader, classes.is_hot);
         let subgroups_per_call = each_subgroup(b, shader, shader.subgroups() / width, |batch| {
             let within = if width == 1 { b.word(0) } else { b.umin(b.emit(Op::Batch, &[]), 1) };
             let subgroup = b.iadd(b.imul(batch, width), within);
@@ -140,6 +149,11 @@ impl ComputeRoutine {
         let routine = Routine::new(&b.function(), &format!("compute shader {}", shader.0.name), options)?;
         let memory_bytes = shader.interface().workgroup_bytes as usize;
         Ok(Self { routine, subgroups_per_call, workgroups_per_call, memory_bytes, page_shift })
+    }
+
+    /// Whether `shader` gets another routine for [hot](TextureClasses::with_heat) classes.
+    pub fn gains_from_heat(shader: &Shader) -> bool {
+        subgroups_per_batch(shader, true) > subgroups_per_batch(shader, false)
     }
 
     /// What runs it.

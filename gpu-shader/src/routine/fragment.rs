@@ -103,7 +103,8 @@ impl FragmentRoutine {
         let b = Builder::new();
         let group =
             if key.interleaved && shader.is_none_or(|(shader, _)| shader.can_interleave()) { MAX_GROUP } else { 2 };
-        build(&b, shader, key, group);
+        let classes = shader.map(|(_, classes)| classes.with_heat(key.interleaved));
+        build(&b, shader.map(|(shader, _)| shader).zip(classes.as_ref()), key, group);
         let name =
             shader.map_or("depth and stencil tests".into(), |(shader, _)| format!("fragment shader {}", shader.0.name));
         let routine = Routine::new(&b.finish(), &name, options)?;

@@ -17,6 +17,9 @@ use crate::shader::TextureUse;
 use gpu_core::descriptor::{Descriptor, Sampler, SamplerClass, ViewClass};
 use std::mem::offset_of;
 
+/// A longer shader would take too long to compile with two copies of each filter.
+const MAX_COST_FOR_SECOND_COPIES: usize = 600;
+
 /// One image instruction of a shader.
 pub struct Site<'a> {
     pub bindings: Bindings<'a>,
@@ -103,8 +106,9 @@ impl Site<'_> {
         let texture = self.bindings.lookup().texture(slot, classes[0]);
         let Some(view) = View::new(b, texture, view) else { return [b.word(0); 4] };
         let texels = Texels { view, source: Source::Memory, neighbours: self.neighbours() };
-        let sampling =
-            Sampling { texels, class, sampler: b.trusted(sampler, 0, Memory::Constant), op: self.op, args: &self.args };
+        let is_hot = self.classes.is_hot && self.bindings.shader.cost() <= MAX_COST_FOR_SECOND_COPIES;
+        let at = b.trusted(sampler, 0, Memory::Constant);
+        let sampling = Sampling { texels, class, sampler: at, op: self.op, args: &self.args, is_hot };
         image::expand_or(&sampling, || self.call_with(Subject::Uniform([texture, sampler]), classes, &self.args))
     }
 

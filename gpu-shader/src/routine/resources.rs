@@ -49,12 +49,20 @@ type Entry = (u16, ViewClass, SamplerClass);
 pub struct TextureClasses {
     entries: SmallVec<[Entry; 4]>,
     is_plain: bool,
+    /// Whether the routine replaces one that has run a lot.
+    pub(crate) is_hot: bool,
 }
 
 impl TextureClasses {
     /// As the default, and with no fast path in the shared functions either.
     pub fn plain() -> Self {
         Self { is_plain: true, ..Self::default() }
+    }
+
+    /// The same classes, for a routine that `is_hot`.
+    #[must_use]
+    pub fn with_heat(&self, is_hot: bool) -> Self {
+        Self { is_hot, ..self.clone() }
     }
 
     /// Whether the code suits any textures.

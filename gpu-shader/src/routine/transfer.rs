@@ -109,7 +109,14 @@ impl RowRoutine {
                     };
                     let args = ImageArgs { coordinates: [s, start[1], third, third], ..ImageArgs::zero(b) };
                     let at = b.trusted(row, offset_of!(Row, sampler) as u32, Memory::Constant);
-                    let color = image::expand(&Sampling { texels, class: sampler, sampler: at, op, args: &args });
+                    let color = image::expand(&Sampling {
+                        texels,
+                        class: sampler,
+                        sampler: at,
+                        op,
+                        args: &args,
+                        is_hot: false,
+                    });
                     texel::encode(b, key.to, color, false)
                 }
                 Source::Resolved(samples) => {

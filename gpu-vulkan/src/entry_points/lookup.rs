@@ -6,6 +6,7 @@ use crate::abi::{EntryPoint, Object};
 use ash::vk;
 use ash::vk::Handle;
 use std::ffi::CStr;
+use std::sync::LazyLock;
 
 super::row::entry_points! {
     Global {
@@ -33,19 +34,38 @@ pub unsafe extern "system" fn negotiate(version: *mut u32) -> vk::Result {
     vk::Result::SUCCESS
 }
 
-fn rows() -> impl Iterator<Item = &'static Row> {
-    [
-        TABLE,
-        commands::TABLE,
-        debug::TABLE,
-        draws::TABLE,
-        images::TABLE,
-        launches::TABLE,
-        structures::TABLE,
-        windows::TABLE,
-    ]
-    .into_iter()
-    .flatten()
+const TABLES: [&[Row]; 8] = [
+    TABLE,
+    commands::TABLE,
+    debug::TABLE,
+    draws::TABLE,
+    images::TABLE,
+    launches::TABLE,
+    structures::TABLE,
+    windows::TABLE,
+];
+
+const ROW_COUNT: usize = {
+    let (mut count, mut table) = (0, 0);
+    while table < TABLES.len() {
+        count += TABLES[table].len();
+        table += 1;
+    }
+    count
+};
+
+/// Every row, by name. A program starts by asking for thousands of names. This is not on the heap, which would leak when
+/// the library is unloaded.
+static ROWS: LazyLock<[&Row; ROW_COUNT]> = LazyLock::new(|| {
+    let mut all = TABLES.into_iter().flatten();
+    let mut rows = std::array::from_fn(|_| all.next().expect("the rows are counted"));
+    rows.sort_unstable_by_key(|row| row.name);
+    rows
+});
+
+fn rows_named(name: &str) -> impl Iterator<Item = &'static Row> {
+    let first = ROWS.partition_point(|row| row.name < name);
+    ROWS[first..].iter().copied().take_while(move |row| row.name == name)
 }
 
 /// Finds a command that is core in minor version `minor`, or belongs to an enabled extension.
@@ -65,7 +85,9 @@ fn find(
             .is_some_and(|e| e.to_bytes()["VK_".len()..].starts_with(suffix.as_bytes()) && is_enabled(e)),
         _ => false,
     };
-    rows().find(answers).filter(|row| in_scope(row.scope)).and_then(|row| (row.address)())
+    let core_name = name.strip_suffix("KHR").or(name.strip_suffix("EXT"));
+    let mut rows = rows_named(name).chain(core_name.into_iter().flat_map(rows_named));
+    rows.find(answers).filter(|row| in_scope(row.scope)).and_then(|row| (row.address)())
 }
 
 pub fn for_instance(instance: vk::Instance, name: &CStr) -> vk::PFN_vkVoidFunction {
@@ -92,13 +114,13 @@ mod tests {
 
     #[test]
     fn every_core_command_is_there() {
-        let count = |minor| rows().filter(|row| row.origin.core == Some(minor)).count();
+        let count = |minor| ROWS.iter().filter(|row| row.origin.core == Some(minor)).count();
         assert_eq!([0, 1, 2, 3].map(count), [137, 28, 13, 37]);
     }
 
     #[test]
     fn every_extension_with_a_command_is_advertised() {
         let offered: Vec<_> = offer::instance_extensions().chain(offer::device_extensions()).map(|row| row.0).collect();
-        assert_eq!(rows().filter_map(|row| row.origin.extension).find(|name| !offered.contains(name)), None);
+        assert_eq!(ROWS.iter().filter_map(|row| row.origin.extension).find(|name| !offered.contains(name)), None);
     }
 }

@@ -85,6 +85,40 @@ fn a_push_keeps_what_earlier_ones_left_and_a_null_buffer_reads_zero() {
 }
 
 #[test]
+fn a_set_is_bound_again_after_a_push_and_after_a_secondary_buffer() {
+    let gpu = Gpu::new();
+    let bindings = [(Kind::STORAGE_BUFFER, 1), (Kind::UNIFORM_BUFFER, 1)];
+    let (set_layout, layout) = layouts(&gpu, &bindings, Default::default());
+    let flags = vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR;
+    let (_, push_layout) = layouts(&gpu, &bindings, vk::DescriptorSetLayoutCreateInfo::default().flags(flags));
+    let [sum, ones, tens] = [0, 1, 10].map(|word| gpu.buffer(&[word; 4]));
+    let buffers = [sum.vk, ones.vk, tens.vk].map(|buffer| [all_of(buffer)]);
+    let writes = |amount: usize| [write(0, bindings[0].0, &buffers[0]), write(1, bindings[1].0, &buffers[amount])];
+    let [of_ones, of_tens] = [1, 2].map(|amount| {
+        let set = allocate(&gpu, set_layout, 0);
+        unsafe { gpu.vk.update_descriptor_sets(&writes(amount).map(|write| write.dst_set(set)), &[]) };
+        set
+    });
+    let pipeline = pipeline(&gpu, gpu.shader(SUM), layout).unwrap();
+    let add = |vk: &ash::Device, commands, set| unsafe {
+        vk.cmd_bind_pipeline(commands, COMPUTE, pipeline);
+        vk.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
+        vk.cmd_dispatch(commands, 1, 1, 1);
+    };
+    let secondary = gpu.record(Some(Default::default()), |vk, commands| add(vk, commands, of_tens)).unwrap();
+    let push = ash::khr::push_descriptor::Device::new(&gpu.instance, &gpu.vk);
+    gpu.run(|vk, commands| unsafe {
+        add(vk, commands, of_ones);
+        add(vk, commands, of_ones);
+        vk.cmd_execute_commands(commands, &[secondary]);
+        add(vk, commands, of_ones);
+        push.cmd_push_descriptor_set(commands, COMPUTE, push_layout, 0, &writes(2));
+        add(vk, commands, of_ones);
+    });
+    assert_eq!(sum.read(), [14; 4]);
+}
+
+#[test]
 fn an_inline_block_is_a_uniform_buffer() {
     let gpu = Gpu::new();
     let (set, layout) =

@@ -322,3 +322,41 @@ fn quads_of_pixels_get_the_plain_bits() {
         others.iter().for_each(|found| assert_same(found, &expected, &name));
     }
 }
+
+/// A draw gathers two rows at once, and once it is hot has a filter of its own for the first level.
+#[test]
+fn pixels_sample_the_bits_of_the_plain_path() {
+    const SIZE: [u32; 2] = [40, 24];
+    for seed in seeds() {
+        let rng = &mut seeded(seed);
+        let (ty, point) =
+            *[("2d<f32>", "in.color.xy"), ("2d<f32>", "in.color.xy"), ("3d<f32>", "in.color.xyz")].choose(rng).unwrap();
+        let shaders = Shaders::fragment(&format!(
+            "@group(0) @binding(0) var t: texture_{ty};
+            @group(0) @binding(1) var s: sampler;
+            @fragment fn fragment(in: In) -> @location(0) vec4f {{ return textureSample(t, s, {point}); }}"
+        ));
+        let format = random_format(rng, false);
+        let texture = random_image(rng, format, ty);
+        let [width, height, _] = texture.layout.desc().extent.map(|side| side as f32);
+        let strip = |row: u32| {
+            let step = *[0.3, 1.0, 1.0, 1.0004, 1.002, 1.3, 1.45, 3.0].choose(rng).unwrap();
+            let [left, top] =
+                [width, height].map(|side| rng.random_range(-4.0..side).floor() + *[0.0, 0.25].choose(rng).unwrap());
+            let depth = rng.random();
+            [[0, 0], [SIZE[0], 0], [0, 4], [SIZE[0], 0], [SIZE[0], 4], [0, 4]].map(|[x, y]| {
+                let point = [(left + step * x as f32) / width, (top + step * y as f32) / height, depth, 0.0];
+                vertex(SIZE, [x, 4 * row + y].map(f64::from), 0.0, point)
+            })
+        };
+        let vertices: Vec<Vertex> = (0..SIZE[1] / 4).flat_map(strip).collect();
+        let call = Call::new(&shaders, SIZE, &vertices).binding(&[texture.view(), random_sampler(rng)]);
+        let drawn = |change: fn(&mut gpu_runtime::Config)| {
+            let image = Image::new(RGBA32F, SIZE, 1);
+            Gpu::with(change).paint(&image, [call.clone()]);
+            canonical(image.read())
+        };
+        let plain = drawn(|config| config.fast_paths = false);
+        assert_same(&drawn(|config| config.warm_up_lists = 0), &plain, format!("seed {seed}, {format:?}"));
+    }
+}

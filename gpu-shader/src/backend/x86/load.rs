@@ -9,12 +9,22 @@ use super::lower::{Forms, Lowerer};
 use super::step::Arg;
 use super::vector::Form;
 use crate::backend::native::machine::{Class, VReg};
-use crate::ir::{LANES, Op, Value};
+use crate::ir::{LANES, Memory, Op, Value};
 use iced_x86::Code::*;
+use smallvec::SmallVec;
 use std::array::from_fn;
+
+/// What follows a row in a buffer or an image is asked for this far ahead. A later subgroup mostly wants it, and the CPU
+/// cannot see that coming, since the rows of one subgroup lie far apart.
+const ROW_AHEAD_BYTES: i32 = 128;
 
 impl Lowerer<'_> {
     pub fn load(&mut self, load: Value) {
+        match self.twins.get(&load) {
+            Some(&second) if load < second => return self.load_twins([load, second]),
+            Some(_) => return,
+            None => {}
+        }
         let wanted = self.wanted_results(load);
         let words = || wanted.into_iter().enumerate().filter_map(|(word, forms)| Some((word, forms?)));
         let (Some((first, _)), Some((last, _))) = (words().next(), words().next_back()) else { return };
@@ -34,6 +44,11 @@ impl Lowerer<'_> {
         match (last - first, results[0], row_code) {
             (0, Some(result), Some(code)) => {
                 let address = self.first_address(addresses, skip);
+                if let (Op::Load { memory: Memory::Guarded | Memory::Shared, .. }, Arg::Mem(base, index, start)) =
+                    (inst.op, address)
+                {
+                    self.step(Prefetcht0_m8, &[Arg::Mem(base, index, start + ROW_AHEAD_BYTES)]);
+                }
                 let result = self.write(result);
                 self.finish(code, &[Arg::Ymm(result), address]);
             }
@@ -51,10 +66,10 @@ impl Lowerer<'_> {
         match (later_words, results[0]) {
             _ if addresses.has_stride_within(HALF_LANES, 0) => self.load_for_halves(opened, skip, results),
             (0, Some(result)) if addresses.has_stride_within(2, 4) => {
-                self.blend_loads(opened, skip, &[0, 2, 4, 6], result)
+                self.blend_loads(opened, skip, &[0, 2, 4, 6], &[(None, result)])
             }
             (0, Some(result)) if !has_rows_of_pairs => {
-                self.blend_loads(opened, skip, &from_fn::<_, LANES, _>(|lane| lane), result);
+                self.blend_loads(opened, skip, &from_fn::<_, LANES, _>(|lane| lane), &[(None, result)]);
             }
             (0 | 1, _) => self.gather_pairs(opened, skip, has_rows_of_pairs, [results[0], results[1]]),
             _ => self.gather_quads(opened, skip, results),
@@ -75,28 +90,34 @@ impl Lowerer<'_> {
         self.finish(VEX_Vbroadcastss_ymm_m32, &[Arg::Ymm(result), address]);
     }
 
-    /// Fills equal parts of `result` from the addresses of `lanes`.
-    fn blend_loads(&mut self, opened: &Opened, skip: i32, lanes: &[usize], result: VReg) {
+    /// Fills equal parts of each result from the addresses of `lanes`, with another base if one comes with it.
+    pub fn blend_loads(&mut self, opened: &Opened, skip: i32, lanes: &[usize], targets: &[(Option<VReg>, VReg)]) {
         let width = LANES / lanes.len();
         let code = if width == 1 { VEX_Vbroadcastss_ymm_m32 } else { VEX_Vbroadcastsd_ymm_m64 };
-        let result = Arg::Ymm(self.write_early(result));
+        let start =
+            |&(base, result): &(Option<VReg>, VReg)| (base.map(|base| self.read(base)), self.write_early(result));
+        let targets: SmallVec<[_; 2]> = targets.iter().map(start).collect();
         let next = Arg::Ymm(self.temp(Class::Vector));
         // Two chains of blends take half as long as one, which a load that feeds the next one waits for.
-        let upper = if width == 1 { Arg::Ymm(self.temp(Class::Vector)) } else { result };
+        let upper = (width == 1 && targets.len() == 1).then(|| self.temp(Class::Vector));
         for (pair, &lanes) in lanes.as_chunks().0.iter().enumerate() {
             for (i, address) in (2 * pair..).zip(self.two_addresses(opened, lanes, skip)) {
-                let chain = if i * width < HALF_LANES { result } else { upper };
-                let starts_chain = i == 0 || (width == 1 && i == HALF_LANES);
-                self.step(code, &[if starts_chain { chain } else { next }, address]);
-                if !starts_chain {
-                    let part = Arg::Imm(((1 << width) - 1) << (i * width));
-                    self.step(VEX_Vblendps_ymm_ymm_ymmm256_imm8, &[chain, chain, next, part]);
+                for &(base, result) in &targets {
+                    let address = base.map_or(address, |base| address.with_base(base));
+                    let chain = Arg::Ymm(upper.filter(|_| i >= HALF_LANES).unwrap_or(result));
+                    let starts_chain = i == 0 || (upper.is_some() && i == HALF_LANES);
+                    self.step(code, &[if starts_chain { chain } else { next }, address]);
+                    if !starts_chain {
+                        let part = Arg::Imm(((1 << width) - 1) << (i * width));
+                        self.step(VEX_Vblendps_ymm_ymm_ymmm256_imm8, &[chain, chain, next, part]);
+                    }
                 }
             }
         }
-        if width == 1 {
+        if let Some(upper) = upper {
+            let result = Arg::Ymm(targets[0].1);
             let upper_lanes = Arg::Imm((1 << LANES) - (1 << HALF_LANES));
-            self.step(VEX_Vblendps_ymm_ymm_ymmm256_imm8, &[result, result, upper, upper_lanes]);
+            self.step(VEX_Vblendps_ymm_ymm_ymmm256_imm8, &[result, result, Arg::Ymm(upper), upper_lanes]);
         }
         self.commit();
     }
@@ -141,9 +162,19 @@ impl Lowerer<'_> {
                 return self.load_across_halves(opened, first, skip);
             }
             let pairs = self.vreg(Class::Vector);
-            self.blend_loads(opened, skip, &[0, 1, HALF_LANES, HALF_LANES + 1].map(|lane| first + lane), pairs);
+            self.blend_loads(
+                opened,
+                skip,
+                &[0, 1, HALF_LANES, HALF_LANES + 1].map(|lane| first + lane),
+                &[(None, pairs)],
+            );
             pairs
         });
+        self.split_pairs([low, high], results);
+    }
+
+    /// Takes the first and the second word of each lane from the pairs of lanes 0, 1, 4 and 5, and of the others.
+    pub fn split_pairs(&mut self, [low, high]: [VReg; 2], results: [Option<VReg>; 2]) {
         for (result, order) in results.into_iter().flatten().zip([0x88, 0xdd]) {
             self.write_form(result, Form(VEX_Vshufps_ymm_ymm_ymmm256_imm8, Some(low), high, Some(order)));
         }

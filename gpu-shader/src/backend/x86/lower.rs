@@ -2,6 +2,7 @@
 
 use super::forms::{counts, has_scalar_form, is_only_scalar};
 use super::step::{Arg, Condition, Listing, Place, Sequence, Step};
+use super::twins::find_twins;
 use crate::backend::native::machine::{Access, Class, Inst, Item, Operand, Selection, VReg};
 use crate::backend::native::target::Links;
 use crate::ir::{Facts, Function, LANES, Lanes, MAX_RESULTS, Op, Type, Unary, Value, Var};
@@ -45,6 +46,7 @@ pub struct Lowerer<'a> {
     pub uniformity: Uniformity,
     pub facts: Vec<Facts>,
     pub forms: Vec<Forms>,
+    pub twins: FxHashMap<Value, Value>,
     /// The first `Part` for each later word of each load. Repeats share its forms.
     parts: FxHashMap<(Value, u8), Value>,
     /// The innermost loop or preamble around each instruction.
@@ -97,10 +99,12 @@ pub fn lower(function: &Function, links: &Links) -> (Selection, Listing) {
 
 impl<'a> Lowerer<'a> {
     fn new(function: &'a Function, links: &'a Links) -> Self {
+        let uniformity = Uniformity::of(function);
         let mut l = Self {
             function,
             links,
-            uniformity: Uniformity::of(function),
+            twins: find_twins(function, &uniformity),
+            uniformity,
             facts: Vec::with_capacity(function.insts.len()),
             forms: vec![Forms::default(); function.insts.len()],
             parts: FxHashMap::default(),

@@ -14,6 +14,7 @@ mod lower;
 mod scalar;
 mod step;
 mod store;
+mod twins;
 mod vector;
 
 use super::native::allocation::Allocation;

@@ -46,6 +46,14 @@ pub enum Arg {
     Exit,
 }
 
+impl Arg {
+    /// The same memory operand from another base.
+    pub fn with_base(self, base: Place) -> Self {
+        let Self::Mem(_, index, displacement) = self else { unreachable!("{self:?} has no base") };
+        Self::Mem(base, index, displacement)
+    }
+}
+
 pub fn frame(offset: u32) -> Arg {
     Arg::Mem(RBP, None, offset as i32)
 }

@@ -128,8 +128,12 @@ impl Lowerer<'_> {
 
     fn binary(&mut self, op: Binary, x_value: Value, y_value: Value) -> Form {
         use Binary::*;
-        let x = self.vector(x_value);
         let known = self.function.constant(y_value);
+        if (op, known, self.function[x_value].op) == (Xor, Some(TRUE), Op::Binary(ULt)) {
+            let [x, y] = [0, 1].map(|position| self.vector(self.function[x_value].args[position]));
+            return self.is_at_least(x, y);
+        }
+        let x = self.vector(x_value);
         let max = |l: &Self, value: Value| l.facts[value.index()].max;
         match (op, known) {
             (IMul, Some(word)) if word.is_power_of_two() => {
@@ -137,6 +141,11 @@ impl Lowerer<'_> {
             }
             (Shr, Some(count)) => return shifted(VEX_Vpsrld_ymm_ymm_imm8, x, count % 32),
             (Sar, Some(count)) => return shifted(VEX_Vpsrad_ymm_ymm_imm8, x, count % 32),
+            (ULt, Some(bound @ 1..)) if max(self, x_value) > i32::MAX as u32 => {
+                let last = self.pooled([bound - 1; LANES]);
+                let least = self.compute(Form(VEX_Vpminud_ymm_ymm_ymmm256, Some(x), last, None));
+                return Form(VEX_Vpcmpeqd_ymm_ymm_ymmm256, Some(least), x, None);
+            }
             _ => {}
         }
         let mut y = self.vector(y_value);
@@ -150,8 +159,8 @@ impl Lowerer<'_> {
                 return Form(VEX_Vcmpps_ymm_ymm_ymmm256_imm8, Some(x), y, Some(predicate as i32));
             }
             ULt if (max(self, x_value) | max(self, y_value)) as i32 <= -1 => {
-                let greater = self.compute(Form(VEX_Vpmaxud_ymm_ymm_ymmm256, Some(x), y, None));
-                let at_least = self.compute(Form(VEX_Vpcmpeqd_ymm_ymm_ymmm256, Some(greater), x, None));
+                let at_least = self.is_at_least(x, y);
+                let at_least = self.compute(at_least);
                 return Form(VEX_Vpxor_ymm_ymm_ymmm256, Some(at_least), self.pooled([TRUE; LANES]), None);
             }
             SLt | ULt => return Form(VEX_Vpcmpgtd_ymm_ymm_ymmm256, Some(y), x, None),
@@ -188,6 +197,12 @@ impl Lowerer<'_> {
             Dot16 => VEX_Vpmaddwd_ymm_ymm_ymmm256,
         };
         Form(code, Some(x), y, None)
+    }
+
+    /// Unsigned `x >= y`.
+    fn is_at_least(&mut self, x: VReg, y: VReg) -> Form {
+        let greater = self.compute(Form(VEX_Vpmaxud_ymm_ymm_ymmm256, Some(x), y, None));
+        Form(VEX_Vpcmpeqd_ymm_ymm_ymmm256, Some(greater), x, None)
     }
 
     fn umul_high(&mut self, x: VReg, y: VReg) -> Form {
