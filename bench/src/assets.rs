@@ -34,14 +34,8 @@ impl Assets {
             assets.spirv.insert(name.clone(), compile(scene, name)?);
         }
         for (name, image) in &scene.image {
-            let (Some(pattern), [w, h]) = (image.pattern, image.size) else { continue };
-            let at = |i: u32| texel(pattern, (i % w) as f32 / w as f32, (i / w) as f32 / h as f32);
-            let channels = (0..w * h).flat_map(at);
-            let bytes = match image.format {
-                Format::Rgba16 => channels.flat_map(|c| ((c * 65535.0).round() as u16).to_ne_bytes()).collect(),
-                _ => channels.map(|c| (c * 255.0).round() as u8).collect(),
-            };
-            assets.texels.insert(name.clone(), bytes);
+            let Some(pattern) = image.pattern else { continue };
+            assets.texels.insert(name.clone(), layer(pattern, image.format, image.size).repeat(image.layers as usize));
         }
         for (seed, (name, buffer)) in (1u32..).zip(&scene.buffer).filter(|(_, b)| b.1.random) {
             let floats = (0..buffer.words).map(|i| random(i ^ (seed << 27)));
@@ -108,6 +102,40 @@ fn compile(scene: &Scene, name: &str) -> Result<Vec<u32>> {
 fn random(seed: u32) -> f32 {
     let mix = |x: u32| (x ^ (x >> 16)).wrapping_mul(0x045d_9f3b);
     (mix(mix(mix(seed))) >> 8) as f32 / (1 << 24) as f32
+}
+
+/// The bytes of a texture's first level.
+fn layer(pattern: Pattern, format: Format, [width, height]: [u32; 2]) -> Vec<u8> {
+    let at = |x: u32, y: u32| texel(pattern, x as f32 / width as f32, y as f32 / height as f32);
+    let channels = (0..width * height).flat_map(|i| at(i % width, i / width));
+    match format {
+        Format::Bc1 => {
+            let corners = (0..height / 4).flat_map(|row| (0..width / 4).map(move |column| (4 * column, 4 * row)));
+            corners.flat_map(|(x, y)| fading_block(at(x, y), at(x + 3, y))).collect()
+        }
+        Format::Rgba16 => channels.flat_map(|c| ((c * 65535.0).round() as u16).to_ne_bytes()).collect(),
+        Format::Rgba16f => channels.flat_map(|c| half::f16::from_f32(c).to_ne_bytes()).collect(),
+        Format::R8 => channels.step_by(4).map(|c| (c * 255.0).round() as u8).collect(),
+        _ => channels.map(|c| (c * 255.0).round() as u8).collect(),
+    }
+}
+
+/// A block of BC1 whose rows all go from one colour to another.
+fn fading_block(left: [f32; 4], right: [f32; 4]) -> [u8; 8] {
+    /// The choices of a row: the first colour, the two between, and the second.
+    const ROW: u8 = 0b01_11_10_00;
+    let pack = |[r, g, b, _]: [f32; 4]| ((r * 31.0) as u16) << 11 | ((g * 63.0) as u16) << 5 | (b * 31.0) as u16;
+    let (left, right) = (pack(left), pack(right));
+    // The greater colour has to come first, or the block would have only three.
+    let row = if left > right {
+        ROW
+    } else if left < right {
+        ROW ^ 0b01_01_01_01
+    } else {
+        0
+    };
+    let [[first_low, first_high], [second_low, second_high]] = [left.max(right), left.min(right)].map(u16::to_le_bytes);
+    [first_low, first_high, second_low, second_high, row, row, row, row]
 }
 
 fn texel(pattern: Pattern, u: f32, v: f32) -> [f32; 4] {

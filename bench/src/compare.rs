@@ -1,6 +1,7 @@
 //! Scenes on a driver and its peers, taking turns, each run in a process of its own.
 
 use crate::child::{self, Child, Subject, Timing};
+use crate::difference::{are_numbers_close, are_pixels_close, read_pixels, share_off};
 use crate::feature::Lacks;
 use crate::scene::Scene;
 use crate::statistics::{geometric_mean, median};
@@ -27,9 +28,6 @@ pub struct Args {
     #[arg(long, default_value_t = 0.0)]
     worst: f64,
 }
-
-/// The share of pixels or floats that may be clearly off: room for edges and for the choice of mip level.
-const TOLERANCE: f64 = 0.002;
 
 /// Prints a row for each scene; fails on wrong output or a missed target.
 pub fn run(args: &Args) -> Result<()> {
@@ -96,34 +94,20 @@ fn row(args: &Args, drivers: &[(&str, &Path)], path: &Path, name: &str) -> Resul
     print!("{name:14}");
     cells.iter().for_each(|cell| print!("{cell:>20}"));
     println!("{ratio:>9.2}x{:>8.2}%", off * 100.0);
-    ensure!(off <= TOLERANCE, "the output differs: see {}", out(0).display());
+    ensure!(off <= scene.tolerance, "the output differs: see {}", out(0).display());
     Ok(ratio)
 }
 
-/// The share of words that are close to no peer's; all of them where an exact buffer matches no peer's.
+/// The share of the first output that is close to none of the others; all of it where an exact buffer matches none.
 fn difference(scene: &Scene, outputs: impl Iterator<Item = PathBuf>) -> Result<f64> {
-    let buffer = scene.buffer.get(&scene.output);
-    let read = |path: PathBuf| -> Result<Vec<[u8; 4]>> {
-        if buffer.is_some() {
-            return Ok(std::fs::read(path)?.as_chunks().0.to_vec());
-        }
-        let mut png = png::Decoder::new(std::fs::File::open(path)?).read_info()?;
-        let mut pixels = vec![[0; 4]; png.output_buffer_size() / 4];
-        png.next_frame(pixels.as_flattened_mut())?;
-        Ok(pixels)
+    let Some(buffer) = scene.buffer.get(&scene.output) else {
+        let pictures = outputs.map(|path| read_pixels(&path)).collect::<Result<Vec<_>>>()?;
+        return share_off(&pictures[0], &pictures[1..], are_pixels_close);
     };
-    let outputs = outputs.map(read).collect::<Result<Vec<_>>>()?;
-    let (ours, peers) = (&outputs[0], &outputs[1..]);
-    if buffer.is_some_and(|b| b.exact) {
-        return Ok(f64::from(!peers.contains(ours)));
+    let files = outputs.map(std::fs::read).collect::<Result<Vec<_>, _>>()?;
+    if buffer.exact {
+        return Ok(f64::from(!files[1..].contains(&files[0])));
     }
-    let close = |a: [u8; 4], b: [u8; 4]| match buffer {
-        Some(_) => {
-            let (a, b) = (f32::from_ne_bytes(a), f32::from_ne_bytes(b));
-            (a - b).abs() <= 1e-3 * b.abs().max(1.0)
-        }
-        None => a.into_iter().zip(b).all(|(a, b)| a.abs_diff(b) <= 8),
-    };
-    let off = (0..ours.len()).filter(|&i| !peers.iter().any(|peer| close(ours[i], peer[i])));
-    Ok(off.count() as f64 / ours.len() as f64)
+    let floats: Vec<Vec<f32>> = files.iter().map(|bytes| bytemuck::pod_collect_to_vec(bytes)).collect();
+    share_off(&floats[0], &floats[1..], are_numbers_close)
 }

@@ -1,7 +1,7 @@
-//! A Vulkan device and its resources. Nothing is destroyed: a run is one short process.
+//! A Vulkan device and its buffers. Nothing is destroyed: a run is one short process.
 
 use crate::feature::{self, Feature, Lacks};
-use crate::scene::{self, Format, Scene};
+use crate::scene::Scene;
 use anyhow::{Context, Result, bail};
 use ash::vk;
 use std::cell::Cell;
@@ -31,31 +31,6 @@ pub struct Buffer {
     pub address: u64,
 }
 
-/// A 2D image and a view of all its levels.
-#[derive(Clone, Copy)]
-pub struct Image {
-    pub vk: vk::Image,
-    pub view: vk::ImageView,
-    pub format: vk::Format,
-    pub samples: vk::SampleCountFlags,
-    pub extent: vk::Extent2D,
-    pub range: vk::ImageSubresourceRange,
-}
-
-impl Image {
-    /// One mip level, for a copy or a blit.
-    pub fn level(&self, level: u32) -> vk::ImageSubresourceLayers {
-        let layers = vk::ImageSubresourceLayers::default().aspect_mask(self.range.aspect_mask);
-        layers.mip_level(level).layer_count(1)
-    }
-
-    /// All of level 0, tightly packed in a buffer.
-    pub fn whole(&self) -> vk::BufferImageCopy {
-        let copy = vk::BufferImageCopy::default().image_subresource(self.level(0));
-        copy.image_extent(self.extent.into())
-    }
-}
-
 impl Device {
     /// Opens the first device that the loader lists, with what `scene` needs.
     pub fn open(scene: &Scene) -> Result<Self> {
@@ -83,11 +58,18 @@ impl Device {
             if needs.contains(&Feature::Mesh) {
                 info = info.push_next(&mut mesh);
             }
-            let mut addresses = vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true);
+            let mut of_1_2 = vk::PhysicalDeviceVulkan12Features::default()
+                .buffer_device_address(!scene.object.is_empty())
+                .shader_float16(needs.contains(&Feature::Halves))
+                .descriptor_indexing(needs.contains(&Feature::Indexing))
+                .shader_sampled_image_array_non_uniform_indexing(needs.contains(&Feature::Indexing));
+            if feature::minor_version(&needs) >= 2 {
+                info = info.push_next(&mut of_1_2);
+            }
             let mut structures =
                 vk::PhysicalDeviceAccelerationStructureFeaturesKHR::default().acceleration_structure(true);
             if !scene.object.is_empty() {
-                info = info.push_next(&mut addresses).push_next(&mut structures);
+                info = info.push_next(&mut structures);
             }
             let mut queries = vk::PhysicalDeviceRayQueryFeaturesKHR::default().ray_query(true);
             if needs.contains(&Feature::RayQueries) {
@@ -116,7 +98,7 @@ impl Device {
     }
 
     /// Memory of the first type that fits and has `flags`.
-    fn allocate(
+    pub fn allocate(
         &self,
         needs: vk::MemoryRequirements,
         flags: vk::MemoryPropertyFlags,
@@ -168,119 +150,6 @@ impl Device {
             let buffer = self.buffer(data.len(), usage)?;
             buffer.bytes.copy_from_slice(data);
             Ok(buffer)
-        }
-    }
-
-    /// An image with its memory and a view of all of it.
-    ///
-    /// # Safety
-    /// The device supports the size and the sample count.
-    pub unsafe fn image(&self, image: &scene::Image) -> Result<Image> {
-        // SAFETY: the caller vouches for the parameters, and the memory meets the requirements of the image.
-        unsafe {
-            use vk::{ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
-            let format = match image.format {
-                Format::Rgba8 => vk::Format::R8G8B8A8_UNORM,
-                Format::Srgb8 => vk::Format::R8G8B8A8_SRGB,
-                Format::Rgba16 => vk::Format::R16G16B16A16_UNORM,
-                Format::Rgba16f => vk::Format::R16G16B16A16_SFLOAT,
-                Format::Depth32 => vk::Format::D32_SFLOAT,
-            };
-            let [width, height] = image.size;
-            let (aspect, usage, levels) = match (image.format, image.pattern) {
-                (_, Some(_)) => (Aspect::COLOR, Usage::TRANSFER_DST, width.min(height).ilog2() + 1),
-                (Format::Depth32, _) => (Aspect::DEPTH, Usage::DEPTH_STENCIL_ATTACHMENT, 1),
-                _ if image.storage => (Aspect::COLOR, Usage::STORAGE, 1),
-                _ => (Aspect::COLOR, Usage::COLOR_ATTACHMENT, 1),
-            };
-            let extent = vk::Extent2D { width, height };
-            let samples = vk::SampleCountFlags::from_raw(image.samples);
-            let info = vk::ImageCreateInfo::default()
-                .image_type(vk::ImageType::TYPE_2D)
-                .format(format)
-                .extent(extent.into())
-                .mip_levels(levels)
-                .array_layers(image.layers)
-                .samples(samples)
-                .usage(usage | Usage::SAMPLED | Usage::TRANSFER_SRC);
-            let vk = self.vk.create_image(&info, None)?;
-            let needs = self.vk.get_image_memory_requirements(vk);
-            self.vk.bind_image_memory(vk, self.allocate(needs, Default::default(), false)?, 0)?;
-            let range = vk::ImageSubresourceRange::default().aspect_mask(aspect);
-            let range = range.level_count(levels).layer_count(image.layers);
-            let view_type =
-                if image.layers > 1 { vk::ImageViewType::TYPE_2D_ARRAY } else { vk::ImageViewType::TYPE_2D };
-            let info = vk::ImageViewCreateInfo::default().image(vk).view_type(view_type);
-            let view = self.vk.create_image_view(&info.format(format).subresource_range(range), None)?;
-            Ok(Image { vk, view, format, samples, extent, range })
-        }
-    }
-
-    /// Uploads level 0 and blits the rest of the mip chain from it.
-    ///
-    /// # Safety
-    /// `image` is a texture of this device, and `texels` fills its level 0.
-    pub unsafe fn upload(&self, image: &Image, texels: &[u8]) -> Result<()> {
-        // SAFETY: the commands are recorded inside `submit`, and every region lies within its level.
-        unsafe {
-            let staging = self.buffer_of(texels, vk::BufferUsageFlags::TRANSFER_SRC)?;
-            let (cmd, general) = (self.commands, vk::ImageLayout::GENERAL);
-            let corners = |level: u32| {
-                let (x, y) = (image.extent.width >> level, image.extent.height >> level);
-                [Default::default(), vk::Offset3D { x: x as i32, y: y as i32, z: 1 }]
-            };
-            self.submit(|| {
-                self.barrier(Some((image, vk::ImageLayout::UNDEFINED, general)));
-                self.vk.cmd_copy_buffer_to_image(cmd, staging.vk, image.vk, general, &[image.whole()]);
-                for level in 1..image.range.level_count {
-                    let blit = [vk::ImageBlit {
-                        src_subresource: image.level(level - 1),
-                        src_offsets: corners(level - 1),
-                        dst_subresource: image.level(level),
-                        dst_offsets: corners(level),
-                    }];
-                    self.barrier(None);
-                    self.vk.cmd_blit_image(cmd, image.vk, general, image.vk, general, &blit, vk::Filter::LINEAR);
-                }
-                self.barrier(Some((image, general, vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL)));
-            })
-        }
-    }
-
-    /// The sampler that a scene names after the colon of a binding.
-    pub fn sampler(&self, kind: &str) -> Result<vk::Sampler> {
-        // SAFETY: none of these samplers needs an optional feature.
-        unsafe {
-            let linear = vk::SamplerCreateInfo::default().min_filter(vk::Filter::LINEAR).mag_filter(vk::Filter::LINEAR);
-            let edge = vk::SamplerAddressMode::CLAMP_TO_EDGE;
-            let clamped = linear.address_mode_u(edge).address_mode_v(edge);
-            let info = match kind {
-                "nearest" => clamped.min_filter(vk::Filter::NEAREST).mag_filter(vk::Filter::NEAREST),
-                "bilinear" => clamped,
-                "trilinear" => linear.mipmap_mode(vk::SamplerMipmapMode::LINEAR).max_lod(vk::LOD_CLAMP_NONE),
-                "shadow" => clamped.compare_enable(true).compare_op(vk::CompareOp::LESS_OR_EQUAL),
-                _ => bail!("unknown sampler {kind}"),
-            };
-            Ok(self.vk.create_sampler(&info, None)?)
-        }
-    }
-
-    /// Orders everything before against everything after, with at most one layout change.
-    ///
-    /// # Safety
-    /// Called inside [`Self::submit`], outside a render pass, with the layout that the image is in.
-    pub unsafe fn barrier(&self, change: Option<(&Image, vk::ImageLayout, vk::ImageLayout)>) {
-        // SAFETY: the caller vouches for the state of the command buffer and the image.
-        unsafe {
-            let write = vk::AccessFlags::MEMORY_WRITE;
-            let any = write | vk::AccessFlags::MEMORY_READ;
-            let memory = [vk::MemoryBarrier::default().src_access_mask(write).dst_access_mask(any)];
-            let image = change.map(|(image, old, new)| {
-                let barrier = vk::ImageMemoryBarrier::default().src_access_mask(write).dst_access_mask(any);
-                barrier.image(image.vk).subresource_range(image.range).old_layout(old).new_layout(new)
-            });
-            let all = vk::PipelineStageFlags::ALL_COMMANDS;
-            self.vk.cmd_pipeline_barrier(self.commands, all, all, Default::default(), &memory, &[], image.as_slice());
         }
     }
 

@@ -6,13 +6,18 @@ use std::ffi::CStr;
 use std::fmt;
 
 /// Something that a driver may lack.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Feature {
     Tessellation,
     Geometry,
     Mesh,
     RayQueries,
     RayPipelines,
+    Int64,
+    Halves,
+    /// Arrays of textures whose index differs between pixels.
+    Indexing,
 }
 
 /// The ending of a GLSL file, its stage, and what that needs.
@@ -44,19 +49,24 @@ pub fn minor_version(features: &[Feature]) -> u32 {
 }
 
 impl Feature {
-    const NAMES: [(Self, &str); 5] = [
+    const NAMES: [(Self, &str); 8] = [
         (Self::Tessellation, "tessellation"),
         (Self::Geometry, "geometry"),
         (Self::Mesh, "mesh"),
         (Self::RayQueries, "ray queries"),
         (Self::RayPipelines, "ray tracing"),
+        (Self::Int64, "64-bit integers"),
+        (Self::Halves, "halves"),
+        (Self::Indexing, "indexing"),
     ];
 
     /// The device extensions that it takes.
     pub fn extensions(self) -> &'static [&'static CStr] {
         use ash::khr::{acceleration_structure, deferred_host_operations, ray_query, ray_tracing_pipeline};
         match self {
-            Self::Tessellation | Self::Geometry => &[],
+            Self::Tessellation | Self::Geometry | Self::Int64 => &[],
+            Self::Halves => &[ash::khr::shader_float16_int8::NAME],
+            Self::Indexing => &[ash::ext::descriptor_indexing::NAME],
             Self::Mesh => &[ash::ext::mesh_shader::NAME],
             Self::RayQueries => &[ray_query::NAME, acceleration_structure::NAME, deferred_host_operations::NAME],
             Self::RayPipelines => {
@@ -71,6 +81,7 @@ impl Feature {
         match self {
             Self::Tessellation => core.tessellation_shader == vk::TRUE,
             Self::Geometry => core.geometry_shader == vk::TRUE,
+            Self::Int64 => core.shader_int64 == vk::TRUE,
             _ => self.extensions().iter().all(has),
         }
     }

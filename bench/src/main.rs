@@ -5,13 +5,16 @@ mod check;
 mod child;
 mod compare;
 mod device;
+mod difference;
 mod feature;
+mod image;
 mod latency;
 mod launch;
 mod measure;
 mod mesh;
 mod pipeline;
 mod prediction;
+mod programs;
 mod renderer;
 mod same_bits;
 mod scaling;
@@ -26,6 +29,8 @@ use std::process::ExitCode;
 enum Cli {
     /// Run scenes on a driver and its peers, and print the speed-ups.
     Compare(compare::Args),
+    /// Run real programs on a driver and on lavapipe, and print the speed-ups.
+    Programs(programs::Args),
     /// Run one scene on the driver named by VK_DRIVER_FILES: the command to profile.
     Measure(measure::Args),
     /// Run one probe on the driver named by VK_DRIVER_FILES, and compare with what it expects.
@@ -47,6 +52,7 @@ enum Cli {
 fn main() -> ExitCode {
     let result = match Cli::parse() {
         Cli::Compare(args) => compare::run(&args),
+        Cli::Programs(args) => programs::run(&args),
         Cli::Measure(args) => measure::run(&args),
         Cli::Check { probe } => check::run(&probe),
         Cli::Latency(args) => latency::run(&args),

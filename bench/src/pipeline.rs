@@ -1,11 +1,12 @@
 //! Render passes and pipelines for the passes of a scene.
 
 use crate::assets::Assets;
-use crate::device::{Device, Image};
+use crate::device::Device;
 use crate::feature::{self, Feature};
+use crate::image::Image;
 use crate::launch::{self, Table};
 use crate::mesh::Vertex;
-use crate::scene::{Pass, Primitive, Scene, Work};
+use crate::scene::{Pass, Primitive, Scene, Topology, Work};
 use anyhow::Result;
 use ash::vk;
 
@@ -31,10 +32,11 @@ pub unsafe fn target(gpu: &Device, pass: &Pass, images: &[Image], kept: &[bool])
             vk::AttachmentDescription::default()
                 .format(image.format)
                 .samples(image.samples)
-                .load_op(vk::AttachmentLoadOp::CLEAR)
+                .load_op(if pass.loads { vk::AttachmentLoadOp::LOAD } else { vk::AttachmentLoadOp::CLEAR })
                 .store_op(if kept { vk::AttachmentStoreOp::STORE } else { vk::AttachmentStoreOp::DONT_CARE })
                 .stencil_load_op(vk::AttachmentLoadOp::DONT_CARE)
                 .stencil_store_op(vk::AttachmentStoreOp::DONT_CARE)
+                .initial_layout(if pass.loads { Layout::SHADER_READ_ONLY_OPTIMAL } else { Layout::UNDEFINED })
                 .final_layout(Layout::SHADER_READ_ONLY_OPTIMAL)
         };
         let refer = |(attachment, image)| vk::AttachmentReference {
@@ -110,10 +112,12 @@ pub unsafe fn pipeline(
         if work.mesh.is_some() {
             input = input.vertex_binding_descriptions(&bindings).vertex_attribute_descriptions(&attributes);
         }
-        let (topology, points) = match work.mesh.as_ref().map(|name| scene.mesh[name].primitive).unwrap_or_default() {
-            Primitive::Triangles | Primitive::Halves => (vk::PrimitiveTopology::TRIANGLE_LIST, 3),
-            Primitive::Quads => (vk::PrimitiveTopology::PATCH_LIST, 4),
-            Primitive::Points => (vk::PrimitiveTopology::POINT_LIST, 1),
+        let (topology, points) = match (work.mesh.as_ref().map(|name| scene.mesh[name].primitive), work.topology) {
+            (Some(Primitive::Quads), _) => (vk::PrimitiveTopology::PATCH_LIST, 4),
+            (Some(Primitive::Points), _) | (None, Topology::Points) => (vk::PrimitiveTopology::POINT_LIST, 1),
+            (None, Topology::Lines) => (vk::PrimitiveTopology::LINE_LIST, 2),
+            (None, Topology::Strip) => (vk::PrimitiveTopology::TRIANGLE_STRIP, 3),
+            _ => (vk::PrimitiveTopology::TRIANGLE_LIST, 3),
         };
         let topology = if work.uses(Feature::Tessellation) { vk::PrimitiveTopology::PATCH_LIST } else { topology };
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
@@ -123,6 +127,7 @@ pub unsafe fn pipeline(
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
         let cull = if work.cull { vk::CullModeFlags::BACK } else { vk::CullModeFlags::NONE };
         let raster = vk::PipelineRasterizationStateCreateInfo::default().cull_mode(cull).line_width(1.0);
+        let raster = raster.polygon_mode(if work.wireframe { vk::PolygonMode::LINE } else { vk::PolygonMode::FILL });
         let multisample = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(target.samples);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(pass.depth.is_some())

@@ -1,11 +1,12 @@
 //! Sets a scene up on a device and renders its frames.
 
 use crate::assets::{self, Assets};
-use crate::device::{Buffer, Device, Image};
+use crate::device::{Buffer, Device};
 use crate::feature::Feature;
+use crate::image::Image;
 use crate::launch::Table;
 use crate::pipeline::{self, Target};
-use crate::scene::{Scene, WORLD, Work};
+use crate::scene::{Scene, WORLD, Work, bound_names};
 use crate::world::{self, World};
 use anyhow::{Context, Result};
 use ash::vk::{self, BufferUsageFlags as Usage};
@@ -21,6 +22,8 @@ pub struct Renderer<'a> {
     uniforms: Buffer,
     readback: Option<Buffer>,
     images: BTreeMap<&'a str, Image>,
+    /// The images that every frame uploads, each with its texels.
+    streamed: Vec<(Image, Buffer)>,
     buffers: BTreeMap<String, Buffer>,
     meshes: BTreeMap<&'a str, (Buffer, Buffer)>,
     world: Option<World>,
@@ -34,6 +37,8 @@ struct Bound<'a> {
     table: Option<Table>,
     layout: vk::PipelineLayout,
     set: vk::DescriptorSet,
+    /// It has a query for each call, if those are counted.
+    queries: Option<vk::QueryPool>,
 }
 
 impl<'a> Renderer<'a> {
@@ -46,10 +51,13 @@ impl<'a> Renderer<'a> {
         unsafe {
             let gpu = Device::open(scene)?;
             let (mut images, mut buffers, mut meshes) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-            for (name, image) in &scene.image {
-                let image = gpu.image(image)?;
+            let mut streamed = Vec::new();
+            for (name, description) in &scene.image {
+                let image = gpu.image(description)?;
                 if let Some(texels) = assets.texels.get(name) {
-                    gpu.upload(&image, texels)?;
+                    let staging = gpu.buffer_of(texels, Usage::TRANSFER_SRC)?;
+                    gpu.submit(|| gpu.upload(&image, &staging))?;
+                    streamed.extend(description.streamed.then_some((image, staging)));
                 }
                 images.insert(name.as_str(), image);
             }
@@ -85,10 +93,12 @@ impl<'a> Renderer<'a> {
             let uniforms = gpu.buffer_of(cast_slice(&assets::uniforms(0)), Usage::UNIFORM_BUFFER)?;
             let output_size = scene.image.get(&scene.output).map(|i| (i.size[0] * i.size[1] * 4) as usize);
             let readback = output_size.map(|size| gpu.buffer(size, Usage::TRANSFER_DST)).transpose()?;
-            let mut this = Self { scene, gpu, uniforms, readback, images, buffers, meshes, world, passes: Vec::new() };
+            let mut this =
+                Self { scene, gpu, uniforms, readback, images, streamed, buffers, meshes, world, passes: Vec::new() };
 
             let binds = || scene.work().flat_map(|w| &w.bind);
-            let is_read = |name: &String| *name == scene.output || binds().any(|b| b.split(':').next() == Some(name));
+            let is_read =
+                |name: &String| *name == scene.output || binds().flat_map(|b| bound_names(b)).any(|b| b == name);
             for pass in &scene.pass {
                 let images: Vec<_> = pass.attachments().map(|name| this.images[name.as_str()]).collect();
                 let kept: Vec<_> = pass.attachments().map(is_read).collect();
@@ -100,7 +110,9 @@ impl<'a> Renderer<'a> {
                     let (pipeline, table) =
                         pipeline::pipeline(&this.gpu, assets, (scene, pass, work), layout, target.as_ref())
                             .with_context(|| format!("pipeline of {:?}", work.shaders))?;
-                    bound.push(Bound { work, pipeline, table, layout, set });
+                    let info = vk::QueryPoolCreateInfo::default().query_count(work.calls * pass.repeats);
+                    let queries = work.counted.then(|| this.gpu.vk.create_query_pool(&info, None)).transpose()?;
+                    bound.push(Bound { work, pipeline, table, layout, set, queries });
                 }
                 this.passes.push((target, bound));
             }
@@ -121,25 +133,32 @@ impl<'a> Renderer<'a> {
                     None if bind == WORLD => (Type::ACCELERATION_STRUCTURE_KHR, Default::default(), Default::default()),
                     Some((image, "storage")) => {
                         let info = vk::DescriptorImageInfo::default().image_view(self.images[image].view);
-                        (Type::STORAGE_IMAGE, Default::default(), [info.image_layout(vk::ImageLayout::GENERAL)])
+                        (Type::STORAGE_IMAGE, Default::default(), vec![info.image_layout(vk::ImageLayout::GENERAL)])
                     }
                     None => (Type::STORAGE_BUFFER, whole(&self.buffers[bind.as_str()]), Default::default()),
-                    Some((image, sampler)) => {
-                        let info = vk::DescriptorImageInfo {
-                            sampler: self.gpu.sampler(sampler)?,
-                            image_view: self.images[image].view,
-                            image_layout: vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
+                    Some((_, sampler)) => {
+                        let sampler = self.gpu.sampler(sampler)?;
+                        let image_layout = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
+                        let info = |name| vk::DescriptorImageInfo {
+                            sampler,
+                            image_view: self.images[name].view,
+                            image_layout,
                         };
-                        (Type::COMBINED_IMAGE_SAMPLER, Default::default(), [info])
+                        (Type::COMBINED_IMAGE_SAMPLER, Default::default(), bound_names(bind).map(info).collect())
                     }
                 });
             }
-            let binding = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(STAGES);
-            let bindings: Vec<_> = (0..).zip(&entries).map(|(i, e)| binding.binding(i).descriptor_type(e.0)).collect();
+            let sizes: Vec<_> = entries
+                .iter()
+                .map(|(ty, _, images)| vk::DescriptorPoolSize { ty: *ty, descriptor_count: images.len().max(1) as u32 })
+                .collect();
+            let binding = |(i, size): (u32, &vk::DescriptorPoolSize)| {
+                let binding = vk::DescriptorSetLayoutBinding::default().binding(i).stage_flags(STAGES);
+                binding.descriptor_type(size.ty).descriptor_count(size.descriptor_count)
+            };
+            let bindings: Vec<_> = (0..).zip(&sizes).map(binding).collect();
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
             let sets = [vk.create_descriptor_set_layout(&info, None)?];
-            let sizes: Vec<_> =
-                entries.iter().map(|e| vk::DescriptorPoolSize { ty: e.0, descriptor_count: 1 }).collect();
             let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
             let info =
                 vk::DescriptorSetAllocateInfo::default().descriptor_pool(vk.create_descriptor_pool(&info, None)?);
@@ -209,20 +228,18 @@ impl<'a> Renderer<'a> {
             for (name, _) in self.scene.buffer.iter().filter(|(_, buffer)| !buffer.random) {
                 vk.cmd_fill_buffer(cmd, self.buffers[name.as_str()].vk, 0, vk::WHOLE_SIZE, 0);
             }
-            for (target, bound) in &self.passes {
-                self.gpu.barrier(None);
-                let Some(target) = target else {
-                    bound.iter().for_each(|b| self.outside_pass(b));
-                    continue;
-                };
-                let info = vk::RenderPassBeginInfo::default().render_pass(target.pass).framebuffer(target.framebuffer);
-                let info = info.render_area(target.area).clear_values(&target.clears);
-                let (width, height) = (target.area.extent.width as f32, target.area.extent.height as f32);
-                vk.cmd_begin_render_pass(cmd, &info, vk::SubpassContents::INLINE);
-                vk.cmd_set_viewport(cmd, 0, &[vk::Viewport { width, height, max_depth: 1.0, ..Default::default() }]);
-                vk.cmd_set_scissor(cmd, 0, &[target.area]);
-                bound.iter().for_each(|b| self.calls(b, vk::PipelineBindPoint::GRAPHICS));
-                vk.cmd_end_render_pass(cmd);
+            self.streamed.iter().for_each(|(image, staging)| self.gpu.upload(image, staging));
+            for (pass, (target, bound)) in self.scene.pass.iter().zip(&self.passes) {
+                for (pool, calls) in bound.iter().filter_map(|b| Some((b.queries?, b.work.calls))) {
+                    vk.cmd_reset_query_pool(cmd, pool, 0, calls * pass.repeats);
+                }
+                for repeat in 0..pass.repeats {
+                    self.gpu.barrier(None);
+                    match target {
+                        Some(target) => self.render_pass(target, bound, repeat),
+                        None => bound.iter().for_each(|b| self.outside_pass(b)),
+                    }
+                }
             }
             if let Some(readback) = &self.readback {
                 let (image, source) = (&self.images[self.scene.output.as_str()], vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
@@ -236,6 +253,25 @@ impl<'a> Renderer<'a> {
         }
     }
 
+    /// One run of a render pass.
+    ///
+    /// # Safety
+    /// Called while recording, outside a render pass.
+    unsafe fn render_pass(&self, target: &Target, bound: &[Bound], repeat: u32) {
+        let (vk, cmd) = (&self.gpu.vk, self.gpu.commands);
+        let info = vk::RenderPassBeginInfo::default().render_pass(target.pass).framebuffer(target.framebuffer);
+        let info = info.render_area(target.area).clear_values(&target.clears);
+        let (width, height) = (target.area.extent.width as f32, target.area.extent.height as f32);
+        // SAFETY: the caller vouches for the state of the command buffer, and `new` for the scene.
+        unsafe {
+            vk.cmd_begin_render_pass(cmd, &info, vk::SubpassContents::INLINE);
+            vk.cmd_set_viewport(cmd, 0, &[vk::Viewport { width, height, max_depth: 1.0, ..Default::default() }]);
+            vk.cmd_set_scissor(cmd, 0, &[target.area]);
+            bound.iter().for_each(|b| self.calls(b, vk::PipelineBindPoint::GRAPHICS, repeat * b.work.calls));
+            vk.cmd_end_render_pass(cmd);
+        }
+    }
+
     /// The dispatches or launches of one pipeline, with the layouts of the images that they write.
     ///
     /// # Safety
@@ -246,26 +282,27 @@ impl<'a> Renderer<'a> {
         // SAFETY: the caller vouches for the state of the command buffer, and `new` for the scene.
         unsafe {
             written().for_each(|image| self.gpu.barrier(Some((image, Layout::UNDEFINED, Layout::GENERAL))));
-            self.calls(bound, if bound.table.is_some() { Point::RAY_TRACING_KHR } else { Point::COMPUTE });
+            self.calls(bound, if bound.table.is_some() { Point::RAY_TRACING_KHR } else { Point::COMPUTE }, 0);
             written()
                 .for_each(|image| self.gpu.barrier(Some((image, Layout::GENERAL, Layout::SHADER_READ_ONLY_OPTIMAL))));
         }
     }
 
-    /// The draws, dispatches or launches of one pipeline.
+    /// The draws, dispatches or launches of one pipeline, numbered from `first`.
     ///
     /// # Safety
     /// Called while recording: inside its render pass for draws, outside any for the others.
-    unsafe fn calls(&self, bound: &Bound, point: vk::PipelineBindPoint) {
+    unsafe fn calls(&self, bound: &Bound, point: vk::PipelineBindPoint, first: u32) {
         // SAFETY: the caller vouches for the state of the command buffer, and `new` for the scene.
         unsafe {
             let (vk, cmd, work) = (&self.gpu.vk, self.gpu.commands, bound.work);
             let mesh = work.mesh.as_ref().map(|name| &self.meshes[name.as_str()]);
             let ([x, y, z], has_mesh_shader) = (work.groups, work.uses(Feature::Mesh));
             vk.cmd_bind_pipeline(cmd, point, bound.pipeline);
-            for call in 0..work.calls {
+            for call in first..first + work.calls {
                 vk.cmd_bind_descriptor_sets(cmd, point, bound.layout, 0, &[bound.set], &[]);
                 vk.cmd_push_constants(cmd, bound.layout, STAGES, 0, &call.to_ne_bytes());
+                bound.queries.inspect(|&pool| vk.cmd_begin_query(cmd, pool, call, Default::default()));
                 if point == vk::PipelineBindPoint::COMPUTE {
                     vk.cmd_dispatch(cmd, x, y, z);
                     self.gpu.barrier(None);
@@ -279,8 +316,9 @@ impl<'a> Renderer<'a> {
                     vk.cmd_bind_index_buffer(cmd, indices.vk, 0, vk::IndexType::UINT32);
                     vk.cmd_draw_indexed(cmd, indices.bytes.len() as u32 / 4, work.instances, 0, 0, 0);
                 } else {
-                    vk.cmd_draw(cmd, 3, work.instances, 0, 0);
+                    vk.cmd_draw(cmd, work.vertices, work.instances, 0, 0);
                 }
+                bound.queries.inspect(|&pool| vk.cmd_end_query(cmd, pool, call));
             }
         }
     }

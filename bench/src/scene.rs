@@ -18,6 +18,12 @@ pub struct Scene {
     /// Turns `robustBufferAccess` on, as wgpu and ANGLE do.
     #[serde(default)]
     pub robust: bool,
+    /// What its shaders need beyond what their stages tell.
+    #[serde(default)]
+    pub needs: Vec<Feature>,
+    /// The share of pixels or floats that may be clearly off from the peers'.
+    #[serde(default = "room_for_edges")]
+    pub tolerance: f64,
     /// For `check`: the first words of the output, or the error that must come instead.
     pub expect: Option<Expect>,
     #[serde(default)]
@@ -62,17 +68,26 @@ pub struct Image {
     /// Work writes all of it, binding it as `NAME:storage`.
     #[serde(default)]
     pub storage: bool,
+    /// Its six layers are sampled as a cube.
+    #[serde(default)]
+    pub cube: bool,
+    /// Every frame uploads its pattern again, and makes its mip levels.
+    #[serde(default)]
+    pub streamed: bool,
 }
 
 /// The formats that an image can have.
 #[derive(Deserialize, Clone, Copy, PartialEq)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
+    R8,
     Rgba8,
     Srgb8,
     Rgba16,
     Rgba16f,
     Depth32,
+    /// A texture of one level.
+    Bc1,
 }
 
 /// The formula that fills a texture.
@@ -122,6 +137,17 @@ pub enum Primitive {
     Points,
 }
 
+/// How the vertices of a draw without a mesh are joined.
+#[derive(Deserialize, Clone, Copy, Default)]
+#[serde(rename_all = "snake_case")]
+pub enum Topology {
+    #[default]
+    Triangles,
+    Strip,
+    Lines,
+    Points,
+}
+
 /// What the grid of a mesh is bent into.
 #[derive(Deserialize, Clone, Copy)]
 #[serde(rename_all = "snake_case")]
@@ -156,6 +182,12 @@ pub struct Pass {
     pub color: Vec<String>,
     pub depth: Option<String>,
     pub resolve: Option<String>,
+    /// It starts from what an earlier pass has left, rather than from a clear.
+    #[serde(default)]
+    pub loads: bool,
+    /// How many times a render pass is run. The indices of its calls go on counting.
+    #[serde(default = "one")]
+    pub repeats: u32,
     pub work: Vec<Work>,
 }
 
@@ -166,10 +198,15 @@ pub struct Work {
     /// GLSL files; the ending names the stage.
     pub shaders: Vec<String>,
     /// Bindings 1 and up: `buffer`, `image:sampler`, `image:storage` or `world`. Binding 0 is the frame's uniforms.
+    /// Several images with commas between them make an array.
     #[serde(default)]
     pub bind: Vec<String>,
-    /// Without a mesh a draw is three vertices with no attributes.
+    /// Without a mesh a draw has `vertices` with no attributes.
     pub mesh: Option<String>,
+    #[serde(default = "three")]
+    pub vertices: u32,
+    #[serde(default)]
+    pub topology: Topology,
     #[serde(default = "one")]
     pub instances: u32,
     /// Separate calls, each with its index as a push constant.
@@ -182,10 +219,24 @@ pub struct Work {
     pub blend: bool,
     #[serde(default)]
     pub cull: bool,
+    #[serde(default)]
+    pub wireframe: bool,
+    /// Each draw is in an occlusion query of its own.
+    #[serde(default)]
+    pub counted: bool,
 }
 
 fn one() -> u32 {
     1
+}
+
+fn three() -> u32 {
+    3
+}
+
+/// Drivers may differ at edges and in the choice of a mip level.
+fn room_for_edges() -> f64 {
+    0.002
 }
 
 fn full_hd() -> [u32; 2] {
@@ -209,7 +260,7 @@ impl Scene {
 
     /// What its shaders need of a device.
     pub fn features(&self) -> Vec<Feature> {
-        Vec::from_iter(self.work().flat_map(Work::features).collect::<BTreeSet<_>>())
+        Vec::from_iter(self.work().flat_map(Work::features).chain(self.needs.iter().copied()).collect::<BTreeSet<_>>())
     }
 
     /// Keeps every pipeline but almost none of the work, so that a run measures start-up.
@@ -219,8 +270,14 @@ impl Scene {
         self.object.iter_mut().for_each(|o| o.strewn = o.strewn.min(Some(4)));
         for work in self.pass.iter_mut().flat_map(|p| &mut p.work) {
             (work.instances, work.calls, work.groups) = (work.instances.min(4), 1, [1; 3]);
+            work.vertices = work.vertices.min(12);
         }
     }
+}
+
+/// The images or the buffer that an entry of [`Work::bind`] names.
+pub fn bound_names(bind: &str) -> impl Iterator<Item = &str> {
+    bind.split_once(':').map_or(bind, |(names, _)| names).split(',')
 }
 
 impl Pass {

@@ -6,6 +6,7 @@ use fearless_simd::{Simd, prelude::*, u32x8, u64x4};
 use gpu_core::image::Surface;
 use gpu_core::memory::Span;
 use gpu_core::pattern::Pattern;
+use gpu_core::stream::Streamer;
 use gpu_shader::routine::tile::{PLANE_QUADS, Planes, QUADS_ACROSS, TILE_SIZE};
 
 /// Rows of an image are too far apart for the hardware to see them coming, so they are asked for this far ahead.
@@ -46,14 +47,19 @@ impl Window {
     pub unsafe fn fill(&self, words: [u32; 4]) {
         let pattern = Pattern::new(words, self.surface.format().bytes());
         let is_large = self.surface.memory().len() >= UNCACHED_BYTES;
+        let mut texels = [0; TILE_SIZE as usize * size_of::<[u32; 4]>()];
+        let texels = &mut texels[..self.row(0, 0).len()];
+        pattern.fill(texels);
+        let mut streamer = is_large.then(Streamer::default);
         for sample in 0..self.surface.samples() as usize {
-            // SAFETY: the rows lie in the window.
-            let rows = (0..self.pixels.size()[1]).map(|y| unsafe { self.row(sample, y).bytes_mut() });
-            if is_large {
-                pattern.fill_past_caches(rows);
-                continue;
-            }
-            for (y, row) in rows.enumerate() {
+            for y in 0..self.pixels.size()[1] {
+                // SAFETY: the row lies in the window.
+                let row = unsafe { self.row(sample, y).bytes_mut() };
+                if let Some(streamer) = &mut streamer {
+                    // SAFETY: nothing else touches the window before this returns.
+                    unsafe { streamer.copy(texels, row) };
+                    continue;
+                }
                 let ahead = self.row(sample, y + ROWS_AHEAD);
                 (0..ahead.len()).step_by(64).for_each(|line| prefetch(ahead.start().wrapping_add(line)));
                 pattern.fill(row);

@@ -1,4 +1,4 @@
-//! The decoded texels of a compressed image: a cache that is filled on first use, and dropped on a write, by *pages*.
+//! The decoded texels of a compressed image: a cache that is filled by use, and dropped on a write, by *pages*.
 //!
 //! The texels lie as those of a plain image do, so shaders sample them in the same way. Each word is stored with the bits
 //! of a *key* flipped, and a word of zeros means that the texel is missing. A shader that meets one asks
@@ -29,6 +29,11 @@ const COLOR: vk::ImageAspectFlags = vk::ImageAspectFlags::COLOR;
 const UNTOUCHED: u8 = 0;
 const FILLED: u8 = 1;
 const DROPPED: u8 = 2;
+/// Until a page is filled, the bits of its state from this one up count the texels that were asked of it.
+const ONE_MISS: u8 = 4;
+/// This many texels of a page are decoded alone, which takes less time than to fill it. A large image without mip levels
+/// may never be asked for more.
+const MISSES_BEFORE_FILLING: u8 = 12;
 
 struct Level {
     blocks: Surface,
@@ -141,7 +146,7 @@ impl Decoded {
         Ok(Surface::new(memory, format, [width, height, count], 1, pitches))
     }
 
-    /// The words of one texel. Its page is filled on the way. A place outside the image gives zeros.
+    /// The words of one texel. Its page is filled on the way, once it is much used. A place outside the image gives zeros.
     ///
     /// # Safety
     /// Nothing writes the block of this texel meanwhile.
@@ -156,15 +161,27 @@ impl Decoded {
         };
         let mut words = self.stored(storage, level, [x, y, slice]);
         if words[..level.texels.format.words()].contains(&0) {
+            let page = [block[0] / PAGE_BLOCKS, block[1] / PAGE_BLOCKS, slice];
+            if !Self::is_worth_filling(&Self::row_of_states(storage, level, page)[page[0] as usize]) {
+                // SAFETY: as above.
+                return unsafe { self.decode_alone(level, block, [x % across, y % down]) };
+            }
             let filling = self.lock.read();
             // SAFETY: as above. Other blocks of the page may be changing, but their writer drops it afterwards.
-            unsafe { self.fill(storage, level, [block[0] / PAGE_BLOCKS, block[1] / PAGE_BLOCKS, slice]) };
+            unsafe { self.fill(storage, level, page) };
             words = self.stored(storage, level, [x, y, slice]);
             drop(filling);
             self.budget.enforce();
         }
         let key = Self::key(level.texels.format);
         [words[0] ^ key[0], words[1] ^ key[1]]
+    }
+
+    /// Counts a miss of the page with this state, unless it has had enough.
+    fn is_worth_filling(state: &AtomicU8) -> bool {
+        let counted =
+            |state: u8| (state != FILLED && state / ONE_MISS < MISSES_BEFORE_FILLING).then(|| state + ONE_MISS);
+        state.fetch_update(Relaxed, Relaxed, counted).is_err()
     }
 
     /// The aligned pairs of words that hold `count` texels of a row from `x` on.
@@ -269,7 +286,7 @@ impl Decoded {
         let [across, down] = self.format.block();
         let together = SYSTEM_PAGE_BYTES.div_ceil(PAGE_BLOCKS * across * level.texels.format.bytes());
         let neighbours = states.iter().skip((page[0] / together * together) as usize).take(together as usize);
-        if neighbours.into_iter().all(|state| state.load(Relaxed) == UNTOUCHED) {
+        if neighbours.into_iter().all(|state| state.load(Relaxed) % ONE_MISS == UNTOUCHED) {
             let rows = Self::blocks_of(level, page)[1].len() as u64 * u64::from(down);
             let bytes = rows * u64::from(level.texels.row_pitch.min(SYSTEM_PAGE_BYTES));
             self.budget.charge(bytes);
@@ -288,9 +305,15 @@ impl Decoded {
         for slice in offset[2]..offset[2] + extent[2] {
             for y in pages(1) {
                 let states = Self::row_of_states(storage, level, [0, y, slice]);
-                for x in pages(0).filter(|&x| states[x as usize].load(Relaxed) == FILLED) {
-                    self.erase(storage, level, [x, y, slice]);
-                    states[x as usize].store(DROPPED, Relaxed);
+                for x in pages(0) {
+                    match states[x as usize].load(Relaxed) {
+                        UNTOUCHED => {}
+                        FILLED => {
+                            self.erase(storage, level, [x, y, slice]);
+                            states[x as usize].store(DROPPED, Relaxed);
+                        }
+                        counting => states[x as usize].store(counting % ONE_MISS, Relaxed),
+                    }
                 }
             }
         }
