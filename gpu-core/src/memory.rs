@@ -16,9 +16,8 @@ pub const OVERREAD_BYTES: usize = 64;
 /// The alignment of every allocation: one cache line.
 pub const ALIGNMENT: usize = 64;
 /// From this size on memory comes straight from the system: untouched pages cost nothing, and freeing returns them.
+/// Huge pages are not asked for: they made no frame faster, and a first frame up to twice as slow.
 const MAPPING_THRESHOLD: usize = 64 << 10;
-/// A smaller allocation may not hold one whole huge page.
-const HUGE_PAGE_THRESHOLD: usize = 4 << 20;
 /// The address space that an application's resources leave for the device's stacks, bins, code and bookkeeping.
 const HEADROOM_BYTES: usize = 64 << 20;
 /// The headroom is looked for once in so many bytes of resources, so that small ones stay free of system calls.
@@ -102,18 +101,6 @@ impl Allocation {
             UNCHECKED_BYTES.store(0, Relaxed);
         }
         Ok(self)
-    }
-
-    /// Says that the host is about to write it. One thread that fills small pages spends most of its time on their
-    /// faults, so a large allocation then gets huge ones. They make no frame faster, and are not asked for otherwise.
-    pub fn expect_host_writes(&self) {
-        #[cfg(target_os = "linux")]
-        if let Storage::Mapping(pages) = &self.storage
-            && pages.len() >= HUGE_PAGE_THRESHOLD
-        {
-            // A kernel that refuses has no huge pages.
-            let _ = pages.advise(memmap2::Advice::HugePage);
-        }
     }
 
     /// Gives the pages of a large allocation back to the system, and says whether it did. They stay addressable, and

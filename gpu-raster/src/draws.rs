@@ -29,9 +29,11 @@ use std::sync::atomic::AtomicU64;
 /// Past either of these the waiting draws are drawn.
 pub const MAX_DRAWS: usize = 1 << 16;
 const MAX_TABLE_BYTES: usize = 8 << 20;
-/// So are this many once their primitives about fill a round. The rest are then listed while those are painted.
+/// So are this many once their primitives are worth a round. The rest are then listed while those are painted.
 const MANY_DRAWS: usize = 4096;
-const WEIGHT_OF_A_ROUND: u64 = 3 << 17;
+/// The other threads wait for the first list of a pass, so it is kept short.
+const FIRST_LIST_WEIGHT: u64 = 1 << 17;
+const LATER_LIST_WEIGHT: u64 = 5 << 17;
 /// The highest numbers of fragment sides are left for what the bins hold besides primitives.
 pub const RESERVED_SIDES: usize = 2;
 /// Instances share their batches if there are at least this many, of at most this many elements each.
@@ -203,6 +205,8 @@ pub struct DrawList {
     pub(crate) clears: Vec<(u32, Clear)>,
     /// Those of the draws to come.
     pub observers: Observers,
+    /// Whether earlier draws of its pass have been started.
+    pub is_later: bool,
     /// Whether the last record is that of the last draw, and the next may start from it.
     can_repeat: bool,
     arena: Arena,
@@ -219,8 +223,9 @@ impl DrawList {
     #[inline]
     pub fn is_full(&self) -> bool {
         let count = self.records.len();
+        let enough_weight = if self.is_later { LATER_LIST_WEIGHT } else { FIRST_LIST_WEIGHT };
         count.max(self.fragment_sides.len() + MAX_VIEWPORTS + RESERVED_SIDES).max(self.clears.len()) > MAX_DRAWS
-            || (count >= MANY_DRAWS && self.weight >= WEIGHT_OF_A_ROUND)
+            || (count >= MANY_DRAWS && self.weight >= enough_weight)
             || (count.is_multiple_of(16) && self.arena.used_bytes() >= MAX_TABLE_BYTES)
     }
 

@@ -57,7 +57,8 @@ impl Queue {
             return Ok(());
         }
         let mut inbox = self.inbox.lock();
-        if inbox.thread.is_none() {
+        let is_first = inbox.thread.is_none();
+        if is_first {
             let queue = self.clone();
             let name = if self.family == QueueFamily::Graphics { "tilepipe-queue" } else { "tilepipe-queue2" };
             inbox.thread = Some(threads::spawn(name, STACK_BYTES, move || queue.serve())?);
@@ -67,6 +68,9 @@ impl Queue {
         state.unfinished[self.family as usize] += 1;
         drop((inbox, state));
         self.submitted.notify_one();
+        if is_first {
+            self.monitor.engine.config.backend.prepare();
+        }
         Ok(())
     }
 

@@ -25,6 +25,8 @@ const SMALL_DISPATCH_NANOS: u64 = 60_000;
 const INSTRUCTIONS_IN_A_NANO: u64 = 3;
 /// One claim takes workgroups of about this many instructions, so that threads seldom meet at the counter.
 const CLAIM: u64 = 20_000;
+/// One that ends by handing in its sums takes more.
+const TALLYING_CLAIM: u64 = 100_000;
 /// Where loops make the work uneven, each thread gets at least this many claims, so that all finish together.
 const CLAIMS_FOR_A_THREAD: u64 = 64;
 
@@ -99,10 +101,11 @@ fn add_saturating(total: &AtomicU64, more: u64) -> u64 {
     sum
 }
 
-fn calls_per_claim(pipeline: &ComputePipeline, total: u64, threads: u64) -> u64 {
+fn calls_per_claim(pipeline: &ComputePipeline, routine: &ComputeRoutine, total: u64, threads: u64) -> u64 {
     let shader = &pipeline.shader;
+    let claim = if routine.has_tally() { TALLYING_CLAIM } else { CLAIM };
     // A claim starts by clearing all workgroup memory.
-    let calls = (CLAIM + u64::from(shader.interface().workgroup_bytes)) / pipeline.workgroup_cost;
+    let calls = (claim + u64::from(shader.interface().workgroup_bytes)) / pipeline.workgroup_cost;
     match (shader.has_loops(), shader.never_waits()) {
         (false, _) => calls.max(1),
         (true, true) => calls.min(total / (threads * CLAIMS_FOR_A_THREAD)).max(1),
@@ -140,7 +143,7 @@ impl Workgroups {
             Table::with_classes(&engine.context, Some(&pipeline.shader), bindings, &arena, &mut Cursor::default())?;
         let routine = pipeline.routine(&engine.context, classes, count.into_iter().map(u64::from).product())?;
         let calls = routine.calls(count);
-        let calls_per_claim = calls_per_claim(pipeline, calls, engine.config.threads as u64);
+        let calls_per_claim = calls_per_claim(pipeline, &routine, calls, engine.config.threads as u64);
         Ok(Self { pipeline: pipeline.into(), routine, table, arena, base, count, calls, calls_per_claim })
     }
 

@@ -85,6 +85,7 @@ impl Passes {
     pub fn begin(&mut self, engine: &Engine, pass: &Pass) -> Result<()> {
         self.draws.reset();
         self.draws.observers = Observers::default();
+        self.draws.is_later = false;
         self.capture = Capture::default();
         self.targets = Some(Arc::new(Targets::new(&engine.context, pass)?));
         Ok(())
@@ -169,6 +170,7 @@ impl Passes {
         }
         let mut next = self.spares.lists.pop().unwrap_or_default();
         next.observers = self.draws.observers;
+        next.is_later = true;
         let draws = Arc::new(std::mem::replace(&mut self.draws, next));
         let vk::Extent2D { width, height } = targets.render_area().extent;
         let _span = trace::named("pass", || format!("pass of {width}x{height}, {} draws", draws.len()).into());

@@ -156,3 +156,26 @@ fn a_hot_compute_shader_gives_the_bits_of_a_cold_one() {
     assert!(cold.iter().any(|&word| word != 0));
     assert_same(&hot, &cold, "hot");
 }
+
+/// Additions past the end are dropped. Only the smaller buffers are summed by each thread on its own.
+#[test]
+fn a_hot_shader_that_only_adds_loses_no_addition() {
+    const COUNT: &str = "
+        @group(0) @binding(0) var<storage, read_write> counts: array<atomic<u32>>;
+        @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+            atomicAdd(&counts[0], 1u);
+            if id.x % 3 != 0 { atomicAdd(&counts[id.x * 7 % 2500], id.x); }
+        }";
+    const GROUPS: u32 = 700;
+    for words in [1, 258, 2048, 2049, 3000] {
+        let mut expected = vec![5u32; words];
+        expected[0] += 64 * GROUPS;
+        for id in (0..64 * GROUPS).filter(|id| id % 3 != 0) {
+            expected.get_mut(id as usize * 7 % 2500).into_iter().for_each(|count| *count += id);
+        }
+        let counts = buffer(&vec![5u32; words]);
+        let mut gpu = Gpu::with(|config| (config.warm_up_lists, config.threads) = (0, 3));
+        gpu.dispatch(COUNT, &Resources::of(&[storage(counts)]), GROUPS);
+        assert_same(&read::<u32>(counts), &expected, words);
+    }
+}

@@ -36,6 +36,14 @@ impl Backend {
         }
         Self::Interpreter
     }
+
+    /// Does the part of the process's first compile that needs no shader, so that a thread which waits can take it on.
+    pub fn prepare(self) {
+        #[cfg(all(target_arch = "x86_64", unix))]
+        if self == Self::Jit {
+            Host::prepare();
+        }
+    }
 }
 
 /// How routines are compiled.

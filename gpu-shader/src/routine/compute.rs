@@ -5,6 +5,7 @@
 
 use super::link::Linker;
 use super::resources::TextureClasses;
+use super::tally::{Sums, Tally};
 use super::workgroup::{Workgroup, answer, each_subgroup, real_lanes};
 use crate::ir::{Builder, Builtin, Function, Inst, LANES, Lanes, Memory, Op, ROW_BYTES, StageOp, TRUE, Value, Var};
 use crate::ir::{ImageKind, ImageOp};
@@ -42,6 +43,8 @@ struct Call {
     remaining: u32,
     /// In each lane of a batch, a bit for each page that it has written.
     written_pages: [Lanes; 2],
+    /// It is null without a tally.
+    sums: *mut Sums,
 }
 
 /// A compiled compute shader.
@@ -52,6 +55,7 @@ pub struct ComputeRoutine {
     memory_bytes: usize,
     /// The size of a page is two to this power. It is none if the memory is cleared whole.
     page_shift: Option<u32>,
+    tally: Option<Tally>,
 }
 
 /// How many workgroups fit into a batch with nothing to show for it but speed.
@@ -118,6 +122,7 @@ impl ComputeRoutine {
         let lanes_each = LANES as u32 / workgroups_per_call;
         let page_shift = page_shift(shader);
         let width = subgroups_per_batch(shader, classes.is_hot);
+        let tally = Tally::of(shader).filter(|_| classes.is_hot);
         let subgroups_per_call = each_subgroup(b, shader, shader.subgroups() / width, |batch| {
             let within = if width == 1 { b.word(0) } else { b.umin(b.emit(Op::Batch, &[]), 1) };
             let subgroup = b.iadd(b.imul(batch, width), within);
@@ -141,19 +146,29 @@ impl ComputeRoutine {
                 }
             };
             let linker = Linker { b, shader, table: b.emit(Op::Table, &[]), classes };
-            b.when(is_real, || _ = linker.inline_watching(|op, args, _| provide(op, args), note_page));
+            let sums = tally.map(|_| b.pointer_field(call, offset_of!(Call, sums)));
+            let watch = |inst: &Inst, args: &[Value]| {
+                note_page(inst, args);
+                sums.is_some_and(|sums| Tally::link(b, inst, args, sums))
+            };
+            b.when(is_real, || _ = linker.inline_watching(|op, args, _| provide(op, args), watch));
             if page_shift.is_some() {
                 report_pages(b, call, within, written);
             }
         });
         let routine = Routine::new(&b.function(), &format!("compute shader {}", shader.0.name), options)?;
         let memory_bytes = shader.interface().workgroup_bytes as usize;
-        Ok(Self { routine, subgroups_per_call, workgroups_per_call, memory_bytes, page_shift })
+        Ok(Self { routine, subgroups_per_call, workgroups_per_call, memory_bytes, page_shift, tally })
     }
 
     /// Whether `shader` gets another routine for [hot](TextureClasses::with_heat) classes.
     pub fn gains_from_heat(shader: &Shader) -> bool {
-        subgroups_per_batch(shader, true) > subgroups_per_batch(shader, false)
+        subgroups_per_batch(shader, true) > subgroups_per_batch(shader, false) || Tally::of(shader).is_some()
+    }
+
+    /// Whether each [`Self::run`] ends with work that does not depend on its calls.
+    pub fn has_tally(&self) -> bool {
+        self.tally.is_some()
     }
 
     /// What runs it.
@@ -182,10 +197,12 @@ impl ComputeRoutine {
         let Dispatch { table, base, count } = *dispatch;
         let mut place = self.place_of(calls.start, count);
         let mut written_pages = u32::MAX;
+        let mut own_sums: Option<Sums> = self.tally.map(|_| [0; _]);
+        let sums = own_sums.as_mut().map_or(std::ptr::null_mut(), std::ptr::from_mut);
         for _ in calls {
             let id = [0, 1, 2].map(|axis| base[axis].wrapping_add(place[axis]));
             let workgroup = Workgroup { table, memory, id, count };
-            let mut call = Call { workgroup, remaining: count[0] - place[0], written_pages: Default::default() };
+            let mut call = Call { workgroup, remaining: count[0] - place[0], written_pages: Default::default(), sums };
             scratch.pulse.beat.store(true, Ordering::Relaxed);
             // SAFETY: the table is the shader's, its resources are live, and its textures have the classes that this
             // was compiled for.
@@ -199,6 +216,10 @@ impl ComputeRoutine {
                 [_, y, z] if y + 1 < count[1] => [0, y + 1, z],
                 [_, _, z] => [0, 0, z.wrapping_add(1)],
             };
+        }
+        if let (Some(tally), Some(sums)) = (self.tally, &own_sums) {
+            // SAFETY: the table is the shader's, and its resources are live.
+            unsafe { tally.hand_in(sums, table) };
         }
     }
 

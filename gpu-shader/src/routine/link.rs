@@ -29,14 +29,15 @@ impl Linker<'_> {
 
     /// As [`Self::inline`], but `provide` also sees the outputs that were written last.
     pub fn inline_emitting(&self, provide: impl Fn(StageOp, &[Value], &Outputs) -> Value) -> Outputs {
-        self.inline_watching(provide, |_, _| {})
+        self.inline_watching(provide, |_, _| false)
     }
 
-    /// As [`Self::inline_emitting`]. `watch` sees each instruction that is copied as it is, with its new arguments.
+    /// As [`Self::inline_emitting`]. `watch` sees each instruction that asks for nothing, with its new arguments. It
+    /// says whether it has emitted something in its place, which only one whose result is not used allows.
     pub fn inline_watching(
         &self,
         provide: impl Fn(StageOp, &[Value], &Outputs) -> Value,
-        watch: impl Fn(&Inst, &[Value]),
+        watch: impl Fn(&Inst, &[Value]) -> bool,
     ) -> Outputs {
         let b = self.b;
         let function = &self.shader.0.function;
@@ -47,8 +48,9 @@ impl Linker<'_> {
         for (at, inst) in function.iter() {
             let args = copier.args(inst);
             let Op::Stage(op) = inst.op else {
-                watch(inst, &args);
-                copier.copy(at, inst);
+                if !watch(inst, &args) {
+                    copier.copy(at, inst);
+                }
                 continue;
             };
             let value = match op {

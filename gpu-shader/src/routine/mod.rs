@@ -17,6 +17,7 @@ pub mod project;
 pub mod rays;
 pub mod record;
 pub mod resources;
+mod tally;
 pub mod tessellation;
 pub mod tile;
 pub mod transfer;

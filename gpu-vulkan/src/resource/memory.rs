@@ -56,7 +56,6 @@ pub fn map_memory(
     _: vk::MemoryMapFlags,
     out: Out<*mut c_void>,
 ) -> Result {
-    memory.bytes.expect_host_writes();
     let range = memory.span().range(offset, if size == vk::WHOLE_SIZE { 0 } else { size });
     out.set(range.map_err(|error| Error::new(vk::Result::ERROR_MEMORY_MAP_FAILED, error))?.start().cast());
     Ok(())

@@ -47,6 +47,9 @@ pub trait Target {
     /// Whether this CPU can run the code.
     fn is_supported() -> bool;
 
+    /// Makes the tables that the first [`Self::encode`] would have to.
+    fn prepare();
+
     /// Chooses instructions for a function that has been through all passes.
     fn select(function: &Function, links: &Links) -> (Selection, Self::Code);
 

@@ -39,6 +39,10 @@ impl Target for Avx2 {
         Bank { registers: 0xffff, bytes: REGISTER_LANES as u32 * WORD_BYTES },
     ];
 
+    fn prepare() {
+        drop(iced_x86::Encoder::new(u64::BITS));
+    }
+
     fn is_supported() -> bool {
         is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("fma")
