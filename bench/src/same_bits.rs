@@ -26,11 +26,12 @@ pub struct HashArgs {
 }
 
 /// A name, the values of `VARIABLES`, and whether floats are unusual. The slow one is last.
-const SETTINGS: [(&str, [&str; 3], bool); 6] = [
+const SETTINGS: [(&str, [&str; 3], bool); 7] = [
     ("1 thread", ["1", "", ""], false),
     ("2 threads", ["2", "", ""], false),
     ("7 threads", ["7", "", ""], false),
     ("plain", ["", "", "plain"], false),
+    ("AVX2", ["", "", "avx2"], false),
     ("float mode", ["", "", ""], true),
     ("interpreter", ["", "interpreter", ""], false),
 ];

@@ -29,8 +29,8 @@ impl RngCore for Choices<'_> {
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let (function, buffers) = programs::generate(Choices(input.iter()), programs::Freedom::Any);
-    let (shader, [_, interpreted, _, compiled]) = (programs::shader(&function), common::every_way());
-    let run = |options| common::run_with(&options, &shader, &buffers, &[], 1);
-    assert_eq!(run(compiled), run(interpreted), "{function}");
+    for freedom in [programs::Freedom::Any, programs::Freedom::Interleaved] {
+        let (function, buffers) = programs::generate(Choices(input.iter()), freedom);
+        common::assert_jit_agrees(&programs::shader(&function), &buffers, &[], &function);
+    }
 });

@@ -17,7 +17,7 @@ const BUFFERS: u32 = 8;
 const MAX_COMPILED: usize = 5000;
 
 fn compile(function: &ir::Function, interface: Interface) {
-    let [_, interpreted, _, compiled] = common::every_way();
+    let [.., compiled] = common::every_way();
     let is_bound =
         interface.bindings.iter().all(|used| used.count > 0 && used.binding.saturating_add(used.count) <= BUFFERS);
     // The other stages need a pipeline, but their code also compiles as that of a workgroup.
@@ -29,8 +29,7 @@ fn compile(function: &ir::Function, interface: Interface) {
     }
     let buffers: Vec<_> =
         (0..BUFFERS).map(|buffer| (0..61u32).map(|i| i.wrapping_pow(buffer + i % 9)).collect()).collect();
-    let run = |options| common::run_with(&options, &shader, &buffers, &[3, 1, 4, 1, 5], 1);
-    assert_eq!(run(compiled), run(interpreted), "{function}");
+    common::assert_jit_agrees(&shader, &buffers, &[3, 1, 4, 1, 5], function);
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

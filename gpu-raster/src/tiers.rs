@@ -16,8 +16,6 @@ use std::sync::{Arc, OnceLock};
 /// A triangle counts as large if its quads in a tile times the cost of the shader reach this, or if it has this many.
 const LARGE_TRIANGLE_COST: usize = 1000;
 const MAX_LARGE_QUADS: usize = 16;
-/// Compiling a longer shader twice over would stall a frame.
-const MAX_INTERLEAVED_COST: usize = 4000;
 
 /// A routine of its own for a choice of textures takes this many times the lists of an interleaved one.
 const LISTS_FOR_OWN_CLASSES: usize = 16;
@@ -62,7 +60,7 @@ impl Tiers {
         classes: &TextureClasses,
     ) -> Result<Self> {
         let admitted = heat.admit_one(classes.clone(), 0);
-        let is_short = shader.cost() <= MAX_INTERLEAVED_COST;
+        let is_short = shader.cost() <= context.options.max_interleaved_cost();
         let may_interleave = context.fast_paths() && shader.can_interleave() && is_short;
         Ok(Self {
             label: label.clone(),

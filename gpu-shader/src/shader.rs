@@ -81,25 +81,6 @@ fn written_bindings(function: &Function) -> Option<Vec<u16>> {
     Some(written)
 }
 
-/// Whether something is used that a loop has read from memory which may change.
-fn polls(function: &Function) -> bool {
-    let partners = function.partners();
-    let mut is_polled = vec![false; function.insts.len()];
-    let mut end_of_loops = 0;
-    for (at, inst) in function.iter() {
-        if inst.op.is_loop() {
-            end_of_loops = end_of_loops.max(partners[at.index()] as usize);
-        }
-        let reads = matches!(inst.op, Op::Load { .. } | Op::Atomic(_) | Op::Stage(StageOp::Image(_)));
-        let is_in_loop = at.index() < end_of_loops;
-        is_polled[at.index()] = is_in_loop && reads && !inst.op.is_pure();
-        if (is_in_loop && matches!(inst.op, Op::Host(_))) || inst.args.iter().any(|arg| is_polled[arg.index()]) {
-            return true;
-        }
-    }
-    false
-}
-
 /// One entry point, read, checked and specialized. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Shader(pub(crate) Arc<Data>);
@@ -233,7 +214,7 @@ impl Shader {
         let is_walk = |inst: &Inst| {
             matches!(inst.op, Op::Host(_)) && function[inst.args[1]].op == Op::Stage(StageOp::Environment)
         };
-        let polls = stage.is_of_rays() || polls(&function);
+        let polls = stage.is_of_rays() || passes::polls(&function);
         let has_loops = stage.is_of_rays() || function.insts.iter().any(|inst| inst.op.is_loop() || is_walk(inst));
         Self(Arc::new(Data {
             has_loops,

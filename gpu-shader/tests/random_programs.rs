@@ -124,9 +124,11 @@ fn lanes_in_lockstep_get_what_each_would_alone() {
 #[test]
 fn the_jit_and_the_interpreter_give_the_same_bits() {
     for seed in seeds() {
-        let (function, buffers) = generate(SmallRng::seed_from_u64(seed), Freedom::Any);
-        let [_, interpreted, _, compiled] = common::every_way();
-        let run = |options| common::run_with(&options, &shader(&function), &buffers, &[], 1);
-        assert_eq!(run(compiled), run(interpreted), "seed {seed}\n{function}");
+        for freedom in [Freedom::Any, Freedom::Interleaved] {
+            let (function, buffers) = generate(SmallRng::seed_from_u64(seed), freedom);
+            let shader = shader(&function);
+            assert!(freedom == Freedom::Any || shader.can_interleave());
+            common::assert_jit_agrees(&shader, &buffers, &[], format_args!("seed {seed}\n{function}"));
+        }
     }
 }

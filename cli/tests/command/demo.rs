@@ -31,7 +31,7 @@ fn every_demo_keeps_its_hash_in_every_setting() {
         ("meadow", 487364241),
         ("paths", 406870110),
     ];
-    for (threads, backend, debug) in [("1", "", ""), ("2", "", "plain"), ("7", "", ""), ("2", "interpreter", "")] {
+    for (threads, backend, debug) in [("1", "", ""), ("2", "", "plain"), ("7", "", "avx2"), ("2", "interpreter", "")] {
         let hash = |name| {
             let folder = Folder::new();
             let mut command = folder.tilepipe(&["demo", name, "--out", "a.png", "--size", "136x76", "--frames", "1"]);

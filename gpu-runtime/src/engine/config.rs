@@ -18,6 +18,8 @@ pub struct Config {
     pub backend: Backend,
     /// Whether to take the fast paths, or their plain twins.
     pub fast_paths: bool,
+    /// Whether to keep to AVX2 on a CPU that has AVX-512.
+    pub keeps_to_avx2: bool,
     /// Once the binned triangles and their vertices take this many bytes, they are drawn and the pass goes on. Very large
     /// attachments raise it.
     pub bin_cap_bytes: usize,
@@ -50,6 +52,7 @@ impl Default for Config {
             threads,
             backend: Backend::best(),
             fast_paths: true,
+            keeps_to_avx2: false,
             bin_cap_bytes: (2 * threads).max(24) << 20,
             warm_up_lists: 64,
             timeout: None,
@@ -112,12 +115,13 @@ impl Config {
                 "all" | "1" => (config.print_ir, config.print_code, config.print_counters) = (true, true, true),
                 "perf" => config.perf_map = true,
                 "plain" => config.fast_paths = false,
+                "avx2" => config.keeps_to_avx2 = true,
                 "" | "0" => {}
                 other => {
                     return Err(bad(
                         "TILEPIPE_DEBUG",
                         other,
-                        "a list of ir, passes, code, counters, all, perf and plain",
+                        "a list of ir, passes, code, counters, all, perf, plain and avx2",
                     ));
                 }
             }

@@ -28,8 +28,8 @@ impl Engine {
     /// An engine whose shaders reach the resources of `directory`. It starts no thread.
     pub fn new(mut config: Config, directory: Arc<Directory>) -> Arc<Self> {
         config.threads = config.threads.max(1);
-        let Config { backend, fast_paths: optimize, print_ir, print_code, perf_map, .. } = config;
-        let style = Style { optimize, print_ir, print_code, perf_map };
+        let Config { backend, fast_paths: optimize, keeps_to_avx2, print_ir, print_code, perf_map, .. } = config;
+        let style = Style { optimize, keeps_to_avx2, print_ir, print_code, perf_map };
         let options = Options { backend, style, pipeline: None, library: Arc::default() };
         let environment = Environment::new(directory);
         let watchdog = Watchdog::new(config.timeout, environment.stop.clone());

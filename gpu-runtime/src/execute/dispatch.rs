@@ -14,9 +14,9 @@ use gpu_shader::reader::limits::MAX_WORKGROUP_FOOTPRINT;
 use gpu_shader::routine::compute::{ComputeRoutine, Dispatch};
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::{Options, Shader, Stage};
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 /// A dispatch that is expected to take fewer nanoseconds than this starts on one thread.
@@ -46,7 +46,7 @@ pub struct ComputePipeline {
     call_nanos: AtomicU64,
     heat: Heat<1>,
     /// About how many instructions it has run. It is none if that would not change its routine.
-    work: Option<AtomicU64>,
+    work: OnceLock<Option<AtomicU64>>,
     routines: Cache<TextureClasses, ComputeRoutine>,
 }
 
@@ -61,9 +61,8 @@ impl ComputePipeline {
         shader.check_stage(Stage::Compute)?;
         let workgroup_cost = u64::from(shader.subgroups().max(1)) * (shader.cost() as u64 + 1);
         let contention = (shader.has_shared_atomics() && !shader.has_loops()).then(Contention::default);
-        let work = ComputeRoutine::gains_from_heat(&shader).then(AtomicU64::default);
         Ok(Self {
-            work,
+            work: OnceLock::new(),
             label,
             shader,
             workgroup_cost,
@@ -85,7 +84,13 @@ impl ComputePipeline {
         const TRIPS: u64 = 16;
         let work = workgroups.saturating_mul(self.workgroup_cost * if self.shader.has_loops() { TRIPS } else { 1 });
         let classes = self.heat.admit_one(classes, work);
-        let done = self.work.as_ref().filter(|_| context.fast_paths()).map(|done| add_saturating(done, work));
+        let counter = || ComputeRoutine::gains_from_heat(&self.shader, &context.options).then(AtomicU64::default);
+        let done = self
+            .work
+            .get_or_init(counter)
+            .as_ref()
+            .filter(|_| context.fast_paths())
+            .map(|done| add_saturating(done, work));
         let hot_work = (self.shader.cost() as u64 * HOT_BATCHES).saturating_mul(context.warm_up_lists as u64);
         self.routines.get(classes.with_heat(done.is_some_and(|done| done >= hot_work)), |classes| {
             let compile = |options: &Options| ComputeRoutine::new(&self.shader, classes, options);

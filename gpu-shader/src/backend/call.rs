@@ -13,6 +13,11 @@ impl Row {
     pub const ZEROS: Self = Self([0; LANES]);
 }
 
+/// Frames start at a cache line, so that no slot lies across two.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct TwoRows([Row; 2]);
+
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub argument: *const u8,
@@ -40,7 +45,7 @@ impl Call<'_> {
 /// Frames, and memory that holds zeros between calls. The system gives pages to that only where it is touched.
 #[derive(Default)]
 pub struct Workspace {
-    rows: Vec<Row>,
+    rows: Vec<TwoRows>,
     zeroed: Option<Allocation>,
 }
 
@@ -48,19 +53,19 @@ impl Workspace {
     /// At least this many rows and zeroed bytes, both padded as a span is. They move only if they grow.
     #[inline]
     pub fn reserve(&mut self, rows: usize, zeroed_bytes: usize) -> Option<(&mut [Row], *mut u8)> {
-        let padded = rows + OVERREAD_BYTES.div_ceil(size_of::<Row>());
+        let padded = (rows * size_of::<Row>() + OVERREAD_BYTES).div_ceil(size_of::<TwoRows>());
         if self.rows.len() < padded {
             self.rows.try_reserve(padded - self.rows.len()).ok()?;
-            self.rows.resize(padded, Row::ZEROS);
+            self.rows.resize(padded, TwoRows([Row::ZEROS; 2]));
         }
         if zeroed_bytes == 0 {
-            return Some((&mut self.rows, std::ptr::null_mut()));
+            return Some((bytemuck::cast_slice_mut(&mut self.rows), std::ptr::null_mut()));
         }
         if self.zeroed.as_ref().is_none_or(|zeroed| zeroed.span().len() < zeroed_bytes) {
             self.zeroed = None;
             self.zeroed = Allocation::new(zeroed_bytes as u64).ok();
         }
-        Some((&mut self.rows, self.zeroed.as_ref()?.span().start()))
+        Some((bytemuck::cast_slice_mut(&mut self.rows), self.zeroed.as_ref()?.span().start()))
     }
 
     /// A call that did not reach its end has not put the zeros back.

@@ -3,7 +3,7 @@
 use super::interpreter;
 use super::style::Style;
 #[cfg(all(target_arch = "x86_64", unix))]
-use super::{native, x86::Avx2 as Host};
+use super::{native, x86::X86 as Host};
 use crate::ir::{Family, Function};
 use crate::passes::{self, Phase};
 use parking_lot::Mutex;

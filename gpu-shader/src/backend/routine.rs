@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 /// The target of this CPU.
 #[cfg(all(target_arch = "x86_64", unix))]
-pub(super) type Host = x86::Avx2;
+pub(super) type Host = x86::X86;
 
 /// What runs shaders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,6 +63,20 @@ impl Options {
     /// Optimising and silent, with a library of its own.
     pub fn new(backend: Backend) -> Self {
         Self { backend, style: Style { optimize: true, ..Style::default() }, pipeline: None, library: Arc::default() }
+    }
+
+    /// Whether two interleaved subgroups share their instructions, and so cost little more than one.
+    pub fn has_wide_registers(&self) -> bool {
+        #[cfg(all(target_arch = "x86_64", unix))]
+        if self.backend == Backend::Jit {
+            return Host::has_wide_registers(self.style);
+        }
+        false
+    }
+
+    /// The cost of the longest shader that gains from being interleaved. Without wide registers, a longer one spills too much.
+    pub fn max_interleaved_cost(&self) -> usize {
+        if self.has_wide_registers() { 16_000 } else { 4000 }
     }
 }
 

@@ -7,6 +7,8 @@ use crate::ir::Function;
 pub struct Style {
     /// Whether to take the fast paths. Results do not depend on it.
     pub optimize: bool,
+    /// Whether to keep to AVX2 on a CPU that has AVX-512. Results do not depend on it.
+    pub keeps_to_avx2: bool,
     /// Prints each routine's IR on stderr.
     pub print_ir: bool,
     /// Prints each routine's machine code on stderr.

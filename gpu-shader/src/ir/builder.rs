@@ -4,7 +4,7 @@
 //! all ones or zero, and a word that is given for a mask holds where it is negative: the builder adds the conversion.
 
 use super::{ALL_LANES, Facts, Family, Function, HostFunction, Inst, LANES, Lanes, Local, Op, QUAD_LANES, ROW_BYTES};
-use super::{Storage, TRUE, Type, Unary, Value, Var};
+use super::{Origin, Storage, TRUE, Type, Unary, Value, Var};
 use gpu_core::memory::OVERREAD_BYTES;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -60,6 +60,8 @@ struct State {
     visible_values: Vec<Value>,
     /// Each open construct, and how many values were visible before it.
     open: Vec<(Value, usize)>,
+    /// That of the instructions to come.
+    origin: Option<Origin>,
 }
 
 impl State {
@@ -71,7 +73,7 @@ impl State {
         if !inst.op.is_constant() {
             self.visible_values.push(value);
         }
-        self.function.insts.push(inst);
+        self.function.insts.push(Inst { origin: self.origin, ..inst });
         value
     }
 
@@ -160,7 +162,7 @@ impl Builder {
                 _ => {}
             }
         }
-        Inst { op, ty, args }
+        Inst { op, ty, args, origin: None }
     }
 
     /// `x` if it is a mask, and otherwise the mask of the lanes where it is negative.
@@ -173,6 +175,11 @@ impl Builder {
         let state = &mut *self.0.borrow_mut();
         let (scope, _) = state.open.pop().expect("a scope is open");
         state.function.insts[scope.index()].op = Op::Nop;
+    }
+
+    /// Says what the instructions to come stem from.
+    pub(crate) fn set_origin(&self, origin: Option<Origin>) {
+        self.0.borrow_mut().origin = origin;
     }
 
     /// Changes what the instructions can refer to.
@@ -361,7 +368,10 @@ impl Builder {
         let state = &mut *self.0.borrow_mut();
         if op.is_pure() {
             let next = Value(state.function.insts.len() as u32);
-            let is_same = |known: Value| state.visible[known.index()] && state.function[known] == inst;
+            let is_same = |known: Value| {
+                let other = &state.function[known];
+                state.visible[known.index()] && (other.op, other.ty, &other.args) == (op, inst.ty, &inst.args)
+            };
             match state.known.entry(FxBuildHasher.hash_one(&inst)) {
                 Entry::Occupied(known) if is_same(*known.get()) => return *known.get(),
                 entry => _ = entry.insert_entry(next),

@@ -5,6 +5,7 @@ use super::lanes::{LANES, Lanes, WORD_BYTES};
 use super::op::{Op, Value};
 use super::types::Type;
 use smallvec::SmallVec;
+use std::num::NonZeroU32;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -12,6 +13,27 @@ use std::sync::Arc;
 pub const MAX_INSTRUCTIONS: usize = 1 << 20;
 /// The bytes of private memory of one invocation.
 pub const MAX_PRIVATE_BYTES: u32 = 1 << 20;
+
+/// Which instruction of which subgroup an instruction of an interleaved function stems from. It is only a hint, for a
+/// target whose registers hold both subgroups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Origin(NonZeroU32);
+
+impl Origin {
+    pub(crate) fn new(source: Value, is_of_second_subgroup: bool) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(2 * source.0 + u32::from(is_of_second_subgroup)))
+    }
+
+    /// The position of the instruction before it was interleaved.
+    pub fn source(self) -> u32 {
+        (self.0.get() - 1) / 2
+    }
+
+    /// Whether it works for the second subgroup.
+    pub fn is_of_second_subgroup(self) -> bool {
+        self.0.get().is_multiple_of(2)
+    }
+}
 
 /// An operation and its arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -22,12 +44,14 @@ pub struct Inst {
     pub ty: Type,
     /// Earlier values.
     pub args: SmallVec<[Value; 4]>,
+    /// It is none until the function is interleaved.
+    pub origin: Option<Origin>,
 }
 
 impl Inst {
     /// An instruction that takes nothing and gives nothing.
     pub fn bare(op: Op) -> Self {
-        Self { op, ty: Type::Nothing, args: SmallVec::new() }
+        Self { op, ty: Type::Nothing, args: SmallVec::new(), origin: None }
     }
 
     /// The size of what an atomic works on.

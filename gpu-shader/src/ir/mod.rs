@@ -37,7 +37,7 @@ pub use builder::{Builder, Operand};
 pub use double::Double;
 pub(crate) use facts::Facts;
 pub(crate) use function::MAX_RESULTS;
-pub use function::{Family, Function, Inst, MAX_INSTRUCTIONS, MAX_PRIVATE_BYTES, Storage};
+pub use function::{Family, Function, Inst, MAX_INSTRUCTIONS, MAX_PRIVATE_BYTES, Origin, Storage};
 pub use image::{Dim, ImageKind, ImageOp, Lod};
 pub use lanes::{ALL_LANES, LANES, Lanes, QUAD_LANES, ROW_BYTES, TRUE, WORD_BYTES};
 pub(crate) use lanes::{ballot, first_lane, word_offsets};

@@ -64,7 +64,7 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn push(&mut self, op: Op, args: &[Value]) -> Value {
         let ty = self.function.result_type(op, args);
-        self.function.insts.push(Inst { op, ty, args: args.into() });
+        self.function.insts.push(Inst { op, ty, args: args.into(), origin: None });
         Value(self.function.insts.len() as u32 - 1)
     }
 

@@ -114,6 +114,9 @@ impl<'a> Copier<'a> {
 pub(super) fn rewrite(old: &Function, mut each: impl FnMut(&mut Copier, Value, &Inst)) -> Function {
     let b = Builder::replacing(old);
     let mut copier = Copier::in_place(&b, old);
-    old.iter().for_each(|(at, inst)| each(&mut copier, at, inst));
+    for (at, inst) in old.iter() {
+        b.set_origin(inst.origin);
+        each(&mut copier, at, inst);
+    }
     b.finish()
 }

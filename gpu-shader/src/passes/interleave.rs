@@ -5,7 +5,7 @@
 
 use super::copier::Copier;
 use super::uniformity::Uniformity;
-use crate::ir::{Binary, Builder, Family, Function, Inst, Op, Type, Value};
+use crate::ir::{Binary, Builder, Family, Function, Inst, Op, Origin, Type, Value};
 use std::sync::Arc;
 
 /// Takes a predicated function. `Op::Batch` tells the copies apart, or else their parameters do. No other use of a
@@ -38,6 +38,7 @@ pub fn interleave(old: &Function) -> Option<Function> {
             }
             Op::Get(var) | Op::Set(var) if is_shared[var.index()] => copy_once(&mut copies[0], old, at),
             op if op.is_control() || matches!(op, Op::Barrier | Op::Signal(_)) => copy_once(&mut copies[0], old, at),
+            Op::Load { .. } if copies[0].args(inst) == copies[1].args(inst) => copy_once(&mut copies[0], old, at),
             Op::PointerParameter(position) => b.emit(Op::PointerParameter(2 * position), &[]),
             Op::Return => b.emit(Op::Return, &[copies[0].args(inst), copies[1].args(inst)].concat()),
             Op::Call { callee, results, has_effect: false } if has_one_target(old, &uniformity, inst) => {
@@ -50,7 +51,11 @@ pub fn interleave(old: &Function) -> Option<Function> {
                 continue;
             }
             _ => {
-                copies.iter_mut().for_each(|copy| copy.copy(at, inst));
+                for (copy, is_second) in copies.iter_mut().zip([false, true]) {
+                    b.set_origin(Some(Origin::new(at, is_second)));
+                    copy.copy(at, inst);
+                }
+                b.set_origin(None);
                 continue;
             }
         };

@@ -12,11 +12,13 @@
 use super::copier::{Copier, rewrite};
 use super::uniformity::Uniformity;
 use crate::ir::{Address, AtomicOp, Binary, Builder, Function, Inst, LANES, Lanes, Memory, Odds, Op, TRUE, UNCHECKED};
-use crate::ir::{Unary, Value, word_offsets};
+use crate::ir::{Origin, Unary, Value, word_offsets};
 use smallvec::SmallVec;
 
 /// The widest spread of an affine offset's lanes, in bytes.
 const MAX_SPREAD: u32 = 1 << 24;
+
+type Words = SmallVec<[Value; 4]>;
 
 #[derive(Clone, Copy)]
 enum Shape {
@@ -36,6 +38,7 @@ struct Access<'a> {
     /// A uniform limit, and a uniform condition under which all lanes have it.
     common_limit: (Value, Value),
     optimize: bool,
+    origin: Option<Origin>,
 }
 
 /// The uniform part and the spread of an affine value.
@@ -78,13 +81,44 @@ fn common_limit(copier: &Copier, (old, uniformity): (&Function, &Uniformity), li
     (first, b.all(b.ieq(own, first)))
 }
 
+/// The same load for the second subgroup of a batch, if it comes next.
+fn counterpart(function: &Function, load: Value) -> Option<&Inst> {
+    let (inst, next) = (&function[load], function.insts.get(load.index() + 1)?);
+    let is_same = inst.op == next.op && inst.origin?.source() == next.origin?.source();
+    (is_same && !next.args.contains(&load)).then_some(next)
+}
+
+/// Two loads that each have a fast side share one branch, so that what follows can work on both at once.
+fn load_both(accesses: [Access; 2]) -> [Words; 2] {
+    let [Some(first), Some(second)] = accesses.each_ref().map(Access::fast_load) else {
+        return accesses.each_ref().map(Access::load);
+    };
+    let b = accesses[0].b;
+    let fast = || accesses.iter().zip([first.1, second.1]).flat_map(|(access, at)| b.load(at, access.bytes)).collect();
+    let masked = || accesses.iter().flat_map(Access::load_masked).collect::<Vec<_>>();
+    let words = b.branch_with(accesses[0].odds(), b.and(first.0, second.0), fast, masked);
+    let (first, second) = words.split_at(words.len() / 2);
+    [first.into(), second.into()]
+}
+
 /// Takes a predicated function.
 pub fn lower_memory(old: &Function, optimize: bool) -> Option<Function> {
     let uniformity = Uniformity::of(old);
+    let mut loaded = None;
     Some(rewrite(old, |copier, value, inst| {
-        let access = |bytes: u8, memory| Access::new(copier, (old, &uniformity), inst, bytes.into(), memory, optimize);
+        let access_of =
+            |inst, bytes: u8, memory| Access::new(copier, (old, &uniformity), inst, bytes.into(), memory, optimize);
+        let access = |bytes, memory| access_of(inst, bytes, memory);
         let results = match inst.op {
-            Op::Load { bytes, memory } => access(bytes, memory).load(),
+            Op::Load { .. } if loaded.is_some() => loaded.take().unwrap_or_default(),
+            Op::Load { bytes, memory } => match counterpart(old, value) {
+                Some(next) => {
+                    let [first, second] = load_both([inst, next].map(|inst| access_of(inst, bytes, memory)));
+                    loaded = Some(second);
+                    first
+                }
+                None => access(bytes, memory).load(),
+            },
             Op::Store { bytes, memory } => {
                 let args = copier.args(inst);
                 return access(bytes, memory).store(args[3], &args[4..]);
@@ -115,7 +149,15 @@ impl<'a> Access<'a> {
             None => Shape::Varying,
         };
         let at = Address { base: args[0], offset: args[1], limit: args[2], memory };
-        Self { b, at, bytes, shape, common_limit: common_limit(copier, (old, uniformity), inst.args[2]), optimize }
+        Self {
+            b,
+            at,
+            bytes,
+            shape,
+            common_limit: common_limit(copier, (old, uniformity), inst.args[2]),
+            optimize,
+            origin: inst.origin,
+        }
     }
 
     fn is_proved(&self) -> bool {
@@ -176,22 +218,30 @@ impl<'a> Access<'a> {
         (b.trusted(base, offset, at.memory), b.ieq(offset, at.offset))
     }
 
-    fn load(&self) -> SmallVec<[Value; 4]> {
+    /// As [`Self::affine`], for a load that needs a branch.
+    fn fast_load(&self) -> Option<(Value, Address)> {
+        self.b.set_origin(self.origin);
+        if self.is_proved() || matches!(self.shape, Shape::Uniform) { None } else { self.affine() }
+    }
+
+    fn load_masked(&self) -> Words {
+        self.b.set_origin(self.origin);
+        let (safe, fits) = self.in_range();
+        self.b.load(safe, self.bytes).into_iter().map(|word| self.b.and(word, fits)).collect()
+    }
+
+    fn load(&self) -> Words {
         let Self { b, at, bytes, .. } = *self;
-        if self.is_proved() {
-            return b.load(b.trusted(at.base, at.offset, at.memory), bytes);
-        }
-        if let Shape::Uniform = self.shape {
-            let choice = [self.lanes_in_range(), b.offset(at.base, at.offset), b.emit(Op::Zeros, &[])];
-            return b.load(b.trusted(b.emit(Op::SelectPointer, &choice), 0, at.memory), bytes);
-        }
-        let masked = || {
-            let (safe, fits) = self.in_range();
-            b.load(safe, bytes).into_iter().map(|word| b.and(word, fits)).collect()
-        };
-        match self.affine() {
-            Some((holds, affine)) => b.branch_with(self.odds(), holds, || b.load(affine, bytes), masked),
-            None => masked(),
+        match (self.fast_load(), self.shape) {
+            (Some((holds, affine)), _) => {
+                b.branch_with(self.odds(), holds, || b.load(affine, bytes), || self.load_masked())
+            }
+            _ if self.is_proved() => b.load(b.trusted(at.base, at.offset, at.memory), bytes),
+            (None, Shape::Uniform) => {
+                let choice = [self.lanes_in_range(), b.offset(at.base, at.offset), b.emit(Op::Zeros, &[])];
+                b.load(b.trusted(b.emit(Op::SelectPointer, &choice), 0, at.memory), bytes)
+            }
+            (None, _) => self.load_masked(),
         }
     }
 
@@ -230,7 +280,7 @@ impl<'a> Access<'a> {
         }
     }
 
-    fn atomic(&self, inst: &Inst, args: &[Value]) -> SmallVec<[Value; 4]> {
+    fn atomic(&self, inst: &Inst, args: &[Value]) -> Words {
         let b = self.b;
         let mask = b.and(args[3], self.lanes_in_range());
         let atomic = |mask| {

@@ -15,6 +15,7 @@ pub(crate) mod kernel;
 mod lower_locals;
 mod lower_memory;
 mod merge_loads;
+mod polling;
 mod preambles;
 mod predicate;
 mod progress;
@@ -31,6 +32,7 @@ mod uniformity;
 mod unroll;
 
 pub(crate) use copier::Copier;
+pub(crate) use polling::polls;
 pub(crate) use structure::Phis;
 pub(crate) use uniformity::Uniformity;
 pub(crate) use unroll::cost;

@@ -112,6 +112,7 @@ impl<'a> Simplifier<'a> {
         let old = self.old;
         let mut at = 0;
         while let Some(inst) = old.insts.get(at as usize) {
+            self.b.set_origin(inst.origin);
             at = match inst.op {
                 Op::Else => self.other_side(at),
                 Op::End => self.close(at),

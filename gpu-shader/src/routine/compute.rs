@@ -15,9 +15,8 @@ use std::mem::offset_of;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Two subgroups of a longer shader are not interleaved from the start, and those of a far longer one never.
+/// Two subgroups of a longer shader are not interleaved from the start.
 const MAX_SHORT_LOOP_COST: usize = 250;
-const MAX_INTERLEAVED_COST: usize = 3000;
 /// Less workgroup memory is as quick to clear whole.
 const MIN_PAGED_BYTES: u32 = 4096;
 /// Memory is paged if it has more than this many bytes for each instruction that a workgroup runs.
@@ -58,29 +57,26 @@ pub struct ComputeRoutine {
     tally: Option<Tally>,
 }
 
-/// How many workgroups fit into a batch with nothing to show for it but speed.
-fn workgroups_per_call(shader: &Shader) -> u32 {
-    let interface = shader.interface();
+/// Whether several workgroups can run as one batch with nothing to show for it but speed.
+fn can_share_batch(shader: &Shader) -> bool {
     let meets_others = |op| matches!(op, Op::Permute | Op::Ballot | Op::FirstLane | Op::Stage(StageOp::Workgroup));
-    let could_tell = !interface.ignores_lanes || shader.0.function.has(meets_others);
+    let could_tell = !shader.interface().ignores_lanes || shader.0.function.has(meets_others);
     // A lane that waits for another lane of its batch would wait for ever.
-    if could_tell || !shader.never_waits() {
-        return 1;
-    }
-    (LANES as u32 / shader.invocations().next_power_of_two()).max(1)
+    shader.subgroups() == 1 && !could_tell && shader.never_waits()
 }
 
 /// How many subgroups run in step. One leaves the vector units idle in a short loop, each trip of which waits for the
 /// last. Other code gains less and takes longer to compile, so it has to be hot first.
-fn subgroups_per_batch(shader: &Shader, is_hot: bool) -> u32 {
+fn subgroups_per_batch(shader: &Shader, is_hot: bool, options: &Options) -> u32 {
     let has_images = shader.0.function.has(|op| matches!(op, Op::Stage(StageOp::Image(_))));
     let is_short_loop = shader.has_loops() && shader.cost() <= MAX_SHORT_LOOP_COST && !has_images;
     // A clock must not run for two.
     let calls_rust = shader.0.function.has(|op| matches!(op, Op::Host(_)));
-    let is_possible =
-        shader.subgroups().is_multiple_of(2) && !calls_rust && shader.can_interleave() && shader.never_waits();
+    // A dispatch may have too few workgroups for the second subgroup, which must then cost next to nothing.
+    let has_second = shader.subgroups().is_multiple_of(2) || (can_share_batch(shader) && options.has_wide_registers());
+    let is_possible = has_second && !calls_rust && shader.can_interleave() && shader.never_waits();
     // The order of atomics would change with the routine.
-    let is_worth_it = is_hot && shader.cost() <= MAX_INTERLEAVED_COST && !shader.0.function.has(is_atomic);
+    let is_worth_it = is_hot && shader.cost() <= options.max_interleaved_cost() && !shader.0.function.has(is_atomic);
     if is_possible && (is_short_loop || is_worth_it) { 2 } else { 1 }
 }
 
@@ -118,15 +114,18 @@ impl ComputeRoutine {
     pub fn new(shader: &Shader, classes: &TextureClasses, options: &Options) -> Result<Self> {
         let b = &Builder::new();
         let call = b.emit(Op::Argument, &[]);
-        let workgroups_per_call = workgroups_per_call(shader);
-        let lanes_each = LANES as u32 / workgroups_per_call;
+        let width = subgroups_per_batch(shader, classes.is_hot, options);
+        let lanes_each = shader.invocations().next_power_of_two();
+        let workgroups_per_call = if can_share_batch(shader) { width * LANES as u32 / lanes_each } else { 1 };
         let page_shift = page_shift(shader);
-        let width = subgroups_per_batch(shader, classes.is_hot);
         let tally = Tally::of(shader).filter(|_| classes.is_hot);
-        let subgroups_per_call = each_subgroup(b, shader, shader.subgroups() / width, |batch| {
+        let subgroups_per_call = each_subgroup(b, shader, shader.subgroups().div_ceil(width), |batch| {
             let within = if width == 1 { b.word(0) } else { b.umin(b.emit(Op::Batch, &[]), 1) };
-            let subgroup = b.iadd(b.imul(batch, width), within);
-            let own_workgroup = b.lanes(|lane| lane / lanes_each);
+            let (subgroup, own_workgroup) = if workgroups_per_call == 1 {
+                (b.iadd(b.imul(batch, width), within), b.word(0))
+            } else {
+                (b.word(0), b.iadd(b.imul(within, workgroups_per_call / width), b.lanes(|lane| lane / lanes_each)))
+            };
             let provide = |op, _: &[Value]| match answer(b, call, subgroup, op) {
                 Some(first) if op == StageOp::Builtin(Builtin::WorkgroupId(0)) => b.iadd(first, own_workgroup),
                 answer => answer.unwrap_or(b.word(0)),
@@ -162,8 +161,9 @@ impl ComputeRoutine {
     }
 
     /// Whether `shader` gets another routine for [hot](TextureClasses::with_heat) classes.
-    pub fn gains_from_heat(shader: &Shader) -> bool {
-        subgroups_per_batch(shader, true) > subgroups_per_batch(shader, false) || Tally::of(shader).is_some()
+    pub fn gains_from_heat(shader: &Shader, options: &Options) -> bool {
+        subgroups_per_batch(shader, true, options) > subgroups_per_batch(shader, false, options)
+            || Tally::of(shader).is_some()
     }
 
     /// Whether each [`Self::run`] ends with work that does not depend on its calls.

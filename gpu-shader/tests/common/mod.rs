@@ -7,15 +7,24 @@ use gpu_shader::environment::Environment;
 use gpu_shader::routine::compute::{ComputeRoutine, Dispatch};
 use gpu_shader::routine::resources::TABLE_PADDING;
 use gpu_shader::{Backend, Options, Scratch, Shader, Style};
+use std::fmt::Display;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
 pub static DIRECTORY: LazyLock<Arc<Directory>> = LazyLock::new(|| Directory::new().unwrap());
 
-/// The plainest way to run a shader first, then each faster one.
-pub fn every_way() -> [Options; 4] {
-    [(Backend::Interpreter, false), (Backend::Interpreter, true), (Backend::Jit, false), (Backend::Jit, true)]
-        .map(|(backend, optimize)| Options { style: Style { optimize, ..Style::default() }, ..Options::new(backend) })
+/// The plainest way to run a shader first, then each faster one. The last two differ only on a CPU with AVX-512.
+pub fn every_way() -> [Options; 5] {
+    let plain = Style::default();
+    let fast = Style { optimize: true, ..plain };
+    let ways = [
+        (Backend::Interpreter, plain),
+        (Backend::Interpreter, fast),
+        (Backend::Jit, plain),
+        (Backend::Jit, Style { keeps_to_avx2: true, ..fast }),
+        (Backend::Jit, fast),
+    ];
+    ways.map(|(backend, style)| Options { style, ..Options::new(backend) })
 }
 
 /// Runs `groups` workgroups along x, with `buffers[i]` at binding `i`. No other thread uses those.
@@ -31,7 +40,8 @@ pub fn run_on(options: &Options, shader: &Shader, buffers: &[Backing], push: &[u
     table.extend((0..interface.bindings.len()).map(|i| bound(i).as_ptr().expose_provenance() as u64));
     table.resize(table.len() + (256 + TABLE_PADDING) / 8, 0);
     bytemuck::cast_slice_mut(&mut table[shader.push_constant_offset() / 8..])[..push.len()].copy_from_slice(push);
-    let routine = ComputeRoutine::new(shader, &shader.texture_classes(&DIRECTORY, bound), options).unwrap();
+    let classes = shader.texture_classes(&DIRECTORY, bound).with_heat(options.style.optimize);
+    let routine = ComputeRoutine::new(shader, &classes, options).unwrap();
     assert_eq!(routine.backend(), options.backend, "there is no JIT here to compare with the interpreter");
     let shared = Allocation::new(interface.workgroup_bytes.into()).unwrap();
     let dispatch = Dispatch { table: table.as_ptr().cast(), base: [0; 3], count: [groups, 1, 1] };
@@ -59,4 +69,13 @@ pub fn run(shader: &Shader, buffers: &[Vec<u32>], push: &[u32], groups: u32) -> 
         assert_eq!(run_with(&options, shader, buffers, push, groups), expected, "{options:?}");
     }
     expected
+}
+
+/// Asserts that the optimising JIT gives the bits of the interpreter, with each set of instructions.
+pub fn assert_jit_agrees(shader: &Shader, buffers: &[Vec<u32>], push: &[u32], context: impl Display) {
+    let [_, interpreted, _, compiled @ ..] = every_way();
+    let expected = run_with(&interpreted, shader, buffers, push, 1);
+    for options in compiled {
+        assert_eq!(run_with(&options, shader, buffers, push, 1), expected, "{options:?}, {context}");
+    }
 }

@@ -10,6 +10,8 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 
 pub const INVOCATIONS: u32 = 21;
+/// A program without local arrays has two subgroups, which run as one batch.
+const INTERLEAVED_INVOCATIONS: u32 = 13;
 const INPUT_WORDS: u32 = 64;
 /// With what else is live, these are more than there are registers.
 const VARS: usize = 12;
@@ -40,6 +42,8 @@ pub enum Freedom {
     OwnLane,
     /// Also look at other lanes and the bits of NaNs, and race for memory.
     Any,
+    /// Only what lets two subgroups share a batch: no local array, and no lane outside the quad.
+    Interleaved,
 }
 
 struct Generator<R> {
@@ -109,6 +113,13 @@ impl<R: Rng> Generator<R> {
             5 => Op::Binary(*[Binary::IAdd, Binary::IMul, Binary::ISub].choose(&mut self.rng).unwrap()),
             6..11 => Op::Binary(*Binary::ALL.choose(&mut self.rng).unwrap()),
             11 => return self.double(),
+            12 if self.freedom == Freedom::Interleaved => {
+                return self.b.quad_lane(args[0], self.rng.random_range(0..4));
+            }
+            13 if self.freedom == Freedom::Interleaved => {
+                let condition = self.condition();
+                return self.b.select(condition, args[0], args[1]);
+            }
             12 => {
                 let (b, key) = (&self.b, self.b.and(args[0], 3));
                 return b.for_each_distinct(&[key], 1, |keys, _| [b.imul(keys[0], args[1])][..].into())[0];
@@ -205,11 +216,11 @@ impl<R: Rng> Generator<R> {
         let outer = self.values.len();
         for _ in 0..self.rng.random_range(1..9) {
             match self.rng.random_range(0..if depth > 0 { 15 } else { 11 }) {
-                0 => {
+                0 if self.freedom != Freedom::Interleaved => {
                     let [index, x] = [self.pick(), self.expression()];
                     self.b.write_local(*self.locals.choose(&mut self.rng).unwrap(), self.b.and(index, 0x47), x);
                 }
-                1..6 => {
+                0..6 => {
                     let x = self.expression();
                     self.values.push(x);
                 }
@@ -274,7 +285,8 @@ pub fn generate(mut rng: impl Rng, freedom: Freedom) -> (Function, Vec<Vec<u32>>
     let subgroup = b.stage(StageOp::Builtin(Builtin::SubgroupId), &[]);
     let values = vec![b.iadd(b.imul(subgroup, LANES as u32), b.lanes(|lane| lane)), subgroup];
     let vars = (0..VARS).map(|i| b.var(values[i % 2])).collect();
-    let locals = LOCAL_WORDS.map(|words| b.local(words)).into();
+    let locals =
+        LOCAL_WORDS.into_iter().filter(|_| freedom != Freedom::Interleaved).map(|words| b.local(words)).collect();
     let table = b.constants(&[(); TABLE_WORDS as usize].map(|()| word(&mut rng)));
     let mut g = Generator { b, rng, freedom, values, vars, locals, table, labels: Vec::new() };
     (0..3).for_each(|_| g.scope(|g| g.block(3)));
@@ -298,7 +310,8 @@ pub fn shader(function: &Function) -> Shader {
         min_bytes: 0,
         image: None,
     };
+    let invocations = if function.storage.locals.is_empty() { INTERLEAVED_INVOCATIONS } else { INVOCATIONS };
     let interface =
-        Interface { bindings: (0..3).map(buffer).collect(), workgroup_size: [INVOCATIONS, 1, 1], ..Default::default() };
+        Interface { bindings: (0..3).map(buffer).collect(), workgroup_size: [invocations, 1, 1], ..Default::default() };
     Shader::from_ir(Stage::Compute, "random", function, interface)
 }

@@ -2,12 +2,13 @@
 
 use crate::running::run;
 use crate::sources::wgsl;
+use gpu_shader::{Shader, Stage};
 
 const BUFFER: &str = "@group(0) @binding(0) var<storage, read_write> words: array<u32>;";
 
 #[test]
 fn small_workgroups_keep_their_own_ids() {
-    for [width, height] in [[1, 1], [2, 1], [1, 3], [2, 2]] {
+    for [width, height] in [[1, 1], [2, 1], [1, 3], [2, 2], [3, 2], [8, 1]] {
         let size = width * height;
         let module = wgsl(&format!(
             "{BUFFER} @compute @workgroup_size({width}, {height})
@@ -22,7 +23,11 @@ fn small_workgroups_keep_their_own_ids() {
         let groups = 11;
         let own =
             |i: u32| if i < groups * size { 1000 + 100 * (i / size) + 10 * (i % size / width) + i % width } else { 0 };
-        assert_eq!(run(&module, groups, [vec![0; 64]])[0], (0..64).map(own).collect::<Vec<_>>(), "{width} by {height}");
+        assert_eq!(
+            run(&module, groups, [vec![0; 128]])[0],
+            (0..128).map(own).collect::<Vec<_>>(),
+            "{width} by {height}"
+        );
     }
 }
 
@@ -34,6 +39,28 @@ fn a_small_workgroup_that_looks_at_its_subgroup_has_one_to_itself() {
         }}"
     ));
     assert_eq!(run(&module, 3, [vec![0; 6]])[0], [1, 1, 5, 5, 9, 9]);
+}
+
+#[test]
+fn only_a_loop_that_is_steered_by_changing_memory_may_wait() {
+    let never_waits = |body: &str| {
+        let module = wgsl(&format!(
+            "{BUFFER} var<workgroup> tile: array<u32, 16>;
+            @group(0) @binding(1) var<storage, read_write> total: atomic<u32>;
+            @compute @workgroup_size(16) fn main(@builtin(local_invocation_index) own: u32) {{
+                var sum = 0u;
+                let trips = words[16];
+                tile[own] = words[own];
+                workgroupBarrier();
+                for (var i = 0u; i < trips; i++) {{ {body} }}
+                if sum > 3u {{ atomicAdd(&total, sum); }}
+            }}"
+        ));
+        Shader::from_spirv(&module, Stage::Compute, "main", &[]).unwrap().never_waits()
+    };
+    assert!(never_waits("sum += tile[i % 16u];"));
+    assert!(!never_waits("if tile[0] == 0u { i = 0u; } else { words[i] = 1u; } sum += i;"));
+    assert!(!never_waits("if sum == 7u { break; } sum += tile[i % 16u];"));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod allocations;
 mod arrays;
 mod batches;
+#[expect(dead_code, reason = "only the random programs are compared in pairs")]
 #[path = "../common/mod.rs"]
 mod common;
 mod control_flow;

@@ -32,7 +32,8 @@ fn each_lane_follows_its_own_address_and_a_wild_one_finds_zeros() {
     }
     // SAFETY: no shader runs any more.
     let visits = memory.each_ref().map(|memory| unsafe { memory.span().bytes() }[12]);
-    assert_eq!(visits, [8, 8, 0]);
+    let runs = 2 * every_way().len() as u8;
+    assert_eq!(visits, [runs, runs, 0]);
 }
 
 #[test]

@@ -230,6 +230,8 @@ fn a_cache_holds_what_was_read_and_drops_what_is_written() {
         let view = texture(view_of(&image.layout, image.memory, image.whole_range(), Default::default(), &caches));
         let before = case.run(&mut gpu, view);
         assert_same(&before, &case.run(&mut gpu, decoded_view(&image)), "before the write");
+        assert_eq!(caches.used_bytes(), 0, "a few reads fill no page");
+        (0..16).for_each(|_| assert_same(&case.run(&mut gpu, view), &before, "while the pages fill"));
         assert!(caches.used_bytes() <= limit.min(3 * band_bytes));
 
         scramble(rng, &image);

@@ -4,14 +4,14 @@ use super::allocation::{Allocation, Line};
 use super::draft::{Draft, Spot, Step};
 use super::graph::Graph;
 use super::liveness::Liveness;
-use super::machine::{Bank, Class, Location, Move, Selection};
+use super::machine::{Class, Location, Move, Selection};
 use super::moves::{Room, sequence};
 use super::slots::Slots;
 use super::webs::Webs;
 use std::ops::Range;
 
-pub fn allocate(selection: Selection, banks: [Bank; 2]) -> Allocation {
-    let Selection { items, pool_rows, frame_bytes } = selection;
+pub fn allocate(selection: Selection) -> Allocation {
+    let Selection { items, pool_rows, frame_bytes, banks } = selection;
     let graph = Graph::new(items);
     let liveness = Liveness::new(&graph, pool_rows.len());
     let webs = Webs::new(&graph, &liveness, &pool_rows);

@@ -3,6 +3,7 @@
 
 use crate::Pulse;
 use crate::ir::{Function, Op, ROW_BYTES};
+use gpu_core::memory::ALIGNMENT;
 use std::sync::atomic::AtomicBool;
 
 /// The room that a routine leaves for the frame of whatever it calls, which may be compiled later.
@@ -48,7 +49,7 @@ impl FrameLayout {
         let makes_calls = function.has(|op| matches!(op, Op::Call { .. }));
         let flags = (rows.max().unwrap_or(0) * ROW_BYTES).max(size_of::<Header>() as u32);
         let private = flags + function.storage.flag_rows * ROW_BYTES;
-        let callee = private + function.storage.private_bytes;
+        let callee = (private + function.storage.private_bytes).next_multiple_of(ALIGNMENT as u32);
         Self {
             flags,
             private,

@@ -115,6 +115,8 @@ pub struct Selection {
     pub pool_rows: Vec<Option<u32>>,
     /// The size of the frame before any value is spilled.
     pub frame_bytes: u32,
+    /// The scalar and the vector registers that values may have.
+    pub banks: [Bank; 2],
 }
 
 /// Where a value is.

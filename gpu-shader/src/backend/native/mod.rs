@@ -89,8 +89,8 @@ impl Program {
     ) -> std::io::Result<Self> {
         let function = passes::run(Phase::Machine, function, style.optimize);
         let frame = FrameLayout::new(&function);
-        let (selection, code) = T::select(&function, &Links { frame, callees: &callees });
-        let allocation = allocate::allocate(selection, T::BANKS);
+        let (selection, code) = T::select(&function, &Links { frame, callees: &callees }, style);
+        let allocation = allocate::allocate(selection);
         let order = layout::lay_out(&allocation);
         let Encoded { bytes, body, entry, exit, listing } =
             T::encode(&code, &allocation, &order, kind, style.print_code);

@@ -3,8 +3,9 @@
 use super::allocation::Allocation;
 use super::frame::FrameLayout;
 use super::layout::Placed;
-use super::machine::{Bank, Selection};
+use super::machine::Selection;
 use super::switchboard::Switchboard;
+use crate::backend::style::Style;
 use crate::ir::Function;
 use std::sync::Arc;
 
@@ -41,17 +42,17 @@ pub trait Target {
     /// What the instructions of a selection do, in the target's own terms.
     type Code;
 
-    /// The scalar and the vector registers that values may have.
-    const BANKS: [Bank; 2];
-
     /// Whether this CPU can run the code.
     fn is_supported() -> bool;
+
+    /// Whether one register holds both subgroups of a wide batch.
+    fn has_wide_registers(style: Style) -> bool;
 
     /// Makes the tables that the first [`Self::encode`] would have to.
     fn prepare();
 
     /// Chooses instructions for a function that has been through all passes.
-    fn select(function: &Function, links: &Links) -> (Selection, Self::Code);
+    fn select(function: &Function, links: &Links, style: Style) -> (Selection, Self::Code);
 
     fn encode(code: &Self::Code, allocation: &Allocation, order: &[Placed], kind: Kind, lists: bool) -> Encoded;
 }

@@ -55,7 +55,7 @@ impl Lowerer<'_> {
             self.step(Cmp_rm8_imm8, &[Arg::Mem(RAX, None, 0), Arg::Imm(0)]);
             self.finish(Jne_rel32_64, &[Arg::Exit]);
         }
-        self.close_construct();
+        self.push_item(Item::End);
     }
 
     pub fn signal(&mut self, signal: Signal) {

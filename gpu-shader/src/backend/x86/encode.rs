@@ -3,6 +3,8 @@
 pub(super) use crate::backend::native::allocation::{Allocation, Line};
 
 use super::control::switch_subgroup;
+use super::cpu::{LOW_REGISTERS, SCRATCH_VECTORS};
+use super::evex;
 use super::step::{Arg, Condition, Listing, Place, RBP, RCX, RDI, RDX, RSI, RSP, Step, frame};
 use crate::backend::native::layout::Placed;
 use crate::backend::native::machine::{Class, Location, Move};
@@ -10,6 +12,7 @@ use crate::backend::native::target::{Encoded, Kind};
 use crate::ir::{LANES, ROW_BYTES, WORD_BYTES};
 use iced_x86::Code::{self, *};
 use iced_x86::{Encoder, FastFormatter, Instruction, OpKind, Register};
+use smallvec::SmallVec;
 
 /// `rbx`, `rbp` and `r12` to `r15`.
 const CALLEE_SAVED: [u8; 6] = [3, 5, 12, 13, 14, 15];
@@ -60,7 +63,8 @@ pub fn encode(code: &Listing, allocation: &Allocation, order: &[Placed], kind: K
 /// The memory that `arg` means, if it names an operand that is there.
 fn resolve(arg: Arg, locations: &[Location]) -> Option<Memory> {
     let (operand, index, skip) = match arg {
-        Arg::R32(Place::Operand(i)) | Arg::R64(Place::Operand(i)) | Arg::Ymm(Place::Operand(i)) => (i, None, 0),
+        Arg::R32(Place::Operand(i)) | Arg::R64(Place::Operand(i)) => (i, None, 0),
+        Arg::Ymm(Place::Operand(i)) | Arg::Zmm(Place::Operand(i)) => (i, None, 0),
         Arg::Lane(Place::Operand(i), lane) => (i, None, u32::from(lane) * WORD_BYTES),
         Arg::CurrentLane(Place::Operand(i)) => (i, Some((RCX, WORD_BYTES as u8)), 0),
         Arg::Pool(row) => return Some(Memory::Pool(row * ROW_BYTES)),
@@ -87,6 +91,15 @@ fn number(place: Place, locations: &[Location]) -> u32 {
             Location::Register(number) => number.into(),
             other => unreachable!("{other:?} stands where only a register can"),
         },
+    }
+}
+
+/// Whether `arg` is a vector register that AVX2 cannot reach.
+fn is_high(arg: Arg, locations: &[Location]) -> bool {
+    match arg.vector() {
+        Some(Place::Fixed(number)) => number >= LOW_REGISTERS,
+        Some(Place::Operand(i)) => matches!(locations[usize::from(i)], Location::Register(LOW_REGISTERS..)),
+        None => false,
     }
 }
 
@@ -172,19 +185,21 @@ impl Assembler<'_> {
     }
 
     fn copy(&mut self, Move { class, from, to }: Move) {
-        let view = if class == Class::Scalar { Arg::R64 } else { Arg::Ymm };
+        let (vector, rows): (fn(Place) -> Arg, _) = if self.code.is_wide { (Arg::Zmm, 2) } else { (Arg::Ymm, 1) };
+        let view = if class == Class::Scalar { Arg::R64 } else { vector };
         let [target, source] = [to, from].map(|location| match location {
             Location::Register(number) => view(Place::Fixed(number)),
             Location::Frame(offset) => frame(offset),
             Location::Pool(row) => Arg::Pool(row),
         });
-        let is_zero = matches!(from, Location::Pool(row) if self.code.pool[row as usize] == [0; LANES]);
+        let are_zeros = |row: u32| self.code.pool[row as usize..][..rows].iter().all(|lanes| *lanes == [0; LANES]);
+        let is_zero = matches!(from, Location::Pool(row) if are_zeros(row));
         match (class, matches!(to, Location::Register(_))) {
             _ if is_zero => self.plain(VEX_Vpxor_ymm_ymm_ymmm256, &[target; 3]),
             (Class::Scalar, true) => self.plain(Mov_r64_rm64, &[target, source]),
             (Class::Scalar, false) => self.plain(Mov_rm64_r64, &[target, source]),
-            (Class::Vector, true) => self.plain(VEX_Vmovaps_ymm_ymmm256, &[target, source]),
-            (Class::Vector, false) => self.plain(VEX_Vmovaps_ymmm256_ymm, &[target, source]),
+            (Class::Vector, true) => self.plain(VEX_Vmovups_ymm_ymmm256, &[target, source]),
+            (Class::Vector, false) => self.plain(VEX_Vmovups_ymmm256_ymm, &[target, source]),
         }
     }
 
@@ -195,7 +210,7 @@ impl Assembler<'_> {
         }
         for step in steps {
             match step {
-                Step::Plain(code, args) => self.instruction(*code, args, locations, false),
+                Step::Plain(code, args) => self.in_fitting_form(*code, args, locations),
                 Step::Locked(code, args) => self.instruction(*code, args, locations, true),
                 Step::Label(label) => self.labels[self.first_local + usize::from(*label)] = self.position,
             }
@@ -203,7 +218,44 @@ impl Assembler<'_> {
     }
 
     fn plain(&mut self, code: Code, args: &[Arg]) {
-        self.instruction(code, args, &[], false);
+        self.in_fitting_form(code, args, &[]);
+    }
+
+    /// Encodes an instruction in the form that has its registers.
+    fn in_fitting_form(&mut self, code: Code, args: &[Arg], locations: &[Location]) {
+        let is_wide = args.iter().any(|arg| matches!(arg, Arg::Zmm(_)));
+        if !is_wide && !evex::is_evex(code) && !args.iter().any(|&arg| is_high(arg, locations)) {
+            return self.instruction(code, args, locations, false);
+        }
+        let extended = evex::on_any_register(code);
+        if extended.is_none() && !is_wide {
+            return self.through_scratch(code, args, locations);
+        }
+        let sized = |code| if is_wide { evex::on_whole_registers(code) } else { code };
+        let extended = sized(extended.unwrap_or(code));
+        if !evex::compares(code) || matches!(args[0], Arg::Mask) {
+            return self.instruction(extended, args, locations, false);
+        }
+        let mut into_mask = SmallVec::<[Arg; 4]>::from_slice(args);
+        into_mask[0] = Arg::Mask;
+        self.instruction(extended, &into_mask, locations, false);
+        self.instruction(sized(EVEX_Vpmovm2d_ymm_kr), &[args[0], Arg::Mask], locations, false);
+    }
+
+    /// For an instruction that only AVX2 has. Each of those only writes its first operand, and only reads the others.
+    fn through_scratch(&mut self, code: Code, args: &[Arg], locations: &[Location]) {
+        let copy = EVEX_Vmovups_ymm_k1z_ymmm256;
+        let mut low = SmallVec::<[Arg; 4]>::from_slice(args);
+        for (arg, scratch) in low[1..].iter_mut().zip(SCRATCH_VECTORS).filter(|(arg, _)| is_high(**arg, locations)) {
+            self.instruction(copy, &[Arg::Ymm(scratch), *arg], locations, false);
+            *arg = Arg::Ymm(scratch);
+        }
+        if !is_high(args[0], locations) {
+            return self.instruction(code, &low, locations, false);
+        }
+        low[0] = Arg::Ymm(SCRATCH_VECTORS[0]);
+        self.instruction(code, &low, locations, false);
+        self.instruction(copy, &[args[0], low[0]], locations, false);
     }
 
     fn jump(&mut self, code: Code, label: usize) {
@@ -229,6 +281,9 @@ impl Assembler<'_> {
                 Arg::R64(place) => set_register(Register::RAX, place),
                 Arg::Xmm(place) => set_register(Register::XMM0, place),
                 Arg::Ymm(place) => set_register(Register::YMM0, place),
+                Arg::Zmm(place) => set_register(Register::ZMM0, place),
+                Arg::Mask => instruction.set_op_register(i, Register::K1),
+                Arg::UnderMask => instruction.set_op_mask(Register::K1),
                 Arg::Imm(immediate) => set_immediate(&mut instruction, i, immediate),
                 Arg::Label(label) => return self.jump(code, self.first_local + usize::from(label)),
                 Arg::Exit => return self.jump(code, self.exit_label),

@@ -5,7 +5,9 @@
 
 use super::HALF_LANES;
 use super::address::{Addresses, Opened};
+use super::cpu::SCRATCH_VECTORS;
 use super::lower::{Forms, Lowerer};
+use super::pairs::Role;
 use super::step::Arg;
 use super::vector::Form;
 use crate::backend::native::machine::{Class, VReg};
@@ -33,6 +35,7 @@ impl Lowerer<'_> {
         if addresses.has_stride(0) {
             return words().for_each(|(word, forms)| self.load_uniform(addresses, 4 * word as i32, forms));
         }
+        debug_assert!(self.role(load) == Role::Alone, "a uniform load has one address");
         let mut results = [None; 4];
         words().for_each(|(word, forms)| results[word - first] = Some(self.or_new(forms.vector, Class::Vector)));
         let skip = 4 * first as i32;
@@ -87,24 +90,29 @@ impl Lowerer<'_> {
         }
         let vector = self.or_new(forms.vector, Class::Vector);
         let result = self.write(vector);
-        self.finish(VEX_Vbroadcastss_ymm_m32, &[Arg::Ymm(result), address]);
+        self.finish(VEX_Vbroadcastss_ymm_m32, &[self.whole(result), address]);
     }
 
     /// Fills equal parts of each result from the addresses of `lanes`, with another base if one comes with it.
     pub fn blend_loads(&mut self, opened: &Opened, skip: i32, lanes: &[usize], targets: &[(Option<VReg>, VReg)]) {
-        let width = LANES / lanes.len();
+        let (width, has_avx512) = (LANES / lanes.len(), self.cpu.has_avx512);
         let code = if width == 1 { VEX_Vbroadcastss_ymm_m32 } else { VEX_Vbroadcastsd_ymm_m64 };
         let start =
             |&(base, result): &(Option<VReg>, VReg)| (base.map(|base| self.read(base)), self.write_early(result));
         let targets: SmallVec<[_; 2]> = targets.iter().map(start).collect();
-        let next = Arg::Ymm(self.temp(Class::Vector));
+        // AVX-512 has no such blend, so its chains lie in the scratch registers.
+        let mut scratch = SCRATCH_VECTORS.into_iter().filter(|_| has_avx512);
+        let mut spare = |l: &mut Self| scratch.next().unwrap_or_else(|| l.temp(Class::Vector));
+        let next = Arg::Ymm(spare(self));
+        let chains: SmallVec<[_; 2]> =
+            targets.iter().map(|&(_, result)| if has_avx512 { spare(self) } else { result }).collect();
         // Two chains of blends take half as long as one, which a load that feeds the next one waits for.
-        let upper = (width == 1 && targets.len() == 1).then(|| self.temp(Class::Vector));
+        let upper = (width == 1 && targets.len() == 1).then(|| spare(self));
         for (pair, &lanes) in lanes.as_chunks().0.iter().enumerate() {
             for (i, address) in (2 * pair..).zip(self.two_addresses(opened, lanes, skip)) {
-                for &(base, result) in &targets {
+                for (&(base, _), &chain) in targets.iter().zip(&chains) {
                     let address = base.map_or(address, |base| address.with_base(base));
-                    let chain = Arg::Ymm(upper.filter(|_| i >= HALF_LANES).unwrap_or(result));
+                    let chain = Arg::Ymm(upper.filter(|_| i >= HALF_LANES).unwrap_or(chain));
                     let starts_chain = i == 0 || (upper.is_some() && i == HALF_LANES);
                     self.step(code, &[if starts_chain { chain } else { next }, address]);
                     if !starts_chain {
@@ -114,10 +122,14 @@ impl Lowerer<'_> {
                 }
             }
         }
-        if let Some(upper) = upper {
-            let result = Arg::Ymm(targets[0].1);
-            let upper_lanes = Arg::Imm((1 << LANES) - (1 << HALF_LANES));
-            self.step(VEX_Vblendps_ymm_ymm_ymmm256_imm8, &[result, result, Arg::Ymm(upper), upper_lanes]);
+        for (&(_, result), &chain) in targets.iter().zip(&chains) {
+            let ends = [Arg::Ymm(result), Arg::Ymm(chain)];
+            if let Some(upper) = upper {
+                let upper_lanes = Arg::Imm((1 << LANES) - (1 << HALF_LANES));
+                self.step(VEX_Vblendps_ymm_ymm_ymmm256_imm8, &[ends[0], ends[1], Arg::Ymm(upper), upper_lanes]);
+            } else if chain != result {
+                self.step(VEX_Vmovaps_ymm_ymmm256, &ends);
+            }
         }
         self.commit();
     }

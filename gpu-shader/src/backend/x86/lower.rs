@@ -1,6 +1,8 @@
 //! Chooses instructions, walking backwards so that each value is made only in the forms that its users asked for.
 
+use super::cpu::Cpu;
 use super::forms::{counts, has_scalar_form, is_only_scalar};
+use super::pairs::{Role, find_roles};
 use super::step::{Arg, Condition, Listing, Place, Sequence, Step};
 use super::twins::find_twins;
 use crate::backend::native::machine::{Access, Class, Inst, Item, Operand, Selection, VReg};
@@ -32,6 +34,13 @@ impl Forms {
     }
 }
 
+/// Two vectors, and the register that is to hold both.
+#[derive(Clone, Copy)]
+pub struct Pack {
+    pub halves: [VReg; 2],
+    pub result: VReg,
+}
+
 /// The instruction that is being put together.
 #[derive(Default)]
 struct Unfinished {
@@ -43,27 +52,39 @@ struct Unfinished {
 pub struct Lowerer<'a> {
     pub function: &'a Function,
     pub links: &'a Links<'a>,
+    pub cpu: Cpu,
     pub uniformity: Uniformity,
+    pub phis: Phis,
     pub facts: Vec<Facts>,
     pub forms: Vec<Forms>,
     pub twins: FxHashMap<Value, Value>,
+    /// It is empty unless vectors have sixteen lanes.
+    pub roles: Vec<Role>,
+    /// What is to be packed after each instruction.
+    pub packs: FxHashMap<Value, SmallVec<[Pack; 2]>>,
+    /// Whether the operation that is being selected has sixteen lanes.
+    pub is_operation_wide: bool,
     /// The first `Part` for each later word of each load. Repeats share its forms.
     parts: FxHashMap<(Value, u8), Value>,
     /// The innermost loop or preamble around each instruction.
     homes: Vec<Value>,
+    /// How often each value is used, up to many.
+    uses: Vec<u8>,
     scalar_phis: Vec<bool>,
+    /// The `Get` of each variable.
+    gets: Vec<Value>,
     at: Value,
     current: Unfinished,
     /// In reverse order.
     items: Vec<Item>,
     listing: Listing,
     pool_rows: Vec<Option<u32>>,
-    constants: FxHashMap<Lanes, VReg>,
+    constants: FxHashMap<[Lanes; 2], VReg>,
 }
 
-pub fn lower(function: &Function, links: &Links) -> (Selection, Listing) {
+pub fn lower(function: &Function, links: &Links, cpu: Cpu) -> (Selection, Listing) {
     let partners = function.partners();
-    let mut l = Lowerer::new(function, links);
+    let mut l = Lowerer::new(function, links, cpu);
     for (at, inst) in function.iter().rev() {
         let start = l.items.len();
         l.at = at;
@@ -91,20 +112,29 @@ pub fn lower(function: &Function, links: &Links) -> (Selection, Listing) {
             Op::Atomic(atomic) => l.atomic(at, atomic),
             _ => l.define(at),
         }
+        l.packs.remove(&at).into_iter().flatten().for_each(|pack| l.pack(pack));
         l.items[start..].reverse();
     }
     l.items.reverse();
-    (Selection { items: l.items, pool_rows: l.pool_rows, frame_bytes: links.frame.spills }, l.listing)
+    let banks = cpu.banks(l.is_wide());
+    (Selection { items: l.items, pool_rows: l.pool_rows, frame_bytes: links.frame.spills, banks }, l.listing)
 }
 
 impl<'a> Lowerer<'a> {
-    fn new(function: &'a Function, links: &'a Links) -> Self {
+    fn new(function: &'a Function, links: &'a Links, cpu: Cpu) -> Self {
         let uniformity = Uniformity::of(function);
         let mut l = Self {
             function,
             links,
             twins: find_twins(function, &uniformity),
+            cpu,
             uniformity,
+            phis: Phis::of(function),
+            roles: Vec::new(),
+            packs: FxHashMap::default(),
+            is_operation_wide: false,
+            uses: vec![0; function.insts.len()],
+            gets: vec![Value::default(); function.var_types.len()],
             facts: Vec::with_capacity(function.insts.len()),
             forms: vec![Forms::default(); function.insts.len()],
             parts: FxHashMap::default(),
@@ -113,34 +143,57 @@ impl<'a> Lowerer<'a> {
             at: Value::default(),
             current: Unfinished::default(),
             items: Vec::with_capacity(function.insts.len()),
-            listing: Listing::default(),
+            listing: Listing { is_wide: cpu.has_avx512 && function.storage.is_wide, ..Listing::default() },
             pool_rows: Vec::new(),
             constants: FxHashMap::default(),
         };
         l.survey();
+        if l.is_wide() {
+            l.roles = find_roles(function, &l.uniformity, &l.phis, &l.scalar_phis);
+        }
         l
     }
 
     fn survey(&mut self) {
         let function = self.function;
-        let phis = Phis::of(function);
         let mut open = vec![Value::default()];
         for (at, inst) in function.iter() {
             let home = open[open.len() - 1];
             self.facts.push(Facts::of(inst, &self.facts));
             self.homes.push(home);
+            inst.args.iter().for_each(|arg| self.uses[arg.index()] = self.uses[arg.index()].saturating_add(1));
             match inst.op {
                 Op::Loop { .. } | Op::Once(_) => open.push(at),
                 Op::If(_) | Op::Scope => open.push(home),
                 Op::End => _ = open.pop(),
                 Op::Part(word) => _ = self.parts.entry((inst.args[0], word)).or_insert(at),
                 Op::Get(var) => {
-                    let mut sources = phis.sets[var.index()].iter().map(|&set| function[function[set].args[0]].op);
+                    self.gets[var.index()] = at;
+                    let mut sources = self.phis.sets[var.index()].iter().map(|&set| function[function[set].args[0]].op);
                     self.scalar_phis[var.index()] = !self.uniformity.is_varying(at) && sources.any(counts);
                 }
                 _ => {}
             }
         }
+    }
+
+    /// Whether vectors have sixteen lanes.
+    pub fn is_wide(&self) -> bool {
+        self.listing.is_wide
+    }
+
+    /// The innermost loop or preamble around `value`.
+    pub fn home(&self, value: Value) -> Value {
+        self.homes[value.index()]
+    }
+
+    pub fn has_one_use(&self, value: Value) -> bool {
+        self.uses[value.index()] == 1
+    }
+
+    /// How many instructions lie between `value` and the current one.
+    pub fn distance_to(&self, value: Value) -> u32 {
+        self.at.0.abs_diff(value.0)
     }
 
     pub fn vreg(&mut self, class: Class) -> VReg {
@@ -154,9 +207,14 @@ impl<'a> Lowerer<'a> {
 
     /// A vector that the pool holds.
     pub fn pooled(&mut self, lanes: Lanes) -> VReg {
-        *self.constants.entry(lanes).or_insert_with(|| {
+        self.pooled_halves([lanes; 2])
+    }
+
+    /// As [`Self::pooled`]. The second half counts only where vectors have sixteen lanes.
+    pub fn pooled_halves(&mut self, halves: [Lanes; 2]) -> VReg {
+        *self.constants.entry(halves).or_insert_with(|| {
             self.pool_rows.push(Some(self.listing.pool.len() as u32));
-            self.listing.pool.push(lanes);
+            self.listing.pool.extend(&halves[..if self.listing.is_wide { 2 } else { 1 }]);
             VReg::new(self.pool_rows.len() - 1, Class::Vector)
         })
     }
@@ -176,7 +234,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The value whose registers stand for `value`. A mask is its own word.
-    fn canonical(&self, value: Value) -> Value {
+    pub fn canonical(&self, value: Value) -> Value {
         let inst = &self.function[value];
         match inst.op {
             Op::Part(word) => self.parts[&(inst.args[0], word)],
@@ -231,8 +289,7 @@ impl<'a> Lowerer<'a> {
 
     /// Whether `value` is a constant, or comes from outside the present loop, and so is likely to be in memory.
     pub fn is_from_afar(&self, value: Value) -> bool {
-        self.function[value].op.is_constant()
-            || self.homes[self.canonical(value).index()] != self.homes[self.at.index()]
+        self.function[value].op.is_constant() || self.home(self.canonical(value)) != self.home(self.at)
     }
 
     /// Whether the current instruction, which has not asked for `value` yet, is the last to need its register.
@@ -255,7 +312,8 @@ impl<'a> Lowerer<'a> {
 
     /// A vector that may be a memory operand.
     pub fn read_any(&mut self, vreg: VReg) -> Arg {
-        Arg::Ymm(self.operand(vreg, Access::ReadAny))
+        let place = self.operand(vreg, Access::ReadAny);
+        self.view(place)
     }
 
     /// A result that is written only once all inputs of its class are read.
@@ -313,8 +371,8 @@ impl<'a> Lowerer<'a> {
         self.items.push(construct);
     }
 
-    pub fn close_construct(&mut self) {
-        self.items.push(Item::End);
+    pub fn push_item(&mut self, item: Item) {
+        self.items.push(item);
     }
 
     /// Emits instructions ahead of the one being put together.
@@ -342,6 +400,9 @@ impl<'a> Lowerer<'a> {
         if let Some(vector) = forms.vector {
             let source = self.read(scalar);
             let result = self.write(vector);
+            if self.is_wide() {
+                return self.finish(EVEX_Vpbroadcastd_zmm_k1z_r32, &[Arg::Zmm(result), Arg::R32(source)]);
+            }
             self.step(VEX_Vmovd_xmm_rm32, &[Arg::Xmm(result), Arg::R32(source)]);
             self.finish(VEX_Vpbroadcastd_ymm_xmmm32, &[Arg::Ymm(result), Arg::Xmm(result)]);
         }
@@ -361,6 +422,11 @@ impl<'a> Lowerer<'a> {
     fn define(&mut self, value: Value) {
         let forms = self.forms[value.index()];
         let inst = &self.function[value];
+        match self.role(value) {
+            Role::First(second) => return self.define_pair([value, second]),
+            Role::Second(_) => return,
+            Role::Alone | Role::Doubled => {}
+        }
         if !forms.is_wanted() || matches!(inst.op, Op::Part(_)) {
             return;
         }
@@ -376,14 +442,19 @@ impl<'a> Lowerer<'a> {
             self.spread_scalar(scalar, forms);
         } else {
             let vector = self.or_new(forms.vector, Class::Vector);
-            self.define_vector(value, vector);
+            match self.role(value) {
+                Role::Doubled => self.define_wide([value; 2], vector),
+                _ => self.define_vector(value, vector),
+            }
             self.spread_vector(vector, forms);
         }
     }
 
     fn get(&mut self, var: Var) {
         let forms = self.forms[self.at.index()];
-        if self.scalar_phis[var.index()] {
+        if let Some((both, vars)) = self.pair_of_phi(self.at) {
+            self.get_pair(self.at, both, vars);
+        } else if self.scalar_phis[var.index()] {
             let phi = self.or_new(forms.scalar, Class::Scalar);
             self.items.push(Item::Get(var, phi));
             self.spread_scalar(phi, forms);
@@ -395,6 +466,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn set(&mut self, var: Var, x: Value) {
+        if let Some((_, vars)) = self.pair_of_phi(self.gets[var.index()]) {
+            return self.set_pair((self.at, var), vars);
+        }
         let vreg = if self.scalar_phis[var.index()] { self.scalar(x) } else { self.vector(x) };
         self.items.push(Item::Set(var, vreg));
     }

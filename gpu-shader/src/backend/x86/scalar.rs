@@ -45,6 +45,9 @@ impl Lowerer<'_> {
 
     /// Adds the steps that put a uniform condition in the flags.
     pub fn set_flags(&mut self, condition: Value) -> Condition {
+        if let Some(holds) = self.test_pair(condition) {
+            return holds;
+        }
         let inst = &self.function[condition];
         match (inst.op, inst.args.as_slice()) {
             (Op::Binary(Binary::Xor), &[x, y]) if self.function.constant(y) == Some(TRUE) => self.set_flags(x).not(),

@@ -29,6 +29,11 @@ pub enum Arg {
     R64(Place),
     Xmm(Place),
     Ymm(Place),
+    Zmm(Place),
+    /// The mask register `k1`.
+    Mask,
+    /// After the operands: `k1` picks the lanes.
+    UnderMask,
     /// A base, an index with its scale, and a displacement.
     Mem(Place, Option<(Place, u8)>, i32),
     /// The word of this lane of an operand that is in memory.
@@ -47,6 +52,11 @@ pub enum Arg {
 }
 
 impl Arg {
+    /// Its place, if it is a vector.
+    pub fn vector(self) -> Option<Place> {
+        if let Self::Xmm(place) | Self::Ymm(place) | Self::Zmm(place) = self { Some(place) } else { None }
+    }
+
     /// The same memory operand from another base.
     pub fn with_base(self, base: Place) -> Self {
         let Self::Mem(_, index, displacement) = self else { unreachable!("{self:?} has no base") };
@@ -114,4 +124,6 @@ pub struct Listing {
     pub steps: Vec<Step>,
     pub sequences: Vec<Sequence>,
     pub pool: Vec<Lanes>,
+    /// Whether every vector has sixteen lanes. A constant then takes two rows.
+    pub is_wide: bool,
 }

@@ -1,15 +1,21 @@
-//! Lane-wise operations in AVX2. Float operands are never swapped here: their order decides which NaN comes out.
+//! Lane-wise operations. Float operands are never swapped here: their order decides which NaN comes out.
 
 use super::lower::Lowerer;
-use super::step::{Arg, frame};
+use super::pairs::{Both, arguments};
+use super::step::{Arg, Place, frame};
 use crate::backend::native::machine::{Class, VReg};
-use crate::ir::{Binary, Fused, LANES, Lanes, Op, ROW_BYTES, TRUE, Unary, Value, ballot};
+use crate::ir::{Binary, Fused, LANES, Lanes, Op, ROW_BYTES, TRUE, Unary, Value};
 use iced_x86::Code::{self, *};
+use smallvec::SmallVec;
 use std::array::from_fn;
 
 /// What makes `PickBytes`' choices relative to each lane, as `vpshufb` counts from the start of a half.
 const LANE_BYTES: Lanes = [0, 0x0404_0404, 0x0808_0808, 0x0c0c_0c0c, 0, 0x0404_0404, 0x0808_0808, 0x0c0c_0c0c];
 const PICK_BITS: u32 = 0x8383_8383;
+
+/// What `vpcmpud` takes for `<` and for `>=`.
+const LESS: i32 = 1;
+const NOT_LESS: i32 = 5;
 
 /// One instruction: its code, its inputs, of which the last may be memory, and an immediate.
 pub struct Form(pub Code, pub Option<VReg>, pub VReg, pub Option<i32>);
@@ -27,14 +33,41 @@ fn shifted(code: Code, x: VReg, count: u32) -> Form {
 }
 
 impl Lowerer<'_> {
-    pub fn write_form(&mut self, result: VReg, Form(code, first, last, immediate): Form) {
-        let first = first.map(|first| Arg::Ymm(self.read(first)));
+    /// Adds the step of a form, whose result is named after its inputs.
+    pub fn add_form(&mut self, Form(code, first, last, immediate): Form, result: impl FnOnce(&mut Self) -> Arg) {
+        let first = first.map(|first| self.read_vector(first));
         let needs_register =
             matches!(code, VEX_Vpslld_ymm_ymm_imm8 | VEX_Vpsrld_ymm_ymm_imm8 | VEX_Vpsrad_ymm_ymm_imm8);
-        let last = if needs_register { Arg::Ymm(self.read(last)) } else { self.read_any(last) };
-        let result = Arg::Ymm(self.write(result));
-        let args = [Some(result), first, Some(last), immediate.map(Arg::Imm)];
-        self.finish(code, &args.into_iter().flatten().collect::<smallvec::SmallVec<[Arg; 4]>>());
+        let last = if needs_register { self.read_vector(last) } else { self.read_any(last) };
+        let args = [Some(result(self)), first, Some(last), immediate.map(Arg::Imm)];
+        self.step(code, &args.into_iter().flatten().collect::<SmallVec<[Arg; 4]>>());
+    }
+
+    pub fn write_form(&mut self, result: VReg, form: Form) {
+        self.add_form(form, |l| {
+            let result = l.write(result);
+            l.view(result)
+        });
+        self.commit();
+    }
+
+    fn read_vector(&mut self, vector: VReg) -> Arg {
+        let place = self.read(vector);
+        self.view(place)
+    }
+
+    /// The arguments of `x`, if `op` makes both its values.
+    pub fn made_by(&self, x: Both, op: Op) -> Option<SmallVec<[Both; 3]>> {
+        x.iter().all(|&value| self.function[value].op == op).then(|| arguments(self.function, x))
+    }
+
+    /// The word of `x`, if it is the same constant in every lane.
+    fn known(&self, x: Both) -> Option<u32> {
+        self.function.constant(x[0]).filter(|&word| self.function.constant(x[1]) == Some(word))
+    }
+
+    fn max(&self, x: Both) -> u32 {
+        self.facts[x[0].index()].max.max(self.facts[x[1].index()].max)
     }
 
     pub fn compute(&mut self, form: Form) -> VReg {
@@ -49,35 +82,39 @@ impl Lowerer<'_> {
 
     pub fn define_vector(&mut self, value: Value, result: VReg) {
         let inst = &self.function[value];
-        let form = match (inst.op, inst.args.as_slice()) {
+        match inst.op {
+            Op::Double(op) => self.define_from_double(op, &inst.args, result),
+            Op::Parameter(position) => {
+                self.define_from(result, VEX_Vmovaps_ymm_ymmm256, Arg::Ymm, frame(u32::from(position) * ROW_BYTES));
+            }
+            Op::LoadHalves(_) => self.load_halves(&inst.args, result),
+            _ => self.define_lanes([value; 2], result),
+        }
+    }
+
+    /// An operation that has a form for eight lanes, and mostly one for sixteen.
+    pub fn define_lanes(&mut self, both: Both, result: VReg) {
+        let form = match (self.function[both[0]].op, arguments(self.function, both).as_slice()) {
             (Op::Unary(op @ (Unary::HalfToFloat | Unary::FloatToHalf | Unary::RoundToHalf)), &[x]) => {
                 return self.convert_half(op, x, result);
             }
             (Op::Unary(op), &[x]) => self.unary(op, x),
             (Op::Binary(op), &[x, y]) => self.binary(op, x, y),
             (Op::Fused(op), &[x, y, z]) => {
-                let shape = self.fused_shape([x, y, z]);
-                let args = [x, y, z].map(|arg| self.vector(arg));
+                let shape = self.fused_shape([x[0], y[0], z[0]]);
+                let args = [x, y, z].map(|arg| self.input(arg));
                 return self.fused(fused_codes(op), shape, args, result);
             }
-            (Op::Double(op), args) => return self.define_from_double(op, args, result),
-            (Op::Parameter(position), _) => {
-                return self.define_from(
-                    result,
-                    VEX_Vmovaps_ymm_ymmm256,
-                    Arg::Ymm,
-                    frame(u32::from(position) * ROW_BYTES),
-                );
+            (Op::Select, &[condition, if_true, if_false]) => {
+                return self.select([condition, if_true, if_false], result);
             }
-            (Op::Select, &[condition, if_true, if_false]) => return self.select(condition, if_true, if_false, result),
             (Op::Permute, &[x, lane]) => return self.permute(x, lane, result),
-            (Op::LoadHalves(_), args) => return self.load_halves(args, result),
             (op, _) => unreachable!("{op:?} has no vector form"),
         };
         self.write_form(result, form);
     }
 
-    fn unary(&mut self, op: Unary, x: Value) -> Form {
+    fn unary(&mut self, op: Unary, x: Both) -> Form {
         let (code, immediate) = match op {
             Unary::Sqrt => (VEX_Vsqrtps_ymm_ymmm256, None),
             Unary::Round => (VEX_Vroundps_ymm_ymmm256_imm8, Some(8)),
@@ -93,26 +130,34 @@ impl Lowerer<'_> {
                 unreachable!("{op:?} is not one instruction")
             }
         };
-        Form(code, None, self.vector(x), immediate)
+        Form(code, None, self.input(x), immediate)
     }
 
-    fn flush_denormal(&mut self, x: Value) -> Form {
-        let (x, exponent_bits, zero) = (self.vector(x), self.pooled([0x7f80_0000; LANES]), self.pooled([0; LANES]));
+    fn flush_denormal(&mut self, x: Both) -> Form {
+        let (x, exponent_bits, zero) = (self.input(x), self.pooled([0x7f80_0000; LANES]), self.pooled([0; LANES]));
         let exponent = self.compute(Form(VEX_Vpand_ymm_ymm_ymmm256, Some(x), exponent_bits, None));
         let is_denormal = self.compute(Form(VEX_Vpcmpeqd_ymm_ymm_ymmm256, Some(exponent), zero, None));
         let magnitude_bits = shifted(VEX_Vpsrld_ymm_ymm_imm8, is_denormal, 1);
         Form(VEX_Vpandn_ymm_ymm_ymmm256, Some(self.compute(magnitude_bits)), x, None)
     }
 
-    fn convert_half(&mut self, op: Unary, x: Value, result: VReg) {
-        if op != Unary::HalfToFloat {
-            let x = self.vector(x);
-            let x = self.read(x);
-            let result = self.write(result);
-            self.step(VEX_Vcvtps2ph_xmmm128_ymm_imm8, &[Arg::Xmm(result), Arg::Ymm(x), Arg::Imm(0)]);
-            let widen = if op == Unary::FloatToHalf { VEX_Vpmovzxwd_ymm_xmmm128 } else { VEX_Vcvtph2ps_ymm_xmmm128 };
-            return self.finish(widen, &[Arg::Ymm(result), Arg::Xmm(result)]);
+    fn convert_half(&mut self, op: Unary, x: Both, result: VReg) {
+        if op == Unary::HalfToFloat && !self.is_operation_wide {
+            return self.half_to_float_by_shuffles(x[0], result);
         }
+        let x = self.input(x);
+        let x = self.read_vector(x);
+        let result = self.write(result);
+        let narrow: fn(Place) -> Arg = if self.is_operation_wide { Arg::Ymm } else { Arg::Xmm };
+        match op {
+            Unary::HalfToFloat => self.step(EVEX_Vpmovdw_ymmm256_k1z_zmm, &[narrow(result), x]),
+            _ => self.step(VEX_Vcvtps2ph_xmmm128_ymm_imm8, &[narrow(result), x, Arg::Imm(0)]),
+        }
+        let widen = if op == Unary::FloatToHalf { VEX_Vpmovzxwd_ymm_xmmm128 } else { VEX_Vcvtph2ps_ymm_xmmm128 };
+        self.finish(widen, &[self.view(result), narrow(result)]);
+    }
+
+    fn half_to_float_by_shuffles(&mut self, x: Value, result: VReg) {
         let inst = &self.function[x];
         let is_high = inst.op == Op::Binary(Binary::Shr) && self.function.constant(inst.args[1]) == Some(16);
         let (x, skip) = if is_high { (inst.args[0], 0x0202_0202) } else { (x, 0) };
@@ -126,30 +171,36 @@ impl Lowerer<'_> {
         self.finish(VEX_Vcvtph2ps_ymm_xmmm128, &[Arg::Ymm(result), Arg::Xmm(result)]);
     }
 
-    fn binary(&mut self, op: Binary, x_value: Value, y_value: Value) -> Form {
+    pub fn binary(&mut self, op: Binary, x_value: Both, y_value: Both) -> Form {
         use Binary::*;
-        let known = self.function.constant(y_value);
-        if (op, known, self.function[x_value].op) == (Xor, Some(TRUE), Op::Binary(ULt)) {
-            let [x, y] = [0, 1].map(|position| self.vector(self.function[x_value].args[position]));
+        let known = self.known(y_value);
+        if let (Xor, Some(TRUE), Some(args)) = (op, known, self.made_by(x_value, Op::Binary(ULt))) {
+            let [x, y] = [args[0], args[1]].map(|arg| self.input(arg));
             return self.is_at_least(x, y);
         }
-        let x = self.vector(x_value);
-        let max = |l: &Self, value: Value| l.facts[value.index()].max;
+        let x = self.input(x_value);
         match (op, known) {
             (IMul, Some(word)) if word.is_power_of_two() => {
                 return shifted(VEX_Vpslld_ymm_ymm_imm8, x, word.ilog2());
             }
             (Shr, Some(count)) => return shifted(VEX_Vpsrld_ymm_ymm_imm8, x, count % 32),
             (Sar, Some(count)) => return shifted(VEX_Vpsrad_ymm_ymm_imm8, x, count % 32),
-            (ULt, Some(bound @ 1..)) if max(self, x_value) > i32::MAX as u32 => {
+            (ULt, _) if self.is_operation_wide => {
+                return Form(EVEX_Vpcmpud_kr_k1_ymm_ymmm256b32_imm8, Some(x), self.input(y_value), Some(LESS));
+            }
+            (ULt, Some(bound @ 1..)) if self.max(x_value) > i32::MAX as u32 => {
                 let last = self.pooled([bound - 1; LANES]);
                 let least = self.compute(Form(VEX_Vpminud_ymm_ymm_ymmm256, Some(x), last, None));
                 return Form(VEX_Vpcmpeqd_ymm_ymm_ymmm256, Some(least), x, None);
             }
             _ => {}
         }
-        let mut y = self.vector(y_value);
-        if matches!(op, Shl | Shr | Sar) && max(self, y_value) >= 32 {
+        if let (PickBytes, [Some(low), Some(high)]) = (op, y_value.map(|value| self.constant_lanes(value))) {
+            let order = [low, high].map(|lanes| from_fn(|i| lanes[i] & PICK_BITS | LANE_BYTES[i]));
+            return Form(VEX_Vpshufb_ymm_ymm_ymmm256, Some(x), self.pooled_halves(order), None);
+        }
+        let mut y = self.input(y_value);
+        if matches!(op, Shl | Shr | Sar) && self.max(y_value) >= 32 {
             let low_bits = self.pooled([31; LANES]);
             y = self.compute(Form(VEX_Vpand_ymm_ymm_ymmm256, Some(y), low_bits, None));
         }
@@ -158,14 +209,14 @@ impl Lowerer<'_> {
                 let predicate = [FEq, FLt, FLe].iter().position(|&other| other == op).unwrap_or(4);
                 return Form(VEX_Vcmpps_ymm_ymm_ymmm256_imm8, Some(x), y, Some(predicate as i32));
             }
-            ULt if (max(self, x_value) | max(self, y_value)) as i32 <= -1 => {
+            ULt if (self.max(x_value) | self.max(y_value)) as i32 <= -1 => {
                 let at_least = self.is_at_least(x, y);
                 let at_least = self.compute(at_least);
                 return Form(VEX_Vpxor_ymm_ymm_ymmm256, Some(at_least), self.pooled([TRUE; LANES]), None);
             }
             SLt | ULt => return Form(VEX_Vpcmpgtd_ymm_ymm_ymmm256, Some(y), x, None),
             UMulHigh => return self.umul_high(x, y),
-            PickBytes => return self.pick_bytes(x, y, y_value),
+            PickBytes => return self.pick_bytes(x, y),
             FAdd => VEX_Vaddps_ymm_ymm_ymmm256,
             FSub => VEX_Vsubps_ymm_ymm_ymmm256,
             FMul => VEX_Vmulps_ymm_ymm_ymmm256,
@@ -174,7 +225,7 @@ impl Lowerer<'_> {
             FMax => VEX_Vmaxps_ymm_ymm_ymmm256,
             IAdd => VEX_Vpaddd_ymm_ymm_ymmm256,
             ISub => VEX_Vpsubd_ymm_ymm_ymmm256,
-            IMul if max(self, x_value) | max(self, y_value) < 0x8000 => VEX_Vpmaddwd_ymm_ymm_ymmm256,
+            IMul if self.max(x_value) | self.max(y_value) < 0x8000 => VEX_Vpmaddwd_ymm_ymm_ymmm256,
             IMul => VEX_Vpmulld_ymm_ymm_ymmm256,
             And => VEX_Vpand_ymm_ymm_ymmm256,
             AndNot => VEX_Vpandn_ymm_ymm_ymmm256,
@@ -201,6 +252,9 @@ impl Lowerer<'_> {
 
     /// Unsigned `x >= y`.
     fn is_at_least(&mut self, x: VReg, y: VReg) -> Form {
+        if self.is_operation_wide {
+            return Form(EVEX_Vpcmpud_kr_k1_ymm_ymmm256b32_imm8, Some(x), y, Some(NOT_LESS));
+        }
         let greater = self.compute(Form(VEX_Vpmaxud_ymm_ymm_ymmm256, Some(x), y, None));
         Form(VEX_Vpcmpeqd_ymm_ymm_ymmm256, Some(greater), x, None)
     }
@@ -214,15 +268,10 @@ impl Lowerer<'_> {
         Form(VEX_Vpblendd_ymm_ymm_ymmm256_imm8, Some(odd(self, even_products)), product(self, odd_x, odd_y), Some(0xaa))
     }
 
-    fn pick_bytes(&mut self, x: VReg, y: VReg, y_value: Value) -> Form {
-        let order = match self.constant_lanes(y_value) {
-            Some(lanes) => self.pooled(from_fn(|i| lanes[i] & PICK_BITS | LANE_BYTES[i])),
-            None => {
-                let (bits, starts) = (self.pooled([PICK_BITS; LANES]), self.pooled(LANE_BYTES));
-                let choices = self.compute(Form(VEX_Vpand_ymm_ymm_ymmm256, Some(y), bits, None));
-                self.compute(Form(VEX_Vpor_ymm_ymm_ymmm256, Some(choices), starts, None))
-            }
-        };
+    fn pick_bytes(&mut self, x: VReg, y: VReg) -> Form {
+        let (bits, starts) = (self.pooled([PICK_BITS; LANES]), self.pooled(LANE_BYTES));
+        let choices = self.compute(Form(VEX_Vpand_ymm_ymm_ymmm256, Some(y), bits, None));
+        let order = self.compute(Form(VEX_Vpor_ymm_ymm_ymmm256, Some(choices), starts, None));
         Form(VEX_Vpshufb_ymm_ymm_ymmm256, Some(x), order, None)
     }
 
@@ -252,44 +301,30 @@ impl Lowerer<'_> {
         let second = self.read(second);
         let last = self.read_any(last);
         let result = self.overwrite(result, target);
-        self.finish(code, &[Arg::Ymm(result), Arg::Ymm(second), last]);
+        self.finish(code, &[self.view(result), self.view(second), last]);
     }
 
-    fn select(&mut self, condition: Value, if_true: Value, if_false: Value, result: VReg) {
-        let if_true = self.vector(if_true);
-        let if_false = self.vector(if_false);
-        if let Some(lanes) = self.constant_lanes(condition) {
-            let chosen = Some(ballot(&lanes) as i32);
-            return self.write_form(result, Form(VEX_Vblendps_ymm_ymm_ymmm256_imm8, Some(if_false), if_true, chosen));
-        }
-        let condition = self.vector(self.signs_of(condition));
-        let if_false = self.read(if_false);
-        let if_true = self.read_any(if_true);
-        let condition = self.read(condition);
-        let result = self.write(result);
-        self.finish(
-            VEX_Vblendvps_ymm_ymm_ymmm256_ymm,
-            &[Arg::Ymm(result), Arg::Ymm(if_false), if_true, Arg::Ymm(condition)],
-        );
-    }
-
-    fn permute(&mut self, x: Value, lane: Value, result: VReg) {
-        let x = self.vector(x);
-        let order = self.constant_lanes(lane).map(|lanes| lanes.map(|lane| lane % LANES as u32));
-        let form = match order {
-            Some([0, 0, 0, 0, 0, 0, 0, 0]) => {
+    fn permute(&mut self, x: Both, lane: Both, result: VReg) {
+        let x = self.input(x);
+        let orders = lane.map(|lane| self.constant_lanes(lane).map(|lanes| lanes.map(|lane| lane % LANES as u32)));
+        let form = match orders {
+            [Some(order), other]
+                if other == Some(order) && (0..4).all(|i| order[i] < 4 && order[i + 4] == order[i] + 4) =>
+            {
+                let picks = (0..4).map(|i| order[i] << (2 * i)).sum::<u32>();
+                Form(VEX_Vpshufd_ymm_ymmm256_imm8, None, x, Some(picks as i32))
+            }
+            [Some(low), Some(high)] if self.is_operation_wide => {
+                let order = self.pooled_halves([low, high.map(|lane| lane + LANES as u32)]);
+                Form(VEX_Vpermd_ymm_ymm_ymmm256, Some(order), x, None)
+            }
+            [Some([0, 0, 0, 0, 0, 0, 0, 0]), _] => {
                 let x = self.read(x);
                 let result = self.write(result);
                 return self.finish(VEX_Vpbroadcastd_ymm_xmmm32, &[Arg::Ymm(result), Arg::Xmm(x)]);
             }
-            Some(order) if (0..4).all(|i| order[i] < 4 && order[i + 4] == order[i] + 4) => Form(
-                VEX_Vpshufd_ymm_ymmm256_imm8,
-                None,
-                x,
-                Some((0..4).map(|i| order[i] << (2 * i)).sum::<u32>() as i32),
-            ),
-            Some([4, 5, 6, 7, 0, 1, 2, 3]) => Form(VEX_Vpermq_ymm_ymmm256_imm8, None, x, Some(0x4e)),
-            _ => Form(VEX_Vpermd_ymm_ymm_ymmm256, Some(self.vector(lane)), x, None),
+            [Some([4, 5, 6, 7, 0, 1, 2, 3]), _] => Form(VEX_Vpermq_ymm_ymmm256_imm8, None, x, Some(0x4e)),
+            _ => Form(VEX_Vpermd_ymm_ymm_ymmm256, Some(self.vector(lane[0])), x, None),
         };
         self.write_form(result, form);
     }
