@@ -2,7 +2,7 @@
 
 use crate::attachments::Target;
 use crate::depth_order::DepthOrder;
-use crate::tiers::Tiers;
+use crate::tiers::{TestTiers, Tiers};
 use gpu_core::Result;
 use gpu_core::state::{ColorState, FixedState};
 use gpu_shader::Shader;
@@ -10,10 +10,9 @@ use gpu_shader::context::{Context, Heat, Label};
 use gpu_shader::fixed::texel::channel_bits;
 use gpu_shader::ir::Output;
 use gpu_shader::routine::depth_promise::DepthPromise;
-use gpu_shader::routine::fragment::{FragmentKey, FragmentRoutine, Outline, Rate};
+use gpu_shader::routine::fragment::{FragmentKey, Outline, Rate};
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::routine::tile::TileFormat;
-use std::sync::Arc;
 
 /// A shader with fewer instructions than this is quicker to run on hidden pixels than to put off.
 const MIN_DEFERRED_COST: usize = 40;
@@ -33,11 +32,11 @@ pub struct Description<'a> {
 /// What a draw does with its quads.
 pub enum Shading {
     /// Tests them; no colour is written.
-    Tests(Arc<FragmentRoutine>),
+    Tests(TestTiers),
     /// Tests and shades them in order.
     InOrder(Tiers),
     /// Tests them now, and later shades those that are still visible.
-    Deferred { tests: Arc<FragmentRoutine>, shader: Tiers },
+    Deferred { tests: Box<TestTiers>, shader: Tiers },
 }
 
 /// The fragment stage of a pipeline, for one pass and one set of textures.
@@ -165,7 +164,7 @@ fn shading(context: &Context, pipeline: Description, key: FragmentKey, classes: 
             writes_ids,
             ..FragmentKey::default()
         };
-        context.routines.tests.get(key, |key| FragmentRoutine::new(None, key, &context.options).map(Arc::new))
+        TestTiers::new(context, key)
     };
     let Some(shader) = pipeline.shader else { return tests(false).map(Shading::Tests) };
     let only_colors = context.fast_paths() && !affects_tests(shader, &key) && !shader.has_effects();
@@ -178,7 +177,7 @@ fn shading(context: &Context, pipeline: Description, key: FragmentKey, classes: 
         let untested =
             FragmentKey { depth_stencil: Default::default(), masked_samples: 0, counts_samples: false, ..key };
         return Ok(Shading::Deferred {
-            tests: tests(true)?,
+            tests: Box::new(tests(true)?),
             shader: Tiers::new(context, (pipeline.label, pipeline.heat), shader, untested, classes)?,
         });
     }

@@ -4,6 +4,8 @@
 //! - The routine for their own classes is made once they have been used a lot.
 //! - The last interleaves two batches, which is up to 1.4 times as fast on large triangles but slower on small ones,
 //!   and takes twice as long to compile. So it is made only once large triangles add up.
+//!
+//! Tests without a shader have only the first and the last.
 
 use gpu_core::Result;
 use gpu_shader::context::{Context, Heat, Label};
@@ -23,8 +25,57 @@ const LISTS_FOR_OWN_CLASSES: usize = 16;
 /// A routine that is compiled once enough lists would have used it.
 #[derive(Default)]
 struct Later {
-    routine: OnceLock<Arc<FragmentRoutine>>,
+    routine: OnceLock<Option<Arc<FragmentRoutine>>>,
     lists: AtomicUsize,
+}
+
+impl Later {
+    /// The routine, once it is there. The thread that has list number `lists` compiles, while the others go on with an
+    /// earlier routine. Where memory is short, that serves for good.
+    #[inline]
+    fn after(
+        &self,
+        lists: usize,
+        compile: impl FnOnce() -> Result<Arc<FragmentRoutine>>,
+    ) -> Option<&Arc<FragmentRoutine>> {
+        self.routine.get().or_else(|| self.warm_up(lists, compile))?.as_ref()
+    }
+
+    #[cold]
+    fn warm_up(
+        &self,
+        lists: usize,
+        compile: impl FnOnce() -> Result<Arc<FragmentRoutine>>,
+    ) -> Option<&Option<Arc<FragmentRoutine>>> {
+        (self.lists.fetch_add(1, Ordering::Relaxed) == lists).then(|| self.routine.get_or_init(|| compile().ok()))
+    }
+}
+
+/// The routines of depth and stencil tests.
+pub struct TestTiers {
+    key: FragmentKey,
+    first: Arc<FragmentRoutine>,
+    /// It is none without wide registers, since tests have little latency to hide.
+    interleaved: Option<Later>,
+}
+
+fn compile_tests(context: &Context, key: FragmentKey) -> Result<Arc<FragmentRoutine>> {
+    context.routines.tests.get(key, |key| FragmentRoutine::new(None, key, &context.options).map(Arc::new))
+}
+
+impl TestTiers {
+    pub fn new(context: &Context, key: FragmentKey) -> Result<Self> {
+        let interleaved = context.options.has_wide_registers().then(Later::default);
+        Ok(Self { key, first: compile_tests(context, key)?, interleaved })
+    }
+
+    /// As [`Tiers::choose`].
+    #[inline]
+    pub fn choose(&self, context: &Context, quads_each: usize) -> &FragmentRoutine {
+        let compile = || compile_tests(context, FragmentKey { interleaved: true, ..self.key });
+        let later = self.interleaved.as_ref().filter(|_| quads_each >= MAX_LARGE_QUADS);
+        later.and_then(|later| later.after(context.warm_up_lists, compile)).unwrap_or(&self.first)
+    }
 }
 
 pub struct Tiers {
@@ -77,39 +128,39 @@ impl Tiers {
     /// The routine for a list whose triangles have about this many quads each.
     #[inline]
     pub fn choose(&self, context: &Context, quads_each: usize) -> &FragmentRoutine {
-        let warm_up_lists = context.warm_up_lists;
+        let lists = context.warm_up_lists;
+        let compile_for = |key| compile((context, &self.label), &self.shader, key, &self.classes);
         let mut single = &self.first;
         if let Some(later) = &self.specialized {
-            let lists = warm_up_lists.saturating_mul(LISTS_FOR_OWN_CLASSES);
-            let Some(own) = later.routine.get().or_else(|| self.warm_up(context, later, lists, self.key)) else {
+            let Some(own) = later.after(lists.saturating_mul(LISTS_FOR_OWN_CLASSES), || compile_for(self.key)) else {
                 return single;
             };
             single = own;
         }
-        match &self.interleaved {
-            Some(later) if quads_each >= self.large_quads => {
-                let warm_up =
-                    || self.warm_up(context, later, warm_up_lists, FragmentKey { interleaved: true, ..self.key });
-                later.routine.get().or_else(warm_up).unwrap_or(single)
-            }
-            _ => single,
+        let compile = || compile_for(FragmentKey { interleaved: true, ..self.key });
+        let later = self.interleaved.as_ref().filter(|_| quads_each >= self.large_quads);
+        later.and_then(|later| later.after(lists, compile)).unwrap_or(single)
+    }
+}
+
+/// The tiers of either kind.
+#[derive(Clone, Copy)]
+pub enum Routines<'a> {
+    Tests(&'a TestTiers),
+    Shader(&'a Tiers),
+}
+
+impl<'a> Routines<'a> {
+    #[inline]
+    pub fn choose(self, context: &Context, quads_each: usize) -> &'a FragmentRoutine {
+        match self {
+            Self::Tests(tiers) => tiers.choose(context, quads_each),
+            Self::Shader(tiers) => tiers.choose(context, quads_each),
         }
     }
 
-    /// Counts a list. The thread that has list number `lists` compiles, while the others go on with an earlier routine.
-    #[cold]
-    fn warm_up<'a>(
-        &self,
-        context: &Context,
-        later: &'a Later,
-        lists: usize,
-        key: FragmentKey,
-    ) -> Option<&'a Arc<FragmentRoutine>> {
-        if later.lists.fetch_add(1, Ordering::Relaxed) != lists {
-            return None;
-        }
-        let compiled = compile((context, &self.label), &self.shader, key, &self.classes);
-        // Where memory is short, the first routine serves for good.
-        Some(later.routine.get_or_init(|| compiled.unwrap_or_else(|_| self.first.clone())))
+    /// Whether they run a shader.
+    pub fn shade(self) -> bool {
+        matches!(self, Self::Shader(_))
     }
 }

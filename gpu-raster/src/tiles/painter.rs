@@ -16,7 +16,7 @@ use crate::rect::Rect;
 use crate::simd::{prefetch, with_simd};
 use crate::stroke::Stroke;
 use crate::targets::{Targets, Visit};
-use crate::tiers::Tiers;
+use crate::tiers::Routines;
 use crate::tile_buffer::TileBuffer;
 use fearless_simd::Simd;
 use gpu_shader::Scratch;
@@ -50,8 +50,8 @@ struct Current<'a> {
     state: &'a DrawState,
     /// What the list is being filled for.
     routine: &'a FragmentRoutine,
-    /// The shader, if there is one. A routine without serves all draws of a state at once.
-    shader: Option<&'a Tiers>,
+    /// What `routine` is chosen from. One without a shader serves all draws of a state at once.
+    routines: Routines<'a>,
     defers: bool,
     figure: Figure,
     /// Whether the centre of a pixel decides for all its samples.
@@ -183,7 +183,7 @@ impl<'a> Painter<'a> {
     fn switch(&mut self, current: &mut Current<'a>, source: u32) {
         let side = self.draws.fragment_sides[(source & DRAW_BITS) as usize];
         let keeps_state = std::ptr::eq(current.state, &self.draws.states[side.state as usize]);
-        if current.shader.is_some() || !keeps_state {
+        if current.routines.shade() || !keeps_state {
             self.run(current);
         }
         if keeps_state {
@@ -197,12 +197,12 @@ impl<'a> Painter<'a> {
     fn begin(&mut self, source: u32) -> Current<'a> {
         let (state, table) =
             (self.draws.state_of(source & DRAW_BITS), self.draws.fragment_sides[(source & DRAW_BITS) as usize].table);
-        let (routine, shader, defers) = match &stage(state).shading {
-            Shading::Tests(routine) => (&**routine, None, false),
-            Shading::Deferred { tests, .. } => (&**tests, None, true),
+        let (routines, defers) = match &stage(state).shading {
+            Shading::Tests(tests) => (Routines::Tests(tests), false),
+            Shading::Deferred { tests, .. } => (Routines::Tests(tests), true),
             Shading::InOrder(shader) => {
                 self.shade_deferred();
-                (shader.choose(self.context, 0), Some(shader), false)
+                (Routines::Shader(shader), false)
             }
         };
         let scissor = state.scissor.intersect(&self.pixels).relative_to(self.pixels.min);
@@ -214,8 +214,8 @@ impl<'a> Painter<'a> {
             source,
             table,
             state,
-            routine,
-            shader,
+            routine: routines.choose(self.context, 0),
+            routines,
             defers,
             figure: state.pipeline().outline.figure,
             by_pixel: state.pipeline().outline.by_pixel,
@@ -262,7 +262,7 @@ impl<'a> Painter<'a> {
             false => shape.quads::<S, SAMPLES>(simd, &area, room),
         };
         self.coarse_depth.missed(count);
-        if let Some((order, nearest)) = nearest.filter(|_| current.shader.is_some() || current.defers) {
+        if let Some((order, nearest)) = nearest.filter(|_| current.routines.shade() || current.defers) {
             let planes = buffer.quads_from(self.format.depth_planes().plane(0, 0));
             count = order.drop_hidden::<S, SAMPLES>(simd, nearest, planes, &mut room[..count]);
         }
@@ -280,11 +280,9 @@ impl<'a> Painter<'a> {
     /// Keeps the quads in the list's room, and runs the list if it is full.
     #[inline(always)]
     fn commit(&mut self, current: &mut Current<'a>, triangle: *const Triangle, id: u32, count: usize) {
-        if let Some(shader) = current.shader {
-            self.quads_each = (self.quads_each + count) / 2;
-            if self.canvas.list.is_empty() {
-                current.routine = shader.choose(self.context, self.quads_each);
-            }
+        self.quads_each = (self.quads_each + count) / 2;
+        if self.canvas.list.is_empty() {
+            current.routine = current.routines.choose(self.context, self.quads_each);
         }
         self.canvas.list.commit(triangle, id, count, current.routine.group());
         if self.canvas.list.is_full() {
@@ -299,7 +297,7 @@ impl<'a> Painter<'a> {
         if quads == 0 {
             return;
         }
-        *if current.shader.is_some() { &mut self.counters.shaded_quads } else { &mut self.counters.tested_quads } +=
+        *if current.routines.shade() { &mut self.counters.shaded_quads } else { &mut self.counters.tested_quads } +=
             quads;
         let mut call = FragmentCall {
             tile: buffer.quads_from(0).as_mut_ptr(),
@@ -352,13 +350,12 @@ impl<'a> Painter<'a> {
             let (source, state) = (waiting[0].draw, self.draws.state_of(waiting[0].draw));
             let table = self.draws.fragment_sides[source as usize].table;
             let Shading::Deferred { shader, .. } = &stage(state).shading else { unreachable!("only these draws wait") };
-            let (routine, shader) = (shader.choose(self.context, 0), Some(shader));
             let mut current = Current {
                 source,
                 table,
                 state,
-                routine,
-                shader,
+                routine: shader.choose(self.context, 0),
+                routines: Routines::Shader(shader),
                 defers: false,
                 figure: Figure::Triangle,
                 by_pixel: false,
