@@ -74,7 +74,7 @@ impl Options {
         false
     }
 
-    /// The cost of the longest shader that gains from being interleaved. Without wide registers, a longer one spills too much.
+    /// The cost of the longest shader that gains from being interleaved. Narrow registers run out far sooner.
     pub fn max_interleaved_cost(&self) -> usize {
         if self.has_wide_registers() { 16_000 } else { 4000 }
     }
