@@ -62,9 +62,14 @@ impl<'a> Filter<'a> {
         self.mixer.b
     }
 
+    /// The side of a cube's faces. Of a view that is no cube at all, every path reads the same square.
+    fn side(&self, level: &Level) -> Value {
+        self.b().umin(level.extent[0], level.extent[1])
+    }
+
     fn coordinate(&self, level: &Level, point: &Point, axis: usize) -> Coordinate<'a> {
         let b = self.b();
-        let size = level.extent[axis];
+        let size = if point.face.is_some() { self.side(level) } else { level.extent[axis] };
         let scale = if self.sampler.is_unnormalized() { b.float(1.0) } else { b.int_to_float(size) };
         let mode = if point.face.is_some() { Mode::CLAMP_TO_EDGE } else { self.sampler.address(axis) };
         Coordinate { b, value: point.coordinates[axis], offset: point.offset[axis], size, scale, mode }
@@ -200,12 +205,10 @@ impl<'a> Filter<'a> {
     /// A footprint that may cross to other faces of a cube.
     fn across_faces(&self, level: &Level, point: &Point, face: Value, axes: &[Axis]) -> Vec<Blendable> {
         let b = self.b();
-        let size = level.extent[0];
+        let size = self.side(level);
         let corner = |i: u32| [b.iadd(axes[0].start, i & 1), b.iadd(axes[1].start, i >> 1)];
         let load = |i: u32| {
             let [x, y, face] = cube::wrap(b, corner(i), face, size);
-            // Only a view that is no cube at all can be less high than wide.
-            let y = b.umin(y, b.isub(level.extent[1], 1));
             self.prepare(&self.texels.load(&self.row(level, &Point { face: Some(face), ..*point }, &[y]), x), b.word(0))
         };
         let texels: Vec<Blendable> = (0..4).map(load).collect();
