@@ -1,4 +1,4 @@
-//! Finds the dispatches that one thread runs faster than many.
+//! Finds the dispatches that one thread runs about as fast as many, or faster.
 //!
 //! A short shader that appends through one counter does little but wait for that cache line. Passing it between cores
 //! took five times as long as the whole shader on one. No analysis can tell how often an atomic runs, or on how many
@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 /// The claims of a trial, for each thread that takes part. They outlast the waking of the pool.
 const TRIAL_CLAIMS: u64 = 24;
-/// One thread has to be this many times as fast, so that a late or a cold thread decides nothing.
-const MARGIN: u32 = 2;
+/// All threads may take at most this share of the time of one. A smaller gain is not worth their cores.
+const MAX_SHARE: f64 = 0.8;
 /// A verdict serves at most this many dispatches before it is tried again.
 const MAX_TRUST: u32 = 64;
 
@@ -55,7 +55,7 @@ impl Contention {
                 run(next - count..next, staff) / count as u32
             };
             let together = time_of_a_claim(TRIAL_CLAIMS * threads, Staff::AllThreads);
-            let bar = MARGIN * time_of_a_claim(TRIAL_CLAIMS, Staff::OneThread);
+            let bar = time_of_a_claim(TRIAL_CLAIMS, Staff::OneThread).mul_f64(MAX_SHARE);
             // The system may have stopped a thread in the first trial, so a slow one is repeated.
             let is_contended = together > bar && time_of_a_claim(TRIAL_CLAIMS * threads, Staff::AllThreads) > bar;
             let staff = if is_contended { Staff::OneThread } else { Staff::AllThreads };
@@ -89,8 +89,8 @@ mod tests {
     #[test]
     fn the_faster_staff_runs_the_rest_and_a_change_is_noticed() {
         let contention = Contention::default();
-        assert_eq!(dispatch(&contention, 12), Staff::AllThreads);
-        for (together, best) in [(50, Staff::OneThread), (3, Staff::AllThreads)] {
+        assert_eq!(dispatch(&contention, 7), Staff::AllThreads);
+        for (together, best) in [(50, Staff::OneThread), (3, Staff::AllThreads), (10, Staff::OneThread)] {
             let choices: Vec<Staff> = (0..4 * MAX_TRUST).map(|_| dispatch(&contention, together)).collect();
             assert!(choices[MAX_TRUST as usize..].iter().all(|&staff| staff == best));
         }
