@@ -18,6 +18,6 @@ pub use build::{Build, Threads};
 pub use bytes::Place;
 pub use copy::{Property, Transfer, Version};
 pub use input::{Geometry, IndexType, Range, Shape, VertexFormat};
-pub use ray::{Hit, Instance, Matrix, Ray, flags};
+pub use ray::{HitLanes, Instance, LANES, Matrix, RayLanes, copy_lanes, each, flags, kinds, lanes_where};
 pub use tree::{Kind, Structure};
-pub use walk::{NonOpaque, Room, Scenes, Walk};
+pub use walk::{NonOpaque, Progress, Scenes, Search, Walks};

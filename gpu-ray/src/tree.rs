@@ -129,6 +129,18 @@ impl Link {
     pub fn count(self) -> u32 {
         (self.0 >> 28 & 7) + 1
     }
+
+    /// One word for a triangle of this leaf. The largest structure has fewer than 2^26 of them.
+    #[inline(always)]
+    pub fn place_of(self, triangle: usize) -> u32 {
+        self.first() << 6 | (self.count() - 1) << 3 | triangle as u32
+    }
+
+    /// The leaf and the triangle that [`Self::place_of`] has named.
+    pub fn at_place(place: u32) -> (Self, usize) {
+        let place = place as usize;
+        (Self::leaf(place >> 6, (place >> 3 & 7) + 1), place & 7)
+    }
 }
 
 /// For each axis, the least and the greatest coordinate.
@@ -371,6 +383,16 @@ impl Leaf {
     pub unsafe fn coordinates(self, vertex: usize, axis: usize) -> [f32; WIDTH] {
         // SAFETY: the row is one of the leaf's, and the gap has room for the lanes past the count.
         unsafe { self.word(2 + 3 * vertex + axis, 0).cast::<[f32; WIDTH]>().read() }
+    }
+
+    /// One of [`Self::coordinates`].
+    ///
+    /// # Safety
+    /// As there.
+    #[inline(always)]
+    pub unsafe fn coordinate(self, vertex: usize, axis: usize, lane: usize) -> f32 {
+        // SAFETY: as in `coordinates`.
+        unsafe { self.word(2 + 3 * vertex + axis, lane).cast::<f32>().read() }
     }
 
     #[inline(always)]

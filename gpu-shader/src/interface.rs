@@ -317,6 +317,8 @@ pub struct Interface {
     /// The bytes that a task shader hands on, or that a mesh shader reads of them; or the largest payload or
     /// callable data of a ray-tracing shader.
     pub payload_bytes: u32,
+    /// The words of the payload or the callable data that it is given.
+    pub incoming_words: u32,
     /// The words of hit attributes that it writes or reads.
     pub attribute_words: u32,
     /// The bytes of its shader record, without a run-time array.

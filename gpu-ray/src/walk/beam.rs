@@ -1,43 +1,25 @@
 //! Eight rays, one to a lane.
 
-use crate::{Matrix, Ray};
+use crate::{Matrix, RayLanes};
 use fearless_simd::{Simd, f32x8, prelude::*};
-
-/// The numbers of the bits that are set in `lanes`, of `N` lanes. A single lane counts as set, which saves its loop.
-#[inline(always)]
-pub fn each<const N: usize>(lanes: u32) -> impl Iterator<Item = usize> {
-    let mut rest = if N == 1 { 1 } else { lanes };
-    std::iter::from_fn(move || {
-        let lane = (rest != 0).then(|| rest.trailing_zeros() as usize % N)?;
-        rest &= rest - 1;
-        Some(lane)
-    })
-}
 
 pub struct Beam<S: Simd> {
     pub origin: [f32x8<S>; 3],
     pub direction: [f32x8<S>; 3],
 }
 
-/// One number of each ray. Fewer than eight are repeated.
-#[inline(always)]
-pub fn gather<S: Simd, const N: usize>(simd: S, number: impl Fn(usize) -> f32) -> f32x8<S> {
-    let at = |lane: usize| number(lane % N);
-    [at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)].simd_into(simd)
-}
-
 impl<S: Simd> Beam<S> {
     #[inline(always)]
-    pub fn new<const N: usize>(simd: S, rays: &[Ray; N]) -> Self {
-        let mut beam = Self { origin: [f32x8::splat(simd, 0.0); 3], direction: [f32x8::splat(simd, 0.0); 3] };
-        for axis in 0..3 {
-            beam.origin[axis] = gather::<S, N>(simd, |lane| rays[lane].origin[axis]);
-            beam.direction[axis] = gather::<S, N>(simd, |lane| rays[lane].direction[axis]);
+    pub fn new(simd: S, rays: &RayLanes) -> Self {
+        let [x, y, z] = rays.origin;
+        let [dx, dy, dz] = rays.direction;
+        Self {
+            origin: [x.simd_into(simd), y.simd_into(simd), z.simd_into(simd)],
+            direction: [dx.simd_into(simd), dy.simd_into(simd), dz.simd_into(simd)],
         }
-        beam
     }
 
-    /// The rays under `matrix`, with the bits of [`crate::Instance::object_ray`].
+    /// The rays under `matrix`. A shader that asks for them adds in the same order, and gets the same bits.
     #[inline(always)]
     pub fn moved(&self, matrix: &Matrix) -> Self {
         let Self { origin: [x, y, z], direction: [dx, dy, dz] } = *self;

@@ -4,8 +4,9 @@
 //! stack, the sorting, the cache misses and the mispredicted branches, which cost far more than the tests do. So rays
 //! that stay together gain much, and rays that part lose little.
 
-use super::beam::{Beam, each};
+use super::beam::Beam;
 use super::sort::sorted;
+use crate::each;
 use crate::tree::{Link, MAX_DEPTH, Node, Tree, WIDTH};
 use fearless_simd::{Simd, f32x8, i32x8, prelude::*, u32x8};
 
@@ -76,21 +77,28 @@ pub struct Slabs<S: Simd> {
     scale: [[f32; 8]; 3],
     /// For each axis, the offset in bytes of the row of planes that a ray meets first.
     first: [[u32; 8]; 3],
-    /// The least of all the rays', and not below zero.
-    t_min: f32x8<S>,
+    /// Not below zero.
+    t_min: [f32; 8],
+    simd: S,
 }
 
 const ROW_BYTES: usize = size_of::<[f32; WIDTH]>();
 
 impl<S: Simd> Slabs<S> {
+    /// The divisions are left out where a walk through `tree` tests no box.
     #[inline(always)]
-    pub fn new(beam: &Beam<S>, t_min: f32x8<S>) -> Self {
-        let mut slabs = Self { origin: [[0.0; 8]; 3], scale: [[0.0; 8]; 3], first: [[0; 8]; 3], t_min };
+    pub fn new(beam: &Beam<S>, t_min: f32x8<S>, tree: &Tree) -> Self {
+        let simd = t_min.simd;
+        let t_min = t_min.simd_gt(0.0).select(t_min, f32x8::splat(simd, 0.0)).into();
+        let mut slabs = Self { origin: [[0.0; 8]; 3], scale: [[0.0; 8]; 3], first: [[0; 8]; 3], t_min, simd };
+        if tree.entry().is_leaf() {
+            return slabs;
+        }
         for axis in 0..3 {
             let direction = beam.direction[axis];
             slabs.origin[axis] = beam.origin[axis].into();
             // A finite scale makes no NaN where the ray lies in a plane.
-            slabs.scale[axis] = (f32x8::splat(t_min.simd, 1.0 - SLACK) / direction).min(1e38).max(-1e38).into();
+            slabs.scale[axis] = (f32x8::splat(simd, 1.0 - SLACK) / direction).min(1e38).max(-1e38).into();
             slabs.first[axis] = (direction.bitcast::<u32x8<S>>() >> 31 << ROW_BYTES.ilog2()).into();
         }
         slabs
@@ -103,7 +111,7 @@ impl<S: Simd> Slabs<S> {
     /// `node` can be read.
     #[inline(always)]
     unsafe fn distances(&self, node: *const Node, ray: usize, axis: usize) -> [i32x8<S>; 2] {
-        let (simd, first) = (self.t_min.simd, self.first[axis][ray] as usize);
+        let (simd, first) = (self.simd, self.first[axis][ray] as usize);
         // SAFETY: the caller's promise, and the offset is that of one of the two rows.
         let [near, far]: [f32x8<S>; 2] = unsafe {
             let rows = (&raw const (*node).planes[axis]).cast::<[f32; WIDTH]>();
@@ -118,15 +126,15 @@ impl<S: Simd> Slabs<S> {
     /// # Safety
     /// `node` can be read.
     #[inline(always)]
-    unsafe fn test<const N: usize>(&self, node: *const Node, rays: u32, limits: &[f32; 8]) -> u32x8<S> {
+    unsafe fn test(&self, node: *const Node, rays: u32, limits: &[f32; 8]) -> u32x8<S> {
         const BITS: [u32; 8] = [1, 2, 4, 8, 16, 32, 64, 128];
-        let simd = self.t_min.simd;
+        let simd = self.simd;
         let (mut nearest, mut met) = (u32x8::splat(simd, u32::MAX), u32x8::splat(simd, 0));
-        for ray in each::<N>(rays) {
+        for ray in each(rays) {
             // SAFETY: `node` can be read.
             let [x, y, z] =
                 unsafe { [self.distances(node, ray, 0), self.distances(node, ray, 1), self.distances(node, ray, 2)] };
-            let near = x[0].max(y[0]).max(z[0].max(self.t_min.bitcast::<i32x8<S>>()));
+            let near = x[0].max(y[0]).max(z[0].max(self.t_min[ray].to_bits() as i32));
             let far = (x[1].min(y[1]).min(z[1]) + SLACK_STEPS).min(limits[ray].to_bits() as i32);
             let is_missed: u32x8<S> = near.simd_gt(far).to_vector().bitcast();
             nearest = nearest.min(near.bitcast::<u32x8<S>>() | is_missed);
@@ -148,10 +156,10 @@ pub struct Descent<S: Simd> {
 }
 
 impl<S: Simd> Descent<S> {
-    /// The next leaf whose box some of the `N` rays meet within their limits, and those rays.
+    /// The next leaf whose box some of the rays meet within their limits, and those rays.
     #[inline(always)]
-    pub fn next_leaf<const N: usize>(&mut self, stack: &mut Stack, limits: &[f32; 8]) -> Option<(Link, u32)> {
-        let all_limits = f32x8::simd_from(self.slabs.t_min.simd, *limits);
+    pub fn next_leaf(&mut self, stack: &mut Stack, limits: &[f32; 8]) -> Option<(Link, u32)> {
+        let all_limits = f32x8::simd_from(self.slabs.simd, *limits);
         let (mut link, mut rays) = stack.pop(self.floor, all_limits)?;
         while !link.is_leaf() {
             let (Some(node), ..=LAST_ROOM, 1..) = (self.tree.node_at(link.0), stack.len, self.budget) else {
@@ -160,7 +168,7 @@ impl<S: Simd> Descent<S> {
             };
             self.budget -= 1;
             // SAFETY: the node is inside the tree.
-            let keys = unsafe { self.slabs.test::<N>(node, rays, limits) };
+            let keys = unsafe { self.slabs.test(node, rays, limits) };
             let met = !keys.simd_eq(0).to_bitmask() as u8;
             if met == 0 {
                 (link, rays) = stack.pop(self.floor, all_limits)?;

@@ -1,18 +1,9 @@
 //! What rays walk through.
 
-use crate::tree::Tree;
-use crate::{Hit, Instance, Kind, Place, Ray};
+use crate::tree::{Link, Record, Tree};
+use crate::{HitLanes, Instance, Kind, Place, RayLanes};
 use gpu_core::directory::Directory;
 use std::sync::atomic::AtomicBool;
-
-/// What rays that walk together do with a box, or with a triangle that is not opaque.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NonOpaque {
-    /// The triangle counts and the box does not, as where there is no any-hit or intersection shader.
-    Accept,
-    /// It is a candidate, at which the ray stops.
-    Stop,
-}
 
 /// Every structure of one device.
 #[derive(Clone, Copy)]
@@ -37,16 +28,32 @@ impl<'a> Scenes<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn top(self, ray: &Ray) -> Option<Tree> {
-        let address = u64::from(ray.structure[1]) << 32 | u64::from(ray.structure[0]);
+    pub(super) fn top(self, rays: &RayLanes, lane: usize) -> Option<Tree> {
+        let address = u64::from(rays.structure[1][lane]) << 32 | u64::from(rays.structure[0][lane]);
         // SAFETY: the promise of `new`.
         let room = unsafe { Place::Device(address).bytes(self.directory) };
         Tree::open(room).filter(|tree| tree.kind == Kind::Instances)
     }
 
-    /// The transforms of the instance that `hit` belongs to, or zeros.
+    #[inline(always)]
+    pub(super) fn bottom(self, record: &Record) -> Option<Tree> {
+        // SAFETY: the promise of `new`.
+        unsafe { Tree::bottom(self.directory, record.reference) }
+    }
+
+    /// The transforms of the instance that the hit of `lane` belongs to, or zeros.
     #[inline]
-    pub fn instance(self, ray: &Ray, hit: &Hit) -> Instance {
-        self.top(ray).and_then(|tree| tree.record(hit.place)).map_or_else(Instance::default, |record| record.transforms)
+    pub fn instance(self, rays: &RayLanes, hits: &HitLanes, lane: usize) -> Instance {
+        let record = self.top(rays, lane).and_then(|tree| tree.record(hits.instance[lane]));
+        record.map_or_else(Instance::default, |record| record.transforms)
+    }
+
+    /// The vertices of the triangle that `lane` has hit, in the space of its instance.
+    pub fn vertices(self, rays: &RayLanes, hits: &HitLanes, lane: usize) -> Option<[[f32; 3]; 3]> {
+        let record = self.top(rays, lane)?.record(hits.instance[lane])?;
+        let (link, triangle) = Link::at_place(hits.place[lane]);
+        let leaf = self.bottom(&record).filter(|tree| tree.kind == Kind::Triangles)?.leaf(link)?;
+        // SAFETY: the leaf is of triangles.
+        Some([0, 1, 2].map(|vertex| [0, 1, 2].map(|axis| unsafe { leaf.coordinate(vertex, axis, triangle) })))
     }
 }

@@ -42,5 +42,5 @@ fn the_committed_samples_open_with_new_references_from_any_release_but_not_in_an
     top_bytes.bytes()[..16].fill(0);
     assert_eq!(closest(along_z(&deserialized(&mut top_bytes))).t, 1.0);
     top_bytes.bytes()[28] += 1;
-    assert_eq!(closest(along_z(&deserialized(&mut top_bytes))).kind, Hit::NONE);
+    assert_eq!(closest(along_z(&deserialized(&mut top_bytes))).kind, kinds::NONE);
 }

@@ -32,15 +32,15 @@ fn walk_through(rng: &mut SmallRng, top: &Buffer) {
     with_scenes(|scenes| {
         trace(scenes, [(); 8].map(|()| random_ray(rng, top)));
         trace(scenes, [(); 8].map(|()| Ray { direction: plus(first.direction, point(rng, 0.01)), ..first }));
-        let mut walk = Walk::zeroed();
-        walk.start(Ray { flags: gpu_ray::flags::NO_OPAQUE, ..first });
+        let mut walks = walks_of([Ray { flags: gpu_ray::flags::NO_OPAQUE, ..first }; 8]);
         for step in 0.. {
-            if !walk.proceed(scenes) {
+            if walks.proceed(scenes, 0xff) == 0 {
                 break;
             }
-            scenes.instance(&walk.ray, &walk.candidate);
+            scenes.instance(&walks.rays, &walks.candidates, 0);
+            scenes.vertices(&walks.rays, &walks.candidates, 0);
             if step == 2 {
-                damage(rng, &mut bytemuck::bytes_of_mut(&mut walk)[size_of::<Ray>()..400]);
+                damage(rng, &mut bytemuck::bytes_of_mut(&mut *walks)[size_of::<RayLanes>()..1400]);
             }
         }
     });
@@ -81,11 +81,11 @@ fn a_cycle_ends_and_so_does_a_stopped_walk() {
     let top = alone(&bottom);
     let stop = AtomicBool::new(true);
     // SAFETY: the buffers are live.
-    assert_eq!(trace(unsafe { Scenes::new(&DIRECTORY, &stop) }, [along_z(&top); 8])[0].kind, Hit::NONE);
-    assert_eq!(closest(along_z(&top)).kind, Hit::TRIANGLE);
+    assert_eq!(trace(unsafe { Scenes::new(&DIRECTORY, &stop) }, [along_z(&top); 8])[0].kind, kinds::NONE);
+    assert_eq!(closest(along_z(&top)).kind, kinds::TRIANGLE);
     let root = (64 + 44 * 100 + 32usize).next_multiple_of(64);
     bottom.bytes()[root + 192..][..32].fill(0);
-    assert_eq!([closest(along_z(&top)).kind, candidates(along_z(&top)).1.kind], [Hit::NONE; 2]);
+    assert_eq!([closest(along_z(&top)).kind, candidates(along_z(&top)).1.kind], [kinds::NONE; 2]);
 }
 
 #[test]
@@ -103,5 +103,5 @@ fn rays_that_are_no_rays_miss() {
         Ray { structure: [1, sound.structure[1]], ..sound },
         along_z(&bottom),
     ];
-    assert_eq!(wild.map(|ray| closest(ray).kind), [Hit::NONE; 8]);
+    assert_eq!(wild.map(|ray| closest(ray).kind), [kinds::NONE; 8]);
 }

@@ -30,7 +30,7 @@ fn flags_decide_what_is_culled_and_what_is_opaque() {
         let top = scene(&[instance(&bottom, IDENTITY, 0xff << 24, own.as_raw() << 24)]);
         let ray = Ray { flags, ..along_z(&top) };
         let (hit, (seen, committed)) = (closest(ray), candidates(ray));
-        assert_eq!((hit.kind != Hit::NONE).then_some((hit.is_opaque, hit.is_front)), expected, "{row:?}");
+        assert_eq!((hit.kind != kinds::NONE).then_some((hit.is_opaque, hit.is_front)), expected, "{row:?}");
         assert_eq!(seen.first().unwrap_or(&committed), &hit, "{row:?}");
     }
     let bottom = boxes(&[[[-1.0; 3], [1.0; 3]]]);
@@ -49,10 +49,14 @@ fn a_hit_names_its_instance_and_the_first_of_equals_wins() {
     let hit = closest(ray);
     assert_eq!((hit.t, hit.barycentrics, hit.instance, hit.geometry, hit.primitive), (3.0, [0.25; 2], 1, 1, 1));
     assert_eq!((hit.custom_index, hit.record_offset), (42, 52));
-    let placed = with_scenes(|scenes| scenes.instance(&ray, &hit));
-    assert_eq!((placed.object_to_world, placed.object_ray(&ray)), (matrix, [[0.0, 0.0, -0.5], [0.0, 0.0, 0.5]]));
+    let mut walks = walks_of([ray; 8]);
+    with_scenes(|scenes| {
+        assert_eq!(walks.proceed(scenes, 0xff), 0);
+        assert_eq!(scenes.instance(&walks.rays, &walks.committed, 3).object_to_world, matrix);
+        assert_eq!(scenes.vertices(&walks.rays, &walks.committed, 3), Some(wall(1.0)));
+    });
     // Both ends of a ray are open.
-    assert_eq!([closest(Ray { t_max: 3.0, ..ray }).kind, closest(Ray { mask: 8, ..ray }).kind], [Hit::NONE; 2]);
+    assert_eq!([closest(Ray { t_max: 3.0, ..ray }).kind, closest(Ray { mask: 8, ..ray }).kind], [kinds::NONE; 2]);
     assert_eq!(closest(Ray { t_min: 3.0, ..ray }).t, 11.0);
 }
 
@@ -61,12 +65,12 @@ fn the_first_confirmed_hit_can_end_a_walk() {
     let bottom = mesh(&[3.0, 2.0, 1.0].map(wall), false);
     let top = alone(&bottom);
     for (flags, expected) in [(0, 3), (TERMINATE_ON_FIRST_HIT, 1)] {
-        let (mut walk, mut confirmed) = (Walk::zeroed(), 0);
-        walk.start(Ray { flags, ..along_z(&top) });
-        while with_scenes(|scenes| walk.proceed(scenes)) {
-            walk.confirm();
+        let mut walks = walks_of([Ray { flags, ..along_z(&top) }; 8]);
+        let mut confirmed = 0;
+        while with_scenes(|scenes| walks.proceed(scenes, 0xff)) != 0 {
+            walks.confirm(0xff);
             confirmed += 1;
         }
-        assert_eq!((confirmed, walk.committed.t), (expected, 4.0 - expected as f32));
+        assert_eq!((confirmed, walks.committed.t), (expected, [4.0 - expected as f32; 8]));
     }
 }

@@ -50,23 +50,33 @@ fn random_scenes_agree_with_a_search_through_everything() {
             });
             let found = with_scenes(|scenes| trace(scenes, rays));
             assert_eq!(found, with_scenes(|scenes| trace(scenes.plain(), rays)));
-            // As ray queries, of which some meet candidates and so go on alone.
-            let mut walks = [Walk::zeroed(); 8];
-            for (walk, ray) in walks.iter_mut().zip(rays) {
-                walk.start(Ray { structure: along_z(if rng.random() { &top } else { &sheer }).structure, ..ray });
+            // As ray queries, of which some meet candidates, and any may wait while others go on.
+            let mut either = || along_z(if rng.random() { &top } else { &sheer }).structure;
+            let mut walks = walks_of(rays.map(|ray| Ray { structure: either(), ..ray }));
+            while walks.status != [Walks::ENDED; 8] {
+                let stopped =
+                    with_scenes(|scenes| walks.proceed(scenes, rng.random_range(0..256) | rng.random_range(0..256)));
+                walks.confirm(stopped);
             }
-            with_scenes(|scenes| {
-                while let stopped @ 1.. = scenes.proceed_all(walks.each_mut().map(Some)) {
-                    (0..8).filter(|lane| stopped >> lane & 1 != 0).for_each(|lane| walks[lane].confirm());
-                }
-            });
             let plainly = |hit: Hit| Hit { is_opaque: 0, ..hit };
-            assert_eq!(walks.map(|walk| plainly(walk.committed)), found.map(plainly));
+            assert_eq!(std::array::from_fn(|lane| plainly(hit_of(&walks.committed, lane))), found.map(plainly));
+            // Together, each ray sees the candidates that it sees alone.
+            let seeing = rays.map(|ray| Ray { flags: gpu_ray::flags::NO_OPAQUE, ..ray });
+            let mut walks = walks_of(seeing);
+            let mut seen = [(); 8].map(|()| Vec::new());
+            while let stopped @ 1.. = with_scenes(|scenes| walks.proceed(scenes, 0xff)) {
+                each(stopped).for_each(|lane| seen[lane].push(hit_of(&walks.candidates, lane)));
+            }
+            let in_order = |mut hits: Vec<Hit>| {
+                hits.sort_by_key(|hit| (hit.instance, hit.primitive));
+                hits
+            };
+            assert_eq!(seen.map(in_order), seeing.map(|ray| in_order(candidates(ray).0)));
             for (ray, hit) in rays.into_iter().zip(found) {
                 let all = || placed.iter().flat_map(|(i, matrix)| soups[*i].iter().map(|one| solve(&ray, matrix, one)));
                 let sure = all().filter(|&one| margin(one) > 1e-3).map(|one| one[0]).fold(1e30, f64::min);
                 assert!(f64::from(hit.t) <= sure * 1.001 + 1e-4, "{hit:?} is behind {sure}");
-                if hit.kind == Hit::TRIANGLE {
+                if hit.kind == kinds::TRIANGLE {
                     let (mesh, matrix) = &placed[hit.instance as usize];
                     let exact = solve(&ray, matrix, &soups[*mesh][hit.primitive as usize]);
                     let own = [hit.t, hit.barycentrics[0], hit.barycentrics[1]];
@@ -152,12 +162,15 @@ fn every_box_on_a_ray_is_reported_once() {
 #[test]
 fn a_generated_hit_shortens_the_ray() {
     let bottom = boxes(&[7.0, 1.0, 4.0].map(|z| [[0.0, 0.0, z], [1.0, 1.0, z + 1.0]]));
-    let (top, mut walk) = (alone(&bottom), Walk::zeroed());
-    walk.start(along_z(&top));
+    let top = alone(&bottom);
+    let mut walks = walks_of([along_z(&top); 8]);
     with_scenes(|scenes| {
-        assert!(walk.proceed(scenes) && walk.candidate.primitive == 1 && !walk.generate(-1.0));
-        assert!(walk.proceed(scenes) && walk.generate(4.5) && !walk.generate(4.6));
-        assert!(!walk.proceed(scenes) && !walk.proceed(scenes));
+        assert_eq!(next_candidate(&mut walks, scenes).unwrap().primitive, 1);
+        assert_eq!(walks.generate(1, &[-1.0; 8]), 0);
+        assert!(next_candidate(&mut walks, scenes).is_some());
+        assert_eq!([4.5, 4.6].map(|t| walks.generate(1, &[t; 8])), [1, 0]);
+        assert_eq!([(); 2].map(|()| next_candidate(&mut walks, scenes)), [None; 2]);
     });
-    assert_eq!((walk.committed.kind, walk.committed.primitive, walk.committed.t), (Hit::BOX, 2, 4.5));
+    let hit = hit_of(&walks.committed, 0);
+    assert_eq!((hit.kind, hit.primitive, hit.t), (kinds::BOX, 2, 4.5));
 }

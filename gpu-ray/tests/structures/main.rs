@@ -6,6 +6,7 @@ mod flags;
 mod hits;
 mod inputs;
 mod shapes;
+mod single;
 
 use bytemuck::{NoUninit, Zeroable};
 use gpu_core::directory::{BufferEntry, Directory};
@@ -14,6 +15,7 @@ use gpu_core::vk;
 use gpu_ray::*;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
+use single::*;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
@@ -152,9 +154,15 @@ fn with_scenes<T>(work: impl FnOnce(Scenes) -> T) -> T {
 }
 
 fn trace(scenes: Scenes, rays: [Ray; 8]) -> [Hit; 8] {
-    let mut hits = [Hit::default(); 8];
-    scenes.trace(&rays, 0xff, NonOpaque::Accept, &mut hits, &mut gpu_ray::Room::default());
-    hits
+    let Walks { rays, committed, candidates, .. } = &mut *walks_of(rays);
+    let progress = &mut Progress::zeroed();
+    progress.start(0xff);
+    let non_opaque = NonOpaque::Accept;
+    assert_eq!(
+        Search { scenes, rays, lanes: 0xff, more_flags: 0, non_opaque, committed, candidates, progress }.proceed(),
+        0
+    );
+    std::array::from_fn(|lane| hit_of(committed, lane))
 }
 
 fn closest(ray: Ray) -> Hit {
@@ -163,10 +171,9 @@ fn closest(ray: Ray) -> Hit {
 
 /// Every candidate of a walk that confirms none, and what it commits by itself.
 fn candidates(ray: Ray) -> (Vec<Hit>, Hit) {
-    let mut walk = Walk::zeroed();
-    walk.start(ray);
-    let all = with_scenes(|scenes| std::iter::from_fn(|| walk.proceed(scenes).then_some(walk.candidate)).collect());
-    (all, walk.committed)
+    let mut walks = walks_of([ray; 8]);
+    let all = with_scenes(|scenes| std::iter::from_fn(|| next_candidate(&mut walks, scenes)).collect());
+    (all, hit_of(&walks.committed, 0))
 }
 
 fn point(rng: &mut SmallRng, reach: f32) -> [f32; 3] {

@@ -1,19 +1,18 @@
 //! Shaders that are to run, and the rays and calls that they run for.
 
-use super::records::Records;
+use super::packets::{PacketId, Share};
 use super::table::Callee;
-use bytemuck::{Pod, Zeroable};
-use gpu_ray::{Room, Walk};
-use gpu_shader::routine::rays::ATTRIBUTE_WORDS;
+use gpu_ray::{copy_lanes, each, lanes_where};
+use gpu_shader::ir::{LANES, Lanes};
 
-/// A shader that is to run for a record. Sorting brings equal shaders together, and keeps neighbours close.
+/// A shader that is to run for some lanes of a packet. Sorting brings equal shaders together, and keeps neighbours close.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Job(u64);
 
 impl Job {
     #[inline]
-    pub fn new(shader: u32, record: u32) -> Self {
-        Self(u64::from(shader) << 32 | u64::from(record))
+    pub fn new(shader: u32, Share { packet, lanes }: Share) -> Self {
+        Self(u64::from(shader) << 32 | u64::from(u32::from_le_bytes([lanes as u8, packet.index, packet.shelf, 0])))
     }
 
     #[inline]
@@ -22,39 +21,33 @@ impl Job {
     }
 
     #[inline]
-    pub fn record(self) -> u32 {
-        self.0 as u32
+    pub fn share(self) -> Share {
+        let [lanes, index, shelf, ..] = self.0.to_le_bytes();
+        Share { packet: PacketId { shelf, index }, lanes: lanes.into() }
     }
 }
 
-/// A ray whose walk can stop for a shader.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Flight {
-    pub walk: Walk,
-    /// What an intersection shader has said of the committed hit.
-    pub attributes: [u32; ATTRIBUTE_WORDS],
-    pub hit_kind: u32,
-    padding: [u32; 7],
-}
-
-/// The rays or calls that one wave has made.
-#[derive(Default)]
-pub(super) struct Rays {
-    pub records: Records,
-    /// The walk of each record that has met a candidate.
-    pub flights: Vec<Flight>,
-    /// Those records.
-    pub flying: Vec<u32>,
-    /// The jobs that end the other rays, while those still walk.
-    pub landed: Vec<Job>,
-    pub room: Option<Box<Room>>,
-}
-
-impl Rays {
-    #[inline]
-    pub fn job(&mut self, record: u32, callee: Callee) -> Job {
-        self.records.get(record).table_offset = callee.table_offset;
-        Job::new(callee.shader, record)
+/// Adds a job for each shader that `find` gives for the `entries` of a binding table, and says whether there was any.
+/// Where their data lies goes into `table_offsets`.
+#[inline(always)]
+pub(super) fn add_jobs(
+    jobs: &mut Vec<Job>,
+    Share { packet, mut lanes }: Share,
+    (entries, table_offsets): (&Lanes, &mut Lanes),
+    find: impl Fn(u32) -> Option<Callee>,
+) -> bool {
+    let before = jobs.len();
+    while let Some(first) = each(lanes).next() {
+        let same = lanes & lanes_where(|lane| entries[lane] == entries[first]);
+        lanes &= !same;
+        let Some(callee) = find(entries[first]) else { continue };
+        copy_lanes(std::slice::from_mut(table_offsets), &[[callee.table_offset; LANES]], same);
+        // Many entries may name one shader, with different data.
+        let job = Job::new(callee.shader, Share { packet, lanes: same });
+        match jobs[before..].iter_mut().find(|other| other.shader() == callee.shader) {
+            Some(other) => other.0 |= job.0,
+            None => jobs.push(job),
+        }
     }
+    jobs.len() > before
 }

@@ -1,15 +1,18 @@
 //! Launches of ray-tracing pipelines.
 //!
 //! A worker takes a block of the launch, and runs its batches until each is suspended. It then serves all their rays
-//! together, so that hits can be sorted by shader and run in full batches. Blocks do not depend on the threads.
+//! together. Rays that agree on a shader stay in their packet, and scattered ones are gathered into full batches.
+//! Blocks do not depend on the threads.
 
 mod blocks;
+mod habits;
 mod handle;
 mod jobs;
 mod launch;
 mod limits;
+mod packets;
 mod pipeline;
-mod records;
+mod seats;
 mod table;
 mod trace;
 mod waves;

@@ -1,11 +1,13 @@
 //! Ray-tracing pipelines: shaders, and the groups that a binding table picks them by.
 
+use super::habits::Habits;
 use super::handle::{self, HANDLE_BYTES};
 use super::limits::MAX_RECURSION_DEPTH;
+use super::packets::HEADER_ROWS;
 use gpu_core::{Error, Result, vk};
 use gpu_shader::context::{Cache, Context, Heat, Label};
-use gpu_shader::ir::LANES;
-use gpu_shader::routine::rays::{PAYLOAD_OFFSET, RayRoutine};
+use gpu_shader::ir::{LANES, Lanes};
+use gpu_shader::routine::rays::RayRoutine;
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::{Options, Shader, Stage};
 use std::sync::Arc;
@@ -35,26 +37,6 @@ pub enum Group {
     Hit(HitGroup),
 }
 
-/// What a launch has to do for one shader.
-#[derive(Clone, Copy)]
-pub(super) struct Habits {
-    pub stage: Stage,
-    pub reads_transforms: bool,
-    /// Whether it needs outgoing records.
-    pub calls: bool,
-}
-
-impl Habits {
-    fn of(shader: &Shader) -> Self {
-        let stage = shader.stage();
-        Self {
-            stage,
-            reads_transforms: shader.reads_transforms(),
-            calls: stage != Stage::Intersection && shader.suspends(),
-        }
-    }
-}
-
 /// The shaders of a launch. It also serves as a library for others.
 pub struct RayPipeline {
     /// What messages call it.
@@ -66,12 +48,10 @@ pub struct RayPipeline {
     pub(super) max_recursion_depth: u32,
     /// Whether a walk may have to stop for a shader.
     pub(super) has_candidates: bool,
-    /// Whether a shader that another one calls reads its launch id.
-    pub(super) passes_launch_ids: bool,
     pub(super) habits: Vec<Habits>,
     pub(super) attribute_words: usize,
-    /// The bytes from one record to the next.
-    pub(super) stride: u32,
+    /// The rows from one packet to the next.
+    pub(super) stride: usize,
     /// The batches of a block.
     pub(super) wave: usize,
     heats: Vec<Heat<1>>,
@@ -118,19 +98,19 @@ impl RayPipeline {
         }
         groups.iter().try_for_each(|&group| check_group(group, &shaders))?;
         let most = |of: fn(&Shader) -> u32| shaders.iter().map(of).max().unwrap_or(0);
-        // An odd number of cache lines spreads the records over all sets.
-        let stride = 64 * ((PAYLOAD_OFFSET as u32 + most(|shader| shader.interface().payload_bytes)).div_ceil(64) | 1);
-        let batch_bytes = LANES * stride as usize + most(Shader::private_bytes) as usize;
-        let mut callees = shaders.iter().filter(|shader| shader.stage() != Stage::RayGeneration);
+        let payload_words = most(|shader| shader.interface().payload_bytes) as usize / 4;
+        let attribute_words = most(|shader| shader.interface().attribute_words) as usize;
+        // An odd number of cache lines, of two rows each, spreads the packets over all sets.
+        let stride = 2 * ((HEADER_ROWS + payload_words).div_ceil(2) | 1);
+        let batch_bytes = stride * size_of::<Lanes>() + most(Shader::private_bytes) as usize;
         Ok(Self {
             label,
             groups,
             ray_flags,
             max_recursion_depth: MAX_RECURSION_DEPTH,
             has_candidates: shaders.iter().any(|shader| matches!(shader.stage(), Stage::AnyHit | Stage::Intersection)),
-            passes_launch_ids: callees.any(Shader::reads_launch_id),
-            habits: shaders.iter().map(Habits::of).collect(),
-            attribute_words: most(|shader| shader.interface().attribute_words) as usize,
+            habits: shaders.iter().map(|shader| Habits::of(shader, payload_words, attribute_words)).collect(),
+            attribute_words,
             stride,
             wave: 1 << (WAVE_BYTES / batch_bytes).clamp(1, MAX_WAVE).ilog2(),
             heats: shaders.iter().map(|_| Heat::default()).collect(),
@@ -169,8 +149,8 @@ impl RayPipeline {
         let batches = size.into_iter().map(u64::from).product::<u64>() / LANES as u64;
         let classes = self.heats[index as usize].admit_one(classes, batches * shader.cost() as u64);
         self.routines.get((index, classes), |(_, classes)| {
-            let compile = |options: &Options| RayRoutine::new(shader, self.stride, classes, options);
-            context.routine(&context.routines.rays, &self.label, (shader, &self.stride, classes), compile)
+            let compile = |options: &Options| RayRoutine::new(shader, classes, options);
+            context.routine(&context.routines.rays, &self.label, (shader, &(), classes), compile)
         })
     }
 }

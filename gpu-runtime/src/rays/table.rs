@@ -85,8 +85,8 @@ impl<'a> Entries<'a> {
 
     /// The shader that `pick` takes from a hit group.
     #[inline]
-    pub fn of_hit(&self, index: u64, pick: impl FnOnce(HitGroup) -> Option<u32>) -> Option<Callee> {
-        let (Group::Hit(group), table_offset) = self.entry(Stage::ClosestHit, index)? else { return None };
+    pub fn of_hit(&self, index: u32, pick: impl FnOnce(HitGroup) -> Option<u32>) -> Option<Callee> {
+        let (Group::Hit(group), table_offset) = self.entry(Stage::ClosestHit, index.into())? else { return None };
         Some(Callee { shader: pick(group)?, table_offset })
     }
 }

@@ -1,17 +1,19 @@
-//! Runs shaders for records, in waves of batches that are suspended and served together.
+//! Runs shaders for packets, in waves of batches that are suspended and served together.
 //!
 //! Each depth of nesting has one [`Level`], which holds one wave. So memory and native stack grow with the depth alone,
 //! however many rays a shader sends.
 
-use super::jobs::{Job, Rays};
+use super::jobs::Job;
 use super::launch::RayLaunch;
 use super::limits::{MAX_CALL_DEPTH, MAX_RECURSION_DEPTH};
-use super::trace::Tracer;
+use super::packets::{PacketId, Packets, Share};
+use super::seats::{Agenda, Party, Seat};
+use super::trace::{Flights, Tracer};
 use gpu_core::{Error, Result};
 use gpu_shader::ir::LANES;
-use gpu_shader::routine::rays::{Batch, Request};
-use gpu_shader::{Frame, Pulse, Scratch, Stage};
-use std::cell::{Cell, UnsafeCell};
+use gpu_shader::routine::rays::Request;
+use gpu_shader::{Pulse, Scratch};
+use std::cell::Cell;
 use std::sync::atomic::Ordering;
 
 /// The ray generation shader, each trace and call, and the any-hit shader below an intersection shader.
@@ -21,25 +23,17 @@ const LEVELS: usize = (1 + MAX_RECURSION_DEPTH + MAX_CALL_DEPTH + 1) as usize;
 /// batch, and earns the next by this many requests.
 const REQUESTS_FOR_A_BEAT: usize = 1 << 19;
 
-/// A batch with its frame.
-struct Seat {
-    batch: UnsafeCell<Batch>,
-    frame: Frame,
-    shader: u32,
-    records: [u32; LANES],
-}
-
-// SAFETY: the pointers of a batch are used only during the block in which this thread set them.
-unsafe impl Send for Seat {}
+/// The shelf of the launch ids. Each level has two more.
+const FIRST_SHELF: u8 = 0;
 
 #[derive(Default)]
 struct Level {
     seats: Vec<Seat>,
     /// The seats whose batches have not ended.
     running: Vec<usize>,
-    /// The records that wait for each kind of request.
-    requests: [Vec<u32>; 3],
-    outgoing: Rays,
+    /// What waits for each kind of request.
+    requests: [Vec<Share>; 3],
+    flights: Flights,
     jobs: Vec<Job>,
 }
 
@@ -47,7 +41,7 @@ struct Level {
 #[derive(Default)]
 pub(crate) struct RayWorker {
     levels: Vec<Level>,
-    first: Rays,
+    packets: Packets,
     jobs: Vec<Job>,
     /// Whether it has run a block since its job began.
     has_run: bool,
@@ -68,7 +62,7 @@ impl RayWorker {
     /// The next block is of another launch.
     pub fn begin_job(&mut self) {
         if std::mem::take(&mut self.has_run) {
-            self.levels.iter_mut().flat_map(|level| &mut level.seats).for_each(|seat| seat.frame.begin_job());
+            self.levels.iter_mut().flat_map(|level| &mut level.seats).for_each(Seat::begin_job);
         }
     }
 
@@ -85,162 +79,106 @@ impl RayWorker {
     fn run_block(&mut self, launch: &RayLaunch, pulse: &Pulse, block: u64) -> Result<()> {
         self.has_run = true;
         self.levels.resize_with(LEVELS, Level::default);
-        self.first.records.prepare(launch.wave * LANES, launch.pipeline.stride)?;
+        self.packets.resize(launch.wave, launch.pipeline.stride);
+        self.packets.provide(FIRST_SHELF)?;
         self.jobs.clear();
-        let mut count = 0;
-        launch.blocks.for_each_point(block, |point| {
-            let record = self.first.records.get(count);
-            record.launch_id = point;
-            record.table_offset = launch.first.table_offset;
-            count += 1;
-        });
-        self.jobs.extend((0..count).map(|record| Job::new(launch.first.shader, record)));
+        for (index, (ids, lanes)) in (0..).zip(launch.blocks.batches(block)).filter(|(_, (_, lanes))| *lanes != 0) {
+            let packet = PacketId { shelf: FIRST_SHELF, index };
+            let rows = self.packets.get(packet);
+            rows.launch_id = ids;
+            rows.table_offset = [launch.first.table_offset; LANES];
+            self.jobs.push(Job::new(launch.first.shader, Share { packet, lanes }));
+        }
         let depth = Depth { launch, pulse, served: &Cell::new(0), traces: 0, calls: 0 };
-        depth.run(&mut self.levels, &mut self.jobs, &mut self.first)
+        depth.run(&mut self.levels, &mut self.jobs, &mut self.packets)
     }
 }
 
-/// Takes up to eight jobs of one shader from sorted ones.
-#[inline]
-fn next_batch<'a>(jobs: &mut &'a [Job]) -> Option<&'a [Job]> {
-    let shader = jobs.first()?.shader();
-    let count = match jobs.get(LANES - 1) {
-        Some(last) if last.shader() == shader => LANES,
-        _ => jobs.iter().take_while(|job| job.shader() == shader).count(),
-    };
-    jobs.split_off(..count)
-}
-
 impl Depth<'_> {
-    /// Runs each job to its end. They name records of `incoming`, and come back in any order.
-    fn run(self, levels: &mut [Level], jobs: &mut [Job], incoming: &mut Rays) -> Result<()> {
+    /// Runs each job to its end.
+    fn run(self, levels: &mut [Level], jobs: &mut [Job], packets: &mut Packets) -> Result<()> {
         if jobs.is_empty() {
             return Ok(());
         }
-        jobs.sort_unstable();
+        let launch = self.launch;
+        let shelves = [1, 2].map(|own| (2 * (LEVELS - levels.len()) + own) as u8);
         let (level, deeper) = levels.split_first_mut().expect("there is a level for each depth");
-        let mut waiting = &*jobs;
-        while !waiting.is_empty() && !self.launch.is_over() {
+        // Batches must not move while they are suspended.
+        if level.seats.len() < launch.wave {
+            level.seats.resize_with(launch.wave, Seat::default);
+        }
+        let mut agenda = Agenda::new(jobs);
+        let mut party = Party::default();
+        while !agenda.is_empty() && !launch.is_over() {
             level.running.clear();
-            // Batches must not move while they are suspended.
-            level.seats.reserve(self.launch.wave.saturating_sub(level.seats.len()));
             level.requests.iter_mut().for_each(Vec::clear);
             // A batch that ends at once gives its seat to the next, which keeps one frame in cache.
-            while level.running.len() < self.launch.wave
-                && let Some(jobs) = next_batch(&mut waiting)
-            {
-                let seat = level.running.len();
-                self.seat(level, seat, jobs, incoming)?;
-                if self.advance(level, seat, incoming) {
-                    level.running.push(seat);
+            while level.running.len() < launch.wave && agenda.next(launch, &mut party) {
+                let index = level.running.len();
+                let own = shelves.map(|shelf| PacketId { shelf, index: index as u8 });
+                level.seats[index].take(launch, &party, own, packets)?;
+                if self.advance(level, index, packets) {
+                    level.running.push(index);
                 }
             }
-            while !level.running.is_empty() && !self.launch.is_over() {
-                self.serve(level, deeper, incoming)?;
+            while !level.running.is_empty() && !launch.is_over() {
+                self.serve(level, deeper, packets)?;
                 level.requests.iter_mut().for_each(Vec::clear);
                 let mut running = std::mem::take(&mut level.running);
-                running.retain(|&seat| !self.launch.is_over() && self.advance(level, seat, incoming));
+                running.retain(|&seat| !launch.is_over() && self.advance(level, seat, packets));
                 level.running = running;
             }
         }
         Ok(())
     }
 
-    /// Readies a batch for up to eight jobs of one shader.
-    fn seat(self, level: &mut Level, seat: usize, jobs: &[Job], incoming: &Rays) -> Result<()> {
-        let (launch, shader) = (self.launch, jobs[0].shader());
-        let mut outgoing = std::ptr::null_mut();
-        let habits = launch.pipeline.habits[shader as usize];
-        if habits.calls {
-            level.outgoing.records.prepare(launch.wave * LANES, launch.pipeline.stride)?;
-            outgoing = level.outgoing.records.address((seat * LANES) as u32);
-        }
-        let records = std::array::from_fn(|lane| jobs.get(lane).map_or(incoming.records.spare(), |job| job.record()));
-        let batch = UnsafeCell::new(Batch {
-            incoming: records.map(|record| incoming.records.offset(record)),
-            waiting: [0; LANES],
-            table: launch.prepare(shader)?.0,
-            records: incoming.records.address(0),
-            outgoing,
-            launch_size: launch.size,
-            table_slot: launch.entries.slot(habits.stage),
-            count: jobs.len() as u32,
-            request: Request::Trace,
-        });
-        match level.seats.get_mut(seat) {
-            Some(seat) => {
-                (seat.batch, seat.shader, seat.records) = (batch, shader, records);
-                seat.frame.abandon();
-            }
-            None => level.seats.push(Seat { batch, frame: Frame::default(), shader, records }),
-        }
-        Ok(())
-    }
-
-    /// Runs a batch on. If it is suspended, says so and notes its requests.
-    fn advance(self, level: &mut Level, index: usize, incoming: &mut Rays) -> bool {
-        let (launch, seat) = (self.launch, &mut level.seats[index]);
-        let routine = launch.routine(seat.shader);
-        // SAFETY: `seat` filled the batch, which has not moved since. The launch's caller vouches for the resources.
-        if !unsafe { routine.advance(seat.batch.get(), &mut seat.frame, self.pulse, launch.context.stop_flag()) } {
+    /// Runs a batch on. If it is suspended, says so and notes its request.
+    #[inline]
+    fn advance(self, level: &mut Level, seat: usize, packets: &mut Packets) -> bool {
+        let Some((request, share)) = level.seats[seat].advance(self.launch, self.pulse, packets) else {
             if self.traces + self.calls == 0 {
                 self.pulse.beat.store(true, Ordering::Relaxed);
             }
             return false;
-        }
-        let batch = seat.batch.get_mut();
-        let first = (index * LANES) as u32;
-        let requests = &mut level.requests[batch.request as usize];
-        let is_waiting = |&lane: &usize| (batch.waiting[lane] as i32) < 0;
-        let waiting = || (0..batch.count as usize).filter(is_waiting);
-        if batch.request == Request::Report {
-            requests.extend(waiting().map(|lane| seat.records[lane]));
-            return true;
-        }
-        let all_wait = batch.waiting.iter().fold(u32::MAX, |all, &lane| all & lane).cast_signed() < 0;
-        if batch.count as usize == LANES && all_wait {
-            requests.extend(first..first + LANES as u32);
-        } else {
-            requests.extend(waiting().map(|lane| first + lane as u32));
-        }
-        if launch.pipeline.passes_launch_ids {
-            for (outgoing, &record) in (first..).zip(&seat.records) {
-                level.outgoing.records.get(outgoing).launch_id = incoming.records.get(record).launch_id;
-            }
+        };
+        if share.lanes != 0 {
+            level.requests[request as usize].push(share);
         }
         true
     }
 
     /// Does all that the suspended batches of `level` wait for.
-    fn serve(self, level: &mut Level, deeper: &mut [Level], incoming: &mut Rays) -> Result<()> {
-        let Level { requests: [traces, calls, reports], outgoing, jobs, .. } = level;
-        let before = self.served.replace(self.served.get() + traces.len() + calls.len() + reports.len());
-        let beats = |requests: usize| (requests / REQUESTS_FOR_A_BEAT).min(self.launch.wave - 1);
+    fn serve(self, level: &mut Level, deeper: &mut [Level], packets: &mut Packets) -> Result<()> {
+        let launch = self.launch;
+        let Level { requests, flights, jobs, .. } = level;
+        let count: usize = requests.iter().flatten().map(|share| share.lanes.count_ones() as usize).sum();
+        let before = self.served.replace(self.served.get() + count);
+        let beats = |requests: usize| (requests / REQUESTS_FOR_A_BEAT).min(launch.wave - 1);
         if beats(before) < beats(self.served.get()) {
             self.pulse.beat.store(true, Ordering::Relaxed);
         }
         let deepen = |depth: u32, limit: u32, what: &str| match depth < limit {
             true => Ok(depth + 1),
-            false => Err(Error::DeviceLost(format!("{what} of {} nest past {limit}", self.launch.pipeline.label))),
+            false => Err(Error::DeviceLost(format!("{what} of {} nest past {limit}", launch.pipeline.label))),
         };
-        if !traces.is_empty() {
-            let depth =
-                Self { traces: deepen(self.traces, self.launch.pipeline.max_recursion_depth, "the rays")?, ..self };
-            let run = &mut |jobs: &mut [Job], rays: &mut Rays| depth.run(deeper, jobs, rays);
-            Tracer { launch: self.launch, rays: outgoing, jobs, run }.trace(traces)?;
-        }
-        if !calls.is_empty() {
-            let depth = Self { calls: deepen(self.calls, MAX_CALL_DEPTH, "the callable shaders")?, ..self };
+        for request in [Request::Trace, Request::Call, Request::Report] {
+            let shares = &requests[request as usize];
+            let depth = match request {
+                _ if shares.is_empty() => continue,
+                Request::Trace => {
+                    Self { traces: deepen(self.traces, launch.pipeline.max_recursion_depth, "the rays")?, ..self }
+                }
+                Request::Call => Self { calls: deepen(self.calls, MAX_CALL_DEPTH, "the callable shaders")?, ..self },
+                Request::Report => self,
+            };
             jobs.clear();
-            for &record in calls.iter() {
-                let callee = self.launch.entries.general(Stage::Callable, outgoing.records.get(record).route.index);
-                jobs.extend(callee.map(|callee| outgoing.job(record, callee)));
+            let run = &mut |jobs: &mut [Job], packets: &mut Packets| depth.run(deeper, jobs, packets);
+            let tracer = Tracer { launch, packets, jobs, run };
+            match request {
+                Request::Trace => tracer.trace(shares, flights)?,
+                Request::Call => tracer.call(shares)?,
+                Request::Report => tracer.judge(shares)?,
             }
-            depth.run(deeper, jobs, outgoing)?;
-        }
-        if !reports.is_empty() {
-            let run = &mut |jobs: &mut [Job], rays: &mut Rays| self.run(deeper, jobs, rays);
-            Tracer { launch: self.launch, rays: incoming, jobs, run }.judge(reports)?;
         }
         Ok(())
     }

@@ -82,7 +82,7 @@ pub struct Routines {
     pub geometry: WeakCache<GeometryKey, GeometryRoutine>,
     pub mesh: WeakCache<MeshKey, MeshRoutine>,
     pub projections: Cache<ProjectKey, ProjectRoutine>,
-    pub rays: WeakCache<u32, RayRoutine>,
+    pub rays: WeakCache<(), RayRoutine>,
     pub tests: Cache<FragmentKey, FragmentRoutine>,
     pub rows: Cache<RowKey, RowRoutine>,
     pub tile_resolves: Cache<(Format, u32), TileResolveRoutine>,

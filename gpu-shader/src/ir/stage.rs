@@ -205,10 +205,10 @@ pub enum Builtin {
     WorkgroupId(u8),
     /// The size of the dispatch.
     WorkgroupCount(u8),
-    /// This word of a ray-tracing shader's incoming record.
-    RayWord(u8),
-    /// The bytes from one such record to the next.
-    RecordStride,
+    /// This row of a ray-tracing shader's incoming packet.
+    PacketRow(u8),
+    /// This word of the `Placement` of each lane's hit.
+    PlacementWord(u8),
     /// The subgroup in its workgroup: lane `l` has the local index `LANES * SubgroupId + l`.
     SubgroupId,
 }

@@ -201,6 +201,7 @@ fn check_capability(capability: Capability) -> Result<()> {
         SampledImageArrayDynamicIndexing | StorageImageArrayDynamicIndexing => {}
         Sampled1D | Image1D | SampledBuffer | ImageBuffer | SampledCubeArray | ImageCubeArray | InputAttachment => {}
         RayQueryKHR | RayTracingKHR | RayTraversalPrimitiveCullingKHR | RayCullMaskKHR => {}
+        RayTracingPositionFetchKHR | RayQueryPositionFetchKHR => {}
         Int64ImageEXT => {}
         ImageQuery | ImageGatherExtended | StorageImageMultisample | ImageMSArray | StorageImageExtendedFormats => {}
         StorageImageReadWithoutFormat | StorageImageWriteWithoutFormat => {}
@@ -209,7 +210,7 @@ fn check_capability(capability: Capability) -> Result<()> {
         // Compilers declare these for code that the entry point never reaches. Each use of one is an instruction, a
         // builtin or a mode, which is refused by its own name.
         FragmentShadingRateKHR | FragmentDensityEXT | FragmentFullyCoveredEXT | SparseResidency => {}
-        GroupNonUniformRotateKHR | QuadControlKHR | RayTracingPositionFetchKHR | RayQueryPositionFetchKHR => {}
+        GroupNonUniformRotateKHR | QuadControlKHR => {}
         AtomicFloat16AddEXT | AtomicFloat16MinMaxEXT | Groups | Linkage => {}
         other => unsupported!("the capability {other:?}"),
     }

@@ -13,6 +13,7 @@ pub(super) fn is_atomic(inst: Instruction) -> bool {
 pub(super) fn is_ray_query(inst: Instruction) -> bool {
     inst.is_in(Op::RayQueryInitializeKHR, Op::RayQueryGetIntersectionTypeKHR)
         || inst.is_in(Op::RayQueryGetRayTMinKHR, Op::RayQueryGetIntersectionWorldToObjectKHR)
+        || inst.op == Op::RayQueryGetIntersectionTriangleVertexPositionsKHR
 }
 
 /// The pointer to the query that such an instruction works on.

@@ -10,16 +10,19 @@ use super::state::Reader;
 use super::types::{Kind, TypeId};
 use super::words::Words;
 use crate::ir::{self, Address, Builder, Memory, ROW_BYTES, StageOp, TRUE, Value};
-use crate::query::{Action, Query, Transforms};
+use crate::placement::Placement;
+use crate::query::{Action, Query};
 use gpu_core::Result;
 use gpu_core::descriptor::Descriptor;
-use gpu_ray::{Hit, Ray, Walk};
+use gpu_ray::{HitLanes, RayLanes, Walks, kinds};
 use smallvec::smallvec;
 use spirv::Op;
 use std::mem::offset_of;
 
 /// The queries that one shader declares. They do not count as its private memory.
 const MAX_RAY_QUERIES: u32 = 256;
+const ROW: usize = ROW_BYTES as usize;
+const RAY_WORDS: usize = size_of::<RayLanes>() / ROW;
 pub(super) const QUERY_BYTES: u32 = (size_of::<Query>() as u32).next_multiple_of(ROW_BYTES);
 
 /// The code for one [`Query`], in some lanes.
@@ -44,21 +47,15 @@ impl Access<'_> {
         self.each(field, 4)
     }
 
-    fn walk(self, field: usize) -> Address {
-        self.each(offset_of!(Query, walks) + field, size_of::<Walk>())
-    }
-
-    fn initialize(self, ray: &[Value; 12]) {
+    fn initialize(self, ray: &[Value; RAY_WORDS]) {
         let b = self.b;
-        let zero = self.b.word(0);
-        let store =
-            |field: usize, words: &[Value]| b.store(self.walk(field), 4 * words.len() as u32, self.lanes, words);
-        (offset_of!(Walk, ray)..).step_by(16).zip(ray.chunks(4)).for_each(|(field, words)| store(field, words));
-        const { assert!(offset_of!(Hit, t) == offset_of!(Hit, kind) + 4) };
-        store(offset_of!(Walk, committed.kind), &[zero, ray[offset_of!(Ray, t_max) / 4]]);
-        store(offset_of!(Walk, candidate.kind), &[zero]);
-        store(offset_of!(Walk, status), &[b.word(Walk::FRESH)]);
-        b.store(self.row(offset_of!(Query, is_started)), 4, self.lanes, &[b.word(TRUE)]);
+        let store = |field: usize, word: Value| b.store(self.row(field), 4, self.lanes, &[word]);
+        (offset_of!(Query, walks.rays)..).step_by(ROW).zip(ray).for_each(|(field, &word)| store(field, word));
+        store(offset_of!(Query, walks.committed.kind), b.word(kinds::NONE));
+        store(offset_of!(Query, walks.committed.t), ray[offset_of!(RayLanes, t_max) / ROW]);
+        store(offset_of!(Query, walks.candidates.kind), b.word(kinds::NONE));
+        store(offset_of!(Query, walks.status), b.word(Walks::FRESH));
+        store(offset_of!(Query, is_started), b.word(TRUE));
     }
 
     fn call(self, action: Action) {
@@ -71,50 +68,57 @@ impl Access<'_> {
     /// The words that a getter reads. What was never set is zero, whatever ran here before.
     fn get(self, op: Op, is_committed: bool) -> Words {
         let b = self.b;
-        let hit = if is_committed { offset_of!(Walk, committed) } else { offset_of!(Walk, candidate) };
-        let is_started = b.load(self.row(offset_of!(Query, is_started)), 4)[0];
-        let masked = |words: Words, mask: Value| words.into_iter().map(|word| b.and(word, mask)).collect::<Words>();
-        let of_walk = |field: usize, words: u32| masked(b.load(self.walk(field), 4 * words), is_started);
-        let kind = of_walk(hit + offset_of!(Hit, kind), 1)[0];
-        let exists = b.not(b.ieq(kind, Hit::NONE));
-        let of_hit = |field: usize, words: u32| masked(b.load(self.walk(hit + field), 4 * words), exists);
-        let of_transforms = |field: usize, words: u32| {
-            let at = self.each(offset_of!(Query, transforms) + field, size_of::<Transforms>());
-            masked(b.load(at, 4 * words), exists)
+        let hit = if is_committed { offset_of!(Query, walks.committed) } else { offset_of!(Query, walks.candidates) };
+        let rows = |field: usize, count: usize, mask: Value| -> Words {
+            (0..count).map(|row| b.and(b.load(self.row(field + ROW * row), 4)[0], mask)).collect()
         };
-        let place = || self.call(if is_committed { Action::PlaceCommitted } else { Action::PlaceCandidate });
-        let object_ray = |part: usize| {
-            place();
-            of_transforms(offset_of!(Transforms, object_ray) + 12 * part, 3)
+        let is_started = b.load(self.row(offset_of!(Query, is_started)), 4)[0];
+        let of_ray = |field: usize, count: usize| rows(offset_of!(Query, walks.rays) + field, count, is_started);
+        let kind = rows(hit + offset_of!(HitLanes, kind), 1, is_started)[0];
+        let exists = b.not(b.ieq(kind, kinds::NONE));
+        let of_hit = |field: usize, count: usize| rows(hit + field, count, exists);
+        let placement = |action: Action| -> Vec<Value> {
+            b.store(self.row(offset_of!(Query, operand)), 4, TRUE, &[b.word(is_committed.into())]);
+            self.call(action);
+            let four = |field| b.load(self.each(offset_of!(Query, placements) + field, size_of::<Placement>()), 16);
+            (0..size_of::<Placement>()).step_by(16).flat_map(four).map(|word| b.and(word, exists)).collect()
+        };
+        let object_ray = |field: usize, is_point: bool| {
+            let words = placement(Action::FindInstances);
+            let vector = of_ray(field, 3);
+            let vector = ([vector[0], vector[1], vector[2]], is_point);
+            (0..3).map(|axis| Placement::in_object_space(b, |field| words[field / 4], vector, axis)).collect()
         };
         let matrix = |field: usize| {
-            place();
-            let rows: Vec<Value> = (0..3).flat_map(|row| of_transforms(field + 16 * row, 4)).collect();
-            (0..rows.len()).map(|word| rows[Transforms::matrix_offset(word) / 4]).collect()
+            let words = placement(Action::FindInstances);
+            (0..12).map(|word| words[(field + Placement::matrix_offset(word)) / 4]).collect()
         };
         let condition = |field: usize| smallvec![b.ieq(of_hit(field, 1)[0], 1)];
         match op {
-            Op::RayQueryGetRayTMinKHR => of_walk(offset_of!(Walk, ray.t_min), 1),
-            Op::RayQueryGetRayFlagsKHR => of_walk(offset_of!(Walk, ray.flags), 1),
-            Op::RayQueryGetWorldRayOriginKHR => of_walk(offset_of!(Walk, ray.origin), 3),
-            Op::RayQueryGetWorldRayDirectionKHR => of_walk(offset_of!(Walk, ray.direction), 3),
+            Op::RayQueryGetRayTMinKHR => of_ray(offset_of!(RayLanes, t_min), 1),
+            Op::RayQueryGetRayFlagsKHR => of_ray(offset_of!(RayLanes, flags), 1),
+            Op::RayQueryGetWorldRayOriginKHR => of_ray(offset_of!(RayLanes, origin), 3),
+            Op::RayQueryGetWorldRayDirectionKHR => of_ray(offset_of!(RayLanes, direction), 3),
             Op::RayQueryGetIntersectionTypeKHR if is_committed => smallvec![kind],
-            Op::RayQueryGetIntersectionTypeKHR => smallvec![b.and(b.ieq(kind, Hit::BOX), 1)],
-            Op::RayQueryGetIntersectionTKHR if is_committed => of_walk(offset_of!(Walk, committed.t), 1),
-            Op::RayQueryGetIntersectionTKHR => of_hit(offset_of!(Hit, t), 1),
-            Op::RayQueryGetIntersectionInstanceCustomIndexKHR => of_hit(offset_of!(Hit, custom_index), 1),
-            Op::RayQueryGetIntersectionInstanceIdKHR => of_hit(offset_of!(Hit, instance), 1),
-            Op::RayQueryGetIntersectionGeometryIndexKHR => of_hit(offset_of!(Hit, geometry), 1),
-            Op::RayQueryGetIntersectionPrimitiveIndexKHR => of_hit(offset_of!(Hit, primitive), 1),
-            Op::RayQueryGetIntersectionBarycentricsKHR => of_hit(offset_of!(Hit, barycentrics), 2),
-            Op::RayQueryGetIntersectionFrontFaceKHR => condition(offset_of!(Hit, is_front)),
-            Op::RayQueryGetIntersectionCandidateAABBOpaqueKHR => condition(offset_of!(Hit, is_opaque)),
-            Op::RayQueryGetIntersectionObjectRayOriginKHR => object_ray(0),
-            Op::RayQueryGetIntersectionObjectRayDirectionKHR => object_ray(1),
-            Op::RayQueryGetIntersectionObjectToWorldKHR => matrix(offset_of!(Transforms, instance.object_to_world)),
-            Op::RayQueryGetIntersectionWorldToObjectKHR => matrix(offset_of!(Transforms, instance.world_to_object)),
+            Op::RayQueryGetIntersectionTypeKHR => smallvec![b.and(b.ieq(kind, kinds::BOX), 1)],
+            Op::RayQueryGetIntersectionTKHR if is_committed => rows(hit + offset_of!(HitLanes, t), 1, is_started),
+            Op::RayQueryGetIntersectionTKHR => of_hit(offset_of!(HitLanes, t), 1),
+            Op::RayQueryGetIntersectionInstanceCustomIndexKHR => of_hit(offset_of!(HitLanes, custom_index), 1),
+            Op::RayQueryGetIntersectionInstanceIdKHR => of_hit(offset_of!(HitLanes, instance), 1),
+            Op::RayQueryGetIntersectionGeometryIndexKHR => of_hit(offset_of!(HitLanes, geometry), 1),
+            Op::RayQueryGetIntersectionPrimitiveIndexKHR => of_hit(offset_of!(HitLanes, primitive), 1),
+            Op::RayQueryGetIntersectionBarycentricsKHR => of_hit(offset_of!(HitLanes, barycentrics), 2),
+            Op::RayQueryGetIntersectionFrontFaceKHR => condition(offset_of!(HitLanes, is_front)),
+            Op::RayQueryGetIntersectionCandidateAABBOpaqueKHR => condition(offset_of!(HitLanes, is_opaque)),
+            Op::RayQueryGetIntersectionObjectRayOriginKHR => object_ray(offset_of!(RayLanes, origin), true),
+            Op::RayQueryGetIntersectionObjectRayDirectionKHR => object_ray(offset_of!(RayLanes, direction), false),
+            Op::RayQueryGetIntersectionObjectToWorldKHR => matrix(offset_of!(Placement, instance.object_to_world)),
+            Op::RayQueryGetIntersectionWorldToObjectKHR => matrix(offset_of!(Placement, instance.world_to_object)),
+            Op::RayQueryGetIntersectionTriangleVertexPositionsKHR => {
+                placement(Action::FindVertices)[offset_of!(Placement, vertices) / 4..][..9].into()
+            }
             Op::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR => {
-                of_hit(offset_of!(Hit, record_offset), 1)
+                of_hit(offset_of!(HitLanes, record_offset), 1)
             }
             _ => Words::new(),
         }
@@ -130,20 +134,20 @@ impl Reader<'_> {
         })
     }
 
-    /// The words of a [`Ray`]. `ids` name its structure, flags and mask, and `course` its origin, start, direction and end.
-    pub(super) fn ray(&self, ids: &[u32], course: &[u32]) -> Result<[Value; 12]> {
+    /// The rows of [`RayLanes`]. `ids` name its structure, flags and mask, and `course` its origin, start, direction and end.
+    pub(super) fn ray(&self, ids: &[u32], course: &[u32]) -> Result<[Value; RAY_WORDS]> {
         let (&[structure, flags, mask, ..], &[origin, t_min, direction, t_max, ..]) = (ids, course) else {
             invalid!("an operand is missing")
         };
-        let mut ray = [Value::default(); size_of::<Ray>() / 4];
-        let mut put = |field: usize, words: &[Value]| ray[field / 4..][..words.len()].copy_from_slice(words);
-        put(offset_of!(Ray, structure), &self.vector::<2>(structure)?);
-        put(offset_of!(Ray, flags), &self.vector::<1>(flags)?);
-        put(offset_of!(Ray, mask), &[self.b.and(self.scalar(mask)?, 0xff)]);
-        put(offset_of!(Ray, origin), &self.vector::<3>(origin)?);
-        put(offset_of!(Ray, t_min), &self.vector::<1>(t_min)?);
-        put(offset_of!(Ray, direction), &self.vector::<3>(direction)?);
-        put(offset_of!(Ray, t_max), &self.vector::<1>(t_max)?);
+        let mut ray = [Value::default(); RAY_WORDS];
+        let mut put = |field: usize, words: &[Value]| ray[field / ROW..][..words.len()].copy_from_slice(words);
+        put(offset_of!(RayLanes, structure), &self.vector::<2>(structure)?);
+        put(offset_of!(RayLanes, flags), &self.vector::<1>(flags)?);
+        put(offset_of!(RayLanes, mask), &[self.b.and(self.scalar(mask)?, 0xff)]);
+        put(offset_of!(RayLanes, origin), &self.vector::<3>(origin)?);
+        put(offset_of!(RayLanes, t_min), &self.vector::<1>(t_min)?);
+        put(offset_of!(RayLanes, direction), &self.vector::<3>(direction)?);
+        put(offset_of!(RayLanes, t_max), &self.vector::<1>(t_max)?);
         Ok(ray)
     }
 
