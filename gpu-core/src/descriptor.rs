@@ -7,6 +7,7 @@
 //! sizes, level-of-detail bounds) is read at run time.
 
 mod class;
+pub mod heap;
 mod sampler;
 mod texture;
 mod ycbcr;
@@ -16,6 +17,7 @@ pub use sampler::{Sampler, SamplerClass};
 pub use texture::{Texture, TextureLevel, ViewDesc, Ycbcr};
 pub use ycbcr::Conversion;
 
+use crate::memory::Span;
 use bytemuck::{Pod, Zeroable};
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -35,8 +37,11 @@ pub struct Descriptor {
     pub view: u32,
     /// A sampler.
     pub sampler: Sampler,
-    padding: u32,
+    /// Descriptors in a program's memory need a size that is a power of two.
+    padding: [u32; 3],
 }
+
+const _: () = assert!(size_of::<Descriptor>().is_power_of_two());
 
 impl Descriptor {
     /// `range` bytes of a buffer, from `address` on.
@@ -73,6 +78,21 @@ pub struct DescriptorCell([AtomicU32; WORDS]);
 unsafe impl Zeroable for DescriptorCell {}
 
 impl DescriptorCell {
+    /// The whole descriptors in `memory`, if it is aligned for them.
+    ///
+    /// # Safety
+    /// The memory stays in place during `'a`.
+    #[inline]
+    pub unsafe fn all_in<'a>(memory: Span) -> &'a [Self] {
+        let first = memory.start().cast::<Self>();
+        if first.is_aligned() {
+            // SAFETY: they lie inside the memory, any bits are a descriptor, and cells allow others to write.
+            unsafe { std::slice::from_raw_parts(first, memory.len() / size_of::<Self>()) }
+        } else {
+            &[]
+        }
+    }
+
     /// What it holds.
     #[inline]
     pub fn get(&self) -> Descriptor {

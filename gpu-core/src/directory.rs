@@ -6,16 +6,17 @@
 //! - Running work may have found any slot, so a resource and its slot are released only when that work has ended.
 
 use crate::descriptor::Texture;
+use crate::format::Format;
 use crate::image::Caches;
 use crate::limits::{MAX_BUFFER_BYTES, MAX_LIVE_OBJECTS};
 use crate::memory::{Allocation, Backing, Hold, Span};
 use crate::{Error, Result, room};
 use parking_lot::Mutex;
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 
 /// The slots of each table. The first and the last are never in use.
 pub const SLOTS: u32 = (MAX_LIVE_OBJECTS + 2).next_power_of_two();
@@ -87,11 +88,17 @@ impl Ledger {
     }
 }
 
+/// Views of one buffer by their offset, size and format.
+type TexelViews = HashMap<(u64, u64, Format), ViewEntry>;
+
 /// All that the shaders of one device can reach.
 pub struct Directory {
     /// Pages that are never touched cost nothing.
     slots: Allocation,
     ledger: Mutex<Ledger>,
+    /// For the slot of a buffer, the views that descriptors have named by address alone.
+    texel_views: Mutex<HashMap<u32, TexelViews>>,
+    has_aliases: AtomicBool,
     /// The decoded texels of its compressed images.
     pub caches: Caches,
 }
@@ -100,7 +107,8 @@ impl Directory {
     /// An empty one.
     pub fn new() -> Result<Arc<Self>> {
         let slots = Allocation::new(2 * u64::from(SLOTS) * size_of::<Slot>() as u64)?;
-        let directory = Self { slots, ledger: Mutex::default(), caches: Caches::default() };
+        let (ledger, texel_views, has_aliases, caches) = Default::default();
+        let directory = Self { slots, ledger, texel_views, has_aliases, caches };
         directory.slot(Table::Buffers, 0).pointer.store(Span::EMPTY.start(), Release);
         directory.slot(Table::Views, 0).pointer.store(std::ptr::from_ref(Texture::blank()).cast_mut().cast(), Release);
         Ok(Arc::new(directory))
@@ -153,6 +161,32 @@ impl Directory {
         let slot = if self.view_class(slot) == 0 { 0 } else { slot };
         // SAFETY: a slot with a class points at a texture, which the caller keeps from being released.
         unsafe { &*self.slot(Table::Views, slot).pointer.load(Acquire).cast() }
+    }
+
+    /// The slot of a view of `range` bytes at a device address. It lives as long as the buffer does.
+    pub fn texel_view(self: &Arc<Self>, address: u64, range: u64, format: Format) -> Result<u32> {
+        let mut all = self.texel_views.lock();
+        let memory = self.resolve(address).clamped(0, range);
+        if memory.is_empty() {
+            return Ok(0);
+        }
+        let views = all.entry((address >> 32) as u32).or_default();
+        if let Some(view) = views.get(&(address, range, format)) {
+            return Ok(view.slot());
+        }
+        let view = ViewEntry::new(self, Texture::of_buffer(memory, format)?)?;
+        Ok(views.entry((address, range, format)).or_insert(view).slot())
+    }
+
+    /// Notes that some memory may lie at two addresses. Footprints cannot tell, so barriers count from now on.
+    pub fn allow_aliases(&self) {
+        self.has_aliases.store(true, Release);
+    }
+
+    /// Whether that has happened.
+    #[inline]
+    pub fn has_aliases(&self) -> bool {
+        self.has_aliases.load(Acquire)
     }
 
     /// Marks the start of work that runs shaders or follows addresses.
@@ -245,6 +279,17 @@ impl BufferEntry {
     /// The slot in the high word, and the offset of the first byte in the low one.
     pub fn address(&self) -> u64 {
         u64::from(self.0.slot) << 32
+    }
+}
+
+impl Drop for BufferEntry {
+    /// Its views are retired before it is, so they need no hold on its memory.
+    fn drop(&mut self) {
+        let Entry { ref directory, slot, .. } = self.0;
+        let mut all = directory.texel_views.lock();
+        directory.slot(Table::Buffers, slot).addressable_len.store(0, Release);
+        let views = all.remove(&slot);
+        drop((all, views));
     }
 }
 

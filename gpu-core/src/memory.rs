@@ -5,9 +5,11 @@
 
 use crate::footprint::Addresses;
 use crate::limits::MAX_ALLOCATION_BYTES;
+use crate::os::pages;
 use crate::{Error, Result};
 use memmap2::{MmapOptions, MmapRaw};
 use std::alloc::Layout;
+use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -15,6 +17,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub const OVERREAD_BYTES: usize = 64;
 /// The alignment of every allocation: one cache line.
 pub const ALIGNMENT: usize = 64;
+/// The unit in which sparse resources are bound. No system has larger pages.
+pub const SPARSE_BLOCK_BYTES: u64 = 64 << 10;
 /// From this size on memory comes straight from the system: untouched pages cost nothing, and freeing returns them.
 /// Huge pages are not asked for: they made no frame faster, and a first frame up to twice as slow.
 const MAPPING_THRESHOLD: usize = 64 << 10;
@@ -83,6 +87,48 @@ impl Allocation {
             let _ = pages.advise(memmap2::Advice::NoHugePage);
         }
         allocation.leaving_headroom()
+    }
+
+    /// `size` bytes of address space, whose pages [`Self::replace`] can exchange.
+    pub fn reserved(size: u64) -> Result<Self> {
+        Self::sparse(size.max(MAPPING_THRESHOLD as u64)).map(|mut allocation| {
+            allocation.span.len = size as usize;
+            allocation
+        })
+    }
+
+    /// The first `size` bytes of a file that [`pages::new_file`] has made.
+    pub fn of_file(file: BorrowedFd, size: u64) -> Result<Self> {
+        if !pages::always_holds(file, size) {
+            return Err(Error::Invalid(format!(
+                "the file descriptor is not one of {size} bytes that tilepipe has exported"
+            )));
+        }
+        let allocation = Self::reserved(size)?;
+        // SAFETY: the pages are those of the new mapping, which also keeps the padding behind them.
+        unsafe { pages::map_file(allocation.span.start, size as usize, file) }.map_err(|_| Error::OutOfMemory(size))?;
+        Ok(allocation)
+    }
+
+    /// Makes `len` bytes at `offset` show the pages of `source`, which is part of an allocation of a file, or else zeros.
+    /// All are multiples of [`SPARSE_BLOCK_BYTES`].
+    ///
+    /// # Safety
+    /// The source is live, and nothing holds a reference to the bytes that are replaced.
+    pub unsafe fn replace(&self, offset: u64, len: u64, source: Option<Span>) -> Result<()> {
+        let target = self.span.range(offset, len)?;
+        let source = source.map(|source| source.range(0, len)).transpose()?;
+        if !matches!(self.storage, Storage::Mapping(_)) || !(offset | len).is_multiple_of(SPARSE_BLOCK_BYTES) {
+            return Err(Error::Invalid(format!("{len} bytes at {offset} are not whole blocks of a sparse resource")));
+        }
+        // SAFETY: the pages lie inside this mapping, and the source has as many.
+        let result = unsafe {
+            match source {
+                Some(source) => pages::map_again(target.start, target.len, source.start),
+                None => pages::map_zeros(target.start, target.len),
+            }
+        };
+        result.map_err(|error| Error::Invalid(format!("the system refuses a sparse binding of {len} bytes: {error}")))
     }
 
     /// Allocates `size` bytes for the application, unless that leaves the process nearly out of address space.

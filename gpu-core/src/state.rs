@@ -3,6 +3,7 @@
 //! [`FixedState`] shapes generated code and keys its variants. [`DynamicValues`] only feeds it.
 
 use crate::format::Format;
+use crate::limits::MAX_COLOR_ATTACHMENTS;
 use ash::vk;
 
 /// One vertex attribute, with the stride and rate of its buffer.
@@ -87,6 +88,16 @@ impl Default for AdvancedBlend {
     }
 }
 
+/// For each colour attachment, the location of the output that it takes, if it takes one. By default that is its own index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ColorLocations(pub [Option<u8>; MAX_COLOR_ATTACHMENTS]);
+
+impl Default for ColorLocations {
+    fn default() -> Self {
+        Self(std::array::from_fn(|index| Some(index as u8)))
+    }
+}
+
 /// The state that a graphics pipeline fixes, with all that is idle at its default. Equal work thus has equal state.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FixedState {
@@ -136,8 +147,10 @@ pub struct FixedState {
     pub alpha_to_one_enable: bool,
     /// Combines bits in place of blending, which it turns off.
     pub logic_op: Option<vk::LogicOp>,
-    /// For the attachments whose equations have an advanced operation, which takes no factors.
-    pub advanced_blend: AdvancedBlend,
+    /// For each attachment whose equations have an advanced operation, which takes no factors.
+    pub advanced_blend: [AdvancedBlend; MAX_COLOR_ATTACHMENTS],
+    /// Which outputs the attachments take.
+    pub color_locations: ColorLocations,
     /// The depth and stencil tests.
     pub depth_stencil: DepthStencilState,
     /// One for each colour attachment; an attachment past the end is not written.
@@ -170,7 +183,8 @@ impl Default for FixedState {
             alpha_to_coverage_enable: false,
             alpha_to_one_enable: false,
             logic_op: None,
-            advanced_blend: AdvancedBlend::default(),
+            advanced_blend: Default::default(),
+            color_locations: ColorLocations::default(),
             depth_stencil: DepthStencilState::default(),
             colors: Vec::new(),
         }
@@ -201,6 +215,21 @@ pub struct DepthBias {
     pub slope: f32,
 }
 
+/// What [`DepthBias::constant`] counts, after `VK_EXT_depth_bias_control`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u32)]
+pub enum BiasUnit {
+    /// A difference that the format always tells apart: two steps of a fixed-point one.
+    #[default]
+    Resolvable,
+    /// Exactly one step of the format.
+    Step,
+    /// One step of a fixed-point format with as many bits.
+    FixedStep,
+    /// Depth itself.
+    Depth,
+}
+
 /// The numbers that may change from draw to draw with no new code.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
@@ -213,6 +242,8 @@ pub struct DynamicValues {
     pub line_width: f32,
     /// The depth bias.
     pub depth_bias: DepthBias,
+    /// The unit of its constant.
+    pub depth_bias_unit: BiasUnit,
     /// The constant colour of blending.
     pub blend_constants: [f32; 4],
     /// Front and back.
@@ -227,7 +258,7 @@ impl PartialEq for DynamicValues {
     /// Compares bits, so that a value always equals its copy.
     fn eq(&self, other: &Self) -> bool {
         // SAFETY: every field is made of 32-bit numbers, so there is no padding; `transmute` checks the size.
-        let words = |values: &Self| unsafe { std::mem::transmute::<Self, [u32; 28]>(*values) };
+        let words = |values: &Self| unsafe { std::mem::transmute::<Self, [u32; 29]>(*values) };
         words(self) == words(other)
     }
 }

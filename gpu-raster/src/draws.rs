@@ -387,7 +387,8 @@ impl DrawList {
                 has_parents: pipeline.stages.as_ref().is_some_and(|stages| stages.parents.is_some()),
             });
         }
-        self.can_repeat = viewports == 1 && context.fast_paths();
+        // Push constants pick descriptors in heaps, and may be all that changes.
+        self.can_repeat = viewports == 1 && context.fast_paths() && !pipeline.uses_heaps;
         Ok(())
     }
 

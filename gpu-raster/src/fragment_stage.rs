@@ -111,8 +111,9 @@ fn key(pipeline: Description, tile: TileFormat, counts_samples: bool) -> Fragmen
     depth_stencil.depth_write &= depth_stencil.depth_test.is_some();
     depth_stencil.depth_bounds &= tile.depth.is_some();
     depth_stencil.stencil = depth_stencil.stencil.filter(|_| tile.stencil);
-    let is_output = |location: usize| {
-        pipeline.shader.is_some_and(|shader| (0..4).any(|i| shader.writes(Output::Slot(4 * location as u8 + i))))
+    let is_output = |index: usize| {
+        let shader_and_location = pipeline.shader.zip(state.color_locations.0[index]);
+        shader_and_location.is_some_and(|(shader, at)| (0..4).any(|i| shader.writes(Output::Slot(4 * at + i))))
     };
     let color = |i: usize| state.colors.get(i).copied().filter(|_| tile.colors[i].is_some() && is_output(i));
     let rate = match pipeline.shader {
@@ -127,6 +128,7 @@ fn key(pipeline: Description, tile: TileFormat, counts_samples: bool) -> Fragmen
         outline: pipeline.outline,
         logic_op: state.logic_op,
         advanced_blend: state.advanced_blend,
+        color_locations: state.color_locations,
         alpha_to_one: state.alpha_to_one_enable,
         depth_stencil,
         colors: std::array::from_fn(|i| color(i).unwrap_or_default()),

@@ -87,6 +87,12 @@ pub struct GraphicsPipeline {
     pub(crate) has_inert_vertices: bool,
     /// Whether no shader could tell that a batch has vertices of several instances.
     pub(crate) can_pack_instances: bool,
+    /// Whether a shader finds its bindings in descriptor heaps.
+    pub(crate) uses_heaps: bool,
+    /// Whether one finds them through other memory as well.
+    pub maps_indirectly: bool,
+    /// Whether the fragment shader reads input attachments.
+    pub reads_attachments: bool,
     /// The words of a vertex that hold the two coordinates inside a point, where they are read.
     pub(crate) point_coord_words: [Option<usize>; 2],
     /// How each carried word is interpolated.
@@ -176,6 +182,9 @@ impl GraphicsPipeline {
         let capture = CaptureLayout::new(&last.interface().captured, captured);
         Ok(Self {
             label,
+            uses_heaps: shaders.all().any(|shader| !shader.interface().heap_sources.is_empty()),
+            maps_indirectly: shaders.all().any(Shader::maps_indirectly),
+            reads_attachments: fragment.as_ref().is_some_and(Shader::reads_attachments),
             shape,
             outline,
             clip_distances: last_distance.map_or(0, |last| last + 1),

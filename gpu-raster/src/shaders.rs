@@ -46,6 +46,11 @@ pub fn tessellator(control: &Shader, evaluation: &Shader, state: &FixedState) ->
 }
 
 impl Shaders {
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Shader> {
+        let Self { vertex, control, evaluation, geometry, task, mesh, fragment } = self;
+        [vertex, control, evaluation, geometry, task, mesh, fragment].into_iter().flatten()
+    }
+
     /// Whether a stage makes primitives of its own.
     pub(crate) fn amplify(&self) -> bool {
         self.evaluation.is_some() || self.geometry.is_some() || self.mesh.is_some()

@@ -5,10 +5,16 @@
 
 use super::{ClearValue, ComputePipeline, DescriptorSet, DynamicValue, Event, GraphicsPipeline};
 use super::{KernelCall, QueryPool, Ref, StructureCommand, invalid, reserve, try_push};
+use crate::arguments::{BindPoint, DrawArgs, DrawKind};
 use crate::execute::Blit;
+use crate::generated::{CommandsLayout, ExecutionSet, Sequences};
 use crate::launch::Launch;
 use crate::rays::RayPipeline;
+use crate::resource::Image;
+use crate::set_layout::SetLayout;
+use crate::shader_object::ShaderObject;
 use crate::trace::Mark;
+use gpu_core::descriptor::heap::{Heap, HeapKind};
 use gpu_core::image::{BlockRegion, Blocks, Surface};
 use gpu_core::limits::MAX_CAPTURE_BUFFERS;
 use gpu_core::memory::Span;
@@ -16,70 +22,15 @@ use gpu_core::state::VertexAttribute;
 use gpu_core::{Result, vk};
 use gpu_raster::{MeshGroups, Pass, Target};
 use gpu_ray::{Property, Structure};
+use gpu_shader::Stage;
 use std::ops::Range;
-
-/// The kind of pipeline that descriptor sets are bound for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BindPoint {
-    /// Draws.
-    Graphics,
-    /// Dispatches.
-    Compute,
-    /// Launches of rays.
-    Rays,
-}
-
-impl BindPoint {
-    pub(crate) const COUNT: usize = 3;
-}
+use std::sync::Arc;
 
 /// A run of [`Stream::words`].
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Words {
     start: u32,
     len: u32,
-}
-
-/// The numbers of one draw.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct DrawArgs {
-    /// The first vertex or index.
-    pub first: u32,
-    /// How many of them.
-    pub count: u32,
-    /// Added to every index.
-    pub vertex_offset: i32,
-    /// The first instance.
-    pub first_instance: u32,
-    /// How many instances.
-    pub instances: u32,
-    /// Its position among the draws of its command.
-    pub index: u32,
-}
-
-/// Which numbers an indirect draw reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DrawKind {
-    /// A `VkDrawIndirectCommand`.
-    Vertices,
-    /// A `VkDrawIndexedIndirectCommand`.
-    Indices,
-    /// Three counts of task or mesh workgroups.
-    Groups,
-    /// One count of them, and the first.
-    GroupRange,
-}
-
-impl DrawKind {
-    /// The size of one draw's numbers.
-    pub fn bytes(self) -> usize {
-        match self {
-            Self::Vertices => size_of::<vk::DrawIndirectCommand>(),
-            Self::Indices => size_of::<vk::DrawIndexedIndirectCommand>(),
-            Self::Groups => size_of::<vk::DrawMeshTasksIndirectCommandEXT>(),
-            Self::GroupRange => size_of::<vk::DrawMeshTasksIndirectCommandNV>(),
-        }
-    }
 }
 
 /// For each capture buffer, the word that holds its offset between captures, if there is one.
@@ -96,6 +47,16 @@ pub(crate) enum Command {
         set: Ref<DescriptorSet>,
         offsets: Words,
     },
+    /// One stage, and its shader if it has one.
+    BindShader(Stage, Option<Ref<ShaderObject>>),
+    /// A set that lies in a buffer, at a device address.
+    BindSetMemory {
+        point: BindPoint,
+        index: u8,
+        layout: Ref<SetLayout>,
+        address: u64,
+    },
+    BindHeap(HeapKind, Heap),
     PushConstants {
         points: u8,
         first_word: u32,
@@ -144,8 +105,13 @@ pub(crate) enum Command {
     CallKernel(Ref<KernelCall>),
     /// An index into [`Stream::passes`].
     BeginPass(usize),
+    /// The same, for a pass that does not say which of its attachments shaders read.
+    BeginRendering(usize),
     EndPass,
+    /// A barrier inside a pass.
     Flush,
+    /// A barrier outside passes.
+    Barrier,
     SetEvent(Ref<Event>, bool),
     WaitEvent(Ref<Event>),
     BeginQuery {
@@ -188,6 +154,14 @@ pub(crate) enum LargeCommand {
         instances: u32,
     },
     TraceRays(Launch),
+    Generated(Ref<CommandsLayout>, Option<Ref<ExecutionSet>>, Sequences),
+    /// Copies whose arguments lie in `list`, between buffers or to an image.
+    CopyListed {
+        list: Span,
+        count: u32,
+        stride: u64,
+        image: Option<Ref<Image>>,
+    },
     BeginCapture(CaptureCounters),
     EndCapture(CaptureCounters),
     ClearAttachment(Target, ClearValue, vk::ClearRect),
@@ -241,6 +215,10 @@ pub(crate) struct Stream {
     /// The sets that pushes of descriptors have made. Commands hold their addresses.
     #[expect(clippy::vec_box, reason = "a set must not move")]
     pub pushed_sets: Vec<Box<DescriptorSet>>,
+    /// The layouts of the sets that lie in buffers. A program may destroy its own as soon as it has recorded.
+    pub layouts: Vec<Arc<SetLayout>>,
+    /// How deep the secondary buffers that it runs nest.
+    pub depth: u32,
     words: Vec<u32>,
 }
 
@@ -253,6 +231,8 @@ impl Stream {
         self.structures.clear();
         self.attributes.clear();
         self.pushed_sets.clear();
+        self.layouts.clear();
+        self.depth = 0;
         self.words.clear();
     }
 

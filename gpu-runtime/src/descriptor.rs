@@ -34,7 +34,8 @@ pub enum Resource<'a> {
 }
 
 impl Resource<'_> {
-    fn descriptor(self) -> Descriptor {
+    /// What shaders read.
+    pub fn descriptor(self) -> Descriptor {
         match self {
             Self::Buffer { buffer, offset, range } => buffer.descriptor(offset, range),
             Self::Image(view, sampler) => {
@@ -68,7 +69,7 @@ impl DescriptorSet {
             set.descriptors.get(place as usize).inspect(|cell| cell.set(Descriptor::default().with_sampler(sampler)));
         }
         if let Some(bytes) = &set.inline_bytes {
-            for block in layout.bindings.iter().filter(|binding| binding.kind == Kind::INLINE_UNIFORM_BLOCK) {
+            for block in &layout.inline_blocks {
                 let descriptor = bytes.descriptor(block.first_byte.into(), block.count.into());
                 set.elements(block).iter().for_each(|cell| cell.set(descriptor));
             }
@@ -78,7 +79,11 @@ impl DescriptorSet {
 
     /// Takes the descriptors of an `earlier` push, if that had the same bindings.
     pub(crate) fn inherit(&mut self, earlier: &Self) {
-        if self.layout.bindings == earlier.layout.bindings && self.inline_bytes.is_none() {
+        let [own, other] = [&self.layout, &earlier.layout];
+        if own.bindings == other.bindings
+            && own.immutable_samplers == other.immutable_samplers
+            && self.inline_bytes.is_none()
+        {
             self.descriptors.clone_from_slice(&earlier.descriptors);
         }
     }

@@ -63,6 +63,16 @@ impl Device {
         self.monitor.signal(|| semaphore.signal(value));
     }
 
+    /// Notes that others may signal its fences and semaphores.
+    pub fn expect_shared_payloads(&self) {
+        self.monitor.change(|state| state.has_shared_payloads = true);
+    }
+
+    /// What a timestamp would be now.
+    pub fn timestamp(&self) -> Duration {
+        self.monitor.epoch.elapsed()
+    }
+
     /// Gives the device up, with one message on stderr, for a failure that no call can return.
     pub fn lose(&self, cause: String) {
         self.monitor.lose(cause);

@@ -46,7 +46,7 @@ states! {
     SCISSOR_WITH_COUNT in GEOMETRY: copy!(scissor);
     LINE_WIDTH in GEOMETRY: copy!(line_width);
     LINE_STIPPLE_KHR in GEOMETRY: copy!(line_stipple);
-    DEPTH_BIAS in GEOMETRY: copy!(depth_bias);
+    DEPTH_BIAS in GEOMETRY: copy!(depth_bias), copy!(depth_bias_unit);
     DEPTH_BOUNDS in FRAGMENT: copy!(depth_bounds);
     STENCIL_COMPARE_MASK in FRAGMENT: copy!(both.compare_mask);
     STENCIL_WRITE_MASK in FRAGMENT: copy!(both.write_mask);
@@ -69,13 +69,16 @@ impl Settings {
         }
         if parts.contains(OUTPUT) {
             self.switches.min_sample_shading = other.switches.min_sample_shading;
-            self.switches.advanced_blend = other.switches.advanced_blend;
+            self.switches.color_locations = other.switches.color_locations;
         }
     }
 }
 
 impl DynamicStates {
     const COUNT: usize = Self::OWN_ROWS.len() + Switches::ROWS.len();
+
+    /// Those of shader objects. With its top bit it also takes the state that no dynamic state names.
+    pub(crate) const ALL: Self = Self(u64::MAX);
 
     /// The state and the part of the bit at `position`.
     const fn row(position: usize) -> (vk::DynamicState, Parts) {
@@ -100,6 +103,9 @@ impl DynamicStates {
     /// `own`, with the dynamic ones from `commanded`.
     pub(crate) fn merge_switches(self, mut own: Switches, commanded: &Switches) -> Switches {
         own.take_rows(commanded, self.0 >> Self::OWN_ROWS.len());
+        if self == Self::ALL {
+            own.color_locations = commanded.color_locations;
+        }
         own
     }
 
@@ -107,6 +113,10 @@ impl DynamicStates {
     pub fn new(states: &[vk::DynamicState]) -> Result<Self> {
         states.iter().try_fold(Self(0), |all, &state| match Self::bit(state) {
             0 => Err(Error::Unsupported(format!("the dynamic state {state:?}"))),
+            // An advanced operation takes the place of the equations.
+            bit if state == vk::DynamicState::COLOR_BLEND_ADVANCED_EXT => {
+                Ok(Self(all.0 | bit | Self::bit(vk::DynamicState::COLOR_BLEND_EQUATION_EXT)))
+            }
             bit => Ok(Self(all.0 | bit)),
         })
     }

@@ -13,6 +13,9 @@ use std::time::{Duration, Instant};
 /// thousands of those in a row.
 const LINGER: Duration = Duration::from_micros(100);
 
+/// A signal from another device or process wakes nobody here, so those who may wait for one look this often.
+const SHARED_POLL: Duration = Duration::from_micros(500);
+
 /// Lets other threads run for a moment, unless the polling that began at `since` has gone on long enough.
 pub(crate) fn linger<T>(state: &mut MutexGuard<T>, since: &mut Option<Instant>) -> bool {
     let goes_on = since.get_or_insert_with(Instant::now).elapsed() < LINGER;
@@ -42,6 +45,8 @@ pub(crate) struct State {
     pub unfinished: [usize; QueueFamily::ALL.len()],
     /// Why no more work is done.
     lost: Option<String>,
+    /// Whether any fence or semaphore is shared with others.
+    pub has_shared_payloads: bool,
 }
 
 impl State {
@@ -111,7 +116,19 @@ impl Monitor {
             if is_done() {
                 return Ok(());
             }
-            self.progressed.wait(&mut state);
+            self.sleep(&mut state, None);
+        }
+    }
+
+    /// Sleeps until something may have changed, and says whether the deadline has passed.
+    fn sleep(&self, state: &mut MutexGuard<State>, deadline: Option<Instant>) -> bool {
+        let next_look = state.has_shared_payloads.then(|| Instant::now() + SHARED_POLL);
+        match deadline.into_iter().chain(next_look).min() {
+            Some(end) => self.progressed.wait_until(state, end).timed_out() && Some(end) == deadline,
+            None => {
+                self.progressed.wait(state);
+                false
+            }
         }
     }
 
@@ -128,10 +145,9 @@ impl Monitor {
             if done || expired {
                 return Ok(done);
             }
-            match *deadline.get_or_insert_with(|| Instant::now().checked_add(timeout)) {
-                _ if timeout > LINGER && linger(&mut state, &mut waiting_since) => {}
-                Some(deadline) => expired = self.progressed.wait_until(&mut state, deadline).timed_out(),
-                None => self.progressed.wait(&mut state),
+            let deadline = *deadline.get_or_insert_with(|| Instant::now().checked_add(timeout));
+            if timeout <= LINGER || !linger(&mut state, &mut waiting_since) {
+                expired = self.sleep(&mut state, deadline);
             }
         }
     }

@@ -76,6 +76,18 @@ impl ShaderReader {
         entry: &str,
         constants: &[(u32, u64)],
     ) -> Result<Shader> {
+        self.read_bounded(pipeline, words, (stage, entry), constants, self.bounds)
+    }
+
+    /// As [`Self::read`], with other bounds than the device's.
+    pub fn read_bounded(
+        self: &Arc<Self>,
+        pipeline: &Label,
+        words: &[u32],
+        (stage, entry): (Stage, &str),
+        constants: &[(u32, u64)],
+        bounds: Bounds,
+    ) -> Result<Shader> {
         let _span = trace::named("compile", || format!("read a shader of {pipeline}").into());
         let (own, pipeline, seen) = (self.clone(), pipeline.clone(), Mutex::new(HashSet::new()));
         let sink = move |finding: Finding| match &finding.event {
@@ -89,7 +101,7 @@ impl ShaderReader {
             stage,
             entry,
             constants,
-            self.bounds,
+            bounds,
             &Observer { checks: self.checks, sink: Arc::new(sink) },
         )
     }

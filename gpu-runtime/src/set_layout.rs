@@ -4,6 +4,7 @@
 //! next, as the specification's "consecutive binding updates" ask.
 
 use super::{Sampler, invalid};
+use gpu_core::descriptor::Descriptor;
 use gpu_core::directory::Directory;
 use gpu_core::{Error, Result, vk};
 use std::sync::Arc;
@@ -43,6 +44,8 @@ pub(crate) struct BindingLayout {
     pub first_dynamic: Option<u32>,
     /// Where its bytes start among the set's inline bytes.
     pub first_byte: u32,
+    /// Where it starts in a set that lies in a buffer.
+    pub memory_offset: u64,
     pub has_immutable_samplers: bool,
 }
 
@@ -54,7 +57,9 @@ pub struct SetLayout {
     pub(super) immutable_samplers: Vec<(u32, Sampler)>,
     /// The place of each dynamic buffer in the set.
     pub(super) dynamic_places: Vec<u32>,
+    pub(super) inline_blocks: Vec<BindingLayout>,
     pub(super) inline_bytes: u32,
+    memory_bytes: u64,
     is_variable: bool,
 }
 
@@ -78,7 +83,7 @@ impl SetLayout {
                     ));
                 }
                 Kind::UNIFORM_BUFFER_DYNAMIC | Kind::STORAGE_BUFFER_DYNAMIC => dynamic += u64::from(count),
-                Kind::INLINE_UNIFORM_BLOCK | Kind::ACCELERATION_STRUCTURE_KHR => {}
+                Kind::INLINE_UNIFORM_BLOCK | Kind::ACCELERATION_STRUCTURE_KHR | Kind::MUTABLE_EXT => {}
                 _ if (Kind::SAMPLER..=Kind::INPUT_ATTACHMENT).contains(&kind) => {}
                 _ => return Err(Error::Unsupported(format!("the descriptor type {kind:?}"))),
             }
@@ -106,7 +111,9 @@ impl SetLayout {
             bindings: Vec::new(),
             immutable_samplers: Vec::new(),
             dynamic_places: Vec::new(),
+            inline_blocks: Vec::new(),
             inline_bytes: 0,
+            memory_bytes: 0,
             is_variable: false,
         };
         let mut first = 0;
@@ -119,6 +126,7 @@ impl SetLayout {
                 count,
                 first_dynamic: is_dynamic.then_some(layout.dynamic_places.len() as u32),
                 first_byte: layout.inline_bytes,
+                memory_offset: layout.memory_bytes,
                 has_immutable_samplers: !immutable_samplers.is_empty(),
             });
             layout.immutable_samplers.extend((first..first + count).zip(immutable_samplers));
@@ -127,11 +135,25 @@ impl SetLayout {
             }
             if kind == Kind::INLINE_UNIFORM_BLOCK {
                 layout.inline_bytes = layout.inline_bytes.saturating_add(count.next_multiple_of(16));
+                layout.inline_blocks.extend(layout.bindings.last());
+                layout.memory_bytes += u64::from(count).next_multiple_of(size_of::<Descriptor>() as u64);
+            } else {
+                layout.memory_bytes += u64::from(count) * size_of::<Descriptor>() as u64;
             }
             layout.is_variable = flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT) && !is_dynamic;
             first += BindingDesc::slots(kind, count);
         }
         Ok(Arc::new(layout))
+    }
+
+    /// The bytes of a set that lies in a buffer, with all elements of a variable binding.
+    pub fn memory_bytes(&self) -> u64 {
+        self.memory_bytes
+    }
+
+    /// Where a binding starts in such a set.
+    pub fn memory_offset(&self, binding: u32) -> Option<u64> {
+        self.binding(binding).map(|binding| binding.memory_offset)
     }
 
     /// The descriptors of a set whose variable binding, if it has one, has `variable_count` elements.

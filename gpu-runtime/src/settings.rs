@@ -2,7 +2,7 @@
 
 use super::{Switch, Switches};
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_VERTEX_BUFFERS, MAX_VIEWPORTS};
-use gpu_core::state::{BlendEquation, DepthBias, DynamicValues, StencilFace};
+use gpu_core::state::{AdvancedBlend, BiasUnit, BlendEquation, ColorLocations, DepthBias, DynamicValues, StencilFace};
 use gpu_core::{Result, vk};
 
 /// One setting, as a command gives it.
@@ -19,7 +19,7 @@ pub enum DynamicValue {
     /// The pixels for each bit of a line's pattern, and the pattern.
     LineStipple([u32; 2]),
     /// The depth bias.
-    DepthBias(DepthBias),
+    DepthBias(DepthBias, BiasUnit),
     /// The least and the greatest stored depth that pass.
     DepthBounds([f32; 2]),
     /// The constant colour of blending.
@@ -40,6 +40,10 @@ pub enum DynamicValue {
     ColorBlendEnable(u8, bool),
     /// The equations of this attachment's colour and alpha.
     ColorBlendEquation(u8, [BlendEquation; 2]),
+    /// The advanced operation of this attachment, in place of its equations.
+    ColorBlendAdvanced(u8, vk::BlendOp, AdvancedBlend),
+    /// Which outputs the attachments take.
+    ColorLocations(ColorLocations),
     /// The channels of this attachment that are written.
     ColorWriteMask(u8, vk::ColorComponentFlags),
 }
@@ -87,7 +91,7 @@ impl DynamicValue {
         use DynamicValue::*;
         let places = matches!(self, Viewport(..) | Scissor(..) | ViewportCount(_));
         let stencil = matches!(self, StencilCompareMask(..) | StencilWriteMask(..) | StencilReference(..));
-        let others = matches!(self, LineWidth(_) | LineStipple(_) | DepthBias(_) | DepthBounds(_) | BlendConstants(_));
+        let others = matches!(self, LineWidth(_) | LineStipple(_) | DepthBias(..) | DepthBounds(_) | BlendConstants(_));
         !(places || stencil || others)
     }
 
@@ -98,9 +102,10 @@ impl DynamicValue {
             Self::Viewport(index, _) | Self::Scissor(index, _) => ("viewports", usize::from(index) + 1, MAX_VIEWPORTS),
             Self::ViewportCount(count) => ("viewports", count.into(), MAX_VIEWPORTS),
             Self::Stride(binding, _) => ("vertex buffers", usize::from(binding) + 1, MAX_VERTEX_BUFFERS),
-            Self::ColorBlendEnable(index, _) | Self::ColorBlendEquation(index, _) | Self::ColorWriteMask(index, _) => {
-                ("colour attachments", usize::from(index) + 1, MAX_COLOR_ATTACHMENTS)
-            }
+            Self::ColorBlendEnable(index, _)
+            | Self::ColorBlendEquation(index, _)
+            | Self::ColorBlendAdvanced(index, ..)
+            | Self::ColorWriteMask(index, _) => ("colour attachments", usize::from(index) + 1, MAX_COLOR_ATTACHMENTS),
             _ => return Ok(self),
         };
         if count <= limit { Ok(self) } else { super::invalid(format!("more than {limit} {what}")) }
@@ -120,7 +125,7 @@ impl Settings {
             ViewportCount(count) => self.viewport_count = count.max(1),
             LineWidth(width) => values.line_width = width,
             LineStipple(stipple) => values.line_stipple = stipple,
-            DepthBias(bias) => values.depth_bias = bias,
+            DepthBias(bias, unit) => (values.depth_bias, values.depth_bias_unit) = (bias, unit),
             DepthBounds(bounds) => values.depth_bounds = bounds,
             BlendConstants(color) => values.blend_constants = color,
             StencilCompareMask(named, mask) => faces(named, &mut values.stencil).for_each(|f| f.compare_mask = mask),
@@ -131,6 +136,12 @@ impl Settings {
             Switch(switch) => switches.set(switch),
             ColorBlendEnable(index, on) => switches.color_blend_enable[usize::from(index)] = on,
             ColorBlendEquation(index, both) => switches.color_blend_equation[usize::from(index)] = Some(both),
+            ColorBlendAdvanced(index, op, how) => {
+                let equation = BlendEquation { src: vk::BlendFactor::ONE, dst: vk::BlendFactor::ZERO, op };
+                switches.color_blend_equation[usize::from(index)] = Some([equation; 2]);
+                switches.advanced_blend[usize::from(index)] = how;
+            }
+            ColorLocations(locations) => switches.color_locations = locations,
             ColorWriteMask(index, mask) => switches.color_write_mask[usize::from(index)] = mask,
         }
     }

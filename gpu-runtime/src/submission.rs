@@ -5,14 +5,16 @@ use crate::fallible::invalid;
 use crate::record::{CommandBuffer, Level};
 use crate::reference::Ref;
 use crate::replay::Replayer;
+use crate::sparse::SparseBind;
 use crate::sync::{Fence, Semaphore};
 use gpu_core::Result;
 use smallvec::SmallVec;
 
-/// One batch of work: waits, then command buffers, then a call, then signals.
+/// One batch of work: waits, then sparse bindings, then command buffers, then a call, then signals.
 #[derive(Default)]
 pub struct Submission {
     waits: SmallVec<[(Ref<Semaphore>, u64); 2]>,
+    binds: Vec<SparseBind>,
     commands: SmallVec<[Ref<CommandBuffer>; 2]>,
     call: Option<Box<dyn FnOnce() + Send>>,
     signals: SmallVec<[(Ref<Semaphore>, u64); 2]>,
@@ -23,6 +25,11 @@ impl Submission {
     /// Holds the batch back until `semaphore` reaches `value`.
     pub fn wait(&mut self, semaphore: &Semaphore, value: u64) {
         self.waits.push((semaphore.into(), value));
+    }
+
+    /// Adds a change of a sparse resource.
+    pub fn bind(&mut self, bind: SparseBind) {
+        self.binds.push(bind);
     }
 
     /// Adds a finished primary command buffer.
@@ -58,7 +65,7 @@ pub(crate) struct Batch(pub Submission);
 impl Batch {
     /// Whether it has nothing for a thread to do.
     pub fn is_empty(&self) -> bool {
-        self.0.commands.is_empty() && self.0.call.is_none()
+        self.0.binds.is_empty() && self.0.commands.is_empty() && self.0.call.is_none()
     }
 
     /// Takes the waits if all can be had. The monitor's lock is held.
@@ -73,6 +80,10 @@ impl Batch {
     }
 
     pub fn run(&mut self, replayer: &mut Replayer) -> Result<()> {
+        for bind in std::mem::take(&mut self.0.binds) {
+            // SAFETY: the earlier batches of this queue have ended, and the submitter keeps the other queue off the bytes.
+            unsafe { bind.run()? };
+        }
         for commands in &self.0.commands {
             // SAFETY: a batch's command buffers are live, with all that they name.
             unsafe { replayer.run(commands.get())? };

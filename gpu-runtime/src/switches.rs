@@ -5,7 +5,8 @@
 
 use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
 use gpu_core::state::{
-    AdvancedBlend, BlendEquation, ColorState, DepthStencilState, FixedState, StencilFace, VertexAttribute,
+    AdvancedBlend, BlendEquation, ColorLocations, ColorState, DepthStencilState, FixedState, StencilFace,
+    VertexAttribute,
 };
 use gpu_core::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, LineRasterizationModeKHR as LineMode};
 use gpu_core::vk::{ProvokingVertexModeEXT as Provoking, TessellationDomainOrigin as Origin};
@@ -26,8 +27,8 @@ macro_rules! switches {
             $(#[doc = concat!("`VK_DYNAMIC_STATE_", stringify!($state), "`.")] pub $field: $type,)*
             /// The least share of a pixel's samples that get an invocation, if sample shading is on. No command sets it.
             pub min_sample_shading: Option<f32>,
-            /// No command sets it.
-            pub advanced_blend: AdvancedBlend,
+            /// No dynamic state names it. Only shader objects take it from commands.
+            pub color_locations: ColorLocations,
         }
 
         /// One field of [`Switches`], as a command gives it.
@@ -38,7 +39,7 @@ macro_rules! switches {
 
         impl Default for Switches {
             fn default() -> Self {
-                Self { $($field: $default,)* min_sample_shading: None, advanced_blend: AdvancedBlend::default() }
+                Self { $($field: $default,)* min_sample_shading: None, color_locations: ColorLocations::default() }
             }
         }
 
@@ -104,6 +105,8 @@ switches! {
         => color_blend_enable: ForEachColor<bool> = Default::default();
     COLOR_BLEND_EQUATION_EXT in OUTPUT
         => color_blend_equation: ForEachColor<Option<[BlendEquation; 2]>> = Default::default();
+    COLOR_BLEND_ADVANCED_EXT in OUTPUT
+        => advanced_blend: ForEachColor<AdvancedBlend> = Default::default();
     COLOR_WRITE_MASK_EXT in OUTPUT
         => color_write_mask: ForEachColor<vk::ColorComponentFlags> = Default::default();
 }
@@ -149,6 +152,7 @@ impl Switches {
             alpha_to_one_enable: self.alpha_to_one_enable,
             logic_op: self.logic_op_enable.then_some(self.logic_op),
             advanced_blend: self.advanced_blend,
+            color_locations: self.color_locations,
             depth_stencil: DepthStencilState {
                 depth_test: self.depth_test_enable.then_some(self.depth_compare_op),
                 depth_write: self.depth_test_enable && self.depth_write_enable,

@@ -1,11 +1,14 @@
 //! Fences, semaphores and events. They are bare atomics: all waiting and waking goes through the device.
 
+use crate::payload::Payload;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
 
 /// A flag that the queue raises and the host waits for.
 #[derive(Debug, Default)]
-pub struct Fence(AtomicBool);
+pub struct Fence {
+    /// One while it is raised.
+    pub payload: Payload,
+}
 
 /// A flag that either side raises or lowers, and that commands wait for.
 pub type Event = Fence;
@@ -13,21 +16,22 @@ pub type Event = Fence;
 impl Fence {
     /// A flag that starts raised if `signaled`.
     pub fn new(signaled: bool) -> Self {
-        Self(signaled.into())
+        Self { payload: Payload::new(signaled.into()) }
     }
 
     /// Whether it is raised.
     pub fn is_signaled(&self) -> bool {
-        self.0.load(Acquire)
+        self.payload.with(|word| word.load(Acquire) != 0)
     }
 
     /// Lowers it.
     pub fn reset(&self) {
-        self.0.store(false, Release);
+        self.payload.restore();
+        self.payload.with(|word| word.store(0, Release));
     }
 
     pub(crate) fn signal(&self) {
-        self.0.store(true, Release);
+        self.payload.with(|word| word.store(1, Release));
     }
 }
 
@@ -35,24 +39,24 @@ impl Fence {
 #[derive(Debug)]
 pub struct Semaphore {
     /// The timeline's value, or the signals that no wait has taken yet.
-    value: AtomicU64,
+    pub payload: Payload,
     is_timeline: bool,
 }
 
 impl Semaphore {
     /// A semaphore on which each wait takes one signal. It ignores the values of waits and signals.
     pub fn binary() -> Self {
-        Self { value: 0.into(), is_timeline: false }
+        Self { payload: Payload::new(0), is_timeline: false }
     }
 
     /// A semaphore whose value only rises.
     pub fn timeline(initial: u64) -> Self {
-        Self { value: initial.into(), is_timeline: true }
+        Self { payload: Payload::new(initial), is_timeline: true }
     }
 
     /// The value of a timeline.
     pub fn value(&self) -> u64 {
-        self.value.load(Acquire)
+        self.payload.with(|word| word.load(Acquire))
     }
 
     /// Whether a wait for `value` would end now.
@@ -62,15 +66,16 @@ impl Semaphore {
 
     pub(crate) fn signal(&self, value: u64) {
         if self.is_timeline {
-            self.value.fetch_max(value, AcqRel);
+            self.payload.with(|word| word.fetch_max(value, AcqRel));
         } else {
-            self.value.fetch_add(1, AcqRel);
+            self.payload.with(|word| word.fetch_add(1, AcqRel));
         }
     }
 
     pub(crate) fn end_wait(&self) {
         if !self.is_timeline {
-            self.value.store(self.value().saturating_sub(1), Release);
+            _ = self.payload.with(|word| word.fetch_update(AcqRel, Acquire, |signals| signals.checked_sub(1)));
+            self.payload.restore();
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What a shader takes from its pipeline and gives to it.
 
 use crate::ir::{Dim, Output};
+use gpu_core::descriptor::heap::HeapSource;
 pub use spirv::ExecutionMode;
 
 /// A programmable stage.
@@ -172,6 +173,11 @@ pub struct Resource {
     pub image: Option<DeclaredImage>,
 }
 
+impl Resource {
+    /// The sets that stand for the heap of resources and for that of samplers, where a shader indexes them itself.
+    pub const HEAP_SETS: [u32; 2] = [u32::MAX - 1, u32::MAX];
+}
+
 /// An execution mode, as it is declared.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mode {
@@ -317,6 +323,10 @@ pub struct Interface {
     /// The bytes that a task shader hands on, or that a mesh shader reads of them; or the largest payload or
     /// callable data of a ray-tracing shader.
     pub payload_bytes: u32,
+    /// For a shader that uses descriptor heaps, where each of its bindings comes from.
+    pub heap_sources: Vec<HeapSource>,
+    /// The entries of `bindings` that are declared as never written.
+    pub read_only_bindings: Vec<u16>,
     /// The words of the payload or the callable data that it is given.
     pub incoming_words: u32,
     /// The words of hit attributes that it writes or reads.

@@ -7,6 +7,7 @@ mod backend;
 pub mod context;
 pub mod environment;
 pub mod fixed;
+mod heaps;
 pub mod interface;
 pub mod ir;
 pub mod math;

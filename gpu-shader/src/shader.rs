@@ -324,6 +324,11 @@ impl Shader {
         }
     }
 
+    /// Whether it reads input attachments.
+    pub fn reads_attachments(&self) -> bool {
+        self.0.function.has(|op| op == Op::Stage(StageOp::Builtin(Builtin::AttachmentLayer)))
+    }
+
     /// Whether it writes buffers or images, or prints.
     pub fn has_effects(&self) -> bool {
         self.0.has_effects

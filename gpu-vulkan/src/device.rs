@@ -1,23 +1,35 @@
 //! Devices and their queues.
 
-use crate::abi::{Allocator, Handle, LoaderWord, Object, Out, array};
+use crate::abi::{Allocator, Handle, LoaderWord, Object, Out, array, extension};
 use crate::error::{Error, Result};
 use crate::{extensions, offer, physical};
-use ash::vk;
+use ash::{ext, vk};
 use gpu_runtime::{self as raw, QueueFamily};
+use parking_lot::Mutex;
+use std::collections::BTreeSet;
 use std::ffi::CStr;
 use std::sync::Arc;
+
+/// Shader objects bring the commands of these extensions with them.
+const STATE_OF_SHADER_OBJECTS: [&CStr; 4] = [
+    ext::extended_dynamic_state::NAME,
+    ext::extended_dynamic_state2::NAME,
+    ext::extended_dynamic_state3::NAME,
+    ext::vertex_input_dynamic_state::NAME,
+];
 
 #[repr(C)]
 pub struct Device {
     loader: LoaderWord,
     /// One for each family.
     queues: [Queue; QueueFamily::ALL.len()],
-    /// The enabled extensions, of the device and of its instance.
+    /// The extensions whose commands can be looked up, of the device and of its instance.
     pub extensions: Vec<&'static CStr>,
     /// The minor version whose core commands can be looked up.
     pub minor_version: u32,
     pub shaders: Arc<raw::ShaderReader>,
+    /// The indices of the custom border colours that are registered.
+    pub border_indices: Mutex<BTreeSet<u32>>,
 }
 
 #[repr(C)]
@@ -70,7 +82,23 @@ pub unsafe fn create(
             "{count} queues of family {family} are asked for; there is one each, of families 0 and 1"
         )));
     }
+    // SAFETY: each queue has a valid chain.
+    let mut priorities = queues
+        .iter()
+        .filter_map(|asked| unsafe { extension::<vk::DeviceQueueGlobalPriorityCreateInfoKHR>(asked.p_next) });
+    if let Some(asked) = priorities
+        .find(|asked| asked.global_priority != physical::PRIORITY && features.contains(&"global_priority_query"))
+    {
+        return Err(failed(format!(
+            "a queue of the priority {:?} is asked for; all have {:?}",
+            asked.global_priority,
+            physical::PRIORITY
+        )));
+    }
     extensions.extend(&physical.instance_extensions);
+    if extensions.contains(&ext::shader_object::NAME) {
+        extensions.extend(STATE_OF_SHADER_OBJECTS);
+    }
     let config = raw::Config::from_env().map_err(|error| failed(error.to_string()))?;
     let mut shaders = raw::ShaderReader::new(&config);
     (shaders.allows_null, shaders.name_resource) =
@@ -82,7 +110,14 @@ pub unsafe fn create(
     // Programs do call commands of versions that they never asked for, so only this feature makes the look-up strict.
     let minor_version = if features.contains(&"maintenance5") { physical.version.usable_minor() } else { u32::MAX };
     shaders.bounds = if features.contains(&"robust_buffer_access2") { raw::Bounds::Exact } else { raw::Bounds::Safe };
-    out.create(Device { loader: Default::default(), queues, extensions, minor_version, shaders: shaders.into() })
+    out.create(Device {
+        loader: Default::default(),
+        queues,
+        extensions,
+        minor_version,
+        shaders: shaders.into(),
+        border_indices: Mutex::default(),
+    })
 }
 
 pub unsafe fn destroy(device: vk::Device, _: Allocator) {

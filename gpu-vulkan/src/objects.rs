@@ -2,6 +2,7 @@
 
 use crate::abi::{Bindable, Exclusive, Handle};
 use crate::pipeline::description::Layout;
+use crate::registry::generated::{IndirectCommandsLayout, IndirectExecutionSet};
 use crate::{commands, descriptor, device, instance, physical, pipeline, render_pass, wsi};
 use ash::vk;
 use gpu_runtime as raw;
@@ -25,9 +26,9 @@ handles! {
     CommandPool: commands::pool::CommandPool,
     CommandBuffer: commands::CommandBuffer,
     DeviceMemory: crate::resource::DeviceMemory,
-    Buffer: raw::Buffer,
+    Buffer: crate::resource::Buffer,
     BufferView: raw::BufferView,
-    Image: raw::Image,
+    Image: crate::resource::Image,
     ImageView: raw::ImageView,
     Sampler: raw::Sampler,
     DescriptorSetLayout: Arc<raw::SetLayout>,
@@ -41,6 +42,7 @@ handles! {
     DeferredOperationKHR: u8,
     PipelineLayout: Layout,
     Pipeline: pipeline::description::Pipeline,
+    ShaderEXT: pipeline::objects::ShaderObject,
     RenderPass: raw::RenderPass,
     Framebuffer: render_pass::MaybeImageless,
     Fence: raw::Fence,
@@ -50,4 +52,12 @@ handles! {
     DebugUtilsMessengerEXT: crate::mailbox::Subscription,
     SurfaceKHR: wsi::surface::Surface,
     SwapchainKHR: wsi::swapchain::Swapchain,
+}
+
+impl Handle for IndirectCommandsLayout {
+    type Target = raw::CommandsLayout;
+}
+
+impl Handle for IndirectExecutionSet {
+    type Target = raw::ExecutionSet;
 }

@@ -1,8 +1,9 @@
 //! Query pools, as the host sees them.
 
-use crate::abi::{Allocator, Object, Out};
+use crate::abi::{Allocator, Object, Out, array, enumerate, out_array};
 use crate::error::Result;
 use ash::vk;
+use gpu_core::os::clock;
 use gpu_runtime::{QueryKind, QueryPool};
 use std::ffi::c_void;
 
@@ -38,4 +39,33 @@ pub unsafe fn results(
 
 pub fn reset(device: Object<vk::Device>, pool: Object<vk::QueryPool>, first: u32, count: u32) {
     device.settle(pool.reset(first, count));
+}
+
+const TIME_DOMAINS: [vk::TimeDomainKHR; 3] =
+    [vk::TimeDomainKHR::DEVICE, vk::TimeDomainKHR::CLOCK_MONOTONIC, vk::TimeDomainKHR::CLOCK_MONOTONIC_RAW];
+
+pub unsafe fn time_domains(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::TimeDomainKHR) -> Result<vk::Result> {
+    // SAFETY: `out` is null or has room for `count` elements.
+    Ok(unsafe { enumerate(&TIME_DOMAINS, count, out) })
+}
+
+pub unsafe fn calibrated_timestamps(
+    device: Object<vk::Device>,
+    count: u32,
+    infos: *const vk::CalibratedTimestampInfoKHR,
+    out: *mut u64,
+    deviation: Out<u64>,
+) -> Result {
+    let start = clock::monotonic();
+    // SAFETY: both arrays have `count` elements.
+    for (info, out) in unsafe { array(infos, count).iter().zip(out_array(out, count)) } {
+        let time = match info.time_domain {
+            vk::TimeDomainKHR::DEVICE => device.raw().timestamp(),
+            vk::TimeDomainKHR::CLOCK_MONOTONIC_RAW => clock::monotonic_raw(),
+            _ => clock::monotonic(),
+        };
+        *out = time.as_nanos() as u64;
+    }
+    deviation.set((clock::monotonic() - start).as_nanos() as u64 + 1);
+    Ok(())
 }

@@ -1,35 +1,69 @@
 //! Submission to a queue.
 
 use crate::abi::{Handle, Object, array, extension};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse};
 use ash::vk;
-use gpu_runtime::Submission;
+use gpu_core::memory::SPARSE_BLOCK_BYTES;
+use gpu_runtime::{SparseBind, Submission};
+use std::ffi::c_void;
 
 /// # Safety
 /// `info` follows valid usage.
 unsafe fn submission(info: &vk::SubmitInfo) -> Result<Submission> {
-    let mut batch = Submission::default();
     // SAFETY: `info` has a valid chain and its counts of semaphores and command buffers, all live.
     unsafe {
-        let timeline = extension::<vk::TimelineSemaphoreSubmitInfo>(info.p_next).copied().unwrap_or_default();
-        let values = |start, count| array::<u64>(start, count).iter().copied().chain(std::iter::repeat(0));
-        let waits = array(info.p_wait_semaphores, info.wait_semaphore_count).iter();
-        for (semaphore, value) in
-            waits.zip(values(timeline.p_wait_semaphore_values, timeline.wait_semaphore_value_count))
-        {
-            batch.wait(semaphore.get(), value);
-        }
+        let waits = array(info.p_wait_semaphores, info.wait_semaphore_count);
+        let mut batch = between(waits, array(info.p_signal_semaphores, info.signal_semaphore_count), info.p_next);
         for commands in array(info.p_command_buffers, info.command_buffer_count) {
             batch.execute(commands.get().raw())?;
         }
-        let signals = array(info.p_signal_semaphores, info.signal_semaphore_count).iter();
-        for (semaphore, value) in
-            signals.zip(values(timeline.p_signal_semaphore_values, timeline.signal_semaphore_value_count))
-        {
-            batch.signal(semaphore.get(), value);
-        }
+        Ok(batch)
     }
-    Ok(batch)
+}
+
+/// A batch with these semaphores, whose values a chain may give.
+///
+/// # Safety
+/// The semaphores are live, and `next` is null or starts a valid chain.
+unsafe fn between(waits: &[vk::Semaphore], signals: &[vk::Semaphore], next: *const c_void) -> Submission {
+    let mut batch = Submission::default();
+    // SAFETY: the semaphores are live, and the arrays of the chain have their counts of values.
+    unsafe {
+        let timeline = extension::<vk::TimelineSemaphoreSubmitInfo>(next).copied().unwrap_or_default();
+        let values = |start, count| array::<u64>(start, count).iter().copied().chain(std::iter::repeat(0));
+        let awaited = values(timeline.p_wait_semaphore_values, timeline.wait_semaphore_value_count);
+        waits.iter().zip(awaited).for_each(|(semaphore, value)| batch.wait(semaphore.get(), value));
+        let signalled = values(timeline.p_signal_semaphore_values, timeline.signal_semaphore_value_count);
+        signals.iter().zip(signalled).for_each(|(semaphore, value)| batch.signal(semaphore.get(), value));
+    }
+    batch
+}
+
+/// # Safety
+/// `info` follows valid usage.
+unsafe fn sparse_submission(info: &vk::BindSparseInfo) -> Result<Submission> {
+    refuse(&[(info.image_bind_count > 0, "sparse residency of images")])?;
+    // SAFETY: `info` has a valid chain, each of its arrays has its count of elements, and all that they name is live.
+    unsafe {
+        let waits = array(info.p_wait_semaphores, info.wait_semaphore_count);
+        let mut batch = between(waits, array(info.p_signal_semaphores, info.signal_semaphore_count), info.p_next);
+        let buffers = array(info.p_buffer_binds, info.buffer_bind_count).iter();
+        let buffers = buffers.map(|own| (&own.buffer.get().sparse, None, array(own.p_binds, own.bind_count)));
+        let images = array(info.p_image_opaque_binds, info.image_opaque_bind_count).iter();
+        let images =
+            images.map(|own| (&own.image.get().sparse, Some(&**own.image.get()), array(own.p_binds, own.bind_count)));
+        for (space, image, binds) in buffers.chain(images) {
+            let space =
+                space.as_ref().ok_or_else(|| Error::invalid("a sparse binding names a resource that is not sparse"))?;
+            for &vk::SparseMemoryBind { resource_offset: offset, size, memory, memory_offset, .. } in binds {
+                // The last block of a resource may be named by the part of it that is used.
+                let size = size.saturating_add(SPARSE_BLOCK_BYTES - 1) & !(SPARSE_BLOCK_BYTES - 1);
+                let source = memory.optional().map(|memory| memory.backing().range(memory_offset, size)).transpose()?;
+                batch.bind(SparseBind { target: space.clone(), offset, size, source, image: image.cloned() });
+            }
+        }
+        Ok(batch)
+    }
 }
 
 /// # Safety
@@ -86,6 +120,13 @@ pub fn wait_idle(queue: Object<vk::Queue>) -> Result {
     Ok(queue.raw.wait_idle()?)
 }
 
-pub fn bind_sparse(_: Object<vk::Queue>, _: u32, _: *const vk::BindSparseInfo, _: vk::Fence) -> Result {
-    Err(Error::unsupported("sparse binding"))
+pub unsafe fn bind_sparse(
+    queue: Object<vk::Queue>,
+    count: u32,
+    infos: *const vk::BindSparseInfo,
+    fence: vk::Fence,
+) -> Result {
+    queue.device.directory().allow_aliases();
+    // SAFETY: `infos` has `count` batches, and the fence is null or live.
+    unsafe { submit_all(queue, array(infos, count), sparse_submission, fence) }
 }

@@ -2,9 +2,11 @@
 
 pub mod host_copy;
 mod memory;
+mod objects;
 mod sampler;
 
 pub use memory::*;
+pub use objects::{Buffer, Image};
 pub use sampler::*;
 
 use crate::abi::{Allocator, Bindable, Handle, Object, Out, array, extension, fill_extension};
@@ -15,7 +17,7 @@ use ash::vk;
 use gpu_core::descriptor::ViewDesc;
 use gpu_core::format::Format;
 use gpu_core::image::ImageDesc;
-use gpu_runtime::{BufferView, Image, ImageView};
+use gpu_runtime::{self as raw, BufferView, ImageView};
 
 pub unsafe fn create_buffer_view(
     device: Object<vk::Device>,
@@ -28,7 +30,7 @@ pub unsafe fn create_buffer_view(
     out.create(BufferView::new(device.raw().directory(), buffer, Format::new(info.format)?, info.offset, info.range)?)
 }
 
-pub fn new_image(info: &vk::ImageCreateInfo) -> Result<Image> {
+pub fn new_image(info: &vk::ImageCreateInfo) -> Result<raw::Image> {
     let (format, flags) = (Format::new(info.format)?, formats::unsupported_flags(info.flags));
     if !flags.is_empty() {
         return Err(Error::unsupported(format!("an image with the flags {flags:?}")));
@@ -48,17 +50,26 @@ pub fn new_image(info: &vk::ImageCreateInfo) -> Result<Image> {
         samples: info.samples.as_raw(),
         linear: info.tiling == vk::ImageTiling::LINEAR,
     };
-    Ok(Image::with_flags(info.image_type, desc, info.flags)?)
+    Ok(raw::Image::with_flags(info.image_type, desc, info.flags)?)
 }
 
-pub fn create_image(_: vk::Device, info: &vk::ImageCreateInfo, _: Allocator, out: Out<vk::Image>) -> Result {
-    out.create(new_image(info)?)
+fn is_sparse(info: &vk::ImageCreateInfo) -> bool {
+    info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING)
 }
 
-unsafe fn set_requirements(size: u64, out: &mut vk::MemoryRequirements2) {
-    out.memory_requirements = requirements(size);
-    // SAFETY: `out.p_next` starts a valid, writable chain.
-    unsafe { fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default()) }
+pub fn create_image(
+    device: Object<vk::Device>,
+    info: &vk::ImageCreateInfo,
+    _: Allocator,
+    out: Out<vk::Image>,
+) -> Result {
+    let mut image = Image::from(new_image(info)?);
+    if is_sparse(info) {
+        let space = objects::sparse_space(image.layout().size())?;
+        image.bind(device.raw().directory(), &space.clone().into(), 0)?;
+        image.sparse = Some(space);
+    }
+    out.create(image)
 }
 
 pub unsafe fn device_image_requirements(
@@ -67,18 +78,19 @@ pub unsafe fn device_image_requirements(
     out: &mut vk::MemoryRequirements2,
 ) {
     // SAFETY: the description of the image is not optional.
-    let image = new_image(unsafe { &*info.p_create_info }).map_err(Error::report);
+    let description = unsafe { &*info.p_create_info };
+    let image = new_image(description).map_err(Error::report);
     // An image that cannot be made asks for more than any heap has.
     let size = image.map_or(i64::MAX as u64, |image| image.layout().binding(info.plane_aspect).1);
     // SAFETY: `out` has a valid, writable chain.
-    unsafe { set_requirements(size, out) }
+    unsafe { set_requirements(size, is_sparse(description), out) }
 }
 
-fn layout_of(image: &Image, at: vk::ImageSubresource) -> vk::SubresourceLayout {
+fn layout_of(image: &raw::Image, at: vk::ImageSubresource) -> vk::SubresourceLayout {
     image.subresource_layout(at).inspect_err(|error| gpu_runtime::report(error)).unwrap_or_default()
 }
 
-unsafe fn set_layout(image: &Image, at: vk::ImageSubresource, out: &mut vk::SubresourceLayout2KHR) {
+unsafe fn set_layout(image: &raw::Image, at: vk::ImageSubresource, out: &mut vk::SubresourceLayout2KHR) {
     out.subresource_layout = layout_of(image, at);
     let level = image.layout().level(at.aspect_mask, at.mip_level);
     let packed =
@@ -111,7 +123,7 @@ pub unsafe fn device_subresource_layout(
 }
 
 pub fn image_requirements(_: vk::Device, image: Object<vk::Image>, out: Out<vk::MemoryRequirements>) {
-    out.set(requirements(image.layout().size()));
+    out.set(requirements(image.layout().size(), image.sparse.is_some()));
 }
 
 pub unsafe fn image_requirements2(
@@ -123,7 +135,7 @@ pub unsafe fn image_requirements2(
     let (image, plane) = unsafe { (info.image.get(), extension::<vk::ImagePlaneMemoryRequirementsInfo>(info.p_next)) };
     let (_, size) = image.layout().binding(plane.map_or(Default::default(), |plane| plane.plane_aspect));
     // SAFETY: `out` has a valid, writable chain.
-    unsafe { set_requirements(size, out) }
+    unsafe { set_requirements(size, image.sparse.is_some(), out) }
 }
 
 pub fn sparse_requirements(_: vk::Device, _: vk::Image, count: Out<u32>, _: *mut vk::SparseImageMemoryRequirements) {
@@ -161,21 +173,25 @@ pub unsafe fn bind_image(
 pub unsafe fn bind_images(device: Object<vk::Device>, count: u32, infos: *const vk::BindImageMemoryInfo) -> Result {
     // SAFETY: `infos` has `count` elements. All that they name is live, and no other thread uses the images.
     unsafe {
-        for info in array(infos, count) {
-            let alias = extension::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next);
-            let (memory, offset) = match alias.and_then(|alias| Some((alias.swapchain.optional()?, alias.image_index)))
-            {
-                Some((swapchain, index)) => (swapchain.memory(index)?, 0),
-                None => (info.memory.get().backing(), info.memory_offset),
-            };
-            let plane = extension::<vk::BindImagePlaneMemoryInfo>(info.p_next);
-            let image = info.image.get_for_binding();
-            let aspect = plane.map_or(Default::default(), |plane| plane.plane_aspect);
-            image.bind_plane(device.raw().directory(), aspect, &memory, offset)?;
-            names::note_memory(info.image, image.memory(vk::ImageAspectFlags::PLANE_0));
-        }
+        bind_each(
+            array(infos, count),
+            |info| info.p_next,
+            |info| {
+                let alias = extension::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next);
+                let (memory, offset) =
+                    match alias.and_then(|alias| Some((alias.swapchain.optional()?, alias.image_index))) {
+                        Some((swapchain, index)) => (swapchain.memory(index)?, 0),
+                        None => (info.memory.get().backing(), info.memory_offset),
+                    };
+                let plane = extension::<vk::BindImagePlaneMemoryInfo>(info.p_next);
+                let image = info.image.get_for_binding();
+                let aspect = plane.map_or(Default::default(), |plane| plane.plane_aspect);
+                image.bind_plane(device.raw().directory(), aspect, &memory, offset)?;
+                names::note_memory(info.image, image.memory(vk::ImageAspectFlags::PLANE_0));
+                Ok(())
+            },
+        )
     }
-    Ok(())
 }
 
 pub unsafe fn create_image_view(
@@ -184,19 +200,27 @@ pub unsafe fn create_image_view(
     _: Allocator,
     out: Out<vk::ImageView>,
 ) -> Result {
-    // SAFETY: `info.p_next` starts a valid chain, and each handle is null or live.
-    let (image, conversion, min_lod) = unsafe {
+    // SAFETY: `info` has a valid chain, and its image is live.
+    out.create(unsafe { ImageView::new(device.raw().directory(), info.image.get(), &view_desc(info)?) }?)
+}
+
+/// # Safety
+/// `info` has a valid chain.
+pub unsafe fn view_desc(info: &vk::ImageViewCreateInfo) -> Result<ViewDesc> {
+    // SAFETY: `info.p_next` starts a valid chain, in which a conversion is null or live.
+    let (conversion, min_lod) = unsafe {
         let conversion = extension::<vk::SamplerYcbcrConversionInfo>(info.p_next);
-        let min_lod = extension::<vk::ImageViewMinLodCreateInfoEXT>(info.p_next);
-        (info.image.get(), conversion.and_then(|info| info.conversion.optional()), min_lod)
+        (
+            conversion.and_then(|info| info.conversion.optional()),
+            extension::<vk::ImageViewMinLodCreateInfoEXT>(info.p_next),
+        )
     };
-    let desc = ViewDesc {
+    Ok(ViewDesc {
         view_type: info.view_type,
         format: Format::new(info.format)?,
         range: info.subresource_range,
         components: info.components,
         conversion: conversion.copied(),
         min_lod: min_lod.map_or(0.0, |info| info.min_lod),
-    };
-    out.create(ImageView::new(device.raw().directory(), image, &desc)?)
+    })
 }

@@ -6,8 +6,15 @@ use ash::vk;
 use gpu_runtime::{Event, Fence, Semaphore};
 use std::time::Duration;
 
-pub fn create_fence(_: vk::Device, info: &vk::FenceCreateInfo, _: Allocator, out: Out<vk::Fence>) -> Result {
-    out.create(Fence::new(info.flags.contains(vk::FenceCreateFlags::SIGNALED)))
+pub unsafe fn create_fence(_: vk::Device, info: &vk::FenceCreateInfo, _: Allocator, out: Out<vk::Fence>) -> Result {
+    let mut fence = Fence::new(info.flags.contains(vk::FenceCreateFlags::SIGNALED));
+    // SAFETY: `info.p_next` starts a valid chain.
+    if unsafe { extension::<vk::ExportFenceCreateInfo>(info.p_next) }
+        .is_some_and(|export| !export.handle_types.is_empty())
+    {
+        fence.payload.make_exportable()?;
+    }
+    out.create(fence)
 }
 
 pub unsafe fn reset_fences(_: vk::Device, count: u32, fences: *const vk::Fence) -> Result {
@@ -54,7 +61,14 @@ pub unsafe fn create_semaphore(
     // SAFETY: `info.p_next` starts a valid chain.
     let kind = unsafe { extension::<vk::SemaphoreTypeCreateInfo>(info.p_next) };
     let timeline = kind.filter(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE);
-    out.create(timeline.map_or_else(Semaphore::binary, |timeline| Semaphore::timeline(timeline.initial_value)))
+    let mut semaphore = timeline.map_or_else(Semaphore::binary, |timeline| Semaphore::timeline(timeline.initial_value));
+    // SAFETY: `info.p_next` starts a valid chain.
+    if unsafe { extension::<vk::ExportSemaphoreCreateInfo>(info.p_next) }
+        .is_some_and(|export| !export.handle_types.is_empty())
+    {
+        semaphore.payload.make_exportable()?;
+    }
+    out.create(semaphore)
 }
 
 pub fn semaphore_value(device: Object<vk::Device>, semaphore: Object<vk::Semaphore>, out: Out<u64>) -> Result {

@@ -9,6 +9,7 @@ use crate::limits::{MAX_LEVELS, MAX_SIGNED_RANGE, MAX_TEXEL_BUFFER_ELEMENTS};
 use crate::memory::{Hold, Span};
 use crate::{Error, Result};
 use ash::vk;
+use std::hash::{Hash, Hasher};
 use std::mem::offset_of;
 use std::sync::Arc;
 
@@ -33,6 +34,35 @@ impl ViewDesc {
     /// A view that changes nothing about the texels.
     pub fn new(view_type: vk::ImageViewType, format: Format, range: vk::ImageSubresourceRange) -> Self {
         Self { view_type, format, range, components: Default::default(), conversion: None, min_lod: 0.0 }
+    }
+
+    /// All that tells it from another. Vulkan's structures cannot be compared as they are.
+    fn key(&self) -> impl Eq + Hash + use<> {
+        let swizzle = |all: vk::ComponentMapping| [all.r, all.g, all.b, all.a];
+        let range = self.range;
+        let numbers = [
+            range.base_mip_level,
+            range.level_count,
+            range.base_array_layer,
+            range.layer_count,
+            self.min_lod.to_bits(),
+        ];
+        let conversion = self.conversion.map(|own| (own.model, own.range, swizzle(own.components), own.cosited));
+        (self.view_type, self.format, range.aspect_mask, numbers, swizzle(self.components), conversion)
+    }
+}
+
+impl PartialEq for ViewDesc {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for ViewDesc {}
+
+impl Hash for ViewDesc {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
     }
 }
 

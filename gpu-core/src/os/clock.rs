@@ -28,3 +28,8 @@ pub fn read(clock: Clock) -> Option<Duration> {
 pub fn monotonic() -> Duration {
     read(libc::CLOCK_MONOTONIC).unwrap_or_default()
 }
+
+/// As [`monotonic`], with a rate that is never corrected.
+pub fn monotonic_raw() -> Duration {
+    read(libc::CLOCK_MONOTONIC_RAW).unwrap_or_default()
+}

@@ -1,6 +1,8 @@
 //! The calls of the operating system that no crate makes for us.
 
+pub mod budget;
 pub mod clock;
+pub mod pages;
 pub mod threads;
 
 /// The bytes of memory that the machine has.

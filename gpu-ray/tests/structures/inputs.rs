@@ -92,7 +92,9 @@ fn an_update_gives_the_hits_of_a_new_build() {
         let fresh = scene(&placed(&rebuilt));
         for _ in 0..50 {
             let ray = random_ray(&mut rng, &top);
-            assert_eq!(closest(ray), closest(Ray { structure: along_z(&fresh).structure, ..ray }));
+            let expected = closest(Ray { structure: along_z(&fresh).structure, ..ray });
+            // The two trees keep a triangle in different places.
+            assert_eq!(Hit { place: expected.place, ..closest(ray) }, expected);
         }
     }
 }

@@ -37,6 +37,8 @@ const HOT_BATCHES: u64 = 1024;
 pub struct ComputePipeline {
     /// What messages call it.
     pub label: Label,
+    /// Whether its table depends on memory besides the descriptor heaps.
+    pub(crate) maps_indirectly: bool,
     shader: Shader,
     /// About how many instructions a workgroup runs. With loops it may be far more.
     workgroup_cost: u64,
@@ -63,6 +65,7 @@ impl ComputePipeline {
         let contention = (shader.has_shared_atomics() && !shader.has_loops()).then(Contention::default);
         Ok(Self {
             work: OnceLock::new(),
+            maps_indirectly: shader.maps_indirectly(),
             label,
             shader,
             workgroup_cost,

@@ -11,7 +11,7 @@ use crate::rays::{BindingTable, RayLaunch, RayPipeline};
 use crate::schedule::{Job as _, Pace, Scheduler};
 use gpu_core::arena::Arena;
 use gpu_core::descriptor::Texture;
-use gpu_core::footprint::Footprint;
+use gpu_core::footprint::{Addresses, Footprint};
 use gpu_core::image::Surface;
 use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_MESH_WORKGROUPS, MAX_WORKGROUP_COUNT};
 use gpu_core::memory::Span;
@@ -96,6 +96,15 @@ impl Executor {
         self.scheduler.wait_for_conflicts(|_| {
             let mut footprint = Footprint::default();
             footprint.add(memory.addresses(), is_written);
+            footprint
+        });
+    }
+
+    /// Waits for the work that writes any of `ranges`.
+    pub fn wait_for_writers<I: IntoIterator<Item = Addresses>>(&mut self, ranges: impl FnOnce() -> I) {
+        self.scheduler.wait_for_conflicts(|_| {
+            let mut footprint = Footprint::default();
+            ranges().into_iter().for_each(|range| footprint.add(range, false));
             footprint
         });
     }

@@ -14,6 +14,8 @@ pub(super) struct Habits {
     pub reads_vertices: bool,
     /// Whether it needs an outgoing packet.
     pub calls: bool,
+    /// Whether its table depends on its entry, so that a batch serves only one.
+    pub has_own_tables: bool,
     /// The rows that go with a lane that is gathered into another packet.
     pub reads: Vec<u32>,
     /// The rows that come back.
@@ -68,6 +70,7 @@ impl Habits {
             reads_instances,
             reads_vertices,
             calls: stage != Stage::Intersection && shader.suspends(),
+            has_own_tables: shader.maps_shader_record(),
             reads: narrow(reads),
             writes: narrow(writes),
         }

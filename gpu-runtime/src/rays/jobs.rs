@@ -44,7 +44,7 @@ pub(super) fn add_jobs(
         copy_lanes(std::slice::from_mut(table_offsets), &[[callee.table_offset; LANES]], same);
         // Many entries may name one shader, with different data.
         let job = Job::new(callee.shader, Share { packet, lanes: same });
-        match jobs[before..].iter_mut().find(|other| other.shader() == callee.shader) {
+        match jobs[before..].iter_mut().find(|other| other.shader() == callee.shader && !callee.is_alone) {
             Some(other) => other.0 |= job.0,
             None => jobs.push(job),
         }

@@ -5,16 +5,41 @@ use super::limits::check_launch_size;
 use super::pipeline::RayPipeline;
 use super::table::{BindingTable, Callee, Entries};
 use gpu_core::arena::{Arena, Cursor};
+use gpu_core::descriptor::heap::Heap;
+use gpu_core::limits::MAX_PUSH_CONSTANT_BYTES;
 use gpu_core::{Error, Result};
 use gpu_ray::Scenes;
 use gpu_shader::Stage;
-use gpu_shader::context::{Bindings, Context, Table};
+use gpu_shader::context::{Binding, Bindings, Context, Table};
 use gpu_shader::ir::LANES;
 use gpu_shader::routine::rays::RayRoutine;
 use gpu_shader::routine::resources::TextureClasses;
 use std::sync::{Arc, OnceLock};
 
 type Resources = (Table, TextureClasses);
+
+struct WithRecord<'a> {
+    bindings: &'a dyn Bindings,
+    record: u64,
+}
+
+impl Bindings for WithRecord<'_> {
+    fn binding(&self, set: u32, binding: u32) -> Binding<'_> {
+        self.bindings.binding(set, binding)
+    }
+
+    fn push_constants(&self) -> &[u8; MAX_PUSH_CONSTANT_BYTES] {
+        self.bindings.push_constants()
+    }
+
+    fn heaps(&self) -> [Heap; 2] {
+        self.bindings.heaps()
+    }
+
+    fn shader_record(&self) -> u64 {
+        self.record
+    }
+}
 
 pub(crate) struct RayLaunch<'a> {
     pub(super) context: &'a Context,
@@ -29,6 +54,8 @@ pub(crate) struct RayLaunch<'a> {
     pub(super) wave: usize,
     /// For each shader, its resources, and its routine once a ray has reached it.
     shaders: Vec<(Resources, OnceLock<Arc<RayRoutine>>)>,
+    /// For the shaders whose tables depend on their entries.
+    bindings: &'a dyn Bindings,
     pub(super) failure: OnceLock<Error>,
 }
 
@@ -40,7 +67,7 @@ impl<'a> RayLaunch<'a> {
     pub unsafe fn new(
         context: &'a Context,
         pipeline: &'a RayPipeline,
-        (bindings, arena): (&impl Bindings, &'a Arena),
+        (bindings, arena): (&'a impl Bindings, &'a Arena),
         table: &BindingTable,
         size: [u32; 3],
     ) -> Result<Option<Self>> {
@@ -51,10 +78,10 @@ impl<'a> RayLaunch<'a> {
             unsafe { (Entries::new(directory, pipeline, table), Scenes::new(directory, context.stop_flag())) };
         let Some(first) = entries.general(Stage::RayGeneration, 0) else { return Ok(None) };
         let mut cursor = Cursor::default();
-        let tables = pipeline
-            .shaders
-            .iter()
-            .map(|shader| Table::with_classes(context, Some(shader), bindings, arena, &mut cursor));
+        let tables = pipeline.shaders.iter().map(|shader| match shader.maps_shader_record() {
+            true => Ok((Table::NONE, TextureClasses::default())),
+            false => Table::with_classes(context, Some(shader), bindings, arena, &mut cursor),
+        });
         let shaders = tables.map(|table| Ok((table?, OnceLock::new()))).collect::<Result<_>>()?;
         let wave = if context.fast_paths() { pipeline.wave } else { 1 };
         let blocks = Blocks::new(size, wave * LANES);
@@ -68,6 +95,7 @@ impl<'a> RayLaunch<'a> {
             first,
             wave,
             shaders,
+            bindings,
             failure: OnceLock::new(),
         }))
     }
@@ -88,6 +116,13 @@ impl<'a> RayLaunch<'a> {
             _ = routine.set(self.pipeline.routine(self.context, shader, classes.clone(), self.size)?);
         }
         Ok(*table)
+    }
+
+    /// The table of a shader that depends on the data of its entry, which is at `record`.
+    pub(super) fn table_for_record(&self, shader: u32, record: u64, arena: &mut Arena) -> Result<Table> {
+        arena.reset();
+        let bindings = WithRecord { bindings: self.bindings, record };
+        Table::new(self.context, &self.pipeline.shaders[shader as usize], &bindings, arena, &mut Cursor::default())
     }
 
     #[inline]

@@ -4,6 +4,7 @@ use super::jobs::Job;
 use super::launch::RayLaunch;
 use super::packets::{PacketId, Packets, Share};
 use gpu_core::Result;
+use gpu_core::arena::Arena;
 use gpu_ray::{copy_lanes, each, lanes_where};
 use gpu_shader::ir::LANES;
 use gpu_shader::routine::rays::{Batch, Placement, Request};
@@ -49,7 +50,8 @@ impl<'a> Agenda<'a> {
             && (self.guests.is_empty() || job.shader() == self.shader && self.guests.len() < LANES)
         {
             let (shader, mut share) = (job.shader(), job.share());
-            if share.lanes.count_ones() == LANES as u32 || launch.wave == 1 {
+            let is_alone = launch.wave == 1 || launch.pipeline.habits[shader as usize].has_own_tables;
+            if share.lanes.count_ones() == LANES as u32 || is_alone {
                 self.jobs.split_off_first_mut();
                 party.shader = shader;
                 party.in_place = Some(share);
@@ -74,6 +76,8 @@ impl<'a> Agenda<'a> {
 pub(super) struct Seat {
     batch: UnsafeCell<Batch>,
     frame: Frame,
+    /// For the table of a shader that has one for each entry.
+    arena: Arena,
     shader: u32,
     incoming: PacketId,
     outgoing: PacketId,
@@ -97,7 +101,15 @@ impl Default for Seat {
             request: Request::Trace,
         });
         let nowhere = PacketId { shelf: 0, index: 0 };
-        Self { batch, frame: Frame::default(), shader: 0, incoming: nowhere, outgoing: nowhere, guests: Guests::new() }
+        Self {
+            batch,
+            frame: Frame::default(),
+            arena: Arena::default(),
+            shader: 0,
+            incoming: nowhere,
+            outgoing: nowhere,
+            guests: Guests::new(),
+        }
     }
 }
 
@@ -148,9 +160,14 @@ impl Seat {
             batch.outgoing = packets.address(outgoing);
         }
         batch.table = launch.prepare(party.shader)?.0;
+        batch.table_slot = launch.entries.slot(habits.stage);
+        if habits.has_own_tables {
+            let offset = packets.get(incoming).table_offset[lanes.trailing_zeros() as usize % LANES];
+            let record = u64::from(batch.table_slot) << 32 | u64::from(offset);
+            batch.table = launch.table_for_record(party.shader, record, &mut self.arena)?.0;
+        }
         batch.incoming = packets.address(incoming);
         batch.launch_size = launch.size;
-        batch.table_slot = launch.entries.slot(habits.stage);
         batch.lanes = lanes;
         self.shader = party.shader;
         self.incoming = incoming;

@@ -36,6 +36,8 @@ pub(super) struct Callee {
     pub shader: u32,
     /// The low word of the address of its data.
     pub table_offset: u32,
+    /// Whether it cannot share a batch with other entries of the same shader.
+    pub is_alone: bool,
 }
 
 /// A table whose memory has been found.
@@ -78,15 +80,20 @@ impl<'a> Entries<'a> {
     }
 
     #[inline]
+    fn callee(&self, shader: u32, table_offset: u32) -> Callee {
+        Callee { shader, table_offset, is_alone: self.pipeline.habits[shader as usize].has_own_tables }
+    }
+
+    #[inline]
     pub fn general(&self, stage: Stage, index: u32) -> Option<Callee> {
         let (Group::General(shader), table_offset) = self.entry(stage, index.into())? else { return None };
-        (self.pipeline.shaders[shader as usize].stage() == stage).then_some(Callee { shader, table_offset })
+        (self.pipeline.shaders[shader as usize].stage() == stage).then(|| self.callee(shader, table_offset))
     }
 
     /// The shader that `pick` takes from a hit group.
     #[inline]
     pub fn of_hit(&self, index: u32, pick: impl FnOnce(HitGroup) -> Option<u32>) -> Option<Callee> {
         let (Group::Hit(group), table_offset) = self.entry(Stage::ClosestHit, index.into())? else { return None };
-        Some(Callee { shader: pick(group)?, table_offset })
+        Some(self.callee(pick(group)?, table_offset))
     }
 }

@@ -1,7 +1,7 @@
 //! What a command buffer is known to have bound. Engines bind the same objects again for each draw, and such commands
 //! are not recorded: recording and replaying are serial, and a draw with the state of the last one is cheaper to list.
 
-use crate::command::BindPoint;
+use crate::arguments::BindPoint;
 use crate::{DescriptorSet, GraphicsPipeline, Ref};
 use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_VERTEX_BUFFERS};
 use gpu_core::memory::Span;

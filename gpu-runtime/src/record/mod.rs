@@ -5,20 +5,25 @@
 
 mod bound;
 mod capture;
+mod programs;
 mod rays;
 mod structure;
 mod transfer;
 mod work;
 
-use super::command::{BindPoint, Command, LargeCommand, Stream};
+use super::command::{Command, LargeCommand, Stream};
 use super::render_pass::plane_value;
 use super::{
     Buffer, ClearValue, Event, Framebuffer, QueryPool, RenderPass, Rendering, invalid, trace, try_collect, try_push,
 };
+use crate::arguments::BindPoint;
 use bound::Bound;
 use gpu_core::limits::MAX_STREAMS;
 use gpu_core::{Result, vk};
 use std::collections::VecDeque;
+
+/// How deep secondary command buffers may run each other.
+pub const MAX_NESTING: u32 = 64;
 
 /// Where a command buffer runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,9 +31,9 @@ pub enum Level {
     /// On the queue.
     #[default]
     Primary,
-    /// In a primary buffer, outside render passes.
+    /// In another buffer, outside render passes.
     Secondary,
-    /// In a primary buffer, inside a subpass.
+    /// In another buffer, inside a subpass.
     SecondaryInPass,
 }
 
@@ -105,7 +110,7 @@ impl CommandBuffer {
         self.outside_pass("the start of a render pass")?;
         let index = try_push(&mut self.stream.passes, rendering.lower()?)?;
         self.subpass = Some(try_collect(std::iter::once(index + 1))?.into());
-        self.stream.push(Command::BeginPass(index))
+        self.stream.push(Command::BeginRendering(index))
     }
 
     /// Moves on to the next subpass.
@@ -127,16 +132,25 @@ impl CommandBuffer {
     /// Runs a finished secondary buffer.
     pub fn execute(&mut self, secondary: &Self) -> Result<()> {
         let needed = if self.is_in_pass() { Level::SecondaryInPass } else { Level::Secondary };
-        if self.level != Level::Primary || secondary.finished_level() != Some(needed) {
-            return invalid(format!("only a finished {needed:?} command buffer can run here, from a primary one"));
+        if secondary.finished_level() != Some(needed) {
+            return invalid(format!("only a finished {needed:?} command buffer can run here"));
         }
+        if secondary.stream.depth > MAX_NESTING {
+            return invalid(format!("secondary command buffers nest past the limit of {MAX_NESTING}"));
+        }
+        self.stream.depth = self.stream.depth.max(secondary.stream.depth + 1);
         self.bound = Bound::default();
         if secondary.is_empty() { Ok(()) } else { self.stream.push(Command::Execute((&secondary.stream).into())) }
     }
 
-    /// Orders earlier commands before later ones. Outside a pass they already are.
+    /// Orders earlier commands before later ones. Outside a pass they already are, unless some memory has two addresses.
     pub fn barrier(&mut self) -> Result<()> {
-        if self.is_in_pass() { self.stream.push(Command::Flush) } else { Ok(()) }
+        match self.stream.commands.last() {
+            _ if self.is_in_pass() => self.stream.push(Command::Flush),
+            None if self.level == Level::Primary => Ok(()),
+            Some(Command::Barrier) => Ok(()),
+            _ => self.stream.push(Command::Barrier),
+        }
     }
 
     /// Marks this place in the trace, if one is being made.

@@ -2,13 +2,14 @@
 
 use super::bound::is_repeated;
 use super::slot;
-use crate::command::{BindPoint, Command, DrawArgs, DrawKind, LargeCommand};
+use crate::arguments::{BindPoint, DrawArgs, DrawKind, index_bytes};
+use crate::command::{Command, LargeCommand};
 use crate::{Buffer, ClearValue, CommandBuffer, ComputePipeline, DescriptorSet, DynamicValue};
 use crate::{GraphicsPipeline, SetLayout, invalid, reserve, try_box, try_push};
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
 use gpu_core::memory::Span;
 use gpu_core::state::VertexAttribute;
-use gpu_core::{Error, Result, vk};
+use gpu_core::{Result, vk};
 use gpu_raster::{MeshGroups, Target};
 use std::sync::Arc;
 
@@ -113,12 +114,7 @@ impl CommandBuffer {
         size: u64,
         index_type: vk::IndexType,
     ) -> Result<()> {
-        let index_bytes = match index_type {
-            vk::IndexType::UINT8_KHR => 1,
-            vk::IndexType::UINT16 => 2,
-            vk::IndexType::UINT32 => 4,
-            other => return Err(Error::Unsupported(format!("the index type {other:?}"))),
-        };
+        let index_bytes = index_bytes(index_type)?;
         let memory = part(buffer, offset, size);
         if is_repeated(&mut self.bound.indices, (memory, index_bytes)) {
             return Ok(());

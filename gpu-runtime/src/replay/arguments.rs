@@ -1,6 +1,6 @@
 //! Reads the numbers of a draw.
 
-use crate::command::{DrawArgs, DrawKind};
+use crate::arguments::{DrawArgs, DrawKind};
 use gpu_raster::MeshGroups;
 
 /// What a draw starts from.

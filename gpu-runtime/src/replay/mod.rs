@@ -5,67 +5,28 @@
 
 mod arguments;
 mod bindings;
+mod generated;
 mod queries;
+mod state;
 mod timestamps;
 mod work;
 
-use super::command::{BindPoint, Command, DrawArgs, LargeCommand, Stream};
+use super::command::{Command, LargeCommand, Stream};
 use super::execute::Executor;
 use super::monitor::Monitor;
 use super::query::write_results;
-use super::rays::RayPipeline;
 use super::resource::view_of_blocks;
-use super::{CommandBuffer, ComputePipeline, GraphicsPipeline, QueryKind, QueryPool, Ref, Settings};
+use super::{CommandBuffer, DynamicValue, QueryKind, QueryPool, Ref};
+use crate::arguments::{BindPoint, DrawArgs};
 use arguments::{Source, mesh_draw, read_words};
 use bindings::BoundSet;
-use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES, MAX_VERTEX_BUFFERS};
+use gpu_core::limits::MAX_DESCRIPTOR_SETS;
 use gpu_core::memory::Span;
-use gpu_core::state::{DynamicValues, VertexAttribute};
 use gpu_core::{Result, vk};
-use gpu_raster::Indices;
+use gpu_raster::{Indices, Load, Pass};
 use queries::Queries;
+use state::State;
 use timestamps::Timestamps;
-
-/// The bound state but for descriptor sets. Each primary command buffer starts with a fresh one.
-struct State<'a> {
-    graphics: Option<&'a GraphicsPipeline>,
-    compute: Option<&'a ComputePipeline>,
-    rays: Option<&'a RayPipeline>,
-    /// By bind point.
-    push_constants: [[u8; MAX_PUSH_CONSTANT_BYTES]; BindPoint::COUNT],
-    vertex_buffers: [Span; MAX_VERTEX_BUFFERS],
-    indices: Indices,
-    commanded: Settings,
-    attributes: &'a [VertexAttribute],
-    /// What the pipeline makes of those two, until a change makes it stale.
-    stages: Option<&'a gpu_raster::GraphicsPipeline>,
-    values: Option<DynamicValues>,
-    capture_buffers: [Span; MAX_CAPTURE_BUFFERS],
-    /// Whether a condition has failed.
-    skips_work: bool,
-    /// Whether nothing but push constants and buffers of vertices or indices has changed since the last draw.
-    is_as_at_last_draw: bool,
-}
-
-impl State<'_> {
-    fn new() -> Self {
-        Self {
-            graphics: None,
-            compute: None,
-            rays: None,
-            push_constants: [[0; _]; _],
-            vertex_buffers: [Span::EMPTY; _],
-            indices: Indices { memory: Span::EMPTY, index_bytes: 4 },
-            commanded: Settings::default(),
-            attributes: &[],
-            stages: None,
-            values: None,
-            capture_buffers: [Span::EMPTY; _],
-            skips_work: false,
-            is_as_at_last_draw: false,
-        }
-    }
-}
 
 /// The references in here are dropped at the end of [`Replayer::run`], whose caller vouches for them.
 pub(crate) struct Replayer<'a> {
@@ -131,10 +92,16 @@ impl<'a> Replayer<'a> {
             // SAFETY: the caller vouches for every object and span in the stream, and recording checked their ranges.
             unsafe {
                 match *command {
-                    Command::BindGraphics(pipeline) => {
-                        (self.state.graphics, self.state.stages, self.state.values) =
-                            (Some(pipeline.get()), None, None);
+                    Command::BindGraphics(pipeline) => self.state.bind_graphics(pipeline.get()),
+                    Command::BindShader(stage, shader) => {
+                        self.state.bind_shader(stage, shader.map(|shader| shader.get()))
                     }
+                    Command::BindSetMemory { point, index, layout, address } => {
+                        let memory = self.monitor.engine.directory().resolve(address);
+                        self.sets[point as usize][usize::from(index)].bind_memory(layout.get(), address, memory);
+                        self.state.has_set_memory = true;
+                    }
+                    Command::BindHeap(kind, heap) => self.state.heaps[kind as usize] = heap,
                     Command::BindCompute(pipeline) => self.state.compute = Some(pipeline.get()),
                     Command::BindRays(pipeline) => self.state.rays = Some(pipeline.get()),
                     Command::BindSet { point, index, set, offsets } => {
@@ -160,10 +127,7 @@ impl<'a> Replayer<'a> {
                         self.state.skips_work = (self.read(word) == [0]) != inverted
                     }
                     Command::EndCondition => self.state.skips_work = false,
-                    Command::Set(value) => {
-                        self.state.commanded.set(value);
-                        if value.shapes_code() { self.state.stages = None } else { self.state.values = None }
-                    }
+                    Command::Set(value) => self.state.set(value),
                     Command::SetAttributes { start, len } => {
                         (self.state.attributes, self.state.stages) = (&stream.attributes[start..][..len], None);
                     }
@@ -180,12 +144,8 @@ impl<'a> Replayer<'a> {
                         self.dispatch([0; 3], count)?;
                     }
                     Command::CallKernel(call) => call.get().run(&mut self.executor)?,
-                    Command::BeginPass(index) => {
-                        self.views = Some(stream.passes[index].view_mask.count_ones().max(1));
-                        self.executor.begin_pass(&stream.passes[index])?;
-                        self.timestamps.begin_pass();
-                        self.redirect_statistics();
-                    }
+                    Command::BeginPass(index) => self.begin_pass(&stream.passes[index], false)?,
+                    Command::BeginRendering(index) => self.begin_pass(&stream.passes[index], true)?,
                     Command::EndPass => {
                         self.executor.end_pass()?;
                         self.views = None;
@@ -193,8 +153,11 @@ impl<'a> Replayer<'a> {
                     }
                     Command::Flush => {
                         self.executor.flush()?;
+                        self.state.hides_clears = false;
                         self.publish_queries()?;
                     }
+                    Command::Barrier if self.monitor.engine.directory().has_aliases() => self.executor.wait()?,
+                    Command::Barrier => {}
                     Command::SetEvent(event, is_raised) => {
                         self.executor.wait()?;
                         if is_raised { self.monitor.signal(|| event.get().signal()) } else { event.get().reset() }
@@ -236,6 +199,12 @@ impl<'a> Replayer<'a> {
                     self.draw((Source::Vertices, DrawArgs { count, first_instance, instances, ..DrawArgs::default() }))
                 }
                 LargeCommand::TraceRays(launch) => self.trace_rays(launch),
+                LargeCommand::Generated(layout, set, sequences) => {
+                    self.run_sequences(layout.get(), set.map(|set| set.get()), sequences)
+                }
+                LargeCommand::CopyListed { list, count, stride, image } => {
+                    self.copy_listed(list, count, stride, image.map(|image| image.get()))
+                }
                 LargeCommand::BeginCapture(counters) => self.begin_capture(counters),
                 LargeCommand::EndCapture(counters) => self.end_capture(counters),
                 LargeCommand::ClearAttachment(..) if self.state.skips_work => Ok(()),
@@ -279,6 +248,24 @@ impl<'a> Replayer<'a> {
                 }
             }
         }
+    }
+
+    /// `may_be_read` says that input attachments may read what the pass clears.
+    ///
+    /// # Safety
+    /// As [`Self::run`].
+    unsafe fn begin_pass(&mut self, pass: &Pass, may_be_read: bool) -> Result<()> {
+        self.views = Some(pass.view_mask.count_ones().max(1));
+        let mut planes = pass.colors.iter().chain([&pass.depth, &pass.stencil]).flatten();
+        self.state.hides_clears = may_be_read && planes.any(|plane| plane.load != Load::Keep);
+        if self.state.commanded.switches.color_locations != Default::default() {
+            self.state.set(DynamicValue::ColorLocations(Default::default()));
+        }
+        // SAFETY: the attachments stay in place until the command buffer ends.
+        unsafe { self.executor.begin_pass(pass)? };
+        self.timestamps.begin_pass();
+        self.redirect_statistics();
+        Ok(())
     }
 
     /// A query takes one slot for each view. The first gets the whole count.

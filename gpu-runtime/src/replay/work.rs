@@ -3,9 +3,11 @@
 use super::Replayer;
 use super::arguments::Source;
 use super::bindings::Bound;
-use crate::command::{BindPoint, CaptureCounters, DrawArgs, DrawKind};
+use crate::arguments::{BindPoint, DrawArgs, DrawKind};
+use crate::command::CaptureCounters;
 use crate::invalid;
 use crate::launch::Launch;
+use crate::shader_object::link;
 use gpu_core::Result;
 use gpu_core::limits::MAX_WORKGROUP_COUNT;
 use gpu_core::memory::Span;
@@ -19,7 +21,10 @@ impl Replayer<'_> {
     pub(super) unsafe fn draw(&mut self, (source, args): (Source, DrawArgs)) -> Result<()> {
         let (state, DrawArgs { first, count, vertex_offset, first_instance, instances, index }) =
             (&mut self.state, args);
-        let Some(pipeline) = state.graphics else { return invalid("a draw has no graphics pipeline bound") };
+        let pipeline = match state.graphics {
+            Some(pipeline) => pipeline,
+            None => state.graphics.insert(link(&state.shaders)?),
+        };
         if count == 0 || instances == 0 || state.skips_work {
             return Ok(());
         }
@@ -33,10 +38,16 @@ impl Replayer<'_> {
             Some(stages) => stages,
             None => state.stages.insert(pipeline.stages(&state.commanded, state.attributes)?),
         };
-        let values = state.values.get_or_insert_with(|| {
+        if stages.reads_attachments && std::mem::take(&mut state.hides_clears) {
+            // SAFETY: the caller vouches for the pass and its earlier draws.
+            unsafe { self.executor.flush()? };
+        }
+        if state.values.is_none() {
             pipeline.more_viewports(&state.commanded, &mut self.more_viewports);
-            pipeline.values(&state.commanded)
-        });
+            state.values = Some(pipeline.values(&state.commanded));
+        }
+        let keeps_state = std::mem::replace(&mut state.is_as_at_last_draw, true);
+        let Some(values) = &state.values else { unreachable!("they have just been set") };
         let draw = Draw {
             pipeline: stages,
             values,
@@ -50,9 +61,10 @@ impl Replayer<'_> {
             instances,
             draw_index: index,
             occlusion: self.queries.occlusion,
-            keeps_state: std::mem::replace(&mut state.is_as_at_last_draw, true),
+            keeps_state,
         };
-        let bound = Bound::at(BindPoint::Graphics, &self.sets, &state.push_constants);
+        let bound = Bound::at(BindPoint::Graphics, &self.sets, state);
+        bound.wait_for_descriptors(&mut self.executor, self.monitor.engine.directory(), stages.maps_indirectly);
         // SAFETY: the caller's promise lasts to the end of the command buffer, and so of the pass.
         unsafe {
             match source {
@@ -97,7 +109,7 @@ impl Replayer<'_> {
     pub(super) unsafe fn trace_rays(&mut self, launch: Launch) -> Result<()> {
         let Some(pipeline) = self.state.rays else { return invalid("a launch has no ray-tracing pipeline bound") };
         self.executor.wait()?;
-        let bound = Bound::at(BindPoint::Rays, &self.sets, &self.state.push_constants);
+        let bound = Bound::at(BindPoint::Rays, &self.sets, &self.state);
         // SAFETY: the caller's promise, and `run` marks the work as running.
         unsafe {
             launch
@@ -118,7 +130,8 @@ impl Replayer<'_> {
             let sizes = count.into_iter().chain(pipeline.workgroup_size());
             statistics.add(Statistic::ComputeInvocations, sizes.map(u64::from).product());
         }
-        let bound = Bound::at(BindPoint::Compute, &self.sets, &self.state.push_constants);
+        let bound = Bound::at(BindPoint::Compute, &self.sets, &self.state);
+        bound.wait_for_descriptors(&mut self.executor, self.monitor.engine.directory(), pipeline.maps_indirectly);
         // SAFETY: the pipeline and the sets stay in place until the command buffer ends.
         unsafe { self.executor.dispatch(pipeline, &bound, base, count) }
     }

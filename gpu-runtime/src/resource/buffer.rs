@@ -14,8 +14,8 @@ pub struct Buffer {
     size: u64,
     is_addressable: bool,
     memory: Span,
-    /// Clones and slices share it. A slice starts `start` bytes into it.
-    entry: Arc<OnceLock<BufferEntry>>,
+    /// Clones and slices share it. A slice starts `start` bytes into it. A range that an address names has none.
+    entry: Option<Arc<OnceLock<BufferEntry>>>,
     start: u64,
 }
 
@@ -25,7 +25,18 @@ impl Buffer {
         if size > MAX_BUFFER_BYTES {
             return Err(Error::OutOfMemory(size));
         }
-        Ok(Self { size, is_addressable, memory: Span::EMPTY, entry: room::try_share(OnceLock::new())?, start: 0 })
+        Ok(Self { size, is_addressable, memory: Span::EMPTY, entry: Some(room::try_share(OnceLock::new())?), start: 0 })
+    }
+
+    /// The part of `size` bytes at a device address that lies inside its buffer, for commands to name.
+    #[inline]
+    pub fn at_address(directory: &Directory, address: u64, size: u64) -> Self {
+        let memory = directory.resolve(address).clamped(0, size);
+        Self { size: memory.len() as u64, is_addressable: false, memory, entry: None, start: 0 }
+    }
+
+    fn bound_entry(&self) -> Option<&BufferEntry> {
+        self.entry.as_ref()?.get()
     }
 
     /// A buffer over all of `memory`.
@@ -55,7 +66,8 @@ impl Buffer {
         let memory = memory.range(offset, self.size)?;
         let span = memory.span;
         let enter = if self.is_addressable { BufferEntry::addressable } else { BufferEntry::new };
-        if self.entry.set(enter(directory, memory)?).is_err() {
+        let entered = enter(directory, memory)?;
+        if self.entry.as_ref().is_none_or(|entry| entry.set(entered).is_err()) {
             return invalid("a buffer is bound to memory twice");
         }
         self.memory = span;
@@ -75,7 +87,7 @@ impl Buffer {
 
     /// Its bytes, with what keeps them in place.
     pub(crate) fn backing(&self) -> Backing {
-        Backing { span: self.memory, hold: self.entry.get().map_or_else(|| Arc::new(()), BufferEntry::hold) }
+        Backing { span: self.memory, hold: self.bound_entry().map_or_else(|| Arc::new(()), BufferEntry::hold) }
     }
 
     /// Its bytes from `offset` on.
@@ -86,17 +98,17 @@ impl Buffer {
 
     /// Where its entry will be, if it is addressable.
     pub fn addressable_entry(&self) -> Option<&Arc<OnceLock<BufferEntry>>> {
-        self.is_addressable.then_some(&self.entry)
+        self.entry.as_ref().filter(|_| self.is_addressable)
     }
 
     /// Its device address, or zero if it has none.
     pub fn address(&self) -> u64 {
-        self.entry.get().filter(|_| self.is_addressable).map_or(0, |entry| entry.address() + self.start)
+        self.bound_entry().filter(|_| self.is_addressable).map_or(0, |entry| entry.address() + self.start)
     }
 
     /// The descriptor of `range` bytes, which may be `vk::WHOLE_SIZE`, at `offset`.
     pub fn descriptor(&self, offset: u64, range: u64) -> Descriptor {
-        let start = self.entry.get().map_or(0, |entry| entry.address() + self.start);
+        let start = self.bound_entry().map_or(0, |entry| entry.address() + self.start);
         Descriptor::of_buffer(start, range.min(self.size.saturating_sub(offset))).moved(offset)
     }
 }

@@ -72,6 +72,17 @@ impl Image {
         Ok(vk::SubresourceLayout { offset, size, row_pitch: level.row_pitch.into(), array_pitch: size, depth_pitch })
     }
 
+    /// Drops what was decoded of it, since any of its blocks may have changed.
+    pub(crate) fn forget_decoded(&self) {
+        let (Some(blocks), desc) = (&self.blocks, self.layout.desc()) else { return };
+        let [across, down] = desc.format.block();
+        for level in 0..desc.levels {
+            let [width, height, depth] = desc.level_extent(level);
+            let extent = [width.div_ceil(across), height.div_ceil(down), depth * desc.layers];
+            blocks.written(BlockRegion { level, offset: [0; 3], extent });
+        }
+    }
+
     /// Whether it is a volume.
     pub fn is_3d(&self) -> bool {
         self.is_3d

@@ -187,7 +187,7 @@ fn advanced_operations_weigh_the_parts_of_a_pixel() {
     for (op, how, expected) in cases {
         let blend = Some([BlendEquation { src: Factor::ZERO, dst: Factor::ZERO, op }; 2]);
         let mut call = Call::new(&Shaders::flat(), [1, 1], &whole_screen(0.0, src));
-        (call.state.colors, call.state.advanced_blend) = (vec![ColorState { blend, ..OVERWRITE }], how);
+        (call.state.colors, call.state.advanced_blend) = (vec![ColorState { blend, ..OVERWRITE }], [how; _]);
         let image = Image::new(RGBA32F, [1, 1], 1);
         Gpu::new().render(&pass(&[image.cleared(dst)], None, None), [call]);
         let found = image.read::<f32>();

@@ -1,34 +1,18 @@
 //! Gathers what a shader uses of the bound resources into its table.
 
+use super::bindings::{Binding, Bindings};
+use super::heaps::Heaps;
 use super::runner::Context;
 use crate::Shader;
 use crate::environment::Environment;
 use crate::interface::ResourceKind;
-use crate::routine::resources::{BINDINGS_OFFSET, LongArray, TextureClasses};
+use crate::routine::resources::{BINDINGS_OFFSET, Elements, LongArray, TextureClasses};
 use gpu_core::Result;
 use gpu_core::arena::{Arena, Cursor};
 use gpu_core::descriptor::DescriptorCell;
 use gpu_core::directory::Directory;
 use gpu_core::footprint::{EVERYWHERE, Footprint};
 use gpu_core::limits::MAX_PUSH_CONSTANT_BYTES;
-use std::sync::LazyLock;
-
-/// The elements of one binding.
-#[derive(Clone, Copy)]
-pub struct Binding<'a> {
-    /// Empty where nothing is bound.
-    pub descriptors: &'a [DescriptorCell],
-    /// Whether they may move or change before the pass ends, as those with dynamic offsets do. They are then copied.
-    pub transient: bool,
-}
-
-/// The resources that are bound at a draw or dispatch.
-pub trait Bindings {
-    /// Binding number `binding` of set `set`.
-    fn binding(&self, set: u32, binding: u32) -> Binding<'_>;
-    /// The push constants.
-    fn push_constants(&self) -> &[u8; MAX_PUSH_CONSTANT_BYTES];
-}
 
 /// A shader's table, in an arena.
 #[derive(Clone, Copy)]
@@ -118,7 +102,7 @@ impl Table {
 
     /// Whatever the shader declares but is not bound reads as an empty resource.
     #[inline]
-    fn new(
+    pub fn new(
         context: &Context,
         shader: &Shader,
         bindings: &impl Bindings,
@@ -130,12 +114,18 @@ impl Table {
         let start = cursor.reserve::<u8>(arena, shader.push_constant_offset() + push_constants.len())?;
         let table = Self(start);
         for (i, resource) in interface.bindings.iter().enumerate() {
-            let bound = bindings.binding(resource.set, resource.binding);
-            let count = resource.count as usize;
-            let descriptors = match LongArray::serves(resource) {
-                true => long_array(bound, arena, cursor)?.cast(),
-                false if bound.transient || bound.descriptors.len() < count => copy(bound, count, arena, cursor)?,
-                false => bound.descriptors.as_ptr(),
+            let descriptors = match interface.heap_sources.get(i) {
+                Some(&source) => Heaps::new(context.directory(), bindings).entry(source, resource, arena, cursor)?,
+                None => {
+                    let bound = bindings.binding(resource.set, resource.binding);
+                    let count = resource.count as usize;
+                    let lasts = !bound.transient && !bindings.lie_in_buffers();
+                    match LongArray::serves(resource) {
+                        true => long_array(bound, arena, cursor)?.cast(),
+                        false if lasts && bound.descriptors.len() >= count => bound.descriptors.as_ptr(),
+                        false => copy(bound, count, arena, cursor)?,
+                    }
+                }
             };
             // SAFETY: the table has room for a pointer for each binding.
             unsafe { table.binding(i).write(descriptors) };
@@ -164,12 +154,9 @@ fn copy(bound: Binding, count: usize, arena: &Arena, cursor: &mut Cursor) -> Res
 
 #[inline(never)]
 fn long_array(bound: Binding, arena: &Arena, cursor: &mut Cursor) -> Result<*const LongArray> {
-    static NOTHING: LazyLock<DescriptorCell> = LazyLock::new(DescriptorCell::default);
-    let first = match bound.descriptors {
-        [] => &*NOTHING,
-        moving if bound.transient => copy(bound, moving.len(), arena, cursor)?,
-        lasting => lasting.as_ptr(),
-    };
-    let array = LongArray { first, last: bound.descriptors.len().max(1) as u32 - 1 };
-    Ok(cursor.copy(arena, &[array])?.cast())
+    let mut elements = Elements::of(bound.descriptors);
+    if bound.transient {
+        elements.first = copy(bound, elements.last as usize + 1, arena, cursor)?;
+    }
+    Ok(cursor.copy(arena, &[LongArray { resources: elements, samplers: elements }])?.cast())
 }

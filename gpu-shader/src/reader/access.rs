@@ -26,7 +26,7 @@ impl Pointer {
     }
 
     /// The same pointer, for a load with these memory operands.
-    fn with_access(self, operands: &[u32]) -> Self {
+    pub(super) fn with_access(self, operands: &[u32]) -> Self {
         if sees_others(operands) { self.coherent() } else { self }
     }
 }
@@ -116,8 +116,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn load_instruction(&mut self, inst: Instruction) -> Result<()> {
-        let pointer = self.pointer(inst.word(2)?)?;
-        if let Place::Handle(handle) = pointer.place {
+        let pointer = self.accessed(inst, 2)?;
+        if let Some(handle) = self.descriptor_at(&pointer) {
             if let Kind::Scene = self.types[pointer.ty].kind {
                 return self.define(inst, &self.load_structure(handle));
             }
@@ -131,13 +131,13 @@ impl Reader<'_> {
         if self.locals.is_table(inst.word(0)?) {
             return Ok(());
         }
-        self.store_value(&self.pointer(inst.word(0)?)?, inst.word(1)?)
+        self.store_value(&self.accessed(inst, 0)?, inst.word(1)?)
     }
 
     pub(super) fn copy_memory(&mut self, inst: Instruction) -> Result<()> {
-        let source = self.pointer(inst.word(1)?)?;
+        let source = self.accessed(inst, 1)?;
         let words = self.load(&if inst.rest(2).is_empty() { source } else { source.coherent() })?;
-        self.store(&self.pointer(inst.word(0)?)?, &words)
+        self.store(&self.accessed(inst, 0)?, &words)
     }
 
     pub(super) fn load(&mut self, pointer: &Pointer) -> Result<Words> {

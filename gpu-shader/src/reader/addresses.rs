@@ -19,7 +19,12 @@ use spirv::{Op, StorageClass};
 
 impl Reader<'_> {
     /// Makes `pointer` the result of the instruction. It stays symbolic as well, since words hold no layout.
-    pub(super) fn bind_pointer(&mut self, inst: Instruction, pointer: Pointer) -> Result<()> {
+    pub(super) fn bind_pointer(&mut self, inst: Instruction, mut pointer: Pointer) -> Result<()> {
+        if let Ok(pointee) = self.pointee(inst)
+            && self.types.is_untyped(pointee)
+        {
+            pointer.ty = pointee;
+        }
         let is_data = matches!(self.types[self.result_type(inst)?].kind, Kind::Address(_));
         let item = match self.encode_pointer(&pointer).filter(|_| is_data) {
             Some(words) => Item::Address(pointer, self.make_data(inst, &words)?),

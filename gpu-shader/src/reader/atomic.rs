@@ -11,7 +11,7 @@ use spirv::{MemorySemantics, Op, Scope};
 
 impl Reader<'_> {
     pub(super) fn atomic(&mut self, inst: Instruction) -> Result<()> {
-        self.atomic_through(inst, &self.pointer(inst.word(if inst.op == Op::AtomicStore { 0 } else { 2 })?)?.coherent())
+        self.atomic_through(inst, &self.accessed(inst, if inst.op == Op::AtomicStore { 0 } else { 2 })?.coherent())
     }
 
     pub(super) fn atomic_through(&mut self, inst: Instruction, pointer: &Pointer) -> Result<()> {

@@ -3,6 +3,7 @@
 use super::Bounds;
 use super::handles::Handle;
 use super::layout::Layout;
+use super::opcodes::base_operand;
 use super::parse::Instruction;
 use super::pointer::{Choice, Location, Place, Pointer, Region};
 use super::state::Reader;
@@ -16,18 +17,28 @@ use spirv::Op;
 impl Reader<'_> {
     /// A pointer to one block, or to an array of blocks that starts at `region`.
     pub(super) fn buffer_pointer(&self, ty: TypeId, region: Region, memory: Memory) -> Pointer {
-        let block = Location::new(region, self.b.word(0), Layout::BLOCK, memory);
-        let is_block = matches!(self.types[ty].kind, Kind::Struct(_));
-        Pointer { ty, place: if is_block { Place::Memory(block) } else { Place::Buffers(region, memory) } }
+        match self.types[ty].kind {
+            Kind::Struct(_) => self.start_of_buffer(ty, region, memory),
+            _ => Pointer { ty, place: Place::Buffers(region, memory) },
+        }
+    }
+
+    pub(super) fn start_of_buffer(&self, ty: TypeId, region: Region, memory: Memory) -> Pointer {
+        Pointer { ty, place: Place::Memory(Location::new(region, self.b.word(0), Layout::BLOCK, memory)) }
     }
 
     pub(super) fn access_chain(&mut self, inst: Instruction) -> Result<()> {
-        let mut pointer = self.pointer(inst.word(2)?)?;
-        let steps = matches!(inst.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain);
+        use Op::{InBoundsPtrAccessChain, PtrAccessChain, UntypedInBoundsPtrAccessChainKHR, UntypedPtrAccessChainKHR};
+        let base = base_operand(inst);
+        let mut pointer = self.base_of(inst)?;
+        let steps = matches!(
+            inst.op,
+            PtrAccessChain | InBoundsPtrAccessChain | UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR
+        );
         if steps {
-            pointer = self.step(pointer, inst.word(2)?, self.index(inst.word(3)?)?)?;
+            pointer = self.step(pointer, inst.word(base)?, self.index(inst.word(base + 1)?)?)?;
         }
-        for &index in inst.rest(3 + usize::from(steps)) {
+        for &index in inst.rest(base + 1 + usize::from(steps)) {
             pointer = match self.types[pointer.ty].kind {
                 Kind::Struct(_) => self.member_pointer(pointer, self.constant(index)?)?,
                 Kind::Sequence(sequence) => self.element_pointer(pointer.place, sequence, self.index(index)?)?,
@@ -132,9 +143,9 @@ impl Reader<'_> {
         choices.iter().flat_map(|choice| candidates.clone().map(move |element| narrow(choice, element))).collect()
     }
 
-    pub(super) fn array_length(&mut self, inst: Instruction) -> Result<()> {
+    pub(super) fn array_length(&mut self, inst: Instruction, block: Pointer, member: u32) -> Result<()> {
         let b = self.b;
-        let array = self.member_pointer(self.pointer(inst.word(2)?)?, inst.word(3)?)?;
+        let array = self.member_pointer(block, member)?;
         let (Place::Memory(at), Some(sequence)) = (array.place, self.types.sequence(array.ty, Shape::RuntimeArray))
         else {
             invalid!("the member is no run-time array in a buffer")

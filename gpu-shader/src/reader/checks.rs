@@ -3,7 +3,7 @@
 //! An index is noted when a pointer is made, but is reported only if the pointer is used.
 
 use super::handles::Handle;
-use super::opcodes::is_atomic;
+use super::opcodes::{base_operand, is_atomic};
 use super::parse::Instruction;
 use super::pointer::{Location, Place, Region};
 use super::sites::{Report, Subject, Trail};
@@ -26,15 +26,18 @@ impl Reader<'_> {
     /// Adds the checks that belong before `inst`. Those of images are made where the instruction is put together.
     pub(super) fn check(&mut self, inst: Instruction) -> Result<()> {
         match inst.op {
-            Op::AccessChain | Op::InBoundsAccessChain => self.note_chain(inst),
-            Op::Load => self.check_pointer(inst.word(2)?, Access::Load),
-            Op::Store if !self.locals.is_table(inst.word(0)?) => self.check_pointer(inst.word(0)?, Access::Store),
+            Op::AccessChain
+            | Op::InBoundsAccessChain
+            | Op::UntypedAccessChainKHR
+            | Op::UntypedInBoundsAccessChainKHR => self.note_chain(inst),
+            Op::Load => self.check_pointer(inst, 2, Access::Load),
+            Op::Store if !self.locals.is_table(inst.word(0)?) => self.check_pointer(inst, 0, Access::Store),
             Op::CopyMemory => {
-                self.check_pointer(inst.word(1)?, Access::Load)?;
-                self.check_pointer(inst.word(0)?, Access::Store)
+                self.check_pointer(inst, 1, Access::Load)?;
+                self.check_pointer(inst, 0, Access::Store)
             }
-            Op::AtomicStore => self.check_pointer(inst.word(0)?, Access::Atomic),
-            _ if is_atomic(inst) => self.check_pointer(inst.word(2)?, Access::Atomic),
+            Op::AtomicStore => self.check_pointer(inst, 0, Access::Atomic),
+            _ if is_atomic(inst) => self.check_pointer(inst, 2, Access::Atomic),
             _ => Ok(()),
         }
     }
@@ -57,10 +60,10 @@ impl Reader<'_> {
 
     fn note_chain(&mut self, inst: Instruction) -> Result<()> {
         let b = self.b;
-        let base = self.pointer(inst.word(2)?)?;
-        let mut trail = self.trail(inst.word(2)?);
+        let base = self.base_of(inst)?;
+        let mut trail = self.trail(inst.word(base_operand(inst))?);
         let (mut ty, mut holds_descriptors) = (base.ty, matches!(base.place, Place::Handle(_) | Place::Buffers(..)));
-        for &id in inst.rest(3) {
+        for &id in inst.rest(base_operand(inst) + 1) {
             let Kind::Sequence(sequence) = self.types[ty].kind else {
                 (ty, holds_descriptors) = (self.types.part(ty, self.constant(id)?)?.0, false);
                 continue;
@@ -81,9 +84,9 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn check_pointer(&mut self, id: u32, access: Access) -> Result<()> {
-        let pointer = self.pointer(id)?;
-        let trail = self.trail(id);
+    fn check_pointer(&mut self, inst: Instruction, operand: usize, access: Access) -> Result<()> {
+        let pointer = self.accessed(inst, operand)?;
+        let trail = self.trail(inst.word(operand)?);
         let subject = match pointer.place {
             Place::Memory(Location { region: Region::Buffer(handle), .. }) => Subject::Binding(handle.binding),
             Place::Memory(Location { region: Region::AnyBuffer { .. } | Region::Device { .. }, .. }) => {
@@ -94,7 +97,7 @@ impl Reader<'_> {
         let report = Report { subject, lanes: trail.overrun[0], resource: None, words: &trail.overrun[1..] };
         self.report(report, move |words| Event::Index { access, index: words[0] as i32, count: words[1] });
         match pointer.place {
-            Place::Memory(at) if !matches!(subject, Subject::Variable(_)) => {
+            Place::Memory(at) if !matches!(subject, Subject::Variable(_)) && self.descriptor_at(&pointer).is_none() => {
                 self.check_range(pointer.ty, at, trail, subject, access)
             }
             _ => Ok(()),

@@ -14,7 +14,7 @@ use spirv::Op;
 impl Reader<'_> {
     pub(super) fn composite(&mut self, inst: Instruction) -> Result<()> {
         let words = match inst.op {
-            Op::CompositeConstruct => return self.construct(inst),
+            Op::CompositeConstruct | Op::CompositeConstructReplicateEXT => return self.construct(inst),
             Op::CompositeExtract => return self.extract(inst),
             Op::CopyObject => return self.copy(inst, inst.word(2)?),
             Op::CopyLogical => Words::from_slice(self.words_of(inst.word(2)?)?),
@@ -61,7 +61,23 @@ impl Reader<'_> {
             words.extend_from_slice(self.words_of(part)?);
             ensure!(words.len() <= MAX_VALUE_WORDS as usize, "a value passes the limit of {MAX_VALUE_WORDS} words");
         }
-        self.define(inst, &words)
+        self.types.value_words(self.result_type(inst)?)?;
+        self.define(inst, &words.repeat(self.repeats(inst, words.len())?))
+    }
+
+    /// How many times the parts of a composite, which have so many `words`, stand in it.
+    pub(super) fn repeats(&self, inst: Instruction, words: usize) -> Result<usize> {
+        use Op::{CompositeConstructReplicateEXT, ConstantCompositeReplicateEXT, SpecConstantCompositeReplicateEXT};
+        let ty = self.result_type(inst)?;
+        let replicates = matches!(
+            inst.op,
+            CompositeConstructReplicateEXT | ConstantCompositeReplicateEXT | SpecConstantCompositeReplicateEXT
+        );
+        Ok(if replicates || self.cooperative_sizes.contains_key(&ty) {
+            self.types[ty].words as usize / words.max(1)
+        } else {
+            1
+        })
     }
 
     /// The type and the first word of the part that `indices` lead to.

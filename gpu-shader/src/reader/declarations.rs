@@ -5,7 +5,9 @@ use super::parse::Instruction;
 use super::state::Reader;
 use super::types::TypeId;
 use crate::ir::TRUE;
+use crate::math::Number;
 use gpu_core::Result;
+use gpu_core::descriptor::Descriptor;
 use smallvec::SmallVec;
 use spirv::Op;
 
@@ -21,15 +23,19 @@ impl Reader<'_> {
 
     pub(super) fn declare(&mut self, inst: Instruction, specialization: &[(u32, u64)]) -> Result<()> {
         match inst.op {
-            Op::Variable => Ok(()),
+            Op::Variable | Op::UntypedVariableKHR => Ok(()),
+            Op::ConstantSizeOfEXT => {
+                self.define_numbers(inst, &[Number::Word(self.b.word(size_of::<Descriptor>() as u32))])
+            }
             Op::Undef | Op::ConstantNull => self.null_constant(inst),
             Op::ConstantTrue | Op::ConstantFalse | Op::Constant => self.scalar_constant(inst, &[]),
             Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstant => {
                 self.scalar_constant(inst, specialization)
             }
             Op::ConstantComposite | Op::SpecConstantComposite => self.composite_constant(inst),
+            Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => self.composite_constant(inst),
             Op::SpecConstantOp => self.constant_operation(inst),
-            op if op.is_type() || op == Op::TypeForwardPointer => self.declare_type(inst),
+            op if op.is_type() || matches!(op, Op::TypeForwardPointer | Op::TypeBufferEXT) => self.declare_type(inst),
             op if op.is_constant() => unsupported!("Op{op:?}"),
             _ => invalid!("it is outside all functions"),
         }
@@ -56,10 +62,12 @@ impl Reader<'_> {
 
     fn composite_constant(&mut self, inst: Instruction) -> Result<()> {
         let parts = inst.rest(2).iter().map(|&part| self.data(part)).collect::<Result<Vec<Data>>>()?;
-        let found: usize = parts.iter().map(|part| self.types[part.ty].words as usize).sum();
+        let once: usize = parts.iter().map(|part| self.types[part.ty].words as usize).sum();
         let expected = self.begin_constant(inst, self.result_type(inst)?)?;
+        let repeats = self.repeats(inst, once)?;
+        let found = once * repeats;
         ensure!(found == expected, "the result has {found} components, but its type has {expected}");
-        for Data { ty, start, .. } in parts {
+        for &Data { ty, start, .. } in std::iter::repeat_n(&parts, repeats).flatten() {
             self.pool.repeat(start, self.types[ty].words);
         }
         Ok(())

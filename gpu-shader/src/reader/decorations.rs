@@ -67,6 +67,8 @@ decorations! {
         fast_math: FPFastMathMode,
         spec_id: SpecId,
         array_stride: ArrayStride,
+        array_stride_id: ArrayStrideIdEXT,
+        offset_id: OffsetIdEXT,
         matrix_stride: MatrixStride,
         offset: Offset,
         location: Location,
@@ -105,8 +107,10 @@ impl DecorationTable {
     pub fn add(&mut self, inst: Instruction) -> Result<()> {
         let target = inst.word(0)?;
         match inst.op {
-            Op::Decorate => self.add_to_id(target, Decorations::read(inst, 1)?)?,
-            Op::MemberDecorate => self.add_to_member(target, inst.word(1)?, Decorations::read(inst, 2)?),
+            Op::Decorate | Op::DecorateId => self.add_to_id(target, Decorations::read(inst, 1)?)?,
+            Op::MemberDecorate | Op::MemberDecorateIdEXT => {
+                self.add_to_member(target, inst.word(1)?, Decorations::read(inst, 2)?)
+            }
             Op::GroupDecorate => inst.rest(1).iter().try_for_each(|&id| self.add_to_id(id, self.of(target)))?,
             Op::GroupMemberDecorate => {
                 inst.rest(1).chunks_exact(2).for_each(|pair| self.add_to_member(pair[0], pair[1], self.of(target)));

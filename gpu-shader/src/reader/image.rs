@@ -2,6 +2,7 @@
 
 use super::handles::{Handle, Handles, Image, Texel};
 use super::items::Item;
+use super::opcodes::base_operand;
 use super::parse::Instruction;
 use super::pointer::{Place, Pointer};
 use super::state::Reader;
@@ -277,15 +278,16 @@ impl Reader<'_> {
     }
 
     pub(super) fn texel_pointer(&mut self, inst: Instruction) -> Result<()> {
-        let source = self.pointer(inst.word(2)?)?;
-        let (Place::Handle(handle), &Kind::Image(ty)) = (source.place, &self.types[source.ty].kind) else {
-            invalid!("%{} points at no image", inst.word(2)?)
+        let base = base_operand(inst);
+        let source = self.base_of(inst)?;
+        let (Some(handle), &Kind::Image(ty)) = (self.descriptor_at(&source), &self.types[source.ty].kind) else {
+            invalid!("%{} points at no image", inst.word(base)?)
         };
         let Kind::Pointer(pointee) = self.types[self.result_type(inst)?].kind else {
             invalid!("its type is no pointer")
         };
-        let coordinates = self.padded(inst.word(3)?, ty.texel_coordinates())?;
-        let sample = self.index(inst.word(4)?)?;
+        let coordinates = self.padded(inst.word(base + 1)?, ty.texel_coordinates())?;
+        let sample = self.index(inst.word(base + 2)?)?;
         let place = Place::Texel(Texel { image: Image { handle, ty }, coordinates, sample });
         self.bind(inst, Item::Pointer(Pointer { ty: pointee, place }))
     }

@@ -24,7 +24,17 @@ impl Reader<'_> {
             Op::AccessChain | Op::InBoundsAccessChain => self.access_chain(inst),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.access_chain(inst),
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(inst),
-            Op::ArrayLength => self.array_length(inst),
+            Op::ArrayLength => self.array_length(inst, self.pointer(inst.word(2)?)?, inst.word(3)?),
+            Op::UntypedArrayLengthKHR => self.array_length(inst, self.base_of(inst)?, inst.word(4)?),
+            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => self.access_chain(inst),
+            Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => self.access_chain(inst),
+            Op::CopyMemorySized => self.copy_bytes(inst),
+            Op::BufferPointerEXT => self.buffer_in_heap(inst),
+            Op::CooperativeMatrixLoadKHR => self.load_cooperative(inst),
+            Op::CooperativeMatrixStoreKHR => self.store_cooperative(inst),
+            Op::CooperativeMatrixMulAddKHR => self.multiply_cooperative(inst),
+            Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => self.quad_vote(inst),
+            Op::GroupNonUniformRotateKHR => self.subgroup(inst),
             Op::AssumeTrueKHR => Ok(()),
             Op::ReadClockKHR => {
                 let time = self.clock.read(self.b);
@@ -50,7 +60,7 @@ impl Reader<'_> {
                 self.define(inst, &self.vector::<2>(inst.word(2)?)?)
             }
             _ if is_ray_query(inst) => self.ray_query(inst),
-            Op::ImageTexelPointer => self.texel_pointer(inst),
+            Op::ImageTexelPointer | Op::UntypedImageTexelPointerEXT => self.texel_pointer(inst),
             _ if inst.is_in(Op::SampledImage, Op::ImageQuerySamples) => self.image_instruction(inst),
             _ if inst.is_in(Op::DPdx, Op::FwidthCoarse) => self.derivative(inst),
             _ if is_atomic(inst) => self.atomic(inst),
@@ -63,8 +73,10 @@ impl Reader<'_> {
     /// Translates an instruction whose result depends on its operands alone.
     pub(super) fn evaluate(&mut self, inst: Instruction) -> Result<()> {
         match inst.op {
-            Op::CopyLogical | Op::Select => self.composite(inst),
+            Op::CopyLogical | Op::Select | Op::CompositeConstructReplicateEXT => self.composite(inst),
+            Op::Bitcast if self.is_logical_pointer(self.result_type(inst)?) => self.cast_pointer(inst),
             Op::Bitcast => self.bitcast(inst),
+            Op::CooperativeMatrixLengthKHR => self.cooperative_length(inst),
             Op::ConvertPtrToU | Op::ConvertUToPtr => self.convert(inst),
             _ if inst.is_in(Op::VectorExtractDynamic, Op::Transpose) => self.composite(inst),
             _ if inst.is_in(Op::ConvertFToU, Op::FConvert) => self.convert(inst),

@@ -72,7 +72,9 @@ impl Reader<'_> {
             | SampleInterlockUnorderedEXT
             | ShadingRateInterlockUnorderedEXT => self.require_stage(Stage::Fragment, "an interlock")?,
             // Lanes always meet again at the end of the construct in which they parted.
-            SubgroupUniformControlFlowKHR => {}
+            SubgroupUniformControlFlowKHR | MaximallyReconvergesKHR => {}
+            // A quad always has its four lanes, and each computes its values whatever the other quad does.
+            QuadDerivativesKHR | RequireFullQuadsKHR => {}
             DerivativeGroupQuadsKHR | DerivativeGroupLinearKHR => self.require_workgroups("a derivative group")?,
             _ => self.apply_primitive_mode(mode, operands)?,
         }

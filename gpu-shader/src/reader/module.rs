@@ -96,10 +96,11 @@ impl<'a> Module<'a> {
             Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(inst),
             Op::Name => self.names.insert(inst.word(0)?, inst)?,
             Op::Decorate | Op::MemberDecorate | Op::GroupDecorate | Op::GroupMemberDecorate => {
-                self.decorations.add(inst)?;
+                self.decorations.add(inst)?
             }
+            Op::DecorateId | Op::MemberDecorateIdEXT => self.decorations.add(inst)?,
             // An extension matters only through the capabilities and instructions that it brings.
-            Op::Extension | Op::EntryPoint | Op::DecorationGroup | Op::DecorateId => {}
+            Op::Extension | Op::EntryPoint | Op::DecorationGroup => {}
             Op::DecorateString | Op::MemberDecorateString | Op::MemberName | Op::String | Op::ModuleProcessed => {}
             Op::Source | Op::SourceContinued | Op::SourceExtension => {}
             _ => self.declarations.push(inst),
@@ -109,7 +110,9 @@ impl<'a> Module<'a> {
 
     fn add_capability(&mut self, number: u32) -> Result<()> {
         let Some(capability) = Capability::from_u32(number) else { unsupported!("the capability {number}") };
-        self.has_non_uniform_indices |= capability == Capability::ShaderNonUniform;
+        // An index into a heap need not say that it varies.
+        self.has_non_uniform_indices |=
+            matches!(capability, Capability::ShaderNonUniform | Capability::DescriptorHeapEXT);
         check_capability(capability)
     }
 
@@ -207,10 +210,11 @@ fn check_capability(capability: Capability) -> Result<()> {
         StorageImageReadWithoutFormat | StorageImageWriteWithoutFormat => {}
         GroupNonUniform | GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => {}
         GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered | GroupNonUniformQuad => {}
+        GroupNonUniformRotateKHR | QuadControlKHR | CooperativeMatrixKHR | ReplicatedCompositesEXT => {}
+        UntypedPointersKHR | DescriptorHeapEXT => {}
         // Compilers declare these for code that the entry point never reaches. Each use of one is an instruction, a
         // builtin or a mode, which is refused by its own name.
         FragmentShadingRateKHR | FragmentDensityEXT | FragmentFullyCoveredEXT | SparseResidency => {}
-        GroupNonUniformRotateKHR | QuadControlKHR => {}
         AtomicFloat16AddEXT | AtomicFloat16MinMaxEXT | Groups | Linkage => {}
         other => unsupported!("the capability {other:?}"),
     }

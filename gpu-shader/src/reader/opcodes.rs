@@ -27,3 +27,19 @@ pub(super) fn sees_others(operands: &[u32]) -> bool {
     let flags = MemoryAccess::VOLATILE | MemoryAccess::NON_PRIVATE_POINTER;
     operands.first().is_some_and(|access| access & flags.bits() != 0)
 }
+
+/// Which operand of an access chain, an array's length or a texel's pointer is the base. A type may come before it.
+pub(super) fn base_operand(inst: Instruction) -> usize {
+    let is_untyped_chain = matches!(
+        inst.op,
+        Op::UntypedAccessChainKHR
+            | Op::UntypedInBoundsAccessChainKHR
+            | Op::UntypedPtrAccessChainKHR
+            | Op::UntypedInBoundsPtrAccessChainKHR
+    );
+    if is_untyped_chain || matches!(inst.op, Op::UntypedArrayLengthKHR | Op::UntypedImageTexelPointerEXT) {
+        3
+    } else {
+        2
+    }
+}

@@ -9,6 +9,7 @@ use super::{budget, clock, discards, floats, items, module, pool, sites, types, 
 use crate::interface::{Interface, Stage};
 use crate::ir::Builder;
 use gpu_core::Result;
+use rustc_hash::FxHashMap;
 
 /// What is known while a module is translated. Each part keeps its own state.
 pub(super) struct Reader<'a> {
@@ -32,6 +33,8 @@ pub(super) struct Reader<'a> {
     pub(super) emitter: Option<Emitter>,
     pub(super) floats: floats::Floats,
     pub(super) rays: Rays,
+    /// The rows and the columns of each type of cooperative matrix.
+    pub(super) cooperative_sizes: FxHashMap<types::TypeId, [u32; 2]>,
     pub(super) observation: Option<sites::Observation<'a>>,
     /// Whether a pointer or an acceleration structure has been made from a device address.
     pub(super) uses_device_addresses: std::cell::Cell<bool>,
@@ -58,6 +61,7 @@ impl<'a> Reader<'a> {
             emitter: None,
             floats: Default::default(),
             rays: Default::default(),
+            cooperative_sizes: Default::default(),
             observation: None,
             uses_device_addresses: Default::default(),
         }

@@ -117,6 +117,16 @@ impl Reader<'_> {
         })
     }
 
+    /// `OpGroupNonUniformQuadAllKHR` and `OpGroupNonUniformQuadAnyKHR`.
+    pub(super) fn quad_vote(&mut self, inst: Instruction) -> Result<()> {
+        let b = self.b;
+        let asks_all = inst.op == Op::GroupNonUniformQuadAllKHR;
+        let flip = |condition| if asks_all { b.not(condition) } else { condition };
+        let own = Word(b.and(flip(self.scalar(inst.word(2)?)?), b.active()));
+        let any = lanes::reduce(b, own, QUAD_LANES, |x, y| x.zip(b, y, |x, y| b.or(x, y)));
+        self.define(inst, &[flip(any.low())])
+    }
+
     fn read_ballot(&self, inst: Instruction) -> Result<Value> {
         let b = self.b;
         let counts = inst.op == Op::GroupNonUniformBallotBitCount;
@@ -150,6 +160,11 @@ impl Reader<'_> {
             Op::GroupNonUniformBroadcast => self.uniform(operand),
             Op::GroupNonUniformShuffle => operand,
             Op::GroupNonUniformShuffleXor => b.xor(own, operand),
+            Op::GroupNonUniformRotateKHR => {
+                let cluster = inst.rest(FIRST + 2).first().map_or(Ok(LANES as u32), |&id| self.constant(id))?;
+                let within = cluster.clamp(1, LANES as u32) - 1;
+                b.or(b.and(own, !within), b.and(b.iadd(own, operand), within))
+            }
             Op::GroupNonUniformShuffleUp => b.isub(own, operand),
             Op::GroupNonUniformShuffleDown => b.iadd(own, operand),
             Op::GroupNonUniformQuadBroadcast => b.or(b.and(own, !(QUAD_LANES - 1)), b.and(operand, QUAD_LANES - 1)),

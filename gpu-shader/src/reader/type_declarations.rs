@@ -11,11 +11,12 @@ use spirv::{Dim, Op, StorageClass};
 impl Reader<'_> {
     pub(super) fn declare_type(&mut self, inst: Instruction) -> Result<()> {
         let mut bits = inst.operands.get(1).copied().unwrap_or(0);
-        if matches!(inst.op, Op::TypePointer | Op::TypeForwardPointer) {
+        if matches!(inst.op, Op::TypePointer | Op::TypeUntypedPointerKHR | Op::TypeForwardPointer) {
             bits = if self.module.is_kernel || bits == StorageClass::PhysicalStorageBuffer as u32 { 64 } else { 0 };
         }
         let kind = match inst.op {
-            Op::TypeVoid | Op::TypeFunction => Kind::Empty,
+            Op::TypeVoid | Op::TypeFunction | Op::TypeBufferEXT => Kind::Empty,
+            Op::TypeCooperativeMatrixKHR => Kind::Sequence(self.cooperative_type(inst)?),
             Op::TypeBool => Kind::Bool,
             Op::TypeInt | Op::TypeFloat if !matches!((inst.op, bits), (Op::TypeInt, 8) | (_, 16 | 32 | 64)) => {
                 unsupported!("Op{:?} of {bits} bits", inst.op)
@@ -28,8 +29,12 @@ impl Reader<'_> {
             Op::TypeStruct => Kind::Struct(self.struct_type(inst)?),
             // It points at itself until it is completed.
             Op::TypeForwardPointer => self.pointer_type(inst, TypeId(self.types.0.len() as u32))?,
-            Op::TypePointer => {
-                let kind = self.pointer_type(inst, self.type_named(inst.word(2)?)?)?;
+            Op::TypePointer | Op::TypeUntypedPointerKHR => {
+                let pointee = match inst.op {
+                    Op::TypePointer => self.type_named(inst.word(2)?)?,
+                    _ => self.types.add(Kind::Untyped, 0)?,
+                };
+                let kind = self.pointer_type(inst, pointee)?;
                 if let (Ok(forward), &Kind::Address(complete)) = (self.type_named(inst.word(0)?), &kind)
                     && let Kind::Address(address) = &mut self.types.0[forward.0 as usize].kind
                     && address.pointee == forward
@@ -84,7 +89,10 @@ impl Reader<'_> {
         };
         ensure!(fits, "%{} cannot be its element type", inst.word(1)?);
         ensure!(counts.contains(&count), "it cannot have {count} elements");
-        Ok(Sequence { shape, element, count, array_stride: self.module.decorations.of(inst.word(0)?).array_stride })
+        let decorations = self.module.decorations.of(inst.word(0)?);
+        let array_stride =
+            decorations.array_stride_id.map(|id| self.constant(id)).transpose()?.or(decorations.array_stride);
+        Ok(Sequence { shape, element, count, array_stride })
     }
 
     pub(super) fn struct_type(&self, inst: Instruction) -> Result<Struct> {
@@ -97,7 +105,8 @@ impl Reader<'_> {
         };
         let mut first_word = 0u32;
         for (index, &ty) in (0..).zip(inst.rest(1)) {
-            let decorations = self.module.decorations.of_member(id, index);
+            let mut decorations = self.module.decorations.of_member(id, index);
+            decorations.offset = decorations.offset_id.map(|id| self.constant(id)).transpose()?.or(decorations.offset);
             let member = Member { ty: self.type_named(ty)?, first_word, decorations };
             first_word = first_word.saturating_add(self.types[member.ty].words);
             structure.explicit_bytes = structure.explicit_bytes.max(self.types.explicit_end(&member));

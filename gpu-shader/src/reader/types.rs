@@ -95,7 +95,9 @@ pub(super) enum Kind {
     Scene,
     /// One word, which says where the query is.
     RayQuery,
-    /// Void, or a function.
+    /// What an untyped pointer points at.
+    Untyped,
+    /// Void, a function, or the descriptor of a buffer.
     Empty,
 }
 
@@ -206,6 +208,10 @@ impl Types {
 
     pub fn is_boolean(&self, ty: TypeId) -> bool {
         matches!(self[self.sequence(ty, Shape::Vector).map_or(ty, |vector| vector.element)].kind, Kind::Bool)
+    }
+
+    pub fn is_untyped(&self, ty: TypeId) -> bool {
+        matches!(self[ty].kind, Kind::Untyped)
     }
 
     pub fn is_block(&self, ty: TypeId) -> bool {

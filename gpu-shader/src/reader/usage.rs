@@ -3,7 +3,7 @@
 use super::functions::Functions;
 use super::items::Item;
 use super::module::Module;
-use super::opcodes::{is_atomic, is_ray_query, query_of};
+use super::opcodes::{base_operand, is_atomic, is_ray_query, query_of};
 use super::parse::{IdMap, Instruction};
 use gpu_core::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -92,11 +92,15 @@ impl Usage {
             Op::EmitMeshTasksEXT => inst.rest(3).iter().for_each(|&id| self.mark(id)),
             Op::Variable => inst.rest(3).iter().for_each(|&id| self.mark(id)),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::CompositeInsert => self.mark(inst.word(2)?),
+            Op::CompositeConstructReplicateEXT => self.mark(inst.word(2)?),
             Op::Select | Op::Phi | Op::CompositeConstruct | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
                 inst.rest(2).iter().for_each(|&id| self.mark(id));
             }
             Op::AtomicStore => self.write(inst.word(0)?, None)?,
-            Op::CopyMemory => {
+            Op::CooperativeMatrixStoreKHR => self.write(inst.word(0)?, None)?,
+            Op::CooperativeMatrixLoadKHR | Op::BufferPointerEXT | Op::Bitcast => self.mark(inst.word(2)?),
+            _ if base_operand(inst) == 3 => self.mark(inst.word(3)?),
+            Op::CopyMemory | Op::CopyMemorySized => {
                 self.write(inst.word(0)?, None)?;
                 self.mark(inst.word(1)?);
             }

@@ -18,7 +18,9 @@ use spirv::{Dim, Op, StorageClass};
 impl Reader<'_> {
     pub(super) fn declare_globals(&mut self) -> Result<()> {
         let listed: FxHashSet<u32> = self.module.entry_variables.iter().copied().collect();
-        for &inst in self.module.declarations.iter().filter(|inst| inst.op == Op::Variable) {
+        for &inst in
+            self.module.declarations.iter().filter(|inst| matches!(inst.op, Op::Variable | Op::UntypedVariableKHR))
+        {
             inst.blame(self.declare_global(inst, &listed))?;
             self.items.seal();
         }
@@ -31,8 +33,17 @@ impl Reader<'_> {
         if !(self.usage.is_used(id) || (matches!(class, Input | Output) && listed.contains(&id))) {
             return Ok(());
         }
-        let ty = self.pointee(inst)?;
+        let is_untyped = inst.op == Op::UntypedVariableKHR;
+        let ty = match inst.rest(3).first() {
+            Some(&data) if is_untyped => self.type_named(data)?,
+            _ => self.pointee(inst)?,
+        };
+        let has_layout = matches!(
+            class,
+            Workgroup | PushConstant | Uniform | StorageBuffer | UniformConstant | ShaderRecordBufferKHR
+        );
         let pointer = match class {
+            _ if is_untyped && !has_layout => unsupported!("an untyped variable of the storage class {class:?}"),
             Private => return self.declare_local(inst),
             RayPayloadKHR | IncomingRayPayloadKHR | CallableDataKHR | IncomingCallableDataKHR | HitAttributeKHR => {
                 return self.declare_ray_variable(inst, class);
@@ -42,7 +53,10 @@ impl Reader<'_> {
             Workgroup => self.declare_workgroup(ty)?,
             TaskPayloadWorkgroupEXT => self.declare_payload(ty, false)?,
             PushConstant => self.declare_push_constants(ty)?,
-            Uniform | StorageBuffer | UniformConstant => self.declare_resource(id, ty, class)?,
+            Uniform | StorageBuffer | UniformConstant => match self.module.decorations.of(id).builtin {
+                Some(heap) => self.declare_heap(ty, heap)?,
+                None => self.declare_resource(id, ty, class)?,
+            },
             other => unsupported!("a global variable of the storage class {other:?}"),
         };
         self.bind_pointer(inst, pointer)
@@ -106,6 +120,7 @@ impl Reader<'_> {
         let mut name = module.name(id);
         let mut min_bytes = 0;
         let mut steps = 0;
+        let mut is_read_only = decorations.non_writable;
         let kind = match (&self.types[element].kind, class == StorageClass::UniformConstant) {
             (Kind::Struct(block), false) => {
                 let is_storage = class == StorageClass::StorageBuffer || module.decorations.of(block.id).buffer_block;
@@ -118,6 +133,7 @@ impl Reader<'_> {
                 );
                 (name, min_bytes) = (name.or_else(|| module.name(block.id)), block.explicit_bytes);
                 steps = block.members.len();
+                is_read_only |= block.members.iter().all(|member| member.decorations.non_writable);
                 if is_storage { ResourceKind::StorageBuffer } else { ResourceKind::UniformBuffer }
             }
 
@@ -132,6 +148,7 @@ impl Reader<'_> {
             Kind::Image(image) | Kind::SampledImage(image) => Some(image.declared()),
             _ => None,
         };
+        self.interface.read_only_bindings.extend(is_read_only.then_some(handle.binding));
         self.interface.bindings.push(Resource { name, set, binding, count, kind, min_bytes, image });
         Ok(pointer)
     }

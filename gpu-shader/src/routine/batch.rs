@@ -10,7 +10,7 @@ use crate::interface::{ExecutionMode, Interpolation, Placement, Scalar};
 use crate::ir::{Builder, Builtin, Output, StageOp, TRUE, Value, Var};
 use crate::{Carried, Shader};
 use gpu_core::format::Numeric;
-use gpu_core::state::{DepthBias, DynamicValues};
+use gpu_core::state::{BiasUnit, DepthBias, DynamicValues};
 use gpu_core::vk;
 use rustc_hash::FxHashMap;
 use std::mem::offset_of;
@@ -108,13 +108,22 @@ impl Batch<'_> {
     fn depth_bias(&self) -> Value {
         let (b, [x, y]) = (self.b, self.triangles.depth_gradient());
         let field = |offset| self.value(offset_of!(DynamicValues, depth_bias) + offset);
-        let unit = match self.key.tile.depth.filter(|format| format.numeric() == Numeric::Unorm) {
-            Some(format) => b.float(format.channels()[0].map_or(0.0, |depth| 2.0 / (1u32 << depth.bits) as f32)),
-            None => {
-                let [z0, z1, z2] = [0, 1, 2].map(|corner| b.fabs(self.triangles.corner_depth(corner)));
-                b.fmul(b.and(b.fmax(b.fmax(z0, z1), z2), 0x7f80_0000), f32::EPSILON)
-            }
-        };
+        let [resolvable, step, fixed_step] =
+            match self.key.tile.depth.filter(|format| format.numeric() == Numeric::Unorm) {
+                Some(format) => {
+                    let step = format.channels()[0].map_or(0.0, |depth| 1.0 / (1u32 << depth.bits) as f32);
+                    [2.0 * step, step, step].map(|unit| b.float(unit))
+                }
+                None => {
+                    let [z0, z1, z2] = [0, 1, 2].map(|corner| b.fabs(self.triangles.corner_depth(corner)));
+                    let step = b.fmul(b.and(b.fmax(b.fmax(z0, z1), z2), 0x7f80_0000), f32::EPSILON);
+                    [step, step, b.float(f32::EPSILON / 2.0)]
+                }
+            };
+        let chosen = self.value(offset_of!(DynamicValues, depth_bias_unit));
+        let others = [(BiasUnit::Step, step), (BiasUnit::FixedStep, fixed_step), (BiasUnit::Depth, b.float(1.0))];
+        let unit =
+            others.into_iter().fold(resolvable, |rest, (name, unit)| b.select(b.ieq(chosen, name as u32), unit, rest));
         let steepest = match self.key.outline.has_slope {
             true => self.triangles.varying(Outline::SLOPE, None),
             false => b.fmax(b.fabs(x), b.fabs(y)),

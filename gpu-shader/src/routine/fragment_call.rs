@@ -3,7 +3,7 @@
 use super::interpolate::Figure;
 use super::tile::{Quad, TileFormat};
 use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
-use gpu_core::state::{AdvancedBlend, ColorState, DepthStencilState, DynamicValues};
+use gpu_core::state::{AdvancedBlend, ColorLocations, ColorState, DepthStencilState, DynamicValues};
 use gpu_core::vk;
 
 /// What sets points, lines, and a polygon's edges or corners apart from filled triangles. Where they need words of
@@ -68,7 +68,9 @@ pub struct FragmentKey {
     /// What combines the bits of colours, in the formats that allow it.
     pub logic_op: Option<vk::LogicOp>,
     /// How advanced blend operations read their colours.
-    pub advanced_blend: AdvancedBlend,
+    pub advanced_blend: [AdvancedBlend; MAX_COLOR_ATTACHMENTS],
+    /// Which outputs the attachments take.
+    pub color_locations: ColorLocations,
     /// What the triangles stand for.
     pub outline: Outline,
     /// How often the shader runs.

@@ -53,8 +53,7 @@ impl Site<'_> {
     /// The slot of the view and a pointer to the sampler, for uniform elements.
     fn subject(&self, elements: [Value; 2]) -> (Value, Value) {
         let (binding, element) = self.sampler_of(elements);
-        let sampler =
-            self.bindings.b.offset(self.bindings.descriptor(binding, element), offset_of!(Descriptor, sampler) as u32);
+        let sampler = self.bindings.uniform_field(binding, element, offset_of!(Descriptor, sampler));
         (self.bindings.view(self.op.image, elements[0]), sampler)
     }
 

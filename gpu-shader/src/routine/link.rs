@@ -57,14 +57,14 @@ impl Linker<'_> {
                 StageOp::Output(output) => *outputs.entry(output).insert_entry(args[0]).get(),
                 StageOp::Environment => bindings.environment(),
                 StageOp::Descriptor(binding) => bindings.descriptor(binding, args[0]),
-                StageOp::LastDescriptor(binding) => bindings.elements(binding).1,
-                StageOp::Buffer(binding) => bindings.lookup().buffer(bindings.descriptor(binding, args[0])).0,
-                StageOp::BufferSize(binding) => bindings.lookup().buffer(bindings.descriptor(binding, args[0])).1,
+                StageOp::LastDescriptor(binding) => bindings.elements(binding, 0)[1],
+                StageOp::Buffer(binding) => bindings.buffer(binding, args[0]).0,
+                StageOp::BufferSize(binding) => bindings.buffer(binding, args[0]).1,
                 StageOp::Texture(binding) => {
                     let slot = bindings.view(binding, args[0]);
                     bindings.lookup().texture(slot, bindings.lookup().view_class(slot))
                 }
-                StageOp::PushConstants => b.offset(self.table, self.shader.push_constant_offset() as u32),
+                StageOp::PushConstants => bindings.push_constants(),
                 StageOp::Image(op) => {
                     let texture = TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args));
                     let site = Site { bindings, classes: self.classes, op, args: ImageArgs::from_slice(&args) };

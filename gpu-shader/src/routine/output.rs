@@ -108,8 +108,9 @@ impl Target<'_> {
         let b = self.b;
         let tile = &self.key.tile;
         let constant = from_fn(|i| b.field(self.values, offset_of!(DynamicValues, blend_constants) + 4 * i));
-        for (location, (format, state)) in tile.colors.into_iter().zip(self.key.colors).enumerate() {
+        for (index, (format, state)) in tile.colors.into_iter().zip(self.key.colors).enumerate() {
             let Some(format) = format.filter(|_| !state.write_mask.is_empty()) else { continue };
+            let Some(location) = self.key.color_locations.0[index].map(usize::from) else { continue };
             let is_opaque = self.key.alpha_to_one && !format.is_integer();
             let component = |output: Output, i: usize| {
                 let written = outputs.get(&output).copied().filter(|_| i < 3 || !is_opaque);
@@ -120,13 +121,19 @@ impl Target<'_> {
             let written = texel::channel_bits(format, state.write_mask.as_raw());
             let all = texel::channel_bits(format, 0xf);
             for (sample, &covered) in covered.iter().enumerate() {
-                let plane = |word| tile.color_planes(location).plane(word, sample);
+                let plane = |word| tile.color_planes(index).plane(word, sample);
                 let old: texel::Words = (0..format.words()).map(|word| self.load(plane(word))).collect();
                 let new = match (self.key.logic_op, state.blend.filter(|_| !format.is_integer())) {
                     (Some(op), _) => blend::combine_bits(b, format, op, color, &old),
-                    (None, Some(equations)) => {
-                        blend::blend(b, format, equations, self.key.advanced_blend, [color, second], constant, &old)
-                    }
+                    (None, Some(equations)) => blend::blend(
+                        b,
+                        format,
+                        equations,
+                        self.key.advanced_blend[index],
+                        [color, second],
+                        constant,
+                        &old,
+                    ),
                     (None, None) => texel::encode(b, format, color, false),
                 };
                 for word in (0..format.words()).filter(|&word| written[word] != 0) {

@@ -20,14 +20,34 @@ pub const BINDINGS_OFFSET: usize = size_of::<*const Environment>();
 /// An image instruction that can meet more classes than this calls a shared function.
 const MAX_INLINED_CLASSES: usize = 2;
 
+/// Descriptors that lie evenly apart.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Elements {
+    /// The first.
+    pub first: *const DescriptorCell,
+    /// The index of the last. There is always one.
+    pub last: u32,
+    /// The bytes from one to the next. All lie within 4 GiB of the first.
+    pub stride: u32,
+}
+
+impl Elements {
+    /// Those that follow each other in `cells`, or an empty one.
+    pub fn of(cells: &[DescriptorCell]) -> Self {
+        let first = if cells.is_empty() { (&raw const gpu_core::memory::ZEROS).cast() } else { cells.as_ptr() };
+        Self { first, last: cells.len().max(1) as u32 - 1, stride: size_of::<DescriptorCell>() as u32 }
+    }
+}
+
 /// An array of descriptors whose length is known only when it is bound.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct LongArray {
-    /// The first element.
-    pub first: *const DescriptorCell,
-    /// The index of the last. There is always one.
-    pub last: u32,
+    /// Where its buffers and its views are read.
+    pub resources: Elements,
+    /// Where its samplers are read. Only descriptor heaps keep them apart.
+    pub samplers: Elements,
 }
 
 impl LongArray {

@@ -56,7 +56,8 @@ args! {
     vk::PrivateDataSlot, vk::DeferredOperationKHR, vk::DebugUtilsMessageSeverityFlagsEXT,
     vk::DebugUtilsMessageTypeFlagsEXT, vk::TessellationDomainOrigin, vk::PolygonMode, vk::ProvokingVertexModeEXT,
     vk::LineRasterizationModeKHR, vk::ShaderGroupShaderKHR, vk::ImageAspectFlags, vk::AccelerationStructureKHR,
-    vk::AccelerationStructureBuildTypeKHR, vk::QueryType
+    vk::AccelerationStructureBuildTypeKHR, vk::QueryType, vk::DescriptorType, vk::CommandBuffer,
+    vk::ExternalMemoryHandleTypeFlags
 }
 
 /// What a handler returns.

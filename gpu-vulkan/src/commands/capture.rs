@@ -1,5 +1,7 @@
 //! The commands of transform feedback.
 
+use std::ops::Deref;
+
 use super::Commands;
 use crate::abi::{Handle, Object, array};
 use ash::vk;
@@ -18,7 +20,7 @@ pub unsafe fn bind_buffers(
     commands.record(|raw| unsafe {
         (0..).zip(array(buffers, count).iter().zip(array(offsets, count))).try_for_each(|(i, (buffer, &offset))| {
             let size = array(sizes, count).get(i as usize).copied().unwrap_or(vk::WHOLE_SIZE);
-            raw.bind_capture_buffer(first.saturating_add(i), buffer.optional(), offset, size)
+            raw.bind_capture_buffer(first.saturating_add(i), buffer.optional().map(Deref::deref), offset, size)
         })
     });
 }
@@ -34,7 +36,11 @@ pub unsafe fn switch<const ON: bool>(
     // SAFETY: each array is null or has `count` elements, and each buffer is null or live.
     let counters: SmallVec<[_; MAX_CAPTURE_BUFFERS]> = unsafe {
         let offsets = array(offsets, count).iter().copied().chain(std::iter::repeat(0));
-        array(buffers, count).iter().zip(offsets).map(|(buffer, offset)| Some((buffer.optional()?, offset))).collect()
+        array(buffers, count)
+            .iter()
+            .zip(offsets)
+            .map(|(buffer, offset)| Some((&**buffer.optional()?, offset)))
+            .collect()
     };
     commands.record(|raw| if ON { raw.begin_capture(first, &counters) } else { raw.end_capture(first, &counters) });
 }

@@ -1,12 +1,14 @@
 //! Command buffers. A `vkCmd*` call returns nothing, so the first failure is kept for `vkEndCommandBuffer`, and
 //! nothing is recorded after it.
 
+pub mod addresses;
 pub mod bind;
 pub mod capture;
 pub mod launch;
 pub mod order;
 pub mod pass;
 pub mod pool;
+pub mod sets;
 pub mod state;
 pub mod transfer;
 pub mod work;
@@ -14,7 +16,9 @@ pub mod work;
 use crate::abi::{LoaderWord, Object};
 use crate::error::{Error, Result};
 use ash::vk;
+use gpu_core::limits::MAX_DESCRIPTOR_SETS;
 use gpu_runtime::{self as raw, ClearValue, Level};
+use std::sync::Arc;
 
 /// The first parameter of every `vkCmd*` call.
 type Commands = Object<vk::CommandBuffer>;
@@ -23,14 +27,25 @@ type Commands = Object<vk::CommandBuffer>;
 pub struct CommandBuffer {
     loader: LoaderWord,
     raw: raw::CommandBuffer,
+    /// What device addresses are resolved in.
+    directory: Arc<raw::Directory>,
+    /// The device addresses of the bound descriptor buffers.
+    descriptor_buffers: [u64; MAX_DESCRIPTOR_SETS],
     is_secondary: bool,
     failure: Option<vk::Result>,
 }
 
 impl CommandBuffer {
-    fn new(level: vk::CommandBufferLevel) -> Self {
+    fn new(directory: Arc<raw::Directory>, level: vk::CommandBufferLevel) -> Self {
         let is_secondary = level == vk::CommandBufferLevel::SECONDARY;
-        Self { loader: Default::default(), raw: Default::default(), is_secondary, failure: None }
+        Self {
+            loader: Default::default(),
+            raw: Default::default(),
+            directory,
+            descriptor_buffers: [0; _],
+            is_secondary,
+            failure: None,
+        }
     }
 
     pub fn raw(&self) -> &raw::CommandBuffer {

@@ -2,6 +2,7 @@
 
 use super::{Commands, clear_words};
 use crate::abi::{Handle, array, extension};
+use crate::pipeline::values::color_locations;
 use ash::vk;
 use gpu_core::Error;
 use gpu_runtime::{Framebuffer, Rendering, RenderingAttachment};
@@ -85,3 +86,11 @@ pub unsafe fn begin_rendering(mut commands: Commands, info: &vk::RenderingInfo) 
         commands.record(|raw| raw.begin_rendering(&rendering));
     }
 }
+
+pub unsafe fn set_locations(mut commands: Commands, info: &vk::RenderingAttachmentLocationInfoKHR) {
+    // SAFETY: `info` has no array, or its count of locations.
+    commands.record(|raw| raw.set(unsafe { color_locations(info) }));
+}
+
+/// Shaders read input attachments through their descriptors, so the indices have no use.
+pub fn set_input_indices(_: Commands, _: *const vk::RenderingInputAttachmentIndexInfoKHR) {}

@@ -39,12 +39,16 @@ pub fn trim(_: vk::Device, mut pool: Object<vk::CommandPool>, _: vk::CommandPool
     pool.0.shrink_to_fit();
 }
 
-pub unsafe fn allocate(_: vk::Device, info: &vk::CommandBufferAllocateInfo, out: *mut vk::CommandBuffer) -> Result {
+pub unsafe fn allocate(
+    device: Object<vk::Device>,
+    info: &vk::CommandBufferAllocateInfo,
+    out: *mut vk::CommandBuffer,
+) -> Result {
     // SAFETY: the application keeps other threads off the pool, and `out` has room for all the buffers.
     let (pool, out) = unsafe { (info.command_pool.get_mut(), out_array(out, info.command_buffer_count)) };
     pool.0.try_reserve(out.len()).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
     let result = out.iter_mut().try_for_each(|buffer| {
-        *buffer = Handle::create(CommandBuffer::new(info.level))?;
+        *buffer = Handle::create(CommandBuffer::new(device.raw().directory().clone(), info.level))?;
         pool.0.insert(*buffer);
         Ok(())
     });

@@ -2,7 +2,7 @@
 
 use super::Commands;
 use crate::abi::array;
-use crate::pipeline::values::{byte, color_write_enables, numbered};
+use crate::pipeline::values::{bias_unit, byte, color_write_enables, numbered};
 use crate::pipeline::vertex_input;
 use ash::vk::{self, ProvokingVertexModeEXT as Provoking, TessellationDomainOrigin as Origin};
 use gpu_core::state::{self, BlendEquation, StencilFace};
@@ -21,7 +21,8 @@ macro_rules! setters {
 setters! {
     line_width(width: f32) => LineWidth(width);
     line_stipple(factor: u32, pattern: u16) => LineStipple([factor, pattern.into()]);
-    depth_bias(constant: f32, clamp: f32, slope: f32) => DepthBias(state::DepthBias { constant, clamp, slope });
+    depth_bias(constant: f32, clamp: f32, slope: f32)
+        => DepthBias(state::DepthBias { constant, clamp, slope }, state::BiasUnit::default());
     depth_bounds(min: f32, max: f32) => DepthBounds([min, max]);
     blend_constants(color: &[f32; 4]) => BlendConstants(*color);
     stencil_compare_mask(faces: vk::StencilFaceFlags, mask: u32) => StencilCompareMask(faces, mask);
@@ -114,9 +115,27 @@ pub unsafe fn equations(commands: Commands, first: u32, count: u32, all: *const 
     set_all(commands, numbered(first, unsafe { array(all, count) }, value));
 }
 
-/// The command must exist beside `VK_EXT_blend_operation_advanced`, although its feature is not offered.
-pub fn advanced_blends(mut commands: Commands, _first: u32, _count: u32, _: *const vk::ColorBlendAdvancedEXT) {
-    commands.record(|_| Err(gpu_core::Error::Unsupported("extendedDynamicState3ColorBlendAdvanced".into())));
+pub unsafe fn advanced_blends(commands: Commands, first: u32, count: u32, all: *const vk::ColorBlendAdvancedEXT) {
+    let value = |index, blend: vk::ColorBlendAdvancedEXT| {
+        let how = state::AdvancedBlend {
+            src_premultiplied: blend.src_premultiplied != vk::FALSE,
+            dst_premultiplied: blend.dst_premultiplied != vk::FALSE,
+            overlap: blend.blend_overlap,
+        };
+        ColorBlendAdvanced(index, blend.advanced_blend_op, how)
+    };
+    // SAFETY: `all` has `count` elements.
+    set_all(commands, numbered(first, unsafe { array(all, count) }, value));
+}
+
+pub unsafe fn depth_bias2(commands: Commands, info: &vk::DepthBiasInfoEXT) {
+    let bias = state::DepthBias {
+        constant: info.depth_bias_constant_factor,
+        clamp: info.depth_bias_clamp,
+        slope: info.depth_bias_slope_factor,
+    };
+    // SAFETY: `info.p_next` starts a valid chain.
+    set_all(commands, [DepthBias(bias, unsafe { bias_unit(info.p_next) })]);
 }
 
 pub unsafe fn write_masks(commands: Commands, first: u32, count: u32, masks: *const vk::ColorComponentFlags) {

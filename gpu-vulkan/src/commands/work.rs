@@ -6,7 +6,7 @@ use ash::vk;
 use gpu_runtime::{DrawArgs, DrawKind, MeshGroups};
 
 /// The kinds of indirect draw, for handlers to pick by a constant.
-const KINDS: [DrawKind; 4] = [DrawKind::Vertices, DrawKind::Indices, DrawKind::Groups, DrawKind::GroupRange];
+pub(super) const KINDS: [DrawKind; 4] = [DrawKind::Vertices, DrawKind::Indices, DrawKind::Groups, DrawKind::GroupRange];
 pub const VERTICES: usize = 0;
 pub const INDICES: usize = 1;
 pub const GROUPS: usize = 2;

@@ -28,6 +28,10 @@ pub unsafe fn set_name(device: crate::abi::Object<vk::Device>, info: &vk::DebugU
             Some(Pipeline::Library(library)) => library.label.rename(name),
             None => {}
         },
+        (ObjectType::SHADER_EXT, name) if handle != 0 => {
+            // SAFETY: the handle is that of a live object of its type.
+            unsafe { vk::ShaderEXT::from_raw(handle).get() }.raw.label().rename(name)
+        }
         (ObjectType::BUFFER, Some(name)) if is_needed => {
             // SAFETY: the object that is being named is live, and no other thread may use it.
             let memory = unsafe { vk::Buffer::from_raw(handle).get() }.memory();

@@ -1,5 +1,7 @@
 //! Descriptor set layouts, pools and sets. A pool only tracks its sets, and never runs out.
 
+pub mod buffers;
+pub mod heaps;
 pub mod update;
 
 use crate::abi::{Allocator, Exclusive, Handle, Object, Out, array, extension, fill_extension, out_array};

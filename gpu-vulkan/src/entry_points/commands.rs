@@ -1,7 +1,7 @@
 //! The entry points of objects, descriptors and commands.
 
 use crate::abi::destroy;
-use crate::commands::{self, bind, order, pass, pool, transfer};
+use crate::commands::{self, bind, order, pass, pool, sets, transfer};
 use crate::descriptor::{self, update};
 use crate::physical::{self, features, properties};
 use crate::{device, instance, pipeline, private_data, query, queue, render_pass, resource, sync};
@@ -27,17 +27,21 @@ super::row::entry_points! {
         PFN_vkGetPhysicalDeviceFeatures2: [unsafe 2] features::get2, Since(1, khr::get_physical_device_properties2);
         PFN_vkGetPhysicalDeviceProperties: properties::get;
         PFN_vkGetPhysicalDeviceProperties2: [unsafe 2] properties::get2, Since(1, khr::get_physical_device_properties2);
-        PFN_vkGetPhysicalDeviceMemoryProperties: physical::memory;
-        PFN_vkGetPhysicalDeviceMemoryProperties2: physical::memory2, Since(1, khr::get_physical_device_properties2);
+        PFN_vkGetPhysicalDeviceMemoryProperties: physical::memory::get;
+        PFN_vkGetPhysicalDeviceMemoryProperties2: [unsafe 2] physical::memory::get2, Since(1, khr::get_physical_device_properties2);
         PFN_vkGetPhysicalDeviceQueueFamilyProperties: [unsafe 3] physical::queue_families;
         PFN_vkGetPhysicalDeviceQueueFamilyProperties2:
             [unsafe 3] physical::queue_families2, Since(1, khr::get_physical_device_properties2);
         PFN_vkGetPhysicalDeviceExternalBufferProperties:
-            physical::external_buffer, Since(1, khr::external_memory_capabilities);
+            physical::external::buffer, Since(1, khr::external_memory_capabilities);
         PFN_vkGetPhysicalDeviceExternalFenceProperties:
-            physical::external_fence, Since(1, khr::external_fence_capabilities);
+            physical::external::fence, Since(1, khr::external_fence_capabilities);
         PFN_vkGetPhysicalDeviceExternalSemaphoreProperties:
-            physical::external_semaphore, Since(1, khr::external_semaphore_capabilities);
+            physical::external::semaphore, Since(1, khr::external_semaphore_capabilities);
+        PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR: [unsafe 3] query::time_domains, Only(khr::calibrated_timestamps);
+        PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR as vkGetPhysicalDeviceCalibrateableTimeDomainsEXT:
+            [unsafe 3] query::time_domains, Only(ext::calibrated_timestamps);
+        PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR: [unsafe 3] physical::matrices::list, Only(khr::cooperative_matrix);
         PFN_vkGetPhysicalDeviceToolProperties: physical::tools, Since(3, ext::tooling_info);
     }
     Device {
@@ -48,8 +52,8 @@ super::row::entry_points! {
         PFN_vkDeviceWaitIdle: device::wait_idle;
         PFN_vkQueueWaitIdle: queue::wait_idle;
         PFN_vkQueueSubmit: [unsafe 4] queue::submit;
-        PFN_vkQueueBindSparse: queue::bind_sparse;
-        PFN_vkAllocateMemory: resource::allocate_memory;
+        PFN_vkQueueBindSparse: [unsafe 4] queue::bind_sparse;
+        PFN_vkAllocateMemory: [unsafe 4] resource::allocate_memory;
         PFN_vkFreeMemory: destroy::<vk::Device, vk::DeviceMemory>;
         PFN_vkMapMemory: resource::map_memory;
         PFN_vkUnmapMemory: resource::unmap_memory;
@@ -62,7 +66,7 @@ super::row::entry_points! {
         PFN_vkGetBufferMemoryRequirements2: [unsafe 3] resource::buffer_requirements2, Since(1, khr::get_memory_requirements2);
         PFN_vkBindBufferMemory: resource::bind_buffer;
         PFN_vkBindBufferMemory2: resource::bind_buffers, Since(1, khr::bind_memory2);
-        PFN_vkCreateFence: sync::create_fence;
+        PFN_vkCreateFence: [unsafe 4] sync::create_fence;
         PFN_vkDestroyFence: destroy::<vk::Device, vk::Fence>;
         PFN_vkResetFences: [unsafe 3] sync::reset_fences;
         PFN_vkGetFenceStatus: sync::fence_status;
@@ -131,8 +135,8 @@ super::row::entry_points! {
         PFN_vkCmdCopyQueryPoolResults: order::copy_query_pool_results;
         PFN_vkCmdSetDeviceMask: order::set_device_mask, Since(1, khr::device_group);
         PFN_vkCmdBindPipeline: bind::pipeline;
-        PFN_vkCmdBindDescriptorSets: [unsafe 8] bind::descriptor_sets;
-        PFN_vkCmdPushConstants: [unsafe 6] bind::push_constants;
+        PFN_vkCmdBindDescriptorSets: [unsafe 8] sets::bind;
+        PFN_vkCmdPushConstants: [unsafe 6] sets::push_constants;
         PFN_vkCmdBindVertexBuffers: [unsafe 5] bind::vertex_buffers;
         PFN_vkCmdBindIndexBuffer: [unsafe 4] bind::index_buffer;
         PFN_vkCmdClearAttachments: [unsafe 5] transfer::clear_attachments;
@@ -163,9 +167,15 @@ super::row::entry_points! {
         PFN_vkCmdEndRendering: pass::end, Since(3, khr::dynamic_rendering);
         PFN_vkGetDeviceBufferMemoryRequirements: [unsafe 3] resource::device_buffer_requirements, Since(3, khr::maintenance4);
         PFN_vkCmdBindVertexBuffers2: [unsafe 7] bind::vertex_buffers2, Since(3, ext::extended_dynamic_state);
-        PFN_vkCmdPushDescriptorSetKHR: bind::push_descriptors, Only(khr::push_descriptor);
-        PFN_vkCmdPushDescriptorSetWithTemplateKHR: bind::push_with_template, Only(khr::push_descriptor);
-        PFN_vkCmdBindIndexBuffer2KHR: [unsafe 5] bind::index_buffer2, Only(khr::maintenance5);
-        PFN_vkGetRenderingAreaGranularityKHR: render_pass::rendering_granularity, Only(khr::maintenance5);
+        PFN_vkCmdBindIndexBuffer2KHR as vkCmdBindIndexBuffer2: [unsafe 5] bind::index_buffer2, Since(4, khr::maintenance5);
+        PFN_vkGetRenderingAreaGranularityKHR as vkGetRenderingAreaGranularity:
+            render_pass::rendering_granularity, Since(4, khr::maintenance5);
+        PFN_vkCmdSetRenderingAttachmentLocationsKHR as vkCmdSetRenderingAttachmentLocations:
+            [unsafe 2] pass::set_locations, Since(4, khr::dynamic_rendering_local_read);
+        PFN_vkCmdSetRenderingInputAttachmentIndicesKHR as vkCmdSetRenderingInputAttachmentIndices:
+            pass::set_input_indices, Since(4, khr::dynamic_rendering_local_read);
+        PFN_vkGetCalibratedTimestampsKHR: [unsafe 5] query::calibrated_timestamps, Only(khr::calibrated_timestamps);
+        PFN_vkGetCalibratedTimestampsKHR as vkGetCalibratedTimestampsEXT:
+            [unsafe 5] query::calibrated_timestamps, Only(ext::calibrated_timestamps);
     }
 }

@@ -41,7 +41,8 @@ super::row::entry_points! {
         PFN_vkCmdSetVertexInputEXT: [unsafe 5] state::vertex_input, Only(ext::vertex_input_dynamic_state);
         PFN_vkCmdSetColorWriteEnableEXT: [unsafe 3] state::color_writes, Only(ext::color_write_enable);
         PFN_vkCmdSetLineStippleKHR as vkCmdSetLineStippleEXT: state::line_stipple, Only(ext::line_rasterization);
-        PFN_vkCmdSetLineStippleKHR: state::line_stipple, Only(khr::line_rasterization);
+        PFN_vkCmdSetLineStippleKHR as vkCmdSetLineStipple: state::line_stipple, Since(4, khr::line_rasterization);
+        PFN_vkCmdSetDepthBias2EXT: [unsafe 2] state::depth_bias2, Only(ext::depth_bias_control);
         PFN_vkCmdSetTessellationDomainOriginEXT: state::tessellation_domain_origin, Only(ext::extended_dynamic_state3);
         PFN_vkCmdSetRasterizationStreamEXT: state::rasterization_stream, Only(ext::extended_dynamic_state3);
         PFN_vkCmdSetPolygonModeEXT: state::polygon_mode, Only(ext::extended_dynamic_state3);
@@ -58,7 +59,7 @@ super::row::entry_points! {
         PFN_vkCmdSetLogicOpEnableEXT: state::logic_op_enable, Only(ext::extended_dynamic_state3);
         PFN_vkCmdSetColorBlendEnableEXT: [unsafe 4] state::blends, Only(ext::extended_dynamic_state3);
         PFN_vkCmdSetColorBlendEquationEXT: [unsafe 4] state::equations, Only(ext::extended_dynamic_state3);
-        PFN_vkCmdSetColorBlendAdvancedEXT: state::advanced_blends, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetColorBlendAdvancedEXT: [unsafe 4] state::advanced_blends, Only(ext::extended_dynamic_state3);
         PFN_vkCmdSetColorWriteMaskEXT: [unsafe 4] state::write_masks, Only(ext::extended_dynamic_state3);
         PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT:
             state::feedback_loop, Only(ext::attachment_feedback_loop_dynamic_state);

@@ -30,8 +30,10 @@ super::row::entry_points! {
             resource::sparse_requirements2::<vk::ImageSparseMemoryRequirementsInfo2>,
             Since(1, khr::get_memory_requirements2);
         PFN_vkGetImageSubresourceLayout: resource::subresource_layout;
-        PFN_vkGetImageSubresourceLayout2KHR: [unsafe 4] resource::subresource_layout2, Only(khr::maintenance5);
-        PFN_vkGetDeviceImageSubresourceLayoutKHR: [unsafe 3] resource::device_subresource_layout, Only(khr::maintenance5);
+        PFN_vkGetImageSubresourceLayout2KHR as vkGetImageSubresourceLayout2:
+            [unsafe 4] resource::subresource_layout2, Since(4, khr::maintenance5);
+        PFN_vkGetDeviceImageSubresourceLayoutKHR as vkGetDeviceImageSubresourceLayout:
+            [unsafe 3] resource::device_subresource_layout, Since(4, khr::maintenance5);
         PFN_vkGetDeviceImageMemoryRequirements: [unsafe 3] resource::device_image_requirements, Since(3, khr::maintenance4);
         PFN_vkGetDeviceImageSparseMemoryRequirements:
             resource::sparse_requirements2::<vk::DeviceImageMemoryRequirements>, Since(3, khr::maintenance4);
@@ -39,10 +41,10 @@ super::row::entry_points! {
         PFN_vkBindImageMemory2: [unsafe 3] resource::bind_images, Since(1, khr::bind_memory2);
         PFN_vkGetImageSubresourceLayout2KHR as vkGetImageSubresourceLayout2EXT:
             [unsafe 4] resource::subresource_layout2, Only(ext::host_image_copy);
-        PFN_vkCopyMemoryToImageEXT: [unsafe 2] host_copy::memory_to_image, Only(ext::host_image_copy);
-        PFN_vkCopyImageToMemoryEXT: [unsafe 2] host_copy::image_to_memory, Only(ext::host_image_copy);
-        PFN_vkCopyImageToImageEXT: [unsafe 2] host_copy::image_to_image, Only(ext::host_image_copy);
-        PFN_vkTransitionImageLayoutEXT: host_copy::transition, Only(ext::host_image_copy);
+        PFN_vkCopyMemoryToImageEXT as vkCopyMemoryToImage: [unsafe 2] host_copy::memory_to_image, Since(4, ext::host_image_copy);
+        PFN_vkCopyImageToMemoryEXT as vkCopyImageToMemory: [unsafe 2] host_copy::image_to_memory, Since(4, ext::host_image_copy);
+        PFN_vkCopyImageToImageEXT as vkCopyImageToImage: [unsafe 2] host_copy::image_to_image, Since(4, ext::host_image_copy);
+        PFN_vkTransitionImageLayoutEXT as vkTransitionImageLayout: host_copy::transition, Since(4, ext::host_image_copy);
         PFN_vkCreateSampler: [unsafe 4] resource::create_sampler;
         PFN_vkDestroySampler: destroy::<vk::Device, vk::Sampler>;
         PFN_vkCreateSamplerYcbcrConversion: resource::create_ycbcr_conversion, Since(1, khr::sampler_ycbcr_conversion);

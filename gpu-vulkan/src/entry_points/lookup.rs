@@ -1,7 +1,7 @@
 //! Finds an entry point by its name.
 
 use super::row::{Row, Scope, erase};
-use super::{commands, debug, draws, images, launches, structures, windows};
+use super::{addresses, binding, commands, debug, draws, images, launches, memory, structures, windows};
 use crate::abi::{EntryPoint, Object};
 use ash::vk;
 use ash::vk::Handle;
@@ -34,8 +34,11 @@ pub unsafe extern "system" fn negotiate(version: *mut u32) -> vk::Result {
     vk::Result::SUCCESS
 }
 
-const TABLES: [&[Row]; 8] = [
+const TABLES: [&[Row]; 11] = [
     TABLE,
+    addresses::TABLE,
+    binding::TABLE,
+    memory::TABLE,
     commands::TABLE,
     debug::TABLE,
     draws::TABLE,
@@ -115,7 +118,7 @@ mod tests {
     #[test]
     fn every_core_command_is_there() {
         let count = |minor| ROWS.iter().filter(|row| row.origin.core == Some(minor)).count();
-        assert_eq!([0, 1, 2, 3].map(count), [137, 28, 13, 37]);
+        assert_eq!([0, 1, 2, 3, 4].map(count), [137, 28, 13, 37, 19]);
     }
 
     #[test]

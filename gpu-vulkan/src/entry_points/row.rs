@@ -52,10 +52,12 @@ macro_rules! entry_points {
         // SAFETY: only a shim calls this, with the arguments of an application that follows valid usage.
         |$($arg),+| unsafe { $handler($($arg),+) }
     };
+    (@declared Newer) => { None };
+    (@declared $declared:ident) => { None::<ash::vk::$declared> };
     (@origin) => { (Some(0), None) };
     (@origin Since($minor:literal)) => { (Some($minor), None) };
-    (@origin Since($minor:literal, $vendor:ident::$name:ident)) => { (Some($minor), Some(ash::$vendor::$name::NAME)) };
-    (@origin Only($vendor:ident::$name:ident)) => { (None, Some(ash::$vendor::$name::NAME)) };
+    (@origin Since($minor:literal, $vendor:ident::$name:ident)) => { (Some($minor), Some(crate::registry::$vendor::$name::NAME)) };
+    (@origin Only($vendor:ident::$name:ident)) => { (None, Some(crate::registry::$vendor::$name::NAME)) };
     ($($scope:ident { $($declared:ident $(as $alias:ident)?: $([unsafe $count:tt])? $handler:path $(, $origin:ident $details:tt)?;)* })*) => {
         pub static TABLE: &[super::row::Row] = &[$($(super::row::Row {
             name: super::row::entry_points!(@name $declared $($alias)?),
@@ -64,7 +66,7 @@ macro_rules! entry_points {
                 let (core, extension) = super::row::entry_points!(@origin $($origin $details)?);
                 super::row::Origin { core, extension }
             },
-            address: || super::row::erase(crate::abi::EntryPoint::shim(super::row::entry_points!(@handler $handler $(, $count)?)), None::<ash::vk::$declared>),
+            address: || super::row::erase(crate::abi::EntryPoint::shim(super::row::entry_points!(@handler $handler $(, $count)?)), super::row::entry_points!(@declared $declared)),
         },)*)*];
     };
 }

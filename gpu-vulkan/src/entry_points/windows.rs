@@ -33,6 +33,8 @@ super::row::entry_points! {
         PFN_vkQueuePresentKHR: [unsafe 2] present::present, Only(khr::swapchain);
         PFN_vkWaitForPresentKHR: swapchain::wait_for_present, Only(khr::present_wait);
         PFN_vkReleaseSwapchainImagesEXT: [unsafe 2] swapchain::release_images, Only(ext::swapchain_maintenance1);
+        PFN_vkReleaseSwapchainImagesEXT as vkReleaseSwapchainImagesKHR:
+            [unsafe 2] swapchain::release_images, Only(khr::swapchain_maintenance1);
         PFN_vkGetDeviceGroupPresentCapabilitiesKHR: surface::group_capabilities, Only(khr::swapchain);
         PFN_vkGetDeviceGroupSurfacePresentModesKHR: surface::group_present_modes, Only(khr::swapchain);
     }

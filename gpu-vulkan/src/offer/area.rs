@@ -7,8 +7,8 @@ use std::ffi::{CStr, c_void};
 pub type Extension = (&'static CStr, u32);
 
 macro_rules! extensions {
-    ($($vendor:ident::$name:ident),* $(,)? $(; $($other:expr),*)?) => {
-        &[$((ash::$vendor::$name::NAME, ash::$vendor::$name::SPEC_VERSION),)* $($($other),*)?]
+    ($($vendor:ident::$name:ident),* $(,)?) => {
+        &[$((crate::registry::$vendor::$name::NAME, crate::registry::$vendor::$name::SPEC_VERSION)),*]
     };
 }
 

@@ -1,17 +1,15 @@
 //! Objects, descriptors, commands and their order.
 
-use super::area::{Extension, Offer};
+use super::area::Offer;
 use super::extensions;
-use crate::abi::fill_extension;
+use crate::abi::{extension, fill_extension};
 use crate::physical::limits::{Properties, heap_bytes};
+use crate::registry::properties::{LayeredApiPropertiesList, Maintenance7Properties, Maintenance9Properties};
 use ash::vk;
 use gpu_core::limits::*;
 use gpu_core::memory::ALIGNMENT;
-use gpu_runtime::SetLayout;
+use gpu_runtime::{MAX_NESTING, SetLayout};
 use std::ffi::c_void;
-
-/// The same structures as `VK_EXT_robustness2`, under a name that is newer than ash's headers.
-const ROBUSTNESS2: Extension = (c"VK_KHR_robustness2", 1);
 
 pub const OFFER: Offer = Offer {
     instance_extensions: extensions![
@@ -24,47 +22,61 @@ pub const OFFER: Offer = Offer {
     ],
     device_extensions: extensions![
         khr::bind_memory2,
+        khr::calibrated_timestamps,
+        khr::create_renderpass2,
         khr::dedicated_allocation,
         khr::descriptor_update_template,
         khr::device_group,
+        khr::draw_indirect_count,
+        khr::driver_properties,
+        khr::dynamic_rendering,
+        khr::dynamic_rendering_local_read,
         khr::external_fence,
         khr::external_memory,
         khr::external_semaphore,
         khr::get_memory_requirements2,
+        khr::global_priority,
+        khr::imageless_framebuffer,
         khr::maintenance1,
         khr::maintenance2,
         khr::maintenance3,
         khr::maintenance4,
         khr::maintenance5,
-        khr::create_renderpass2,
-        khr::draw_indirect_count,
-        khr::driver_properties,
-        khr::dynamic_rendering,
-        khr::imageless_framebuffer,
+        khr::maintenance6,
+        khr::maintenance7,
+        khr::maintenance8,
+        khr::maintenance9,
         khr::pipeline_library,
         khr::push_descriptor,
+        khr::robustness2,
         khr::separate_depth_stencil_layouts,
         khr::synchronization2,
         khr::timeline_semaphore,
         ext::attachment_feedback_loop_dynamic_state,
         ext::attachment_feedback_loop_layout,
+        ext::calibrated_timestamps,
         ext::color_write_enable,
         ext::conditional_rendering,
         ext::descriptor_indexing,
+        ext::dynamic_rendering_unused_attachments,
         ext::extended_dynamic_state,
         ext::extended_dynamic_state2,
         ext::extended_dynamic_state3,
+        ext::global_priority,
+        ext::global_priority_query,
         ext::graphics_pipeline_library,
         ext::host_query_reset,
         ext::inline_uniform_block,
         ext::multi_draw,
+        ext::nested_command_buffer,
         ext::pipeline_creation_cache_control,
         ext::pipeline_creation_feedback,
+        ext::pipeline_protected_access,
+        ext::pipeline_robustness,
         ext::private_data,
         ext::robustness2,
         ext::tooling_info,
-        ext::vertex_input_dynamic_state;
-        ROBUSTNESS2
+        ext::vertex_input_dynamic_state,
     ],
     features: "multi_draw_indirect draw_indirect_first_instance draw_indirect_count inherited_queries host_query_reset
         timeline_semaphore synchronization2 imageless_framebuffer separate_depth_stencil_layouts
@@ -90,7 +102,11 @@ pub const OFFER: Offer = Offer {
         extended_dynamic_state3_color_blend_equation extended_dynamic_state3_color_write_mask
         extended_dynamic_state3_rasterization_stream extended_dynamic_state3_depth_clip_enable
         extended_dynamic_state3_provoking_vertex_mode extended_dynamic_state3_line_rasterization_mode
-        extended_dynamic_state3_line_stipple_enable extended_dynamic_state3_depth_clip_negative_one_to_one",
+        extended_dynamic_state3_line_stipple_enable extended_dynamic_state3_depth_clip_negative_one_to_one
+        extended_dynamic_state3_color_blend_advanced maintenance6 maintenance7 maintenance8 maintenance9
+        push_descriptor dynamic_rendering_local_read dynamic_rendering_unused_attachments global_priority_query
+        pipeline_protected_access pipeline_robustness nested_command_buffer nested_command_buffer_rendering
+        nested_command_buffer_simultaneous_use",
     properties,
     extension_properties,
 };
@@ -136,7 +152,7 @@ fn properties(all: &mut Properties) {
     limits.non_coherent_atom_size = ALIGNMENT as u64;
     all.v11.max_per_set_descriptors = SetLayout::MAX_DESCRIPTORS;
     all.v11.max_memory_allocation_size = heap_bytes();
-    let Properties { v12, v13, .. } = all;
+    let Properties { v12, v13, v14, .. } = all;
     v12.max_update_after_bind_descriptors_in_all_pools = u32::MAX;
     v12.robust_buffer_access_update_after_bind = vk::TRUE;
     v12.max_per_stage_update_after_bind_resources = DESCRIPTORS;
@@ -162,6 +178,14 @@ fn properties(all: &mut Properties) {
     v13.max_descriptor_set_inline_uniform_blocks = INLINE_BLOCKS;
     v13.max_descriptor_set_update_after_bind_inline_uniform_blocks = INLINE_BLOCKS;
     v13.max_buffer_size = MAX_BUFFER_BYTES;
+    v14.max_push_descriptors = 32;
+    v14.max_combined_image_sampler_descriptor_count = 1;
+    v14.dynamic_rendering_local_read_depth_stencil_attachments = vk::TRUE;
+    v14.dynamic_rendering_local_read_multisampled_attachments = vk::TRUE;
+    v14.default_robustness_storage_buffers = vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS;
+    v14.default_robustness_uniform_buffers = vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS;
+    v14.default_robustness_vertex_inputs = vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2;
+    v14.default_robustness_images = vk::PipelineRobustnessImageBehaviorEXT::ROBUST_IMAGE_ACCESS_2;
 }
 
 unsafe fn extension_properties(next: *mut c_void) {
@@ -173,12 +197,26 @@ unsafe fn extension_properties(next: *mut c_void) {
         .graphics_pipeline_library_independent_interpolation_decoration(true);
     let dynamic =
         vk::PhysicalDeviceExtendedDynamicState3PropertiesEXT::default().dynamic_primitive_topology_unrestricted(true);
+    let nesting =
+        vk::PhysicalDeviceNestedCommandBufferPropertiesEXT::default().max_command_buffer_nesting_level(MAX_NESTING);
+    let dynamic_buffers = [1, 1, 2].map(|kinds| kinds * SetLayout::MAX_DYNAMIC_BUFFERS);
+    let seventh = Maintenance7Properties {
+        separate_depth_stencil_attachment_access: vk::TRUE,
+        max_dynamic_buffers: dynamic_buffers,
+        max_update_after_bind_dynamic_buffers: dynamic_buffers,
+        ..Default::default()
+    };
     // SAFETY: the caller gives a valid, writable chain.
     unsafe {
         fill_extension(next, libraries);
         fill_extension(next, dynamic);
         fill_extension(next, vk::PhysicalDeviceMultiDrawPropertiesEXT::default().max_multi_draw_count(u32::MAX));
-        fill_extension(next, vk::PhysicalDevicePushDescriptorPropertiesKHR::default().max_push_descriptors(32));
+        fill_extension(next, nesting);
+        fill_extension(next, seventh);
+        fill_extension(next, Maintenance9Properties::default());
+        if let Some(&asked) = extension::<LayeredApiPropertiesList>(next) {
+            fill_extension(next, LayeredApiPropertiesList { layered_api_count: 0, ..asked });
+        }
         fill_extension(next, robustness);
     }
 }

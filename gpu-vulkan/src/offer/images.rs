@@ -12,6 +12,12 @@ use std::ffi::c_void;
 
 pub const OFFER: Offer = Offer {
     device_extensions: extensions![
+        khr::copy_commands2,
+        khr::format_feature_flags2,
+        khr::image_format_list,
+        khr::sampler_mirror_clamp_to_edge,
+        khr::sampler_ycbcr_conversion,
+        khr::unified_image_layouts,
         ext::_4444_formats,
         ext::border_color_swizzle,
         ext::custom_border_color,
@@ -26,11 +32,6 @@ pub const OFFER: Offer = Offer {
         ext::texel_buffer_alignment,
         ext::ycbcr_2plane_444_formats,
         ext::ycbcr_image_arrays,
-        khr::copy_commands2,
-        khr::format_feature_flags2,
-        khr::image_format_list,
-        khr::sampler_mirror_clamp_to_edge,
-        khr::sampler_ycbcr_conversion,
     ],
     features: "image_cube_array shader_image_gather_extended shader_storage_image_extended_formats
         shader_storage_image_read_without_format shader_storage_image_write_without_format
@@ -39,7 +40,8 @@ pub const OFFER: Offer = Offer {
         sampler_anisotropy sampler_mirror_clamp_to_edge sampler_filter_minmax non_seamless_cube_map min_lod
         custom_border_colors custom_border_color_without_format border_color_swizzle border_color_swizzle_from_image
         sampler_ycbcr_conversion ycbcr2plane444_formats ycbcr_image_arrays
-        image2_d_view_of3_d sampler2_d_view_of3_d texel_buffer_alignment shader_image_int64_atomics host_image_copy",
+        image2_d_view_of3_d sampler2_d_view_of3_d texel_buffer_alignment shader_image_int64_atomics host_image_copy
+        unified_image_layouts",
     properties,
     extension_properties,
     ..Offer::NOTHING
@@ -72,6 +74,7 @@ fn properties(all: &mut Properties) {
     limits.optimal_buffer_copy_row_pitch_alignment = 1;
     all.v12.filter_minmax_single_component_formats = vk::TRUE;
     all.v12.filter_minmax_image_component_mapping = vk::TRUE;
+    all.v14.block_texel_view_compatible_multiple_layers = vk::TRUE;
     all.v13.storage_texel_buffer_offset_alignment_bytes = 16;
     all.v13.storage_texel_buffer_offset_single_texel_alignment = vk::TRUE;
     all.v13.uniform_texel_buffer_offset_alignment_bytes = 16;
@@ -83,8 +86,5 @@ unsafe fn extension_properties(chain: *mut c_void) {
     let borders =
         vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default().max_custom_border_color_samplers(u32::MAX);
     // SAFETY: `chain` is valid and writable.
-    unsafe {
-        fill_extension(chain, borders);
-        crate::resource::host_copy::fill_properties(chain);
-    }
+    unsafe { fill_extension(chain, borders) }
 }

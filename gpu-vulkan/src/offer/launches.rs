@@ -9,11 +9,17 @@ use gpu_runtime::rays::{HANDLE_BYTES, MAX_ATTRIBUTE_BYTES, MAX_INVOCATIONS, MAX_
 use std::ffi::c_void;
 
 pub const OFFER: Offer = Offer {
-    device_extensions: extensions![khr::ray_query, khr::ray_tracing_maintenance1, khr::ray_tracing_pipeline],
+    device_extensions: extensions![
+        khr::ray_query,
+        khr::ray_tracing_maintenance1,
+        khr::ray_tracing_pipeline,
+        khr::ray_tracing_position_fetch,
+    ],
     features: "ray_query ray_tracing_pipeline ray_traversal_primitive_culling ray_tracing_maintenance1
         ray_tracing_pipeline_trace_rays_indirect ray_tracing_pipeline_trace_rays_indirect2
         ray_tracing_pipeline_shader_group_handle_capture_replay
-        ray_tracing_pipeline_shader_group_handle_capture_replay_mixed",
+        ray_tracing_pipeline_shader_group_handle_capture_replay_mixed
+        ray_tracing_position_fetch",
     properties,
     extension_properties,
     ..Offer::NOTHING

@@ -1,11 +1,13 @@
 //! The tables of what the driver advertises, one for each area.
 
 pub(crate) mod area;
+mod binding;
 mod commands;
 mod images;
 mod launches;
 #[cfg(test)]
 mod manual;
+mod memory;
 mod raster;
 mod shaders;
 mod stages;
@@ -14,7 +16,9 @@ mod windows;
 
 use area::{Extension, Offer, extensions};
 
-pub const ALL: [&Offer; 8] = [
+pub const ALL: [&Offer; 10] = [
+    &binding::OFFER,
+    &memory::OFFER,
     &commands::OFFER,
     &shaders::OFFER,
     &images::OFFER,

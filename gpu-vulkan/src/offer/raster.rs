@@ -4,6 +4,7 @@ use super::area::Offer;
 use super::extensions;
 use crate::abi::fill_extension;
 use crate::physical::limits::{Properties, sample_counts};
+use crate::registry::properties::LegacyVertexAttributesProperties;
 use ash::vk;
 use gpu_core::limits::*;
 use std::ffi::c_void;
@@ -17,9 +18,11 @@ pub const OFFER: Offer = Offer {
         khr::multiview,
         khr::shader_draw_parameters,
         khr::vertex_attribute_divisor,
+        ext::depth_bias_control,
         ext::depth_clip_control,
         ext::depth_clip_enable,
         ext::index_type_uint8,
+        ext::legacy_vertex_attributes,
         ext::line_rasterization,
         ext::load_store_op_none,
         ext::post_depth_coverage,
@@ -27,7 +30,7 @@ pub const OFFER: Offer = Offer {
         ext::provoking_vertex,
         ext::shader_stencil_export,
         ext::shader_viewport_index_layer,
-        ext::vertex_attribute_divisor
+        ext::vertex_attribute_divisor,
     ],
     features: "full_draw_index_uint32 index_type_uint8 primitive_topology_list_restart provoking_vertex_last
         vertex_attribute_instance_rate_divisor vertex_attribute_instance_rate_zero_divisor shader_draw_parameters
@@ -36,7 +39,9 @@ pub const OFFER: Offer = Offer {
         fill_mode_non_solid large_points wide_lines rectangular_lines bresenham_lines smooth_lines
         stippled_rectangular_lines stippled_bresenham_lines stippled_smooth_lines
         sample_rate_shading variable_multisample_rate alpha_to_one depth_bias_clamp depth_bounds
-        occlusion_query_precise independent_blend dual_src_blend logic_op",
+        occlusion_query_precise independent_blend dual_src_blend logic_op
+        legacy_vertex_attributes depth_bias_control least_representable_value_force_unorm_representation
+        float_representation depth_bias_exact",
     properties,
     extension_properties,
     ..Offer::NOTHING
@@ -90,31 +95,24 @@ fn properties(all: &mut Properties) {
     all.v12.independent_resolve_none = vk::TRUE;
     all.v12.independent_resolve = vk::TRUE;
     all.v12.framebuffer_integer_color_sample_counts = samples;
+    all.v14.max_vertex_attrib_divisor = u32::MAX;
+    all.v14.supports_non_zero_first_instance = vk::TRUE;
+    all.v14.line_sub_pixel_precision_bits = SUBPIXEL_BITS;
+    all.v14.early_fragment_multisample_coverage_after_sample_counting = vk::TRUE;
+    all.v14.early_fragment_sample_mask_test_before_sample_counting = vk::TRUE;
+    all.v14.polygon_mode_point_size = vk::TRUE;
+    all.v14.non_strict_single_pixel_wide_lines_use_parallelogram = vk::TRUE;
+    all.v14.non_strict_wide_lines_use_parallelogram = vk::TRUE;
 }
 
 unsafe fn extension_properties(next: *mut c_void) {
-    let divisors = vk::PhysicalDeviceVertexAttributeDivisorPropertiesKHR::default()
-        .max_vertex_attrib_divisor(u32::MAX)
-        .supports_non_zero_first_instance(true);
-    let older_divisors =
-        vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default().max_vertex_attrib_divisor(u32::MAX);
-    let lines =
-        vk::PhysicalDeviceLineRasterizationPropertiesKHR::default().line_sub_pixel_precision_bits(SUBPIXEL_BITS);
     let provoking = vk::PhysicalDeviceProvokingVertexPropertiesEXT::default()
         .provoking_vertex_mode_per_pipeline(true)
         .transform_feedback_preserves_triangle_fan_provoking_vertex(true);
-    let details = vk::PhysicalDeviceMaintenance5PropertiesKHR::default()
-        .early_fragment_multisample_coverage_after_sample_counting(true)
-        .early_fragment_sample_mask_test_before_sample_counting(true)
-        .polygon_mode_point_size(true)
-        .non_strict_single_pixel_wide_lines_use_parallelogram(true)
-        .non_strict_wide_lines_use_parallelogram(true);
+    let attributes = LegacyVertexAttributesProperties { native_unaligned_performance: vk::TRUE, ..Default::default() };
     // SAFETY: the caller gives a valid, writable chain.
     unsafe {
-        fill_extension(next, divisors);
-        fill_extension(next, older_divisors);
-        fill_extension(next, lines);
         fill_extension(next, provoking);
-        fill_extension(next, details);
+        fill_extension(next, attributes);
     }
 }

@@ -2,8 +2,9 @@
 
 use super::area::Offer;
 use super::extensions;
-use crate::abi::{chain, fill_extension};
+use crate::abi::fill_extension;
 use crate::physical::limits::Properties;
+use crate::registry::properties::DerivativeProperties;
 use ash::vk;
 use gpu_core::limits::*;
 use std::ffi::c_void;
@@ -13,17 +14,25 @@ pub const OFFER: Offer = Offer {
         khr::_16bit_storage,
         khr::_8bit_storage,
         khr::buffer_device_address,
+        khr::compute_shader_derivatives,
+        khr::cooperative_matrix,
         khr::relaxed_block_layout,
         khr::shader_atomic_int64,
         khr::shader_clock,
+        khr::shader_expect_assume,
         khr::shader_float16_int8,
         khr::shader_float_controls,
         khr::shader_float_controls2,
         khr::shader_integer_dot_product,
+        khr::shader_maximal_reconvergence,
         khr::shader_non_semantic_info,
+        khr::shader_quad_control,
+        khr::shader_relaxed_extended_instruction,
         khr::shader_subgroup_extended_types,
+        khr::shader_subgroup_rotate,
         khr::shader_subgroup_uniform_control_flow,
         khr::shader_terminate_invocation,
+        khr::shader_untyped_pointers,
         khr::spirv_1_4,
         khr::storage_buffer_storage_class,
         khr::uniform_buffer_standard_layout,
@@ -37,14 +46,14 @@ pub const OFFER: Offer = Offer {
         ext::shader_atomic_float,
         ext::shader_atomic_float2,
         ext::shader_demote_to_helper_invocation,
+        ext::shader_replicated_composites,
         ext::shader_subgroup_ballot,
         ext::shader_subgroup_vote,
         ext::subgroup_size_control,
         google::decorate_string,
         google::hlsl_functionality1,
         google::user_type,
-        nv::compute_shader_derivatives;
-        (c"VK_KHR_compute_shader_derivatives", 1)
+        nv::compute_shader_derivatives,
     ],
     features: "robust_buffer_access vertex_pipeline_stores_and_atomics fragment_stores_and_atomics
         shader_uniform_buffer_array_dynamic_indexing shader_sampled_image_array_dynamic_indexing
@@ -72,7 +81,10 @@ pub const OFFER: Offer = Offer {
         shader_shared_float64_atomics shader_shared_float64_atomic_add shader_shared_float64_atomic_min_max
         fragment_shader_pixel_interlock fragment_shader_sample_interlock fragment_shader_shading_rate_interlock
         compute_derivative_group_quads compute_derivative_group_linear shader_subgroup_clock shader_device_clock
-        shader_subgroup_uniform_control_flow shader_float_controls2 advanced_blend_coherent_operations",
+        shader_subgroup_uniform_control_flow shader_float_controls2 advanced_blend_coherent_operations
+        shader_expect_assume shader_subgroup_rotate shader_subgroup_rotate_clustered shader_maximal_reconvergence
+        shader_quad_control shader_relaxed_extended_instruction shader_untyped_pointers shader_replicated_composites
+        cooperative_matrix cooperative_matrix_robust_buffer_access",
     properties,
     extension_properties,
     ..Offer::NOTHING
@@ -85,7 +97,7 @@ fn properties(all: &mut Properties) {
     limits.max_compute_work_group_invocations = MAX_WORKGROUP_INVOCATIONS;
     limits.max_compute_work_group_size = [MAX_WORKGROUP_INVOCATIONS; 3];
     use vk::{ShaderStageFlags as Stage, SubgroupFeatureFlags as Op};
-    let moves = Op::SHUFFLE | Op::SHUFFLE_RELATIVE | Op::QUAD;
+    let moves = Op::SHUFFLE | Op::SHUFFLE_RELATIVE | Op::QUAD | Op::ROTATE_KHR | Op::ROTATE_CLUSTERED_KHR;
     all.v11.subgroup_size = SUBGROUP_SIZE as u32;
     all.v11.subgroup_supported_stages = Stage::VERTEX | Stage::FRAGMENT | Stage::COMPUTE;
     all.v11.subgroup_supported_operations = Op::BASIC | Op::VOTE | Op::ARITHMETIC | Op::BALLOT | Op::CLUSTERED | moves;
@@ -114,15 +126,6 @@ fn properties(all: &mut Properties) {
         .shader_rounding_mode_rte_float64(true);
 }
 
-/// `VkPhysicalDeviceComputeShaderDerivativesPropertiesKHR`, which is newer than ash. The features are those of NV.
-#[repr(C)]
-struct DerivativeProperties {
-    header: vk::BaseOutStructure<'static>,
-    mesh_and_task_shader_derivatives: vk::Bool32,
-}
-
-const DERIVATIVE_PROPERTIES: vk::StructureType = vk::StructureType::from_raw(1_000_511_000);
-
 unsafe fn extension_properties(next: *mut c_void) {
     // A destination that is not premultiplied works, but is not offered: the Khronos tests expect HARDMIX to see it
     // before it was rounded to eight bits.
@@ -132,11 +135,13 @@ unsafe fn extension_properties(next: *mut c_void) {
         .advanced_blend_non_premultiplied_src_color(true)
         .advanced_blend_correlated_overlap(true)
         .advanced_blend_all_operations(true);
-    // SAFETY: the chain is valid and writable, and the tag names the structure.
+    let derivatives = DerivativeProperties { mesh_and_task_shader_derivatives: vk::TRUE, ..Default::default() };
+    let matrices = vk::PhysicalDeviceCooperativeMatrixPropertiesKHR::default()
+        .cooperative_matrix_supported_stages(vk::ShaderStageFlags::COMPUTE);
+    // SAFETY: the chain is valid and writable.
     unsafe {
         fill_extension(next, blend);
-        for (_, start) in chain(next).filter(|&(kind, _)| kind == DERIVATIVE_PROPERTIES) {
-            (*start.cast_mut().cast::<DerivativeProperties>()).mesh_and_task_shader_derivatives = vk::FALSE;
-        }
+        fill_extension(next, derivatives);
+        fill_extension(next, matrices);
     }
 }

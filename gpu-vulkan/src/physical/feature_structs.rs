@@ -143,7 +143,6 @@ structs! {
         shader_shared_float16_atomics shader_shared_float16_atomic_add shader_shared_float16_atomic_min_max
         shader_shared_float32_atomic_min_max shader_shared_float64_atomic_min_max shader_image_float32_atomic_min_max
         sparse_image_float32_atomic_min_max }
-    PhysicalDeviceShaderClockFeaturesKHR { shader_subgroup_clock shader_device_clock }
     PhysicalDeviceShaderImageAtomicInt64FeaturesEXT { shader_image_int64_atomics sparse_image_int64_atomics }
     PhysicalDeviceSwapchainMaintenance1FeaturesEXT { swapchain_maintenance1 }
     PhysicalDeviceTexelBufferAlignmentFeaturesEXT { texel_buffer_alignment }
@@ -193,4 +192,51 @@ structs! {
     PhysicalDeviceRayTracingMaintenance1FeaturesKHR { ray_tracing_maintenance1
         ray_tracing_pipeline_trace_rays_indirect2 }
     PhysicalDeviceMeshShaderFeaturesNV { task_shader mesh_shader }
+    PhysicalDeviceMaintenance6FeaturesKHR { maintenance6 }
+    PhysicalDeviceDynamicRenderingLocalReadFeaturesKHR { dynamic_rendering_local_read }
+    PhysicalDeviceDynamicRenderingUnusedAttachmentsFeaturesEXT { dynamic_rendering_unused_attachments }
+    PhysicalDeviceGlobalPriorityQueryFeaturesKHR { global_priority_query }
+    PhysicalDevicePipelineProtectedAccessFeaturesEXT { pipeline_protected_access }
+    PhysicalDevicePipelineRobustnessFeaturesEXT { pipeline_robustness }
+    PhysicalDeviceShaderExpectAssumeFeaturesKHR { shader_expect_assume }
+    PhysicalDeviceShaderSubgroupRotateFeaturesKHR { shader_subgroup_rotate shader_subgroup_rotate_clustered }
+    PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR { shader_maximal_reconvergence }
+    PhysicalDeviceShaderQuadControlFeaturesKHR { shader_quad_control }
+    PhysicalDeviceCooperativeMatrixFeaturesKHR { cooperative_matrix cooperative_matrix_robust_buffer_access }
+    PhysicalDeviceRayTracingPositionFetchFeaturesKHR { ray_tracing_position_fetch }
+    PhysicalDeviceShaderObjectFeaturesEXT { shader_object }
+    PhysicalDeviceDescriptorBufferFeaturesEXT { descriptor_buffer descriptor_buffer_capture_replay
+        descriptor_buffer_image_layout_ignored descriptor_buffer_push_descriptors }
+    PhysicalDeviceMutableDescriptorTypeFeaturesEXT { mutable_descriptor_type }
+    PhysicalDeviceNestedCommandBufferFeaturesEXT { nested_command_buffer nested_command_buffer_rendering
+        nested_command_buffer_simultaneous_use }
+    PhysicalDeviceMemoryPriorityFeaturesEXT { memory_priority }
+    PhysicalDevicePageableDeviceLocalMemoryFeaturesEXT { pageable_device_local_memory }
+    PhysicalDeviceDepthBiasControlFeaturesEXT { depth_bias_control least_representable_value_force_unorm_representation
+        float_representation depth_bias_exact }
 }
+
+/// The structures that are newer than ash, by their type numbers, with the names of their features in order.
+pub const NEWER: &[(i32, &str)] = &[
+    (
+        55,
+        "global_priority_query shader_subgroup_rotate shader_subgroup_rotate_clustered shader_float_controls2
+        shader_expect_assume rectangular_lines bresenham_lines smooth_lines stippled_rectangular_lines
+        stippled_bresenham_lines stippled_smooth_lines vertex_attribute_instance_rate_divisor
+        vertex_attribute_instance_rate_zero_divisor index_type_uint8 dynamic_rendering_local_read maintenance5
+        maintenance6 pipeline_protected_access pipeline_robustness host_image_copy push_descriptor",
+    ),
+    (1_000_135_009, "descriptor_heap descriptor_heap_capture_replay"),
+    (1_000_318_006, "device_address_commands"),
+    (1_000_387_000, "shader_untyped_pointers"),
+    (1_000_495_000, "legacy_vertex_attributes"),
+    (1_000_527_000, "unified_image_layouts unified_image_layouts_video"),
+    (1_000_549_000, "indirect_memory_copy indirect_memory_to_image_copy"),
+    (1_000_558_000, "shader_relaxed_extended_instruction"),
+    (1_000_562_000, "maintenance7"),
+    (1_000_564_000, "shader_replicated_composites"),
+    (1_000_572_000, "device_generated_commands dynamic_generated_pipeline_layout"),
+    (1_000_574_000, "maintenance8"),
+    (1_000_584_000, "maintenance9"),
+    (1_000_620_000, "zero_initialize_device_memory"),
+];

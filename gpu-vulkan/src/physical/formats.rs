@@ -3,6 +3,7 @@
 use super::limits::sample_counts;
 use crate::abi::{Out, extension, fill_extension};
 use crate::error::Result;
+use crate::registry::addresses::COPY_IMAGE_INDIRECT_DST;
 use ash::vk::FormatFeatureFlags2 as Feature2;
 use ash::vk::{self, FormatFeatureFlags as Feature, ImageCreateFlags as Flags, ImageUsageFlags as Usage};
 use gpu_core::format::Format;
@@ -32,7 +33,10 @@ pub fn usages(features: Feature) -> Usage {
 pub fn unsupported_flags(flags: Flags) -> Flags {
     let formats = Flags::MUTABLE_FORMAT | Flags::BLOCK_TEXEL_VIEW_COMPATIBLE | Flags::EXTENDED_USAGE;
     let shapes = Flags::CUBE_COMPATIBLE | Flags::TYPE_2D_ARRAY_COMPATIBLE | Flags::TYPE_2D_VIEW_COMPATIBLE_EXT;
-    flags & !(formats | shapes | Flags::ALIAS | Flags::DISJOINT)
+    // The planes of a sparse image share its address space.
+    let sparse =
+        if flags.contains(Flags::DISJOINT) { Flags::empty() } else { Flags::SPARSE_BINDING | Flags::SPARSE_ALIASED };
+    flags & !(formats | shapes | sparse | Flags::ALIAS | Flags::DISJOINT)
 }
 
 /// The usages of an image. With extended usage, the formats of its views decide.
@@ -62,7 +66,7 @@ fn widened(features: Feature, format: Format) -> Feature2 {
             features.intersects(Feature::STORAGE_IMAGE | Feature::STORAGE_TEXEL_BUFFER),
             Feature2::STORAGE_READ_WITHOUT_FORMAT | Feature2::STORAGE_WRITE_WITHOUT_FORMAT,
         ),
-        (features.contains(Feature::TRANSFER_DST), Feature2::HOST_IMAGE_TRANSFER_EXT),
+        (features.contains(Feature::TRANSFER_DST), Feature2::HOST_IMAGE_TRANSFER_EXT | COPY_IMAGE_INDIRECT_DST),
         (has_depth && features.contains(Feature::SAMPLED_IMAGE), Feature2::SAMPLED_IMAGE_DEPTH_COMPARISON),
     ];
     implied.iter().filter(|row| row.0).fold(Feature2::from_raw(features.as_raw().into()), |all, row| all | row.1)
@@ -146,7 +150,6 @@ pub unsafe fn image2(
 ) -> Result {
     // SAFETY: `out.p_next` starts a valid, writable chain, and `info.p_next` starts a valid chain.
     let (external, stencil) = unsafe {
-        fill_extension(out.p_next, vk::ExternalImageFormatProperties::default());
         let host_copy = vk::HostImageCopyDevicePerformanceQueryEXT::default();
         fill_extension(out.p_next, host_copy.optimal_device_access(true).identical_memory_layout(true));
         let conversion = vk::SamplerYcbcrConversionImageFormatProperties::default();
@@ -157,7 +160,17 @@ pub unsafe fn image2(
         )
     };
     let usage = stencil.map_or(info.usage, |stencil| info.usage | stencil.stencil_usage);
-    let limits = image_limits(info, usage).filter(|_| external.is_none_or(|external| external.handle_type.is_empty()));
+    let kind = external.map(|external| external.handle_type).filter(|kind| !kind.is_empty());
+    let shared = kind.map(|kind| super::external::memory(kind, info.flags.contains(Flags::SPARSE_BINDING)));
+    // Others could write blocks at any time, and their decoded copy would not follow.
+    let is_compressed = Format::new(info.format).is_ok_and(|format| format.codec().is_some());
+    let can_share = shared.is_none_or(|shared| !shared.external_memory_features.is_empty() && !is_compressed);
+    let limits = image_limits(info, usage).filter(|_| can_share);
+    let shared = shared.filter(|_| limits.is_some()).unwrap_or_default();
+    // SAFETY: `out.p_next` starts a valid, writable chain.
+    unsafe {
+        fill_extension(out.p_next, vk::ExternalImageFormatProperties::default().external_memory_properties(shared))
+    };
     out.image_format_properties = limits.unwrap_or_default();
     limits.map(drop).ok_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED.into())
 }

@@ -1,5 +1,6 @@
 //! The properties of the device, as all areas of the offer fill them in.
 
+use crate::registry::properties::Vulkan14Properties;
 use ash::vk;
 use gpu_core::limits::SAMPLE_COUNTS;
 
@@ -20,4 +21,5 @@ pub struct Properties {
     pub v11: vk::PhysicalDeviceVulkan11Properties<'static>,
     pub v12: vk::PhysicalDeviceVulkan12Properties<'static>,
     pub v13: vk::PhysicalDeviceVulkan13Properties<'static>,
+    pub v14: Vulkan14Properties,
 }

@@ -1,21 +1,28 @@
-//! What the physical device says of itself: two queues, one kind of memory, and no external handles.
+//! What the physical device says of itself.
 
+pub mod external;
 mod feature_structs;
 pub mod features;
 pub mod formats;
 pub(crate) mod limits;
+pub mod matrices;
+pub mod memory;
 mod promoted;
 pub mod properties;
 mod version;
 
 pub use version::{API_VERSION, Version};
 
-use crate::abi::{LoaderWord, Object, Out, enumerate, enumerate_with};
+use crate::abi::{LoaderWord, Object, Out, enumerate, enumerate_with, fill_extension};
 use crate::error::Result;
+use crate::registry::properties::OwnershipTransferProperties;
 use crate::{extensions, offer};
 use ash::vk;
 use gpu_runtime::QueueFamily;
 use std::ffi::c_char;
+
+/// The one global priority of the queues.
+pub const PRIORITY: vk::QueueGlobalPriorityKHR = vk::QueueGlobalPriorityKHR::MEDIUM;
 
 #[repr(C)]
 pub struct PhysicalDevice {
@@ -28,7 +35,7 @@ pub struct PhysicalDevice {
 fn describe(family: QueueFamily) -> vk::QueueFamilyProperties {
     let graphics = if family == QueueFamily::Graphics { vk::QueueFlags::GRAPHICS } else { vk::QueueFlags::empty() };
     vk::QueueFamilyProperties {
-        queue_flags: graphics | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER,
+        queue_flags: graphics | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER | vk::QueueFlags::SPARSE_BINDING,
         queue_count: 1,
         timestamp_valid_bits: 64,
         min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
@@ -62,47 +69,17 @@ pub unsafe fn queue_families(_: vk::PhysicalDevice, count: &mut u32, out: *mut v
 }
 
 pub unsafe fn queue_families2(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::QueueFamilyProperties2) {
-    // SAFETY: `out` is null or has room for `count` elements.
+    let priorities = vk::QueueFamilyGlobalPriorityPropertiesKHR::default().priorities(&[PRIORITY]);
+    // An image has one layout, whichever queue uses it.
+    let all_families = (1 << QueueFamily::ALL.len()) - 1;
+    let transfers =
+        OwnershipTransferProperties { optimal_image_transfer_to_queue_families: all_families, ..Default::default() };
+    // SAFETY: `out` is null or has room for `count` elements, each with a valid, writable chain.
     let _ = unsafe {
-        enumerate_with(&QueueFamily::ALL.map(describe), count, out, |out, family| out.queue_family_properties = family)
+        enumerate_with(&QueueFamily::ALL.map(describe), count, out, |out, family| {
+            out.queue_family_properties = family;
+            fill_extension(out.p_next, priorities);
+            fill_extension(out.p_next, transfers);
+        })
     };
-}
-
-pub fn memory(physical: vk::PhysicalDevice, out: Out<vk::PhysicalDeviceMemoryProperties>) {
-    let mut properties = Default::default();
-    memory2(physical, &mut properties);
-    out.set(properties.memory_properties);
-}
-
-pub fn memory2(_: vk::PhysicalDevice, out: &mut vk::PhysicalDeviceMemoryProperties2) {
-    use vk::MemoryPropertyFlags as Flags;
-    let property_flags = Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
-    let size = crate::physical::limits::heap_bytes();
-    out.memory_properties = vk::PhysicalDeviceMemoryProperties::default()
-        .memory_types(&[vk::MemoryType { property_flags, heap_index: 0 }])
-        .memory_heaps(&[vk::MemoryHeap { size, flags: vk::MemoryHeapFlags::DEVICE_LOCAL }]);
-}
-
-pub fn external_buffer(
-    _: vk::PhysicalDevice,
-    info: &vk::PhysicalDeviceExternalBufferInfo,
-    out: &mut vk::ExternalBufferProperties,
-) {
-    out.external_memory_properties = vk::ExternalMemoryProperties::default().compatible_handle_types(info.handle_type);
-}
-
-pub fn external_fence(
-    _: vk::PhysicalDevice,
-    _: &vk::PhysicalDeviceExternalFenceInfo,
-    out: &mut vk::ExternalFenceProperties,
-) {
-    *out = vk::ExternalFenceProperties { p_next: out.p_next, ..Default::default() };
-}
-
-pub fn external_semaphore(
-    _: vk::PhysicalDevice,
-    _: &vk::PhysicalDeviceExternalSemaphoreInfo,
-    out: &mut vk::ExternalSemaphoreProperties,
-) {
-    *out = vk::ExternalSemaphoreProperties { p_next: out.p_next, ..Default::default() };
 }

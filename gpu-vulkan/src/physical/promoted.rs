@@ -82,4 +82,15 @@ copies! {
         storage_texel_buffer_offset_single_texel_alignment uniform_texel_buffer_offset_alignment_bytes
         uniform_texel_buffer_offset_single_texel_alignment }
     PhysicalDeviceMaintenance4Properties from v13 { max_buffer_size }
+    PhysicalDeviceLineRasterizationPropertiesKHR from v14 { line_sub_pixel_precision_bits }
+    PhysicalDeviceVertexAttributeDivisorPropertiesKHR from v14 { max_vertex_attrib_divisor supports_non_zero_first_instance }
+    PhysicalDeviceVertexAttributeDivisorPropertiesEXT from v14 { max_vertex_attrib_divisor }
+    PhysicalDevicePushDescriptorPropertiesKHR from v14 { max_push_descriptors }
+    PhysicalDeviceMaintenance5PropertiesKHR from v14 { early_fragment_multisample_coverage_after_sample_counting
+        early_fragment_sample_mask_test_before_sample_counting depth_stencil_swizzle_one_support polygon_mode_point_size
+        non_strict_single_pixel_wide_lines_use_parallelogram non_strict_wide_lines_use_parallelogram }
+    PhysicalDeviceMaintenance6PropertiesKHR from v14 { block_texel_view_compatible_multiple_layers
+        max_combined_image_sampler_descriptor_count fragment_shading_rate_clamp_combiner_inputs }
+    PhysicalDevicePipelineRobustnessPropertiesEXT from v14 { default_robustness_storage_buffers
+        default_robustness_uniform_buffers default_robustness_vertex_inputs default_robustness_images }
 }

@@ -82,6 +82,7 @@ pub unsafe fn get2(physical: Object<vk::PhysicalDevice>, out: &mut vk::PhysicalD
         fill_extension(out.p_next, all.v11);
         fill_extension(out.p_next, all.v12);
         fill_extension(out.p_next, all.v13);
+        crate::resource::host_copy::fill_properties(out.p_next, all.v14);
         super::promoted::fill(out.p_next, &all);
         offer::ALL.iter().for_each(|offer| (offer.extension_properties)(out.p_next));
     }

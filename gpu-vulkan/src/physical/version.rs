@@ -1,23 +1,35 @@
 //! Which version of Vulkan the device shows to an instance.
 
 use crate::error::{Error, Result};
-use ash::{ext, khr, vk};
+use crate::registry::{ext, khr};
+use ash::vk;
 use std::ffi::{CStr, OsStr};
 
 /// The manifest states the same version.
-pub const API_VERSION: u32 = vk::make_api_version(0, 1, 3, vk::HEADER_VERSION);
+pub const API_VERSION: u32 = vk::make_api_version(0, 1, 4, HEADER_VERSION);
+/// The revision of the specification that the driver follows.
+const HEADER_VERSION: u32 = 348;
 
 /// The device extensions that depend on Vulkan 1.1, themselves or through another. None needs a later version.
-const NEED_1_1: [&CStr; 12] = [
+const NEED_1_1: [&CStr; 21] = [
+    ext::descriptor_heap::NAME,
+    ext::device_generated_commands::NAME,
     ext::mesh_shader::NAME,
     ext::subgroup_size_control::NAME,
     khr::acceleration_structure::NAME,
+    khr::device_address_commands::NAME,
     khr::maintenance4::NAME,
     khr::maintenance5::NAME,
+    khr::maintenance6::NAME,
+    khr::maintenance7::NAME,
+    khr::maintenance8::NAME,
     khr::ray_query::NAME,
     khr::ray_tracing_maintenance1::NAME,
     khr::ray_tracing_pipeline::NAME,
+    khr::ray_tracing_position_fetch::NAME,
     khr::shader_float_controls2::NAME,
+    khr::shader_maximal_reconvergence::NAME,
+    khr::shader_quad_control::NAME,
     khr::shader_subgroup_extended_types::NAME,
     khr::shader_subgroup_uniform_control_flow::NAME,
     khr::spirv_1_4::NAME,
@@ -47,10 +59,12 @@ impl Version {
         let minor = match setting.map_or(&[][..], OsStr::as_encoded_bytes) {
             [] if is_wgpu => 1,
             [] => vk::api_version_minor(API_VERSION),
-            [b'1', b'.', digit @ b'0'..=b'3'] => (digit - b'0').into(),
+            [b'1', b'.', digit @ b'0'..=b'4'] => (digit - b'0').into(),
             _ => {
-                let cause =
-                    format!("TILEPIPE_VULKAN is {:?}; it may be 1.0, 1.1, 1.2 or 1.3", setting.unwrap_or_default());
+                let cause = format!(
+                    "TILEPIPE_VULKAN is {:?}; it may be 1.0, 1.1, 1.2, 1.3 or 1.4",
+                    setting.unwrap_or_default()
+                );
                 return Err(Error::new(vk::Result::ERROR_INITIALIZATION_FAILED, cause));
             }
         };
@@ -58,7 +72,7 @@ impl Version {
     }
 
     pub fn number(self) -> u32 {
-        vk::make_api_version(0, 1, self.minor, vk::HEADER_VERSION)
+        vk::make_api_version(0, 1, self.minor, HEADER_VERSION)
     }
 
     /// The highest minor version that both sides have.
@@ -90,9 +104,9 @@ mod tests {
         };
         assert_eq!(shown("", c"wgpu-hal"), Some((1, false)));
         assert_eq!(shown("1.3", c"wgpu-hal"), Some((3, true)));
-        assert_eq!(shown("", c"Dawn"), Some((3, true)));
+        assert_eq!(shown("", c"Dawn"), Some((4, true)));
         assert_eq!(shown("1.1", c"Dawn"), Some((1, true)));
-        assert_eq!(shown("1.4", c"Dawn"), None);
+        assert_eq!(shown("1.5", c"Dawn"), None);
     }
 
     #[test]

@@ -4,7 +4,9 @@
 //! from, so linking only joins these, and a linked pipeline is as fast as any other.
 
 use super::description::{Description, Pipeline};
+use super::stages::Rules;
 use super::state;
+use super::values::color_locations;
 use crate::abi::{Handle, array, extension};
 use crate::error::{Error, Result};
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, ImageAspectFlags as Aspect, ShaderStageFlags as Flags};
@@ -15,16 +17,6 @@ const INPUT: Parts = Parts::VERTEX_INPUT_INTERFACE;
 const GEOMETRY: Parts = Parts::PRE_RASTERIZATION_SHADERS;
 const FRAGMENT: Parts = Parts::FRAGMENT_SHADER;
 const OUTPUT: Parts = Parts::FRAGMENT_OUTPUT_INTERFACE;
-
-const STAGES: [(Flags, Stage); 7] = [
-    (Flags::VERTEX, Stage::Vertex),
-    (Flags::TESSELLATION_CONTROL, Stage::TessellationControl),
-    (Flags::TESSELLATION_EVALUATION, Stage::TessellationEvaluation),
-    (Flags::GEOMETRY, Stage::Geometry),
-    (Flags::TASK_EXT, Stage::Task),
-    (Flags::MESH_EXT, Stage::Mesh),
-    (Flags::FRAGMENT, Stage::Fragment),
-];
 
 impl Description {
     fn adopt(&mut self, other: &Self) {
@@ -51,13 +43,11 @@ impl Description {
     ) -> Result {
         // SAFETY: `info` has a valid chain and its count of stages, whose modules are null or live.
         unsafe {
-            let flags = super::flags(info.p_next, info.flags);
-            let views_are_devices = flags.contains(vk::PipelineCreateFlags::VIEW_INDEX_FROM_DEVICE_INDEX);
+            let rules = Rules::of_pipeline(info.p_next, info.flags);
+            let views_are_devices = rules.flags.contains(vk::PipelineCreateFlags::VIEW_INDEX_FROM_DEVICE_INDEX);
             let all = array(info.p_stages, info.stage_count).iter();
             for info in all.filter(|info| (info.stage == Flags::FRAGMENT) == (part == FRAGMENT)) {
-                let unknown = || Error::unsupported(format!("the shader stage {:?}", info.stage));
-                let stage = STAGES.iter().find(|row| row.0 == info.stage).ok_or_else(unknown)?.1;
-                let shader = super::shader(info, stage, reader, &self.label)?;
+                let shader = rules.shader(info, reader, &self.label)?;
                 self.shaders.push(if views_are_devices { shader.with_view_index_of_device() } else { shader });
             }
         }
@@ -108,6 +98,9 @@ impl Description {
             }
             if parts.contains(OUTPUT) {
                 self.read_multisample(info)?;
+                if let Some(locations) = extension(info.p_next).filter(|_| vk::Handle::is_null(info.render_pass)) {
+                    self.settings.set(color_locations(locations));
+                }
                 if aspects.is_some_and(|aspects| aspects.contains(Aspect::COLOR)) {
                     self.read_blend(info)?;
                 }
@@ -128,7 +121,8 @@ impl Description {
 pub unsafe fn create(info: &vk::GraphicsPipelineCreateInfo, reader: &Arc<ShaderReader>) -> Result<Pipeline> {
     // SAFETY: the libraries and the state that this kind of pipeline uses are there and live.
     unsafe {
-        let is_library = super::flags(info.p_next, info.flags).contains(vk::PipelineCreateFlags::LIBRARY_KHR);
+        let is_library =
+            Rules::of_pipeline(info.p_next, info.flags).flags.contains(vk::PipelineCreateFlags::LIBRARY_KHR);
         let libraries = extension::<vk::PipelineLibraryCreateInfoKHR>(info.p_next);
         let libraries = libraries.map_or(&[][..], |all| array(all.p_libraries, all.library_count));
         let mut whole = Description::default();

@@ -5,8 +5,10 @@
 
 pub(crate) mod description;
 mod graphics;
+mod mappings;
+pub mod objects;
 pub mod rays;
-mod stages;
+pub(crate) mod stages;
 mod state;
 pub(crate) mod values;
 pub mod vertex_input;
@@ -17,8 +19,8 @@ use crate::physical::properties::{DEVICE_ID, VENDOR_ID, driver_uuid};
 use ash::vk;
 use description::Pipeline;
 use gpu_core::limits::MAX_DESCRIPTOR_SETS;
-use gpu_runtime::{ComputePipeline, Label, Stage};
-use stages::{flags, shader, words};
+use gpu_runtime::{ComputePipeline, Label};
+use stages::{Rules, words};
 use std::ffi::c_void;
 use std::time::Instant;
 
@@ -71,7 +73,8 @@ unsafe fn create_each<Info>(
                 }
                 Err(error) => {
                     result = result.and(Err(error.report().into()));
-                    if flags(next, narrow).contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) {
+                    if Rules::of_pipeline(next, narrow).flags.contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE)
+                    {
                         break;
                     }
                 }
@@ -112,7 +115,8 @@ pub unsafe fn create_compute(
             |info| (info.p_next, info.flags),
             |info| {
                 let label = Label::default();
-                let shader = shader(&info.stage, Stage::Compute, &device.shaders, &label)?;
+                let shader =
+                    Rules::of_pipeline(info.p_next, info.flags).shader(&info.stage, &device.shaders, &label)?;
                 Ok(Pipeline::Compute(ComputePipeline::labelled(label, shader)?))
             },
         )

@@ -2,23 +2,14 @@
 
 use super::create_each;
 use super::description::Pipeline;
-use super::stages::{flags, shader};
+use super::stages::Rules;
 use crate::abi::{Allocator, Handle, Object, array, out_array};
 use crate::error::{Error, Result};
-use ash::vk::{self, PipelineCreateFlags, ShaderStageFlags as Flags};
+use ash::vk::{self, PipelineCreateFlags};
 use gpu_runtime::rays::{Group, HANDLE_BYTES, HitGroup, RayPipeline, ray_flags};
-use gpu_runtime::{Label, ShaderReader, Stage};
+use gpu_runtime::{Label, ShaderReader};
 use std::ffi::c_void;
 use std::sync::Arc;
-
-const STAGES: [(Flags, Stage); 6] = [
-    (Flags::RAYGEN_KHR, Stage::RayGeneration),
-    (Flags::INTERSECTION_KHR, Stage::Intersection),
-    (Flags::ANY_HIT_KHR, Stage::AnyHit),
-    (Flags::CLOSEST_HIT_KHR, Stage::ClosestHit),
-    (Flags::MISS_KHR, Stage::Miss),
-    (Flags::CALLABLE_KHR, Stage::Callable),
-];
 
 const RAY_FLAGS: [(PipelineCreateFlags, u32); 2] = [
     (PipelineCreateFlags::RAY_TRACING_SKIP_TRIANGLES_KHR, ray_flags::SKIP_TRIANGLES),
@@ -45,16 +36,13 @@ unsafe fn create_one(info: &vk::RayTracingPipelineCreateInfoKHR, reader: &Arc<Sh
     let label = Label::default();
     // SAFETY: `info` has its counts of stages, groups and libraries, and all that those name is live.
     unsafe {
-        let read = |info: &vk::PipelineShaderStageCreateInfo| match STAGES.iter().find(|row| row.0 == info.stage) {
-            Some(&(_, stage)) => shader(info, stage, reader, &label),
-            None => Err(Error::invalid(format!("a ray-tracing pipeline has the stage {:?}", info.stage))),
-        };
+        let rules = Rules::of_pipeline(info.p_next, info.flags);
+        let read = |info| rules.shader(info, reader, &label);
         let shaders = array(info.p_stages, info.stage_count).iter().map(read).collect::<Result<_>>()?;
         let groups = array(info.p_groups, info.group_count).iter().map(group).collect();
         let libraries = info.p_library_info.as_ref().map_or(&[][..], |all| array(all.p_libraries, all.library_count));
         let libraries = libraries.iter().map(|library| of_rays(library.get())).collect::<Result<Vec<_>>>()?;
-        let flags = flags(info.p_next, info.flags);
-        let ray_flags = RAY_FLAGS.iter().filter(|row| flags.contains(row.0)).map(|row| row.1).sum();
+        let ray_flags = RAY_FLAGS.iter().filter(|row| rules.flags.contains(row.0)).map(|row| row.1).sum();
         Ok(Pipeline::Rays(RayPipeline::new(label, shaders, groups, &libraries, ray_flags)?))
     }
 }

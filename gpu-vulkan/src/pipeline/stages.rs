@@ -1,11 +1,35 @@
 //! Reads the shaders and the flags of any kind of pipeline.
 
+use super::mappings;
 use crate::abi::{Handle, array, extension};
 use crate::error::{Error, Result};
-use ash::vk;
-use gpu_runtime::{Label, Shader, ShaderReader, Stage, try_collect};
+use crate::registry::heaps::PIPELINE_USES_HEAPS;
+use ash::vk::{self, ShaderStageFlags as Flags};
+use gpu_runtime::{Bounds, Label, Shader, ShaderReader, Stage, try_collect};
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
+
+const STAGES: [(Flags, Stage); 14] = [
+    (Flags::VERTEX, Stage::Vertex),
+    (Flags::TESSELLATION_CONTROL, Stage::TessellationControl),
+    (Flags::TESSELLATION_EVALUATION, Stage::TessellationEvaluation),
+    (Flags::GEOMETRY, Stage::Geometry),
+    (Flags::TASK_EXT, Stage::Task),
+    (Flags::MESH_EXT, Stage::Mesh),
+    (Flags::FRAGMENT, Stage::Fragment),
+    (Flags::COMPUTE, Stage::Compute),
+    (Flags::RAYGEN_KHR, Stage::RayGeneration),
+    (Flags::INTERSECTION_KHR, Stage::Intersection),
+    (Flags::ANY_HIT_KHR, Stage::AnyHit),
+    (Flags::CLOSEST_HIT_KHR, Stage::ClosestHit),
+    (Flags::MISS_KHR, Stage::Miss),
+    (Flags::CALLABLE_KHR, Stage::Callable),
+];
+
+pub fn stage_of(flag: Flags) -> gpu_core::Result<Stage> {
+    let unknown = || gpu_core::Error::Unsupported(format!("the shader stage {flag:?}"));
+    STAGES.iter().find(|row| row.0 == flag).map(|row| row.1).ok_or_else(unknown)
+}
 
 /// # Safety
 /// `info` follows valid usage.
@@ -33,32 +57,69 @@ pub(super) unsafe fn specialization(info: &vk::SpecializationInfo) -> Result<Vec
     entries.iter().map(constant).collect()
 }
 
-/// # Safety
-/// `info` follows valid usage.
-pub(super) unsafe fn shader(
-    info: &vk::PipelineShaderStageCreateInfo,
-    stage: Stage,
-    reader: &Arc<ShaderReader>,
-    pipeline: &Label,
-) -> Result<Shader> {
-    // SAFETY: the module is live, or its code is in the chain, and the entry point's name is a C string.
-    unsafe {
-        let inline =
-            extension(info.p_next).filter(|_| vk::Handle::is_null(info.module)).map(|code| words(code)).transpose()?;
-        let words =
-            info.module.optional().or(inline.as_ref()).ok_or_else(|| Error::invalid("a shader stage has no code"))?;
-        let constants = info.p_specialization_info.as_ref().map(|info| specialization(info)).transpose()?;
-        let entry = CStr::from_ptr(info.p_name).to_string_lossy();
-        Ok(reader.read(pipeline, words, stage, &entry, &constants.unwrap_or_default())?)
-    }
-}
-
-/// The flags of a pipeline, which its `next` chain may replace.
+/// Whether a chain asks for `robustBufferAccess2`. Images and vertex buffers always have its behaviour.
 ///
 /// # Safety
-/// `next` starts a valid chain.
-pub(super) unsafe fn flags(next: *const c_void, narrow: vk::PipelineCreateFlags) -> vk::PipelineCreateFlags {
-    // SAFETY: `next` starts a valid chain.
-    let wide = unsafe { extension::<vk::PipelineCreateFlags2CreateInfoKHR>(next) };
-    wide.map_or(narrow, |wide| vk::PipelineCreateFlags::from_raw(wide.flags.as_raw() as u32))
+/// `next` is null or starts a valid chain.
+unsafe fn asks_exact_bounds(next: *const c_void) -> bool {
+    let exact = vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2;
+    // SAFETY: `next` is null or starts a valid chain.
+    let info = unsafe { extension::<vk::PipelineRobustnessCreateInfoEXT>(next) };
+    info.is_some_and(|info| info.storage_buffers == exact || info.uniform_buffers == exact)
+}
+
+/// What a pipeline says of all its shaders.
+pub(super) struct Rules {
+    pub flags: vk::PipelineCreateFlags,
+    uses_heaps: bool,
+    has_exact_bounds: bool,
+}
+
+impl Rules {
+    /// The `next` chain may replace the `narrow` flags.
+    ///
+    /// # Safety
+    /// `next` is null or starts a valid chain.
+    pub unsafe fn of_pipeline(next: *const c_void, narrow: vk::PipelineCreateFlags) -> Self {
+        // SAFETY: `next` is null or starts a valid chain.
+        let (wide, has_exact_bounds) =
+            unsafe { (extension::<vk::PipelineCreateFlags2CreateInfoKHR>(next), asks_exact_bounds(next)) };
+        let flags = wide.map_or(narrow.as_raw().into(), |wide| wide.flags.as_raw());
+        let uses_heaps = flags & PIPELINE_USES_HEAPS != 0;
+        Self { flags: vk::PipelineCreateFlags::from_raw(flags as u32), uses_heaps, has_exact_bounds }
+    }
+
+    /// # Safety
+    /// `info` follows valid usage.
+    pub unsafe fn shader(
+        &self,
+        info: &vk::PipelineShaderStageCreateInfo,
+        reader: &Arc<ShaderReader>,
+        pipeline: &Label,
+    ) -> Result<Shader> {
+        // SAFETY: the module is live, or its code is in the chain, and the entry point's name is a C string.
+        unsafe {
+            let inline = extension(info.p_next)
+                .filter(|_| vk::Handle::is_null(info.module))
+                .map(|code| words(code))
+                .transpose()?;
+            let words = info
+                .module
+                .optional()
+                .or(inline.as_ref())
+                .ok_or_else(|| Error::invalid("a shader stage has no code"))?;
+            let constants = info.p_specialization_info.as_ref().map(|info| specialization(info)).transpose()?;
+            let entry = CStr::from_ptr(info.p_name).to_string_lossy();
+            let bounds =
+                if self.has_exact_bounds || asks_exact_bounds(info.p_next) { Bounds::Exact } else { reader.bounds };
+            let shader = reader.read_bounded(
+                pipeline,
+                words,
+                (stage_of(info.stage)?, &entry),
+                &constants.unwrap_or_default(),
+                bounds,
+            )?;
+            if self.uses_heaps { mappings::apply(&shader, &mappings::read(info.p_next)?) } else { Ok(shader) }
+        }
+    }
 }

@@ -3,7 +3,7 @@
 //! State that the specification calls ignored may be a dangling pointer, so each is followed only where it applies.
 
 use super::description::Description;
-use super::values::{byte, color_write_enables, numbered};
+use super::values::{bias_unit, byte, color_write_enables, numbered};
 use super::vertex_input;
 use crate::abi::{Handle, array, extension};
 use crate::error::{Error, Result};
@@ -113,6 +113,7 @@ impl Description {
         };
         // SAFETY: `info.p_next` starts a valid chain.
         unsafe {
+            values.depth_bias_unit = bias_unit(info.p_next);
             let clip = extension::<vk::PipelineRasterizationDepthClipStateCreateInfoEXT>(info.p_next);
             switches.depth_clip_enable = clip.map(|clip| on(clip.depth_clip_enable));
             let stream = extension::<vk::PipelineRasterizationStateStreamCreateInfoEXT>(info.p_next);
@@ -204,11 +205,12 @@ impl Description {
         values.blend_constants = info.blend_constants;
         // SAFETY: `info.p_next` starts a valid chain.
         if let Some(advanced) = unsafe { extension::<vk::PipelineColorBlendAdvancedStateCreateInfoEXT>(info.p_next) } {
-            switches.advanced_blend = AdvancedBlend {
+            let how = AdvancedBlend {
                 src_premultiplied: on(advanced.src_premultiplied),
                 dst_premultiplied: on(advanced.dst_premultiplied),
                 overlap: advanced.blend_overlap,
             };
+            switches.advanced_blend = [how; _];
         }
         let parts = [State::COLOR_BLEND_ENABLE_EXT, State::COLOR_BLEND_EQUATION_EXT, State::COLOR_WRITE_MASK_EXT];
         let count = if parts.iter().any(|&part| self.is_fixed(&[part])) { info.attachment_count } else { 0 };

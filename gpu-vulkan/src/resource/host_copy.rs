@@ -1,14 +1,15 @@
 //! `VK_EXT_host_image_copy`. The opaque layout of its "memcpy" flag is the tightly packed one, so the flag is ignored.
 
-use crate::abi::{Handle, array, enumerate, extension};
+use crate::abi::{Handle, array, enumerate, extension, fill_extension};
 use crate::error::Result;
+use crate::registry::properties::Vulkan14Properties;
 use ash::vk::{self, ImageLayout as Layout};
 use gpu_core::limits::MAX_ALLOCATION_BYTES;
 use gpu_core::memory::Span;
 use std::ffi::c_void;
 
-/// No layout moves a texel, so these are all those of Vulkan 1.3 that hold any.
-const LAYOUTS: [Layout; 16] = [
+/// No layout moves a texel, so these are all those of Vulkan 1.4 that hold any.
+const LAYOUTS: [Layout; 17] = [
     Layout::GENERAL,
     Layout::COLOR_ATTACHMENT_OPTIMAL,
     Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
@@ -25,19 +26,35 @@ const LAYOUTS: [Layout; 16] = [
     Layout::STENCIL_READ_ONLY_OPTIMAL,
     Layout::READ_ONLY_OPTIMAL,
     Layout::ATTACHMENT_OPTIMAL,
+    Layout::RENDERING_LOCAL_READ_KHR,
 ];
 
+/// Fills the two structures that list the layouts, of which `core` is one.
+///
 /// # Safety
 /// `chain` is null or starts a valid, writable chain.
-pub unsafe fn fill_properties(chain: *mut c_void) {
+pub unsafe fn fill_properties(chain: *mut c_void, core: Vulkan14Properties) {
+    macro_rules! answer {
+        ($type:ty, $rest:expr) => {
+            if let Some(asked) = extension::<$type>(chain) {
+                let mut answer: $type = $rest;
+                answer.optimal_tiling_layout_uuid = *b"tilepipe rows v2";
+                answer.identical_memory_type_requirements = vk::TRUE;
+                (answer.copy_src_layout_count, answer.p_copy_src_layouts) =
+                    (asked.copy_src_layout_count, asked.p_copy_src_layouts);
+                (answer.copy_dst_layout_count, answer.p_copy_dst_layouts) =
+                    (asked.copy_dst_layout_count, asked.p_copy_dst_layouts);
+                let _ = enumerate(&LAYOUTS, &mut answer.copy_src_layout_count, answer.p_copy_src_layouts);
+                let _ = enumerate(&LAYOUTS, &mut answer.copy_dst_layout_count, answer.p_copy_dst_layouts);
+                fill_extension(chain, answer);
+            }
+        };
+    }
+    let empty = vk::PhysicalDeviceHostImageCopyPropertiesEXT::default();
     // SAFETY: the chain is valid, and each array that is not null has the room that its count says.
     unsafe {
-        let Some(asked) = extension::<vk::PhysicalDeviceHostImageCopyPropertiesEXT>(chain) else { return };
-        let mut answer =
-            asked.optimal_tiling_layout_uuid(*b"tilepipe rows v2").identical_memory_type_requirements(true);
-        let _ = enumerate(&LAYOUTS, &mut answer.copy_src_layout_count, answer.p_copy_src_layouts);
-        let _ = enumerate(&LAYOUTS, &mut answer.copy_dst_layout_count, answer.p_copy_dst_layouts);
-        crate::abi::fill_extension(chain, answer);
+        answer!(vk::PhysicalDeviceHostImageCopyPropertiesEXT, empty);
+        answer!(Vulkan14Properties, core);
     }
 }
 

@@ -1,19 +1,31 @@
 //! Memory and buffers. All memory is mapped and coherent, always.
 
+use super::objects::{Buffer, sparse_space};
 use crate::abi::{Allocator, Bindable, Handle, Object, Out, array, extension, fill_extension};
 use crate::debug::names;
 use crate::error::{Error, Result};
+use crate::physical::memory::{ALLOCATED_BYTES, MEMORY_TYPES, SHARED_TYPE};
 use ash::vk;
-use gpu_core::memory::{ALIGNMENT, Backing, Span};
-use gpu_runtime::{Buffer, Memory};
+use gpu_core::memory::{ALIGNMENT, Backing, SPARSE_BLOCK_BYTES, Span};
+use gpu_core::os::pages;
+use gpu_runtime::{self as raw, Memory};
 use std::ffi::c_void;
+use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub struct DeviceMemory {
     bytes: Arc<Memory>,
+    /// The file of memory that is exported or imported.
+    pub file: Option<OwnedFd>,
 }
 
 impl DeviceMemory {
+    fn new(bytes: Memory, file: Option<OwnedFd>) -> Self {
+        ALLOCATED_BYTES.fetch_add(bytes.span().len() as u64, Relaxed);
+        Self { bytes: bytes.into(), file }
+    }
+
     pub fn span(&self) -> Span {
         self.bytes.span()
     }
@@ -25,6 +37,7 @@ impl DeviceMemory {
 
 impl Drop for DeviceMemory {
     fn drop(&mut self) {
+        ALLOCATED_BYTES.fetch_sub(self.span().len() as u64, Relaxed);
         // A resource that outlives its memory should keep only the addresses.
         if Arc::strong_count(&self.bytes) > 1 {
             // SAFETY: an application ends all use of the bytes before it frees them.
@@ -33,19 +46,49 @@ impl Drop for DeviceMemory {
     }
 }
 
-pub fn allocate_memory(
-    _: vk::Device,
+/// # Safety
+/// `fd` is an open descriptor, which the driver owns if this succeeds.
+unsafe fn import(device: &raw::Device, fd: i32, size: u64) -> Result<DeviceMemory> {
+    let refused = |cause: &dyn ToString| Error::new(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE, cause.to_string());
+    if fd < 0 {
+        return Err(refused(&format!("memory is imported from the file descriptor {fd}")));
+    }
+    // SAFETY: the descriptor is open.
+    let bytes = Memory::of_file(unsafe { BorrowedFd::borrow_raw(fd) }, size).map_err(|error| refused(&error))?;
+    device.directory().allow_aliases();
+    // SAFETY: the import has succeeded, so the descriptor is ours.
+    Ok(DeviceMemory::new(bytes, Some(unsafe { OwnedFd::from_raw_fd(fd) })))
+}
+
+pub unsafe fn allocate_memory(
+    device: Object<vk::Device>,
     info: &vk::MemoryAllocateInfo,
     _: Allocator,
     out: Out<vk::DeviceMemory>,
 ) -> Result {
-    if info.memory_type_index != 0 {
-        return Err(Error::invalid(format!("memory type {}; there is only type 0", info.memory_type_index)));
+    let size = info.allocation_size;
+    if info.memory_type_index >= MEMORY_TYPES {
+        return Err(Error::invalid(format!("memory type {}; there are {MEMORY_TYPES}", info.memory_type_index)));
     }
-    if info.allocation_size > crate::physical::limits::heap_bytes() {
-        return Err(gpu_core::Error::OutOfMemory(info.allocation_size).into());
+    if size > crate::physical::limits::heap_bytes() {
+        return Err(gpu_core::Error::OutOfMemory(size).into());
     }
-    out.create(DeviceMemory { bytes: Arc::new(Memory::with_headroom(info.allocation_size)?) })
+    // SAFETY: `info.p_next` starts a valid chain.
+    let (imported, exported) = unsafe {
+        (extension::<vk::ImportMemoryFdInfoKHR>(info.p_next), extension::<vk::ExportMemoryAllocateInfo>(info.p_next))
+    };
+    if let Some(imported) = imported.filter(|imported| !imported.handle_type.is_empty()) {
+        // SAFETY: the application gives an open descriptor.
+        return out.create(unsafe { import(device.raw(), imported.fd, size) }?);
+    }
+    let is_exported = exported.is_some_and(|exported| !exported.handle_types.is_empty());
+    if !is_exported && info.memory_type_index != SHARED_TYPE {
+        return out.create(DeviceMemory::new(Memory::with_headroom(size)?, None));
+    }
+    let file = pages::new_file(size).map_err(|error| {
+        Error::new(vk::Result::ERROR_TOO_MANY_OBJECTS, format!("no file for shared memory: {error}"))
+    })?;
+    out.create(DeviceMemory::new(Memory::of_file(file.as_fd(), size)?, is_exported.then_some(file)))
 }
 
 pub fn map_memory(
@@ -56,12 +99,29 @@ pub fn map_memory(
     _: vk::MemoryMapFlags,
     out: Out<*mut c_void>,
 ) -> Result {
-    let range = memory.span().range(offset, if size == vk::WHOLE_SIZE { 0 } else { size });
-    out.set(range.map_err(|error| Error::new(vk::Result::ERROR_MEMORY_MAP_FAILED, error))?.start().cast());
+    out.set(mapped(&memory, offset, size)?);
     Ok(())
 }
 
+pub unsafe fn map_memory2(_: vk::Device, info: &vk::MemoryMapInfoKHR, out: Out<*mut c_void>) -> Result {
+    // SAFETY: the memory is live.
+    out.set(mapped(unsafe { info.memory.get() }, info.offset, info.size)?);
+    Ok(())
+}
+
+fn mapped(memory: &DeviceMemory, offset: u64, size: u64) -> Result<*mut c_void> {
+    let range = memory.span().range(offset, if size == vk::WHOLE_SIZE { 0 } else { size });
+    Ok(range.map_err(|error| Error::new(vk::Result::ERROR_MEMORY_MAP_FAILED, error))?.start().cast())
+}
+
 pub fn unmap_memory(_: vk::Device, _: vk::DeviceMemory) {}
+
+pub fn unmap_memory2(_: vk::Device, _: *const vk::MemoryUnmapInfoKHR) -> Result {
+    Ok(())
+}
+
+/// There is no other memory to move an allocation to.
+pub fn set_priority(_: vk::Device, _: vk::DeviceMemory, _priority: f32) {}
 
 pub fn synchronize_mapped_ranges(_: vk::Device, _: u32, _: *const vk::MappedMemoryRange) -> Result {
     Ok(())
@@ -72,14 +132,36 @@ pub fn memory_commitment(_: vk::Device, memory: Object<vk::DeviceMemory>, out: O
 }
 
 /// The size is a multiple of the alignment, since programs take `n` times the size to hold `n` aligned resources.
-pub fn requirements(size: u64) -> vk::MemoryRequirements {
-    let alignment = ALIGNMENT as u64;
-    vk::MemoryRequirements { size: size.next_multiple_of(alignment), alignment, memory_type_bits: 1 }
+pub fn requirements(size: u64, is_sparse: bool) -> vk::MemoryRequirements {
+    let (alignment, memory_type_bits) = match is_sparse {
+        true => (SPARSE_BLOCK_BYTES, 1 << SHARED_TYPE),
+        false => (ALIGNMENT as u64, (1 << MEMORY_TYPES) - 1),
+    };
+    vk::MemoryRequirements { size: size.next_multiple_of(alignment), alignment, memory_type_bits }
 }
 
-pub unsafe fn create_buffer(_: vk::Device, info: &vk::BufferCreateInfo, _: Allocator, out: Out<vk::Buffer>) -> Result {
-    if !info.flags.is_empty() {
-        return Err(Error::unsupported(format!("a buffer with the flags {:?}", info.flags)));
+/// # Safety
+/// `out` has a valid, writable chain.
+pub(super) unsafe fn set_requirements(size: u64, is_sparse: bool, out: &mut vk::MemoryRequirements2) {
+    out.memory_requirements = requirements(size, is_sparse);
+    // SAFETY: `out.p_next` starts a valid, writable chain.
+    unsafe { fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default()) }
+}
+
+fn is_sparse(info: &vk::BufferCreateInfo) -> bool {
+    info.flags.contains(vk::BufferCreateFlags::SPARSE_BINDING)
+}
+
+pub unsafe fn create_buffer(
+    device: Object<vk::Device>,
+    info: &vk::BufferCreateInfo,
+    _: Allocator,
+    out: Out<vk::Buffer>,
+) -> Result {
+    use vk::BufferCreateFlags as Flags;
+    let unknown = info.flags & !(Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY | Flags::SPARSE_ALIASED);
+    if !unknown.is_empty() {
+        return Err(Error::unsupported(format!("a buffer with the flags {unknown:?}")));
     }
     // SAFETY: `info.p_next` starts a valid chain.
     let wide = unsafe { extension::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next) };
@@ -87,11 +169,17 @@ pub unsafe fn create_buffer(_: vk::Device, info: &vk::BufferCreateInfo, _: Alloc
     let is_addressed = usage.intersects(
         vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS | vk::BufferUsageFlags::ACCELERATION_STRUCTURE_STORAGE_KHR,
     );
-    out.create(Buffer::new(info.size, is_addressed)?)
+    let mut buffer = Buffer { raw: raw::Buffer::new(info.size, is_addressed)?, sparse: None };
+    if is_sparse(info) {
+        let space = sparse_space(info.size)?;
+        buffer.bind(device.raw().directory(), &space.clone().into(), 0)?;
+        buffer.sparse = Some(space);
+    }
+    out.create(buffer)
 }
 
 pub fn buffer_requirements(_: vk::Device, buffer: Object<vk::Buffer>, out: Out<vk::MemoryRequirements>) {
-    out.set(requirements(buffer.size()));
+    out.set(requirements(buffer.size(), buffer.sparse.is_some()));
 }
 
 pub unsafe fn buffer_requirements2(
@@ -101,8 +189,8 @@ pub unsafe fn buffer_requirements2(
 ) {
     // SAFETY: `out.p_next` starts a valid, writable chain, and `info.buffer` is live.
     unsafe {
-        out.memory_requirements = requirements(info.buffer.get().size());
-        fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default());
+        let buffer = info.buffer.get();
+        set_requirements(buffer.size(), buffer.sparse.is_some(), out);
     }
 }
 
@@ -118,13 +206,36 @@ pub fn bind_buffer(
 pub fn bind_buffers(device: Object<vk::Device>, count: u32, infos: *const vk::BindBufferMemoryInfo) -> Result {
     // SAFETY: `infos` has `count` elements, each with live memory and a buffer that this command binds.
     unsafe {
-        for info in array(infos, count) {
-            let buffer = info.buffer.get_for_binding();
-            buffer.bind(device.raw().directory(), &info.memory.get().backing(), info.memory_offset)?;
-            names::note_memory(info.buffer, buffer.memory());
-        }
+        bind_each(
+            array(infos, count),
+            |info| info.p_next,
+            |info| {
+                let buffer = info.buffer.get_for_binding();
+                buffer.bind(device.raw().directory(), &info.memory.get().backing(), info.memory_offset)?;
+                names::note_memory(info.buffer, buffer.memory());
+                Ok(())
+            },
+        )
     }
-    Ok(())
+}
+
+/// Tries every binding, and tells each that asks how it went. The first that fails gives the code.
+///
+/// # Safety
+/// `chain` gives a valid chain.
+pub(super) unsafe fn bind_each<Info>(
+    infos: &[Info],
+    chain: fn(&Info) -> *const c_void,
+    bind: impl Fn(&Info) -> Result,
+) -> Result {
+    let mut result = Ok(());
+    for info in infos {
+        let code = bind(info).map_or_else(Error::report, |()| vk::Result::SUCCESS);
+        // SAFETY: the chain is valid, and a request for the status has a place for it.
+        unsafe { extension::<vk::BindMemoryStatusKHR>(chain(info)).inspect(|status| status.p_result.write(code)) };
+        result = result.and(code.result());
+    }
+    Ok(result?)
 }
 
 pub unsafe fn device_buffer_requirements(
@@ -133,10 +244,7 @@ pub unsafe fn device_buffer_requirements(
     out: &mut vk::MemoryRequirements2,
 ) {
     // SAFETY: the description of the buffer is not optional, and `out` has a valid, writable chain.
-    unsafe {
-        out.memory_requirements = requirements((*info.p_create_info).size);
-        fill_extension(out.p_next, vk::MemoryDedicatedRequirements::default());
-    }
+    unsafe { set_requirements((*info.p_create_info).size, is_sparse(&*info.p_create_info), out) }
 }
 
 pub unsafe fn buffer_address(_: vk::Device, info: &vk::BufferDeviceAddressInfo) -> u64 {

@@ -16,13 +16,20 @@ pub unsafe fn create_sampler(
     _: Allocator,
     out: Out<vk::Sampler>,
 ) -> Result {
+    // SAFETY: `info` has a valid chain.
+    out.create(unsafe { new_sampler(info) }?)
+}
+
+/// # Safety
+/// `info` has a valid chain.
+pub unsafe fn new_sampler(info: &vk::SamplerCreateInfo) -> Result<Sampler> {
     // SAFETY: `info` has a valid chain, in which a conversion is live and a colour is plain words.
     let (reduction, border) = unsafe {
         let border = extension::<vk::SamplerCustomBorderColorCreateInfoEXT>(info.p_next);
         let reduction = extension::<vk::SamplerReductionModeCreateInfo>(info.p_next);
         (reduction.map(|info| info.reduction_mode), border.map(|info| info.custom_border_color.uint32))
     };
-    out.create(Sampler::extended(info, reduction.unwrap_or_default(), border.unwrap_or_default())?)
+    Ok(Sampler::extended(info, reduction.unwrap_or_default(), border.unwrap_or_default())?)
 }
 
 /// No format offers a chroma filter of its own, so that one is the sampler's.

@@ -10,6 +10,7 @@ pub mod deferred;
 
 use crate::abi::{Allocator, Handle as _, Out, SideTable, array, forget_handle};
 use crate::error::{Error, Result};
+use crate::registry::addresses::{AccelerationStructureCreateInfo2, AddressRange};
 use ash::vk::{self, Handle};
 use gpu_core::directory::BufferEntry;
 use gpu_ray::{Property, Structure};
@@ -21,8 +22,8 @@ static PLACEMENTS: SideTable<Placement> = SideTable::new();
 
 /// Where a structure lies in its buffer.
 struct Placement {
-    /// The buffer's address, which is set when it is bound.
-    buffer: Weak<OnceLock<BufferEntry>>,
+    /// The buffer's address, which is set when it is bound. With none, the offset is a device address.
+    buffer: Option<Weak<OnceLock<BufferEntry>>>,
     offset: u64,
     size: u64,
 }
@@ -30,7 +31,7 @@ struct Placement {
 impl Placement {
     /// Zero while the buffer is not bound, and once it is destroyed.
     fn address(&self) -> u64 {
-        let buffer = self.buffer.upgrade();
+        let Some(buffer) = self.buffer.as_ref().map(Weak::upgrade) else { return self.offset };
         buffer.as_deref().and_then(OnceLock::get).map_or(0, |start| start.address() + self.offset)
     }
 }
@@ -86,8 +87,27 @@ pub unsafe fn create(
             "an acceleration structure of {size} bytes at {offset} in a buffer of {room}"
         )));
     }
-    let handle = register(Placement { buffer: Arc::downgrade(address), offset, size })?;
+    let handle = register(Placement { buffer: Some(Arc::downgrade(address)), offset, size })?;
     out.set(Handle::from_raw(handle));
+    Ok(())
+}
+
+pub fn create_at(
+    _: vk::Device,
+    info: &AccelerationStructureCreateInfo2,
+    _: Allocator,
+    out: Out<vk::AccelerationStructureKHR>,
+) -> Result {
+    let AddressRange { address, size } = info.range;
+    if !info.create_flags.is_empty() {
+        return Err(Error::unsupported(format!("an acceleration structure with the flags {:?}", info.create_flags)));
+    }
+    if address == 0 || address & !Structure::ADDRESS_BITS != 0 {
+        return Err(Error::invalid(format!(
+            "an acceleration structure at {address:#x}, which is no multiple of 256 in a buffer"
+        )));
+    }
+    out.set(Handle::from_raw(register(Placement { buffer: None, offset: address, size })?));
     Ok(())
 }
 

@@ -9,7 +9,7 @@ fn a_device_is_refused_what_it_lacks() {
     let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
     let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
     let error = |info| unsafe { gpu.instance.create_device(gpu.physical, &info, None).err() };
-    let sparse = vk::PhysicalDeviceFeatures::default().sparse_binding(true);
+    let sparse = vk::PhysicalDeviceFeatures::default().sparse_residency16_samples(true);
     let mut protected = vk::PhysicalDeviceVulkan11Features::default().protected_memory(true);
     let names = [ash::khr::video_queue::NAME.as_ptr()];
     assert_eq!(error(info.enabled_features(&sparse)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
@@ -31,14 +31,6 @@ fn commands_of_extensions_need_their_extension() {
     };
     assert_eq!([found(&bare), found(&gpu.vk)], [[true, false, false, false], [true, true, true, false]]);
     unsafe { bare.destroy_device(None) };
-}
-
-#[test]
-fn dynamic_advanced_blending_has_its_command_but_is_refused() {
-    let gpu = Gpu::new();
-    let states = ash::ext::extended_dynamic_state3::Device::new(&gpu.instance, &gpu.vk);
-    let set = |_: &_, commands| unsafe { states.cmd_set_color_blend_advanced(commands, 0, &[Default::default()]) };
-    assert_eq!(gpu.record(None, set), Err(vk::Result::ERROR_FEATURE_NOT_PRESENT));
 }
 
 #[test]

@@ -1,0 +1,46 @@
+//! What can be shared with other devices and processes: all that has an opaque file descriptor.
+
+use ash::vk;
+
+/// The properties of memory with a handle of `kind`, which no feature is set in unless it can be shared.
+pub fn memory(kind: vk::ExternalMemoryHandleTypeFlags, is_sparse: bool) -> vk::ExternalMemoryProperties {
+    let properties = vk::ExternalMemoryProperties::default().compatible_handle_types(kind);
+    if kind != vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD || is_sparse {
+        return properties;
+    }
+    let features = vk::ExternalMemoryFeatureFlags::EXPORTABLE | vk::ExternalMemoryFeatureFlags::IMPORTABLE;
+    properties.external_memory_features(features).export_from_imported_handle_types(kind)
+}
+
+pub fn buffer(
+    _: vk::PhysicalDevice,
+    info: &vk::PhysicalDeviceExternalBufferInfo,
+    out: &mut vk::ExternalBufferProperties,
+) {
+    out.external_memory_properties =
+        memory(info.handle_type, info.flags.contains(vk::BufferCreateFlags::SPARSE_BINDING));
+}
+
+pub fn fence(_: vk::PhysicalDevice, info: &vk::PhysicalDeviceExternalFenceInfo, out: &mut vk::ExternalFenceProperties) {
+    *out = vk::ExternalFenceProperties { p_next: out.p_next, ..Default::default() };
+    if info.handle_type == vk::ExternalFenceHandleTypeFlags::OPAQUE_FD {
+        out.external_fence_features =
+            vk::ExternalFenceFeatureFlags::EXPORTABLE | vk::ExternalFenceFeatureFlags::IMPORTABLE;
+        out.compatible_handle_types = info.handle_type;
+        out.export_from_imported_handle_types = info.handle_type;
+    }
+}
+
+pub fn semaphore(
+    _: vk::PhysicalDevice,
+    info: &vk::PhysicalDeviceExternalSemaphoreInfo,
+    out: &mut vk::ExternalSemaphoreProperties,
+) {
+    use vk::ExternalSemaphoreFeatureFlags as Features;
+    *out = vk::ExternalSemaphoreProperties { p_next: out.p_next, ..Default::default() };
+    if info.handle_type == vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD {
+        out.external_semaphore_features = Features::EXPORTABLE | Features::IMPORTABLE;
+        out.compatible_handle_types = info.handle_type;
+        out.export_from_imported_handle_types = info.handle_type;
+    }
+}

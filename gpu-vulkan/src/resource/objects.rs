@@ -1,0 +1,67 @@
+//! Buffers and images, as their handles have them.
+
+use crate::error::Result;
+use gpu_core::descriptor::{Descriptor, ViewDesc};
+use gpu_core::memory::SPARSE_BLOCK_BYTES;
+use gpu_runtime::{self as raw, Directory, ImageView, Memory, Resource};
+use parking_lot::Mutex;
+use std::collections::HashMap;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+/// The address space for a sparse resource of `size` bytes.
+pub(super) fn sparse_space(size: u64) -> Result<Arc<Memory>> {
+    Ok(Memory::reserved(size.next_multiple_of(SPARSE_BLOCK_BYTES))?.into())
+}
+
+pub struct Buffer {
+    pub(super) raw: raw::Buffer,
+    /// The address space of a sparse one, to which it is bound from the start.
+    pub sparse: Option<Arc<Memory>>,
+}
+
+pub struct Image {
+    raw: raw::Image,
+    /// As for a buffer.
+    pub sparse: Option<Arc<Memory>>,
+    /// The views that descriptors in heaps have named.
+    views: Mutex<HashMap<ViewDesc, ImageView>>,
+}
+
+impl From<raw::Image> for Image {
+    fn from(raw: raw::Image) -> Self {
+        Self { raw, sparse: None, views: Mutex::default() }
+    }
+}
+
+impl Image {
+    /// The descriptor of a view that lives as long as the image does.
+    pub fn lasting_view(&self, directory: &Arc<Directory>, desc: &ViewDesc) -> Result<Descriptor> {
+        let mut views = self.views.lock();
+        if !views.contains_key(desc) {
+            views.insert(*desc, ImageView::new(directory, &self.raw, desc)?);
+        }
+        Ok(Resource::Image(views.get(desc), None).descriptor())
+    }
+}
+
+macro_rules! stands_for {
+    ($($name:ident),*) => {$(
+        impl Deref for $name {
+            type Target = raw::$name;
+
+            #[inline]
+            fn deref(&self) -> &raw::$name {
+                &self.raw
+            }
+        }
+
+        impl DerefMut for $name {
+            fn deref_mut(&mut self) -> &mut raw::$name {
+                &mut self.raw
+            }
+        }
+    )*};
+}
+
+stands_for!(Buffer, Image);
