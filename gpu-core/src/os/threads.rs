@@ -5,6 +5,7 @@
 //! from `taskset` holds for all of these, and the kernel itself enforces a cpuset.
 
 use crate::{Error, Result, room};
+use crossbeam_utils::sync::WaitGroup;
 use std::cell::RefCell;
 use std::thread::JoinHandle;
 
@@ -26,11 +27,16 @@ pub fn spawn(name: &str, stack_bytes: usize, work: impl FnOnce() + Send + 'stati
     room::require(stack_bytes + SPARE_BYTES)?;
     let builder = std::thread::Builder::new().name(name.into()).stack_size(stack_bytes);
     let name = name.to_owned();
+    let has_started = WaitGroup::new();
+    let starting = has_started.clone();
     let thread = builder.spawn(|| {
         NAME.set(Some(name));
         affinity::widen();
+        drop(starting);
         work();
     });
+    // A thread aborts the process if its own start finds no memory, so the room must last until then.
+    has_started.wait();
     thread.map_err(|_| Error::OutOfMemory(stack_bytes as u64))
 }
 
