@@ -47,17 +47,27 @@ impl Levels {
         self.segments.iter().all(|&segments| segments <= 1)
     }
 
-    /// The two shorter segments of fractional spacing lie at the middle, so points are born and die in place.
+    /// Fractional spacing blends the points of two regular divisions, so that two segments grow from nothing. They
+    /// grow where Direct3D's do, which spreads them over the edge as the level rises.
     fn edge(&self, level: usize) -> Edge {
-        let (segments, mut edge) = (self.segments[level] as usize, Edge([0; _]));
-        let (length, half) = (f64::from(ONE) / f64::from(self.exact[level]), segments / 2);
-        let last = if segments % 2 == 0 { ONE / 2 } else { (0.5 * (f64::from(ONE) - length) + 0.5) as u32 };
-        let shortest = if self.exact[level] > 1.0 { SHORTEST } else { 0 };
-        let last = last.max(shortest);
-        for i in 0..=half {
-            let regular = ((i as f64 * length + 0.5) as u32).min(last - shortest);
-            edge.0[i] = if i == half && i > 0 { last } else { regular };
-            edge.0[segments - i] = ONE - edge.0[i];
+        let segments = self.segments[level];
+        let is_odd = segments % 2 == 1;
+        let coarser_half = (segments - 1) / 2;
+        let mut growth = (f64::from(self.exact[level]) - f64::from(segments) + 2.0) / 2.0;
+        if self.exact[level] > 1.0 {
+            growth = growth.max(f64::from(SHORTEST * segments) / f64::from(ONE));
+        }
+        let without_top_bit = |x: u32| x - (1 << x.ilog2());
+        let growing = match coarser_half.saturating_sub(is_odd.into()) {
+            0 => 0,
+            grown => 2 * without_top_bit(grown) + 1,
+        };
+        let mut edge = Edge([0; _]);
+        for i in 0..=segments / 2 {
+            let coarser = f64::from(i - u32::from(i > growing)) / f64::from(segments.saturating_sub(2).max(1));
+            let finer = f64::from(i) / f64::from(segments);
+            edge.0[i as usize] = ((coarser + (finer - coarser) * growth) * f64::from(ONE) + 0.5) as u32;
+            edge.0[(segments - i) as usize] = ONE - edge.0[i as usize];
         }
         edge
     }

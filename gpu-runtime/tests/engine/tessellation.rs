@@ -44,7 +44,7 @@ fn divide(modes: &str, levels: &[Levels]) -> Vec<Point> {
     Gpu::new().captured(leveled(&patches(1, modes, ""), levels), 30_000 * levels.len().min(40))
 }
 
-/// The lengths of the segments of one isoline for each level, in units of one over that level.
+/// The lengths of the segments of one isoline for each level, in any unit.
 fn assert_segments(spacing: &str, cases: &[(f32, &[f32])]) {
     let levels: Vec<Levels> = cases.iter().map(|&(level, _)| [1.0, level, 0.0, 0.0, 0.0, 0.0]).collect();
     let points = divide(&format!("isolines, {spacing}"), &levels);
@@ -76,12 +76,13 @@ fn equal_spacing_rounds_up_to_equal_segments() {
 
 #[test]
 fn fractional_even_spacing_has_two_short_segments_among_an_even_number() {
-    assert_segments(SPACINGS[1], &[(0.2, &[1.0; 2]), (2.5, &[1.0, 0.25, 0.25, 1.0]), (6.0, &[1.0; 6])]);
+    assert_segments(SPACINGS[1], &[(0.2, &[1.0; 2]), (2.5, &[7.0, 1.0, 1.0, 7.0]), (6.0, &[1.0; 6])]);
 }
 
 #[test]
 fn fractional_odd_spacing_has_two_short_segments_among_an_odd_number() {
-    assert_segments(SPACINGS[2], &[(1.0, &[1.0]), (3.5, &[1.0, 0.25, 1.0, 0.25, 1.0]), (64.0, &[1.0; 63])]);
+    assert_segments(SPACINGS[2], &[(1.0, &[1.0]), (3.5, &[6.0, 1.0, 6.0, 1.0, 6.0]), (64.0, &[1.0; 63])]);
+    assert_segments(SPACINGS[2], &[(5.5, &[26.0, 5.0, 26.0, 26.0, 26.0, 5.0, 26.0])]);
 }
 
 /// Whether all triangles have a positive area in (u, v), from an upper and from a lower left origin.
