@@ -110,7 +110,7 @@ impl Scene {
         self.reset();
         // SAFETY: the memory is never freed, and the pipeline outlives the pass.
         unsafe {
-            executor.begin_pass(&Pass { area, layers: 1, view_mask: 0, colors, depth: None, stencil: None })?;
+            executor.begin_pass(&Pass { area, layers: 1, colors, ..Pass::default() })?;
             executor.draw(&draw, self)?;
             executor.end_pass()?;
             executor.finish()?;

@@ -28,6 +28,8 @@ const WORDS: usize = size_of::<Descriptor>() / size_of::<u32>();
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Descriptor {
+    /// A sampler. It comes first, so that a heap of samplers can leave the rest out.
+    pub sampler: Sampler,
     /// The slot of a buffer in the high word and an offset in the low one, as in a device address. For an acceleration
     /// structure, its device address.
     pub address: u64,
@@ -35,10 +37,8 @@ pub struct Descriptor {
     pub range: u32,
     /// The slot of a view.
     pub view: u32,
-    /// A sampler.
-    pub sampler: Sampler,
     /// Descriptors in a program's memory need a size that is a power of two.
-    padding: [u32; 3],
+    padding: [u32; 4],
 }
 
 const _: () = assert!(size_of::<Descriptor>().is_power_of_two());

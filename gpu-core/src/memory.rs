@@ -33,6 +33,8 @@ pub static ZEROS: [u128; 16] = [0; 16];
 enum Storage {
     Heap(Layout),
     Mapping(MmapRaw),
+    /// The program owns it.
+    Foreign,
 }
 
 /// Zeroed memory that the host and the device share.
@@ -108,6 +110,20 @@ impl Allocation {
         // SAFETY: the pages are those of the new mapping, which also keeps the padding behind them.
         unsafe { pages::map_file(allocation.span.start, size as usize, file) }.map_err(|_| Error::OutOfMemory(size))?;
         Ok(allocation)
+    }
+
+    /// `len` bytes of the program's own. They have no padding behind them.
+    ///
+    /// # Safety
+    /// They stay writable while the device uses them, and generated code gets no span that ends in the last
+    /// [`OVERREAD_BYTES`].
+    pub unsafe fn foreign(start: *mut u8, len: usize) -> Self {
+        Self { span: Span { start, len }, storage: Storage::Foreign }
+    }
+
+    /// Whether the program owns the bytes.
+    pub fn is_foreign(&self) -> bool {
+        matches!(self.storage, Storage::Foreign)
     }
 
     /// Makes `len` bytes at `offset` show the pages of `source`, which is part of an allocation of a file, or else zeros.

@@ -98,6 +98,43 @@ impl Default for ColorLocations {
     }
 }
 
+/// Where each sample lies in its pixel, in sixteenths.
+pub type SampleLocations = [[u8; 2]; 8];
+
+/// The pixels that one invocation of a fragment shader colours, across and down. Each is 1 or 2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FragmentSize([u8; 2]);
+
+impl FragmentSize {
+    /// One pixel.
+    pub const PIXEL: Self = Self([1, 1]);
+    /// The longest side.
+    pub const MAX_SIDE: u32 = 2;
+
+    /// The largest that fits in `extent`.
+    pub fn within(extent: vk::Extent2D) -> Self {
+        Self([extent.width, extent.height].map(|side| side.clamp(1, Self::MAX_SIDE) as u8))
+    }
+
+    /// The width and the height.
+    #[inline]
+    pub fn sides(self) -> [u32; 2] {
+        self.0.map(u32::from)
+    }
+
+    /// How many pixels it has.
+    #[inline]
+    pub fn pixels(self) -> u32 {
+        self.sides().into_iter().product()
+    }
+}
+
+impl Default for FragmentSize {
+    fn default() -> Self {
+        Self::PIXEL
+    }
+}
+
 /// The state that a graphics pipeline fixes, with all that is idle at its default. Equal work thus has equal state.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FixedState {
@@ -135,6 +172,14 @@ pub struct FixedState {
     pub depth_clip_negative_one_to_one: bool,
     /// Whether [`DynamicValues::depth_bias`] applies.
     pub depth_bias_enable: bool,
+    /// Whether a filled triangle covers all samples of each pixel that it touches.
+    pub is_conservative: bool,
+    /// The pixels that share an invocation, where nothing calls for one each.
+    pub fragment_size: FragmentSize,
+    /// Where samples lie, unless they have the standard locations.
+    pub sample_locations: Option<SampleLocations>,
+    /// Whether input attachments show what earlier fragments of the pass have written, with no barrier.
+    pub reads_in_order: bool,
     /// The samples of a pixel, in a pass with no attachments.
     pub rasterization_samples: u32,
     /// The fewest invocations for a fully covered pixel, if sample shading is on.
@@ -177,6 +222,10 @@ impl Default for FixedState {
             depth_clip_enable: None,
             depth_clip_negative_one_to_one: false,
             depth_bias_enable: false,
+            is_conservative: false,
+            fragment_size: FragmentSize::PIXEL,
+            sample_locations: None,
+            reads_in_order: false,
             rasterization_samples: 1,
             shaded_samples: None,
             sample_mask: u32::MAX,

@@ -40,6 +40,9 @@ pub struct Pass {
     pub layers: u32,
     /// The views, if any: each draw and clear goes to every layer whose bit is set, and no other layer is touched.
     pub view_mask: u32,
+    /// The samples that are drawn with, if attachments may have one instead. Each of those fills all samples from its
+    /// texel at the start, and is resolved at the end.
+    pub samples: Option<u32>,
     /// The colour attachments, by location.
     pub colors: Vec<Option<Attachment>>,
     /// The depth plane.

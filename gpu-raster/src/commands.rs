@@ -14,6 +14,16 @@ pub struct Indices {
     pub memory: Span,
     /// Bytes of an index: 1, 2 or 4.
     pub index_bytes: u32,
+    /// The index that starts a new strip, where a pipeline allows that.
+    pub restart: u32,
+}
+
+impl Indices {
+    /// Indices of which the highest restarts.
+    #[inline]
+    pub fn new(memory: Span, index_bytes: u32) -> Self {
+        Self { memory, index_bytes, restart: u32::MAX >> (32 - 8 * index_bytes) }
+    }
 }
 
 /// One draw. Counts and offsets may be wild: what lies outside a buffer reads as zero.

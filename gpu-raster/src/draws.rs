@@ -3,7 +3,7 @@
 use crate::commands::{Draw, Indices};
 use crate::crew::{Crew, join};
 use crate::depth_order::DepthOrder;
-use crate::fragment_stage::FragmentStage;
+use crate::fragment_stage::{FragmentStage, Surroundings};
 use crate::mesh_groups::MeshGroups;
 use crate::pipeline::GraphicsPipeline;
 use crate::rect::Rect;
@@ -93,12 +93,15 @@ impl DrawState {
         let scissor =
             Rect::from_vk(values.scissor).intersect(&Rect::of_viewport(&values.viewport)).intersect(&targets.area);
         let rasterizes = !pipeline.state.rasterizer_discard_enable && !scissor.is_empty();
-        let tile = targets.format;
-        let counts_samples = !setting.occlusion.is_null();
+        let depth_range = [values.viewport.min_depth, values.viewport.max_depth];
+        let surroundings = Surroundings {
+            tile: targets.format,
+            counts_samples: !setting.occlusion.is_null(),
+            has_wide_viewport: context.unrestricted_depth && !depth_range.iter().all(|z| (0.0..=1.0).contains(z)),
+        };
         let packs_instances = setting.packs_instances;
         let vertex = || pipeline.vertex_routine(context, classes[0].clone(), packs_instances);
-        let fragment =
-            || rasterizes.then(|| pipeline.fragment_stage(context, tile, counts_samples, classes[1].clone()));
+        let fragment = || rasterizes.then(|| pipeline.fragment_stage(context, surroundings, classes[1].clone()));
         let (fragment, vertex) =
             if pipeline.has_two_compiles() { join(crew, fragment, vertex) } else { (fragment(), vertex()) };
         Ok(Self {
@@ -330,8 +333,7 @@ impl DrawList {
     ) -> Result<()> {
         let Draw { pipeline, indices, first, vertex_offset, first_instance, instances, draw_index, .. } = *draw;
         let repeats = std::mem::take(&mut self.can_repeat) && draw.keeps_state;
-        let restarted = indices.filter(|_| pipeline.state.primitive_restart_enable);
-        let restart = restarted.map(|indices| u32::MAX >> (32 - 8 * indices.index_bytes));
+        let restart = indices.filter(|_| pipeline.state.primitive_restart_enable).map(|indices| indices.restart);
         let primitives =
             if groups.is_some() { draw.count } else { pipeline.assembled.places(draw.count, restart.is_some()) };
         if primitives == 0 || instances == 0 {

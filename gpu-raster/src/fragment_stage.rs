@@ -4,7 +4,8 @@ use crate::attachments::Target;
 use crate::depth_order::DepthOrder;
 use crate::tiers::{TestTiers, Tiers};
 use gpu_core::Result;
-use gpu_core::state::{ColorState, FixedState};
+use gpu_core::format::Numeric;
+use gpu_core::state::{ColorState, FixedState, FragmentSize};
 use gpu_shader::Shader;
 use gpu_shader::context::{Context, Heat, Label};
 use gpu_shader::fixed::texel::channel_bits;
@@ -27,6 +28,15 @@ pub struct Description<'a> {
     pub outline: Outline,
     /// Whether its primitives are triangles, however they are drawn.
     pub has_polygons: bool,
+}
+
+/// What a pass and a draw add to that.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Surroundings {
+    pub tile: TileFormat,
+    pub counts_samples: bool,
+    /// Whether the depth range of the viewport goes beyond 0 to 1, on a device that allows it.
+    pub has_wide_viewport: bool,
 }
 
 /// What a draw does with its quads.
@@ -57,25 +67,28 @@ impl FragmentStage {
     pub fn new(
         context: &Context,
         pipeline: Description,
-        tile: TileFormat,
-        counts_samples: bool,
+        surroundings: Surroundings,
         classes: &TextureClasses,
     ) -> Result<Self> {
-        let (key, shader) = (key(pipeline, tile, counts_samples), pipeline.shader);
+        let key = key(context, pipeline, surroundings);
+        let shader = pipeline.shader;
         let (tests, bit) = (key.depth_stencil, |target: Target, holds: bool| u32::from(holds) * target.bit());
         let colors =
             key.colors.iter().enumerate().map(|(i, color)| bit(Target::Color(i), !color.write_mask.is_empty()));
         let without_depth = colors.sum::<u32>() | bit(Target::Stencil, tests.stencil.is_some());
         let needs_every_quad = shader.is_some_and(|shader| needs_hidden_quads(shader, &key));
-        let moves_depth = key.depth_bias || key.depth_clamp;
+        let moves_depth = key.depth_bias || key.depth_clamp || key.unrestricted_depth;
         let skips_hidden = context.fast_paths() && !needs_every_quad && !moves_depth && tests.stencil.is_none();
+        let reads_depth = tests.depth_test.is_some() || tests.depth_bounds;
+        // The boxes around sorted triangles allow for the standard samples only.
+        let can_be_sorted = key.sample_locations.is_none() && !key.outline.is_conservative;
         Ok(Self {
             shading: shading(context, pipeline, key, classes)?,
-            uses: without_depth | bit(Target::Depth, tests.depth_test.is_some() || tests.depth_bounds),
+            uses: if key.reads_tile { u32::MAX } else { without_depth | bit(Target::Depth, reads_depth) },
             writes: without_depth | bit(Target::Depth, tests.depth_write),
-            depth_order: tests.depth_test.zip(tile.depth).and_then(|(op, format)| DepthOrder::new(op, format)),
+            depth_order: tests.depth_test.zip(key.tile.depth).and_then(|(op, format)| DepthOrder::new(op, format)),
             skips_hidden,
-            keeps_nearest: skips_hidden && leaves_no_trace_when_covered(shader, &key),
+            keeps_nearest: skips_hidden && can_be_sorted && leaves_no_trace_when_covered(shader, &key),
         })
     }
 }
@@ -94,7 +107,7 @@ fn leaves_no_trace_when_covered(shader: Option<&Shader>, key: &FragmentKey) -> b
         let discards_late = shader.interface().early_fragment_tests && affects_tests(shader, key);
         !shader.has_effects() && !shader.reads_coverage() && !shader.writes(Output::Depth) && !discards_late
     };
-    let reads_colors = key.logic_op.is_some() || key.colors.iter().any(|color| color.blend.is_some());
+    let reads_colors = key.reads_tile || key.logic_op.is_some() || key.colors.iter().any(|color| color.blend.is_some());
     let tests = key.depth_stencil;
     tests.depth_write && !tests.depth_bounds && !key.counts_samples && !reads_colors && shader.is_none_or(is_plain)
 }
@@ -105,7 +118,8 @@ fn affects_tests(shader: &Shader, key: &FragmentKey) -> bool {
 }
 
 /// The pipeline's state, without what has no effect on these attachments, so that equal work gets equal keys.
-fn key(pipeline: Description, tile: TileFormat, counts_samples: bool) -> FragmentKey {
+fn key(context: &Context, pipeline: Description, surroundings: Surroundings) -> FragmentKey {
+    let Surroundings { tile, counts_samples, has_wide_viewport } = surroundings;
     let (state, mut depth_stencil) = (pipeline.state, pipeline.state.depth_stencil);
     depth_stencil.depth_test = depth_stencil.depth_test.filter(|_| tile.depth.is_some());
     depth_stencil.depth_write &= depth_stencil.depth_test.is_some();
@@ -117,14 +131,31 @@ fn key(pipeline: Description, tile: TileFormat, counts_samples: bool) -> Fragmen
     };
     let color = |i: usize| state.colors.get(i).copied().filter(|_| tile.colors[i].is_some() && is_output(i));
     let rate = match pipeline.shader {
-        _ if tile.samples == 1 => Rate::Pixel,
+        _ if tile.samples == 1 && state.sample_locations.is_none() => Rate::Pixel,
         Some(_) if state.shaded_samples.is_some_and(|fewest| fewest > 1) => Rate::Supersample,
         Some(shader) if shader.interface().sample_shading => Rate::Sample,
         _ => Rate::Pixel,
     };
+    let depth_bias = state.depth_bias_enable && pipeline.has_polygons;
+    let masked_samples = !state.sample_mask & ((1 << tile.samples) - 1);
+    let reads_tile = state.reads_in_order && pipeline.shader.is_some_and(Shader::reads_attachments);
+    let needs_each_pixel = |shader: &Shader| shader.interface().sample_shading || shader.uses_sample_mask();
+    let is_coarse = !pipeline.shader.is_none_or(needs_each_pixel)
+        && state.shaded_samples.is_none()
+        && masked_samples == 0
+        && !reads_tile;
+    let may_leave_viewport = depth_bias
+        || state.depth_clip_enable == Some(false)
+        || pipeline.shader.is_some_and(|shader| shader.writes(Output::Depth));
+    let has_float_depth = tile.depth.is_some_and(|format| format.numeric() == Numeric::Float);
+    let may_leave_range = has_wide_viewport || (may_leave_viewport && !state.depth_clamp_enable);
     FragmentKey {
         tile,
         rate,
+        fragment_size: if is_coarse { state.fragment_size } else { FragmentSize::PIXEL },
+        sample_locations: state.sample_locations,
+        reads_tile,
+        unrestricted_depth: context.unrestricted_depth && has_float_depth && may_leave_range,
         outline: pipeline.outline,
         logic_op: state.logic_op,
         advanced_blend: state.advanced_blend,
@@ -133,8 +164,8 @@ fn key(pipeline: Description, tile: TileFormat, counts_samples: bool) -> Fragmen
         depth_stencil,
         colors: std::array::from_fn(|i| color(i).unwrap_or_default()),
         depth_clamp: state.depth_clamp_enable,
-        depth_bias: state.depth_bias_enable && pipeline.has_polygons,
-        masked_samples: !state.sample_mask & ((1 << tile.samples) - 1),
+        depth_bias,
+        masked_samples,
         alpha_to_coverage: state.alpha_to_coverage_enable,
         counts_samples,
         ..FragmentKey::default()
@@ -154,15 +185,16 @@ fn overwrites_every_color(key: &FragmentKey) -> bool {
 fn shading(context: &Context, pipeline: Description, key: FragmentKey, classes: &TextureClasses) -> Result<Shading> {
     let tests = |writes_ids| {
         let tile = TileFormat { colors: Default::default(), ..key.tile };
-        let FragmentKey { depth_stencil, outline, depth_clamp, depth_bias, masked_samples, counts_samples, .. } = key;
         let key = FragmentKey {
             tile,
-            depth_stencil,
-            outline,
-            depth_clamp,
-            depth_bias,
-            masked_samples,
-            counts_samples,
+            depth_stencil: key.depth_stencil,
+            outline: key.outline,
+            sample_locations: key.sample_locations,
+            unrestricted_depth: key.unrestricted_depth,
+            depth_clamp: key.depth_clamp,
+            depth_bias: key.depth_bias,
+            masked_samples: key.masked_samples,
+            counts_samples: key.counts_samples,
             writes_ids,
             ..FragmentKey::default()
         };
@@ -173,7 +205,8 @@ fn shading(context: &Context, pipeline: Description, key: FragmentKey, classes: 
     if only_colors && key.colors.iter().all(|color| color.write_mask.is_empty()) {
         return tests(false).map(Shading::Tests);
     }
-    let can_defer = only_colors && overwrites_every_color(&key) && !shader.crosses_quads() && !shader.reads_coverage();
+    let stands_alone = !shader.crosses_quads() && !shader.reads_coverage() && !key.reads_tile;
+    let can_defer = only_colors && overwrites_every_color(&key) && stands_alone;
     let is_worth_it = key.depth_stencil.depth_write && (shader.cost() >= MIN_DEFERRED_COST || shader.has_loops());
     if can_defer && is_worth_it {
         let untested =

@@ -1,7 +1,8 @@
 //! Pipelines: shaders with their state, checked at creation and compiled when a draw shows the rest of the key.
 
 use crate::capture_layout::CaptureLayout;
-use crate::fragment_stage::{Description, FragmentStage};
+use crate::fragment_stage::{Description, FragmentStage, Surroundings};
+use crate::probe::Probe;
 use crate::shaders::Shaders;
 use crate::stages::{Stages, recording};
 use crate::topology::Topology;
@@ -14,7 +15,6 @@ use gpu_shader::interface::Interpolation;
 use gpu_shader::ir::Output;
 use gpu_shader::routine::fragment::{Figure, Outline};
 use gpu_shader::routine::resources::TextureClasses;
-use gpu_shader::routine::tile::TileFormat;
 use gpu_shader::routine::vertex::{Recording, VertexKey, VertexRoutine, vertex_words};
 use gpu_shader::{Carried, Options, Shader};
 use std::sync::Arc;
@@ -56,6 +56,7 @@ fn outline(state: &FixedState, topology: Topology, shape: Shape) -> Outline {
         stippled,
         smooth,
         by_pixel: smooth || has_mode(vk::LineRasterizationModeKHR::BRESENHAM),
+        is_conservative: state.is_conservative && shape == Shape::Triangles,
     }
 }
 
@@ -74,6 +75,9 @@ pub struct GraphicsPipeline {
     pub(crate) topology: Topology,
     pub(crate) shape: Shape,
     pub(crate) outline: Outline,
+    pub(crate) probe: Probe,
+    /// Whether the fragment shader asks for something of each corner, so that primitives cannot share vertices.
+    pub(crate) names_corners: bool,
     /// How many clip distances have to be looked at.
     pub(crate) clip_distances: usize,
     /// Whether vertices say which layer, and which viewport, their primitives go to.
@@ -102,7 +106,7 @@ pub struct GraphicsPipeline {
     vertex_routines: Cache<(TextureClasses, bool), VertexRoutine>,
     position_routines: Cache<(TextureClasses, bool), VertexRoutine>,
     wasted_vertices: AtomicUsize,
-    fragment_stages: Cache<(TileFormat, bool, TextureClasses), FragmentStage>,
+    fragment_stages: Cache<(Surroundings, TextureClasses), FragmentStage>,
 }
 
 fn check_state(state: &FixedState) -> Result<()> {
@@ -187,6 +191,8 @@ impl GraphicsPipeline {
             reads_attachments: fragment.as_ref().is_some_and(Shader::reads_attachments),
             shape,
             outline,
+            probe: Probe::new(outline, state.sample_locations),
+            names_corners: vertex_key.carried.iter().any(|word| word.names_a_corner()),
             clip_distances: last_distance.map_or(0, |last| last + 1),
             picks_layer: last.writes(Output::Layer),
             picks_viewport: last.writes(Output::ViewportIndex),
@@ -303,11 +309,10 @@ impl GraphicsPipeline {
     pub(crate) fn fragment_stage(
         &self,
         context: &Context,
-        tile: TileFormat,
-        counts_samples: bool,
+        surroundings: Surroundings,
         classes: TextureClasses,
     ) -> Result<Arc<FragmentStage>> {
-        self.fragment_stages.get((tile, counts_samples, classes), |(_, _, classes)| {
+        self.fragment_stages.get((surroundings, classes), |(_, classes)| {
             let description = Description {
                 label: &self.label,
                 shader: self.fragment.as_ref(),
@@ -316,7 +321,7 @@ impl GraphicsPipeline {
                 outline: self.outline,
                 has_polygons: self.topology.corners() == 3,
             };
-            FragmentStage::new(context, description, tile, counts_samples, classes).map(Arc::new)
+            FragmentStage::new(context, description, surroundings, classes).map(Arc::new)
         })
     }
 }

@@ -1,6 +1,7 @@
 //! What draws count for queries.
 
 use gpu_core::limits::MAX_STREAMS;
+use gpu_core::state::FragmentSize;
 use gpu_shader::routine::tile::Quad;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -70,9 +71,14 @@ impl Statistics {
 
     /// Counts the invocations of a fragment shader that these quads call for.
     #[cold]
-    pub(crate) fn count_fragments(&self, quads: &[Quad], by_sample: bool) {
+    pub(crate) fn count_fragments(&self, quads: &[Quad], by_sample: bool, size: FragmentSize) {
         let pixels = |coverage: u32| (0..8).fold(0, |all, sample| all | coverage >> Quad::first_bit(sample)) & 0xf;
-        let lanes = quads.iter().map(|quad| if by_sample { quad.coverage } else { pixels(quad.coverage) });
+        let [width, height] = size.sides();
+        let fragments = |pixels: u32| {
+            let rows = if width == 2 { (pixels | pixels >> 1) & 0b0101 } else { pixels };
+            if height == 2 { (rows | rows >> 2) & 0b0011 } else { rows }
+        };
+        let lanes = quads.iter().map(|quad| if by_sample { quad.coverage } else { fragments(pixels(quad.coverage)) });
         self.add(Statistic::FragmentInvocations, lanes.map(|lanes| u64::from(lanes.count_ones())).sum());
     }
 }

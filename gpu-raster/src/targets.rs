@@ -5,18 +5,17 @@
 
 use crate::attachments::{Attachment, ClearValue, Load, Pass, Target};
 use crate::rect::Rect;
+use crate::resolve::{Resolve, StandIn};
 use crate::tile_buffer::{TileBuffer, Window};
 use gpu_core::footprint::Footprint;
 use gpu_core::image::Surface;
-use gpu_core::limits::{MAX_LAYERS, check_color_count};
+use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_LAYERS, SAMPLE_COUNTS, check_color_count};
 use gpu_core::{Error, Result, vk};
 use gpu_shader::Scratch;
 use gpu_shader::context::Context;
 use gpu_shader::routine::tile::{Planes, TileFormat};
-use gpu_shader::routine::transfer::TileResolveRoutine;
 use smallvec::SmallVec;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// What memory must hold after a round of drawing.
@@ -53,27 +52,6 @@ pub struct Visit {
     pub finish: Finish,
 }
 
-/// How the samples of a tile become one, in the planes of the first.
-enum Resolve {
-    First,
-    Mean(Arc<TileResolveRoutine>),
-    /// For depth and stencil, whose words are in the order of their values.
-    Least,
-    Greatest,
-}
-
-impl Resolve {
-    fn new(context: &Context, mode: vk::ResolveModeFlags, surface: &Surface) -> Result<Self> {
-        let compile = |&(format, samples): &_| TileResolveRoutine::new(format, samples, &context.options).map(Arc::new);
-        Ok(match mode {
-            vk::ResolveModeFlags::SAMPLE_ZERO => Self::First,
-            vk::ResolveModeFlags::MIN => Self::Least,
-            vk::ResolveModeFlags::MAX => Self::Greatest,
-            _ => Self::Mean(context.routines.tile_resolves.get((surface.format(), surface.samples()), compile)?),
-        })
-    }
-}
-
 struct Bound {
     target: Target,
     planes: Planes,
@@ -82,6 +60,8 @@ struct Bound {
     clear: Option<[u32; 4]>,
     store: bool,
     resolve: Option<(Surface, Resolve)>,
+    /// It has `surface`, if the attachment has fewer samples than the pass.
+    stand_in: Option<StandIn>,
 }
 
 /// The attachments of one pass.
@@ -94,7 +74,9 @@ pub struct Targets {
     pub(crate) layers: SmallVec<[u32; 4]>,
     pub(crate) has_views: bool,
     attachments: Vec<Bound>,
-    /// For each tile, whether its clears have reached memory. It is empty if there are none.
+    /// The address of each attachment's first texel, by the bit of its target, or zero.
+    pub(crate) starts: [usize; MAX_COLOR_ATTACHMENTS + 2],
+    /// For each tile, whether its clears and its stand-ins have reached memory. It is empty if there are none.
     is_stored: Vec<AtomicBool>,
     /// Whether a round has been drawn, and whether one has stored all the tiles.
     has_begun: AtomicBool,
@@ -130,8 +112,12 @@ impl Targets {
         let colors = pass.colors.iter().enumerate().map(|(location, attachment)| (Target::Color(location), attachment));
         let all = colors.chain([(Target::Depth, &pass.depth), (Target::Stencil, &pass.stencil)]);
         let all = all.filter_map(|(target, attachment)| Some((target, attachment.as_ref()?)));
+        let samples = pass.samples.or(all.clone().next().map(|(_, first)| first.surface.samples())).unwrap_or(1);
+        if !SAMPLE_COUNTS.contains(&samples) {
+            return Err(Error::Unsupported(format!("a pass with {samples} samples")));
+        }
         let format = TileFormat {
-            samples: all.clone().next().map_or(1, |(_, attachment)| attachment.surface.samples()),
+            samples,
             depth: pass.depth.map(|attachment| attachment.surface.format()),
             stencil: pass.stencil.is_some(),
             colors: std::array::from_fn(|i| pass.colors.get(i).copied().flatten().map(|color| color.surface.format())),
@@ -142,8 +128,16 @@ impl Targets {
             false => (0..pass.layers.clamp(1, MAX_LAYERS)).collect(),
         };
         let bind = |(target, attachment): (Target, &Attachment)| {
-            check(target, attachment, &area, layers[layers.len() - 1] + 1, format.samples)?;
-            let Attachment { surface, load, store, resolve, resolve_mode } = *attachment;
+            let lacks_samples = pass.samples.is_some() && attachment.surface.samples() == 1 && samples > 1;
+            let stand_in = lacks_samples.then(|| StandIn::new(attachment.surface, samples)).transpose()?;
+            let attachment = stand_in.as_ref().map_or(*attachment, |stand_in| Attachment {
+                surface: stand_in.surface,
+                store: false,
+                resolve: attachment.store.then_some(stand_in.original),
+                ..*attachment
+            });
+            check(target, &attachment, &area, layers[layers.len() - 1] + 1, samples)?;
+            let Attachment { surface, load, store, resolve, resolve_mode } = attachment;
             let planes = match target {
                 Target::Color(location) => format.color_planes(location),
                 Target::Depth => format.depth_planes(),
@@ -153,11 +147,15 @@ impl Targets {
                 resolve.map(|to| Resolve::new(context, resolve_mode, &surface).map(|how| (to, how))).transpose()?;
             let clear =
                 if let Load::Clear(value) = load { Some(context.clear_words(surface.format(), value)) } else { None };
-            Ok(Bound { target, planes, surface, clear, store, resolve })
+            Ok(Bound { target, planes, surface, clear, store, resolve, stand_in })
         };
         let attachments: Vec<_> = all.map(bind).collect::<Result<_>>()?;
         let height = attachments.iter().map(|bound| bound.surface.extent()[1]).min();
         let last_row = height.map_or(area.max[1] as u32, |height| height.saturating_sub(1));
+        let mut starts = [0; _];
+        for bound in &attachments {
+            starts[bound.target.bit().ilog2() as usize] = bound.surface.memory().start().addr();
+        }
         let mut targets = Self {
             format,
             area,
@@ -165,6 +163,7 @@ impl Targets {
             layers,
             has_views,
             attachments,
+            starts,
             is_stored: Vec::new(),
             has_begun: AtomicBool::new(false),
             has_stored_all: AtomicBool::new(false),
@@ -174,7 +173,7 @@ impl Targets {
     }
 
     fn track_clears(&mut self) {
-        if self.attachments.iter().any(|bound| bound.clear.is_some()) {
+        if self.attachments.iter().any(|bound| bound.clear.is_some() || bound.stand_in.is_some()) {
             self.is_stored.resize_with(self.tile_count(), AtomicBool::default);
         }
     }
@@ -217,7 +216,8 @@ impl Targets {
 
     fn surfaces(&self) -> impl Iterator<Item = &Surface> {
         let resolved = self.attachments.iter().filter_map(|bound| Some(&bound.resolve.as_ref()?.0));
-        self.attachments.iter().map(|bound| &bound.surface).chain(resolved)
+        let originals = self.attachments.iter().filter_map(|bound| Some(&bound.stand_in.as_ref()?.original));
+        self.attachments.iter().map(|bound| &bound.surface).chain(resolved).chain(originals)
     }
 
     pub(crate) fn add_to(&self, footprint: &mut Footprint) {
@@ -321,17 +321,31 @@ impl Targets {
         bound.clear.filter(|_| !self.is_stored[visit.index].load(Ordering::Relaxed))
     }
 
+    /// The attachment of one sample that this tile has still to be filled from.
+    fn pending_original<'a>(&self, visit: &Visit, bound: &'a Bound) -> Option<&'a Surface> {
+        let stand_in = bound.stand_in.as_ref().filter(|_| bound.clear.is_none())?;
+        (!self.is_stored[visit.index].load(Ordering::Relaxed)).then_some(&stand_in.original)
+    }
+
     /// Fills the buffer with what the visit needs.
     pub(crate) fn open(&self, visit: &Visit, buffer: &mut TileBuffer) {
         buffer.reserve(self.format.plane_count());
         for bound in &self.attachments {
             let (clear, is_used) = (self.pending_clear(visit, bound), visit.uses & bound.target.bit() != 0);
             let is_resolved = visit.finish == Finish::Pass && bound.resolve.is_some();
-            match clear {
+            match (clear, self.pending_original(visit, bound)) {
                 _ if visit.overwritten & bound.target.bit() != 0 => {}
-                Some(words) if is_used => buffer.clear(bound.planes, &bound.surface, words),
+                (Some(words), _) if is_used => buffer.clear(bound.planes, &bound.surface, words),
+                (None, Some(_)) if !is_used && visit.finish == Finish::Pass => {}
+                (None, Some(original)) => {
+                    // SAFETY: the caller of `begin_pass` keeps the surface alive, and this worker owns the tile.
+                    unsafe { buffer.load(bound.planes, &self.window(visit, original)) };
+                    for word in 0..original.format().words() {
+                        buffer.repeat(bound.planes.plane(word, 0), self.format.samples as usize);
+                    }
+                }
                 // SAFETY: the caller of `begin_pass` keeps the surface alive, and this worker owns the tile.
-                None if is_used || is_resolved => unsafe {
+                (None, None) if is_used || is_resolved => unsafe {
                     buffer.load(bound.planes, &self.window(visit, &bound.surface))
                 },
                 _ => {}
@@ -347,24 +361,24 @@ impl Targets {
         for bound in &self.attachments {
             let (clear, is_written) = (self.pending_clear(visit, bound), visit.writes & bound.target.bit() != 0);
             let (only_cleared, is_last) = (clear.filter(|_| !is_written), visit.finish == Finish::Pass);
+            let is_only_spread = !is_written && self.pending_original(visit, bound).is_some();
+            if is_only_spread && is_last {
+                continue;
+            }
             // SAFETY: as in `open`.
             unsafe {
                 match only_cleared {
                     _ if is_last && !bound.store => {}
                     Some(words) => self.window(visit, &bound.surface).fill(words),
-                    None if is_written => buffer.store(bound.planes, &self.window(visit, &bound.surface)),
+                    None if is_written || is_only_spread => {
+                        buffer.store(bound.planes, &self.window(visit, &bound.surface))
+                    }
                     None => {}
                 }
                 match (bound.resolve.as_ref().filter(|_| is_last), only_cleared) {
                     (Some((to, _)), Some(words)) => self.window(visit, to).fill(words),
                     (Some((to, resolve)), None) => {
-                        let (first, samples) = (bound.planes.plane(0, 0), self.format.samples as usize);
-                        match resolve {
-                            Resolve::First => {}
-                            Resolve::Mean(routine) => routine.run(buffer.quads_from(first), scratch, stop),
-                            Resolve::Least => buffer.reduce(first, samples, i32::min),
-                            Resolve::Greatest => buffer.reduce(first, samples, i32::max),
-                        }
+                        resolve.run(buffer, bound.planes.plane(0, 0), self.format.samples as usize, scratch, stop);
                         buffer.store(bound.planes, &self.window(visit, to));
                     }
                     (None, _) => {}

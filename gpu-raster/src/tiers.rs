@@ -112,7 +112,8 @@ impl Tiers {
     ) -> Result<Self> {
         let admitted = heat.admit_one(classes.clone(), 0);
         let is_short = shader.cost() <= context.options.max_interleaved_cost();
-        let may_interleave = context.fast_paths() && shader.can_interleave() && is_short;
+        let may_interleave =
+            context.fast_paths() && shader.can_interleave() && is_short && key.fragment_size.pixels() == 1;
         Ok(Self {
             label: label.clone(),
             shader: shader.clone(),

@@ -177,6 +177,12 @@ impl TileBuffer {
         }
     }
 
+    /// Copies a plane to those after it, until there are `count`.
+    pub fn repeat(&mut self, first: usize, count: usize) {
+        let quads = self.quads_from(first);
+        (1..count).for_each(|plane| quads.copy_within(..PLANE_QUADS, plane * PLANE_QUADS));
+    }
+
     /// Combines `count` planes into the first of them, word by word.
     pub fn reduce(&mut self, first: usize, count: usize, combine: impl Fn(i32, i32) -> i32) {
         let words: &mut [i32] = bytemuck::cast_slice_mut(&mut self.quads_from(first)[..count * PLANE_QUADS]);

@@ -70,6 +70,8 @@ pub(crate) enum Command {
         index_bytes: u8,
         memory: Span,
     },
+    /// It holds until an index buffer is bound.
+    SetRestartIndex(u32),
     BindCaptureBuffer {
         index: u8,
         memory: Span,

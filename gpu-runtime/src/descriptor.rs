@@ -27,6 +27,8 @@ pub enum Resource<'a> {
     },
     /// An image, a sampler or both. The sampler is ignored where the layout has an immutable one.
     Image(Option<&'a ImageView>, Option<&'a Sampler>),
+    /// An image that shaders may write.
+    StorageImage(&'a ImageView),
     /// A texel buffer.
     TexelBuffer(&'a BufferView),
     /// The device address of an acceleration structure.
@@ -41,6 +43,7 @@ impl Resource<'_> {
             Self::Image(view, sampler) => {
                 Descriptor::of_view(view.map_or(0, ImageView::slot)).with_sampler(sampler.copied().unwrap_or_default())
             }
+            Self::StorageImage(view) => Descriptor::of_view(view.storage_slot()),
             Self::TexelBuffer(view) => Descriptor::of_view(view.0.slot()),
             Self::Structure(address) => Descriptor::of_buffer(address, 0),
         }

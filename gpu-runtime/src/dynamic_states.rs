@@ -52,6 +52,8 @@ states! {
     STENCIL_WRITE_MASK in FRAGMENT: copy!(both.write_mask);
     STENCIL_REFERENCE in FRAGMENT: copy!(both.reference);
     BLEND_CONSTANTS in OUTPUT: copy!(blend_constants);
+    // The only extra size is zero.
+    EXTRA_PRIMITIVE_OVERESTIMATION_SIZE_EXT in GEOMETRY: ;
     // A feedback loop needs nothing but its barriers.
     ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT in OUTPUT: ;
     VERTEX_INPUT_EXT in INPUT: ;
@@ -67,7 +69,11 @@ impl Settings {
         if parts.contains(GEOMETRY) {
             (self.viewport_count, self.more_viewports) = (other.viewport_count, other.more_viewports);
         }
+        if parts.contains(FRAGMENT) {
+            self.switches.reads_depth_in_order = other.switches.reads_depth_in_order;
+        }
         if parts.contains(OUTPUT) {
+            self.switches.reads_colors_in_order = other.switches.reads_colors_in_order;
             self.switches.min_sample_shading = other.switches.min_sample_shading;
             self.switches.color_locations = other.switches.color_locations;
         }
@@ -180,8 +186,8 @@ mod tests {
 
     #[test]
     fn what_cannot_be_set_is_named() {
-        let error = DynamicStates::new(&[State::SAMPLE_LOCATIONS_EXT]).unwrap_err();
-        assert_eq!(error.to_string(), "the dynamic state SAMPLE_LOCATIONS_EXT is not supported");
+        let error = DynamicStates::new(&[State::DISCARD_RECTANGLE_EXT]).unwrap_err();
+        assert_eq!(error.to_string(), "the dynamic state DISCARD_RECTANGLE_EXT is not supported");
         assert_eq!(DynamicValue::ViewportCount(17).check().unwrap_err().to_string(), "more than 16 viewports");
     }
 }

@@ -31,7 +31,7 @@ pub fn try_collect_results<T>(items: impl ExactSizeIterator<Item = Result<T>>) -
 }
 
 /// As `Box::new`, but a refused allocation is an error.
-pub fn try_box<T>(value: T) -> Result<Box<T>> {
+pub(crate) fn try_box<T>(value: T) -> Result<Box<T>> {
     let mut place = Vec::new();
     place.try_reserve_exact(1).map_err(|_| Error::OutOfMemory(size_of::<T>() as u64))?;
     place.push(value);

@@ -37,15 +37,19 @@ pub struct SubpassDesc {
     pub resolves: Vec<Option<u32>>,
     /// The depth and stencil attachment.
     pub depth_stencil: Option<u32>,
-    /// Where depth and stencil are resolved to, with the mode of each.
-    pub depth_stencil_resolve: Option<(u32, [vk::ResolveModeFlags; 2])>,
+    /// Where depth and stencil are resolved to.
+    pub depth_stencil_resolve: Option<u32>,
+    /// How depth is resolved, and how stencil is.
+    pub resolve_modes: [vk::ResolveModeFlags; 2],
+    /// As [`Pass::samples`].
+    pub samples: Option<u32>,
     /// The views that are drawn; 0 without multiview.
     pub view_mask: u32,
 }
 
 impl SubpassDesc {
     fn attachments(&self) -> impl Iterator<Item = u32> {
-        let depth_stencil = self.depth_stencil.into_iter().chain(self.depth_stencil_resolve.map(|resolve| resolve.0));
+        let depth_stencil = self.depth_stencil.into_iter().chain(self.depth_stencil_resolve);
         self.colors.iter().chain(&self.resolves).flatten().chain(&self.inputs).copied().chain(depth_stencil)
     }
 }
@@ -67,6 +71,7 @@ struct Plan {
     depth: Option<PlaneUse>,
     stencil: Option<PlaneUse>,
     view_mask: u32,
+    samples: Option<u32>,
 }
 
 impl Plan {
@@ -125,10 +130,10 @@ impl Planner<'_> {
         let resolves = subpass.resolves.iter().copied().chain(std::iter::repeat(None));
         let color = |(&color, resolve)| plane(color, Aspect::COLOR, resolve, vk::ResolveModeFlags::AVERAGE);
         let colors = subpass.colors.iter().zip(resolves).map(color).collect();
-        let (resolve, modes) = subpass.depth_stencil_resolve.unzip();
-        let depth = plane(subpass.depth_stencil, Aspect::DEPTH, resolve, modes.unwrap_or_default()[0]);
-        let stencil = plane(subpass.depth_stencil, Aspect::STENCIL, resolve, modes.unwrap_or_default()[1]);
-        plans.push(Plan { colors, depth, stencil, view_mask });
+        let [depth_mode, stencil_mode] = subpass.resolve_modes;
+        let depth = plane(subpass.depth_stencil, Aspect::DEPTH, subpass.depth_stencil_resolve, depth_mode);
+        let stencil = plane(subpass.depth_stencil, Aspect::STENCIL, subpass.depth_stencil_resolve, stencil_mode);
+        plans.push(Plan { colors, depth, stencil, view_mask, samples: subpass.samples });
         subpass.attachments().for_each(|index| self.used_views[index as usize] |= view_mask.max(1));
         plans
     }
@@ -194,11 +199,12 @@ impl RenderPass {
             Ok(surface(attachment).map(|surface| Attachment { surface, load, store, resolve, resolve_mode }))
         };
         let lower = |plans: &Vec<Plan>| {
-            for Plan { colors, depth, stencil, view_mask } in plans {
+            for Plan { colors, depth, stencil, view_mask, samples } in plans {
                 let pass = checked(Pass {
                     area,
                     layers: framebuffer.layers,
                     view_mask: *view_mask,
+                    samples: *samples,
                     colors: try_collect_results(colors.iter().map(|color| attach(*color, Aspect::COLOR)))?,
                     depth: attach(*depth, Aspect::DEPTH)?,
                     stencil: attach(*stencil, Aspect::STENCIL)?,

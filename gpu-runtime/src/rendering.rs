@@ -16,8 +16,10 @@ pub struct RenderingAttachment<'a> {
     pub clear: Option<ClearValue>,
     /// Whether its last contents are needed.
     pub store: bool,
-    /// Where and how its samples are combined at the end.
-    pub resolve: Option<(&'a ImageView, vk::ResolveModeFlags)>,
+    /// Where its samples are combined to at the end.
+    pub resolve: Option<&'a ImageView>,
+    /// How they are combined.
+    pub resolve_mode: vk::ResolveModeFlags,
 }
 
 /// One pass.
@@ -29,6 +31,8 @@ pub struct Rendering<'a> {
     pub layers: u32,
     /// The views; 0 without multiview.
     pub view_mask: u32,
+    /// As [`Pass::samples`].
+    pub samples: Option<u32>,
     /// By location.
     pub colors: &'a [Option<RenderingAttachment<'a>>],
     /// The view whose depth is used.
@@ -41,19 +45,20 @@ impl Rendering<'_> {
     pub(super) fn lower(&self) -> Result<Pass> {
         check_color_count(self.colors.len())?;
         let attach = |plane: Option<RenderingAttachment>, aspect| {
-            let RenderingAttachment { view, clear, store, resolve } = plane?;
+            let RenderingAttachment { view, clear, store, resolve, resolve_mode } = plane?;
             Some(Attachment {
                 surface: view.planes.get(aspect)?,
                 load: clear.map_or(Load::Keep, |value| Load::Clear(plane_value(aspect, value))),
                 store,
-                resolve: resolve.and_then(|(view, _)| view.planes.get(aspect)),
-                resolve_mode: resolve.map_or(vk::ResolveModeFlags::NONE, |(_, mode)| mode),
+                resolve: resolve.and_then(|view| view.planes.get(aspect)),
+                resolve_mode,
             })
         };
         checked(Pass {
             area: self.area,
             layers: self.layers,
             view_mask: self.view_mask,
+            samples: self.samples,
             colors: try_collect(self.colors.iter().map(|color| attach(*color, Aspect::COLOR)))?,
             depth: attach(self.depth, Aspect::DEPTH),
             stencil: attach(self.stencil, Aspect::STENCIL),

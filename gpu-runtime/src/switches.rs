@@ -5,11 +5,14 @@
 
 use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
 use gpu_core::state::{
-    AdvancedBlend, BlendEquation, ColorLocations, ColorState, DepthStencilState, FixedState, StencilFace,
-    VertexAttribute,
+    AdvancedBlend, BlendEquation, ColorLocations, ColorState, DepthStencilState, FixedState, FragmentSize,
+    SampleLocations, StencilFace, VertexAttribute,
 };
 use gpu_core::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, LineRasterizationModeKHR as LineMode};
-use gpu_core::vk::{ProvokingVertexModeEXT as Provoking, TessellationDomainOrigin as Origin};
+use gpu_core::vk::{
+    ConservativeRasterizationModeEXT as Conservative, ProvokingVertexModeEXT as Provoking,
+    TessellationDomainOrigin as Origin,
+};
 
 pub(crate) const INPUT: Parts = Parts::VERTEX_INPUT_INTERFACE;
 pub(crate) const GEOMETRY: Parts = Parts::PRE_RASTERIZATION_SHADERS;
@@ -29,6 +32,10 @@ macro_rules! switches {
             pub min_sample_shading: Option<f32>,
             /// No dynamic state names it. Only shader objects take it from commands.
             pub color_locations: ColorLocations,
+            /// Whether input attachments show the colours of earlier fragments. No command sets it.
+            pub reads_colors_in_order: bool,
+            /// The same for depth and stencil.
+            pub reads_depth_in_order: bool,
         }
 
         /// One field of [`Switches`], as a command gives it.
@@ -39,7 +46,13 @@ macro_rules! switches {
 
         impl Default for Switches {
             fn default() -> Self {
-                Self { $($field: $default,)* min_sample_shading: None, color_locations: ColorLocations::default() }
+                Self {
+                    $($field: $default,)*
+                    min_sample_shading: None,
+                    color_locations: ColorLocations::default(),
+                    reads_colors_in_order: false,
+                    reads_depth_in_order: false,
+                }
             }
         }
 
@@ -86,6 +99,9 @@ switches! {
     DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT in GEOMETRY, DepthClipNegativeOneToOne
         => depth_clip_negative_one_to_one: bool = false;
     DEPTH_BIAS_ENABLE in GEOMETRY, DepthBiasEnable => depth_bias_enable: bool = false;
+    CONSERVATIVE_RASTERIZATION_MODE_EXT in GEOMETRY, ConservativeRasterizationMode
+        => conservative_rasterization_mode: Conservative = Conservative::DISABLED;
+    FRAGMENT_SHADING_RATE_KHR in GEOMETRY, FragmentShadingRate => fragment_size: FragmentSize = FragmentSize::PIXEL;
     DEPTH_TEST_ENABLE in FRAGMENT, DepthTestEnable => depth_test_enable: bool = false;
     DEPTH_WRITE_ENABLE in FRAGMENT, DepthWriteEnable => depth_write_enable: bool = false;
     DEPTH_COMPARE_OP in FRAGMENT, DepthCompareOp => depth_compare_op: vk::CompareOp = vk::CompareOp::NEVER;
@@ -93,6 +109,8 @@ switches! {
     STENCIL_TEST_ENABLE in FRAGMENT, StencilTestEnable => stencil_test_enable: bool = false;
     RASTERIZATION_SAMPLES_EXT in OUTPUT, RasterizationSamples => rasterization_samples: u32 = 1;
     SAMPLE_MASK_EXT in OUTPUT, SampleMask => sample_mask: u32 = u32::MAX;
+    SAMPLE_LOCATIONS_ENABLE_EXT in OUTPUT, SampleLocationsEnable => sample_locations_enable: bool = false;
+    SAMPLE_LOCATIONS_EXT in OUTPUT, SampleLocations => sample_locations: SampleLocations = [[8; 2]; _];
     ALPHA_TO_COVERAGE_ENABLE_EXT in OUTPUT, AlphaToCoverageEnable
         => alpha_to_coverage_enable: bool = false;
     ALPHA_TO_ONE_ENABLE_EXT in OUTPUT, AlphaToOneEnable => alpha_to_one_enable: bool = false;
@@ -143,6 +161,10 @@ impl Switches {
             depth_clip_enable: self.depth_clip_enable,
             depth_clip_negative_one_to_one: self.depth_clip_negative_one_to_one,
             depth_bias_enable: self.depth_bias_enable,
+            is_conservative: self.conservative_rasterization_mode == Conservative::OVERESTIMATE,
+            fragment_size: self.fragment_size,
+            sample_locations: self.sample_locations_enable.then_some(self.sample_locations),
+            reads_in_order: self.reads_colors_in_order || self.reads_depth_in_order,
             rasterization_samples: samples,
             shaded_samples: self
                 .min_sample_shading

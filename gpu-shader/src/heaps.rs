@@ -13,8 +13,10 @@ fn whole_heap(resource: &Resource) -> Option<HeapSource> {
     let position = Resource::HEAP_SETS.iter().position(|&set| set == resource.set)?;
     Some(match ([HeapKind::Resources, HeapKind::Samplers][position], resource.kind) {
         (heap, ResourceKind::UniformBuffer) => HeapSource::HeapData(heap, 0, Number::Zero),
-        (HeapKind::Resources, _) => HeapSource::Descriptors(Some(HeapPlace::WHOLE), None),
-        (HeapKind::Samplers, _) => HeapSource::Descriptors(None, Some(SamplerSource::Heap(HeapPlace::WHOLE))),
+        (HeapKind::Resources, _) => HeapSource::Descriptors(Some(HeapPlace::whole(HeapKind::Resources)), None),
+        (HeapKind::Samplers, _) => {
+            HeapSource::Descriptors(None, Some(SamplerSource::Heap(HeapPlace::whole(HeapKind::Samplers))))
+        }
     })
 }
 

@@ -91,9 +91,10 @@ pub enum Interpolation {
 }
 
 /// Where in its pixel a varying is taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Placement {
     /// At the centre, covered or not.
+    #[default]
     Centre,
     /// At a place that the primitive covers.
     Centroid,
@@ -301,6 +302,8 @@ pub struct Interface {
     pub post_depth_coverage: bool,
     /// Whether the shader has an input that makes it run for each sample.
     pub sample_shading: bool,
+    /// Where the barycentric weights are taken: those with perspective, and those without.
+    pub weight_placements: [Placement; 2],
     /// Every execution mode that is declared.
     pub modes: Vec<Mode>,
     /// How patches are divided.

@@ -167,7 +167,9 @@ impl Shader {
         let mut has_effects = false;
         let mut samples = 0;
         let mut crosses_quads = false;
-        let mut reads_coverage = interface.inputs.iter().any(|varying| varying.placement == Placement::Centroid);
+        let mut placements =
+            interface.inputs.iter().map(|varying| varying.placement).chain(interface.weight_placements);
+        let mut reads_coverage = placements.any(|placement| placement == Placement::Centroid);
         for inst in &function.insts {
             match inst.op {
                 Op::Stage(StageOp::Builtin(Builtin::Real | Builtin::SampleMask | Builtin::CentroidOffset(_))) => {
@@ -286,7 +288,10 @@ impl Shader {
         let builtin = match input {
             Carried::Slot(_) | Carried::PointCoord(_) => Interpolation::Linear,
             Carried::ClipDistance(_) | Carried::CullDistance(_) => Interpolation::Perspective,
-            Carried::Layer | Carried::ViewportIndex | Carried::PrimitiveId | Carried::Reserved => Interpolation::Flat,
+            Carried::Layer | Carried::ViewportIndex | Carried::PrimitiveId => Interpolation::Flat,
+            Carried::AtCorner(..) | Carried::Reserved => Interpolation::Flat,
+            Carried::Weight(_) => return (Interpolation::Perspective, self.0.interface.weight_placements[0]),
+            Carried::ScreenWeight(_) => return (Interpolation::Linear, self.0.interface.weight_placements[1]),
         };
         declared.map_or((builtin, Placement::Centre), |varying| (varying.interpolation, varying.placement))
     }
@@ -327,6 +332,12 @@ impl Shader {
     /// Whether it reads input attachments.
     pub fn reads_attachments(&self) -> bool {
         self.0.function.has(|op| op == Op::Stage(StageOp::Builtin(Builtin::AttachmentLayer)))
+    }
+
+    /// Whether it reads or writes the mask of samples.
+    pub fn uses_sample_mask(&self) -> bool {
+        self.writes(Output::SampleMask)
+            || self.0.function.has(|op| op == Op::Stage(StageOp::Builtin(Builtin::SampleMask)))
     }
 
     /// Whether it writes buffers or images, or prints.

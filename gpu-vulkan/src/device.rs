@@ -61,7 +61,7 @@ impl Device {
 pub unsafe fn create(
     physical: Object<vk::PhysicalDevice>,
     info: &vk::DeviceCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::Device>,
 ) -> Result {
     let failed = |cause: String| Error::new(vk::Result::ERROR_INITIALIZATION_FAILED, cause);
@@ -99,7 +99,8 @@ pub unsafe fn create(
     if extensions.contains(&ext::shader_object::NAME) {
         extensions.extend(STATE_OF_SHADER_OBJECTS);
     }
-    let config = raw::Config::from_env().map_err(|error| failed(error.to_string()))?;
+    let mut config = raw::Config::from_env().map_err(|error| failed(error.to_string()))?;
+    config.unrestricted_depth = extensions.contains(&ext::depth_range_unrestricted::NAME);
     let mut shaders = raw::ShaderReader::new(&config);
     (shaders.allows_null, shaders.name_resource) =
         (features.contains(&"null_descriptor"), crate::debug::names::resource_at);
@@ -110,14 +111,17 @@ pub unsafe fn create(
     // Programs do call commands of versions that they never asked for, so only this feature makes the look-up strict.
     let minor_version = if features.contains(&"maintenance5") { physical.version.usable_minor() } else { u32::MAX };
     shaders.bounds = if features.contains(&"robust_buffer_access2") { raw::Bounds::Exact } else { raw::Bounds::Safe };
-    out.create(Device {
-        loader: Default::default(),
-        queues,
-        extensions,
-        minor_version,
-        shaders: shaders.into(),
-        border_indices: Mutex::default(),
-    })
+    out.create(
+        allocator,
+        Device {
+            loader: Default::default(),
+            queues,
+            extensions,
+            minor_version,
+            shaders: shaders.into(),
+            border_indices: Mutex::default(),
+        },
+    )
 }
 
 pub unsafe fn destroy(device: vk::Device, _: Allocator) {

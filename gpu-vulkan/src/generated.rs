@@ -44,12 +44,12 @@ unsafe fn token(info: &CommandsLayoutToken) -> Result<(u32, Token)> {
 pub unsafe fn create_layout(
     _: vk::Device,
     info: &CommandsLayoutCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<IndirectCommandsLayout>,
 ) -> Result {
     // SAFETY: `info` has its count of tokens, each with its data.
     let tokens = unsafe { array(info.p_tokens, info.token_count).iter().map(|info| token(info)) };
-    out.create(CommandsLayout::new(tokens.collect::<Result<_>>()?, info.stride)?)
+    out.create(allocator, CommandsLayout::new(tokens.collect::<Result<_>>()?, info.stride)?)
 }
 
 fn program(pipeline: &Pipeline) -> gpu_core::Result<Program> {
@@ -66,7 +66,7 @@ fn program(pipeline: &Pipeline) -> gpu_core::Result<Program> {
 pub unsafe fn create_set(
     _: vk::Device,
     info: &ExecutionSetCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<IndirectExecutionSet>,
 ) -> Result {
     let set = ExecutionSet::default();
@@ -81,7 +81,7 @@ pub unsafe fn create_set(
             }
         }
     }
-    out.create(set)
+    out.create(allocator, set)
 }
 
 pub unsafe fn write_pipelines(

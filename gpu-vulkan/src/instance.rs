@@ -18,7 +18,7 @@ impl Instance {
     }
 }
 
-pub unsafe fn create(info: &vk::InstanceCreateInfo, _: Allocator, out: Out<vk::Instance>) -> Result {
+pub unsafe fn create(info: &vk::InstanceCreateInfo, allocator: Allocator, out: Out<vk::Instance>) -> Result {
     // SAFETY: `info` has as many C strings as its count says, and its application is null or described.
     let (instance_extensions, version) = unsafe {
         let names = extensions::enable(
@@ -29,7 +29,7 @@ pub unsafe fn create(info: &vk::InstanceCreateInfo, _: Allocator, out: Out<vk::I
         (names, physical::Version::from_env(info.p_application_info.as_ref())?)
     };
     let physical_device = physical::PhysicalDevice { loader: Default::default(), version, instance_extensions };
-    out.create(Instance { loader: Default::default(), physical_device })
+    out.create(allocator, Instance { loader: Default::default(), physical_device })
 }
 
 pub unsafe fn destroy(instance: vk::Instance, _: Allocator) {

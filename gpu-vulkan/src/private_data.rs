@@ -8,10 +8,10 @@ use ash::vk::{self, Handle as _};
 pub fn create_slot(
     _: vk::Device,
     _: &vk::PrivateDataSlotCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::PrivateDataSlot>,
 ) -> Result {
-    out.create(0)
+    out.create(allocator, 0)
 }
 
 pub unsafe fn destroy_slot(_: vk::Device, slot: vk::PrivateDataSlot, _: Allocator) {

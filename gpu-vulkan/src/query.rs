@@ -7,7 +7,12 @@ use gpu_core::os::clock;
 use gpu_runtime::{QueryKind, QueryPool};
 use std::ffi::c_void;
 
-pub fn create_pool(_: vk::Device, info: &vk::QueryPoolCreateInfo, _: Allocator, out: Out<vk::QueryPool>) -> Result {
+pub fn create_pool(
+    _: vk::Device,
+    info: &vk::QueryPoolCreateInfo,
+    allocator: Allocator,
+    out: Out<vk::QueryPool>,
+) -> Result {
     let kind = match info.query_type {
         vk::QueryType::OCCLUSION => QueryKind::Occlusion,
         vk::QueryType::TIMESTAMP => QueryKind::Timestamp,
@@ -17,7 +22,7 @@ pub fn create_pool(_: vk::Device, info: &vk::QueryPoolCreateInfo, _: Allocator, 
         vk::QueryType::MESH_PRIMITIVES_GENERATED_EXT => QueryKind::MeshPrimitives,
         other => QueryKind::Structure(crate::structure::property(other)?),
     };
-    out.create(QueryPool::new(kind, info.query_count)?)
+    out.create(allocator, QueryPool::new(kind, info.query_count)?)
 }
 
 #[expect(clippy::too_many_arguments, reason = "Vulkan's signature")]

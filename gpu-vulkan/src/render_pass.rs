@@ -53,7 +53,22 @@ fn used(attachment: u32) -> Option<u32> {
     (attachment != vk::ATTACHMENT_UNUSED).then_some(attachment)
 }
 
-pub unsafe fn create(_: vk::Device, info: &vk::RenderPassCreateInfo, _: Allocator, out: Out<vk::RenderPass>) -> Result {
+/// The samples that a pass draws with, if its chain lets attachments have just one.
+///
+/// # Safety
+/// `next` is null or starts a valid chain.
+pub unsafe fn added_samples(next: *const std::ffi::c_void) -> Option<u32> {
+    // SAFETY: `next` is null or starts a valid chain.
+    let info = unsafe { extension::<vk::MultisampledRenderToSingleSampledInfoEXT>(next) }?;
+    (info.multisampled_render_to_single_sampled_enable != vk::FALSE).then(|| info.rasterization_samples.as_raw())
+}
+
+pub unsafe fn create(
+    _: vk::Device,
+    info: &vk::RenderPassCreateInfo,
+    allocator: Allocator,
+    out: Out<vk::RenderPass>,
+) -> Result {
     // SAFETY: `info` has a valid chain, and each of its arrays has its count of elements.
     unsafe {
         let multiview = extension::<vk::RenderPassMultiviewCreateInfo>(info.p_next);
@@ -62,42 +77,47 @@ pub unsafe fn create(_: vk::Device, info: &vk::RenderPassCreateInfo, _: Allocato
             view_mask: masks.get(position).copied().unwrap_or(0),
             ..subpass
         };
-        out.create(render_pass!(info, finish))
+        out.create(allocator, render_pass!(info, finish))
     }
 }
 
 pub unsafe fn create2(
     _: vk::Device,
     info: &vk::RenderPassCreateInfo2,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::RenderPass>,
 ) -> Result {
     // SAFETY: `info` and its subpasses have valid chains, and each array has its count of elements.
     unsafe {
-        let resolve = |info: &vk::SubpassDescriptionDepthStencilResolve| {
-            let target = used(info.p_depth_stencil_resolve_attachment.as_ref()?.attachment)?;
-            Some((target, [info.depth_resolve_mode, info.stencil_resolve_mode]))
+        let finish = |_, info: &vk::SubpassDescription2, subpass| {
+            let resolve =
+                extension::<vk::SubpassDescriptionDepthStencilResolve>(info.p_next).copied().unwrap_or_default();
+            SubpassDesc {
+                view_mask: info.view_mask,
+                depth_stencil_resolve: resolve
+                    .p_depth_stencil_resolve_attachment
+                    .as_ref()
+                    .and_then(|to| used(to.attachment)),
+                resolve_modes: [resolve.depth_resolve_mode, resolve.stencil_resolve_mode],
+                samples: added_samples(info.p_next),
+                ..subpass
+            }
         };
-        let finish = |_, info: &vk::SubpassDescription2, subpass| SubpassDesc {
-            view_mask: info.view_mask,
-            depth_stencil_resolve: extension(info.p_next).and_then(resolve),
-            ..subpass
-        };
-        out.create(render_pass!(info, finish))
+        out.create(allocator, render_pass!(info, finish))
     }
 }
 
 pub unsafe fn create_framebuffer(
     _: vk::Device,
     info: &vk::FramebufferCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::Framebuffer>,
 ) -> Result {
     let is_imageless = info.flags.contains(vk::FramebufferCreateFlags::IMAGELESS);
     let count = if is_imageless { 0 } else { info.attachment_count };
     // SAFETY: `info.p_attachments` has `count` elements, and each handle is live.
     let views = unsafe { array(info.p_attachments, count).iter().map(|view| view.get()) };
-    out.create(MaybeImageless { views: Framebuffer::new(views, info.layers)?, is_imageless })
+    out.create(allocator, MaybeImageless { views: Framebuffer::new(views, info.layers)?, is_imageless })
 }
 
 const GRANULARITY: vk::Extent2D = vk::Extent2D { width: 1, height: 1 };

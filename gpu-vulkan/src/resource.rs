@@ -3,6 +3,7 @@
 pub mod host_copy;
 mod memory;
 mod objects;
+mod padding;
 mod sampler;
 
 pub use memory::*;
@@ -18,16 +19,20 @@ use gpu_core::descriptor::ViewDesc;
 use gpu_core::format::Format;
 use gpu_core::image::ImageDesc;
 use gpu_runtime::{self as raw, BufferView, ImageView};
+use padding::Padding;
 
 pub unsafe fn create_buffer_view(
     device: Object<vk::Device>,
     info: &vk::BufferViewCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::BufferView>,
 ) -> Result {
     // SAFETY: `info.buffer` is live.
     let buffer = unsafe { info.buffer.get() };
-    out.create(BufferView::new(device.raw().directory(), buffer, Format::new(info.format)?, info.offset, info.range)?)
+    out.create(
+        allocator,
+        BufferView::new(device.raw().directory(), buffer, Format::new(info.format)?, info.offset, info.range)?,
+    )
 }
 
 pub fn new_image(info: &vk::ImageCreateInfo) -> Result<raw::Image> {
@@ -57,19 +62,21 @@ fn is_sparse(info: &vk::ImageCreateInfo) -> bool {
     info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING)
 }
 
-pub fn create_image(
+pub unsafe fn create_image(
     device: Object<vk::Device>,
     info: &vk::ImageCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::Image>,
 ) -> Result {
     let mut image = Image::from(new_image(info)?);
+    // SAFETY: `info` has a valid chain.
+    image.padding = unsafe { Padding::of_image(info) };
     if is_sparse(info) {
         let space = objects::sparse_space(image.layout().size())?;
         image.bind(device.raw().directory(), &space.clone().into(), 0)?;
         image.sparse = Some(space);
     }
-    out.create(image)
+    out.create(allocator, image)
 }
 
 pub unsafe fn device_image_requirements(
@@ -82,8 +89,8 @@ pub unsafe fn device_image_requirements(
     let image = new_image(description).map_err(Error::report);
     // An image that cannot be made asks for more than any heap has.
     let size = image.map_or(i64::MAX as u64, |image| image.layout().binding(info.plane_aspect).1);
-    // SAFETY: `out` has a valid, writable chain.
-    unsafe { set_requirements(size, is_sparse(description), out) }
+    // SAFETY: the description has a valid chain, and `out` a writable one.
+    unsafe { set_requirements(Padding::of_image(description).added_to(size), is_sparse(description), out) }
 }
 
 fn layout_of(image: &raw::Image, at: vk::ImageSubresource) -> vk::SubresourceLayout {
@@ -123,7 +130,7 @@ pub unsafe fn device_subresource_layout(
 }
 
 pub fn image_requirements(_: vk::Device, image: Object<vk::Image>, out: Out<vk::MemoryRequirements>) {
-    out.set(requirements(image.layout().size(), image.sparse.is_some()));
+    out.set(requirements(image.padding.added_to(image.layout().size()), image.sparse.is_some()));
 }
 
 pub unsafe fn image_requirements2(
@@ -135,7 +142,7 @@ pub unsafe fn image_requirements2(
     let (image, plane) = unsafe { (info.image.get(), extension::<vk::ImagePlaneMemoryRequirementsInfo>(info.p_next)) };
     let (_, size) = image.layout().binding(plane.map_or(Default::default(), |plane| plane.plane_aspect));
     // SAFETY: `out` has a valid, writable chain.
-    unsafe { set_requirements(size, image.sparse.is_some(), out) }
+    unsafe { set_requirements(image.padding.added_to(size), image.sparse.is_some(), out) }
 }
 
 pub fn sparse_requirements(_: vk::Device, _: vk::Image, count: Out<u32>, _: *mut vk::SparseImageMemoryRequirements) {
@@ -178,14 +185,18 @@ pub unsafe fn bind_images(device: Object<vk::Device>, count: u32, infos: *const 
             |info| info.p_next,
             |info| {
                 let alias = extension::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next);
-                let (memory, offset) =
-                    match alias.and_then(|alias| Some((alias.swapchain.optional()?, alias.image_index))) {
-                        Some((swapchain, index)) => (swapchain.memory(index)?, 0),
-                        None => (info.memory.get().backing(), info.memory_offset),
-                    };
                 let plane = extension::<vk::BindImagePlaneMemoryInfo>(info.p_next);
                 let image = info.image.get_for_binding();
                 let aspect = plane.map_or(Default::default(), |plane| plane.plane_aspect);
+                let (memory, offset) =
+                    match alias.and_then(|alias| Some((alias.swapchain.optional()?, alias.image_index))) {
+                        Some((swapchain, index)) => (swapchain.memory(index)?, 0),
+                        None => {
+                            let memory = info.memory.get();
+                            image.padding.check(&memory.bytes, info.memory_offset, image.layout().binding(aspect).1)?;
+                            (memory.backing(), info.memory_offset)
+                        }
+                    };
                 image.bind_plane(device.raw().directory(), aspect, &memory, offset)?;
                 names::note_memory(info.image, image.memory(vk::ImageAspectFlags::PLANE_0));
                 Ok(())
@@ -197,22 +208,23 @@ pub unsafe fn bind_images(device: Object<vk::Device>, count: u32, infos: *const 
 pub unsafe fn create_image_view(
     device: Object<vk::Device>,
     info: &vk::ImageViewCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::ImageView>,
 ) -> Result {
     // SAFETY: `info` has a valid chain, and its image is live.
-    out.create(unsafe { ImageView::new(device.raw().directory(), info.image.get(), &view_desc(info)?) }?)
+    out.create(allocator, unsafe { ImageView::new(device.raw().directory(), info.image.get(), &view_desc(info)?) }?)
 }
 
 /// # Safety
 /// `info` has a valid chain.
 pub unsafe fn view_desc(info: &vk::ImageViewCreateInfo) -> Result<ViewDesc> {
     // SAFETY: `info.p_next` starts a valid chain, in which a conversion is null or live.
-    let (conversion, min_lod) = unsafe {
+    let (conversion, min_lod, slices) = unsafe {
         let conversion = extension::<vk::SamplerYcbcrConversionInfo>(info.p_next);
         (
             conversion.and_then(|info| info.conversion.optional()),
             extension::<vk::ImageViewMinLodCreateInfoEXT>(info.p_next),
+            extension::<vk::ImageViewSlicedCreateInfoEXT>(info.p_next),
         )
     };
     Ok(ViewDesc {
@@ -222,5 +234,6 @@ pub unsafe fn view_desc(info: &vk::ImageViewCreateInfo) -> Result<ViewDesc> {
         components: info.components,
         conversion: conversion.copied(),
         min_lod: min_lod.map_or(0.0, |info| info.min_lod),
+        slices: slices.map(|info| [info.slice_offset, info.slice_count]),
     })
 }

@@ -6,7 +6,12 @@ use ash::vk;
 use gpu_runtime::{Event, Fence, Semaphore};
 use std::time::Duration;
 
-pub unsafe fn create_fence(_: vk::Device, info: &vk::FenceCreateInfo, _: Allocator, out: Out<vk::Fence>) -> Result {
+pub unsafe fn create_fence(
+    _: vk::Device,
+    info: &vk::FenceCreateInfo,
+    allocator: Allocator,
+    out: Out<vk::Fence>,
+) -> Result {
     let mut fence = Fence::new(info.flags.contains(vk::FenceCreateFlags::SIGNALED));
     // SAFETY: `info.p_next` starts a valid chain.
     if unsafe { extension::<vk::ExportFenceCreateInfo>(info.p_next) }
@@ -14,7 +19,7 @@ pub unsafe fn create_fence(_: vk::Device, info: &vk::FenceCreateInfo, _: Allocat
     {
         fence.payload.make_exportable()?;
     }
-    out.create(fence)
+    out.create(allocator, fence)
 }
 
 pub unsafe fn reset_fences(_: vk::Device, count: u32, fences: *const vk::Fence) -> Result {
@@ -55,7 +60,7 @@ fn wait_for<I: Iterator<Item = bool>>(
 pub unsafe fn create_semaphore(
     _: vk::Device,
     info: &vk::SemaphoreCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::Semaphore>,
 ) -> Result {
     // SAFETY: `info.p_next` starts a valid chain.
@@ -68,7 +73,7 @@ pub unsafe fn create_semaphore(
     {
         semaphore.payload.make_exportable()?;
     }
-    out.create(semaphore)
+    out.create(allocator, semaphore)
 }
 
 pub fn semaphore_value(device: Object<vk::Device>, semaphore: Object<vk::Semaphore>, out: Out<u64>) -> Result {
@@ -97,8 +102,8 @@ pub unsafe fn signal_semaphore(device: Object<vk::Device>, info: &vk::SemaphoreS
     Ok(())
 }
 
-pub fn create_event(_: vk::Device, _: &vk::EventCreateInfo, _: Allocator, out: Out<vk::Event>) -> Result {
-    out.create(Event::new(false))
+pub fn create_event(_: vk::Device, _: &vk::EventCreateInfo, allocator: Allocator, out: Out<vk::Event>) -> Result {
+    out.create(allocator, Event::new(false))
 }
 
 pub fn event_status(device: Object<vk::Device>, event: Object<vk::Event>) -> Result<vk::Result> {

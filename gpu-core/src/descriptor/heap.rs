@@ -1,6 +1,6 @@
 //! How the bindings of a shader are found in descriptor heaps, after `VK_EXT_descriptor_heap`.
 
-use super::Sampler;
+use super::{Descriptor, Sampler};
 
 /// A range of a buffer that holds descriptors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,6 +18,16 @@ pub enum HeapKind {
     Resources,
     /// That of samplers.
     Samplers,
+}
+
+impl HeapKind {
+    /// The size of one of its descriptors.
+    pub const fn descriptor_bytes(self) -> u32 {
+        match self {
+            Self::Resources => size_of::<Descriptor>() as u32,
+            Self::Samplers => size_of::<Sampler>() as u32,
+        }
+    }
 }
 
 /// Where a number is read. All offsets are in bytes.
@@ -77,13 +87,10 @@ pub struct HeapPlace {
 
 impl HeapPlace {
     /// All the descriptors of a heap.
-    pub const WHOLE: Self = Self {
-        offset: 0,
-        index: Number::Zero,
-        bits: IndexBits::All,
-        index_stride: 0,
-        array_stride: Some(size_of::<super::Descriptor>() as u32),
-    };
+    pub fn whole(heap: HeapKind) -> Self {
+        let array_stride = Some(heap.descriptor_bytes());
+        Self { offset: 0, index: Number::Zero, bits: IndexBits::All, index_stride: 0, array_stride }
+    }
 }
 
 /// Where the samplers of a binding come from.

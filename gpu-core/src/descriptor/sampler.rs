@@ -6,6 +6,8 @@ use bytemuck::{Pod, Zeroable};
 
 /// Follows the numbers of the fixed border colours.
 const CUSTOM_BORDER: i32 = 6;
+/// A class counts anisotropy in steps of one over this.
+const ANISOTROPY_STEPS: f32 = 16.0;
 
 /// The part of a sampler that shapes code. The default is nearest filtering that repeats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Pod, Zeroable)]
@@ -57,14 +59,19 @@ impl SamplerClass {
         vk::SamplerReductionMode::from_raw(self.field(19, 2))
     }
 
-    /// Whether [`Sampler::max_anisotropy`] counts.
+    /// Whether a footprint may take several probes.
     pub fn is_anisotropic(self) -> bool {
-        self.field(21, 1) != 0
+        self.max_anisotropy() > 1.0
+    }
+
+    /// The most probes along a footprint.
+    pub fn max_anisotropy(self) -> f32 {
+        (1.0 + self.field(22, 8) as f32 / ANISOTROPY_STEPS).min(Sampler::MAX_ANISOTROPY)
     }
 
     /// Whether each face of a cube is filtered alone, with the address modes.
     pub fn has_seams(self) -> bool {
-        self.field(22, 1) != 0
+        self.field(21, 1) != 0
     }
 
     /// The address mode of axis 0, 1 or 2.
@@ -73,7 +80,7 @@ impl SamplerClass {
     }
 }
 
-/// A sampler.
+/// A sampler. Vulkan allows one in a heap no more than these 32 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Sampler {
@@ -85,14 +92,12 @@ pub struct Sampler {
     pub min_lod: f32,
     /// The highest level of detail.
     pub max_lod: f32,
-    /// The most probes along a footprint.
-    pub max_anisotropy: f32,
     /// The words of a custom border colour.
     pub border: [u32; 4],
 }
 
 impl Sampler {
-    /// The limit of [`Self::max_anisotropy`].
+    /// The limit of [`SamplerClass::max_anisotropy`].
     pub const MAX_ANISOTROPY: f32 = 16.0;
 
     /// Packs the core fields of `info`; its `p_next` is not read.
@@ -109,6 +114,7 @@ impl Sampler {
         // Whoever asks for the least or the greatest texel does not want a mean of several.
         let averages = reduction == vk::SamplerReductionMode::WEIGHTED_AVERAGE;
         let is_anisotropic = info.anisotropy_enable != 0 && info.max_anisotropy > 1.0 && averages;
+        let probes = if is_anisotropic { info.max_anisotropy.min(Self::MAX_ANISOTROPY) } else { 1.0 };
         let border_code = match info.border_color {
             vk::BorderColor::FLOAT_CUSTOM_EXT | vk::BorderColor::INT_CUSTOM_EXT => CUSTOM_BORDER,
             fixed => fixed.as_raw(),
@@ -127,8 +133,8 @@ impl Sampler {
             ("address mode", address[1].as_raw(), 4),
             ("address mode", address[2].as_raw(), 4),
             ("reduction mode", reduction.as_raw(), 2),
-            ("anisotropy", is_anisotropic.into(), 1),
             ("seam mode", info.flags.contains(vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT).into(), 1),
+            ("anisotropy", ((probes - 1.0) * ANISOTROPY_STEPS) as i32, u8::MAX.into()),
         ];
         let (mut bits, mut shift) = (0, 0);
         for (name, value, max) in fields {
@@ -143,7 +149,6 @@ impl Sampler {
             lod_bias: info.mip_lod_bias,
             min_lod: info.min_lod,
             max_lod: info.max_lod,
-            max_anisotropy: if is_anisotropic { info.max_anisotropy.min(Self::MAX_ANISOTROPY) } else { 1.0 },
             border,
         })
     }

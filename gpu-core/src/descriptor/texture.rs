@@ -28,12 +28,14 @@ pub struct ViewDesc {
     pub conversion: Option<Conversion>,
     /// The lowest level of the image that is read, with a fraction.
     pub min_lod: f32,
+    /// The first slice of a volume that a storage descriptor shows, and how many, unless it shows all.
+    pub slices: Option<[u32; 2]>,
 }
 
 impl ViewDesc {
     /// A view that changes nothing about the texels.
     pub fn new(view_type: vk::ImageViewType, format: Format, range: vk::ImageSubresourceRange) -> Self {
-        Self { view_type, format, range, components: Default::default(), conversion: None, min_lod: 0.0 }
+        Self { view_type, format, range, components: Default::default(), conversion: None, min_lod: 0.0, slices: None }
     }
 
     /// All that tells it from another. Vulkan's structures cannot be compared as they are.
@@ -48,7 +50,7 @@ impl ViewDesc {
             self.min_lod.to_bits(),
         ];
         let conversion = self.conversion.map(|own| (own.model, own.range, swizzle(own.components), own.cosited));
-        (self.view_type, self.format, range.aspect_mask, numbers, swizzle(self.components), conversion)
+        (self.view_type, self.format, range.aspect_mask, numbers, swizzle(self.components), conversion, self.slices)
     }
 }
 
@@ -180,6 +182,25 @@ impl Texture {
     /// What stands for a view that is absent. The code for any class can run on it, and writes nothing.
     pub fn blank() -> &'static Self {
         &BLANK
+    }
+
+    /// Some slices of the first level of a volume. A count that passes the end means the rest.
+    pub fn sliced(&self, [first, count]: [u32; 2]) -> Result<Self> {
+        let [width, height, depth] = self.extent;
+        if first >= depth || count == 0 || !self.cache.0.is_null() || self.marks.0 != Self::NONE.marks.0 {
+            return Err(Error::Invalid(format!(
+                "a view of {count} slices from {first} on needs a plain volume that has them"
+            )));
+        }
+        let level = TextureLevel { depth: count.min(depth - first), ..self.level_table[0] };
+        let skipped_bytes = first as usize * level.slice_rows as usize * level.row_pitch as usize;
+        Ok(Self {
+            extent: [width, height, level.depth],
+            levels: 1,
+            level_table: [level; _],
+            texels: Pointer(self.texels.0.wrapping_add(skipped_bytes)),
+            ..self.clone()
+        })
     }
 
     /// `levels` follow each other in memory, and each has half the size of the last. Their third axis is depth or layers.

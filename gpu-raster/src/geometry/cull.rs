@@ -6,7 +6,7 @@ use super::assemble::Assembly;
 use super::order::Order;
 use super::shaded::{Shaded, grow};
 use crate::bins::place::TileBox;
-use crate::bounds::{pixel_bounds, sample_reach};
+use crate::bounds::pixel_bounds;
 use crate::draws::DrawState;
 use crate::rect::Rect;
 use crate::simd::with_simd;
@@ -77,7 +77,7 @@ type Points<S> = [[i32x8<S>; 2]; 3];
 
 impl Culler {
     pub fn new(state: &DrawState, samples: u32) -> Self {
-        let (fixed, by_pixel) = (&state.pipeline().state, state.pipeline().outline.by_pixel);
+        let fixed = &state.pipeline().state;
         let faces = [false, true].map(|is_negative| {
             // y grows downward, so a negative area runs counter-clockwise.
             let is_front = is_negative == (fixed.front_face == vk::FrontFace::COUNTER_CLOCKWISE);
@@ -85,7 +85,7 @@ impl Culler {
             (!fixed.cull_mode.contains(face)).then_some(if is_front { Triangle::FRONT } else { 0 })
         });
         let back = usize::from(fixed.front_face != vk::FrontFace::COUNTER_CLOCKWISE);
-        Self { scissor: state.scissor, reach: sample_reach(if by_pixel { 1 } else { samples }), faces, back }
+        Self { scissor: state.scissor, reach: state.pipeline().probe.reach(samples), faces, back }
     }
 
     /// `Triangle::FRONT` or zero for a polygon of this area, unless it is culled. With no area it faces away.

@@ -11,6 +11,7 @@ mod assemble;
 pub mod capture;
 pub mod chunker;
 mod clip;
+mod corners;
 mod cull;
 mod expand;
 mod figures;

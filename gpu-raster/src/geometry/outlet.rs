@@ -2,6 +2,7 @@
 
 use super::assemble::Assembly;
 use super::capture::Captor;
+use super::corners::Unshared;
 use super::cull::Survivor;
 use super::expand;
 use super::figures::{self, Lines};
@@ -33,6 +34,7 @@ pub struct Outlet {
     survivors: Vec<Survivor>,
     pub places: Places,
     lines: Lines,
+    unshared: Unshared,
     /// How far the stipple pattern of the current strip has come.
     pub stippled_pixels: f64,
 }
@@ -83,7 +85,25 @@ impl Outlet {
     }
 
     /// Culls, clips and bins primitives.
+    #[inline]
     pub fn rasterize(&mut self, work: &Work, assembly: &Assembly, shaded: &Shaded) -> Result<()> {
+        if work.pipeline.names_corners {
+            self.bin_unshared(work, assembly, shaded)
+        } else {
+            self.bin(work, assembly, shaded)
+        }
+    }
+
+    #[inline(never)]
+    fn bin_unshared(&mut self, work: &Work, assembly: &Assembly, shaded: &Shaded) -> Result<()> {
+        let mut unshared = std::mem::take(&mut self.unshared);
+        unshared.fill(work.pipeline, assembly, shaded);
+        let result = self.bin(work, &unshared.assembly, &unshared.shaded);
+        self.unshared = unshared;
+        result
+    }
+
+    fn bin(&mut self, work: &Work, assembly: &Assembly, shaded: &Shaded) -> Result<()> {
         let &Work { job, record, state, pipeline, .. } = work;
         if !pipeline.feeds_drawn_stream() {
             return Ok(());

@@ -3,11 +3,12 @@
 use super::edges::{Edges, packed};
 use super::quads::{ROOM, Room};
 use crate::bounds::{pixel_bounds, point_bounds};
+use crate::probe::Probe;
 use crate::rect::Rect;
 use crate::simd::with_simd;
 use crate::stroke::Stroke;
 use fearless_simd::{Simd, i32x8, prelude::*};
-use gpu_shader::routine::tile::{Quad, TILE_SIZE};
+use gpu_shader::routine::tile::{Quad, TILE_SIZE, sample_positions};
 
 /// A box of more pixels than this is quicker to cover by spans.
 const MAX_TESTED_PIXELS: usize = 160;
@@ -46,30 +47,54 @@ impl Shape {
     #[inline(always)]
     pub fn quads<S: Simd, const SAMPLES: usize>(&self, simd: S, area: &Area, room: &mut Room) -> usize {
         match *self {
-            Self::Triangle([a, b, c]) => Edges::<3, SAMPLES>::new([[a, b], [b, c], [c, a]]).quads(simd, area, room),
+            Self::Triangle(corners) => {
+                Edges::<3, SAMPLES>::new(triangle(corners), sample_positions(SAMPLES as u32)).quads(simd, area, room)
+            }
             Self::Line(ref stroke) => four_sided::<SAMPLES>(stroke.sides(), area, room),
             Self::Point(..) if SAMPLES == 1 => rectangle(&area.pixels, room),
-            Self::Point([x, y], half) => {
-                let [a, b, c, d] =
-                    [[x - half, y - half], [x + half, y - half], [x + half, y + half], [x - half, y + half]];
-                four_sided::<SAMPLES>([[a, b], [b, c], [c, d], [d, a]], area, room)
-            }
+            Self::Point(centre, half) => four_sided::<SAMPLES>(square(centre, half), area, room),
         }
     }
 
-    /// As [`Self::quads`], but a pixel whose centre is inside has all its samples covered.
+    /// As [`Self::quads`], with any probe.
     #[inline(never)]
-    pub fn whole_pixels(&self, area: &Area, samples: usize, room: &mut Room) -> usize {
-        let count = with_simd!(simd => self.quads::<_, 1>(simd, area, room));
-        let first_lanes = Quad::of_samples((1 << samples) - 1) & 0x1111_1111;
+    pub fn probed_quads<const SAMPLES: usize>(&self, probe: &Probe, area: &Area, room: &mut Room) -> usize {
+        let count = match (probe, *self) {
+            (Probe::Standard, _) => return with_simd!(simd => self.quads::<_, SAMPLES>(simd, area, room)),
+            (Probe::Custom(locations), _) => {
+                return self.quads_at::<SAMPLES>(&locations.map(|at| at.map(i32::from)), &area.pixels, room);
+            }
+            (Probe::Anywhere, Self::Triangle(corners)) => Edges::touching(triangle(corners)).walk(&area.pixels, room),
+            (Probe::Anywhere | Probe::Centre, _) => with_simd!(simd => self.quads::<_, 1>(simd, area, room)),
+        };
+        let first_lanes = Edges::<3, SAMPLES>::WHOLE & 0x1111_1111;
         room[..count].iter_mut().for_each(|quad| quad.coverage *= first_lanes);
         count
     }
+
+    fn quads_at<const SAMPLES: usize>(&self, samples: &[[i32; 2]], pixels: &Rect, room: &mut Room) -> usize {
+        match *self {
+            Self::Triangle(corners) => Edges::<3, SAMPLES>::new(triangle(corners), samples).walk(pixels, room),
+            Self::Line(ref stroke) => Edges::<4, SAMPLES>::new(stroke.sides(), samples).walk(pixels, room),
+            Self::Point(centre, half) => Edges::<4, SAMPLES>::new(square(centre, half), samples).walk(pixels, room),
+        }
+    }
+}
+
+#[inline(always)]
+fn triangle([a, b, c]: [[i32; 2]; 3]) -> [[[i32; 2]; 2]; 3] {
+    [[a, b], [b, c], [c, a]]
+}
+
+#[inline(always)]
+fn square([x, y]: [i32; 2], half: i32) -> [[[i32; 2]; 2]; 4] {
+    let [a, b, c, d] = [[x - half, y - half], [x + half, y - half], [x + half, y + half], [x - half, y + half]];
+    [[a, b], [b, c], [c, d], [d, a]]
 }
 
 #[inline(never)]
 fn four_sided<const SAMPLES: usize>(sides: [[[i32; 2]; 2]; 4], area: &Area, room: &mut Room) -> usize {
-    with_simd!(simd => Edges::<4, SAMPLES>::new(sides).quads(simd, area, room))
+    with_simd!(simd => Edges::<4, SAMPLES>::new(sides, sample_positions(SAMPLES as u32)).quads(simd, area, room))
 }
 
 /// The lanes of the quad at `x` and `y` that lie in `pixels`, which it meets.
@@ -176,7 +201,6 @@ mod tests {
     use crate::bounds::sample_reach;
     use crate::stroke::Pen;
     use gpu_core::vk::LineRasterizationModeKHR as Mode;
-    use gpu_shader::routine::tile::sample_positions;
     use gpu_shader::routine::vertex::{GUARD_BAND, SUBPIXELS};
     use rand::rngs::SmallRng;
     use rand::{Rng, SeedableRng};

@@ -3,9 +3,10 @@
 //! One is `a * x + b * y + c` in the tile's pixels. Samples lie on that grid, so dividing out the subpixels loses no
 //! sign, and inside the guard band everything then fits 32 bits.
 
+use crate::probe::OVERESTIMATE;
 use crate::rect::Rect;
 use gpu_core::limits::SUBPIXEL_BITS;
-use gpu_shader::routine::tile::{Quad, sample_positions};
+use gpu_shader::routine::tile::Quad;
 use gpu_shader::routine::vertex::SUBPIXELS;
 
 /// Further from zero than this, an edge has one sign in the whole tile.
@@ -24,14 +25,14 @@ pub struct Edge<const SAMPLES: usize> {
 pub struct Edges<const SIDES: usize, const SAMPLES: usize>(pub [Edge<SAMPLES>; SIDES]);
 
 impl<const SAMPLES: usize> Edge<SAMPLES> {
-    /// The ends are in subpixels from the tile's corner.
+    /// The ends are in subpixels from the tile's corner, and the samples in sixteenths of their pixel.
     #[inline(always)]
-    fn new(from: [i32; 2], to: [i32; 2]) -> Self {
+    fn new([from, to]: [[i32; 2]; 2], samples: &[[i32; 2]]) -> Self {
         let (a, b) = (from[1] - to[1], to[0] - from[0]);
         // -1 unless the edge is a left or a top one, that is, unless (a, b) > (0, 0).
         let bias = ((i64::from(a) << 32) + i64::from(b) - 1) >> 63;
         let mut c = [0; SAMPLES];
-        for (c, at) in c.iter_mut().zip(sample_positions(SAMPLES as u32)) {
+        for (c, at) in c.iter_mut().zip(samples) {
             let [x, y] = [0, 1].map(|axis| i64::from(at[axis] * (SUBPIXELS / 16) - from[axis]));
             *c = ((i64::from(a) * x + i64::from(b) * y + bias) >> SUBPIXEL_BITS).clamp(-FAR, FAR) as i32;
         }
@@ -54,12 +55,25 @@ impl<const SIDES: usize, const SAMPLES: usize> Edges<SIDES, SAMPLES> {
 
     /// Each side is two points, in subpixels from the tile's corner and in the order that makes the area positive.
     #[inline(always)]
-    pub fn new(sides: [[[i32; 2]; 2]; SIDES]) -> Self {
+    pub fn new(sides: [[[i32; 2]; 2]; SIDES], samples: &[[i32; 2]]) -> Self {
         let mut edges = [Edge { a: 0, b: 0, c: [0; SAMPLES] }; SIDES];
-        for (edge, [from, to]) in edges.iter_mut().zip(sides) {
-            *edge = Edge::new(from, to);
+        for (edge, side) in edges.iter_mut().zip(sides) {
+            *edge = Edge::new(side, samples);
         }
         Self(edges)
+    }
+}
+
+impl<const SIDES: usize> Edges<SIDES, 1> {
+    /// Edges that each look at the corner of a pixel that lies furthest inside them. Among the pixels that the box of
+    /// the shape touches, they find those that the shape does.
+    pub fn touching(sides: [[[i32; 2]; 2]; SIDES]) -> Self {
+        Self(sides.map(|[from, to]| {
+            let (a, b) = (from[1] - to[1], to[0] - from[0]);
+            let corner = [a, b].map(|slope| if slope > 0 { SUBPIXELS + OVERESTIMATE } else { -OVERESTIMATE });
+            let [x, y] = [0, 1].map(|axis| i64::from(corner[axis] - from[axis]));
+            Edge { a, b, c: [((i64::from(a) * x + i64::from(b) * y) >> SUBPIXEL_BITS).clamp(-FAR, FAR) as i32] }
+        }))
     }
 }
 

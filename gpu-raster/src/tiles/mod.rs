@@ -3,6 +3,7 @@
 //! The worker brings the attachments into its tile buffer, reads the tile's triangles in order, turns them into
 //! quads, has the draw's routines test and shade those, and stores the attachments.
 
+mod blocks;
 mod coarse_depth;
 mod coverage;
 mod deferred;

@@ -1,5 +1,6 @@
 //! Draws the triangles of one tile, in order.
 
+use super::blocks::Blocks;
 use super::coarse_depth::CoarseDepth;
 use super::coverage::{Area, Shape};
 use super::deferred::Deferred;
@@ -12,6 +13,7 @@ use crate::counters::Counters;
 use crate::depth_order::DepthOrder;
 use crate::draws::{DrawList, DrawState};
 use crate::fragment_stage::{FragmentStage, Shading};
+use crate::probe::Probe;
 use crate::rect::Rect;
 use crate::simd::{prefetch, with_simd};
 use crate::stroke::Stroke;
@@ -19,6 +21,7 @@ use crate::targets::{Targets, Visit};
 use crate::tiers::Routines;
 use crate::tile_buffer::TileBuffer;
 use fearless_simd::Simd;
+use gpu_core::state::FragmentSize;
 use gpu_shader::Scratch;
 use gpu_shader::context::{Context, Table};
 use gpu_shader::routine::fragment::{Figure, FragmentCall, FragmentRoutine, Triangle};
@@ -39,6 +42,7 @@ pub struct Canvas {
     pub buffer: TileBuffer,
     pub deferred: Deferred,
     list: QuadList,
+    blocks: Blocks,
 }
 
 /// Whose quads are in the list, and what is to be done with them.
@@ -54,8 +58,8 @@ struct Current<'a> {
     routines: Routines<'a>,
     defers: bool,
     figure: Figure,
-    /// Whether the centre of a pixel decides for all its samples.
-    by_pixel: bool,
+    /// It is none where the standard locations give the same.
+    probe: Option<&'a Probe>,
     /// The order of the depth test, if hidden triangles can be skipped.
     skips: Option<DepthOrder>,
     /// In the tile's pixels.
@@ -210,6 +214,8 @@ impl<'a> Painter<'a> {
         if stage.writes & Target::Depth.bit() != 0 {
             self.coarse_depth.before_writes(stage.depth_order);
         }
+        let probe = &state.pipeline().probe;
+        let is_standard = *probe == Probe::Standard || (*probe == Probe::Centre && self.format.samples == 1);
         Current {
             source,
             table,
@@ -218,7 +224,7 @@ impl<'a> Painter<'a> {
             routines,
             defers,
             figure: state.pipeline().outline.figure,
-            by_pixel: state.pipeline().outline.by_pixel,
+            probe: (!is_standard).then_some(probe),
             skips: stage.depth_order.filter(|_| stage.skips_hidden),
             scissor,
         }
@@ -244,6 +250,7 @@ impl<'a> Painter<'a> {
                 Shape::Point(corners[0], unsafe { *triangle.corners[0].add(Figure::HALF_SIDE_WORD) } as i32)
             }
         };
+        let reach = current.probe.map_or(reach, |probe| probe.reach(SAMPLES as u32));
         let bounds = shape.bounds(reach).intersect(&Rect::of_tile([0, 0]));
         let pixels = bounds.intersect(&current.scissor);
         if pixels.is_empty() {
@@ -254,12 +261,12 @@ impl<'a> Painter<'a> {
             self.counters.hidden += 1;
             return;
         }
-        let Canvas { list, deferred, buffer } = &mut *self.canvas;
+        let Canvas { list, deferred, buffer, .. } = &mut *self.canvas;
         let room = list.room();
         let area = Area { pixels, is_cut: pixels != bounds };
-        let mut count = match SAMPLES > 1 && current.by_pixel {
-            true => shape.whole_pixels(&area, SAMPLES, room),
-            false => shape.quads::<S, SAMPLES>(simd, &area, room),
+        let mut count = match current.probe {
+            Some(probe) => shape.probed_quads::<SAMPLES>(probe, &area, room),
+            None => shape.quads::<S, SAMPLES>(simd, &area, room),
         };
         self.coarse_depth.missed(count);
         if let Some((order, nearest)) = nearest.filter(|_| current.routines.shade() || current.defers) {
@@ -279,10 +286,13 @@ impl<'a> Painter<'a> {
 
     /// Keeps the quads in the list's room, and runs the list if it is full.
     #[inline(always)]
-    fn commit(&mut self, current: &mut Current<'a>, triangle: *const Triangle, id: u32, count: usize) {
+    fn commit(&mut self, current: &mut Current<'a>, triangle: *const Triangle, id: u32, mut count: usize) {
         self.quads_each = (self.quads_each + count) / 2;
         if self.canvas.list.is_empty() {
             current.routine = current.routines.choose(self.context, self.quads_each);
+        }
+        if current.routine.fragment_size() != FragmentSize::PIXEL {
+            count = self.canvas.blocks.group(current.routine.fragment_size(), self.canvas.list.room(), count);
         }
         self.canvas.list.commit(triangle, id, count, current.routine.group());
         if self.canvas.list.is_full() {
@@ -305,6 +315,7 @@ impl<'a> Painter<'a> {
             quads: list.quads.as_ptr(),
             table: current.table.0,
             values: &current.state.values,
+            attachments: &self.targets.starts,
             run_count: list.runs.len() as u32,
             origin: self.pixels.min.map(|c| c as u32),
             last_row: self.last_row,
@@ -322,7 +333,11 @@ impl<'a> Painter<'a> {
         }
         if let Some(statistics) = current.state.statistics().filter(|_| !current.defers && pipeline.fragment.is_some())
         {
-            statistics.count_fragments(&list.quads[..quads as usize], pipeline.shades_samples());
+            statistics.count_fragments(
+                &list.quads[..quads as usize],
+                pipeline.shades_samples(),
+                current.routine.fragment_size(),
+            );
         }
         list.clear();
         if let Some(order) = current.skips {
@@ -358,7 +373,7 @@ impl<'a> Painter<'a> {
                 routines: Routines::Shader(shader),
                 defers: false,
                 figure: Figure::Triangle,
-                by_pixel: false,
+                probe: None,
                 skips: None,
                 scissor: state.scissor,
             };

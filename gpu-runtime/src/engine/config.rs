@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// How an engine runs. None of it changes a pixel.
+/// How an engine runs. Only `unrestricted_depth` changes a pixel.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
@@ -25,6 +25,8 @@ pub struct Config {
     pub bin_cap_bytes: usize,
     /// After this many lists of large triangles, a fragment shader has earned a second, interleaved routine.
     pub warm_up_lists: usize,
+    /// Whether a float attachment takes depths outside 0 to 1, which are otherwise clamped.
+    pub unrestricted_depth: bool,
     /// The CPU time without progress after which the device is lost; zero for no limit. The default suits the back end.
     pub timeout: Option<Duration>,
     /// Whether shaders report their bad accesses.
@@ -55,6 +57,7 @@ impl Default for Config {
             keeps_to_avx2: false,
             bin_cap_bytes: (2 * threads).max(24) << 20,
             warm_up_lists: 64,
+            unrestricted_depth: false,
             timeout: None,
             check: false,
             check_log: None,

@@ -33,7 +33,9 @@ impl Engine {
         let options = Options { backend, style, pipeline: None, library: Arc::default() };
         let environment = Environment::new(directory);
         let watchdog = Watchdog::new(config.timeout, environment.stop.clone());
-        let context = Context::new(options, environment, config.warm_up_lists, Arc::new(Supervision(watchdog.clone())));
+        let mut context =
+            Context::new(options, environment, config.warm_up_lists, Arc::new(Supervision(watchdog.clone())));
+        context.unrestricted_depth = config.unrestricted_depth;
         let pool = Pool::new(config.threads - 1, config.owner);
         Arc::new(Self { tile_costs: TileCosts::default(), config, context, watchdog, pool })
     }

@@ -1,7 +1,7 @@
 //! Ray-tracing pipelines: shaders, and the groups that a binding table picks them by.
 
 use super::habits::Habits;
-use super::handle::{self, HANDLE_BYTES};
+use super::handle::{HANDLE_BYTES, Name};
 use super::limits::MAX_RECURSION_DEPTH;
 use super::packets::HEADER_ROWS;
 use gpu_core::{Error, Result, vk};
@@ -10,6 +10,8 @@ use gpu_shader::ir::{LANES, Lanes};
 use gpu_shader::routine::rays::RayRoutine;
 use gpu_shader::routine::resources::TextureClasses;
 use gpu_shader::{Options, Shader, Stage};
+use rustc_hash::FxHashMap;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 /// The batches of a block: enough to fill batches from scattered hits, and few enough to stay in cache.
@@ -18,7 +20,7 @@ const MAX_WAVE: usize = 32;
 const WAVE_BYTES: usize = 1 << 20;
 
 /// The shaders that run for a hit, each by its position in the pipeline.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct HitGroup {
     /// The closest-hit shader.
     pub closest: Option<u32>,
@@ -29,7 +31,7 @@ pub struct HitGroup {
 }
 
 /// What one entry of a binding table can name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Group {
     /// A ray generation, miss or callable shader, by its position in the pipeline.
     General(u32),
@@ -42,7 +44,11 @@ pub struct RayPipeline {
     /// What messages call it.
     pub label: Label,
     pub(super) shaders: Vec<Shader>,
-    pub(super) groups: Vec<Group>,
+    groups: Vec<Group>,
+    /// One for each group.
+    names: Vec<Name>,
+    /// Where the groups of each library start.
+    libraries: FxHashMap<u64, u32>,
     /// The flags that every ray gets.
     pub(super) ray_flags: u32,
     pub(super) max_recursion_depth: u32,
@@ -85,7 +91,12 @@ impl RayPipeline {
         if let Some(shader) = shaders.iter().find(|shader| !shader.stage().is_of_rays()) {
             return Err(Error::Invalid(format!("a ray-tracing pipeline has a {shader}")));
         }
+        let mut names: Vec<Name> = (0..groups.len() as u32).map(|number| Name::new(number, 0)).collect();
+        let mut starts = FxHashMap::default();
         for library in libraries {
+            starts.extend(library.libraries.iter().map(|(&id, &start)| (id, groups.len() as u32 + start)));
+            let renumbered = |name: &Name| Name::new(name.number + groups.len() as u32, 0);
+            names.extend(library.names.iter().map(|name| if name.library == 0 { renumbered(name) } else { *name }));
             let moved = |index: u32| index + shaders.len() as u32;
             groups.extend(library.groups.iter().map(|&group| match group {
                 Group::General(index) => Group::General(moved(index)),
@@ -106,6 +117,8 @@ impl RayPipeline {
         Ok(Self {
             label,
             groups,
+            names,
+            libraries: starts,
             ray_flags,
             max_recursion_depth: MAX_RECURSION_DEPTH,
             has_candidates: shaders.iter().any(|shader| matches!(shader.stage(), Stage::AnyHit | Stage::Intersection)),
@@ -117,6 +130,20 @@ impl RayPipeline {
             shaders,
             routines: Cache::default(),
         })
+    }
+
+    /// Makes its own groups keep their handles in pipelines that link it. Libraries with the same `id` must be alike.
+    #[must_use]
+    pub fn into_library(mut self, id: NonZeroU64) -> Self {
+        self.names.iter_mut().filter(|name| name.library == 0).for_each(|name| name.library = id.get());
+        self.libraries.insert(id.get(), 0);
+        self
+    }
+
+    #[inline]
+    pub(super) fn group(&self, name: Name) -> Option<Group> {
+        let start = if name.library == 0 { 0 } else { *self.libraries.get(&name.library)? };
+        self.groups.get(start as usize + name.number as usize).copied().filter(|_| name.is_marked())
     }
 
     /// Makes a ray that nests deeper than `depth` lose the device.
@@ -132,10 +159,8 @@ impl RayPipeline {
 
     /// What an entry of a binding table starts with, to name `group`.
     pub fn handle(&self, group: u32) -> Result<[u8; HANDLE_BYTES]> {
-        match self.groups.len() {
-            count if (group as usize) < count => Ok(handle::of_group(group)),
-            count => Err(Error::Invalid(format!("shader group {group}; there are {count}"))),
-        }
+        let missing = || Error::Invalid(format!("shader group {group}; there are {}", self.groups.len()));
+        self.names.get(group as usize).map(|name| name.handle()).ok_or_else(missing)
     }
 
     pub(super) fn routine(

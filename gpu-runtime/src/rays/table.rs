@@ -2,7 +2,7 @@
 //!
 //! An entry outside its buffer, a damaged handle, and a group of the wrong kind all stand for no shader.
 
-use super::handle::{HANDLE_BYTES, MARK};
+use super::handle::{HANDLE_BYTES, Name};
 use super::pipeline::{Group, HitGroup, RayPipeline};
 use gpu_core::directory::Directory;
 use gpu_core::memory::Span;
@@ -72,11 +72,11 @@ impl<'a> Entries<'a> {
     fn entry(&self, stage: Stage, index: u64) -> Option<(Group, u32)> {
         let (region, memory) = self.region(stage);
         let offset = index.checked_mul(region.stride)?;
-        let start = Some(memory.clamped(offset, 8)).filter(|start| start.len() == 8)?;
+        let start =
+            Some(memory.clamped(offset, size_of::<Name>() as u64)).filter(|start| start.len() == size_of::<Name>())?;
         // SAFETY: the bytes are in range, and stay in place while work runs.
-        let [group, mark] = unsafe { start.start().cast::<[[u8; 4]; 2]>().read() };
-        let group = self.pipeline.groups.get(u32::from_ne_bytes(group) as usize).filter(|_| mark == MARK)?;
-        Some((*group, (region.address + offset) as u32 + HANDLE_BYTES as u32))
+        let name = unsafe { start.start().cast::<Name>().read_unaligned() };
+        Some((self.pipeline.group(name)?, (region.address + offset) as u32 + HANDLE_BYTES as u32))
     }
 
     #[inline]

@@ -1,12 +1,13 @@
 //! Records copies, clears, blits and resolves. Regions become checked spans and surfaces here, one for each plane.
 
 use super::plane_value;
-use crate::command::LargeCommand;
+use crate::command::{Command, LargeCommand};
 use crate::execute::Blit;
 use crate::resource::Region;
-use crate::{Buffer, ClearValue, CommandBuffer, Image, invalid};
+use crate::{Buffer, ClearValue, CommandBuffer, Image, invalid, try_push};
 use gpu_core::image::{Surface, each_aspect};
 use gpu_core::{Error, Result, vk};
+use gpu_raster::{Attachment, Load, Pass};
 
 impl CommandBuffer {
     fn transfer(&mut self, command: LargeCommand) -> Result<()> {
@@ -103,13 +104,52 @@ impl CommandBuffer {
 
     /// Averages the samples of a colour image.
     pub fn resolve_image(&mut self, from: &Image, to: &Image, region: &vk::ImageResolve) -> Result<()> {
-        let color = vk::ImageAspectFlags::COLOR;
-        let from =
-            from.region(color, region.src_subresource, region.src_offset, from.blocks(color, region.extent)?)?.surface;
-        let to = to.region(color, region.dst_subresource, region.dst_offset, from.extent())?.surface;
-        if (from.extent(), from.format(), 1) != (to.extent(), to.format(), to.samples()) {
-            return invalid("a resolve needs a target of one sample, with the format and layers of its source");
-        }
+        let [from, to] = sides_of_resolve(from, to, region, vk::ImageAspectFlags::COLOR)?;
         self.transfer(LargeCommand::Resolve { from, to })
     }
+
+    /// Combines the samples of each aspect of `region`, as a pass with no draws does. The modes are that of colour or
+    /// depth, and that of stencil.
+    pub fn resolve_with_modes(
+        &mut self,
+        from: &Image,
+        to: &Image,
+        region: &vk::ImageResolve,
+        [mode, stencil_mode]: [vk::ResolveModeFlags; 2],
+    ) -> Result<()> {
+        self.outside_pass("a transfer")?;
+        for aspect in each_aspect(region.src_subresource.aspect_mask) {
+            let [surface, to] = sides_of_resolve(from, to, region, aspect)?;
+            let [width, height, layers] = surface.extent();
+            let mut pass = Pass { area: vk::Extent2D { width, height }.into(), layers, ..Pass::default() };
+            let attachment =
+                Attachment { surface, load: Load::Keep, store: false, resolve: Some(to), resolve_mode: mode };
+            match aspect {
+                vk::ImageAspectFlags::DEPTH => pass.depth = Some(attachment),
+                vk::ImageAspectFlags::STENCIL => {
+                    pass.stencil = Some(Attachment { resolve_mode: stencil_mode, ..attachment })
+                }
+                _ => try_push(&mut pass.colors, Some(attachment)).map(drop)?,
+            }
+            let index = try_push(&mut self.stream.passes, pass)?;
+            self.stream.push(Command::BeginPass(index))?;
+            self.stream.push(Command::EndPass)?;
+        }
+        Ok(())
+    }
+}
+
+fn sides_of_resolve(
+    from: &Image,
+    to: &Image,
+    region: &vk::ImageResolve,
+    aspect: vk::ImageAspectFlags,
+) -> Result<[Surface; 2]> {
+    let from =
+        from.region(aspect, region.src_subresource, region.src_offset, from.blocks(aspect, region.extent)?)?.surface;
+    let to = to.region(aspect, region.dst_subresource, region.dst_offset, from.extent())?.surface;
+    if (from.extent(), from.format(), 1) != (to.extent(), to.format(), to.samples()) {
+        return invalid("a resolve needs a target of one sample, with the format and layers of its source");
+    }
+    Ok([from, to])
 }

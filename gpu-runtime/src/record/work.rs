@@ -122,6 +122,12 @@ impl CommandBuffer {
         self.stream.push(Command::BindIndexBuffer { index_bytes, memory })
     }
 
+    /// Chooses the index that restarts primitives, until an index buffer is bound again.
+    pub fn set_restart_index(&mut self, index: u32) -> Result<()> {
+        self.bound.indices = None;
+        self.stream.push(Command::SetRestartIndex(index))
+    }
+
     /// Sets a value for the pipelines that leave it dynamic.
     #[inline]
     pub fn set(&mut self, value: DynamicValue) -> Result<()> {

@@ -103,7 +103,7 @@ impl Replayer<'_> {
                         }
                     };
                     let memory = self.resolve(address([low, high])).clamped(0, size.into());
-                    self.state.indices = Indices { memory, index_bytes };
+                    self.state.indices = Indices::new(memory, index_bytes);
                 }
                 Token::VertexBuffer(binding) => {
                     let [low, high, size, stride] = read_words(bytes);
@@ -143,7 +143,8 @@ impl Replayer<'_> {
                     continue;
                 };
                 let Some(words) = self.try_read(entry) else { break };
-                let (region, buffer) = image.beside(self.resolve(address([words[0], words[1]])), &image_copy(words))?;
+                let (region, buffer) =
+                    image.beside(self.resolve(address([words[0], words[1]])), &image_copy(words, image.is_3d()))?;
                 self.executor.copy_texels(&buffer, &region.surface)?;
                 if let Some((blocks, region)) = region.blocks {
                     self.executor.wait_for(blocks.memory(), true);
@@ -167,7 +168,7 @@ fn argument_bytes(token: Token) -> u64 {
     }
 }
 
-fn image_copy(words: [u32; 14]) -> vk::BufferImageCopy {
+fn image_copy(words: [u32; 14], is_3d: bool) -> vk::BufferImageCopy {
     let [
         _,
         _,
@@ -184,6 +185,11 @@ fn image_copy(words: [u32; 14]) -> vk::BufferImageCopy {
         height,
         depth,
     ] = words;
+    // Unlike other copies, these may give the slices of a volume as layers.
+    let [z, depth, base_array_layer, layer_count] = match is_3d {
+        true => [z.wrapping_add(base_array_layer), depth.max(layer_count), 0, 1],
+        false => [z, depth, base_array_layer, layer_count],
+    };
     let aspect_mask = vk::ImageAspectFlags::from_raw(aspect);
     vk::BufferImageCopy {
         buffer_offset: 0,

@@ -118,8 +118,9 @@ impl<'a> Replayer<'a> {
                         self.state.vertex_buffers[usize::from(binding)] = memory;
                     }
                     Command::BindIndexBuffer { index_bytes, memory } => {
-                        self.state.indices = Indices { memory, index_bytes: index_bytes.into() };
+                        self.state.indices = Indices::new(memory, index_bytes.into());
                     }
+                    Command::SetRestartIndex(index) => self.state.indices.restart = index,
                     Command::BindCaptureBuffer { index, memory } => {
                         self.state.capture_buffers[usize::from(index)] = memory
                     }

@@ -51,7 +51,7 @@ impl<'a> State<'a> {
             rays: None,
             push_constants: [[0; _]; _],
             vertex_buffers: [Span::EMPTY; _],
-            indices: Indices { memory: Span::EMPTY, index_bytes: 4 },
+            indices: Indices::new(Span::EMPTY, 4),
             commanded: Settings::default(),
             attributes: &[],
             stages: None,

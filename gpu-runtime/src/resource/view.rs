@@ -23,6 +23,8 @@ pub(crate) struct Planes {
 #[derive(Debug)]
 pub struct ImageView {
     entry: ViewEntry,
+    /// What storage descriptors show instead, if they show only some slices.
+    sliced: Option<ViewEntry>,
     pub(crate) planes: Planes,
 }
 
@@ -84,8 +86,10 @@ impl ImageView {
         let texture = image.texture(directory, &ViewDesc { range, ..*desc }, as_depth)?;
         let holds = image.memory.iter().flatten().map(|memory| memory.hold.clone());
         let entry = ViewEntry::new(directory, texture.holding(holds))?;
+        let sliced =
+            desc.slices.map(|slices| ViewEntry::new(directory, entry.texture().sliced(slices)?)).transpose()?;
         if format.components().is_some() {
-            return Ok(Self { entry, planes: Planes { color: None, depth: None, stencil: None } });
+            return Ok(Self { entry, sliced, planes: Planes { color: None, depth: None, stencil: None } });
         }
         let vk::ImageSubresourceRange { base_mip_level, base_array_layer, layer_count, .. } = range;
         let stored =
@@ -94,11 +98,15 @@ impl ImageView {
         let plane = |own, stored_as| format.plane(own).map(|format| stored(stored_as)?.reinterpret(format)).transpose();
         let [depth, stencil] = [vk::ImageAspectFlags::DEPTH, vk::ImageAspectFlags::STENCIL].map(|own| plane(own, own));
         let planes = Planes { color: plane(vk::ImageAspectFlags::COLOR, aspect)?, depth: depth?, stencil: stencil? };
-        Ok(Self { entry, planes })
+        Ok(Self { entry, sliced, planes })
     }
 
     pub(crate) fn slot(&self) -> u32 {
         self.entry.slot()
+    }
+
+    pub(crate) fn storage_slot(&self) -> u32 {
+        self.sliced.as_ref().unwrap_or(&self.entry).slot()
     }
 
     /// What shaders see of it.

@@ -302,3 +302,29 @@ fn depth_does_not_depend_on_the_order_of_the_corners() {
         }
     }
 }
+
+#[test]
+fn only_a_float_attachment_of_an_unrestricted_device_takes_depths_beyond_the_unit_range() {
+    let stored = |format, unrestricted, z| {
+        let depth = Image::new(format, [1, 1], 1);
+        let call = Call::new(&Shaders::flat(), [1, 1], &whole_screen(z, [0.0; 4])).depth_tested(vk::CompareOp::ALWAYS);
+        let call = call.with(|call| call.values.viewport = call.values.viewport.min_depth(-4.0).max_depth(4.0));
+        Gpu::with(|config| config.unrestricted_depth = unrestricted)
+            .render(&pass(&[], Some(depth.kept()), None), [call]);
+        depth.read::<u32>()[0]
+    };
+    assert_eq!([0.25, 0.875].map(|z| f32::from_bits(stored(D32, true, z))), [-2.0, 3.0]);
+    assert_eq!([0.25, 0.875].map(|z| f32::from_bits(stored(D32, false, z))), [0.0, 1.0]);
+    assert_eq!([0.25, 0.875].map(|z| stored(vk::Format::X8_D24_UNORM_PACK32, true, z)), [0, 0xff_ffff]);
+}
+
+#[test]
+fn a_resolve_puts_negative_depths_in_order() {
+    for (resolve_mode, expected) in [(vk::ResolveModeFlags::MIN, -3.0), (vk::ResolveModeFlags::MAX, -0.5)] {
+        let (samples, resolved) = (Image::new(D32, [1, 1], 4), Image::new(D32, [1, 1], 1));
+        upload(samples.surface(), &[-1.0f32, -3.0, -0.5, -2.0]);
+        let depth = Attachment { resolve: Some(resolved.surface()), resolve_mode, ..samples.kept() };
+        Gpu::new().render(&pass(&[], Some(depth), None), Vec::<Step>::new());
+        assert_eq!(resolved.read::<f32>(), [expected]);
+    }
+}

@@ -159,3 +159,26 @@ fn an_exported_stencil_reference_replaces_that_of_the_draw() {
     Gpu::new().render(&pass(&[], None, Some(stencil.kept())), [call]);
     assert_eq!(stencil.read::<u8>(), [10, 11]);
 }
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn ordered_input_attachments_show_what_earlier_fragments_wrote() {
+    let reading = shaders(
+        "layout(input_attachment_index = 0, binding = 0) uniform subpassInput own_color;
+        layout(input_attachment_index = 1, binding = 1) uniform subpassInput own_depth;
+        layout(input_attachment_index = 2, binding = 2) uniform subpassInput other;
+        layout(location = 1) flat in vec4 number;
+        layout(location = 0) out vec4 color;
+        void main() { color = vec4(subpassLoad(own_color).x + number.x, subpassLoad(own_depth).x, subpassLoad(other).x, 1); }",
+    );
+    let mut vertices = scattered(4, 200);
+    vertices.extend([0.25, 0.75].into_iter().flat_map(|z| whole_screen(z, [0.0; 4])));
+    let sums = Image::new(R32F, SIZE, 1);
+    Gpu::new().paint(&sums, [Call::new(&Shaders::flat(), SIZE, &vertices).adding()]);
+    let (color, depth) = (Image::new(RGBA32F, SIZE, 1), Image::new(D32, SIZE, 1));
+    let call = Call::new(&reading, SIZE, &vertices).depth_tested(CompareOp::ALWAYS);
+    let call = call.binding(&[color.view(), depth.view(), sums.view()]).with(|call| call.state.reads_in_order = true);
+    Gpu::new().render(&pass(&[color.cleared([0.0; 4])], Some(depth.cleared([1.0; 4])), None), [call]);
+    let expected: Vec<_> = sums.read::<f32>().into_iter().map(|sum| [sum, 0.25, sum, 1.0]).collect();
+    assert_same(&color.read::<[f32; 4]>(), &expected, "sums");
+}

@@ -287,3 +287,33 @@ fn threads_that_race_to_swap_one_word_lose_nothing() {
         assert_eq!(read::<u32>(total), [8 * GROUPS], "{backend:?}");
     }
 }
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn atomics_on_halves_leave_their_neighbours_alone() {
+    let shader = glsl(
+        Stage::Compute,
+        "#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+        #extension GL_EXT_shader_atomic_float2 : require
+        layout(local_size_x = 20) in;
+        layout(binding = 0) buffer Halves { float16_t halves[]; };
+        shared float16_t common_half;
+        void main() {
+            uint id = gl_GlobalInvocationID.x;
+            atomicAdd(halves[id % 2], float16_t(1 + id % 2));
+            atomicMin(halves[2], -float16_t(id));
+            if (gl_LocalInvocationIndex == 0) common_half = 2040.0hf;
+            barrier();
+            atomicAdd(common_half, 1.0hf);
+            barrier();
+            if (id == 0) halves[3] = common_half;
+            atomicMax(halves[4], float16_t(id));
+            atomicExchange(halves[5], 9.0hf);
+        }",
+    );
+    let halves = buffer(&[0.0, 0.0, 0.0, 7.0, 0.0].map(|x| half::f16::from_f32(x).to_bits()));
+    Gpu::new().dispatch_shader(shader, &Resources::of(&[storage(halves)]), 50);
+    let found: Vec<f32> = read(halves).into_iter().map(|bits| half::f16::from_bits(bits).to_f32()).collect();
+    assert_eq!(found, [500.0, 1000.0, -999.0, 2048.0, 999.0]);
+    assert_fenced(halves);
+}

@@ -60,20 +60,27 @@ impl<'a> Heaps<'a> {
     }
 
     /// The descriptors of a heap, from an element on.
-    fn cells(&self, kind: HeapKind, place: HeapPlace, element: u32) -> &'a [DescriptorCell] {
+    ///
+    /// A sampler there is only the start of a descriptor. The rest of that is a neighbour or padding, and is harmless.
+    fn elements(&self, kind: HeapKind, place: HeapPlace, element: u32) -> Elements {
         let Heap { address, size } = self.heaps[kind as usize];
         let index = place.bits.of(self.read(place.index, if place.array_stride.is_some() { 0 } else { element }));
         let offset = (u64::from(index) * u64::from(place.index_stride))
             .saturating_add(u64::from(element) * u64::from(place.array_stride.unwrap_or(0)))
             .saturating_add(place.offset);
-        // SAFETY: work is marked as running.
-        unsafe {
-            DescriptorCell::all_in(self.directory.resolve(address).clamped(0, size.into()).clamped(offset, u64::MAX))
-        }
+        let memory = self.directory.resolve(address).clamped(0, size.into()).clamped(offset, u64::MAX);
+        let first = memory.start().cast::<DescriptorCell>().cast_const();
+        let Some(rest) = (memory.len() as u32).checked_sub(kind.descriptor_bytes()).filter(|_| first.is_aligned())
+        else {
+            return Elements::of(&[]);
+        };
+        let stride = place.array_stride.unwrap_or(0) / kind.descriptor_bytes() * kind.descriptor_bytes();
+        Elements { first, last: rest.checked_div(stride).unwrap_or(0), stride }
     }
 
     fn stored(&self, kind: HeapKind, place: HeapPlace, element: u32) -> Descriptor {
-        self.cells(kind, place, element).first().map(DescriptorCell::get).unwrap_or_default()
+        // SAFETY: there is always a first, in memory that stays in place or in its padding, and any bits are a descriptor.
+        unsafe { &*self.elements(kind, place, element).first }.get()
     }
 
     fn descriptor(&self, source: HeapSource, element: u32) -> Descriptor {
@@ -117,7 +124,7 @@ impl<'a> Heaps<'a> {
         arena: &Arena,
         cursor: &mut Cursor,
     ) -> Result<Elements> {
-        let Some(stride) = place.array_stride else {
+        if place.array_stride.is_none() {
             if declared > MAX_LISTED {
                 return Err(Error::Invalid(format!(
                     "an array of {declared} indices into a heap; the limit is {MAX_LISTED}"
@@ -130,10 +137,8 @@ impl<'a> Heaps<'a> {
                 HeapKind::Samplers => HeapSource::Descriptors(None, Some(SamplerSource::Heap(place))),
             };
             return self.copies(source, count, arena, cursor);
-        };
-        let all = Elements::of(self.cells(kind, place, 0));
-        let step = stride / all.stride;
-        Ok(Elements { last: all.last.checked_div(step).unwrap_or(0), stride: step * all.stride, ..all })
+        }
+        Ok(self.elements(kind, place, 0))
     }
 
     /// What the table holds for a binding.

@@ -46,6 +46,8 @@ pub struct Context {
     pub routines: Routines,
     /// After this many lists of large triangles, a fragment shader has earned a second, interleaved routine.
     pub warm_up_lists: usize,
+    /// Whether a float attachment takes depths outside 0 to 1, which are otherwise clamped.
+    pub unrestricted_depth: bool,
     supervisor: Arc<dyn Supervisor>,
     is_every_call_seen: bool,
     clears: Mutex<FxHashMap<(Format, Words), Words>>,
@@ -67,6 +69,7 @@ impl Context {
             environment,
             routines: Routines::default(),
             warm_up_lists,
+            unrestricted_depth: false,
             is_every_call_seen: supervisor.sees_every_call(),
             supervisor,
             clears: Mutex::default(),

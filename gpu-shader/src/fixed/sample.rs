@@ -150,8 +150,7 @@ impl Sampling<'_> {
         }
         // Probes closer than a texel would add nothing, so a magnified footprint takes one.
         let shorter = b.fmax(b.fmin(across, down), 1.0);
-        let most = b.fclamp(self.field(offset_of!(Sampler, max_anisotropy)), 1.0, Sampler::MAX_ANISOTROPY);
-        let ratio_squared = b.fclamp(b.fdiv(longer, shorter), 1.0, b.fmul(most, most));
+        let ratio_squared = b.fclamp(b.fdiv(longer, shorter), 1.0, self.class.max_anisotropy().powi(2));
         let count = b.ceil(b.fsub(b.sqrt(ratio_squared), PROBE_SLACK));
         let side = from_fn(|i| b.and(b.select(b.flt(across, down), changes[1][i], changes[0][i]), b.flt(1.0, count)));
         (b.fdiv(longer, ratio_squared), Some(Probes { count, side }))
@@ -159,10 +158,9 @@ impl Sampling<'_> {
 
     fn field(&self, offset: usize) -> Value {
         let b = self.texels.view.b;
-        // The numbers after the class are fetched four at a time.
-        let skipped = offset - offset_of!(Sampler, lod_bias);
-        let first = b.iadd(self.sampler.offset, (offset - skipped % 16) as u32);
-        b.load(Address { offset: first, ..self.sampler }, 16)[skipped % 16 / 4]
+        // The words are fetched four at a time.
+        let first = b.iadd(self.sampler.offset, (offset / 16 * 16) as u32);
+        b.load(Address { offset: first, ..self.sampler }, 16)[offset % 16 / 4]
     }
 
     fn level_of_detail(&self, lod: Lod) -> (Detail, Option<Probes>) {

@@ -116,6 +116,12 @@ pub enum Carried {
     ViewportIndex,
     /// The number that a stage before gave the primitive.
     PrimitiveId,
+    /// The output in a slot, as it is at one corner of the primitive.
+    AtCorner(u8, u8),
+    /// The share of this corner, with perspective.
+    Weight(u8),
+    /// The share of this corner on the screen.
+    ScreenWeight(u8),
     /// A word that the rasterizer fills for itself.
     Reserved,
 }
@@ -132,6 +138,9 @@ impl Carried {
             StageOp::Builtin(Builtin::Layer) => Self::Layer,
             StageOp::Builtin(Builtin::CarriedPrimitiveId) => Self::PrimitiveId,
             StageOp::Builtin(Builtin::ViewportIndex) => Self::ViewportIndex,
+            StageOp::Builtin(Builtin::AtCorner(slot, corner)) => Self::AtCorner(slot, corner),
+            StageOp::Builtin(Builtin::Weight(corner)) => Self::Weight(corner),
+            StageOp::Builtin(Builtin::ScreenWeight(corner)) => Self::ScreenWeight(corner),
             _ => return None,
         })
     }
@@ -139,14 +148,19 @@ impl Carried {
     /// The output that fills it, unless the rasterizer does.
     pub fn source(self) -> Option<Output> {
         Some(match self {
-            Self::Slot(slot) => Output::Slot(slot),
+            Self::Slot(slot) | Self::AtCorner(slot, _) => Output::Slot(slot),
             Self::ClipDistance(i) => Output::ClipDistance(i),
             Self::CullDistance(i) => Output::CullDistance(i),
             Self::Layer => Output::Layer,
             Self::PrimitiveId => Output::PrimitiveId,
             Self::ViewportIndex => Output::ViewportIndex,
-            Self::PointCoord(_) | Self::Reserved => return None,
+            Self::PointCoord(_) | Self::Weight(_) | Self::ScreenWeight(_) | Self::Reserved => return None,
         })
+    }
+
+    /// Whether it depends on the primitive that a vertex is used in.
+    pub fn names_a_corner(self) -> bool {
+        matches!(self, Self::AtCorner(..) | Self::Weight(_) | Self::ScreenWeight(_))
     }
 }
 
@@ -179,6 +193,14 @@ pub enum Builtin {
     SampleId,
     /// The offset from the pixel's centre of a place that the primitive covers.
     CentroidOffset(u8),
+    /// The flags that give the size of a fragment.
+    ShadingRate,
+    /// The varying in a slot, as it is at one corner of the primitive.
+    AtCorner(u8, u8),
+    /// The share of this corner, with perspective.
+    Weight(u8),
+    /// The share of this corner on the screen.
+    ScreenWeight(u8),
     /// The primitive in its instance.
     PrimitiveId,
     /// The number that a stage before gave the primitive.

@@ -229,7 +229,7 @@ impl Reader<'_> {
         match cell {
             Cell::Local(var) | Cell::Output { var, .. } => Ok(self.b.get(var)),
             Cell::Input(slot) => Ok(self.b.stage(StageOp::Input(slot), &[])),
-            Cell::Record(array, word) => Ok(self.b.stage(StageOp::Read(array, word), &[element])),
+            Cell::Record(array, word) => Ok(self.read_record(array, word, element)),
             Cell::Builtin(builtin, component) => self.builtin_input(builtin, component),
             Cell::Unsupported(builtin) => unsupported!("the builtin {builtin:?}"),
         }

@@ -116,7 +116,8 @@ impl Reader<'_> {
         let result = match inst.op {
             Op::PtrEqual => equal,
             Op::PtrNotEqual => b.not(equal),
-            _ => math::sdiv(b, b.isub(x[0], y[0]), b.word(self.stride_of(inst.word(2)?)?)),
+            // An untyped pointer has no stride, and counts bytes.
+            _ => math::sdiv(b, b.isub(x[0], y[0]), b.word(self.stride_of(inst.word(2)?)?.max(1))),
         };
         self.define_numbers(inst, &[Number::Word(result)])
     }

@@ -7,6 +7,7 @@ use super::items::{Data, Item};
 use super::numbers::{BinaryRule, Numbers, Signed, UnaryRule, flatten};
 use super::parse::Instruction;
 use super::state::Reader;
+use crate::interface::Scalar;
 use crate::ir::Value;
 use crate::math::Number::{self, Word};
 use crate::math::{self, Algebra, Matrix, division, integer};
@@ -101,6 +102,11 @@ impl Reader<'_> {
         ensure!(!is_out_of_place(inst), "it cannot stand here");
         let algebra = || self.algebra(inst);
         let numbers = match inst.op {
+            // Only a cooperative matrix has integers.
+            Op::MatrixTimesScalar if self.numeric(self.result_type(inst)?)?.scalar != Scalar::Float => {
+                let factor = self.scalar(inst.word(3)?)?;
+                self.numbers(inst.word(2)?, None)?.iter().map(|x| Word(b.imul(x.low(), factor))).collect()
+            }
             Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => return self.product(inst),
             Op::FAdd | Op::FSub => self.sum(inst)?,
             // This needs no rounding.

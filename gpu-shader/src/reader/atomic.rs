@@ -1,12 +1,14 @@
 //! Atomics and barriers.
 
+use super::half_atomic;
 use super::parse::Instruction;
 use super::pointer::{Place, Pointer};
 use super::state::Reader;
-use crate::interface::Stage;
+use crate::interface::{Scalar, Stage};
 use crate::ir::{self, AtomicOp, ImageKind, Ordering};
 use crate::math::{Number, integer};
 use gpu_core::Result;
+use smallvec::smallvec;
 use spirv::{MemorySemantics, Op, Scope};
 
 impl Reader<'_> {
@@ -20,7 +22,9 @@ impl Reader<'_> {
         let stores = inst.op == Op::AtomicStore;
         let numeric = self.numeric(pointer.ty)?;
         ensure!(self.types[pointer.ty].words as usize == numeric.words(), "the pointer is not to a scalar");
-        if numeric.bits < 32 {
+        let is_half =
+            (numeric.scalar, numeric.bits) == (Scalar::Float, 16) && matches!(pointer.place, Place::Memory(_));
+        if numeric.bits < 32 && !is_half {
             unsupported!("an atomic of {} bits", numeric.bits);
         }
         let (op, operands) = self.atomic_operation(inst, Number::constant(b, numeric.is_pair(), 0))?;
@@ -52,7 +56,13 @@ impl Reader<'_> {
                 let writers = if loads { b.word(ir::TRUE) } else { self.writers(at.memory)? };
                 let [operand, comparand] = operands.map(|number| number.words());
                 self.access(at, numeric.words(), |address, lanes| {
-                    b.atomic(op, ordering, address, b.and(lanes, writers), [&operand, &comparand])
+                    let lanes = b.and(lanes, writers);
+                    match is_half {
+                        true => {
+                            smallvec![half_atomic::emit(b, (op, ordering), (address, at.layout), lanes, operand[0])]
+                        }
+                        false => b.atomic(op, ordering, address, lanes, [&operand, &comparand]),
+                    }
                 })
             }
             _ => invalid!("the pointer is not to a buffer, an image or workgroup memory"),

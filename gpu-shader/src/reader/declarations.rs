@@ -3,11 +3,11 @@
 use super::items::{Data, Item};
 use super::parse::Instruction;
 use super::state::Reader;
-use super::types::TypeId;
+use super::types::{Kind, TypeId};
 use crate::ir::TRUE;
 use crate::math::Number;
 use gpu_core::Result;
-use gpu_core::descriptor::Descriptor;
+use gpu_core::descriptor::heap::HeapKind;
 use smallvec::SmallVec;
 use spirv::Op;
 
@@ -25,7 +25,9 @@ impl Reader<'_> {
         match inst.op {
             Op::Variable | Op::UntypedVariableKHR => Ok(()),
             Op::ConstantSizeOfEXT => {
-                self.define_numbers(inst, &[Number::Word(self.b.word(size_of::<Descriptor>() as u32))])
+                let is_sampler = matches!(self.types[self.type_named(inst.word(2)?)?].kind, Kind::Sampler);
+                let heap = if is_sampler { HeapKind::Samplers } else { HeapKind::Resources };
+                self.define_numbers(inst, &[Number::Word(self.b.word(heap.descriptor_bytes()))])
             }
             Op::Undef | Op::ConstantNull => self.null_constant(inst),
             Op::ConstantTrue | Op::ConstantFalse | Op::Constant => self.scalar_constant(inst, &[]),

@@ -1,6 +1,7 @@
 //! Collects the decorations that change what a shader means.
 
 use super::parse::{IdMap, Instruction};
+use crate::interface::Placement;
 use gpu_core::Result;
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, FunctionParameterAttribute, Op};
@@ -56,6 +57,7 @@ decorations! {
         patch: Patch,
         per_primitive: PerPrimitiveEXT,
         per_task: PerTaskNV,
+        per_vertex: PerVertexKHR,
         non_writable: NonWritable,
         coherent: Coherent | Volatile | Aliased,
         no_contraction: NoContraction,
@@ -79,6 +81,17 @@ decorations! {
         xfb_stride: XfbStride,
         set: DescriptorSet,
         binding: Binding,
+    }
+}
+
+impl Decorations {
+    /// Where in its pixel an input with these is taken.
+    pub fn placement(self) -> Placement {
+        match self {
+            Self { sample: true, .. } => Placement::Sample,
+            Self { centroid: true, .. } => Placement::Centroid,
+            _ => Placement::Centre,
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use super::types::{Kind, TypeId};
 use crate::interface::{Resource, ResourceKind};
 use crate::ir::Memory;
 use gpu_core::Result;
-use gpu_core::descriptor::Descriptor;
+use gpu_core::descriptor::heap::HeapKind;
 use spirv::BuiltIn;
 
 impl Reader<'_> {
@@ -35,11 +35,9 @@ impl Reader<'_> {
     pub(super) fn heap_element(&self, pointer: &Pointer) -> Option<Handle> {
         let Place::Memory(Location { region: Region::Buffer(bytes), offset, .. }) = pointer.place else { return None };
         let resource = &self.interface.bindings[usize::from(bytes.binding)];
-        let is_heap = Resource::HEAP_SETS.contains(&resource.set) && resource.binding == 0;
-        is_heap.then(|| Handle {
-            binding: bytes.binding + 1,
-            element: self.b.shr(offset, size_of::<Descriptor>().ilog2()),
-        })
+        let position = Resource::HEAP_SETS.iter().position(|&set| set == resource.set && resource.binding == 0)?;
+        let size = [HeapKind::Resources, HeapKind::Samplers][position].descriptor_bytes();
+        Some(Handle { binding: bytes.binding + 1, element: self.b.shr(offset, size.ilog2()) })
     }
 
     /// The descriptor that `pointer` names, in a binding or in a heap, if its type is that of one.

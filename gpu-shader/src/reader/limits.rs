@@ -21,3 +21,5 @@ pub const MAX_STEPS: usize = 1 << 23;
 pub const MAX_BINDINGS: usize = 4096;
 /// Bytes behind the workgroup memory of a shader. Outside blocks even an 8-bit number takes a word, which is quicker.
 pub const MAX_WORKGROUP_FOOTPRINT: u32 = 4 * gpu_core::limits::MAX_WORKGROUP_BYTES;
+/// The highest number of a set. Few can be bound, but a mapping to a descriptor heap may name any.
+pub const MAX_SET_NUMBER: u32 = u16::MAX as u32;

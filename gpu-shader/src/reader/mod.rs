@@ -44,6 +44,7 @@ mod float_modes;
 mod floats;
 mod functions;
 mod glsl;
+mod half_atomic;
 mod handles;
 mod heaps;
 mod image;

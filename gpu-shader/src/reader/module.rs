@@ -175,7 +175,7 @@ fn check_capability(capability: Capability) -> Result<()> {
     match capability {
         Matrix | Shader | DerivativeControl | DrawParameters | DeviceGroup | DemoteToHelperInvocation => {}
         Int8 | Int16 | Int64 | Float16 | Float64 | Int64Atomics | AtomicFloat32AddEXT | AtomicFloat64AddEXT => {}
-        AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => {}
+        AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT | AtomicFloat16AddEXT | AtomicFloat16MinMaxEXT => {}
         DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ => {}
         FloatControls2 | ComputeDerivativeGroupQuadsKHR | ComputeDerivativeGroupLinearKHR => {}
         FragmentShaderPixelInterlockEXT | FragmentShaderSampleInterlockEXT | FragmentShaderShadingRateInterlockEXT => {}
@@ -211,11 +211,10 @@ fn check_capability(capability: Capability) -> Result<()> {
         GroupNonUniform | GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => {}
         GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered | GroupNonUniformQuad => {}
         GroupNonUniformRotateKHR | QuadControlKHR | CooperativeMatrixKHR | ReplicatedCompositesEXT => {}
-        UntypedPointersKHR | DescriptorHeapEXT => {}
+        UntypedPointersKHR | DescriptorHeapEXT | FragmentBarycentricKHR | FragmentShadingRateKHR => {}
         // Compilers declare these for code that the entry point never reaches. Each use of one is an instruction, a
         // builtin or a mode, which is refused by its own name.
-        FragmentShadingRateKHR | FragmentDensityEXT | FragmentFullyCoveredEXT | SparseResidency => {}
-        AtomicFloat16AddEXT | AtomicFloat16MinMaxEXT | Groups | Linkage => {}
+        FragmentDensityEXT | FragmentFullyCoveredEXT | SparseResidency | Groups | Linkage => {}
         other => unsupported!("the capability {other:?}"),
     }
     Ok(())

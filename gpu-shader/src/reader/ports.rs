@@ -3,7 +3,7 @@
 
 use super::decorations::Decorations;
 use super::types::{Kind, Numeric, Shape, TypeId, Types};
-use crate::interface::{Captured, Interpolation, Placement, Scalar, Varying};
+use crate::interface::{Captured, Interpolation, Scalar, Varying};
 use crate::ir::Output;
 use gpu_core::Result;
 use gpu_core::limits::{MAX_CAPTURE_BUFFERS, MAX_CAPTURE_STRIDE, MAX_STREAMS};
@@ -147,11 +147,7 @@ impl Assignment<'_> {
             Decorations { no_perspective: true, .. } => Interpolation::Linear,
             _ => Interpolation::Perspective,
         };
-        let placement = match decorations {
-            Decorations { sample: true, .. } => Placement::Sample,
-            Decorations { centroid: true, .. } => Placement::Centroid,
-            _ => Placement::Centre,
-        };
+        let placement = decorations.placement();
         for slot in (first..first + count).map(|component| (location * 4 + component) as u8) {
             self.push(Link::Varying(Varying { slot, scalar, interpolation, placement }), decorations);
         }

@@ -1,5 +1,6 @@
-//! The inputs and outputs that lie in records: those of tessellation shaders, a geometry shader's inputs and a mesh
-//! shader's outputs. The outermost index of such a variable picks the record, and the others pick among its cells.
+//! The inputs and outputs that lie in records: those of tessellation shaders, a geometry shader's inputs, a mesh
+//! shader's outputs, and the inputs that a fragment shader has for each vertex. The outermost index of such a variable
+//! picks the record, and the others pick among its cells.
 
 use super::cells::Cell;
 use super::decorations::Decorations;
@@ -8,7 +9,7 @@ use super::state::Reader;
 use super::types::{Shape, TypeId};
 use super::words::Words;
 use crate::interface::Stage;
-use crate::ir::{Array, StageOp, TRUE, Value};
+use crate::ir::{Array, Builtin, Output, StageOp, TRUE, Value};
 use gpu_core::Result;
 use smallvec::smallvec;
 use spirv::BuiltIn;
@@ -31,6 +32,7 @@ impl Reader<'_> {
             (Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry, false) if of_vertex => {
                 Some(Array::VerticesIn)
             }
+            (Stage::Fragment, false) if decorations.per_vertex => Some(Array::VerticesIn),
             _ => None,
         }
     }
@@ -38,6 +40,16 @@ impl Reader<'_> {
     /// A pointer to the cells from `first_cell` on in the record `element`.
     pub(super) fn record_pointer(&self, ty: TypeId, first_cell: u32, element: Value) -> Pointer {
         Pointer { ty, place: Place::Cells(smallvec![Choice { condition: self.b.word(TRUE), first_cell, element }]) }
+    }
+
+    /// One word of the record `element`. For a fragment, vertices carry a word for each corner.
+    pub(super) fn read_record(&self, array: Array, word: Output, element: Value) -> Value {
+        let b = self.b;
+        let (Stage::Fragment, Output::Slot(slot)) = (self.stage, word) else {
+            return b.stage(StageOp::Read(array, word), &[element]);
+        };
+        let at = |corner: u8| b.stage(StageOp::Builtin(Builtin::AtCorner(slot, corner)), &[]);
+        b.select(b.ieq(element, 0), at(0), b.select(b.ieq(element, 1), at(1), at(2)))
     }
 
     /// A pointer to each element of an array of records.

@@ -2,7 +2,7 @@
 
 use super::handles::Handle;
 use super::layout::Layout;
-use super::limits::MAX_BINDINGS;
+use super::limits::{MAX_BINDINGS, MAX_SET_NUMBER};
 use super::parse::Instruction;
 use super::pointer::{Location, Place, Pointer, Region};
 use super::state::Reader;
@@ -11,7 +11,7 @@ use super::words::Words;
 use crate::interface::{Resource, ResourceKind};
 use crate::ir::Memory;
 use gpu_core::Result;
-use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES};
+use gpu_core::limits::MAX_PUSH_CONSTANT_BYTES;
 use rustc_hash::FxHashSet;
 use spirv::{Dim, Op, StorageClass};
 
@@ -50,7 +50,7 @@ impl Reader<'_> {
             }
             ShaderRecordBufferKHR => self.declare_shader_record(ty)?,
             Input | Output => self.declare_varying(inst, ty, class == Output)?,
-            Workgroup => self.declare_workgroup(ty)?,
+            Workgroup => self.declare_workgroup(ty, is_untyped && !self.module.decorations.of(id).coherent)?,
             TaskPayloadWorkgroupEXT => self.declare_payload(ty, false)?,
             PushConstant => self.declare_push_constants(ty)?,
             Uniform | StorageBuffer | UniformConstant => match self.module.decorations.of(id).builtin {
@@ -83,9 +83,9 @@ impl Reader<'_> {
         self.record_pointer(ty, first_cell as u32, self.b.word(0))
     }
 
-    fn declare_workgroup(&mut self, ty: TypeId) -> Result<Pointer> {
+    fn declare_workgroup(&mut self, ty: TypeId, is_apart: bool) -> Result<Pointer> {
         self.require_workgroups("workgroup memory")?;
-        let (bytes, layout) = self.workgroup_memory.declare(&self.types[ty])?;
+        let (bytes, layout) = self.workgroup_memory.declare(&self.types[ty], is_apart)?;
         self.interface.workgroup_bytes = self.workgroup_memory.end;
         let region = Region::Workgroup { end: bytes.end };
         let at = Location::new(region, self.b.word(bytes.start), layout, Memory::Exclusive);
@@ -112,7 +112,7 @@ impl Reader<'_> {
         // Compilers for OpenGL leave the set out, and mean the first.
         let set = decorations.set.unwrap_or(0);
         let Some(binding) = decorations.binding else { invalid!("%{id} has no Binding") };
-        ensure!((set as usize) < MAX_DESCRIPTOR_SETS, "set {set} passes the limit of {MAX_DESCRIPTOR_SETS} sets");
+        ensure!(set <= MAX_SET_NUMBER, "the set number {set} passes the limit of {MAX_SET_NUMBER}");
         ensure!(self.interface.bindings.len() < MAX_BINDINGS, "the bindings pass the limit of {MAX_BINDINGS}");
         let (element, count) = self.types.innermost(ty);
         let handle = Handle { binding: self.interface.bindings.len() as u16, element: self.b.word(0) };
@@ -121,11 +121,14 @@ impl Reader<'_> {
         let mut min_bytes = 0;
         let mut steps = 0;
         let mut is_read_only = decorations.non_writable;
+        let is_written = self.usage.is_written(id)?;
         let kind = match (&self.types[element].kind, class == StorageClass::UniformConstant) {
             (Kind::Struct(block), false) => {
                 let is_storage = class == StorageClass::StorageBuffer || module.decorations.of(block.id).buffer_block;
                 let mut members = block.members.iter().map(|member| decorations.with(member.decorations));
-                let may_change = is_storage && members.any(|member| !member.non_writable || member.coherent);
+                // Some shaders write through a block type whose members are declared read-only.
+                let may_change =
+                    is_storage && (members.any(|member| !member.non_writable || member.coherent) || is_written);
                 pointer = self.buffer_pointer(
                     ty,
                     Region::Buffer(handle),

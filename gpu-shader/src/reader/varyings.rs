@@ -83,6 +83,11 @@ impl Reader<'_> {
             }
             Link::Builtin(builtin, word) if !is_output && array.is_none() => {
                 self.interface.sample_shading |= matches!(builtin, BuiltIn::SampleId | BuiltIn::SamplePosition);
+                let weights = [BuiltIn::BaryCoordKHR, BuiltIn::BaryCoordNoPerspKHR];
+                if let Some(kind) = weights.iter().position(|&weights| weights == builtin) {
+                    self.interface.weight_placements[kind] = port.decorations.placement();
+                    self.interface.sample_shading |= port.decorations.sample;
+                }
                 return Ok(Cell::Builtin(builtin, word));
             }
             Link::Builtin(builtin, word) => match builtin_output(self.stage, builtin, word) {

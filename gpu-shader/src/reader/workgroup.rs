@@ -7,9 +7,13 @@ use gpu_core::Result;
 use gpu_core::limits::MAX_WORKGROUP_BYTES;
 use std::ops::Range;
 
+/// That of the widest number.
+const BLOCK_ALIGNMENT: u32 = 8;
+
 #[derive(Default)]
 pub(super) struct WorkgroupMemory {
-    has_blocks: bool,
+    /// It is none until there is a block.
+    blocks_are_apart: Option<bool>,
     /// The bytes that count against the limit. Narrow numbers take more than that outside blocks.
     declared_bytes: u32,
     /// The end of the last variable.
@@ -19,18 +23,21 @@ pub(super) struct WorkgroupMemory {
 impl WorkgroupMemory {
     /// The layout behind a pointer whose variable is not known. A module has blocks only, or none.
     pub fn layout(&self) -> Layout {
-        if self.has_blocks { Layout::BLOCK } else { Layout::WORDS }
+        if self.blocks_are_apart.is_some() { Layout::BLOCK } else { Layout::WORDS }
     }
 
-    /// Gives a variable its bytes and its layout.
-    pub fn declare(&mut self, ty: &Type) -> Result<(Range<u32>, Layout)> {
+    /// Gives a variable its bytes and its layout. A block shares those of the others unless it `is_apart`.
+    pub fn declare(&mut self, ty: &Type, is_apart: bool) -> Result<(Range<u32>, Layout)> {
         ensure!(ty.is_data, "workgroup memory holds only plain data");
         let (bytes, layout) = match &ty.kind {
-            // Blocks all start at the first byte.
             Kind::Struct(block) if block.is_block => {
-                self.has_blocks = true;
-                self.declared_bytes = self.declared_bytes.max(block.explicit_bytes);
-                (0..block.explicit_bytes, Layout::BLOCK)
+                if self.blocks_are_apart.replace(is_apart) == Some(!is_apart) {
+                    unsupported!("workgroup memory with some blocks that are aliased and some that are not");
+                }
+                let start = if is_apart { self.end.next_multiple_of(BLOCK_ALIGNMENT) } else { 0 };
+                let end = start.saturating_add(block.explicit_bytes);
+                self.declared_bytes = self.declared_bytes.max(end);
+                (start..end, Layout::BLOCK)
             }
             _ => {
                 self.declared_bytes = self.declared_bytes.saturating_add(ty.bytes);

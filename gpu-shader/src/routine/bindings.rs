@@ -65,7 +65,8 @@ impl<'a> Bindings<'a> {
 
     /// A pointer to the descriptor of a uniform element, to read anything but its sampler.
     pub fn descriptor(&self, binding: u16, element: Value) -> Value {
-        self.uniform_field(binding, element, 0)
+        let [first, last, stride] = self.elements(binding, offset_of!(Descriptor, view));
+        self.b.offset(first, self.b.imul(self.b.umin(self.b.permute(element, 0), last), stride))
     }
 
     /// A pointer to the push constants.

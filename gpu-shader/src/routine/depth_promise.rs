@@ -38,6 +38,11 @@ impl DepthPromise {
             (Some(Self::Less), Some(op)) => matches!(op, CompareOp::GREATER | CompareOp::GREATER_OR_EQUAL),
             _ => false,
         };
-        fails_again && key.depth_stencil.stencil.is_none() && !shader.has_effects() && !shader.crosses_quads()
+        let is_own_depth = key.fragment_size.pixels() == 1;
+        fails_again
+            && is_own_depth
+            && key.depth_stencil.stencil.is_none()
+            && !shader.has_effects()
+            && !shader.crosses_quads()
     }
 }

@@ -7,6 +7,7 @@ pub use super::fragment_call::{FragmentCall, FragmentKey, MAX_GROUP, Outline, Ra
 pub use super::interpolate::Figure;
 
 use super::batch::{Batch, Sample, look_up};
+use super::coarse;
 use super::interpolate::Triangles;
 use super::link::Linker;
 use super::output::{PerSample, Target};
@@ -15,6 +16,7 @@ use super::tile::{PLANE_QUADS, Quad};
 use crate::ir::{Builder, Memory, Op, TRUE, Value};
 use crate::{Options, Routine, Scratch, Shader};
 use gpu_core::Result;
+use gpu_core::state::FragmentSize;
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
 
@@ -22,6 +24,7 @@ use std::sync::atomic::AtomicBool;
 pub struct FragmentRoutine {
     routine: Routine,
     group: usize,
+    fragment_size: FragmentSize,
 }
 
 /// A pointer to the provoking vertex of the [`Triangle`] at `triangle`.
@@ -51,39 +54,56 @@ fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &Fragment
         let ids = b.select(b.lanes(|lane| lane << 29), high, low);
         let [start, end] =
             [offset_of!(Run, start), offset_of!(Run, end)].map(|at| b.imul(b.field(run, at), quad_bytes));
-        b.repeat(start, end, group as u32 * quad_bytes, |at| {
+        let parts = key.fragment_size.pixels();
+        b.repeat(start, end, parts * group as u32 * quad_bytes, |at| {
             let pair = own(b.offset(pointer(offset_of!(FragmentCall, quads)), at), quad_bytes);
-            let quads =
-                [0, size_of::<Quad>()].map(|quad| b.and(b.field(pair, quad + offset_of!(Quad, offset)), 0xffff));
-            let records = b.load_halves([0, quad_bytes].map(|quad| (pair, b.word(quad))), Memory::Constant);
-            let corners = b.iadd(b.quad_lane(records, 0), b.lanes(|lane| (lane & 1) << 16 | (lane & 2) << 23));
-            let local = [b.pick_bytes(corners, 0x8080_8002u32), b.shr(corners, 24)];
-            let coverage = b.and(b.quad_lane(records, 1), !Quad::of_samples(key.masked_samples));
             let tile = pointer(offset_of!(FragmentCall, tile));
             let values = pointer(offset_of!(FragmentCall, values));
-            let (pixel, centre) =
-                ([0, 1].map(|axis| b.iadd(local[axis], origin[axis])), triangles.position(origin, local));
-            let draw = |tile: Value, samples: &[Sample], covered: &[Value]| {
+            // The quads of a block follow each other, and a quad of single pixels is a block of its own.
+            let part = |part: u32| {
+                let places = [part, parts + part].map(|quad| quad * quad_bytes);
+                let quads = places.map(|quad| b.and(b.field(pair, quad as usize + offset_of!(Quad, offset)), 0xffff));
+                let records = b.load_halves(places.map(|quad| (pair, b.word(quad))), Memory::Constant);
+                let corners = b.iadd(b.quad_lane(records, 0), b.lanes(|lane| (lane & 1) << 16 | (lane & 2) << 23));
+                let local = [b.pick_bytes(corners, 0x8080_8002u32), b.shr(corners, 24)];
+                let coverage = b.and(b.quad_lane(records, 1), !Quad::of_samples(key.masked_samples));
+                let pixel = [0, 1].map(|axis| b.iadd(local[axis], origin[axis]));
+                let centre = triangles.position(origin, local);
                 let target = Target { b, key, tile, quads, values, is_front: ids };
-                let batch = Batch { b, key, call, halves, target, triangles, pixel, centre, samples, passed };
-                let (rasterized, table) = (batch.stipple(covered), || b.emit(Op::Table, &[]));
-                match shader {
-                    Some((shader, classes)) => batch.shade(&Linker { b, shader, table: table(), classes }, &rasterized),
-                    None if key.writes_ids => batch.target.write_ids(ids, &batch.test_and_commit(&rasterized)),
-                    None => _ = batch.test_and_commit(&rasterized),
+                (Batch { b, key, call, halves, target, triangles, pixel, centre, samples: &[], passed }, coverage)
+            };
+            let covers = |coverage, first_bit| b.shl(coverage, b.isub(b.lanes(|lane| 31 - lane % 4), first_bit));
+            let draw = |parts: &[(Batch, PerSample)]| {
+                let (batch, rasterized) = &parts[0];
+                let linker =
+                    shader.map(|(shader, classes)| Linker { b, shader, table: b.emit(Op::Table, &[]), classes });
+                match linker {
+                    Some(linker) if parts.len() > 1 => coarse::shade(parts, &linker),
+                    Some(linker) => batch.shade(&linker, rasterized),
+                    None if key.writes_ids => batch.target.write_ids(ids, &batch.test_and_commit(rasterized)),
+                    None => _ = batch.test_and_commit(rasterized),
                 }
             };
-            let covers = |first_bit: Value| b.shl(coverage, b.isub(b.lanes(|lane| 31 - lane % 4), first_bit));
             if key.rate == Rate::Pixel {
-                let all = 0..key.tile.samples;
-                let covered: PerSample = all.clone().map(|s| covers(b.word(Quad::first_bit(s as usize)))).collect();
-                return draw(tile, &all.map(|s| Sample::new(b, key, b.word(s))).collect::<Vec<_>>(), &covered);
+                let all = 0..key.tile.samples as usize;
+                let samples: Vec<Sample> = all.clone().map(|s| Sample::new(b, key, b.word(s as u32))).collect();
+                let with_all_samples = |(batch, coverage)| {
+                    let batch = Batch { samples: &samples, ..batch };
+                    let covered: PerSample =
+                        all.clone().map(|s| covers(coverage, b.word(Quad::first_bit(s)))).collect();
+                    (batch, batch.stipple(&covered))
+                };
+                return draw(&(0..parts).map(part).map(with_all_samples).collect::<Vec<_>>());
             }
+            let (batch, coverage) = part(0);
             b.repeat(0, key.tile.samples, 1, |sample| {
-                let covered = covers(b.shl(look_up(b, sample, |s| Quad::first_bit(s) / 4), 2));
+                let covered = covers(coverage, b.shl(look_up(b, sample, |s| Quad::first_bit(s) / 4), 2));
                 // The planes of a word's samples follow each other, so a tile that starts later shows a later sample.
-                let tile = b.offset(tile, b.imul(sample, PLANE_QUADS as u32 * 16));
-                b.when(b.any(covered), || draw(tile, &[Sample::new(b, key, sample)], &[covered]));
+                let target = Target { tile: b.offset(tile, b.imul(sample, PLANE_QUADS as u32 * 16)), ..batch.target };
+                b.when(b.any(covered), || {
+                    let batch = Batch { target, samples: &[Sample::new(b, key, sample)], ..batch };
+                    draw(&[(batch, batch.stipple(&[covered]))]);
+                });
             });
         });
     });
@@ -108,13 +128,19 @@ impl FragmentRoutine {
         let name =
             shader.map_or("depth and stencil tests".into(), |(shader, _)| format!("fragment shader {}", shader.0.name));
         let routine = Routine::new(&b.finish(), &name, options)?;
-        Ok(Self { routine, group })
+        Ok(Self { routine, group, fragment_size: key.fragment_size })
     }
 
     /// How many quads it takes at a time: those of one batch, or of two that are interleaved.
     #[inline]
     pub fn group(&self) -> usize {
         self.group
+    }
+
+    /// The pixels that share an invocation. If they are several, the routine takes whole blocks of quads, two at a time.
+    #[inline]
+    pub fn fragment_size(&self) -> FragmentSize {
+        self.fragment_size
     }
 
     /// Runs every batch of the call, eight lanes at a time.

@@ -1,9 +1,11 @@
 //! What the rasterizer and a fragment routine agree on.
 
 use super::interpolate::Figure;
-use super::tile::{Quad, TileFormat};
+use super::tile::{Quad, TileFormat, sample_positions};
 use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
-use gpu_core::state::{AdvancedBlend, ColorLocations, ColorState, DepthStencilState, DynamicValues};
+use gpu_core::state::{
+    AdvancedBlend, ColorLocations, ColorState, DepthStencilState, DynamicValues, FragmentSize, SampleLocations,
+};
 use gpu_core::vk;
 
 /// What sets points, lines, and a polygon's edges or corners apart from filled triangles. Where they need words of
@@ -20,6 +22,8 @@ pub struct Outline {
     pub smooth: bool,
     /// Whether the centre of a pixel decides for all its samples.
     pub by_pixel: bool,
+    /// Whether all samples of a pixel are covered if any part of it is.
+    pub is_conservative: bool,
 }
 
 impl Outline {
@@ -75,6 +79,14 @@ pub struct FragmentKey {
     pub outline: Outline,
     /// How often the shader runs.
     pub rate: Rate,
+    /// The pixels that share an invocation.
+    pub fragment_size: FragmentSize,
+    /// Where samples lie, unless they have the standard locations.
+    pub sample_locations: Option<SampleLocations>,
+    /// Whether input attachments that the pass draws to are read from the tile.
+    pub reads_tile: bool,
+    /// Whether depth may lie outside 0 to 1.
+    pub unrestricted_depth: bool,
     /// Whether depth is clamped to the viewport's range.
     pub depth_clamp: bool,
     /// Whether depth is biased.
@@ -96,7 +108,19 @@ pub struct FragmentKey {
 impl FragmentKey {
     /// Whether the depth of every invocation is that of a place inside its triangle.
     pub fn depth_stays_between_corners(&self) -> bool {
-        self.tile.samples == 1 && !self.depth_bias && !self.depth_clamp
+        let is_at_covered_centre = self.tile.samples == 1
+            && self.sample_locations.is_none()
+            && self.fragment_size == FragmentSize::PIXEL
+            && !self.outline.is_conservative;
+        is_at_covered_centre && !self.depth_bias && !self.depth_clamp
+    }
+
+    /// Where a sample lies in its pixel, in sixteenths.
+    pub fn sample_position(&self, sample: usize) -> [i32; 2] {
+        match self.sample_locations {
+            Some(locations) => locations[sample].map(i32::from),
+            None => sample_positions(self.tile.samples)[sample],
+        }
     }
 }
 
@@ -149,6 +173,8 @@ pub struct FragmentCall {
     pub table: *const u8,
     /// The draw's numbers.
     pub values: *const DynamicValues,
+    /// Where the first texel of each attachment lies: the colours, depth and stencil.
+    pub attachments: *const [usize; MAX_COLOR_ATTACHMENTS + 2],
     /// How many runs there are; not zero.
     pub run_count: u32,
     /// The pixel at the tile's corner.

@@ -4,10 +4,13 @@ use super::bindings::Bindings;
 use super::images::Site;
 use super::resources::TextureClasses;
 use crate::Shader;
+use crate::fixed::texel::Color;
 use crate::ir::{Builder, ImageArgs, Inst, Op, Output, StageOp, Value};
 use crate::passes::Copier;
 use crate::shader::TextureUse;
+use gpu_core::descriptor::Descriptor;
 use rustc_hash::FxHashMap;
+use std::mem::offset_of;
 
 /// What a shader wrote.
 pub type Outputs = FxHashMap<Output, Value>;
@@ -39,6 +42,24 @@ impl Linker<'_> {
         provide: impl Fn(StageOp, &[Value], &Outputs) -> Value,
         watch: impl Fn(&Inst, &[Value]) -> bool,
     ) -> Outputs {
+        self.copy(provide, watch, |site, texture| site.link(texture))
+    }
+
+    /// As [`Self::inline`], and `image` gives the results of image instructions.
+    pub fn inline_with_images(
+        &self,
+        provide: impl Fn(StageOp, &[Value]) -> Value,
+        image: impl Fn(&Site, TextureUse) -> Color,
+    ) -> Outputs {
+        self.copy(|op, args, _| provide(op, args), |_, _| false, image)
+    }
+
+    fn copy(
+        &self,
+        provide: impl Fn(StageOp, &[Value], &Outputs) -> Value,
+        watch: impl Fn(&Inst, &[Value]) -> bool,
+        image: impl Fn(&Site, TextureUse) -> Color,
+    ) -> Outputs {
         let b = self.b;
         let function = &self.shader.0.function;
         let mut copier = Copier::new(b, function);
@@ -57,7 +78,7 @@ impl Linker<'_> {
                 StageOp::Output(output) => *outputs.entry(output).insert_entry(args[0]).get(),
                 StageOp::Environment => bindings.environment(),
                 StageOp::Descriptor(binding) => bindings.descriptor(binding, args[0]),
-                StageOp::LastDescriptor(binding) => bindings.elements(binding, 0)[1],
+                StageOp::LastDescriptor(binding) => bindings.elements(binding, offset_of!(Descriptor, view))[1],
                 StageOp::Buffer(binding) => bindings.buffer(binding, args[0]).0,
                 StageOp::BufferSize(binding) => bindings.buffer(binding, args[0]).1,
                 StageOp::Texture(binding) => {
@@ -68,7 +89,7 @@ impl Linker<'_> {
                 StageOp::Image(op) => {
                     let texture = TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args));
                     let site = Site { bindings, classes: self.classes, op, args: ImageArgs::from_slice(&args) };
-                    copier.replace_all(at, &site.link(texture));
+                    copier.replace_all(at, &image(&site, texture));
                     continue;
                 }
                 _ => provide(op, &args, &outputs),

@@ -3,10 +3,12 @@
 
 mod batch;
 mod bindings;
+mod coarse;
 pub mod compute;
 pub mod depth_promise;
 pub mod fragment;
 mod fragment_call;
+mod fragment_inputs;
 pub mod geometry;
 mod images;
 mod interpolate;

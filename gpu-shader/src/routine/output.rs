@@ -2,7 +2,7 @@
 
 use super::fragment::FragmentKey;
 use super::link::Outputs;
-use super::tile::PLANE_QUADS;
+use super::tile::{PLANE_QUADS, Planes};
 use crate::fixed::depth_stencil::Stencil;
 use crate::fixed::{blend, compare, texel};
 use crate::ir::{Builder, Memory, Output, TRUE, Value};
@@ -17,6 +17,7 @@ use std::mem::offset_of;
 pub type PerSample = SmallVec<[Value; 4]>;
 
 /// The two quads of a batch, in the tile.
+#[derive(Clone, Copy)]
 pub struct Target<'a> {
     pub b: &'a Builder,
     pub key: &'a FragmentKey,
@@ -49,6 +50,17 @@ impl Target<'_> {
         self.b.store_halves(self.halves(plane), x);
     }
 
+    /// What an attachment holds at `sample`, or at its first if it has no such sample.
+    pub fn read(&self, format: Format, planes: Planes, sample: Value) -> texel::Color {
+        let b = self.b;
+        let word = |word: usize| {
+            (1..self.key.tile.samples).fold(self.load(planes.plane(word, 0)), |others, own| {
+                b.select(b.ieq(sample, own), self.load(planes.plane(word, own as usize)), others)
+            })
+        };
+        texel::decode(b, format, &(0..format.words()).map(word).collect::<texel::Words>())
+    }
+
     /// Whether the stored depth is within the bounds, which are rounded as it was.
     fn is_in_bounds(&self, sample: usize, format: Format) -> Value {
         let b = self.b;
@@ -59,7 +71,7 @@ impl Target<'_> {
         b.and(at_most(low, stored), at_most(stored, high))
     }
 
-    /// Tests one sample whose depth, from 0 to 1, is `z`. A shader may have given the stencil reference.
+    /// Tests one sample whose depth, within the range of its format, is `z`. A shader may have given the stencil reference.
     pub fn test(&self, sample: usize, z: Value, reference: Option<Value>) -> Tested {
         let b = self.b;
         let tile = &self.key.tile;

@@ -84,6 +84,14 @@ impl TileFormat {
         self.planes(3 + self.colors[..location].iter().flatten().map(|format| format.words()).sum::<usize>())
     }
 
+    /// Each attachment's place in [`FragmentCall::attachments`](super::fragment::FragmentCall), its format and its planes.
+    pub(super) fn attachments(&self) -> impl Iterator<Item = (usize, Format, Planes)> {
+        let colors = (0..MAX_COLOR_ATTACHMENTS).map(|location| (self.colors[location], self.color_planes(location)));
+        let stencil = Format::new(gpu_core::vk::Format::S8_UINT).ok().filter(|_| self.stencil);
+        let all = colors.chain([(self.depth, self.depth_planes()), (stencil, self.stencil_planes())]);
+        all.enumerate().filter_map(|(index, (format, planes))| Some((index, format?, planes)))
+    }
+
     /// How many planes there are.
     #[inline]
     pub fn plane_count(&self) -> usize {

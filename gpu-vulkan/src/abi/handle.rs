@@ -1,12 +1,12 @@
-//! Handles. Each is the address of a boxed object, whose type one table gives.
+//! Handles. Each is the address of an object, whose type one table gives.
 //!
 //! Any thread may use most objects at any time, so a handle gives only `&`. The two exceptions are [`Exclusive`] and
 //! [`Bindable`], whose lists follow the `externsync` attributes of Vulkan's registry.
 
+use super::allocator::{Allocator, release};
 use super::shim::Arg;
 use crate::error::Result;
 use ash::vk;
-use gpu_runtime as raw;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicUsize;
 
@@ -26,10 +26,14 @@ pub trait Handle: vk::Handle + Copy {
     /// What it points to.
     type Target;
 
-    /// Moves `object` to the heap.
-    fn create(object: Self::Target) -> Result<Self> {
-        let object = raw::try_box(object).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
-        Ok(Self::from_raw(Box::into_raw(object).expose_provenance() as u64))
+    /// Moves `object` to memory of its own.
+    fn create(allocator: Allocator, object: Self::Target) -> Result<Self> {
+        let scope = match Self::TYPE {
+            vk::ObjectType::INSTANCE => vk::SystemAllocationScope::INSTANCE,
+            vk::ObjectType::DEVICE => vk::SystemAllocationScope::DEVICE,
+            _ => vk::SystemAllocationScope::OBJECT,
+        };
+        Ok(Self::from_raw(allocator.place(object, scope)?.expose_provenance() as u64))
     }
 
     #[inline]
@@ -41,14 +45,14 @@ pub trait Handle: vk::Handle + Copy {
     /// The handle is live through `'a`.
     #[inline]
     unsafe fn get<'a>(self) -> &'a Self::Target {
-        // SAFETY: the address is that of a box which `create` made, and the caller keeps it live.
+        // SAFETY: the address is that of an object which `create` placed, and the caller keeps it live.
         unsafe { &*self.address() }
     }
 
     /// # Safety
     /// The handle is null, or live through `'a`.
     unsafe fn optional<'a>(self) -> Option<&'a Self::Target> {
-        // SAFETY: a handle that is not null is the address of a box which the caller keeps live.
+        // SAFETY: a handle that is not null is the address of an object which the caller keeps live.
         unsafe { self.address().as_ref() }
     }
 
@@ -57,8 +61,8 @@ pub trait Handle: vk::Handle + Copy {
     unsafe fn destroy(self) {
         if !self.is_null() {
             forget_handle(self.as_raw());
-            // SAFETY: `create` boxed one object here, and the caller gives it up.
-            drop(unsafe { Box::from_raw(self.address()) });
+            // SAFETY: `create` placed one object here, and the caller gives it up.
+            unsafe { release(self.address()) };
         }
     }
 }
@@ -127,6 +131,3 @@ pub fn destroy<Parent, H: Handle>(_: Parent, object: Object<H>, _: Allocator) {
     // SAFETY: an application never uses a handle after it has destroyed it.
     unsafe { object.0.destroy() }
 }
-
-/// Host allocation callbacks, which a driver is free to leave unused.
-pub type Allocator<'a> = *const ash::vk::AllocationCallbacks<'a>;

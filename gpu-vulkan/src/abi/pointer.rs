@@ -25,8 +25,8 @@ impl<T> Out<T> {
 
 impl<H: super::Handle> Out<H> {
     /// Hands a new object to the application.
-    pub fn create(self, object: H::Target) -> Result {
-        H::create(object).map(|handle| self.set(handle))
+    pub fn create(self, allocator: super::Allocator, object: H::Target) -> Result {
+        H::create(allocator, object).map(|handle| self.set(handle))
     }
 }
 

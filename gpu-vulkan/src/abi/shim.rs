@@ -57,7 +57,7 @@ args! {
     vk::DebugUtilsMessageTypeFlagsEXT, vk::TessellationDomainOrigin, vk::PolygonMode, vk::ProvokingVertexModeEXT,
     vk::LineRasterizationModeKHR, vk::ShaderGroupShaderKHR, vk::ImageAspectFlags, vk::AccelerationStructureKHR,
     vk::AccelerationStructureBuildTypeKHR, vk::QueryType, vk::DescriptorType, vk::CommandBuffer,
-    vk::ExternalMemoryHandleTypeFlags
+    vk::ExternalMemoryHandleTypeFlags, vk::ConservativeRasterizationModeEXT
 }
 
 /// What a handler returns.

@@ -91,3 +91,7 @@ pub unsafe fn index_buffer2(
     let buffer = unsafe { buffer.optional() }.map(Deref::deref);
     commands.record(|raw| raw.bind_index_buffer(buffer, offset, size, index_type));
 }
+
+pub fn restart_index(mut commands: Commands, index: u32) {
+    commands.record(|raw| raw.set_restart_index(index));
+}

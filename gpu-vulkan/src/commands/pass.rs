@@ -3,6 +3,7 @@
 use super::{Commands, clear_words};
 use crate::abi::{Handle, array, extension};
 use crate::pipeline::values::color_locations;
+use crate::render_pass::added_samples;
 use ash::vk;
 use gpu_core::Error;
 use gpu_runtime::{Framebuffer, Rendering, RenderingAttachment};
@@ -47,6 +48,10 @@ pub fn end2(commands: Commands, _: *const vk::SubpassEndInfo) {
     end(commands);
 }
 
+pub fn end_rendering2(commands: Commands, _info: *const std::ffi::c_void) {
+    end(commands);
+}
+
 /// A pass that is suspended stores everything, and the one that resumes it loads that.
 ///
 /// # Safety
@@ -64,7 +69,8 @@ unsafe fn attachment<'a>(
             view,
             clear: (info.load_op == vk::AttachmentLoadOp::CLEAR && !resumes).then(|| clear_words(&info.clear_value)),
             store: suspends || info.store_op != vk::AttachmentStoreOp::DONT_CARE,
-            resolve: target.map(|target| (target, info.resolve_mode)),
+            resolve: target,
+            resolve_mode: info.resolve_mode,
         })
     }
 }
@@ -79,6 +85,7 @@ pub unsafe fn begin_rendering(mut commands: Commands, info: &vk::RenderingInfo) 
             area: info.render_area,
             layers: info.layer_count,
             view_mask: info.view_mask,
+            samples: added_samples(info.p_next),
             colors: &colors,
             depth: info.p_depth_attachment.as_ref().and_then(attach),
             stencil: info.p_stencil_attachment.as_ref().and_then(attach),

@@ -24,8 +24,8 @@ impl Drop for CommandPool {
     }
 }
 
-pub fn create(_: vk::Device, _: &vk::CommandPoolCreateInfo, _: Allocator, out: Out<vk::CommandPool>) -> Result {
-    out.create(CommandPool::default())
+pub fn create(_: vk::Device, _: &vk::CommandPoolCreateInfo, allocator: Allocator, out: Out<vk::CommandPool>) -> Result {
+    out.create(allocator, CommandPool::default())
 }
 
 pub unsafe fn reset(_: vk::Device, pool: Object<vk::CommandPool>, flags: vk::CommandPoolResetFlags) -> Result {
@@ -48,7 +48,7 @@ pub unsafe fn allocate(
     let (pool, out) = unsafe { (info.command_pool.get_mut(), out_array(out, info.command_buffer_count)) };
     pool.0.try_reserve(out.len()).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
     let result = out.iter_mut().try_for_each(|buffer| {
-        *buffer = Handle::create(CommandBuffer::new(device.raw().directory().clone(), info.level))?;
+        *buffer = Handle::create(Allocator::NONE, CommandBuffer::new(device.raw().directory().clone(), info.level))?;
         pool.0.insert(*buffer);
         Ok(())
     });

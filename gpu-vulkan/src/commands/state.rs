@@ -2,10 +2,10 @@
 
 use super::Commands;
 use crate::abi::array;
-use crate::pipeline::values::{bias_unit, byte, color_write_enables, numbered};
+use crate::pipeline::values::{bias_unit, byte, color_write_enables, numbered, sample_locations};
 use crate::pipeline::vertex_input;
 use ash::vk::{self, ProvokingVertexModeEXT as Provoking, TessellationDomainOrigin as Origin};
-use gpu_core::state::{self, BlendEquation, StencilFace};
+use gpu_core::state::{self, BlendEquation, FragmentSize, StencilFace};
 use gpu_runtime::DynamicValue::{self, *};
 use gpu_runtime::Switch;
 
@@ -58,6 +58,10 @@ setters! {
     alpha_to_coverage_enable(on: vk::Bool32) => Switch::AlphaToCoverageEnable(on != vk::FALSE).into();
     alpha_to_one_enable(on: vk::Bool32) => Switch::AlphaToOneEnable(on != vk::FALSE).into();
     logic_op_enable(on: vk::Bool32) => Switch::LogicOpEnable(on != vk::FALSE).into();
+    sample_locations_enable(on: vk::Bool32) => Switch::SampleLocationsEnable(on != vk::FALSE).into();
+    conservative_mode(mode: vk::ConservativeRasterizationModeEXT) => Switch::ConservativeRasterizationMode(mode).into();
+    fragment_shading_rate(size: &vk::Extent2D, _combiners: *const [vk::FragmentShadingRateCombinerOpKHR; 2])
+        => Switch::FragmentShadingRate(FragmentSize::within(*size)).into();
 }
 
 fn set_all(mut commands: Commands, values: impl IntoIterator<Item = DynamicValue>) {
@@ -142,6 +146,14 @@ pub unsafe fn write_masks(commands: Commands, first: u32, count: u32, masks: *co
     // SAFETY: `masks` has `count` elements.
     set_all(commands, numbered(first, unsafe { array(masks, count) }, ColorWriteMask));
 }
+
+pub unsafe fn locations_of_samples(commands: Commands, info: &vk::SampleLocationsInfoEXT) {
+    // SAFETY: `info` has its count of locations.
+    set_all(commands, [Switch::SampleLocations(unsafe { sample_locations(info) }).into()]);
+}
+
+/// The limit is zero, so there is no other size.
+pub fn extra_overestimation(_: Commands, _size: f32) {}
 
 /// Shaders read an attachment's memory, which every barrier in a pass brings up to date, so a loop needs no notice.
 pub fn feedback_loop(_: Commands, _: vk::ImageAspectFlags) {}

@@ -1,7 +1,8 @@
 //! Copies, blits, resolves and clears.
 
 use super::{Commands, clear_words};
-use crate::abi::{Handle, Object, array};
+use crate::abi::{Handle, Object, array, extension};
+use crate::registry::images::ResolveImageModeInfo;
 use ash::vk::{self, ImageLayout as Layout};
 use std::ffi::c_void;
 
@@ -169,7 +170,19 @@ second_versions! {
     blit_image2(BlitImageInfo2): blit_image(src_image, dst_image, ImageBlit {
         src_subresource, src_offsets, dst_subresource, dst_offsets
     }, filter);
-    resolve_image2(ResolveImageInfo2): resolve_image(src_image, dst_image, ImageResolve {
-        src_subresource, src_offset, dst_subresource, dst_offset, extent
-    });
+}
+
+pub unsafe fn resolve_image2(mut commands: Commands, info: &vk::ResolveImageInfo2) {
+    // SAFETY: `info` has a valid chain, live images, and its count of regions.
+    unsafe {
+        let (from, to) = (info.src_image.get(), info.dst_image.get());
+        let modes = extension::<ResolveImageModeInfo>(info.p_next).map(|how| [how.mode, how.stencil_mode]);
+        commands.record_each(info.region_count, info.p_regions, |raw, region| {
+            let region = second_versions!(@copy region ImageResolve { src_subresource, src_offset, dst_subresource, dst_offset, extent });
+            match modes {
+                Some(modes) => raw.resolve_with_modes(from, to, &region, modes),
+                None => raw.resolve_image(from, to, &region),
+            }
+        });
+    }
 }

@@ -8,10 +8,10 @@ use ash::vk::{self, DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMes
 pub fn create(
     _: vk::Instance,
     info: &vk::DebugUtilsMessengerCreateInfoEXT,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::DebugUtilsMessengerEXT>,
 ) -> Result {
-    out.create(Subscription::new(info))
+    out.create(allocator, Subscription::new(info))
 }
 
 pub fn submit(_: vk::Instance, severity: Severity, kinds: Kind, data: &vk::DebugUtilsMessengerCallbackDataEXT) {

@@ -48,7 +48,7 @@ pub unsafe fn set_name(device: crate::abi::Object<vk::Device>, info: &vk::DebugU
 }
 
 /// No tool is here to read a tag.
-pub fn set_tag(_: vk::Device, _: *const vk::DebugUtilsObjectTagInfoEXT) -> Result {
+pub fn set_tag<Info>(_: vk::Device, _: *const Info) -> Result {
     Ok(())
 }
 

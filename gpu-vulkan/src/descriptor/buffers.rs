@@ -21,15 +21,15 @@ pub fn binding_offset(_: vk::Device, layout: Object<vk::DescriptorSetLayout>, bi
 ///
 /// # Safety
 /// `out` has `size` bytes.
-pub(super) unsafe fn put(descriptor: Descriptor, out: *mut c_void, size: usize) -> gpu_core::Result<()> {
-    if size < size_of::<Descriptor>() {
+pub(super) unsafe fn put<T>(descriptor: T, out: *mut c_void, size: usize) -> gpu_core::Result<()> {
+    if size < size_of::<T>() {
         return Err(gpu_core::Error::Invalid(format!(
             "a descriptor of {} bytes does not fit in {size}",
-            size_of::<Descriptor>()
+            size_of::<T>()
         )));
     }
     // SAFETY: there is room for it.
-    unsafe { out.cast::<Descriptor>().write_unaligned(descriptor) };
+    unsafe { out.cast::<T>().write_unaligned(descriptor) };
     Ok(())
 }
 
@@ -54,7 +54,11 @@ unsafe fn descriptor(directory: &Arc<Directory>, info: &vk::DescriptorGetInfoEXT
             Kind::SAMPLER => {
                 Resource::Image(None, info.data.p_sampler.as_ref().and_then(|own| own.optional())).descriptor()
             }
-            Kind::COMBINED_IMAGE_SAMPLER | Kind::SAMPLED_IMAGE | Kind::STORAGE_IMAGE | Kind::INPUT_ATTACHMENT => {
+            Kind::STORAGE_IMAGE => {
+                let view = info.data.p_storage_image.as_ref().and_then(|image| image.image_view.optional());
+                view.map_or(Resource::Image(None, None), Resource::StorageImage).descriptor()
+            }
+            Kind::COMBINED_IMAGE_SAMPLER | Kind::SAMPLED_IMAGE | Kind::INPUT_ATTACHMENT => {
                 let image = info.data.p_sampled_image.as_ref();
                 let sampler = image
                     .filter(|_| info.ty == Kind::COMBINED_IMAGE_SAMPLER)

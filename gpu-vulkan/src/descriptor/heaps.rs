@@ -8,12 +8,13 @@ use crate::registry::heaps::{HostRange, ImageDescriptorInfo, ResourceDescriptorI
 use crate::resource::{new_sampler, view_desc};
 use ash::vk::{self, DescriptorType as Kind};
 use gpu_core::descriptor::Descriptor;
+use gpu_core::descriptor::heap::HeapKind;
 use gpu_runtime::Directory;
 use std::ffi::c_void;
 use std::sync::Arc;
 
-pub fn descriptor_size(_: vk::PhysicalDevice, _: Kind) -> u64 {
-    size_of::<Descriptor>() as u64
+pub fn descriptor_size(_: vk::PhysicalDevice, kind: Kind) -> u64 {
+    if kind == Kind::SAMPLER { HeapKind::Samplers } else { HeapKind::Resources }.descriptor_bytes().into()
 }
 
 pub unsafe fn write_samplers(
@@ -25,7 +26,7 @@ pub unsafe fn write_samplers(
     // SAFETY: both arrays have `count` elements, and each range has as many bytes as it says.
     unsafe {
         for (info, out) in array(infos, count).iter().zip(array(out, count)) {
-            put(Descriptor::default().with_sampler(new_sampler(info)?), out.address, out.size)?;
+            put(new_sampler(info)?, out.address, out.size)?;
         }
     }
     Ok(())
@@ -42,7 +43,9 @@ unsafe fn descriptor(directory: &Arc<Directory>, info: &ResourceDescriptorInfo) 
         Ok(match info.ty {
             Kind::SAMPLED_IMAGE | Kind::STORAGE_IMAGE | Kind::INPUT_ATTACHMENT => {
                 let view = &*(*info.p_data.cast::<ImageDescriptorInfo>()).p_view;
-                view.image.get().lasting_view(directory, &view_desc(view)?)?
+                let mut desc = view_desc(view)?;
+                desc.slices = desc.slices.filter(|_| info.ty == Kind::STORAGE_IMAGE);
+                view.image.get().lasting_view(directory, &desc)?
             }
             Kind::UNIFORM_TEXEL_BUFFER | Kind::STORAGE_TEXEL_BUFFER => {
                 let texels = &*info.p_data.cast::<TexelBufferDescriptorInfo>();

@@ -40,12 +40,12 @@ unsafe fn bindings<'a>(
 pub unsafe fn create_layout(
     device: Object<vk::Device>,
     info: &vk::DescriptorSetLayoutCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::DescriptorSetLayout>,
 ) -> Result {
     // SAFETY: `info` has its bindings, and their immutable samplers are live.
     let bindings = unsafe { bindings(info).map(|binding| binding_desc(binding)) };
-    out.create(SetLayout::new(device.raw().directory(), bindings.collect::<Result<_>>()?)?)
+    out.create(allocator, SetLayout::new(device.raw().directory(), bindings.collect::<Result<_>>()?)?)
 }
 
 pub unsafe fn layout_support(
@@ -96,10 +96,10 @@ impl Drop for DescriptorPool {
 pub fn create_pool(
     _: vk::Device,
     _: &vk::DescriptorPoolCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::DescriptorPool>,
 ) -> Result {
-    out.create(DescriptorPool::default())
+    out.create(allocator, DescriptorPool::default())
 }
 
 pub fn reset_pool(_: vk::Device, mut pool: Object<vk::DescriptorPool>, _: vk::DescriptorPoolResetFlags) -> Result {
@@ -127,7 +127,7 @@ pub unsafe fn allocate_sets(
     let variable_counts = variable_counts.iter().copied().chain(std::iter::repeat(0));
     let result = out.iter_mut().zip(layouts).zip(variable_counts).try_for_each(|((set, layout), variable_count)| {
         // SAFETY: `layout` is live.
-        *set = Handle::create(DescriptorSet::new(unsafe { layout.get() }, variable_count)?)?;
+        *set = Handle::create(Allocator::NONE, DescriptorSet::new(unsafe { layout.get() }, variable_count)?)?;
         pool.0.insert(*set);
         Ok(())
     });

@@ -40,11 +40,13 @@ unsafe fn write_entry(
                     let vk::DescriptorBufferInfo { buffer, offset, range } = std::ptr::read_unaligned(source.cast());
                     buffer.optional().map(|buffer| Resource::Buffer { buffer, offset, range })
                 }
-                Kind::SAMPLER
-                | Kind::COMBINED_IMAGE_SAMPLER
-                | Kind::SAMPLED_IMAGE
-                | Kind::STORAGE_IMAGE
-                | Kind::INPUT_ATTACHMENT => {
+                Kind::STORAGE_IMAGE => source
+                    .cast::<vk::DescriptorImageInfo>()
+                    .read_unaligned()
+                    .image_view
+                    .optional()
+                    .map(Resource::StorageImage),
+                Kind::SAMPLER | Kind::COMBINED_IMAGE_SAMPLER | Kind::SAMPLED_IMAGE | Kind::INPUT_ATTACHMENT => {
                     let info: vk::DescriptorImageInfo = std::ptr::read_unaligned(source.cast());
                     let samples = matches!(kind, Kind::SAMPLER | Kind::COMBINED_IMAGE_SAMPLER);
                     let sampler =
@@ -142,12 +144,12 @@ impl Template {
 pub unsafe fn create_template(
     _: vk::Device,
     info: &vk::DescriptorUpdateTemplateCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::DescriptorUpdateTemplate>,
 ) -> Result {
     // SAFETY: `info.p_descriptor_update_entries` has `info.descriptor_update_entry_count` elements.
     let entries = unsafe { array(info.p_descriptor_update_entries, info.descriptor_update_entry_count) };
-    out.create(Template { entries: try_collect(entries.iter().copied())?, point: info.pipeline_bind_point })
+    out.create(allocator, Template { entries: try_collect(entries.iter().copied())?, point: info.pipeline_bind_point })
 }
 
 pub unsafe fn update_with_template(

@@ -165,6 +165,7 @@ super::row::entry_points! {
         PFN_vkQueueSubmit2: [unsafe 4] queue::submit2, Since(3, khr::synchronization2);
         PFN_vkCmdBeginRendering: [unsafe 2] pass::begin_rendering, Since(3, khr::dynamic_rendering);
         PFN_vkCmdEndRendering: pass::end, Since(3, khr::dynamic_rendering);
+        Newer as vkCmdEndRendering2KHR: pass::end_rendering2, Only(khr::maintenance10);
         PFN_vkGetDeviceBufferMemoryRequirements: [unsafe 3] resource::device_buffer_requirements, Since(3, khr::maintenance4);
         PFN_vkCmdBindVertexBuffers2: [unsafe 7] bind::vertex_buffers2, Since(3, ext::extended_dynamic_state);
         PFN_vkCmdBindIndexBuffer2KHR as vkCmdBindIndexBuffer2: [unsafe 5] bind::index_buffer2, Since(4, khr::maintenance5);

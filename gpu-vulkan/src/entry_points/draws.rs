@@ -1,8 +1,13 @@
 //! The entry points of draws, dispatches and dynamic state.
 
-use crate::commands::{capture, order, state, work};
+use crate::commands::{bind, capture, order, state, work};
+use crate::physical::rasterizer;
 
 super::row::entry_points! {
+    PhysicalDevice {
+        PFN_vkGetPhysicalDeviceMultisamplePropertiesEXT: rasterizer::sample_grid, Only(ext::sample_locations);
+        PFN_vkGetPhysicalDeviceFragmentShadingRatesKHR: [unsafe 3] rasterizer::shading_rates, Only(khr::fragment_shading_rate);
+    }
     Device {
         PFN_vkCmdSetViewport: [unsafe 4] state::viewports;
         PFN_vkCmdSetScissor: [unsafe 4] state::scissors;
@@ -61,6 +66,12 @@ super::row::entry_points! {
         PFN_vkCmdSetColorBlendEquationEXT: [unsafe 4] state::equations, Only(ext::extended_dynamic_state3);
         PFN_vkCmdSetColorBlendAdvancedEXT: [unsafe 4] state::advanced_blends, Only(ext::extended_dynamic_state3);
         PFN_vkCmdSetColorWriteMaskEXT: [unsafe 4] state::write_masks, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetSampleLocationsEnableEXT: state::sample_locations_enable, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetConservativeRasterizationModeEXT: state::conservative_mode, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetExtraPrimitiveOverestimationSizeEXT: state::extra_overestimation, Only(ext::extended_dynamic_state3);
+        PFN_vkCmdSetSampleLocationsEXT: [unsafe 2] state::locations_of_samples, Only(ext::sample_locations);
+        PFN_vkCmdSetFragmentShadingRateKHR: state::fragment_shading_rate, Only(khr::fragment_shading_rate);
+        Newer as vkCmdSetPrimitiveRestartIndexEXT: bind::restart_index, Only(ext::primitive_restart_index);
         PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT:
             state::feedback_loop, Only(ext::attachment_feedback_loop_dynamic_state);
         PFN_vkCmdBeginConditionalRenderingEXT: [unsafe 2] work::begin_condition, Only(ext::conditional_rendering);

@@ -19,7 +19,7 @@ super::row::entry_points! {
     Device {
         PFN_vkCreateBufferView: [unsafe 4] resource::create_buffer_view;
         PFN_vkDestroyBufferView: destroy::<vk::Device, vk::BufferView>;
-        PFN_vkCreateImage: resource::create_image;
+        PFN_vkCreateImage: [unsafe 4] resource::create_image;
         PFN_vkDestroyImage: destroy::<vk::Device, vk::Image>;
         PFN_vkCreateImageView: [unsafe 4] resource::create_image_view;
         PFN_vkDestroyImageView: destroy::<vk::Device, vk::ImageView>;

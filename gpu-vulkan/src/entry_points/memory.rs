@@ -9,6 +9,7 @@ super::row::entry_points! {
         PFN_vkSetDeviceMemoryPriorityEXT: resource::set_priority, Only(ext::pageable_device_local_memory);
         PFN_vkGetMemoryFdKHR: [unsafe 3] external::export_memory, Only(khr::external_memory_fd);
         PFN_vkGetMemoryFdPropertiesKHR: external::memory_properties, Only(khr::external_memory_fd);
+        PFN_vkGetMemoryHostPointerPropertiesEXT: resource::host_pointer_properties, Only(ext::external_memory_host);
         PFN_vkGetFenceFdKHR: [unsafe 3] external::export_fence, Only(khr::external_fence_fd);
         PFN_vkImportFenceFdKHR: [unsafe 2] external::import_fence, Only(khr::external_fence_fd);
         PFN_vkGetSemaphoreFdKHR: [unsafe 3] external::export_semaphore, Only(khr::external_semaphore_fd);

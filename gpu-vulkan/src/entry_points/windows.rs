@@ -35,6 +35,7 @@ super::row::entry_points! {
         PFN_vkReleaseSwapchainImagesEXT: [unsafe 2] swapchain::release_images, Only(ext::swapchain_maintenance1);
         PFN_vkReleaseSwapchainImagesEXT as vkReleaseSwapchainImagesKHR:
             [unsafe 2] swapchain::release_images, Only(khr::swapchain_maintenance1);
+        PFN_vkSetHdrMetadataEXT: swapchain::set_hdr_metadata, Only(ext::hdr_metadata);
         PFN_vkGetDeviceGroupPresentCapabilitiesKHR: surface::group_capabilities, Only(khr::swapchain);
         PFN_vkGetDeviceGroupSurfacePresentModesKHR: surface::group_present_modes, Only(khr::swapchain);
     }

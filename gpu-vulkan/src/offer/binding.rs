@@ -9,6 +9,7 @@ use crate::registry::generated::{DXGI_INDEX_BUFFER, GeneratedCommandsProperties,
 use crate::registry::heaps::DescriptorHeapProperties;
 use ash::vk::{self, ShaderStageFlags as Stages};
 use gpu_core::descriptor::Descriptor;
+use gpu_core::descriptor::heap::HeapKind;
 use gpu_core::limits::{MAX_DESCRIPTOR_SETS, MAX_PUSH_CONSTANT_BYTES};
 use gpu_runtime::SetLayout;
 use std::ffi::c_void;
@@ -65,11 +66,12 @@ fn buffers() -> vk::PhysicalDeviceDescriptorBufferPropertiesEXT<'static> {
 }
 
 fn heaps() -> DescriptorHeapProperties {
+    let [sampler, resource] = [HeapKind::Samplers, HeapKind::Resources].map(|heap| heap.descriptor_bytes().into());
     DescriptorHeapProperties {
-        heap_alignments: [DESCRIPTOR as u64; 2],
+        heap_alignments: [sampler, resource],
         max_heap_sizes: [MAX_RANGE; 2],
-        descriptor_sizes: [DESCRIPTOR as u64; 3],
-        descriptor_alignments: [DESCRIPTOR as u64; 3],
+        descriptor_sizes: [sampler, resource, resource],
+        descriptor_alignments: [sampler, resource, resource],
         max_push_data_size: MAX_PUSH_CONSTANT_BYTES as u64,
         max_embedded_samplers: SetLayout::MAX_DESCRIPTORS,
         sampler_ycbcr_conversion_count: 1,

@@ -4,7 +4,9 @@ use super::area::Offer;
 use super::extensions;
 use crate::abi::{extension, fill_extension};
 use crate::physical::limits::{Properties, heap_bytes};
-use crate::registry::properties::{LayeredApiPropertiesList, Maintenance7Properties, Maintenance9Properties};
+use crate::registry::properties::{
+    LayeredApiPropertiesList, Maintenance7Properties, Maintenance9Properties, Maintenance10Properties,
+};
 use ash::vk;
 use gpu_core::limits::*;
 use gpu_core::memory::ALIGNMENT;
@@ -46,6 +48,8 @@ pub const OFFER: Offer = Offer {
         khr::maintenance7,
         khr::maintenance8,
         khr::maintenance9,
+        khr::maintenance10,
+        khr::maintenance11,
         khr::pipeline_library,
         khr::push_descriptor,
         khr::robustness2,
@@ -57,6 +61,7 @@ pub const OFFER: Offer = Offer {
         ext::calibrated_timestamps,
         ext::color_write_enable,
         ext::conditional_rendering,
+        ext::debug_marker,
         ext::descriptor_indexing,
         ext::dynamic_rendering_unused_attachments,
         ext::extended_dynamic_state,
@@ -106,7 +111,9 @@ pub const OFFER: Offer = Offer {
         extended_dynamic_state3_color_blend_advanced maintenance6 maintenance7 maintenance8 maintenance9
         push_descriptor dynamic_rendering_local_read dynamic_rendering_unused_attachments global_priority_query
         pipeline_protected_access pipeline_robustness nested_command_buffer nested_command_buffer_rendering
-        nested_command_buffer_simultaneous_use",
+        nested_command_buffer_simultaneous_use maintenance10 maintenance11
+        extended_dynamic_state3_sample_locations_enable extended_dynamic_state3_conservative_rasterization_mode
+        extended_dynamic_state3_extra_primitive_overestimation_size",
     properties,
     extension_properties,
 };
@@ -206,6 +213,11 @@ unsafe fn extension_properties(next: *mut c_void) {
         max_update_after_bind_dynamic_buffers: dynamic_buffers,
         ..Default::default()
     };
+    let tenth = Maintenance10Properties {
+        rgba4_opaque_black_swizzled: vk::TRUE,
+        resolve_srgb_format_applies_transfer_function: vk::TRUE,
+        ..Default::default()
+    };
     // SAFETY: the caller gives a valid, writable chain.
     unsafe {
         fill_extension(next, libraries);
@@ -214,6 +226,7 @@ unsafe fn extension_properties(next: *mut c_void) {
         fill_extension(next, nesting);
         fill_extension(next, seventh);
         fill_extension(next, Maintenance9Properties::default());
+        fill_extension(next, tenth);
         if let Some(&asked) = extension::<LayeredApiPropertiesList>(next) {
             fill_extension(next, LayeredApiPropertiesList { layered_api_count: 0, ..asked });
         }

@@ -24,6 +24,7 @@ pub const OFFER: Offer = Offer {
         ext::host_image_copy,
         ext::image_2d_view_of_3d,
         ext::image_robustness,
+        ext::image_sliced_view_of_3d,
         ext::image_view_min_lod,
         ext::non_seamless_cube_map,
         ext::sampler_filter_minmax,
@@ -41,7 +42,7 @@ pub const OFFER: Offer = Offer {
         custom_border_colors custom_border_color_without_format border_color_swizzle border_color_swizzle_from_image
         sampler_ycbcr_conversion ycbcr2plane444_formats ycbcr_image_arrays
         image2_d_view_of3_d sampler2_d_view_of3_d texel_buffer_alignment shader_image_int64_atomics host_image_copy
-        unified_image_layouts",
+        unified_image_layouts image_sliced_view_of3_d",
     properties,
     extension_properties,
     ..Offer::NOTHING

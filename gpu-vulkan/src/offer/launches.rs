@@ -14,12 +14,13 @@ pub const OFFER: Offer = Offer {
         khr::ray_tracing_maintenance1,
         khr::ray_tracing_pipeline,
         khr::ray_tracing_position_fetch,
+        ext::pipeline_library_group_handles,
     ],
     features: "ray_query ray_tracing_pipeline ray_traversal_primitive_culling ray_tracing_maintenance1
         ray_tracing_pipeline_trace_rays_indirect ray_tracing_pipeline_trace_rays_indirect2
         ray_tracing_pipeline_shader_group_handle_capture_replay
         ray_tracing_pipeline_shader_group_handle_capture_replay_mixed
-        ray_tracing_position_fetch",
+        ray_tracing_position_fetch pipeline_library_group_handles",
     properties,
     extension_properties,
     ..Offer::NOTHING

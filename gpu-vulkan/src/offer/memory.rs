@@ -5,7 +5,8 @@ use super::extensions;
 use crate::abi::fill_extension;
 use crate::physical::limits::Properties;
 use crate::registry::properties::CopyMemoryIndirectProperties;
-use ash::vk::QueueFlags;
+use ash::vk::{self, QueueFlags};
+use gpu_core::memory::ALIGNMENT;
 use std::ffi::c_void;
 
 pub const OFFER: Offer = Offer {
@@ -16,6 +17,7 @@ pub const OFFER: Offer = Offer {
         khr::external_memory_fd,
         khr::external_semaphore_fd,
         khr::map_memory2,
+        ext::external_memory_host,
         ext::memory_budget,
         ext::memory_priority,
         ext::pageable_device_local_memory,
@@ -36,6 +38,11 @@ fn properties(all: &mut Properties) {
 
 unsafe fn extension_properties(next: *mut c_void) {
     let supported_queues = QueueFlags::GRAPHICS | QueueFlags::COMPUTE | QueueFlags::TRANSFER;
+    let host = vk::PhysicalDeviceExternalMemoryHostPropertiesEXT::default()
+        .min_imported_host_pointer_alignment(ALIGNMENT as u64);
     // SAFETY: the chain is valid and writable.
-    unsafe { fill_extension(next, CopyMemoryIndirectProperties { supported_queues, ..Default::default() }) }
+    unsafe {
+        fill_extension(next, CopyMemoryIndirectProperties { supported_queues, ..Default::default() });
+        fill_extension(next, host);
+    }
 }

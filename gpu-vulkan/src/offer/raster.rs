@@ -4,30 +4,41 @@ use super::area::Offer;
 use super::extensions;
 use crate::abi::fill_extension;
 use crate::physical::limits::{Properties, sample_counts};
+use crate::physical::rasterizer::SAMPLE_GRID;
 use crate::registry::properties::LegacyVertexAttributesProperties;
 use ash::vk;
 use gpu_core::limits::*;
+use gpu_core::state::FragmentSize;
 use std::ffi::c_void;
 
 pub const OFFER: Offer = Offer {
     device_extensions: extensions![
         khr::depth_stencil_resolve,
+        khr::fragment_shader_barycentric,
+        khr::fragment_shading_rate,
         khr::index_type_uint8,
         khr::line_rasterization,
         khr::load_store_op_none,
         khr::multiview,
         khr::shader_draw_parameters,
         khr::vertex_attribute_divisor,
+        arm::rasterization_order_attachment_access,
+        ext::conservative_rasterization,
         ext::depth_bias_control,
         ext::depth_clip_control,
         ext::depth_clip_enable,
+        ext::depth_range_unrestricted,
         ext::index_type_uint8,
         ext::legacy_vertex_attributes,
         ext::line_rasterization,
         ext::load_store_op_none,
+        ext::multisampled_render_to_single_sampled,
         ext::post_depth_coverage,
+        ext::primitive_restart_index,
         ext::primitive_topology_list_restart,
         ext::provoking_vertex,
+        ext::rasterization_order_attachment_access,
+        ext::sample_locations,
         ext::shader_stencil_export,
         ext::shader_viewport_index_layer,
         ext::vertex_attribute_divisor,
@@ -41,7 +52,9 @@ pub const OFFER: Offer = Offer {
         sample_rate_shading variable_multisample_rate alpha_to_one depth_bias_clamp depth_bounds
         occlusion_query_precise independent_blend dual_src_blend logic_op
         legacy_vertex_attributes depth_bias_control least_representable_value_force_unorm_representation
-        float_representation depth_bias_exact",
+        float_representation depth_bias_exact fragment_shader_barycentric pipeline_fragment_shading_rate
+        multisampled_render_to_single_sampled primitive_restart_index rasterization_order_color_attachment_access
+        rasterization_order_depth_attachment_access rasterization_order_stencil_attachment_access",
     properties,
     extension_properties,
     ..Offer::NOTHING
@@ -110,9 +123,33 @@ unsafe fn extension_properties(next: *mut c_void) {
         .provoking_vertex_mode_per_pipeline(true)
         .transform_feedback_preserves_triangle_fan_provoking_vertex(true);
     let attributes = LegacyVertexAttributesProperties { native_unaligned_performance: vk::TRUE, ..Default::default() };
+    let conservative = vk::PhysicalDeviceConservativeRasterizationPropertiesEXT::default()
+        .primitive_overestimation_size(2.0 / (1 << SUBPIXEL_BITS) as f32)
+        .conservative_rasterization_post_depth_coverage(true);
+    let locations = vk::PhysicalDeviceSampleLocationsPropertiesEXT::default()
+        .sample_location_sample_counts(sample_counts())
+        .max_sample_location_grid_size(SAMPLE_GRID)
+        .sample_location_coordinate_range([0.0, 15.0 / 16.0])
+        .sample_location_sub_pixel_bits(4)
+        .variable_sample_locations(true);
+    let side = FragmentSize::MAX_SIDE;
+    let most_samples = 1 << sample_counts().as_raw().ilog2();
+    let rates = vk::PhysicalDeviceFragmentShadingRatePropertiesKHR::default()
+        .max_fragment_size(vk::Extent2D { width: side, height: side })
+        .max_fragment_size_aspect_ratio(side)
+        .max_fragment_shading_rate_coverage_samples(side * side * most_samples)
+        .max_fragment_shading_rate_rasterization_samples(vk::SampleCountFlags::from_raw(most_samples))
+        .fragment_shading_rate_with_shader_depth_stencil_writes(true)
+        .fragment_shading_rate_with_conservative_rasterization(true)
+        .fragment_shading_rate_with_fragment_shader_interlock(true)
+        .fragment_shading_rate_with_custom_sample_locations(true);
     // SAFETY: the caller gives a valid, writable chain.
     unsafe {
         fill_extension(next, provoking);
         fill_extension(next, attributes);
+        fill_extension(next, conservative);
+        fill_extension(next, locations);
+        fill_extension(next, rates);
+        fill_extension(next, vk::PhysicalDeviceFragmentShaderBarycentricPropertiesKHR::default());
     }
 }

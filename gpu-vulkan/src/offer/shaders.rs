@@ -74,6 +74,8 @@ pub const OFFER: Offer = Offer {
         vulkan_memory_model vulkan_memory_model_device_scope vulkan_memory_model_availability_visibility_chains
         shader_subgroup_extended_types subgroup_broadcast_dynamic_id subgroup_size_control compute_full_subgroups
         shader_buffer_int64_atomics shader_shared_int64_atomics
+        shader_buffer_float16_atomics shader_buffer_float16_atomic_add shader_buffer_float16_atomic_min_max
+        shader_shared_float16_atomics shader_shared_float16_atomic_add shader_shared_float16_atomic_min_max
         shader_buffer_float32_atomics shader_buffer_float32_atomic_add shader_buffer_float32_atomic_min_max
         shader_buffer_float64_atomics shader_buffer_float64_atomic_add shader_buffer_float64_atomic_min_max
         shader_image_float32_atomics shader_image_float32_atomic_add shader_image_float32_atomic_min_max

@@ -23,8 +23,10 @@ pub const OFFER: Offer = Offer {
         khr::swapchain,
         khr::swapchain_maintenance1,
         khr::swapchain_mutable_format,
+        ext::hdr_metadata,
+        ext::multisampled_render_to_swapchain,
         ext::swapchain_maintenance1,
     ],
-    features: "present_id present_wait swapchain_maintenance1",
+    features: "present_id present_wait swapchain_maintenance1 multisampled_render_to_swapchain",
     ..Offer::NOTHING
 };

@@ -1,15 +1,19 @@
-//! What can be shared with other devices and processes: all that has an opaque file descriptor.
+//! What can be shared with other devices and processes: all that has an opaque file descriptor, and host memory.
 
 use ash::vk;
 
 /// The properties of memory with a handle of `kind`, which no feature is set in unless it can be shared.
 pub fn memory(kind: vk::ExternalMemoryHandleTypeFlags, is_sparse: bool) -> vk::ExternalMemoryProperties {
     let properties = vk::ExternalMemoryProperties::default().compatible_handle_types(kind);
-    if kind != vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD || is_sparse {
-        return properties;
+    let importable = vk::ExternalMemoryFeatureFlags::IMPORTABLE;
+    match kind {
+        _ if is_sparse => properties,
+        vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT => properties.external_memory_features(importable),
+        vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD => properties
+            .external_memory_features(importable | vk::ExternalMemoryFeatureFlags::EXPORTABLE)
+            .export_from_imported_handle_types(kind),
+        _ => properties,
     }
-    let features = vk::ExternalMemoryFeatureFlags::EXPORTABLE | vk::ExternalMemoryFeatureFlags::IMPORTABLE;
-    properties.external_memory_features(features).export_from_imported_handle_types(kind)
 }
 
 pub fn buffer(

@@ -214,6 +214,14 @@ structs! {
     PhysicalDevicePageableDeviceLocalMemoryFeaturesEXT { pageable_device_local_memory }
     PhysicalDeviceDepthBiasControlFeaturesEXT { depth_bias_control least_representable_value_force_unorm_representation
         float_representation depth_bias_exact }
+    PhysicalDeviceFragmentShaderBarycentricFeaturesKHR { fragment_shader_barycentric }
+    PhysicalDeviceFragmentShadingRateFeaturesKHR { pipeline_fragment_shading_rate primitive_fragment_shading_rate
+        attachment_fragment_shading_rate }
+    PhysicalDeviceImageSlicedViewOf3DFeaturesEXT { image_sliced_view_of3_d }
+    PhysicalDeviceMultisampledRenderToSingleSampledFeaturesEXT { multisampled_render_to_single_sampled }
+    PhysicalDevicePipelineLibraryGroupHandlesFeaturesEXT { pipeline_library_group_handles }
+    PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT { rasterization_order_color_attachment_access
+        rasterization_order_depth_attachment_access rasterization_order_stencil_attachment_access }
 }
 
 /// The structures that are newer than ash, by their type numbers, with the names of their features in order.
@@ -238,5 +246,9 @@ pub const NEWER: &[(i32, &str)] = &[
     (1_000_572_000, "device_generated_commands dynamic_generated_pipeline_layout"),
     (1_000_574_000, "maintenance8"),
     (1_000_584_000, "maintenance9"),
+    (1_000_616_000, "multisampled_render_to_swapchain"),
     (1_000_620_000, "zero_initialize_device_memory"),
+    (1_000_630_000, "maintenance10"),
+    (1_000_657_000, "maintenance11"),
+    (1_000_678_000, "primitive_restart_index"),
 ];

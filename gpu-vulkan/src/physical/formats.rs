@@ -4,6 +4,7 @@ use super::limits::sample_counts;
 use crate::abi::{Out, extension, fill_extension};
 use crate::error::Result;
 use crate::registry::addresses::COPY_IMAGE_INDIRECT_DST;
+use crate::registry::images::{ALIAS_SINGLE_LAYER_DESCRIPTOR, DEPTH_COPY_ON_ANY_QUEUE, STENCIL_COPY_ON_ANY_QUEUE};
 use ash::vk::FormatFeatureFlags2 as Feature2;
 use ash::vk::{self, FormatFeatureFlags as Feature, ImageCreateFlags as Flags, ImageUsageFlags as Usage};
 use gpu_core::format::Format;
@@ -36,7 +37,8 @@ pub fn unsupported_flags(flags: Flags) -> Flags {
     // The planes of a sparse image share its address space.
     let sparse =
         if flags.contains(Flags::DISJOINT) { Flags::empty() } else { Flags::SPARSE_BINDING | Flags::SPARSE_ALIASED };
-    flags & !(formats | shapes | sparse | Flags::ALIAS | Flags::DISJOINT)
+    let samples = Flags::SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_EXT | Flags::MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_EXT;
+    flags & !(formats | shapes | sparse | samples | Flags::ALIAS | Flags::DISJOINT | ALIAS_SINGLE_LAYER_DESCRIPTOR)
 }
 
 /// The usages of an image. With extended usage, the formats of its views decide.
@@ -61,6 +63,7 @@ pub fn image_features(format: Format, tiling: vk::ImageTiling) -> Feature {
 /// `features` with those that only the second set of flags can state.
 fn widened(features: Feature, format: Format) -> Feature2 {
     let has_depth = format.aspects().contains(vk::ImageAspectFlags::DEPTH);
+    let has_stencil = format.aspects().contains(vk::ImageAspectFlags::STENCIL);
     let implied = [
         (
             features.intersects(Feature::STORAGE_IMAGE | Feature::STORAGE_TEXEL_BUFFER),
@@ -68,6 +71,8 @@ fn widened(features: Feature, format: Format) -> Feature2 {
         ),
         (features.contains(Feature::TRANSFER_DST), Feature2::HOST_IMAGE_TRANSFER_EXT | COPY_IMAGE_INDIRECT_DST),
         (has_depth && features.contains(Feature::SAMPLED_IMAGE), Feature2::SAMPLED_IMAGE_DEPTH_COMPARISON),
+        (has_depth && features.contains(Feature::TRANSFER_DST), DEPTH_COPY_ON_ANY_QUEUE),
+        (has_stencil && features.contains(Feature::TRANSFER_DST), STENCIL_COPY_ON_ANY_QUEUE),
     ];
     implied.iter().filter(|row| row.0).fold(Feature2::from_raw(features.as_raw().into()), |all, row| all | row.1)
 }
@@ -94,7 +99,12 @@ pub unsafe fn get2(_: vk::PhysicalDevice, format: vk::Format, out: &mut vk::Form
             narrow.map(|features| widened(features, format));
     }
     // SAFETY: `out.p_next` starts a valid, writable chain.
-    unsafe { fill_extension(out.p_next, wide) }
+    unsafe {
+        fill_extension(out.p_next, wide);
+        // Samples are resolved inside the tile.
+        let optimal = out.format_properties.optimal_tiling_features.intersects(ATTACHMENT);
+        fill_extension(out.p_next, vk::SubpassResolvePerformanceQueryEXT::default().optimal(optimal));
+    }
 }
 
 fn image_limits(info: &vk::PhysicalDeviceImageFormatInfo2, usage: Usage) -> Option<vk::ImageFormatProperties> {

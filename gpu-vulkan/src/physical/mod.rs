@@ -9,13 +9,15 @@ pub mod matrices;
 pub mod memory;
 mod promoted;
 pub mod properties;
+pub mod rasterizer;
 mod version;
 
 pub use version::{API_VERSION, Version};
 
 use crate::abi::{LoaderWord, Object, Out, enumerate, enumerate_with, fill_extension};
 use crate::error::Result;
-use crate::registry::properties::OwnershipTransferProperties;
+use crate::registry::khr;
+use crate::registry::properties::{OwnershipTransferProperties, TransferGranularityProperties};
 use crate::{extensions, offer};
 use ash::vk;
 use gpu_runtime::QueueFamily;
@@ -48,10 +50,12 @@ pub unsafe fn extensions(
     count: &mut u32,
     out: *mut vk::ExtensionProperties,
 ) -> Result<vk::Result> {
+    // A loader that is older than this instance extension hides it, and nothing could then meet the dependency.
+    let can_maintain_swapchains = physical.instance_extensions.contains(&khr::surface_maintenance1::NAME);
+    let is_listed =
+        |name| physical.version.lists(name) && (name != khr::swapchain_maintenance1::NAME || can_maintain_swapchains);
     // SAFETY: `layer` is null or a C string, and `out` is null or has room for `count` elements.
-    unsafe {
-        extensions::list(offer::device_extensions().filter(|row| physical.version.lists(row.0)), layer, count, out)
-    }
+    unsafe { extensions::list(offer::device_extensions().filter(|row| is_listed(row.0)), layer, count, out) }
 }
 
 pub fn layers(_: vk::PhysicalDevice, count: Out<u32>, out: *mut vk::LayerProperties) -> Result {
@@ -80,6 +84,8 @@ pub unsafe fn queue_families2(_: vk::PhysicalDevice, count: &mut u32, out: *mut 
             out.queue_family_properties = family;
             fill_extension(out.p_next, priorities);
             fill_extension(out.p_next, transfers);
+            let granularity = family.min_image_transfer_granularity;
+            fill_extension(out.p_next, TransferGranularityProperties { granularity, ..Default::default() });
         })
     };
 }

@@ -11,10 +11,11 @@ pub const API_VERSION: u32 = vk::make_api_version(0, 1, 4, HEADER_VERSION);
 const HEADER_VERSION: u32 = 348;
 
 /// The device extensions that depend on Vulkan 1.1, themselves or through another. None needs a later version.
-const NEED_1_1: [&CStr; 21] = [
+const NEED_1_1: [&CStr; 22] = [
     ext::descriptor_heap::NAME,
     ext::device_generated_commands::NAME,
     ext::mesh_shader::NAME,
+    ext::pipeline_library_group_handles::NAME,
     ext::subgroup_size_control::NAME,
     khr::acceleration_structure::NAME,
     khr::device_address_commands::NAME,

@@ -27,11 +27,11 @@ use std::time::Instant;
 pub unsafe fn create_shader_module(
     _: vk::Device,
     info: &vk::ShaderModuleCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::ShaderModule>,
 ) -> Result {
     // SAFETY: `info` points at as many bytes of code as it says.
-    out.create(unsafe { words(info) }?)
+    out.create(allocator, unsafe { words(info) }?)
 }
 
 /// Says how long a pipeline took to make, if its `next` chain asks.
@@ -57,7 +57,7 @@ unsafe fn give_feedback(next: *const c_void, start: Instant) {
 unsafe fn create_each<Info>(
     count: u32,
     infos: *const Info,
-    out: *mut vk::Pipeline,
+    (allocator, out): (Allocator, *mut vk::Pipeline),
     header: fn(&Info) -> (*const c_void, vk::PipelineCreateFlags),
     create: impl Fn(&Info) -> Result<Pipeline>,
 ) -> Result {
@@ -66,7 +66,7 @@ unsafe fn create_each<Info>(
     unsafe {
         for (info, out) in array(infos, count).iter().zip(out_array(out, count)) {
             let (start, (next, narrow)) = (Instant::now(), header(info));
-            match create(info).and_then(Handle::create) {
+            match create(info).and_then(|pipeline| Handle::create(allocator, pipeline)) {
                 Ok(pipeline) => {
                     *out = pipeline;
                     give_feedback(next, start);
@@ -89,12 +89,18 @@ pub unsafe fn create_graphics(
     _: vk::PipelineCache,
     count: u32,
     infos: *const vk::GraphicsPipelineCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: *mut vk::Pipeline,
 ) -> Result {
     // SAFETY: `infos` and `out` both have `count` elements, and all that those name is live.
     unsafe {
-        create_each(count, infos, out, |info| (info.p_next, info.flags), |info| graphics::create(info, &device.shaders))
+        create_each(
+            count,
+            infos,
+            (allocator, out),
+            |info| (info.p_next, info.flags),
+            |info| graphics::create(info, &device.shaders),
+        )
     }
 }
 
@@ -103,7 +109,7 @@ pub unsafe fn create_compute(
     _: vk::PipelineCache,
     count: u32,
     infos: *const vk::ComputePipelineCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: *mut vk::Pipeline,
 ) -> Result {
     // SAFETY: `infos` and `out` both have `count` elements, and all that those name is live.
@@ -111,7 +117,7 @@ pub unsafe fn create_compute(
         create_each(
             count,
             infos,
-            out,
+            (allocator, out),
             |info| (info.p_next, info.flags),
             |info| {
                 let label = Label::default();
@@ -126,7 +132,7 @@ pub unsafe fn create_compute(
 pub unsafe fn create_layout(
     _: vk::Device,
     info: &vk::PipelineLayoutCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::PipelineLayout>,
 ) -> Result {
     let count = info.set_layout_count;
@@ -134,16 +140,18 @@ pub unsafe fn create_layout(
         return Err(Error::invalid(format!("a pipeline layout of {count} sets; the limit is {MAX_DESCRIPTOR_SETS}")));
     }
     // SAFETY: `info.p_set_layouts` has `count` elements, and each handle is null or live.
-    out.create(unsafe { array(info.p_set_layouts, count).iter().map(|set| set.optional().cloned()).collect() })
+    out.create(allocator, unsafe {
+        array(info.p_set_layouts, count).iter().map(|set| set.optional().cloned()).collect()
+    })
 }
 
 pub fn create_cache(
     _: vk::Device,
     _: &vk::PipelineCacheCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::PipelineCache>,
 ) -> Result {
-    out.create(0)
+    out.create(allocator, 0)
 }
 
 pub unsafe fn cache_data(

@@ -116,7 +116,7 @@ pub unsafe fn create(
     device: Object<vk::Device>,
     count: u32,
     infos: *const vk::ShaderCreateInfoEXT,
-    _: Allocator,
+    allocator: Allocator,
     out: *mut vk::ShaderEXT,
 ) -> Result {
     // SAFETY: `infos` and `out` both have `count` elements, and each of the first has its bytes of code.
@@ -129,7 +129,7 @@ pub unsafe fn create(
             } else {
                 Source::of_spirv(info)?
             };
-            *out = Handle::create(source.read(&device.shaders)?)?;
+            *out = Handle::create(allocator, source.read(&device.shaders)?)?;
         }
     }
     Ok(())

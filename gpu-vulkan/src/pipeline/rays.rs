@@ -2,13 +2,16 @@
 
 use super::create_each;
 use super::description::Pipeline;
-use super::stages::Rules;
+use super::mappings;
+use super::stages::{Code, Rules};
 use crate::abi::{Allocator, Handle, Object, array, out_array};
 use crate::error::{Error, Result};
 use ash::vk::{self, PipelineCreateFlags};
 use gpu_runtime::rays::{Group, HANDLE_BYTES, HitGroup, RayPipeline, ray_flags};
 use gpu_runtime::{Label, ShaderReader};
 use std::ffi::c_void;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 const RAY_FLAGS: [(PipelineCreateFlags, u32); 2] = [
@@ -30,6 +33,21 @@ fn group(info: &vk::RayTracingShaderGroupCreateInfoKHR) -> Group {
     Group::Hit(HitGroup { closest, any, intersection })
 }
 
+/// It follows from what the library is made of, and so is the same in every run of a program.
+///
+/// # Safety
+/// `stages` follow valid usage.
+unsafe fn library_id(stages: &[vk::PipelineShaderStageCreateInfo], groups: &[Group]) -> Result<NonZeroU64> {
+    let mut hasher = DefaultHasher::new();
+    groups.hash(&mut hasher);
+    for stage in stages {
+        // SAFETY: the stage has its code, and a valid chain.
+        let (code, mappings) = unsafe { (Code::of_stage(stage)?, mappings::read(stage.p_next)?) };
+        (code, bytemuck::cast_slice::<_, u8>(&mappings)).hash(&mut hasher);
+    }
+    Ok(NonZeroU64::MIN | hasher.finish())
+}
+
 /// # Safety
 /// `info` follows valid usage.
 unsafe fn create_one(info: &vk::RayTracingPipelineCreateInfoKHR, reader: &Arc<ShaderReader>) -> Result<Pipeline> {
@@ -39,11 +57,17 @@ unsafe fn create_one(info: &vk::RayTracingPipelineCreateInfoKHR, reader: &Arc<Sh
         let rules = Rules::of_pipeline(info.p_next, info.flags);
         let read = |info| rules.shader(info, reader, &label);
         let shaders = array(info.p_stages, info.stage_count).iter().map(read).collect::<Result<_>>()?;
-        let groups = array(info.p_groups, info.group_count).iter().map(group).collect();
+        let groups: Vec<Group> = array(info.p_groups, info.group_count).iter().map(group).collect();
         let libraries = info.p_library_info.as_ref().map_or(&[][..], |all| array(all.p_libraries, all.library_count));
         let libraries = libraries.iter().map(|library| of_rays(library.get())).collect::<Result<Vec<_>>>()?;
         let ray_flags = RAY_FLAGS.iter().filter(|row| rules.flags.contains(row.0)).map(|row| row.1).sum();
-        Ok(Pipeline::Rays(RayPipeline::new(label, shaders, groups, &libraries, ray_flags)?))
+        let is_library = rules.flags.contains(PipelineCreateFlags::LIBRARY_KHR);
+        let id = is_library.then(|| library_id(array(info.p_stages, info.stage_count), &groups)).transpose()?;
+        let pipeline = RayPipeline::new(label, shaders, groups, &libraries, ray_flags)?;
+        Ok(Pipeline::Rays(match id {
+            Some(id) => pipeline.into_library(id),
+            None => pipeline,
+        }))
     }
 }
 
@@ -54,17 +78,23 @@ pub unsafe fn create(
     _: vk::PipelineCache,
     count: u32,
     infos: *const vk::RayTracingPipelineCreateInfoKHR,
-    _: Allocator,
+    allocator: Allocator,
     out: *mut vk::Pipeline,
 ) -> Result<vk::Result> {
     // SAFETY: `infos` and `out` both have `count` elements, and all that those name is live.
     unsafe {
-        create_each(count, infos, out, |info| (info.p_next, info.flags), |info| create_one(info, &device.shaders))?
+        create_each(
+            count,
+            infos,
+            (allocator, out),
+            |info| (info.p_next, info.flags),
+            |info| create_one(info, &device.shaders),
+        )?
     };
     Ok(crate::structure::deferred::finished(operation))
 }
 
-/// A handle depends on its group's number alone, so it also serves for capture and replay.
+/// A handle depends only on its group's number and its library, so it also serves for capture and replay.
 pub unsafe fn handles(
     _: vk::Device,
     pipeline: Object<vk::Pipeline>,

@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::registry::heaps::PIPELINE_USES_HEAPS;
 use ash::vk::{self, ShaderStageFlags as Flags};
 use gpu_runtime::{Bounds, Label, Shader, ShaderReader, Stage, try_collect};
+use std::borrow::Cow;
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
@@ -68,6 +69,35 @@ unsafe fn asks_exact_bounds(next: *const c_void) -> bool {
     info.is_some_and(|info| info.storage_buffers == exact || info.uniform_buffers == exact)
 }
 
+/// What a stage of a pipeline names.
+#[derive(Hash)]
+pub(super) struct Code<'a> {
+    words: Cow<'a, [u32]>,
+    entry: Cow<'a, str>,
+    constants: Vec<(u32, u64)>,
+}
+
+impl<'a> Code<'a> {
+    /// # Safety
+    /// `info` follows valid usage.
+    pub unsafe fn of_stage(info: &'a vk::PipelineShaderStageCreateInfo) -> Result<Self> {
+        // SAFETY: the module is live, or its code is in the chain, and the entry point's name is a C string.
+        unsafe {
+            let words = match (info.module.optional(), extension(info.p_next)) {
+                (Some(module), _) => module.into(),
+                (None, Some(inline)) => words(inline)?.into(),
+                (None, None) => return Err(Error::invalid("a shader stage has no code")),
+            };
+            let constants = info.p_specialization_info.as_ref().map(|info| specialization(info)).transpose()?;
+            Ok(Self {
+                words,
+                entry: CStr::from_ptr(info.p_name).to_string_lossy(),
+                constants: constants.unwrap_or_default(),
+            })
+        }
+    }
+}
+
 /// What a pipeline says of all its shaders.
 pub(super) struct Rules {
     pub flags: vk::PipelineCreateFlags,
@@ -97,28 +127,12 @@ impl Rules {
         reader: &Arc<ShaderReader>,
         pipeline: &Label,
     ) -> Result<Shader> {
-        // SAFETY: the module is live, or its code is in the chain, and the entry point's name is a C string.
+        // SAFETY: the stage has its code, and a valid chain.
         unsafe {
-            let inline = extension(info.p_next)
-                .filter(|_| vk::Handle::is_null(info.module))
-                .map(|code| words(code))
-                .transpose()?;
-            let words = info
-                .module
-                .optional()
-                .or(inline.as_ref())
-                .ok_or_else(|| Error::invalid("a shader stage has no code"))?;
-            let constants = info.p_specialization_info.as_ref().map(|info| specialization(info)).transpose()?;
-            let entry = CStr::from_ptr(info.p_name).to_string_lossy();
+            let Code { words, entry, constants } = Code::of_stage(info)?;
             let bounds =
                 if self.has_exact_bounds || asks_exact_bounds(info.p_next) { Bounds::Exact } else { reader.bounds };
-            let shader = reader.read_bounded(
-                pipeline,
-                words,
-                (stage_of(info.stage)?, &entry),
-                &constants.unwrap_or_default(),
-                bounds,
-            )?;
+            let shader = reader.read_bounded(pipeline, &words, (stage_of(info.stage)?, &entry), &constants, bounds)?;
             if self.uses_heaps { mappings::apply(&shader, &mappings::read(info.p_next)?) } else { Ok(shader) }
         }
     }

@@ -3,7 +3,7 @@
 //! State that the specification calls ignored may be a dangling pointer, so each is followed only where it applies.
 
 use super::description::Description;
-use super::values::{bias_unit, byte, color_write_enables, numbered};
+use super::values::{bias_unit, byte, color_write_enables, numbered, sample_locations};
 use super::vertex_input;
 use crate::abi::{Handle, array, extension};
 use crate::error::{Error, Result};
@@ -97,6 +97,11 @@ impl Description {
     }
 
     pub unsafe fn read_rasterization(&mut self, info: &Info) -> Result {
+        // SAFETY: `info.p_next` starts a valid chain.
+        if let Some(rate) = unsafe { extension::<vk::PipelineFragmentShadingRateStateCreateInfoKHR>(info.p_next) } {
+            // The combiners must keep this rate, since primitives and attachments have none.
+            self.settings.switches.fragment_size = FragmentSize::within(rate.fragment_size);
+        }
         // SAFETY: state that a pipeline uses is null or valid, with its arrays.
         let info = unsafe { self.given(info.p_rasterization_state, "rasterization", State::POLYGON_MODE_EXT)? };
         let Some(info) = info else { return Ok(()) };
@@ -116,6 +121,9 @@ impl Description {
             values.depth_bias_unit = bias_unit(info.p_next);
             let clip = extension::<vk::PipelineRasterizationDepthClipStateCreateInfoEXT>(info.p_next);
             switches.depth_clip_enable = clip.map(|clip| on(clip.depth_clip_enable));
+            let conservative = extension::<vk::PipelineRasterizationConservativeStateCreateInfoEXT>(info.p_next);
+            switches.conservative_rasterization_mode =
+                conservative.map(|conservative| conservative.conservative_rasterization_mode).unwrap_or_default();
             let stream = extension::<vk::PipelineRasterizationStateStreamCreateInfoEXT>(info.p_next);
             switches.rasterization_stream = stream.map_or(0, |stream| stream.rasterization_stream);
             let provoking = extension::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>(info.p_next);
@@ -158,6 +166,16 @@ impl Description {
             // SAFETY: the mask is null or has a word for the first 32 samples.
             self.settings.switches.sample_mask = unsafe { info.p_sample_mask.as_ref() }.copied().unwrap_or(u32::MAX);
         }
+        // SAFETY: `info.p_next` starts a valid chain.
+        if let Some(custom) = unsafe { extension::<vk::PipelineSampleLocationsStateCreateInfoEXT>(info.p_next) } {
+            self.settings.switches.sample_locations_enable = on(custom.sample_locations_enable);
+            let may_be_used =
+                on(custom.sample_locations_enable) || !self.is_fixed(&[State::SAMPLE_LOCATIONS_ENABLE_EXT]);
+            if may_be_used && self.is_fixed(&[State::SAMPLE_LOCATIONS_EXT]) {
+                // SAFETY: locations that may be used are there.
+                self.settings.switches.sample_locations = unsafe { sample_locations(&custom.sample_locations_info) };
+            }
+        }
         let switches = &mut self.settings.switches;
         switches.rasterization_samples = info.rasterization_samples.as_raw();
         switches.min_sample_shading = on(info.sample_shading_enable).then_some(info.min_sample_shading);
@@ -180,6 +198,8 @@ impl Description {
             (on(info.depth_test_enable), on(info.depth_write_enable));
         (switches.depth_compare_op, switches.depth_bounds_test_enable) =
             (info.depth_compare_op, on(info.depth_bounds_test_enable));
+        // All that the flags can ask for is the order of fragments.
+        switches.reads_depth_in_order = !info.flags.is_empty();
         switches.stencil_test_enable = on(info.stencil_test_enable);
         switches.stencil_op = faces.map(|face| StencilFace {
             compare: face.compare_op,
@@ -203,6 +223,8 @@ impl Description {
         let Settings { values, switches, .. } = &mut self.settings;
         (switches.logic_op_enable, switches.logic_op) = (on(info.logic_op_enable), info.logic_op);
         values.blend_constants = info.blend_constants;
+        switches.reads_colors_in_order =
+            info.flags.contains(vk::PipelineColorBlendStateCreateFlags::RASTERIZATION_ORDER_ATTACHMENT_ACCESS_EXT);
         // SAFETY: `info.p_next` starts a valid chain.
         if let Some(advanced) = unsafe { extension::<vk::PipelineColorBlendAdvancedStateCreateInfoEXT>(info.p_next) } {
             let how = AdvancedBlend {

@@ -3,7 +3,7 @@
 use crate::abi::{array, extension};
 use ash::vk;
 use gpu_core::limits::MAX_COLOR_ATTACHMENTS;
-use gpu_core::state::{BiasUnit, ColorLocations};
+use gpu_core::state::{BiasUnit, ColorLocations, SampleLocations};
 use gpu_runtime::DynamicValue;
 use std::ffi::c_void;
 
@@ -56,4 +56,17 @@ pub unsafe fn color_locations(info: &vk::RenderingAttachmentLocationInfoKHR) -> 
         *own = ((location as usize) < MAX_COLOR_ATTACHMENTS).then_some(location as u8);
     }
     DynamicValue::ColorLocations(all)
+}
+
+/// The locations of the samples of the first pixel, rounded down to sixteenths.
+///
+/// # Safety
+/// `info` has its count of locations.
+pub unsafe fn sample_locations(info: &vk::SampleLocationsInfoEXT) -> SampleLocations {
+    let mut all = SampleLocations::default();
+    // SAFETY: the array has its count of elements.
+    for (own, at) in all.iter_mut().zip(unsafe { array(info.p_sample_locations, info.sample_locations_count) }) {
+        *own = [at.x, at.y].map(|pixels| ((pixels * 16.0) as u8).min(15));
+    }
+    all
 }

@@ -3,8 +3,9 @@
 pub mod addresses;
 pub mod generated;
 pub mod heaps;
+pub mod images;
 mod names;
 pub mod properties;
 mod tagged;
 
-pub use names::{ext, google, khr, nv};
+pub use names::{arm, ext, google, khr, nv};

@@ -17,14 +17,17 @@ macro_rules! vendor {
     };
 }
 
+vendor!(arm);
 vendor!(google);
 vendor!(nv);
 vendor! {
     khr "VK_KHR_": compute_shader_derivatives 1, copy_memory_indirect 1, device_address_commands 1, maintenance7 1,
-    maintenance8 1, maintenance9 1, robustness2 1, shader_relaxed_extended_instruction 1, shader_untyped_pointers 1,
+    maintenance8 1, maintenance9 1, maintenance10 1, maintenance11 1, robustness2 1,
+    shader_relaxed_extended_instruction 1, shader_untyped_pointers 1,
     surface_maintenance1 1, swapchain_maintenance1 1, unified_image_layouts 1
 }
 vendor! {
     ext "VK_EXT_": descriptor_heap 1, device_generated_commands 1, legacy_vertex_attributes 1,
-    shader_replicated_composites 1, zero_initialize_device_memory 1
+    multisampled_render_to_swapchain 1, primitive_restart_index 1, shader_replicated_composites 1,
+    zero_initialize_device_memory 1
 }

@@ -1,6 +1,7 @@
 //! Memory and buffers. All memory is mapped and coherent, always.
 
 use super::objects::{Buffer, sparse_space};
+use super::padding::Padding;
 use crate::abi::{Allocator, Bindable, Handle, Object, Out, array, extension, fill_extension};
 use crate::debug::names;
 use crate::error::{Error, Result};
@@ -14,8 +15,10 @@ use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+const ALL_TYPES: u32 = (1 << MEMORY_TYPES) - 1;
+
 pub struct DeviceMemory {
-    bytes: Arc<Memory>,
+    pub(super) bytes: Arc<Memory>,
     /// The file of memory that is exported or imported.
     pub file: Option<OwnedFd>,
 }
@@ -60,10 +63,29 @@ unsafe fn import(device: &raw::Device, fd: i32, size: u64) -> Result<DeviceMemor
     Ok(DeviceMemory::new(bytes, Some(unsafe { OwnedFd::from_raw_fd(fd) })))
 }
 
+fn check_host_pointer(kind: vk::ExternalMemoryHandleTypeFlags, pointer: *const c_void) -> Result {
+    let is_aligned = !pointer.is_null() && pointer.addr().is_multiple_of(ALIGNMENT);
+    if kind == vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT && is_aligned {
+        return Ok(());
+    }
+    let cause = format!("{kind:?} at {pointer:?} is no host allocation at a multiple of {ALIGNMENT} bytes");
+    Err(Error::new(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE, cause))
+}
+
+pub fn host_pointer_properties(
+    _: vk::Device,
+    kind: vk::ExternalMemoryHandleTypeFlags,
+    pointer: *const c_void,
+    out: &mut vk::MemoryHostPointerPropertiesEXT,
+) -> Result {
+    out.memory_type_bits = ALL_TYPES & !(1 << SHARED_TYPE);
+    check_host_pointer(kind, pointer)
+}
+
 pub unsafe fn allocate_memory(
     device: Object<vk::Device>,
     info: &vk::MemoryAllocateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::DeviceMemory>,
 ) -> Result {
     let size = info.allocation_size;
@@ -79,16 +101,24 @@ pub unsafe fn allocate_memory(
     };
     if let Some(imported) = imported.filter(|imported| !imported.handle_type.is_empty()) {
         // SAFETY: the application gives an open descriptor.
-        return out.create(unsafe { import(device.raw(), imported.fd, size) }?);
+        return out.create(allocator, unsafe { import(device.raw(), imported.fd, size) }?);
+    }
+    // SAFETY: `info.p_next` starts a valid chain.
+    let host = unsafe { extension::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next) };
+    if let Some(host) = host.filter(|host| !host.handle_type.is_empty()) {
+        check_host_pointer(host.handle_type, host.p_host_pointer)?;
+        // SAFETY: the application keeps the bytes while they are in use, and each binding checks for padding.
+        let bytes = unsafe { Memory::foreign(host.p_host_pointer.cast(), size as usize) };
+        return out.create(allocator, DeviceMemory::new(bytes, None));
     }
     let is_exported = exported.is_some_and(|exported| !exported.handle_types.is_empty());
     if !is_exported && info.memory_type_index != SHARED_TYPE {
-        return out.create(DeviceMemory::new(Memory::with_headroom(size)?, None));
+        return out.create(allocator, DeviceMemory::new(Memory::with_headroom(size)?, None));
     }
     let file = pages::new_file(size).map_err(|error| {
         Error::new(vk::Result::ERROR_TOO_MANY_OBJECTS, format!("no file for shared memory: {error}"))
     })?;
-    out.create(DeviceMemory::new(Memory::of_file(file.as_fd(), size)?, is_exported.then_some(file)))
+    out.create(allocator, DeviceMemory::new(Memory::of_file(file.as_fd(), size)?, is_exported.then_some(file)))
 }
 
 pub fn map_memory(
@@ -135,7 +165,7 @@ pub fn memory_commitment(_: vk::Device, memory: Object<vk::DeviceMemory>, out: O
 pub fn requirements(size: u64, is_sparse: bool) -> vk::MemoryRequirements {
     let (alignment, memory_type_bits) = match is_sparse {
         true => (SPARSE_BLOCK_BYTES, 1 << SHARED_TYPE),
-        false => (ALIGNMENT as u64, (1 << MEMORY_TYPES) - 1),
+        false => (ALIGNMENT as u64, ALL_TYPES),
     };
     vk::MemoryRequirements { size: size.next_multiple_of(alignment), alignment, memory_type_bits }
 }
@@ -152,10 +182,21 @@ fn is_sparse(info: &vk::BufferCreateInfo) -> bool {
     info.flags.contains(vk::BufferCreateFlags::SPARSE_BINDING)
 }
 
+/// # Safety
+/// `info` has a valid chain.
+unsafe fn usage_and_padding(info: &vk::BufferCreateInfo) -> (vk::BufferUsageFlags, Padding) {
+    // SAFETY: `info.p_next` starts a valid chain.
+    unsafe {
+        let wide = extension::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next);
+        let usage = wide.map_or(info.usage, |wide| vk::BufferUsageFlags::from_raw(wide.usage.as_raw() as u32));
+        (usage, Padding::of_buffer(info, usage))
+    }
+}
+
 pub unsafe fn create_buffer(
     device: Object<vk::Device>,
     info: &vk::BufferCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::Buffer>,
 ) -> Result {
     use vk::BufferCreateFlags as Flags;
@@ -163,23 +204,22 @@ pub unsafe fn create_buffer(
     if !unknown.is_empty() {
         return Err(Error::unsupported(format!("a buffer with the flags {unknown:?}")));
     }
-    // SAFETY: `info.p_next` starts a valid chain.
-    let wide = unsafe { extension::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next) };
-    let usage = wide.map_or(info.usage, |wide| vk::BufferUsageFlags::from_raw(wide.usage.as_raw() as u32));
+    // SAFETY: `info` has a valid chain.
+    let (usage, padding) = unsafe { usage_and_padding(info) };
     let is_addressed = usage.intersects(
         vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS | vk::BufferUsageFlags::ACCELERATION_STRUCTURE_STORAGE_KHR,
     );
-    let mut buffer = Buffer { raw: raw::Buffer::new(info.size, is_addressed)?, sparse: None };
+    let mut buffer = Buffer { raw: raw::Buffer::new(info.size, is_addressed)?, sparse: None, padding };
     if is_sparse(info) {
         let space = sparse_space(info.size)?;
         buffer.bind(device.raw().directory(), &space.clone().into(), 0)?;
         buffer.sparse = Some(space);
     }
-    out.create(buffer)
+    out.create(allocator, buffer)
 }
 
 pub fn buffer_requirements(_: vk::Device, buffer: Object<vk::Buffer>, out: Out<vk::MemoryRequirements>) {
-    out.set(requirements(buffer.size(), buffer.sparse.is_some()));
+    out.set(requirements(buffer.padding.added_to(buffer.size()), buffer.sparse.is_some()));
 }
 
 pub unsafe fn buffer_requirements2(
@@ -190,7 +230,7 @@ pub unsafe fn buffer_requirements2(
     // SAFETY: `out.p_next` starts a valid, writable chain, and `info.buffer` is live.
     unsafe {
         let buffer = info.buffer.get();
-        set_requirements(buffer.size(), buffer.sparse.is_some(), out);
+        set_requirements(buffer.padding.added_to(buffer.size()), buffer.sparse.is_some(), out);
     }
 }
 
@@ -211,6 +251,7 @@ pub fn bind_buffers(device: Object<vk::Device>, count: u32, infos: *const vk::Bi
             |info| info.p_next,
             |info| {
                 let buffer = info.buffer.get_for_binding();
+                buffer.padding.check(&info.memory.get().bytes, info.memory_offset, buffer.size())?;
                 buffer.bind(device.raw().directory(), &info.memory.get().backing(), info.memory_offset)?;
                 names::note_memory(info.buffer, buffer.memory());
                 Ok(())
@@ -244,7 +285,10 @@ pub unsafe fn device_buffer_requirements(
     out: &mut vk::MemoryRequirements2,
 ) {
     // SAFETY: the description of the buffer is not optional, and `out` has a valid, writable chain.
-    unsafe { set_requirements((*info.p_create_info).size, is_sparse(&*info.p_create_info), out) }
+    unsafe {
+        let buffer = &*info.p_create_info;
+        set_requirements(usage_and_padding(buffer).1.added_to(buffer.size), is_sparse(buffer), out);
+    }
 }
 
 pub unsafe fn buffer_address(_: vk::Device, info: &vk::BufferDeviceAddressInfo) -> u64 {

@@ -1,5 +1,6 @@
 //! Buffers and images, as their handles have them.
 
+use super::padding::Padding;
 use crate::error::Result;
 use gpu_core::descriptor::{Descriptor, ViewDesc};
 use gpu_core::memory::SPARSE_BLOCK_BYTES;
@@ -18,30 +19,33 @@ pub struct Buffer {
     pub(super) raw: raw::Buffer,
     /// The address space of a sparse one, to which it is bound from the start.
     pub sparse: Option<Arc<Memory>>,
+    /// What it needs behind its bytes in the program's own memory.
+    pub(super) padding: Padding,
 }
 
 pub struct Image {
     raw: raw::Image,
     /// As for a buffer.
     pub sparse: Option<Arc<Memory>>,
+    pub(super) padding: Padding,
     /// The views that descriptors in heaps have named.
     views: Mutex<HashMap<ViewDesc, ImageView>>,
 }
 
 impl From<raw::Image> for Image {
     fn from(raw: raw::Image) -> Self {
-        Self { raw, sparse: None, views: Mutex::default() }
+        Self { raw, sparse: None, padding: Padding::FOR_SHADERS, views: Mutex::default() }
     }
 }
 
 impl Image {
-    /// The descriptor of a view that lives as long as the image does.
+    /// The descriptor of a view that lives as long as the image does. It shows only the slices that `desc` names.
     pub fn lasting_view(&self, directory: &Arc<Directory>, desc: &ViewDesc) -> Result<Descriptor> {
         let mut views = self.views.lock();
         if !views.contains_key(desc) {
             views.insert(*desc, ImageView::new(directory, &self.raw, desc)?);
         }
-        Ok(Resource::Image(views.get(desc), None).descriptor())
+        Ok(Resource::StorageImage(&views[desc]).descriptor())
     }
 }
 

@@ -13,11 +13,11 @@ impl Handle for vk::SamplerYcbcrConversion {
 pub unsafe fn create_sampler(
     _: vk::Device,
     info: &vk::SamplerCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::Sampler>,
 ) -> Result {
     // SAFETY: `info` has a valid chain.
-    out.create(unsafe { new_sampler(info) }?)
+    out.create(allocator, unsafe { new_sampler(info) }?)
 }
 
 /// # Safety
@@ -36,10 +36,13 @@ pub unsafe fn new_sampler(info: &vk::SamplerCreateInfo) -> Result<Sampler> {
 pub fn create_ycbcr_conversion(
     _: vk::Device,
     info: &vk::SamplerYcbcrConversionCreateInfo,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::SamplerYcbcrConversion>,
 ) -> Result {
     refuse(&[(info.force_explicit_reconstruction != 0, "explicit chroma reconstruction")])?;
     let cosited = [info.x_chroma_offset, info.y_chroma_offset].map(|at| at == vk::ChromaLocation::COSITED_EVEN);
-    out.create(Conversion { model: info.ycbcr_model, range: info.ycbcr_range, components: info.components, cosited })
+    out.create(
+        allocator,
+        Conversion { model: info.ycbcr_model, range: info.ycbcr_range, components: info.components, cosited },
+    )
 }

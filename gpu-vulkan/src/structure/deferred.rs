@@ -10,8 +10,8 @@ pub fn finished(operation: vk::DeferredOperationKHR) -> vk::Result {
     if operation.is_null() { vk::Result::SUCCESS } else { vk::Result::OPERATION_NOT_DEFERRED_KHR }
 }
 
-pub fn create(_: vk::Device, _: Allocator, out: Out<vk::DeferredOperationKHR>) -> Result {
-    out.create(0)
+pub fn create(_: vk::Device, allocator: Allocator, out: Out<vk::DeferredOperationKHR>) -> Result {
+    out.create(allocator, 0)
 }
 
 pub fn max_concurrency(_: vk::Device, _: vk::DeferredOperationKHR) -> u32 {

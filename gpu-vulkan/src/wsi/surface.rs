@@ -7,6 +7,8 @@ use super::{Abilities, Window, lost, x11};
 use crate::abi::{Allocator, Handle, Out, enumerate, enumerate_with, extension, fill_extension};
 use crate::error::{Error, Result};
 use crate::physical::formats::usages;
+use crate::registry::images::SWAPCHAIN_TAKES_SAMPLES;
+use crate::registry::properties::SwapchainFlagsCapabilities;
 use ash::vk;
 use gpu_core::format::Format;
 use gpu_core::limits::MAX_IMAGE_SIZE;
@@ -53,48 +55,52 @@ pub(super) unsafe fn window(surface: vk::SurfaceKHR) -> Result<(Arc<dyn Window>,
 }
 
 /// The loader makes a surface on every driver, so an error here would also keep the others from presenting.
-fn create(window: Result<impl Window + 'static>, out: Out<vk::SurfaceKHR>) -> Result {
+fn create(window: Result<impl Window + 'static>, allocator: Allocator, out: Out<vk::SurfaceKHR>) -> Result {
     let window = window.map_err(Error::report).ok().map(|window| Arc::new(window) as _);
-    out.create(Surface { marker: OWN_SURFACE, window })
+    out.create(allocator, Surface { marker: OWN_SURFACE, window })
 }
 
 pub unsafe fn create_xcb(
     _: vk::Instance,
     info: &vk::XcbSurfaceCreateInfoKHR,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::SurfaceKHR>,
 ) -> Result {
     // SAFETY: the application keeps the connection open while the surface is used.
-    create(unsafe { X11Window::new(info.connection, info.window) }, out)
+    create(unsafe { X11Window::new(info.connection, info.window) }, allocator, out)
 }
 
 pub unsafe fn create_xlib(
     _: vk::Instance,
     info: &vk::XlibSurfaceCreateInfoKHR,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::SurfaceKHR>,
 ) -> Result {
     // SAFETY: the application keeps the display open while the surface is used.
-    create(unsafe { x11::connection_of(info.dpy).and_then(|xcb| X11Window::new(xcb, info.window as u32)) }, out)
+    create(
+        unsafe { x11::connection_of(info.dpy).and_then(|xcb| X11Window::new(xcb, info.window as u32)) },
+        allocator,
+        out,
+    )
 }
 
 pub unsafe fn create_wayland(
     _: vk::Instance,
     info: &vk::WaylandSurfaceCreateInfoKHR,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::SurfaceKHR>,
 ) -> Result {
     // SAFETY: the display and the `wl_surface` outlive this surface.
-    create(unsafe { WaylandWindow::new(info.display, info.surface) }, out)
+    create(unsafe { WaylandWindow::new(info.display, info.surface) }, allocator, out)
 }
 
 pub fn create_headless(
     _: vk::Instance,
     _: &vk::HeadlessSurfaceCreateInfoEXT,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::SurfaceKHR>,
 ) -> Result {
-    create(Ok(HeadlessWindow), out)
+    create(Ok(HeadlessWindow), allocator, out)
 }
 
 /// A swapchain relies on the order of one queue, so only one family presents.
@@ -166,6 +172,13 @@ pub unsafe fn capabilities(
     unsafe { describe(surface) }.map(|capabilities| out.set(capabilities))
 }
 
+/// Pages cost nothing until they are drawn to, so allocation is always deferred.
+pub(super) const SWAPCHAIN_FLAGS: vk::SwapchainCreateFlagsKHR = {
+    use vk::SwapchainCreateFlagsKHR as Flags;
+    let of_images = Flags::MUTABLE_FORMAT.as_raw() | SWAPCHAIN_TAKES_SAMPLES.as_raw();
+    Flags::from_raw(of_images | Flags::DEFERRED_MEMORY_ALLOCATION_EXT.as_raw())
+};
+
 pub unsafe fn capabilities2(
     _: vk::PhysicalDevice,
     info: &vk::PhysicalDeviceSurfaceInfo2KHR,
@@ -179,6 +192,10 @@ pub unsafe fn capabilities2(
             .max_scaled_image_extent(out.surface_capabilities.max_image_extent);
         fill_extension(out.p_next, no_scaling);
         fill_extension(out.p_next, vk::SurfaceProtectedCapabilitiesKHR::default());
+        fill_extension(
+            out.p_next,
+            SwapchainFlagsCapabilities { supported_flags: SWAPCHAIN_FLAGS, ..Default::default() },
+        );
         if let Some(mut compatible) = extension::<vk::SurfacePresentModeCompatibilityEXT>(out.p_next).copied() {
             // A swapchain can change between any two modes. A list that is cut short must hold the one asked about.
             let asked = extension::<vk::SurfacePresentModeEXT>(info.p_next).map(|asked| asked.present_mode);

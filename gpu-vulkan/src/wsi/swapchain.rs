@@ -226,10 +226,8 @@ impl Drop for Swapchain {
 }
 
 fn check(info: &vk::SwapchainCreateInfoKHR) -> Result {
-    use vk::SwapchainCreateFlagsKHR as Flags;
     let format = vk::SurfaceFormatKHR { format: info.image_format, color_space: info.image_color_space };
-    // Pages cost nothing until they are drawn to, so allocation is always deferred.
-    let flags = info.flags & !(Flags::MUTABLE_FORMAT | Flags::DEFERRED_MEMORY_ALLOCATION_EXT);
+    let flags = info.flags & !surface::SWAPCHAIN_FLAGS;
     let unsupported = if !FORMATS.contains(&format) {
         format!("{format:?}")
     } else if !PRESENT_MODES.contains(&info.present_mode) {
@@ -263,7 +261,7 @@ fn model_image(info: &vk::SwapchainCreateInfoKHR) -> Result<Image> {
 pub unsafe fn create(
     device: Object<vk::Device>,
     info: &vk::SwapchainCreateInfoKHR,
-    _: Allocator,
+    allocator: Allocator,
     out: Out<vk::SwapchainKHR>,
 ) -> Result {
     // SAFETY: `info.old_swapchain` is null or live.
@@ -289,16 +287,22 @@ pub unsafe fn create(
         slots.push(Slot { frame, is_acquired: false.into(), queued_presents: 0.into() });
     }
     let pace = window.refresh_period().map(|period| Pace::new(period, Instant::now()));
-    out.create(Swapchain {
-        device: device.raw().clone(),
-        abilities,
-        frames: Arc::new(Frames { slots, window, shown_id: 0.into(), failure: OnceLock::new() }),
-        images: images.into(),
-        window_extent,
-        is_suboptimal: window_extent.is_some_and(|extent| extent != info.image_extent),
-        progress: Mutex::new(Progress { mode: info.present_mode, pace, next_index: 0, has_presented: false }),
-    })
+    out.create(
+        allocator,
+        Swapchain {
+            device: device.raw().clone(),
+            abilities,
+            frames: Arc::new(Frames { slots, window, shown_id: 0.into(), failure: OnceLock::new() }),
+            images: images.into(),
+            window_extent,
+            is_suboptimal: window_extent.is_some_and(|extent| extent != info.image_extent),
+            progress: Mutex::new(Progress { mode: info.present_mode, pace, next_index: 0, has_presented: false }),
+        },
+    )
 }
+
+/// No surface has a colour space of high dynamic range, so the metadata could change nothing.
+pub fn set_hdr_metadata(_: vk::Device, _count: u32, _: *const vk::SwapchainKHR, _: *const vk::HdrMetadataEXT) {}
 
 pub unsafe fn images(
     _: vk::Device,

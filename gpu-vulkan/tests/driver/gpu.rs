@@ -21,6 +21,15 @@ pub fn whole(aspect: vk::ImageAspectFlags) -> vk::ImageSubresourceRange {
     vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(1).layer_count(1)
 }
 
+pub fn spirv(wgsl: &str) -> Vec<u32> {
+    let module = naga::front::wgsl::parse_str(wgsl).unwrap_or_else(|error| panic!("{}", error.emit_to_string(wgsl)));
+    let mut validator = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all());
+    let lang_version = if wgsl.contains("wgpu_mesh_shader") { (1, 4) } else { (1, 0) };
+    let options =
+        naga::back::spv::Options { lang_version, flags: naga::back::spv::WriterFlags::empty(), ..Default::default() };
+    naga::back::spv::write_vec(&module, &validator.validate(&module).unwrap(), &options, None).unwrap()
+}
+
 type Destructor = Box<dyn FnOnce(&ash::Device)>;
 
 pub struct Gpu {
@@ -160,17 +169,7 @@ impl Gpu {
     }
 
     pub fn shader(&self, wgsl: &str) -> vk::ShaderModule {
-        let module =
-            naga::front::wgsl::parse_str(wgsl).unwrap_or_else(|error| panic!("{}", error.emit_to_string(wgsl)));
-        let mut validator = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all());
-        let lang_version = if wgsl.contains("wgpu_mesh_shader") { (1, 4) } else { (1, 0) };
-        let options = naga::back::spv::Options {
-            lang_version,
-            flags: naga::back::spv::WriterFlags::empty(),
-            ..Default::default()
-        };
-        let words = naga::back::spv::write_vec(&module, &validator.validate(&module).unwrap(), &options, None).unwrap();
-        self.module(&words)
+        self.module(&spirv(wgsl))
     }
 
     /// For what WGSL cannot say. `stage` is the ending of such a file, as `frag` is.

@@ -184,7 +184,7 @@ impl Call {
     pub fn indexed(self, indices: &[u32], index_bytes: u32) -> Self {
         let bytes: Vec<u8> =
             indices.iter().flat_map(|i| i.to_le_bytes().into_iter().take(index_bytes as usize)).collect();
-        Self { indices: Some(Indices { memory: buffer(&bytes), index_bytes }), count: indices.len() as u32, ..self }
+        Self { indices: Some(Indices::new(buffer(&bytes), index_bytes)), count: indices.len() as u32, ..self }
     }
 
     pub fn draw<'a>(&'a self, pipelines: &'a Pipelines) -> Draw<'a> {

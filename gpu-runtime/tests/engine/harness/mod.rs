@@ -58,6 +58,7 @@ pub fn pass(colors: &[Attachment], depth: Option<Attachment>, stencil: Option<At
         area: rect(0, 0, width, height),
         layers,
         view_mask: 0,
+        samples: None,
         colors: colors.iter().copied().map(Some).collect(),
         depth,
         stencil,

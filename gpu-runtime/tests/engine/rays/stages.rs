@@ -105,6 +105,21 @@ fn a_library_adds_its_groups_after_those_of_the_pipeline() {
 }
 
 #[test]
+fn a_group_of_a_library_keeps_its_handle_wherever_it_is_linked() {
+    let library = |id: u64| {
+        let miss = Program::default().general(Stage::Miss, "", &format!("payload = vec4({id});"));
+        miss.link().0.into_library(id.try_into().unwrap())
+    };
+    let [five, six] = [5, 6].map(library);
+    let own = Program::tracing("0");
+    let pipeline = RayPipeline::new(Label::default(), own.shaders, own.groups, &[&five, &six], 0).unwrap();
+    assert_eq!(pipeline.handle(2), six.handle(0));
+    let [generation, address] = [&pipeline, &six].map(|from| addressed(&from.handle(0).unwrap()));
+    let table = BindingTable { generation, miss: TableRegion { address, stride: 0 }, ..Default::default() };
+    assert_eq!(launch(&pipeline, &table, 0, [1; 3], |_| ()).unwrap(), [[6.0; 4]]);
+}
+
+#[test]
 fn a_group_may_name_a_shader_of_a_library() {
     let library = Program::default().general(Stage::Miss, "", "payload = vec4(5);").link().0;
     let link = |shader| {

@@ -94,7 +94,7 @@ fn no_draw_fetches_outside_its_vertices_or_its_indices() {
             [attribute.offset, attribute.stride, attribute.divisor] = from_fn(|_| wild_word(rng));
         }
         let draw = |rng: &mut SmallRng| Call {
-            indices: rng.random::<bool>().then(|| Indices { memory: span, index_bytes: 1 << rng.random_range(0..3) }),
+            indices: rng.random::<bool>().then(|| Indices::new(span, 1 << rng.random_range(0..3))),
             first: wild_word(rng),
             count: rng.random_range(0..200),
             vertex_offset: wild_word(rng) as i32,
