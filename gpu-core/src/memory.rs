@@ -20,7 +20,8 @@ pub const ALIGNMENT: usize = 64;
 /// The unit in which sparse resources are bound. No system has larger pages.
 pub const SPARSE_BLOCK_BYTES: u64 = 64 << 10;
 /// From this size on memory comes straight from the system: untouched pages cost nothing, and freeing returns them.
-/// Huge pages are not asked for: they made no frame faster, and a first frame up to twice as slow.
+/// Huge pages are not asked for. They make no frame faster, and a virtual machine that hands its free memory back to the
+/// host takes twice as long to fill them.
 const MAPPING_THRESHOLD: usize = 64 << 10;
 /// The address space that an application's resources leave for the device's stacks, bins, code and bookkeeping.
 const HEADROOM_BYTES: usize = 64 << 20;

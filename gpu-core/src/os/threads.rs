@@ -11,6 +11,8 @@ use std::thread::JoinHandle;
 
 /// The address space that a new thread has to leave free. Starting allocates, and so does the work that follows.
 const SPARE_BYTES: usize = 16 << 20;
+/// No program uses up this much address space in the time that a thread takes to start.
+const AMPLE_BYTES: usize = 64 << 30;
 
 thread_local! {
     /// `thread::current` would leak its handle on the main thread of a C program.
@@ -36,7 +38,10 @@ pub fn spawn(name: &str, stack_bytes: usize, work: impl FnOnce() + Send + 'stati
         work();
     });
     // A thread aborts the process if its own start finds no memory, so the room must last until then.
-    has_started.wait();
+    // Waiting tends to put both threads on one CPU, so it is left out where there is room to spare.
+    if room::require(AMPLE_BYTES).is_err() {
+        has_started.wait();
+    }
     thread.map_err(|_| Error::OutOfMemory(stack_bytes as u64))
 }
 

@@ -62,12 +62,17 @@ const ROW_COUNT: usize = {
 static ROWS: LazyLock<[&Row; ROW_COUNT]> = LazyLock::new(|| {
     let mut all = TABLES.into_iter().flatten();
     let mut rows = std::array::from_fn(|_| all.next().expect("the rows are counted"));
-    rows.sort_unstable_by_key(|row| row.name);
+    rows.sort_unstable_by_key(|row| order(row.name));
     rows
 });
 
+/// Lengths are quicker to compare than names, most of which start alike.
+fn order(name: &str) -> (usize, &str) {
+    (name.len(), name)
+}
+
 fn rows_named(name: &str) -> impl Iterator<Item = &'static Row> {
-    let first = ROWS.partition_point(|row| row.name < name);
+    let first = ROWS.partition_point(|row| order(row.name) < order(name));
     ROWS[first..].iter().copied().take_while(move |row| row.name == name)
 }
 

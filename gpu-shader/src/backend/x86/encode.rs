@@ -300,7 +300,9 @@ impl Assembler<'_> {
     fn push(&mut self, instruction: Instruction, target: Option<usize>) {
         self.listing.iter_mut().for_each(|listing| listing.push((self.position, instruction, target)));
         let length = self.encoder.encode(&instruction, self.position as u64);
-        self.position += length.unwrap_or_else(|error| panic!("cannot encode {:?}: {error}", instruction.code()));
+        // The names of the codes would be a third of all that the loader has to relocate.
+        let code = instruction.code() as u32;
+        self.position += length.unwrap_or_else(|error| panic!("cannot encode the code {code} of iced-x86: {error}"));
         self.jumps.extend(target.map(|label| (self.position, label)));
     }
 
