@@ -58,6 +58,8 @@ impl FloatControls {
         match (asks_above, vanishes(x), vanishes(y)) {
             (Some(asks_above), None, Some(true)) => exact(x, edge(asks_above)),
             (Some(asks_above), Some(true), None) => exact(edge(!asks_above), y),
+            // The right side is more often the one that is uniform, or that many comparisons share.
+            (Some(asks_above), None, None) => exact(x, b.select(b.ieq(b.and(y, EXPONENT), 0), edge(asks_above), y)),
             _ => b.select(b.ieq(b.and(b.or(x, y), EXPONENT), 0), exact(b.word(0), b.word(0)), exact(x, y)),
         }
     }

@@ -296,6 +296,33 @@ fn comparisons_agree_with_each_other_on_denormals() {
 
 #[test]
 #[ignore = "needs spirv-tools"]
+fn any_two_floats_are_ordered_as_if_denormals_were_zero() {
+    let least = f32::MIN_POSITIVE;
+    let sizes = [0.0, least / 4.0, least.next_down(), least, 1.0, f32::INFINITY, f32::NAN];
+    let floats: Vec<f32> = sizes.into_iter().flat_map(|size| [size, -size]).collect();
+    let flush = |x: f32| if x.is_subnormal() { 0.0 } else { x };
+    let constants = "%bool = OpTypeBool\n%yes = OpConstant %T 1\n%no = OpConstant %T 0";
+    let orders = [
+        ("LessThan", f32::lt as fn(&f32, &f32) -> bool),
+        ("LessThanEqual", f32::le),
+        ("GreaterThan", f32::gt),
+        ("GreaterThanEqual", f32::ge),
+    ];
+    for (name, holds) in orders {
+        for (kind, with_nan) in [("FOrd", false), ("FUnord", true)] {
+            let code = format!("%holds = Op{kind}{name} %bool %x %y\n%r = OpSelect %T %holds %yes %no");
+            let pairs = || floats.iter().flat_map(|&x| floats.iter().map(move |&y| (x, y)));
+            let cases: Vec<_> = pairs().map(|(x, y)| [x.into(), y.into(), 0.0]).collect();
+            let right =
+                pairs().map(|(x, y)| if x.is_nan() || y.is_nan() { with_nan } else { holds(&flush(x), &flush(y)) });
+            let right: Vec<f64> = right.map(f64::from).collect();
+            assert_eq!(FLOAT.compute(["", constants, &code], &cases), right, "{kind}{name}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs spirv-tools"]
 fn constants_are_folded_under_the_same_modes() {
     let constants = "%tenth = OpSpecConstant %f64 0.1\n%narrow = OpSpecConstantOp %f32 FConvert %tenth
         %tiny = OpConstant %f32 0x1p-126";
