@@ -3,26 +3,28 @@
 //! An ordinary store first reads its line from memory. For bytes that nothing will read soon, that doubles the traffic and
 //! evicts what is in use.
 
+/// What one store takes.
+pub const VECTOR_BYTES: usize = 16;
+
 /// Copies into memory that is not to be read soon. Dropping it makes the copies visible to other threads.
 #[derive(Default)]
 pub struct Streamer(());
 
 impl Streamer {
-    /// Copies between slices of one length.
+    /// Copies whole vectors, and is quick enough for a few.
     ///
     /// # Safety
-    /// Nothing uses `to` until `self` is dropped.
-    #[cfg(target_arch = "x86_64")]
-    pub unsafe fn copy(&mut self, from: &[u8], to: &mut [u8]) {
-        use std::arch::x86_64::{__m128i, _mm_stream_si128};
-        let (head, middle, tail) = bytemuck::pod_align_to_mut::<u8, __m128i>(to);
-        let (first, rest) = from.split_at(head.len());
-        let (vectors, last) = rest.as_chunks::<16>();
-        head.copy_from_slice(first);
-        tail.copy_from_slice(last);
-        for (to, &from) in middle.iter_mut().zip(vectors) {
-            // SAFETY: a reference is aligned, and `drop` has the fence that must come before the next use.
-            unsafe { _mm_stream_si128(to, bytemuck::cast(from)) };
+    /// `to` starts at a multiple of [`VECTOR_BYTES`], and nothing uses it until `self` is dropped.
+    #[inline(always)]
+    pub unsafe fn copy_vectors(&mut self, from: &[[u8; VECTOR_BYTES]], to: &mut [[u8; VECTOR_BYTES]]) {
+        for (to, &from) in to.iter_mut().zip(from) {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: the vector is aligned, and `drop` has the fence that must come before the next use.
+            unsafe {
+                std::arch::x86_64::_mm_stream_si128(to.as_mut_ptr().cast(), bytemuck::cast(from));
+            }
+            #[cfg(not(target_arch = "x86_64"))]
+            to.copy_from_slice(&from);
         }
     }
 
@@ -30,9 +32,16 @@ impl Streamer {
     ///
     /// # Safety
     /// Nothing uses `to` until `self` is dropped.
-    #[cfg(not(target_arch = "x86_64"))]
     pub unsafe fn copy(&mut self, from: &[u8], to: &mut [u8]) {
-        to.copy_from_slice(from);
+        let unaligned = to.as_ptr().addr().wrapping_neg() % VECTOR_BYTES;
+        let (head, rest) = to.split_at_mut(unaligned.min(to.len()));
+        let (middle, tail) = rest.as_chunks_mut();
+        let (first, rest) = from.split_at(head.len());
+        let (vectors, last) = rest.as_chunks();
+        head.copy_from_slice(first);
+        tail.copy_from_slice(last);
+        // SAFETY: the middle starts at a multiple of the vector's size.
+        unsafe { self.copy_vectors(vectors, middle) };
     }
 }
 

@@ -18,6 +18,9 @@ use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+/// A pass of this size is stored past the caches, most of which it would only empty.
+const UNCACHED_BYTES: usize = 16 << 20;
+
 /// What memory must hold after a round of drawing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Finish {
@@ -74,6 +77,8 @@ pub struct Targets {
     pub(crate) layers: SmallVec<[u32; 4]>,
     pub(crate) has_views: bool,
     attachments: Vec<Bound>,
+    /// Whether the pass stores so much that little of it would stay in the caches.
+    outgrows_caches: bool,
     /// The address of each attachment's first texel, by the bit of its target, or zero.
     pub(crate) starts: [usize; MAX_COLOR_ATTACHMENTS + 2],
     /// For each tile, whether its clears and its stand-ins have reached memory. It is empty if there are none.
@@ -163,11 +168,13 @@ impl Targets {
             layers,
             has_views,
             attachments,
+            outgrows_caches: false,
             starts,
             is_stored: Vec::new(),
             has_begun: AtomicBool::new(false),
             has_stored_all: AtomicBool::new(false),
         };
+        targets.outgrows_caches = context.fast_paths() && targets.bytes() >= UNCACHED_BYTES;
         targets.track_clears();
         Ok(targets)
     }
@@ -314,6 +321,7 @@ impl Targets {
             layer: visit.layer,
             origin: visit.pixels.min,
             pixels: visit.pixels.intersect(&self.area),
+            is_cold: false,
         }
     }
 
@@ -365,14 +373,15 @@ impl Targets {
             if is_only_spread && is_last {
                 continue;
             }
+            // A load has brought the lines into the cache, and a later round of the pass would want them there.
+            let is_cold = self.outgrows_caches && is_last && clear.is_some();
+            let own = || Window { is_cold, ..self.window(visit, &bound.surface) };
             // SAFETY: as in `open`.
             unsafe {
                 match only_cleared {
                     _ if is_last && !bound.store => {}
-                    Some(words) => self.window(visit, &bound.surface).fill(words),
-                    None if is_written || is_only_spread => {
-                        buffer.store(bound.planes, &self.window(visit, &bound.surface))
-                    }
+                    Some(words) => own().fill(words),
+                    None if is_written || is_only_spread => buffer.store(bound.planes, &own()),
                     None => {}
                 }
                 match (bound.resolve.as_ref().filter(|_| is_last), only_cleared) {

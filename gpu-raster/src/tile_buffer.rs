@@ -12,9 +12,6 @@ use gpu_shader::routine::tile::{PLANE_QUADS, Planes, QUADS_ACROSS, TILE_SIZE};
 /// Rows of an image are too far apart for the hardware to see them coming, so they are asked for this far ahead.
 const ROWS_AHEAD: usize = 8;
 
-/// A surface of this size is cleared past the caches, most of which it would only empty.
-const UNCACHED_BYTES: usize = 16 << 20;
-
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 struct CacheLine([[u32; 4]; 4]);
@@ -29,6 +26,8 @@ pub struct Window {
     /// The pixel at the tile's corner.
     pub origin: [i32; 2],
     pub pixels: Rect,
+    /// Whether its bytes are unlikely to be in a cache now, or to stay there until they are read.
+    pub is_cold: bool,
 }
 
 impl Window {
@@ -40,24 +39,32 @@ impl Window {
         row.clamped(self.pixels.min[0] as u64 * bytes, self.pixels.size()[0] as u64 * bytes)
     }
 
+    /// What writes its rows past the caches, if that pays. Streaming a part of a line is slow. Samples lie a whole number
+    /// of rows apart, so the first row speaks for all.
+    #[inline(always)]
+    fn streamer(&self) -> Option<Streamer> {
+        let row = self.row(0, 0);
+        let edges = row.start().addr() | row.len() | self.surface.row_pitch() as usize;
+        (self.is_cold && edges.is_multiple_of(size_of::<CacheLine>())).then(Streamer::default)
+    }
+
     /// Sets every texel.
     ///
     /// # Safety
     /// The surface is alive, and nothing else touches these pixels.
     pub unsafe fn fill(&self, words: [u32; 4]) {
         let pattern = Pattern::new(words, self.surface.format().bytes());
-        let is_large = self.surface.memory().len() >= UNCACHED_BYTES;
         let mut texels = [0; TILE_SIZE as usize * size_of::<[u32; 4]>()];
         let texels = &mut texels[..self.row(0, 0).len()];
         pattern.fill(texels);
-        let mut streamer = is_large.then(Streamer::default);
+        let mut streamer = self.streamer();
         for sample in 0..self.surface.samples() as usize {
             for y in 0..self.pixels.size()[1] {
                 // SAFETY: the row lies in the window.
                 let row = unsafe { self.row(sample, y).bytes_mut() };
                 if let Some(streamer) = &mut streamer {
-                    // SAFETY: nothing else touches the window before this returns.
-                    unsafe { streamer.copy(texels, row) };
+                    // SAFETY: rows are whole lines, and nothing else touches the window before this returns.
+                    unsafe { streamer.copy_vectors(texels.as_chunks().0, row.as_chunks_mut().0) };
                     continue;
                 }
                 let ahead = self.row(sample, y + ROWS_AHEAD);
@@ -111,7 +118,7 @@ fn to_quads<S: Simd>([upper, lower]: [u32x8<S>; 2]) -> [[u32; 4]; 4] {
 
 /// Eight texels from a vector for each of their words.
 #[inline(always)]
-fn store_texels<S: Simd, const WORDS: usize>(mut words: [u32x8<S>; WORDS], texels: &mut [[u8; 32]; WORDS]) {
+fn to_texels<S: Simd, const WORDS: usize>(mut words: [u32x8<S>; WORDS]) -> [[u8; 32]; WORDS] {
     match &mut words[..] {
         [low, high] => (*low, *high) = low.interleave(*high),
         [red, green, blue, alpha] => {
@@ -120,12 +127,14 @@ fn store_texels<S: Simd, const WORDS: usize>(mut words: [u32x8<S>; WORDS], texel
         }
         _ => {}
     }
+    let mut texels = [[0; 32]; WORDS];
     for (bytes, words) in texels.iter_mut().zip(words) {
         *bytes = bytemuck::cast(words.to_array());
     }
+    texels
 }
 
-/// The reverse of `store_texels`.
+/// The reverse of `to_texels`.
 #[inline(always)]
 fn load_texels<S: Simd, const WORDS: usize>(simd: S, texels: &[[u8; 32]; WORDS]) -> [u32x8<S>; WORDS] {
     let mut words = [u32x8::splat(simd, 0); WORDS];
@@ -249,10 +258,12 @@ impl TileBuffer {
         window: &Window,
     ) {
         let (height, quads) = (window.pixels.size()[1], self.quads_from(0));
+        let mut streamer = if STORE { window.streamer() } else { None };
+        let rows_to_fetch = if streamer.is_some() { 0 } else { 2 };
         for sample in 0..window.surface.samples() as usize {
             let row = |y: usize| window.row(sample, y).start().cast::<[[u8; 32]; WORDS]>();
             for y in (0..height).step_by(2) {
-                for ahead in (y + ROWS_AHEAD..height).take(2).map(row) {
+                for ahead in (y + ROWS_AHEAD..height).take(rows_to_fetch).map(row) {
                     (0..4 * WORDS).for_each(|line| prefetch(ahead.wrapping_byte_add(64 * line)));
                 }
                 // SAFETY: the caller's promise; these rows span the tile.
@@ -266,8 +277,16 @@ impl TileBuffer {
                             [words[0][word], words[1][word]] =
                                 to_rows(simd, quads[first(word)..].first_chunk().expect("a plane"));
                         }
-                        store_texels(words[0], rows.0);
-                        store_texels(words[1], rows.1);
+                        for (texels, row) in [(to_texels(words[0]), rows.0), (to_texels(words[1]), rows.1)] {
+                            match &mut streamer {
+                                // SAFETY: rows are whole lines, and the streamer ends with this function.
+                                Some(streamer) => unsafe {
+                                    let to = row.as_flattened_mut().as_chunks_mut().0;
+                                    streamer.copy_vectors(texels.as_flattened().as_chunks().0, to);
+                                },
+                                None => *row = texels,
+                            }
+                        }
                     } else {
                         let (upper, lower) = (load_texels(simd, rows.0), load_texels(simd, rows.1));
                         for word in 0..WORDS {
@@ -332,6 +351,50 @@ impl TileBuffer {
                 } else {
                     *quads = to_quads([u32x8::load_array(simd, *upper), u32x8::load_array(simd, *lower)]);
                 }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gpu_core::format::Format;
+    use gpu_core::memory::Allocation;
+    use gpu_core::vk;
+    use gpu_shader::routine::tile::TileFormat;
+
+    /// The bytes of an image after its first tile is stored and its second is filled.
+    fn written(format: vk::Format, (width, offset): (u32, u64), is_cold: bool) -> Vec<u8> {
+        let format = Format::new(format).unwrap();
+        let memory = Allocation::new(offset + u64::from(width * TILE_SIZE * format.bytes())).unwrap();
+        let texels = memory.span().clamped(offset, u64::MAX);
+        let surface = Surface::in_buffer(texels, format, [width, TILE_SIZE, 1], 0, 0).unwrap();
+        let window = |tile: i32| {
+            let pixels = Rect::of_tile([tile, 0]);
+            Window { surface, layer: 0, origin: pixels.min, pixels, is_cold }
+        };
+        let mut tile = TileFormat { samples: 1, ..TileFormat::default() };
+        tile.colors[0] = Some(format);
+        let mut buffer = TileBuffer::default();
+        buffer.reserve(tile.plane_count());
+        (1..).zip(buffer.quads_from(0).as_flattened_mut()).for_each(|(number, word)| *word = number);
+        // SAFETY: both tiles lie in the memory, which nothing else knows.
+        unsafe {
+            buffer.store(tile.color_planes(0), &window(0));
+            window(1).fill([1, 2, 3, 4]);
+            memory.span().bytes().to_vec()
+        }
+    }
+
+    #[test]
+    fn a_cold_window_gets_the_same_bytes_at_any_alignment() {
+        use vk::Format as F;
+        for format in [F::R8_UINT, F::R32_UINT, F::R32G32_UINT, F::R32G32B32A32_UINT] {
+            for place in [(2 * TILE_SIZE, 0), (2 * TILE_SIZE + 1, 0), (3 * TILE_SIZE, 4), (3 * TILE_SIZE, 64)] {
+                let plain = written(format, place, false);
+                assert!(plain.iter().any(|&byte| byte > 4));
+                assert!(written(format, place, true) == plain, "{format:?}, {place:?}");
             }
         }
     }
