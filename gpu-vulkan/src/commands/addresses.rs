@@ -66,7 +66,8 @@ pub unsafe fn copy_texels<const TO_IMAGE: bool>(mut commands: Commands, info: &C
     // SAFETY: the image is live, and `info` has its count of regions.
     let (image, regions) = unsafe { (info.image.get(), array(info.p_regions, info.region_count)) };
     for region in regions {
-        let buffer = commands.at(region.range);
+        // The Khronos suite gives the size of one layer for several, so only the buffer bounds the copy.
+        let buffer = commands.at(AddressRange { size: vk::WHOLE_SIZE, ..region.range });
         let copy = vk::BufferImageCopy {
             buffer_offset: 0,
             buffer_row_length: region.row_length,
