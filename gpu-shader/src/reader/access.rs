@@ -60,28 +60,15 @@ impl Reader<'_> {
         })
     }
 
-    /// Runs `body` for each range of memory that the active lanes mean, as [`Self::for_each_element`] does.
+    /// Runs `body` for each range of memory that the active lanes mean. Slang leaves out `NonUniform` where an index
+    /// varies, so no index of a buffer is trusted to be uniform.
     pub(super) fn access(&self, at: Location, results: usize, body: impl FnOnce(Address, Value) -> Words) -> Words {
         let body = |keys: &[Value], lanes| body(self.address(at, keys), lanes);
         match at.region {
-            Region::Buffer(handle) => self.for_each_element(&[handle.element], results, body),
+            Region::Buffer(handle) => self.b.for_each_distinct(&[handle.element], results, body),
             Region::AnyBuffer { source, element } => self.b.for_each_distinct(&[source, element], results, body),
             _ => body(&[], self.b.active()),
         }
-    }
-
-    /// [`Builder::for_each_distinct`](crate::ir::Builder::for_each_distinct) for elements of arrays of descriptors.
-    /// It needs no loop in a module whose indices must be uniform.
-    pub(super) fn for_each_element(
-        &self,
-        elements: &[Value],
-        results: usize,
-        body: impl FnOnce(&[Value], Value) -> Words,
-    ) -> Words {
-        if self.module.has_non_uniform_indices {
-            return self.b.for_each_distinct(elements, results, body);
-        }
-        body(&elements.iter().map(|&element| self.uniform(element)).collect::<Words>(), self.b.active())
     }
 
     /// A value that the shader promises to be the same in all active lanes, in a form that shows it.

@@ -266,7 +266,7 @@ impl Reader<'_> {
         let op = ImageOp { kind, dim: ty.shape(), arrayed: ty.arrayed, compare, image, sampler, is_scattered };
         let at = |elements: &[Value]| ImageArgs { image_element: elements[0], sampler_element: elements[1], ..args };
         if self.has_checks() {
-            self.for_each_element(&elements, 0, |elements, lanes| {
+            b.for_each_distinct(&elements, 0, |elements, lanes| {
                 self.check_image(ImageOp { is_scattered: false, ..op }, &at(elements), lanes);
                 Words::new()
             });

@@ -22,7 +22,7 @@ pub(super) struct Module<'a> {
     pub declarations: Vec<Instruction<'a>>,
     /// The instructions of all functions.
     pub code: Vec<Instruction<'a>>,
-    /// Whether the lanes of a subgroup may pick different elements of an array of descriptors.
+    /// Whether the lanes of a subgroup may pick different elements of an array of images or samplers.
     pub has_non_uniform_indices: bool,
     /// The ids of the instruction set that prints.
     pub printf_sets: FxHashSet<u32>,

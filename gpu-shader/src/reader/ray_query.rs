@@ -128,7 +128,7 @@ impl Access<'_> {
 impl Reader<'_> {
     /// The address that a descriptor holds.
     pub(super) fn load_structure(&self, handle: Handle) -> Words {
-        self.for_each_element(&[handle.element], 2, |elements, _| {
+        self.b.for_each_distinct(&[handle.element], 2, |elements, _| {
             let descriptor = self.b.stage(StageOp::Descriptor(handle.binding), elements);
             [0, 4].into_iter().map(|half| self.b.field(descriptor, offset_of!(Descriptor, address) + half)).collect()
         })

@@ -169,6 +169,25 @@ fn a_run_time_array_written_after_its_bind_ends_at_its_count() {
 
 #[test]
 #[ignore = "needs glslang-tools"]
+fn the_index_of_a_buffer_may_vary_without_saying_so() {
+    let source = "layout(local_size_x = 3) in;
+        layout(binding = 0) buffer Word { uint word; } words[3];
+        void main() { words[gl_LocalInvocationIndex].word += gl_LocalInvocationIndex; }";
+    let gpu = Gpu::new();
+    let (set, layout) = layouts(&gpu, &[(Kind::STORAGE_BUFFER, 3)], Default::default());
+    let (set, words) = (allocate(&gpu, set, 0), [10, 20, 30].map(|word| gpu.buffer(&[word])));
+    gpu.run(|vk, commands| unsafe {
+        let buffers = words.each_ref().map(|buffer| all_of(buffer.vk));
+        vk.update_descriptor_sets(&[write(0, Kind::STORAGE_BUFFER, &buffers).dst_set(set)], &[]);
+        vk.cmd_bind_pipeline(commands, COMPUTE, pipeline(&gpu, gpu.glsl("comp", source), layout).unwrap());
+        vk.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
+        vk.cmd_dispatch(commands, 1, 1, 1);
+    });
+    assert_eq!(words.map(|buffer| buffer.read()[0]), [10, 21, 32]);
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
 fn a_device_address_reaches_its_buffer() {
     let source = "#extension GL_EXT_buffer_reference : require
         layout(local_size_x = 4) in;
