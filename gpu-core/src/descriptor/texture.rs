@@ -331,7 +331,8 @@ impl Texture {
 
     /// Samples a texture whose components are all in one texel through a Y'CbCr conversion.
     pub fn convert_whole(&mut self, conversion: &Conversion) {
-        if let Some(format) = self.class.format().filter(|format| format.is_plain() && !self.class.is_cached()) {
+        let is_whole = |format: &Format| format.components().is_none() && !self.class.is_cached();
+        if let Some(format) = self.class.format().filter(is_whole) {
             let far = self.class.bits() & ViewClass::FAR;
             self.class = ViewClass::new(format, self.levels as usize, conversion.components).with(far);
             self.convert(format, conversion, [Self::NONE; 2]);

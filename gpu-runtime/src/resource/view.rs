@@ -134,7 +134,7 @@ mod tests {
     use gpu_core::image::ImageDesc;
 
     #[test]
-    fn a_video_format_of_whole_texels_keeps_its_levels() {
+    fn a_video_format_of_whole_texels_keeps_its_levels_and_its_conversion() {
         let format = Format::new(vk::Format::R10X6G10X6B10X6A10X6_UNORM_4PACK16).unwrap();
         let desc = ImageDesc { format, extent: [4, 4, 1], levels: 3, layers: 1, samples: 1, linear: false };
         let mut image = Image::new(vk::ImageType::TYPE_2D, desc).unwrap();
@@ -143,9 +143,12 @@ mod tests {
         image.bind(&directory, &memory, 0).unwrap();
         let range =
             vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR).level_count(3).layer_count(1);
-        let view =
-            ImageView::new(&directory, &image, &ViewDesc::new(vk::ImageViewType::TYPE_2D, format, range)).unwrap();
-        assert_eq!(view.texture().levels, 3);
+        for conversion in [None, Some(Default::default())] {
+            let desc = ViewDesc { conversion, ..ViewDesc::new(vk::ImageViewType::TYPE_2D, format, range) };
+            let view = ImageView::new(&directory, &image, &desc).unwrap();
+            assert_eq!(view.texture().levels, 3);
+            assert_eq!(view.texture().class.cosited_chroma().is_some(), conversion.is_some());
+        }
     }
 
     #[test]
