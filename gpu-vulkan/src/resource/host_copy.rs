@@ -8,8 +8,8 @@ use gpu_core::limits::MAX_ALLOCATION_BYTES;
 use gpu_core::memory::Span;
 use std::ffi::c_void;
 
-/// No layout moves a texel, so these are all those of Vulkan 1.4 that hold any.
-const LAYOUTS: [Layout; 17] = [
+/// No layout moves a texel, so these are all those on offer that hold any.
+const LAYOUTS: [Layout; 19] = [
     Layout::GENERAL,
     Layout::COLOR_ATTACHMENT_OPTIMAL,
     Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
@@ -27,6 +27,8 @@ const LAYOUTS: [Layout; 17] = [
     Layout::READ_ONLY_OPTIMAL,
     Layout::ATTACHMENT_OPTIMAL,
     Layout::RENDERING_LOCAL_READ_KHR,
+    Layout::ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT,
+    Layout::FRAGMENT_SHADING_RATE_ATTACHMENT_OPTIMAL_KHR,
 ];
 
 /// Fills the two structures that list the layouts, of which `core` is one.
