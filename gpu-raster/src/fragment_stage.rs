@@ -139,7 +139,9 @@ fn key(context: &Context, pipeline: Description, surroundings: Surroundings) -> 
     let depth_bias = state.depth_bias_enable && pipeline.has_polygons;
     let masked_samples = !state.sample_mask & ((1 << tile.samples) - 1);
     let reads_tile = state.reads_in_order && pipeline.shader.is_some_and(Shader::reads_attachments);
-    let needs_each_pixel = |shader: &Shader| shader.interface().sample_shading || shader.uses_sample_mask();
+    let needs_each_pixel = |shader: &Shader| {
+        shader.interface().sample_shading || shader.interface().has_interlock || shader.uses_sample_mask()
+    };
     let is_coarse = !pipeline.shader.is_none_or(needs_each_pixel)
         && state.shaded_samples.is_none()
         && masked_samples == 0

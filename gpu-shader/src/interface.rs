@@ -298,6 +298,8 @@ pub struct Interface {
     pub ignores_others: bool,
     /// Whether depth and stencil are tested and written before the shader runs.
     pub early_fragment_tests: bool,
+    /// Whether it asks that overlapping fragments take turns.
+    pub has_interlock: bool,
     /// Whether the shader's sample mask leaves out the samples that fail those tests.
     pub post_depth_coverage: bool,
     /// Whether the shader has an input that makes it run for each sample.

@@ -79,3 +79,16 @@ fn a_shader_sees_its_rate_which_a_sample_mask_makes_one_pixel() {
     assert_eq!(flags(&[Builtin::ShadingRate], [2, 2], 1), 0.0);
     assert_eq!(flags(&[Builtin::ShadingRate, Builtin::SampleMask], [2, 2], !0), 0.0);
 }
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn a_shader_with_an_interlock_runs_for_each_pixel() {
+    let source = "#extension GL_ARB_fragment_shader_interlock : require
+        layout(pixel_interlock_ordered) in;
+        layout(location = 0) out float column;
+        void main() { column = gl_FragCoord.x; }";
+    let shaders = Shaders { fragment: Some(glsl_fragment(source)), ..Shaders::flat() };
+    let image = Image::new(R32F, [2, 2], 1);
+    Gpu::new().paint(&image, [at_rate(Call::new(&shaders, [2, 2], &whole_screen(0.0, [0.0; 4])), [2, 2])]);
+    assert_eq!(image.read::<f32>(), [0.5, 1.5, 0.5, 1.5]);
+}

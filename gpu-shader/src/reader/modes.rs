@@ -70,7 +70,10 @@ impl Reader<'_> {
             | ShadingRateInterlockOrderedEXT
             | PixelInterlockUnorderedEXT
             | SampleInterlockUnorderedEXT
-            | ShadingRateInterlockUnorderedEXT => self.require_stage(Stage::Fragment, "an interlock")?,
+            | ShadingRateInterlockUnorderedEXT => {
+                self.require_stage(Stage::Fragment, "an interlock")?;
+                self.interface.has_interlock = true;
+            }
             // Lanes always meet again at the end of the construct in which they parted.
             SubgroupUniformControlFlowKHR | MaximallyReconvergesKHR => {}
             // A quad always has its four lanes, and each computes its values whatever the other quad does.

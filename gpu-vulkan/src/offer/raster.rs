@@ -141,7 +141,6 @@ unsafe fn extension_properties(next: *mut c_void) {
         .max_fragment_shading_rate_rasterization_samples(vk::SampleCountFlags::from_raw(most_samples))
         .fragment_shading_rate_with_shader_depth_stencil_writes(true)
         .fragment_shading_rate_with_conservative_rasterization(true)
-        .fragment_shading_rate_with_fragment_shader_interlock(true)
         .fragment_shading_rate_with_custom_sample_locations(true);
     // SAFETY: the caller gives a valid, writable chain.
     unsafe {
