@@ -150,11 +150,12 @@ fn ring_side(first: u32, length: u32, start: u32, segments: u32) -> Side<impl Fn
     Side(segments, move |step| first + if start + step == length { 0 } else { start + step })
 }
 
-/// Fills the band between a side and the next one inwards. It always takes the segment whose middle comes first.
+/// Fills the band between a side and the next one inwards. It always takes the segment whose middle comes first, and
+/// the inner one in a tie.
 fn stitch(outer: Side<impl Fn(u32) -> u32>, inner: Side<impl Fn(u32) -> u32>, triangle: &mut impl FnMut([u32; 3])) {
     let (Side(m, outer), Side(n, inner), mut i, mut j) = (outer, inner, 0, 0);
     while i < m || j < n {
-        if j == n || (i < m && (2 * i + 1) * (n + 2) <= (2 * j + 3) * m) {
+        if j == n || (i < m && (2 * i + 1) * (n + 2) < (2 * j + 3) * m) {
             triangle([outer(i), outer(i + 1), inner(j)]);
             i += 1;
         } else {
@@ -182,7 +183,7 @@ fn connect_triangle(levels: &Levels, triangle: &mut impl FnMut([u32; 3])) {
 
 fn connect_quad(levels: &Levels, triangle: &mut impl FnMut([u32; 3])) {
     if levels.is_undivided() {
-        return [[0, 1, 2], [0, 2, 3]].into_iter().for_each(triangle);
+        return [[1, 2, 3], [1, 3, 0]].into_iter().for_each(triangle);
     }
     let (sides, [m, n]) = (QUAD_SIDES.map(|level| levels.segments[level]), [4, 5].map(|i| levels.segments[i] - 2));
     let (rim, mut start) = (sides.iter().sum(), 0);
@@ -200,8 +201,10 @@ fn connect_quad(levels: &Levels, triangle: &mut impl FnMut([u32; 3])) {
     for y in 0..n {
         for x in 0..m {
             let [a, b, c, d] = [grid(x, y), grid(x + 1, y), grid(x + 1, y + 1), grid(x, y + 1)];
-            // Diagonals point at the centre, so that the pattern is the same from every corner.
-            let [a, b, c, d] = if (2 * x < m) == (2 * y < n) { [a, b, c, d] } else { [b, c, d, a] };
+            // Diagonals point at the centre, so that the pattern is the same from every corner. That of the centre
+            // itself runs as in Direct3D.
+            let is_centre = (2 * x + 1, 2 * y + 1) == (m, n);
+            let [a, b, c, d] = if (2 * x < m) == (2 * y < n) && !is_centre { [a, b, c, d] } else { [b, c, d, a] };
             triangle([a, b, c]);
             triangle([a, c, d]);
         }

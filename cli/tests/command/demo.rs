@@ -27,7 +27,7 @@ fn every_demo_keeps_its_hash_in_every_setting() {
         ("raymarch", 1230297323),
         ("particles", 3069571536),
         ("triangles", 4239754205),
-        ("planet", 3495388531),
+        ("planet", 3174380492),
         ("meadow", 487364241),
         ("paths", 406870110),
     ];
