@@ -36,7 +36,9 @@ impl<T: Send + Sync> Drop for WaitsOnDrop<T> {
         }
         // If there is no thread to be had, the value has to leak, since running work may still use it.
         let value = ManuallyDrop::new(self.0.take());
-        let spawned = threads::spawn("tilepipe-drop", STACK_BYTES, move || drop(ManuallyDrop::into_inner(value)));
+        let spawned = threads::spawn("tilepipe-drop", STACK_BYTES, threads::Start::Anywhere, move || {
+            drop(ManuallyDrop::into_inner(value))
+        });
         if let Err(error) = spawned {
             gpu_core::report::warn(&format!("an object that a shader or a printer dropped is never freed: {error}"));
         }

@@ -9,6 +9,7 @@ use crate::os::pages;
 use crate::{Error, Result};
 use memmap2::{MmapOptions, MmapRaw};
 use std::alloc::Layout;
+use std::ops::Range;
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -175,6 +176,13 @@ impl Allocation {
         let Storage::Mapping(pages) = &self.storage else { return false };
         // SAFETY: no reference can see the bytes change. A refusal only leaves the pages in use.
         unsafe { pages.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) }.is_ok()
+    }
+
+    /// Has the system supply the pages of some bytes now, which costs half of what a fault for each does.
+    pub fn populate(&self, bytes: Range<usize>) {
+        if let Storage::Mapping(mapping) = &self.storage {
+            pages::populate(mapping, bytes);
+        }
     }
 
     /// The whole allocation. The span does not keep it alive.

@@ -6,7 +6,19 @@ pub struct Pattern([u8; 64]);
 impl Pattern {
     /// From the first `bytes` bytes of `words`, a power of two.
     pub fn new(words: [u32; 4], bytes: u32) -> Self {
-        Self(std::array::from_fn(|i| bytemuck::bytes_of(&words)[i & (bytes as usize - 1)]))
+        let words = match bytes {
+            1 => [(words[0] & 0xff) * 0x0101_0101; 4],
+            2 => [(words[0] & 0xffff) * 0x0001_0001; 4],
+            4 => [words[0]; 4],
+            8 => [words[0], words[1], words[0], words[1]],
+            _ => words,
+        };
+        Self(bytemuck::cast([words; 4]))
+    }
+
+    /// The cache line.
+    pub fn line(&self) -> &[u8; 64] {
+        &self.0
     }
 
     /// Fills `bytes`, which start at a texel.

@@ -19,6 +19,9 @@ const CHEAP_SHADER_COST: usize = 200;
 /// So do this many triangles.
 const FEW_TRIANGLES: u64 = 1000;
 
+/// Up to this many empty tiles in a row are cleared as one. Memory takes long rows twice as fast as those of a tile.
+const STRIP_TILES: i32 = 16;
+
 /// A round with all that painting it needs. Its tiles can be painted in any order, by any threads.
 pub struct Painting {
     targets: Arc<Targets>,
@@ -30,6 +33,8 @@ pub struct Painting {
     /// The attachments that its draws touch, and those that they write.
     uses: u32,
     writes: u32,
+    /// Whether a tile with no triangle needs nothing but its clears written.
+    clears_strips: bool,
 }
 
 impl Painting {
@@ -40,6 +45,7 @@ impl Painting {
         let uses = stages().fold(cleared, |all, stage| all | stage.uses);
         let writes = stages().fold(cleared, |all, stage| all | stage.writes);
         let reach: usize = round.bins().iter().map(Bins::reach).sum();
+        let clears_strips = finish == Finish::Pass && targets.only_clears_empty_tiles();
         let visits_all = targets.begin_round(finish) || reach >= targets.tile_count();
         let places = (!visits_all).then(|| {
             let mut places: Vec<Place> = round.bins().iter().flat_map(Bins::places).collect();
@@ -47,7 +53,7 @@ impl Painting {
             places.dedup();
             places
         });
-        Self { targets, draws, round, finish, places, uses, writes }
+        Self { targets, draws, round, finish, places, uses, writes, clears_strips }
     }
 
     /// How many tiles it has to visit.
@@ -97,12 +103,35 @@ impl Painting {
             None => (number, Place::new(targets.layers[number / grid.area()], grid.point_at(number % grid.area()))),
         };
         let pixels = Rect::of_tile(place.tile());
+        if self.clears_strips && worker.tiles.finds_nothing(self.round.bins(), place) {
+            if let Some(strip) = self.empty_strip_from(place, worker) {
+                // SAFETY: the calls for the other tiles of the strip leave them alone.
+                unsafe { targets.clear_empty_tiles(place.layer.into(), &strip) };
+            }
+            return pixels.intersect(&targets.area).to_vk();
+        }
         let Self { uses, writes, finish, .. } = *self;
         let visit = Visit { index, layer: place.layer.into(), pixels, uses, writes, overwritten: 0, finish };
         let scene = (context, targets, &*self.draws);
         // SAFETY: the round holds its arena, and the caller gives this tile to one worker.
         unsafe { worker.tiles.visit(scene, (self.round.bins(), place), visit, &mut worker.scratch, counters) };
         pixels.intersect(&targets.area).to_vk()
+    }
+
+    /// The pixels of the empty tiles that begin at the empty `place`, unless it belongs to a strip that begins earlier.
+    fn empty_strip_from(&self, place: Place, worker: &mut Worker) -> Option<Rect> {
+        let grid = self.targets.area.tiles();
+        let [first, y] = place.tile();
+        let mut is_empty = |x: i32| {
+            grid.contains([x, y])
+                && worker.tiles.finds_nothing(self.round.bins(), Place::new(place.layer.into(), [x, y]))
+        };
+        if first % STRIP_TILES != 0 && is_empty(first - 1) {
+            return None;
+        }
+        let later = (first + 1..).take_while(|&x| x % STRIP_TILES != 0 && is_empty(x));
+        let last = later.last().unwrap_or(first);
+        Some(Rect::of_tile([first, y]).union(&Rect::of_tile([last, y])))
     }
 
     /// What can be used again once it is painted.

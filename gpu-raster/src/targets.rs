@@ -77,8 +77,7 @@ pub struct Targets {
     pub(crate) layers: SmallVec<[u32; 4]>,
     pub(crate) has_views: bool,
     attachments: Vec<Bound>,
-    /// Whether the pass stores so much that little of it would stay in the caches.
-    outgrows_caches: bool,
+    has_fast_paths: bool,
     /// The address of each attachment's first texel, by the bit of its target, or zero.
     pub(crate) starts: [usize; MAX_COLOR_ATTACHMENTS + 2],
     /// For each tile, whether its clears and its stand-ins have reached memory. It is empty if there are none.
@@ -168,15 +167,21 @@ impl Targets {
             layers,
             has_views,
             attachments,
-            outgrows_caches: false,
+            has_fast_paths: context.fast_paths(),
             starts,
             is_stored: Vec::new(),
             has_begun: AtomicBool::new(false),
             has_stored_all: AtomicBool::new(false),
         };
-        targets.outgrows_caches = context.fast_paths() && targets.bytes() >= UNCACHED_BYTES;
         targets.track_clears();
         Ok(targets)
+    }
+
+    /// Whether the pass stores so much that little of it would stay in the caches.
+    fn outgrows_caches(&self) -> bool {
+        let stored = self.attachments.iter().filter(|bound| bound.store);
+        let pixel_bytes: u32 = stored.map(|bound| bound.surface.format().bytes() * self.format.samples).sum();
+        self.has_fast_paths && self.area.area() * self.layers.len() * pixel_bytes as usize >= UNCACHED_BYTES
     }
 
     fn track_clears(&mut self) {
@@ -243,6 +248,33 @@ impl Targets {
         });
         self.has_stored_all.fetch_or(needs_all, Ordering::Relaxed);
         needs_all
+    }
+
+    /// Whether a last round that begins now would have nothing to do in an empty tile but to write its clears.
+    pub(crate) fn only_clears_empty_tiles(&self) -> bool {
+        let is_plain = |bound: &Bound| bound.stand_in.is_none() && (bound.resolve.is_none() || bound.clear.is_some());
+        let has_clear = self.attachments.iter().any(|bound| bound.clear.is_some());
+        self.has_fast_paths
+            && !self.has_begun.load(Ordering::Relaxed)
+            && has_clear
+            && self.attachments.iter().all(is_plain)
+    }
+
+    /// Does that for whole tiles.
+    ///
+    /// # Safety
+    /// The attachments are alive, and nothing else touches these pixels.
+    pub(crate) unsafe fn clear_empty_tiles(&self, layer: u32, tiles: &Rect) {
+        let pixels = tiles.intersect(&self.area);
+        let is_cold = self.outgrows_caches();
+        for bound in &self.attachments {
+            let Some(words) = bound.clear else { continue };
+            let stored = bound.store.then_some(bound.surface);
+            for surface in stored.into_iter().chain(bound.resolve.as_ref().map(|&(to, _)| to)) {
+                // SAFETY: the surface is alive, and the caller has these pixels to itself.
+                unsafe { Window { surface, layer, origin: tiles.min, pixels, is_cold }.fill(words) };
+            }
+        }
     }
 
     /// Whether there is no attachment.
@@ -374,7 +406,7 @@ impl Targets {
                 continue;
             }
             // A load has brought the lines into the cache, and a later round of the pass would want them there.
-            let is_cold = self.outgrows_caches && is_last && clear.is_some();
+            let is_cold = is_last && clear.is_some() && self.outgrows_caches();
             let own = || Window { is_cold, ..self.window(visit, &bound.surface) };
             // SAFETY: as in `open`.
             unsafe {

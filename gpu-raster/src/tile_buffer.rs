@@ -11,6 +11,8 @@ use gpu_shader::routine::tile::{PLANE_QUADS, Planes, QUADS_ACROSS, TILE_SIZE};
 
 /// Rows of an image are too far apart for the hardware to see them coming, so they are asked for this far ahead.
 const ROWS_AHEAD: usize = 8;
+/// It does follow a row once this much of it has come.
+const PREFETCHED_BYTES: u64 = 1024;
 
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
@@ -19,7 +21,7 @@ struct CacheLine([[u32; 4]; 4]);
 #[derive(Default)]
 pub struct TileBuffer(Vec<CacheLine>);
 
-/// The part of a surface that one tile covers.
+/// The part of a surface that one tile covers, or for a fill, several.
 pub struct Window {
     pub surface: Surface,
     pub layer: u32,
@@ -54,9 +56,6 @@ impl Window {
     /// The surface is alive, and nothing else touches these pixels.
     pub unsafe fn fill(&self, words: [u32; 4]) {
         let pattern = Pattern::new(words, self.surface.format().bytes());
-        let mut texels = [0; TILE_SIZE as usize * size_of::<[u32; 4]>()];
-        let texels = &mut texels[..self.row(0, 0).len()];
-        pattern.fill(texels);
         let mut streamer = self.streamer();
         for sample in 0..self.surface.samples() as usize {
             for y in 0..self.pixels.size()[1] {
@@ -64,10 +63,10 @@ impl Window {
                 let row = unsafe { self.row(sample, y).bytes_mut() };
                 if let Some(streamer) = &mut streamer {
                     // SAFETY: rows are whole lines, and nothing else touches the window before this returns.
-                    unsafe { streamer.copy_vectors(texels.as_chunks().0, row.as_chunks_mut().0) };
+                    unsafe { streamer.fill(pattern.line(), row.as_chunks_mut().0) };
                     continue;
                 }
-                let ahead = self.row(sample, y + ROWS_AHEAD);
+                let ahead = self.row(sample, y + ROWS_AHEAD).clamped(0, PREFETCHED_BYTES);
                 (0..ahead.len()).step_by(64).for_each(|line| prefetch(ahead.start().wrapping_add(line)));
                 pattern.fill(row);
             }

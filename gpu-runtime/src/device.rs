@@ -8,6 +8,7 @@ use crate::queue::Queue;
 use crate::structure::StructureCommand;
 use crate::sync::{Fence, Semaphore};
 use gpu_core::directory::Directory;
+use gpu_core::memory::Allocation;
 use gpu_core::{Result, vk};
 use gpu_ray::{Property, Structure};
 use std::sync::Arc;
@@ -71,6 +72,27 @@ impl Device {
     /// What a timestamp would be now.
     pub fn timestamp(&self) -> Duration {
         self.monitor.epoch.elapsed()
+    }
+
+    /// Readies the compiler beside the program, which otherwise happens with the first work.
+    pub fn warm_up(&self) {
+        self.monitor.engine.warm_up();
+    }
+
+    /// Has an idle thread supply the pages of memory that the program is about to fill.
+    pub fn populate(&self, memory: &Arc<Allocation>) {
+        /// The thread lets go of the kernel's locks, and of memory that was freed, after so many bytes.
+        const STEP_BYTES: usize = 256 << 10;
+        let Some(pool) = self.monitor.engine.pool.get() else { return };
+        let len = memory.span().len();
+        let memory = Arc::downgrade(memory);
+        // The program most likely begins at the start, so the two meet somewhere between.
+        pool.spawn(move || {
+            for start in (0..len).step_by(STEP_BYTES).rev() {
+                let Some(memory) = memory.upgrade() else { return };
+                memory.populate(start..len.min(start + STEP_BYTES));
+            }
+        });
     }
 
     /// Gives the device up, with one message on stderr, for a failure that no call can return.

@@ -13,6 +13,9 @@ use std::time::{Duration, Instant};
 /// thousands of those in a row.
 const LINGER: Duration = Duration::from_micros(100);
 
+/// A wait that takes no longer than this, with the time to wake up, is likely to be followed by others like it.
+const SHORT_WAIT: Duration = Duration::from_micros(400);
+
 /// A signal from another device or process wakes nobody here, so those who may wait for one look this often.
 const SHARED_POLL: Duration = Duration::from_micros(500);
 
@@ -45,6 +48,8 @@ pub(crate) struct State {
     pub unfinished: [usize; QueueFamily::ALL.len()],
     /// Why no more work is done.
     lost: Option<String>,
+    /// Whether the last wait of the program ended soon, so that polling would have paid.
+    are_waits_short: bool,
     /// Whether any fence or semaphore is shared with others.
     pub has_shared_payloads: bool,
 }
@@ -135,7 +140,7 @@ impl Monitor {
     /// Sleeps until `is_done`, and says whether that came before the timeout.
     pub fn wait_until(&self, timeout: Duration, mut is_done: impl FnMut(&State) -> bool) -> Result<bool> {
         let (mut state, mut deadline, mut expired) = (self.state.lock(), None, timeout.is_zero());
-        let mut waiting_since = None;
+        let mut waiting_since: Option<Instant> = None;
         loop {
             // A loss is told only once the threads have let go, since the caller may free the memory next.
             if state.is_idle() {
@@ -143,10 +148,13 @@ impl Monitor {
             }
             let done = state.lost.is_none() && is_done(&state);
             if done || expired {
+                waiting_since.inspect(|since| state.are_waits_short = since.elapsed() < SHORT_WAIT);
                 return Ok(done);
             }
             let deadline = *deadline.get_or_insert_with(|| Instant::now().checked_add(timeout));
-            if timeout <= LINGER || !linger(&mut state, &mut waiting_since) {
+            waiting_since.get_or_insert_with(Instant::now);
+            // While this thread polls, the threads that the queue wakes cannot have its CPU.
+            if timeout <= LINGER || !state.are_waits_short || !linger(&mut state, &mut waiting_since) {
                 expired = self.sleep(&mut state, deadline);
             }
         }

@@ -57,20 +57,17 @@ impl Queue {
             return Ok(());
         }
         let mut inbox = self.inbox.lock();
-        let is_first = inbox.thread.is_none();
-        if is_first {
+        if inbox.thread.is_none() {
+            self.monitor.engine.warm_up();
             let queue = self.clone();
             let name = if self.family == QueueFamily::Graphics { "tilepipe-queue" } else { "tilepipe-queue2" };
-            inbox.thread = Some(threads::spawn(name, STACK_BYTES, move || queue.serve())?);
+            inbox.thread = Some(threads::spawn(name, STACK_BYTES, threads::Start::Anywhere, move || queue.serve())?);
         }
         inbox.pending.try_reserve(1).map_err(|_| Error::OutOfMemory(size_of::<Batch>() as u64))?;
         inbox.pending.push_back(batch);
         state.unfinished[self.family as usize] += 1;
         drop((inbox, state));
         self.submitted.notify_one();
-        if is_first {
-            self.monitor.engine.config.backend.prepare();
-        }
         Ok(())
     }
 

@@ -1,8 +1,10 @@
 //! Pages that several mappings, or several processes, share.
 
+use memmap2::MmapRaw;
 use rustix::fs::{MemfdFlags, SealFlags};
 use rustix::mm::{MapFlags, ProtFlags};
 use std::io;
+use std::ops::Range;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
@@ -50,4 +52,9 @@ pub unsafe fn map_again(start: *mut u8, len: usize, from: *mut u8) -> io::Result
     // SAFETY: with an old size of zero the source stays as it is, and the pages that are replaced are the caller's.
     unsafe { rustix::mm::mremap_fixed(from.cast(), 0, len, rustix::mm::MremapFlags::MAYMOVE, start.cast()) }?;
     Ok(())
+}
+
+/// Supplies the pages of some bytes ahead of their first write. A kernel that refuses leaves them to that write.
+pub fn populate(mapping: &MmapRaw, bytes: Range<usize>) {
+    let _ = mapping.advise_range(memmap2::Advice::PopulateWrite, bytes.start, bytes.len());
 }

@@ -24,25 +24,55 @@ pub fn own_name() -> Option<String> {
     NAME.with_borrow(Clone::clone)
 }
 
+/// Where a new thread takes its first steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// Wherever the system puts it.
+    Anywhere,
+    /// On another CPU than the caller, which has work of its own.
+    Elsewhere,
+}
+
 /// Starts a thread that may run on every CPU of the process. It fails if memory is short or the system refuses.
-pub fn spawn(name: &str, stack_bytes: usize, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+pub fn spawn(
+    name: &str,
+    stack_bytes: usize,
+    start: Start,
+    work: impl FnOnce() + Send + 'static,
+) -> Result<JoinHandle<()>> {
     room::require(stack_bytes + SPARE_BYTES)?;
     let builder = std::thread::Builder::new().name(name.into()).stack_size(stack_bytes);
     let name = name.to_owned();
+    let is_placed = WaitGroup::new();
     let has_started = WaitGroup::new();
-    let starting = has_started.clone();
+    let (placing, starting) = (is_placed.clone(), has_started.clone());
     let thread = builder.spawn(|| {
         NAME.set(Some(name));
+        is_placed.wait();
         affinity::widen();
+        grow_heap();
         drop(starting);
         work();
     });
+    let thread = thread.map_err(|_| Error::OutOfMemory(stack_bytes as u64))?;
+    if start == Start::Elsewhere {
+        affinity::send_elsewhere(&thread);
+    }
+    drop(placing);
     // A thread aborts the process if its own start finds no memory, so the room must last until then.
-    // Waiting tends to put both threads on one CPU, so it is left out where there is room to spare.
     if room::require(AMPLE_BYTES).is_err() {
         has_started.wait();
     }
-    thread.map_err(|_| Error::OutOfMemory(stack_bytes as u64))
+    Ok(thread)
+}
+
+/// glibc grows a thread's heap with a system call for each page, unless it has been that large before. Those calls
+/// are a third of the first compile.
+fn grow_heap() {
+    /// Larger blocks would not come from that heap.
+    const BLOCK_BYTES: usize = 120 << 10;
+    let blocks = [(); 12].map(|()| Vec::<u8>::with_capacity(BLOCK_BYTES));
+    drop(std::hint::black_box(blocks));
 }
 
 /// How many threads the process can keep busy.
@@ -53,7 +83,9 @@ pub fn available() -> usize {
 
 #[cfg(target_os = "linux")]
 mod affinity {
+    use std::os::unix::thread::JoinHandleExt;
     use std::sync::OnceLock;
+    use std::thread::JoinHandle;
 
     /// A bit for each CPU, as in a `cpu_set_t`.
     type Cpus = [u64; size_of::<libc::cpu_set_t>() / 8];
@@ -95,6 +127,20 @@ mod affinity {
         sets.fold(Cpus::default(), |all, one| std::array::from_fn(|i| all[i] | one[i]))
     }
 
+    /// Keeps a new thread off the caller's CPU, until it calls [`widen`].
+    ///
+    /// In a virtual machine an idle CPU looks busy to the kernel, which then leaves the thread waiting behind the caller.
+    pub fn send_elsewhere(thread: &JoinHandle<()>) {
+        let Some(mut others) = of_thread(THIS_THREAD) else { return };
+        // SAFETY: it only reads the number of a CPU.
+        let Ok(own) = usize::try_from(unsafe { libc::sched_getcpu() }) else { return };
+        if let Some(word) = others.get_mut(own / 64) {
+            *word &= !(1 << (own % 64));
+        }
+        // SAFETY: the thread has not been joined, and the set has the size that is given. An empty set is refused.
+        unsafe { libc::pthread_setaffinity_np(thread.as_pthread_t(), size_of::<Cpus>(), others.as_ptr().cast()) };
+    }
+
     /// Gives the calling thread the CPUs of the process. If that is a change, it returns those that the thread had.
     pub fn widen() -> Option<Cpus> {
         let own = of_thread(THIS_THREAD)?;
@@ -115,6 +161,8 @@ mod affinity {
 
 #[cfg(not(target_os = "linux"))]
 mod affinity {
+    pub fn send_elsewhere(_: &std::thread::JoinHandle<()>) {}
+
     pub fn widen() {}
 
     pub fn while_widened<T>(work: impl FnOnce() -> T) -> T {

@@ -141,6 +141,14 @@ impl Bins {
         self.list_of(place).inspect(|list| list.prefetch());
     }
 
+    /// Whether [`Self::append_triangles`] would find none. `found` is only memory.
+    pub fn has_none(&self, place: Place, found: &mut Vec<u32>) -> bool {
+        self.list_of(place).is_none_or(List::is_empty) && {
+            self.large.find(place, found);
+            found.is_empty()
+        }
+    }
+
     /// Appends the triangles that may touch a tile, in order. `found` is only memory.
     pub fn append_triangles(&self, place: Place, found: &mut Vec<u32>, out: &mut Vec<*const Triangle>) {
         self.large.find(place, found);

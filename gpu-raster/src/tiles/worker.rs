@@ -26,6 +26,11 @@ impl TileWorker {
         self.canvas.deferred.forget_ids();
     }
 
+    /// Whether the bins have nothing for a tile.
+    pub fn finds_nothing(&mut self, bins: &[Bins], place: Place) -> bool {
+        self.worklist.is_empty(bins, place)
+    }
+
     /// Loads a tile, draws what the bins have for it, and stores it.
     ///
     /// # Safety

@@ -24,6 +24,11 @@ unsafe fn borrow(triangles: &[*const Triangle]) -> &[&Triangle] {
 }
 
 impl Worklist {
+    /// Whether no thread has a triangle for a tile.
+    pub fn is_empty(&mut self, all: &[Bins], place: Place) -> bool {
+        all.iter().all(|bins| bins.has_none(place, &mut self.large))
+    }
+
     /// # Safety
     /// The arena of the bins is as they left it, for as long as the result.
     pub unsafe fn collect(&mut self, all: &[Bins], place: Place) -> &[&Triangle] {

@@ -39,7 +39,7 @@ impl Pool {
         let owner = self.owner;
         let spawn = |thread: ThreadBuilder| {
             let name = format!("tilepipe-{}", thread.index() + 1);
-            let started = threads::spawn(&name, STACK_BYTES, move || {
+            let started = threads::spawn(&name, STACK_BYTES, threads::Start::Elsewhere, move || {
                 adopt_this_thread(owner);
                 thread.run();
             });

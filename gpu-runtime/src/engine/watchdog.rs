@@ -110,7 +110,7 @@ impl Watchdog {
         self.is_awake.store(true, SeqCst);
         if state.thread.is_none() {
             let own = self.clone();
-            match threads::spawn("tilepipe-watch", STACK_BYTES, move || own.patrol()) {
+            match threads::spawn("tilepipe-watch", STACK_BYTES, threads::Start::Anywhere, move || own.patrol()) {
                 Ok(thread) => state.thread = Some(thread),
                 Err(error) => {
                     gpu_core::report::warn(&format!("endless loops will not be stopped: no thread ({error})"))

@@ -37,7 +37,7 @@ impl Backend {
         Self::Interpreter
     }
 
-    /// Does the part of the process's first compile that needs no shader, so that a thread which waits can take it on.
+    /// Does the part of the process's first compile that needs no shader.
     pub fn prepare(self) {
         #[cfg(all(target_arch = "x86_64", unix))]
         if self == Self::Jit {

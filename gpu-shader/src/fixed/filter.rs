@@ -95,6 +95,7 @@ impl<'a> Filter<'a> {
         let b = self.b();
         let row = self.row(level, point, &at[1..].iter().map(|axis| axis.texel).collect::<Words>());
         let x = at[0].texel;
+        self.texels.look_ahead(level, &row, x);
         let words = if is_coherent { self.texels.load_coherent(&row, x) } else { self.texels.load(&row, x) };
         let is_border = at.iter().fold(b.word(0), |any, axis| b.or(any, axis.is_border));
         if self.sampler.border().is_none() || b.constant(is_border) == Some(0) {
@@ -197,7 +198,7 @@ impl<'a> Filter<'a> {
         let load = |corner: usize| {
             let at: Vec<Wrapped> =
                 axes.iter().enumerate().map(|(bit, axis)| axis.wrapped()[corner >> bit & 1]).collect();
-            self.load_one(level, point, &at, false)
+            Filter { texels: Texels { looks_ahead: false, ..self.texels }, ..*self }.load_one(level, point, &at, false)
         };
         (0..1 << axes.len()).map(load).collect()
     }

@@ -6,7 +6,7 @@
 use super::cache;
 use super::texel::{Color, Words};
 use super::view::{Level, View};
-use crate::ir::{Address, Memory, TRUE, Value, Var};
+use crate::ir::{Address, Memory, Op, TRUE, Value, Var};
 use crate::math::{Number, integer};
 use gpu_core::descriptor::Texture;
 use gpu_core::image::PAGE_BLOCKS;
@@ -50,6 +50,8 @@ pub struct Texels<'a> {
     pub source: Source,
     /// With none, no fast path is taken. Results do not depend on it.
     pub neighbours: Option<Neighbours>,
+    /// Whether the quads below these are likely to want the texels below theirs, and nothing else would fetch them.
+    pub looks_ahead: bool,
 }
 
 impl Texels<'_> {
@@ -89,6 +91,19 @@ impl Texels<'_> {
     pub fn address(&self, row: &Row, x: Value, memory: Memory) -> Address {
         let b = self.view.b;
         b.trusted(row.base, b.iadd(row.offset, b.imul(x, self.view.format.bytes())), memory)
+    }
+
+    /// Starts to fetch what the next row of quads wants, if it reads pixel for pixel. The CPU cannot see that coming, since
+    /// a tile's rows are short.
+    pub fn look_ahead(&self, level: &Level, row: &Row, x: Value) {
+        let View { b, class, is_scattered, .. } = self.view;
+        let is_plain = matches!(self.source, Source::Memory) && !class.is_far() && !is_scattered;
+        if self.looks_ahead && is_plain && b.constant(level.number).is_some() {
+            let offset = self.address(row, x, Memory::Guarded).offset;
+            for rows in [2u32, 3] {
+                b.emit(Op::Prefetch, &[b.offset(row.base, b.imul(level.row_pitch, rows)), offset]);
+            }
+        }
     }
 
     /// The address that `at` is if neighbours have texels side by side, and the lanes in which it is that.
@@ -197,6 +212,7 @@ impl Texels<'_> {
     /// The texel at integer coordinates, or zeros in the lanes that are not `inside`.
     pub fn fetch(&self, level: &Level, at: [Value; 3], inside: Value, memory: Memory) -> Words {
         let b = self.view.b;
+        self.look_ahead(level, &self.row(level, at[1], at[2]), at[0]);
         let masked = || {
             let (row, x) = self.locate(level, at, inside);
             self.load_from(&row, x, memory).into_iter().map(|word| b.and(inside, word)).collect()

@@ -99,6 +99,9 @@ impl Builder {
         let mut state = State::default();
         state.function.storage = old.storage.clone();
         state.function.insts.reserve(count + count / 4);
+        state.facts.reserve(count + count / 4);
+        state.visible.reserve(count + count / 4);
+        state.visible_values.reserve(count);
         state.known.reserve(count);
         Self(RefCell::new(state))
     }
@@ -142,24 +145,22 @@ impl Builder {
     /// The instruction, with each argument converted to the type that it takes.
     pub(super) fn typed(&self, op: Op, args: &[Value]) -> Inst {
         let mut args = SmallVec::<[Value; 4]>::from_slice(args);
-        let function = self.function();
+        let mut function = self.function();
+        let passed = op.passed_on();
         // Bits that are only passed on stay masks if they all are, so that their conversions cancel.
-        for arg in args.get_mut(op.passed_on()).unwrap_or_default() {
+        for arg in args.get_mut(passed.clone()).unwrap_or_default() {
             if function[*arg].op == Op::Unary(Unary::MaskToWord) {
                 *arg = function[*arg].args[0];
             }
         }
         let ty = function.result_type(op, &args);
-        drop(function);
         for (position, arg) in args.iter_mut().enumerate() {
-            let function = self.function();
             let found = function[*arg].ty;
-            let wanted = function.argument_type(op, position, ty);
-            drop(function);
-            match (found, wanted) {
-                (Type::Word, Type::Mask) => *arg = self.as_mask(*arg),
-                (Type::Mask, Type::Word) => *arg = self.mask_to_word(*arg),
-                _ => {}
+            let wanted = if passed.contains(&position) { ty } else { function.argument_type(op, position, ty) };
+            if matches!((found, wanted), (Type::Word, Type::Mask) | (Type::Mask, Type::Word)) {
+                drop(function);
+                *arg = if wanted == Type::Mask { self.as_mask(*arg) } else { self.mask_to_word(*arg) };
+                function = self.function();
             }
         }
         Inst { op, ty, args, origin: None }

@@ -269,6 +269,9 @@ fn constant_double(b: &Builder, op: Double, args: &[Value]) -> Option<Value> {
 impl Builder {
     /// Adds any instruction, or finds a value that already equals it.
     pub fn emit(&self, op: Op, args: &[Value]) -> Value {
+        if op.is_constant() {
+            return self.add(Inst { ty: Type::Word, ..Inst::bare(op) });
+        }
         let mut inst = self.typed(op, args);
         fold(self, &mut inst).unwrap_or_else(|| self.add(inst))
     }

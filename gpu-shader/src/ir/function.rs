@@ -36,7 +36,7 @@ impl Origin {
 }
 
 /// An operation and its arguments.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
     /// The operation.
     pub op: Op,
@@ -46,6 +46,14 @@ pub struct Inst {
     pub args: SmallVec<[Value; 4]>,
     /// It is none until the function is interleaved.
     pub origin: Option<Origin>,
+}
+
+impl Clone for Inst {
+    /// The derived one would copy the arguments one by one.
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { args: SmallVec::from_slice(&self.args), ..*self }
+    }
 }
 
 impl Inst {

@@ -149,6 +149,8 @@ pub enum Op {
     /// The rows are blended by `down`, and then the texels by `across`, each as `Builder::lerp` does. It is unchecked,
     /// and reads [`Memory::Guarded`].
     Bilinear,
+    /// `base, offset`: starts to fetch the bytes at the first lane's address, which need not be valid.
+    Prefetch,
     /// Orders this thread's accesses to shared memory.
     Fence(Ordering),
     /// Lets every other subgroup of the call run to its next barrier or its end, or suspends a call with a `Frame`.
@@ -233,7 +235,7 @@ impl Op {
     pub fn has_effect(self) -> bool {
         use Op::*;
         match self {
-            Store { .. } | Atomic(_) | StoreHalves | Fence(_) | Barrier | Signal(_) | Host(_) => true,
+            Store { .. } | Atomic(_) | StoreHalves | Prefetch | Fence(_) | Barrier | Signal(_) | Host(_) => true,
             WriteLocal(_) | ClearLocal(_) | DeclareLocal(_) | Return | Forget(_) => true,
             Call { has_effect, .. } => has_effect,
             Stage(op) => op.has_effect(),

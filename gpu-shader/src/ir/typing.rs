@@ -22,6 +22,13 @@ impl Op {
     }
 }
 
+/// Whether it takes only words. Most instructions do.
+#[inline]
+fn is_arithmetic(op: Op) -> bool {
+    !matches!(op, Op::Binary(Binary::And | Binary::AndNot | Binary::Or | Binary::Xor))
+        && matches!(op, Op::Binary(_) | Op::Fused(_))
+}
+
 impl Function {
     /// Whether `value` is a mask, or a constant that may stand for one.
     pub fn is_mask(&self, value: Value) -> bool {
@@ -34,7 +41,11 @@ impl Function {
     }
 
     /// The type that `op` gives for these arguments.
+    #[inline]
     pub fn result_type(&self, op: Op, args: &[Value]) -> Type {
+        if is_arithmetic(op) {
+            return if matches!(op, Op::Binary(op) if op.compares()) { Type::Mask } else { Type::Word };
+        }
         let passed = args.get(op.passed_on()).unwrap_or_default();
         match op {
             _ if !passed.is_empty() => {
@@ -42,7 +53,6 @@ impl Function {
                 if has_mask && passed.iter().all(|&arg| self.is_mask(arg)) { Type::Mask } else { Type::Word }
             }
             Op::Unary(Unary::IsNegative) | Op::Active => Type::Mask,
-            Op::Binary(op) if op.compares() => Type::Mask,
             Op::Double(op) => op.result_type(),
             Op::Get(var) => self.var_types[var.index()],
             Op::Argument | Op::Table | Op::Private | Op::Zeroed | Op::Constants(_) => Type::Pointer,
@@ -57,8 +67,10 @@ impl Function {
     }
 
     /// The type that `op` takes at `position` when it gives `result`. A call takes a pointer in the place of any word.
+    #[inline]
     pub fn argument_type(&self, op: Op, position: usize, result: Type) -> Type {
         match (op, position) {
+            _ if is_arithmetic(op) => Type::Word,
             _ if op.passed_on().contains(&position) => result,
             (Op::Unary(Unary::MaskToWord) | Op::Ballot | Op::FirstLane, _) => Type::Mask,
             (Op::Select | Op::SelectPointer | Op::If(_), 0) | (Op::WriteLocal(_), 1) => Type::Mask,
@@ -67,7 +79,7 @@ impl Function {
             (Op::Set(var), _) => self.var_types[var.index()],
             (Op::SelectPointer | Op::Host(_), _) => Type::Pointer,
             (Op::Offset | Op::LoadPointer(_) | Op::Load { .. } | Op::Store { .. } | Op::Atomic(_), 0) => Type::Pointer,
-            (Op::LoadHalves(_) | Op::StoreHalves, 0 | 2) | (Op::Bilinear, 0) => Type::Pointer,
+            (Op::LoadHalves(_) | Op::StoreHalves, 0 | 2) | (Op::Bilinear | Op::Prefetch, 0) => Type::Pointer,
             _ => Type::Word,
         }
     }

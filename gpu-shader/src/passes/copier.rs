@@ -68,7 +68,9 @@ impl<'a> Copier<'a> {
     }
 
     pub fn args(&self, inst: &Inst) -> SmallVec<[Value; 8]> {
-        inst.args.iter().map(|&arg| self.value(arg)).collect()
+        let mut args = SmallVec::from_slice(&inst.args);
+        args.iter_mut().for_each(|arg| *arg = self.value(*arg));
+        args
     }
 
     pub fn replace(&mut self, old: Value, new: Value) {

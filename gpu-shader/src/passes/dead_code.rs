@@ -2,10 +2,10 @@
 //!
 //! Loops always stay: one that never ends must reach the watchdog rather than vanish.
 
-use super::structure::{Phis, Piece, assemble, sides};
+use super::structure::{Phis, renumber, sides};
 use crate::ir::{Function, Op, Value};
 
-pub fn remove_dead_code(function: &Function) -> Function {
+fn find_live(function: &Function) -> Vec<bool> {
     let sides = sides(function);
     let partners = function.partners();
     let phis = Phis::of(function);
@@ -27,12 +27,30 @@ pub fn remove_dead_code(function: &Function) -> Function {
         }
         work.extend(sides[at.index()]);
     }
-    let kept = |constant: bool| {
-        let live = &live;
-        function
-            .iter()
-            .filter(move |(at, inst)| live[at.index()] && inst.op.is_constant() == constant)
-            .map(|(at, _)| at)
-    };
-    assemble(function, kept(true).chain(kept(false)).map(Piece::Old))
+    live
+}
+
+/// It works in place, since a copy of a function takes longer to get its pages than to fill.
+pub fn remove_dead_code(mut function: Function) -> Function {
+    let live = find_live(&function);
+    let mut moved = vec![Value::default(); live.len()];
+    let mut constants = Vec::new();
+    for (at, inst) in function.iter().filter(|(at, inst)| live[at.index()] && inst.op.is_constant()) {
+        moved[at.index()] = Value(constants.len() as u32);
+        constants.push(inst.clone());
+    }
+    let mut next = constants.len() as u32;
+    let mut positions = 0..;
+    function.insts.retain_mut(|inst| {
+        let at = positions.next().expect("the range has no end");
+        let stays = live[at] && !inst.op.is_constant();
+        if stays {
+            renumber(inst, &moved);
+            moved[at] = Value(next);
+            next += 1;
+        }
+        stays
+    });
+    function.insts.splice(..0, constants);
+    function
 }

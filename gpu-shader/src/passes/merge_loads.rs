@@ -63,7 +63,7 @@ fn find_groups(function: &Function) -> FxHashMap<Value, Group> {
     let mut open: FxHashMap<Element, Vec<Member>> = FxHashMap::default();
     for (at, inst) in function.iter() {
         facts.push(Facts::of(inst, &facts));
-        if (inst.op.is_control() || inst.op.has_effect()) && !open.is_empty() {
+        if (inst.op.is_control() || inst.op.has_effect()) && inst.op != Op::Prefetch && !open.is_empty() {
             std::mem::take(&mut open).into_iter().for_each(|(element, members)| divide(element, members, &mut groups));
         }
         let (Op::Load { bytes, memory }, &[base, offset, limit]) = (inst.op, inst.args.as_slice()) else { continue };

@@ -127,11 +127,7 @@ impl<'a> Simplifier<'a> {
             };
         }
         let function = self.b.finish();
-        if self.dissolved_loop || !unrolled.is_empty() {
-            (function, true)
-        } else {
-            (remove_dead_code(&function), false)
-        }
+        if self.dissolved_loop || !unrolled.is_empty() { (function, true) } else { (remove_dead_code(function), false) }
     }
 
     fn value(&self, old: Value) -> Value {
@@ -144,7 +140,8 @@ impl<'a> Simplifier<'a> {
     }
 
     fn copy(&mut self, at: u32, inst: &Inst) -> u32 {
-        let args: SmallVec<[Value; 8]> = inst.args.iter().map(|&arg| self.value(arg)).collect();
+        let mut args = SmallVec::<[Value; 8]>::from_slice(&inst.args);
+        args.iter_mut().for_each(|arg| *arg = self.value(*arg));
         let value = match inst.op {
             Op::Set(var) => {
                 self.current[var.index()] = args[0];

@@ -82,6 +82,14 @@ pub enum Piece {
     New(Op),
 }
 
+/// Makes an instruction refer to where its values have `moved`.
+pub fn renumber(inst: &mut Inst, moved: &[Value]) {
+    inst.args.iter_mut().for_each(|arg| *arg = moved[arg.index()]);
+    if let Op::Break(label) = &mut inst.op {
+        *label = moved[label.index()];
+    }
+}
+
 /// The instructions of `pieces`, renumbered.
 pub fn assemble(function: &Function, pieces: impl Iterator<Item = Piece>) -> Function {
     let mut moved = vec![Value::default(); function.insts.len()];
@@ -95,10 +103,7 @@ pub fn assemble(function: &Function, pieces: impl Iterator<Item = Piece>) -> Fun
             }
         };
         let mut inst = function[old].clone();
-        inst.args.iter_mut().for_each(|arg| *arg = moved[arg.index()]);
-        if let Op::Break(label) = &mut inst.op {
-            *label = moved[label.index()];
-        }
+        renumber(&mut inst, &moved);
         moved[old.index()] = Value(insts.len() as u32);
         insts.push(inst);
     }

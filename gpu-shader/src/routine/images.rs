@@ -26,6 +26,8 @@ pub struct Site<'a> {
     pub classes: &'a TextureClasses,
     pub op: ImageOp,
     pub args: ImageArgs,
+    /// Whether no earlier instruction reads its image, and it stands in no loop.
+    pub is_first_read: bool,
 }
 
 impl Site<'_> {
@@ -104,7 +106,9 @@ impl Site<'_> {
         let classes = [view.bits(), class.bits()].map(|bits| b.word(bits));
         let texture = self.bindings.lookup().texture(slot, classes[0]);
         let Some(view) = View::new(b, texture, view) else { return [b.word(0); 4] };
-        let texels = Texels { view, source: Source::Memory, neighbours: self.neighbours() };
+        let neighbours = self.neighbours();
+        let looks_ahead = self.is_first_read && neighbours == Some(Neighbours::Pairs);
+        let texels = Texels { view, source: Source::Memory, neighbours, looks_ahead };
         let is_hot = self.classes.is_hot && self.bindings.shader.cost() <= MAX_COST_FOR_SECOND_COPIES;
         let at = b.trusted(sampler, 0, Memory::Constant);
         let sampling = Sampling { texels, class, sampler: at, op: self.op, args: &self.args, is_hot };

@@ -5,11 +5,11 @@ use super::images::Site;
 use super::resources::TextureClasses;
 use crate::Shader;
 use crate::fixed::texel::Color;
-use crate::ir::{Builder, ImageArgs, Inst, Op, Output, StageOp, Value};
+use crate::ir::{Builder, ImageArgs, ImageKind, Inst, Op, Output, StageOp, Value};
 use crate::passes::Copier;
 use crate::shader::TextureUse;
 use gpu_core::descriptor::Descriptor;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem::offset_of;
 
 /// What a shader wrote.
@@ -66,7 +66,13 @@ impl Linker<'_> {
         let mut outputs = Outputs::default();
         let bindings = Bindings { b, shader: self.shader, table: self.table };
         copier.clear_locals();
+        let partners = function.partners();
+        let mut end_of_loops = 0;
+        let mut read_images = FxHashSet::default();
         for (at, inst) in function.iter() {
+            if inst.op.is_loop() {
+                end_of_loops = partners[at.index()].max(end_of_loops);
+            }
             let args = copier.args(inst);
             let Op::Stage(op) = inst.op else {
                 if !watch(inst, &args) {
@@ -88,7 +94,10 @@ impl Linker<'_> {
                 StageOp::PushConstants => bindings.push_constants(),
                 StageOp::Image(op) => {
                     let texture = TextureUse::of(function, op, &ImageArgs::from_slice(&inst.args));
-                    let site = Site { bindings, classes: self.classes, op, args: ImageArgs::from_slice(&args) };
+                    let args = ImageArgs::from_slice(&args);
+                    let is_read = matches!(op.kind, ImageKind::Sample(_) | ImageKind::Fetch);
+                    let is_first_read = is_read && at.0 >= end_of_loops && read_images.insert(texture.image);
+                    let site = Site { bindings, classes: self.classes, op, args, is_first_read };
                     copier.replace_all(at, &image(&site, texture));
                     continue;
                 }

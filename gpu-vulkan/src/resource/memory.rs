@@ -11,26 +11,38 @@ use gpu_core::memory::{ALIGNMENT, Backing, SPARSE_BLOCK_BYTES, Span};
 use gpu_core::os::pages;
 use gpu_runtime::{self as raw, Memory};
 use std::ffi::c_void;
+use std::ops::RangeInclusive;
 use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 const ALL_TYPES: u32 = (1 << MEMORY_TYPES) - 1;
+/// Memory of such a size that one buffer fills is taken for an upload once it is mapped whole, and gets its pages at
+/// once. Larger ones are mostly heaps, of which a program may never touch much.
+const UPLOAD_BYTES: RangeInclusive<usize> = 512 << 10..=32 << 20;
 
 pub struct DeviceMemory {
     pub(super) bytes: Arc<Memory>,
     /// The file of memory that is exported or imported.
     pub file: Option<OwnedFd>,
+    /// Whether a buffer has been bound that fills it, since it was last mapped.
+    is_one_buffer: AtomicBool,
 }
 
 impl DeviceMemory {
     fn new(bytes: Memory, file: Option<OwnedFd>) -> Self {
         ALLOCATED_BYTES.fetch_add(bytes.span().len() as u64, Relaxed);
-        Self { bytes: bytes.into(), file }
+        Self { bytes: bytes.into(), file, is_one_buffer: AtomicBool::new(false) }
     }
 
     pub fn span(&self) -> Span {
         self.bytes.span()
+    }
+
+    /// Whether `part` is all of it, but for padding.
+    fn is_filled_by(&self, part: Span) -> bool {
+        part.len() + 2 * ALIGNMENT >= self.span().len()
     }
 
     pub fn backing(&self) -> Backing {
@@ -122,26 +134,32 @@ pub unsafe fn allocate_memory(
 }
 
 pub fn map_memory(
-    _: vk::Device,
+    device: Object<vk::Device>,
     memory: Object<vk::DeviceMemory>,
     offset: u64,
     size: u64,
     _: vk::MemoryMapFlags,
     out: Out<*mut c_void>,
 ) -> Result {
-    out.set(mapped(&memory, offset, size)?);
+    out.set(mapped(device.raw(), &memory, offset, size)?);
     Ok(())
 }
 
-pub unsafe fn map_memory2(_: vk::Device, info: &vk::MemoryMapInfoKHR, out: Out<*mut c_void>) -> Result {
+pub unsafe fn map_memory2(device: Object<vk::Device>, info: &vk::MemoryMapInfoKHR, out: Out<*mut c_void>) -> Result {
     // SAFETY: the memory is live.
-    out.set(mapped(unsafe { info.memory.get() }, info.offset, info.size)?);
+    out.set(mapped(device.raw(), unsafe { info.memory.get() }, info.offset, info.size)?);
     Ok(())
 }
 
-fn mapped(memory: &DeviceMemory, offset: u64, size: u64) -> Result<*mut c_void> {
+fn mapped(device: &raw::Device, memory: &DeviceMemory, offset: u64, size: u64) -> Result<*mut c_void> {
     let range = memory.span().range(offset, if size == vk::WHOLE_SIZE { 0 } else { size });
-    Ok(range.map_err(|error| Error::new(vk::Result::ERROR_MEMORY_MAP_FAILED, error))?.start().cast())
+    let start = range.map_err(|error| Error::new(vk::Result::ERROR_MEMORY_MAP_FAILED, error))?.start();
+    let is_upload =
+        memory.is_filled_by(memory.span().clamped(offset, size)) && UPLOAD_BYTES.contains(&memory.span().len());
+    if memory.is_one_buffer.swap(false, Relaxed) && is_upload {
+        device.populate(&memory.bytes);
+    }
+    Ok(start.cast())
 }
 
 pub fn unmap_memory(_: vk::Device, _: vk::DeviceMemory) {}
@@ -251,8 +269,11 @@ pub fn bind_buffers(device: Object<vk::Device>, count: u32, infos: *const vk::Bi
             |info| info.p_next,
             |info| {
                 let buffer = info.buffer.get_for_binding();
-                buffer.padding.check(&info.memory.get().bytes, info.memory_offset, buffer.size())?;
-                buffer.bind(device.raw().directory(), &info.memory.get().backing(), info.memory_offset)?;
+                let memory = info.memory.get();
+                buffer.padding.check(&memory.bytes, info.memory_offset, buffer.size())?;
+                buffer.bind(device.raw().directory(), &memory.backing(), info.memory_offset)?;
+                let part = memory.span().clamped(info.memory_offset, buffer.size());
+                memory.is_one_buffer.store(memory.is_filled_by(part), Relaxed);
                 names::note_memory(info.buffer, buffer.memory());
                 Ok(())
             },

@@ -71,7 +71,7 @@ impl Program {
                 }
                 Op::Break(label) => (inst.op, partners[label.index()]),
                 Op::End if function[Value(partner)].op.is_loop() => (inst.op, partner),
-                Op::End | Op::Scope | Op::Loop { .. } => (Op::Nop, 0),
+                Op::End | Op::Scope | Op::Loop { .. } | Op::Prefetch => (Op::Nop, 0),
                 Op::Parameter(position) | Op::PointerParameter(position) => {
                     let register = self.reserve(1);
                     self.parameters.push((position, register));

@@ -211,6 +211,12 @@ impl Lowerer<'_> {
         }
     }
 
+    pub fn prefetch(&mut self, base: Value, offset: Value) {
+        let base = self.read_scalar(base);
+        let offset = self.read_scalar(offset);
+        self.finish(Prefetcht1_m8, &[Arg::Mem(base, Some((offset, 1)), 0)]);
+    }
+
     pub fn load_halves(&mut self, args: &[Value], result: VReg) {
         let low = self.uniform_address(args[0], args[1]);
         let result = self.write(result);

@@ -107,6 +107,7 @@ pub fn lower(function: &Function, links: &Links, cpu: Cpu) -> (Selection, Listin
             Op::Return => l.pass_in_rows(&inst.args, 0),
             Op::Load { .. } => l.load(at),
             Op::Bilinear => l.bilinear(at),
+            Op::Prefetch => l.prefetch(inst.args[0], inst.args[1]),
             Op::Store { bytes, .. } => l.store(&inst.args, bytes),
             Op::StoreHalves => l.store_halves(&inst.args),
             Op::Atomic(atomic) => l.atomic(at, atomic),
