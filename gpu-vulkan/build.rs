@@ -1,4 +1,4 @@
-//! Keeps the library loaded once it is opened: its dependencies build tables that they never free.
+//! Keeps the library loaded once it is opened: a program may unload the driver while a device is running.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

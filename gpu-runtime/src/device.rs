@@ -74,11 +74,6 @@ impl Device {
         self.monitor.epoch.elapsed()
     }
 
-    /// Readies the compiler beside the program, which otherwise happens with the first work.
-    pub fn warm_up(&self) {
-        self.monitor.engine.warm_up();
-    }
-
     /// Has an idle thread supply the pages of memory that the program is about to fill.
     pub fn populate(&self, memory: &Arc<Allocation>) {
         /// The thread lets go of the kernel's locks, and of memory that was freed, after so many bytes.

@@ -58,7 +58,6 @@ impl Queue {
         }
         let mut inbox = self.inbox.lock();
         if inbox.thread.is_none() {
-            self.monitor.engine.warm_up();
             let queue = self.clone();
             let name = if self.family == QueueFamily::Graphics { "tilepipe-queue" } else { "tilepipe-queue2" };
             inbox.thread = Some(threads::spawn(name, STACK_BYTES, threads::Start::Anywhere, move || queue.serve())?);

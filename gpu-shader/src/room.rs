@@ -5,7 +5,6 @@
 //! make a heap, and so gave a page to each allocation. Linking took 0.4 KiB. The figures here leave a margin over those.
 
 use gpu_core::{Result, room};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 /// What any step may take, whatever its size.
 const BASE_BYTES: usize = 1 << 20;
@@ -17,8 +16,6 @@ const BYTES_FOR_AN_ID: usize = 32;
 const BYTES_TO_BUILD: usize = 1 << 10;
 /// For each instruction of a routine, from its passes to its machine code.
 const BYTES_TO_COMPILE: usize = 4 << 10;
-/// For the tables that iced-x86 builds at its first use: 22 MiB, if each of their entries gets a page.
-const ENCODER_TABLE_BYTES: usize = 24 << 20;
 
 /// For sorting a module of this many words, whose ids are below `id_bound`.
 pub(crate) fn require_to_parse(words: usize, id_bound: u32) -> Result<()> {
@@ -37,11 +34,6 @@ pub(crate) fn require_to_build(instructions: usize) -> Result<()> {
 }
 
 /// For making a routine of a linked function of this many instructions.
-pub(crate) fn require_to_compile(instructions: usize, uses_encoder: bool) -> Result<()> {
-    static HAS_TABLES: AtomicBool = AtomicBool::new(false);
-    let builds_tables = uses_encoder && !HAS_TABLES.load(Ordering::Relaxed);
-    let table_bytes = if builds_tables { ENCODER_TABLE_BYTES } else { 0 };
-    room::require(BASE_BYTES + table_bytes + instructions * BYTES_TO_COMPILE)?;
-    HAS_TABLES.fetch_or(builds_tables, Ordering::Relaxed);
-    Ok(())
+pub(crate) fn require_to_compile(instructions: usize) -> Result<()> {
+    room::require(BASE_BYTES + instructions * BYTES_TO_COMPILE)
 }

@@ -105,7 +105,6 @@ pub unsafe fn create(
     (shaders.allows_null, shaders.name_resource) =
         (features.contains(&"null_descriptor"), crate::debug::names::resource_at);
     let device = Arc::new(raw::Device::new(config)?);
-    device.warm_up();
     let queue =
         |family| Queue { loader: Default::default(), device: device.clone(), raw: device.queue(family).clone() };
     let queues = QueueFamily::ALL.map(queue);

@@ -8,15 +8,11 @@ use super::trace;
 use super::watchdog::Watchdog;
 use gpu_core::Result;
 use gpu_core::directory::Directory;
-use gpu_core::os::threads;
 use gpu_shader::context::Context;
 use gpu_shader::environment::Environment;
 use gpu_shader::{Options, Style};
-use parking_lot::Mutex;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::thread::JoinHandle;
 
 /// One device's engine. Its threads end with it.
 pub struct Engine {
@@ -26,8 +22,6 @@ pub struct Engine {
     pub(crate) context: Context,
     pub(crate) watchdog: Arc<Watchdog>,
     pub(crate) pool: Pool,
-    /// The thread that readies the compiler, if this engine was the first to ask.
-    warming: Mutex<Option<JoinHandle<()>>>,
 }
 
 impl Engine {
@@ -43,7 +37,7 @@ impl Engine {
             Context::new(options, environment, config.warm_up_lists, Arc::new(Supervision(watchdog.clone())));
         context.unrestricted_depth = config.unrestricted_depth;
         let pool = Pool::new(config.threads - 1, config.owner);
-        Arc::new(Self { tile_costs: TileCosts::default(), config, context, watchdog, pool, warming: Mutex::default() })
+        Arc::new(Self { tile_costs: TileCosts::default(), config, context, watchdog, pool })
     }
 
     /// The resources that its shaders reach.
@@ -61,19 +55,6 @@ impl Engine {
         pool::adopt_this_thread(self.config.owner);
     }
 
-    /// Does the part of the process's first compile that needs no shader, on a thread of its own.
-    pub(crate) fn warm_up(&self) {
-        const STACK_BYTES: usize = 256 << 10;
-        static IS_STARTED: AtomicBool = AtomicBool::new(false);
-        let backend = self.config.backend;
-        if !IS_STARTED.swap(true, Relaxed) {
-            // Without a thread, the first compile does it.
-            *self.warming.lock() =
-                threads::spawn("tilepipe-start", STACK_BYTES, threads::Start::Elsewhere, move || backend.prepare())
-                    .ok();
-        }
-    }
-
     /// Makes running shaders return, and all later work fail.
     pub fn stop(&self) {
         self.context.stop_flag().store(true, Relaxed);
@@ -89,7 +70,6 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         self.watchdog.close();
-        self.warming.get_mut().take().map(JoinHandle::join);
     }
 }
 

@@ -26,7 +26,7 @@ impl<P> Members<P> {
     fn get(&self, key: [u32; 2], compile: impl FnOnce(&Function, &str) -> Option<P>) -> Option<Arc<P>> {
         let make = || {
             let function = (self.family.make)(key);
-            crate::room::require_to_compile(function.insts.len(), false).ok()?;
+            crate::room::require_to_compile(function.insts.len()).ok()?;
             let name = format!("{} for {key:08x?}", self.family.name);
             let function = passes::run(Phase::Routine, &function, self.style.optimize);
             self.style.list_ir(&name, &function);

@@ -36,14 +36,6 @@ impl Backend {
         }
         Self::Interpreter
     }
-
-    /// Does the part of the process's first compile that needs no shader.
-    pub fn prepare(self) {
-        #[cfg(all(target_arch = "x86_64", unix))]
-        if self == Self::Jit {
-            Host::prepare();
-        }
-    }
 }
 
 /// How routines are compiled.
@@ -154,7 +146,7 @@ impl Routine {
     /// Compiles a linked function. `name` labels it in debug output. It fails if memory is short.
     pub fn new(function: &Function, name: &str, options: &Options) -> Result<Self> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
-        crate::room::require_to_compile(function.insts.len(), options.backend == Backend::Jit)?;
+        crate::room::require_to_compile(function.insts.len())?;
         let function = passes::run(Phase::Routine, function, options.style.optimize);
         let name = &options.pipeline.as_ref().map_or_else(|| name.into(), |pipeline| format!("{name} of {pipeline}"));
         options.style.list_ir(name, &function);

@@ -48,9 +48,6 @@ pub trait Target {
     /// Whether one register holds both subgroups of a wide batch.
     fn has_wide_registers(style: Style) -> bool;
 
-    /// Makes the tables that the first [`Self::encode`] would have to.
-    fn prepare();
-
     /// Chooses instructions for a function that has been through all passes.
     fn select(function: &Function, links: &Links, style: Style) -> (Selection, Self::Code);
 

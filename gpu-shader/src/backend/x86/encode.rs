@@ -4,14 +4,14 @@ pub(super) use crate::backend::native::allocation::{Allocation, Line};
 
 use super::control::switch_subgroup;
 use super::cpu::{LOW_REGISTERS, SCRATCH_VECTORS};
-use super::evex;
 use super::step::{Arg, Condition, Listing, Place, RBP, RCX, RDI, RDX, RSI, RSP, Step, frame};
+use super::{bytes, evex};
 use crate::backend::native::layout::Placed;
 use crate::backend::native::machine::{Class, Location, Move};
 use crate::backend::native::target::{Encoded, Kind};
 use crate::ir::{LANES, ROW_BYTES, WORD_BYTES};
 use iced_x86::Code::{self, *};
-use iced_x86::{Encoder, FastFormatter, Instruction, OpKind, Register};
+use iced_x86::{FastFormatter, Instruction, OpKind, Register};
 use smallvec::SmallVec;
 
 /// `rbx`, `rbp` and `r12` to `r15`.
@@ -21,8 +21,7 @@ const LOCAL_LABELS: usize = 4;
 
 struct Assembler<'a> {
     code: &'a Listing,
-    encoder: Encoder,
-    position: usize,
+    bytes: Vec<u8>,
     /// The position of each block, of the exit, and then of each instruction's labels.
     labels: Vec<usize>,
     exit_label: usize,
@@ -33,14 +32,11 @@ struct Assembler<'a> {
 }
 
 pub fn encode(code: &Listing, allocation: &Allocation, order: &[Placed], kind: Kind, lists: bool) -> Encoded {
-    let mut encoder = Encoder::new(64);
-    encoder.set_buffer(bytemuck::cast_slice(&code.pool).to_vec());
     let exit_label = allocation.blocks.len();
     let body = code.pool.len() * ROW_BYTES as usize;
     let mut a = Assembler {
         code,
-        encoder,
-        position: body,
+        bytes: bytemuck::cast_slice(&code.pool).to_vec(),
         labels: vec![0; exit_label + 1],
         exit_label,
         first_local: 0,
@@ -48,12 +44,12 @@ pub fn encode(code: &Listing, allocation: &Allocation, order: &[Placed], kind: K
         listing: lists.then(Vec::new),
     };
     order.iter().for_each(|placed| a.block(allocation, placed, kind));
-    let entry = a.position;
+    let entry = a.bytes.len();
     a.entry();
-    let exit = a.position;
+    let exit = a.bytes.len();
     a.exit();
 
-    let mut bytes = a.encoder.take_buffer();
+    let mut bytes = std::mem::take(&mut a.bytes);
     for &(end, label) in &a.jumps {
         bytes[end - 4..end].copy_from_slice(&(a.labels[label] as i32 - end as i32).to_le_bytes());
     }
@@ -146,7 +142,7 @@ impl Assembler<'_> {
     }
 
     fn exit(&mut self) {
-        self.labels[self.exit_label] = self.position;
+        self.labels[self.exit_label] = self.bytes.len();
         self.plain(Pop_r64, &[Arg::R64(RSI)]);
         CALLEE_SAVED.iter().rev().for_each(|&number| self.plain(Pop_r64, &[Arg::R64(Place::Fixed(number))]));
         self.plain(VEX_Vzeroupper, &[]);
@@ -154,7 +150,7 @@ impl Assembler<'_> {
     }
 
     fn block(&mut self, allocation: &Allocation, placed: &Placed, kind: Kind) {
-        self.labels[placed.block] = self.position;
+        self.labels[placed.block] = self.bytes.len();
         let mut condition: Option<Condition> = None;
         for line in &allocation.lines[allocation.blocks[placed.block].clone()] {
             match *line {
@@ -212,7 +208,7 @@ impl Assembler<'_> {
             match step {
                 Step::Plain(code, args) => self.in_fitting_form(*code, args, locations),
                 Step::Locked(code, args) => self.instruction(*code, args, locations, true),
-                Step::Label(label) => self.labels[self.first_local + usize::from(*label)] = self.position,
+                Step::Label(label) => self.labels[self.first_local + usize::from(*label)] = self.bytes.len(),
             }
         }
     }
@@ -259,7 +255,11 @@ impl Assembler<'_> {
     }
 
     fn jump(&mut self, code: Code, label: usize) {
-        self.push(Instruction::with_branch(code, 0).expect("the code is a jump"), Some(label));
+        // `Instruction::with_branch` would make the tables of iced's encoder.
+        let mut instruction = Instruction::default();
+        instruction.set_code(code);
+        instruction.set_op0_kind(OpKind::NearBranch64);
+        self.push(instruction, Some(label));
     }
 
     fn instruction(&mut self, code: Code, args: &[Arg], locations: &[Location], is_locked: bool) {
@@ -298,12 +298,9 @@ impl Assembler<'_> {
     }
 
     fn push(&mut self, instruction: Instruction, target: Option<usize>) {
-        self.listing.iter_mut().for_each(|listing| listing.push((self.position, instruction, target)));
-        let length = self.encoder.encode(&instruction, self.position as u64);
-        // The names of the codes would be a third of all that the loader has to relocate.
-        let code = instruction.code() as u32;
-        self.position += length.unwrap_or_else(|error| panic!("cannot encode the code {code} of iced-x86: {error}"));
-        self.jumps.extend(target.map(|label| (self.position, label)));
+        self.listing.iter_mut().for_each(|listing| listing.push((self.bytes.len(), instruction, target)));
+        bytes::append(&mut self.bytes, &instruction);
+        self.jumps.extend(target.map(|label| (self.bytes.len(), label)));
     }
 
     fn format(&self) -> String {

@@ -6,6 +6,7 @@
 mod address;
 mod atomic;
 mod bilinear;
+mod bytes;
 mod control;
 mod cpu;
 mod double;
@@ -40,10 +41,6 @@ pub struct X86;
 
 impl Target for X86 {
     type Code = step::Listing;
-
-    fn prepare() {
-        drop(iced_x86::Encoder::new(u64::BITS));
-    }
 
     fn is_supported() -> bool {
         Cpu::has_avx2()
