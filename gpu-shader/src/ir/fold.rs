@@ -202,7 +202,12 @@ fn binary(b: &Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
         (And, _) if !y_is_constant => match (negated(b, x), negated(b, y)) {
             (Some(x), _) => b.and_not(x, y),
             (_, Some(y)) => b.and_not(y, x),
-            _ => return None,
+            // Two tests against one limit become one.
+            _ => {
+                let (first, limit) = as_binary(b, ULt, x)?;
+                let (second, _) = as_binary(b, ULt, y).filter(|&(_, other)| other == limit)?;
+                b.ult(b.umax(first, second), limit)
+            }
         },
         _ => return None,
     })

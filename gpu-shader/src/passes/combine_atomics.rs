@@ -5,7 +5,7 @@
 
 use super::copier::rewrite;
 use super::uniformity::Uniformity;
-use crate::ir::{Address, Atomic, AtomicOp, Builder, Function, LANES, Memory, Op, TRUE, UNCHECKED, Value};
+use crate::ir::{Address, Atomic, AtomicOp, Binary, Builder, Function, LANES, Memory, Op, TRUE, UNCHECKED, Value};
 use crate::math::{Algebra, Number, integer, lanes};
 use smallvec::SmallVec;
 
@@ -120,6 +120,25 @@ impl Combined<'_> {
     }
 }
 
+/// Whether `mask` holds in one lane at most, as it does after `subgroupElect` or a test of the invocation's number.
+fn picks_one_lane(function: &Function, uniformity: &Uniformity, mask: Value, depth: u32) -> bool {
+    let is_uniform = |value: Value| !uniformity.is_varying(value);
+    let differs_in_all_lanes = |value: Value| {
+        let (rest, lanes) = function.split_constant(value);
+        rest.is_none_or(is_uniform) && lanes.is_sorted_by(|a, b| a < b)
+    };
+    match (function[mask].op, function[mask].args.as_slice()) {
+        (Op::Lanes(lanes), _) => crate::ir::ballot(&lanes).count_ones() == 1,
+        (Op::Binary(Binary::IEq), &[x, y]) => {
+            (differs_in_all_lanes(x) && is_uniform(y)) || (is_uniform(x) && differs_in_all_lanes(y))
+        }
+        (Op::Binary(Binary::And), both) if depth > 0 => {
+            both.iter().any(|&side| picks_one_lane(function, uniformity, side, depth - 1))
+        }
+        _ => false,
+    }
+}
+
 /// Takes a predicated function.
 pub fn combine_atomics(old: &Function) -> Option<Function> {
     let uniformity = old.has(|op| matches!(op, Op::Atomic(_))).then(|| Uniformity::of(old))?;
@@ -130,7 +149,8 @@ pub fn combine_atomics(old: &Function) -> Option<Function> {
         let is_affine =
             !is_scattered && old.split_constant(inst.args[1]).0.is_none_or(|rest| !uniformity.is_varying(rest));
         // Without a lock, an atomic costs little more than the test for one address would.
-        if !is_uniform && (is_affine || atomic.memory != Memory::Shared) {
+        let gains_nothing = !is_uniform && (is_affine || atomic.memory != Memory::Shared);
+        if gains_nothing || picks_one_lane(old, &uniformity, inst.args[3], 3) {
             return copier.copy(value, inst);
         }
         let b = copier.b;

@@ -7,7 +7,7 @@ use super::step::{Arg, Condition, Listing, Place, Sequence, Step};
 use super::twins::find_twins;
 use crate::backend::native::machine::{Access, Class, Inst, Item, Operand, Selection, VReg};
 use crate::backend::native::target::Links;
-use crate::ir::{Facts, Function, LANES, Lanes, MAX_RESULTS, Op, Type, Unary, Value, Var};
+use crate::ir::{Facts, Function, LANES, Lanes, MAX_RESULTS, Odds, Op, Type, Unary, Value, Var};
 use crate::passes::{Phis, Uniformity};
 use iced_x86::Code::{self, *};
 use rustc_hash::FxHashMap;
@@ -68,6 +68,8 @@ pub struct Lowerer<'a> {
     parts: FxHashMap<(Value, u8), Value>,
     /// The innermost loop or preamble around each instruction.
     homes: Vec<Value>,
+    /// Whether each instruction stands on the rare side of a branch.
+    is_rare: Vec<bool>,
     /// How often each value is used, up to many.
     uses: Vec<u8>,
     scalar_phis: Vec<bool>,
@@ -121,6 +123,23 @@ pub fn lower(function: &Function, links: &Links, cpu: Cpu) -> (Selection, Listin
     (Selection { items: l.items, pool_rows: l.pool_rows, frame_bytes: links.frame.spills, banks }, l.listing)
 }
 
+fn rare_instructions(function: &Function) -> Vec<bool> {
+    // For each open construct, whether its present side is rare and whether its second will be.
+    let mut open = vec![[false; 2]];
+    let is_rare = |inst: &crate::ir::Inst| {
+        let [outer, second] = open[open.len() - 1];
+        match inst.op {
+            Op::If(odds) => open.push([Odds::Unlikely, Odds::Likely].map(|rare| outer || odds == rare)),
+            op if op.opens() => open.push([outer; 2]),
+            Op::Else => *open.last_mut().expect("an Else is inside an If") = [second; 2],
+            Op::End => _ = open.pop(),
+            _ => {}
+        }
+        outer
+    };
+    function.insts.iter().map(is_rare).collect()
+}
+
 impl<'a> Lowerer<'a> {
     fn new(function: &'a Function, links: &'a Links, cpu: Cpu) -> Self {
         let uniformity = Uniformity::of(function);
@@ -140,6 +159,7 @@ impl<'a> Lowerer<'a> {
             forms: vec![Forms::default(); function.insts.len()],
             parts: FxHashMap::default(),
             homes: Vec::with_capacity(function.insts.len()),
+            is_rare: rare_instructions(function),
             scalar_phis: vec![false; function.var_types.len()],
             at: Value::default(),
             current: Unfinished::default(),
@@ -275,9 +295,21 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Whether `value` is a uniform integer of the usual path, which should not pay for the vector that a rare one wants.
+    fn is_spread_where_rare(&self, value: Value) -> bool {
+        let is_count = counts(self.function[value].op) && !self.uniformity.is_varying(value);
+        is_count && self.is_rare[self.at.index()] && !self.is_rare[value.index()] && !self.is_wide()
+    }
+
     pub fn vector(&mut self, value: Value) -> VReg {
         match self.constant_lanes(value) {
             Some(lanes) => self.pooled(lanes),
+            None if self.is_spread_where_rare(value) => self.aside(|l| {
+                let scalar = l.scalar(value);
+                let vector = l.vreg(Class::Vector);
+                l.spread_scalar(scalar, Forms { vector: Some(vector), ..Forms::default() });
+                vector
+            }),
             None => self.ask(value, Class::Vector, |forms| &mut forms.vector),
         }
     }
