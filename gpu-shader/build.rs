@@ -1,6 +1,7 @@
-//! Asks iced-x86 how each instruction is encoded, and writes the table of `src/backend/x86/bytes.rs`.
+//! Sets `has_jit` for the systems that have a back end.
 //!
-//! Its own encoder makes such a table in each process, which takes a fifth of the time to a first frame.
+//! It also asks iced-x86 how each instruction is encoded, and writes the table of `src/backend/x86/bytes.rs`. Its
+//! own encoder makes such a table in each process, which takes a fifth of the time to a first frame.
 
 use iced_x86::{Code, EncodingKind, MandatoryPrefix, OpCodeInfo, OpCodeOperandKind, OpCodeTableKind};
 
@@ -11,7 +12,9 @@ fn field(kind: OpCodeOperandKind) -> Option<&'static str> {
     let is_known_file = ["r8", "r16", "r32", "r64", "xmm", "ymm", "zmm", "k"].contains(&file.trim_end_matches("_or"));
     Some(match (is_known_file, place) {
         _ if kind == OpCodeOperandKind::None => "Absent",
-        _ if matches!(kind, OpCodeOperandKind::imm32 | OpCodeOperandKind::br64_4) => "Word",
+        _ if matches!(kind, OpCodeOperandKind::imm32 | OpCodeOperandKind::imm32sex64 | OpCodeOperandKind::br64_4) => {
+            "Word"
+        }
         _ if kind == OpCodeOperandKind::imm8 => "Byte",
         _ if kind == OpCodeOperandKind::mem => "Rm",
         (true, "mem" | "rm") => "Rm",
@@ -58,6 +61,11 @@ fn opcode(info: &OpCodeInfo) -> Option<String> {
 
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(has_jit)");
+    let target = |part: &str| std::env::var(format!("CARGO_CFG_TARGET_{part}")).unwrap_or_default();
+    if target("ARCH") == "x86_64" || (target("ARCH") == "aarch64" && target("FAMILY") == "unix") {
+        println!("cargo::rustc-cfg=has_jit");
+    }
     let row = |code: Code| opcode(code.op_code()).map_or("None".into(), |opcode| format!("Some({opcode})"));
     let rows: Vec<String> = Code::values().map(row).collect();
     let folder = std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("Cargo names the folder"));

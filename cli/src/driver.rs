@@ -4,30 +4,35 @@
 //! and is unpacked into the user's cache, in a folder named after its contents.
 
 use anyhow::{Context, Result, ensure};
-
 use std::hash::{DefaultHasher, Hasher};
 use std::io::Write;
-
 use std::path::{Path, PathBuf};
 
-pub const LIBRARY_NAME: &str = "libvulkan_tilepipe.so";
+pub const LIBRARY_NAME: &str = env!("TILEPIPE_LIBRARY_NAME");
 const MANIFEST_NAME: &str = "tilepipe_icd.json";
+const CACHE_IN_HOME: &str = if cfg!(windows) { r"AppData\Local" } else { ".cache" };
+/// What parts the paths in the loader's variables, and its name.
+const SEPARATOR: (u8, &str) = if cfg!(windows) { (b';', "semicolon") } else { (b':', "colon") };
+
+unsafe extern "C" {
+    static TILEPIPE_LIBRARY_START: [u8; 0];
+    static TILEPIPE_LIBRARY_END: [u8; 0];
+}
 
 // Unlike `include_bytes!`, the assembler needs the file only for a real build, and `cargo check` makes none.
 std::arch::global_asm!(
-    ".pushsection .rodata.tilepipe_library, \"a\"",
-    ".globl TILEPIPE_LIBRARY_START, TILEPIPE_LIBRARY_END",
-    "TILEPIPE_LIBRARY_START:",
+    env!("TILEPIPE_READ_ONLY_SECTION"),
+    ".globl {start}",
+    ".globl {end}",
+    "{start}:",
     concat!(".incbin \"", env!("TILEPIPE_LIBRARY_ESCAPED"), "\""),
-    "TILEPIPE_LIBRARY_END:",
-    ".popsection",
+    "{end}:",
+    ".text",
+    start = sym TILEPIPE_LIBRARY_START,
+    end = sym TILEPIPE_LIBRARY_END,
 );
 
 fn library() -> &'static [u8] {
-    unsafe extern "C" {
-        static TILEPIPE_LIBRARY_START: [u8; 0];
-        static TILEPIPE_LIBRARY_END: [u8; 0];
-    }
     let (start, end) = (&raw const TILEPIPE_LIBRARY_START, &raw const TILEPIPE_LIBRARY_END);
     // SAFETY: the two labels enclose the included file, which is read-only data of this executable.
     unsafe { std::slice::from_raw_parts(start.cast(), end.addr() - start.addr()) }
@@ -42,13 +47,14 @@ pub fn api_version() -> String {
 
 /// It names the library by a relative path, so the two may be moved together.
 fn manifest_text() -> String {
-    let driver = format!(r#"{{ "library_path": "./{LIBRARY_NAME}", "api_version": "{}" }}"#, api_version());
+    let path = serde_json::Value::from(format!(".{}{LIBRARY_NAME}", std::path::MAIN_SEPARATOR));
+    let driver = format!(r#"{{ "library_path": {path}, "api_version": "{}" }}"#, api_version());
     format!("{{\n    \"file_format_version\": \"1.0.0\",\n    \"ICD\": {driver}\n}}\n")
 }
 
 fn cache() -> Result<PathBuf> {
     let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let folder = named.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let folder = named.or_else(|| Some(std::env::home_dir()?.join(CACHE_IN_HOME)));
     Ok(std::path::absolute(folder.context("there is no home folder for the driver; set XDG_CACHE_HOME")?)?)
 }
 
@@ -69,8 +75,9 @@ pub fn manifest() -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
     hasher.write(library());
     let folder = cache()?.join("tilepipe").join(format!("{}-{:016x}", env!("CARGO_PKG_VERSION"), hasher.finish()));
-    let is_one_path = !folder.as_os_str().as_encoded_bytes().contains(&b':');
-    ensure!(is_one_path, "the Vulkan loader would split {} at its colon; set XDG_CACHE_HOME", folder.display());
+    let (separator, name) = SEPARATOR;
+    let is_one_path = !folder.as_os_str().as_encoded_bytes().contains(&separator);
+    ensure!(is_one_path, "the Vulkan loader would split {} at its {name}; set XDG_CACHE_HOME", folder.display());
     place(&folder, LIBRARY_NAME, library())
         .and_then(|()| place(&folder, MANIFEST_NAME, manifest_text().as_bytes()))
         .with_context(|| format!("cannot unpack the driver to {} (XDG_CACHE_HOME moves it)", folder.display()))?;

@@ -6,7 +6,14 @@ use gpu_api::{Backend, Device};
 use std::ffi::OsStr;
 use std::io::Write;
 
-const LOADER: &str = "libvulkan.so.1";
+/// The Vulkan loader's library, and how to get it.
+const LOADER: (&str, &str) = if cfg!(windows) {
+    ("vulkan-1.dll", "install the Vulkan Runtime")
+} else if cfg!(target_os = "macos") {
+    ("libvulkan.1.dylib", "install the Vulkan SDK or Homebrew's vulkan-loader")
+} else {
+    ("libvulkan.so.1", "install libvulkan1 (Debian, Ubuntu) or vulkan-loader (Fedora)")
+};
 
 fn cpu_name() -> Option<String> {
     let text = std::fs::read_to_string("/proc/cpuinfo").ok()?;
@@ -29,7 +36,8 @@ pub fn describe(out: &mut impl Write) -> Result<()> {
     let manifest = driver::manifest()?;
     line("manifest", &manifest.display())?;
     open(manifest.with_file_name(driver::LIBRARY_NAME)).context("the driver does not load")?;
-    let advice = "Vulkan programs need it: install libvulkan1 (Debian, Ubuntu) or vulkan-loader (Fedora)";
-    open(LOADER).map_err(|error| anyhow!("the Vulkan loader is missing ({error}). {advice}"))?;
-    Ok(line("loader", &LOADER)?)
+    let (loader, advice) = LOADER;
+    open(loader)
+        .map_err(|error| anyhow!("the Vulkan loader is missing ({error}). Vulkan programs need it: {advice}"))?;
+    Ok(line("loader", &loader)?)
 }

@@ -2,6 +2,7 @@
 
 mod driver;
 mod info;
+mod process;
 mod run;
 mod show;
 

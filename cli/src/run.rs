@@ -1,11 +1,11 @@
 //! Runs a Vulkan program on the driver, perhaps under the sanitizer or the profiler.
 
+use crate::process;
 use anyhow::{Context, Result};
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -34,7 +34,7 @@ pub fn run(options: &Options, program: &OsStr, arguments: &[OsString]) -> Result
     command.args(arguments).env("VK_DRIVER_FILES", &manifest).env("VK_ICD_FILENAMES", &manifest);
     command.env_remove("VK_LOADER_DRIVERS_SELECT").env_remove("VK_LOADER_DRIVERS_DISABLE");
     if !options.check && options.trace.is_none() {
-        return Ok(not_run(program, command.exec()));
+        return Ok(not_run(program, process::hand_over(&mut command)));
     }
     let folder = options.check.then(tempfile::TempDir::new).transpose().context("cannot make a folder for findings")?;
     let log = folder.as_ref().map(|folder| folder.path().join("findings"));
@@ -49,10 +49,9 @@ pub fn run(options: &Options, program: &OsStr, arguments: &[OsString]) -> Result
         Ok(child) => child,
         Err(error) => return Ok(not_run(program, error)),
     };
-    // SAFETY: ignoring a signal runs no handler. Ctrl-C then ends only the program, and the summary still comes.
-    unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
-    let status = child.wait()?;
-    let status = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8;
+    // Ctrl-C then ends only the program, and the summary still comes.
+    process::ignore_interrupts();
+    let status = process::status_code(child.wait()?);
     options.trace.iter().try_for_each(|path| list_costs(path))?;
     let has_passed = log.as_deref().map_or(Ok(true), judge_check)?;
     Ok(if status == 0 { u8::from(!has_passed) } else { status }.into())

@@ -26,8 +26,10 @@ pub struct Display(EventLoop<()>);
 impl Display {
     /// Connects, if there is a display.
     pub fn open() -> Result<Self> {
-        // winit says the same, but behind a path into its own sources.
-        ensure!(std::env::var_os("DISPLAY").is_some_and(|name| !name.is_empty()), "DISPLAY is not set");
+        if cfg!(target_os = "linux") {
+            // winit says the same, but behind a path into its own sources.
+            ensure!(std::env::var_os("DISPLAY").is_some_and(|name| !name.is_empty()), "DISPLAY is not set");
+        }
         Ok(Self(EventLoop::new()?))
     }
 

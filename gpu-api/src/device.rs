@@ -19,7 +19,7 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Machine code, on x86-64 with AVX2.
+    /// Machine code, on x86-64 with AVX2 and on 64-bit Arm.
     Jit,
     /// An interpreter, on any CPU.
     Interpreter,

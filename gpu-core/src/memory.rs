@@ -9,8 +9,8 @@ use crate::os::pages;
 use crate::{Error, Result};
 use memmap2::{MmapOptions, MmapRaw};
 use std::alloc::Layout;
+use std::fs::File;
 use std::ops::Range;
-use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -102,7 +102,7 @@ impl Allocation {
     }
 
     /// The first `size` bytes of a file that [`pages::new_file`] has made.
-    pub fn of_file(file: BorrowedFd, size: u64) -> Result<Self> {
+    pub fn of_file(file: &File, size: u64) -> Result<Self> {
         if !pages::always_holds(file, size) {
             return Err(Error::Invalid(format!(
                 "the file descriptor is not one of {size} bytes that tilepipe has exported"
@@ -173,9 +173,9 @@ impl Allocation {
     /// # Safety
     /// Nothing holds a reference to the bytes, other than to atomics.
     pub unsafe fn discard(&self) -> bool {
-        let Storage::Mapping(pages) = &self.storage else { return false };
+        let Storage::Mapping(mapping) = &self.storage else { return false };
         // SAFETY: no reference can see the bytes change. A refusal only leaves the pages in use.
-        unsafe { pages.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) }.is_ok()
+        unsafe { pages::discard(mapping) }
     }
 
     /// Has the system supply the pages of some bytes now, which costs half of what a fault for each does.
@@ -338,7 +338,12 @@ pub fn prefetch<T>(address: *const T) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes nothing.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address.addr(), options(nomem, nostack, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
 }
 

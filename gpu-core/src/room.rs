@@ -15,6 +15,23 @@ pub fn require(bytes: usize) -> Result<()> {
     }
 }
 
+/// Whether the process has been given a limit on what it may map.
+#[cfg(unix)]
+pub fn is_limited() -> bool {
+    [libc::RLIMIT_AS, libc::RLIMIT_DATA].into_iter().any(|resource| {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: the result has a place. A failure leaves it at zero, which counts as a limit.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        limit.rlim_cur != libc::RLIM_INFINITY
+    })
+}
+
+/// Whether the process has been given a limit on what it may map. This system sets none.
+#[cfg(not(unix))]
+pub fn is_limited() -> bool {
+    false
+}
+
 /// `Arc::new` for what a program can make any number of. A block of the same size is freed just before, which the
 /// allocator then hands out again.
 pub fn try_share<T>(value: T) -> Result<Arc<T>> {

@@ -4,7 +4,9 @@
 /// Two versions are enough: the loops are eight lanes wide, and each further one costs build time and size.
 macro_rules! with_simd {
     ($simd:ident => $body:expr) => {{
-        use fearless_simd::{Level, Simd};
+        use fearless_simd::Level;
+        #[cfg(target_arch = "x86_64")]
+        use fearless_simd::Simd;
         #[cfg(target_arch = "x86_64")]
         let result = match Level::new().as_avx2() {
             Some($simd) => $simd.vectorize(

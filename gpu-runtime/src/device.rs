@@ -2,7 +2,7 @@
 
 use crate::engine::{Config, Engine, TileCosts};
 use crate::fallible::invalid;
-use crate::monitor::{Monitor, QueueFamily, State};
+use crate::monitor::{Monitor, QueueFamily, State, check_for_threads};
 use crate::query::{Query, QueryPool, write_results};
 use crate::queue::Queue;
 use crate::structure::StructureCommand;
@@ -133,6 +133,10 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
+        if check_for_threads().is_err() {
+            // Nothing is left to join, and no lock can be trusted.
+            return std::mem::forget(self.queues.clone());
+        }
         self.monitor.stop("it was destroyed".into(), |_| {});
         self.queues.iter().for_each(|queue| queue.close());
     }

@@ -4,6 +4,7 @@
 //! waiter thus tests any condition that it likes under that lock and misses nothing.
 
 use crate::engine::Engine;
+use gpu_core::os::process::has_lost_its_threads;
 use gpu_core::{Error, Result, report};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::sync::Arc;
@@ -26,6 +27,11 @@ pub(crate) fn linger<T>(state: &mut MutexGuard<T>, since: &mut Option<Instant>) 
         MutexGuard::unlocked(state, std::thread::yield_now);
     }
     goes_on
+}
+
+/// Fails where the process has killed the threads that a caller would wait for.
+pub(crate) fn check_for_threads() -> Result<()> {
+    if has_lost_its_threads() { Err(Error::DeviceLost("the process is ending".into())) } else { Ok(()) }
 }
 
 /// A kind of queue. A device has one of each.
@@ -139,6 +145,7 @@ impl Monitor {
 
     /// Sleeps until `is_done`, and says whether that came before the timeout.
     pub fn wait_until(&self, timeout: Duration, mut is_done: impl FnMut(&State) -> bool) -> Result<bool> {
+        check_for_threads()?;
         let (mut state, mut deadline, mut expired) = (self.state.lock(), None, timeout.is_zero());
         let mut waiting_since: Option<Instant> = None;
         loop {

@@ -4,7 +4,7 @@ use gpu_core::memory::Allocation;
 use gpu_core::os::pages;
 use gpu_core::{Error, Result};
 use parking_lot::Mutex;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::fs::File;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
@@ -12,7 +12,7 @@ const BYTES: u64 = size_of::<AtomicU64>() as u64;
 
 /// A word in a file.
 struct SharedWord {
-    file: OwnedFd,
+    file: File,
     memory: Allocation,
 }
 
@@ -21,8 +21,8 @@ fn refused(error: std::io::Error) -> Error {
 }
 
 impl SharedWord {
-    fn open(file: OwnedFd) -> Result<Self> {
-        Ok(Self { memory: Allocation::of_file(file.as_fd(), BYTES)?, file })
+    fn open(file: File) -> Result<Self> {
+        Ok(Self { memory: Allocation::of_file(&file, BYTES)?, file })
     }
 
     fn word(&self) -> &AtomicU64 {
@@ -36,6 +36,12 @@ struct Shares {
     lasting: Option<SharedWord>,
     /// It hides the other until the next wait or reset.
     temporary: Option<SharedWord>,
+}
+
+impl Shares {
+    fn current(&self) -> Option<&SharedWord> {
+        self.temporary.as_ref().or(self.lasting.as_ref())
+    }
 }
 
 /// One word, which is its own until it is exported or another is imported.
@@ -65,7 +71,7 @@ impl Payload {
             return work(&self.own);
         }
         let shares = self.shares.lock();
-        work(shares.temporary.as_ref().or(shares.lasting.as_ref()).map_or(&self.own, SharedWord::word))
+        work(shares.current().map_or(&self.own, SharedWord::word))
     }
 
     /// Ends a temporary import.
@@ -86,17 +92,15 @@ impl Payload {
     }
 
     /// A new descriptor of its file.
-    pub fn export(&self) -> Result<OwnedFd> {
+    pub fn export(&self) -> Result<i32> {
         let shares = self.shares.lock();
-        let shared = shares.temporary.as_ref().or(shares.lasting.as_ref());
-        let shared =
-            shared.ok_or_else(|| Error::Invalid("a fence or a semaphore was not made to be exported".into()))?;
-        shared.file.try_clone().map_err(refused)
+        let unfit = || Error::Invalid("a fence or a semaphore was not made to be exported".into());
+        pages::export(&shares.current().ok_or_else(unfit)?.file).map_err(refused)
     }
 
-    /// Uses the word in `file` from now on. The descriptor stays the caller's.
-    pub fn import(&self, file: BorrowedFd, is_temporary: bool) -> Result<()> {
-        let shared = Some(SharedWord::open(file.try_clone_to_owned().map_err(refused)?)?);
+    /// Uses the word in `file` from now on.
+    pub fn import(&self, file: File, is_temporary: bool) -> Result<()> {
+        let shared = Some(SharedWord::open(file)?);
         let mut shares = self.shares.lock();
         if is_temporary {
             shares.temporary = shared;

@@ -1,7 +1,7 @@
 //! A queue: its submissions run in order on one thread, which starts with the first that has work.
 
 use crate::fallible::catch_panic;
-use crate::monitor::{Monitor, QueueFamily, linger};
+use crate::monitor::{Monitor, QueueFamily, check_for_threads, linger};
 use crate::replay::Replayer;
 use crate::submission::{Batch, Submission};
 use gpu_core::os::threads;
@@ -48,6 +48,7 @@ impl Queue {
     /// it was named. It stays so, with the host and the other queue changing none of it and touching no memory that the
     /// batch writes, until the batch has signalled, a wait has reported the device lost, or the device is dropped.
     pub unsafe fn submit(self: &Arc<Self>, submission: Submission) -> Result<()> {
+        check_for_threads()?;
         let batch = Batch(submission);
         let mut state = self.monitor.lock();
         state.health()?;

@@ -1,7 +1,8 @@
 //! How generated code finds a device's resources from the slots that descriptors and addresses hold.
 //!
 //! Every slot is clamped to its table. A pointer counts only where a length or a class vouches for it, so that is read
-//! first: by an earlier load that the second depends on, or as an earlier word of the same aligned load.
+//! first: by an earlier load that the second depends on, or as an earlier word of the same aligned load. On Arm the
+//! second way relies on 16 aligned bytes being read at once, which the architecture promises only from Armv8.4 on.
 
 use crate::ir::{Builder, Memory, Value};
 use gpu_core::descriptor::Descriptor;

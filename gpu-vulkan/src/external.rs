@@ -3,8 +3,8 @@
 use crate::abi::{Handle, Object, Out};
 use crate::error::{Error, Result};
 use ash::vk;
+use gpu_core::os::pages;
 use gpu_runtime::Payload;
-use std::os::fd::{BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
 
 fn refused(cause: impl ToString) -> Error {
     Error::new(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE, cause)
@@ -18,7 +18,7 @@ pub unsafe fn export_memory(_: vk::Device, info: &vk::MemoryGetFdInfoKHR, out: O
     // SAFETY: the memory is live.
     let file = unsafe { info.memory.get() }.file.as_ref();
     let file = file.ok_or_else(|| Error::invalid("memory is exported that was not allocated for it"))?;
-    out.set(file.try_clone().map_err(too_many)?.into_raw_fd());
+    out.set(pages::export(file).map_err(too_many)?);
     Ok(())
 }
 
@@ -34,23 +34,17 @@ pub fn memory_properties(
 
 fn export(device: &gpu_runtime::Device, payload: &Payload, out: Out<i32>) -> Result {
     device.expect_shared_payloads();
-    out.set(payload.export().map_err(too_many)?.into_raw_fd());
+    out.set(payload.export().map_err(too_many)?);
     Ok(())
 }
 
 /// # Safety
 /// `fd` is negative or open, and the driver owns it if this succeeds.
 unsafe fn import(device: &gpu_runtime::Device, payload: &Payload, fd: i32, is_temporary: bool) -> Result {
-    if fd < 0 {
-        return Err(refused(format!("a fence or a semaphore is imported from the file descriptor {fd}")));
-    }
     device.expect_shared_payloads();
-    // SAFETY: the descriptor is open, and ours once it has been accepted.
-    unsafe {
-        payload.import(BorrowedFd::borrow_raw(fd), is_temporary).map_err(refused)?;
-        drop(OwnedFd::from_raw_fd(fd));
-    }
-    Ok(())
+    // SAFETY: the descriptor is negative or open, and the application gives it up.
+    unsafe { pages::import(fd, |file| payload.import(file, is_temporary).map_err(std::io::Error::other)) }
+        .map_err(refused)
 }
 
 pub unsafe fn export_fence(device: Object<vk::Device>, info: &vk::FenceGetFdInfoKHR, out: Out<i32>) -> Result {

@@ -13,6 +13,7 @@ mod entry_points;
 mod error;
 mod exports;
 mod extensions;
+#[cfg(target_os = "linux")]
 mod external;
 mod generated;
 mod instance;

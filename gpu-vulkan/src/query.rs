@@ -46,12 +46,9 @@ pub fn reset(device: Object<vk::Device>, pool: Object<vk::QueryPool>, first: u32
     device.settle(pool.reset(first, count));
 }
 
-const TIME_DOMAINS: [vk::TimeDomainKHR; 3] =
-    [vk::TimeDomainKHR::DEVICE, vk::TimeDomainKHR::CLOCK_MONOTONIC, vk::TimeDomainKHR::CLOCK_MONOTONIC_RAW];
-
 pub unsafe fn time_domains(_: vk::PhysicalDevice, count: &mut u32, out: *mut vk::TimeDomainKHR) -> Result<vk::Result> {
     // SAFETY: `out` is null or has room for `count` elements.
-    Ok(unsafe { enumerate(&TIME_DOMAINS, count, out) })
+    Ok(unsafe { enumerate(&[&[vk::TimeDomainKHR::DEVICE], clock::DOMAINS].concat(), count, out) })
 }
 
 pub unsafe fn calibrated_timestamps(
@@ -64,12 +61,10 @@ pub unsafe fn calibrated_timestamps(
     let start = clock::monotonic();
     // SAFETY: both arrays have `count` elements.
     for (info, out) in unsafe { array(infos, count).iter().zip(out_array(out, count)) } {
-        let time = match info.time_domain {
-            vk::TimeDomainKHR::DEVICE => device.raw().timestamp(),
-            vk::TimeDomainKHR::CLOCK_MONOTONIC_RAW => clock::monotonic_raw(),
-            _ => clock::monotonic(),
+        *out = match info.time_domain {
+            vk::TimeDomainKHR::DEVICE => device.raw().timestamp().as_nanos() as u64,
+            domain => clock::ticks(domain),
         };
-        *out = time.as_nanos() as u64;
     }
     deviation.set((clock::monotonic() - start).as_nanos() as u64 + 1);
     Ok(())

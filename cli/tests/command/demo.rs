@@ -48,6 +48,7 @@ fn every_demo_keeps_its_hash_in_every_setting() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn with_no_display_it_says_where_the_picture_went() {
     let folder = Folder::new();
     assert!(output_of(&mut folder.tilepipe(&[])).ends_with("/tilepipe.png\n"));

@@ -1,9 +1,13 @@
 //! The command, run as a user would run it.
 
 mod demo;
+#[cfg(target_os = "linux")]
 mod driver;
 mod view;
+#[cfg(target_os = "linux")]
 mod window;
+#[cfg(windows)]
+mod windows;
 
 use std::path::Path;
 use std::process::Command;
@@ -16,7 +20,9 @@ struct Folder(TempDir);
 
 impl Folder {
     fn new() -> Self {
-        Self(TempDir::with_prefix_in("caf\u{e9} \"x\" ", env!("CARGO_TARGET_TMPDIR")).unwrap())
+        // Windows allows no double quote in a name.
+        let prefix = if cfg!(windows) { "caf\u{e9} 'x' " } else { "caf\u{e9} \"x\" " };
+        Self(TempDir::with_prefix_in(prefix, env!("CARGO_TARGET_TMPDIR")).unwrap())
     }
 
     fn path(&self) -> &Path {
@@ -25,7 +31,11 @@ impl Folder {
 
     /// The command, with no display.
     fn tilepipe(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(TILEPIPE);
+        // A build for another CPU is tested under an emulator, which the system does not start by itself.
+        let mut words = Vec::from_iter(std::env::var_os("TILEPIPE_TEST_EMULATOR"));
+        words.push(TILEPIPE.into());
+        let mut command = Command::new(words.remove(0));
+        command.args(words);
         command.args(arguments).current_dir(self.path()).env("XDG_CACHE_HOME", self.path()).env_remove("DISPLAY");
         command
     }

@@ -41,6 +41,7 @@ pub fn spawn(
     work: impl FnOnce() + Send + 'static,
 ) -> Result<JoinHandle<()>> {
     room::require(stack_bytes + SPARE_BYTES)?;
+    super::process::pin_library();
     let builder = std::thread::Builder::new().name(name.into()).stack_size(stack_bytes);
     let name = name.to_owned();
     let is_placed = WaitGroup::new();
@@ -50,7 +51,9 @@ pub fn spawn(
         NAME.set(Some(name));
         is_placed.wait();
         affinity::widen();
-        grow_heap();
+        if cfg!(all(target_os = "linux", target_env = "gnu")) {
+            grow_heap();
+        }
         drop(starting);
         work();
     });
@@ -60,7 +63,8 @@ pub fn spawn(
     }
     drop(placing);
     // A thread aborts the process if its own start finds no memory, so the room must last until then.
-    if room::require(AMPLE_BYTES).is_err() {
+    // With no limit the probe is spared, for which an emulator such as QEMU takes most of a second.
+    if room::is_limited() && room::require(AMPLE_BYTES).is_err() {
         has_started.wait();
     }
     Ok(thread)

@@ -15,7 +15,40 @@ pub fn sorted<S: Simd>(keys: u32x8<S>, links: [u32; 8]) -> [[u32; 8]; 2] {
         // SAFETY: the CPU has AVX2.
         return unsafe { by_network(keys.into(), links) };
     }
+    #[cfg(target_arch = "aarch64")]
+    if keys.simd.level().as_neon().is_some() {
+        return by_neon_network(keys.into(), links);
+    }
     by_comparison(keys.into(), links)
+}
+
+/// The network below, on two registers.
+#[cfg(target_arch = "aarch64")]
+#[inline(always)]
+fn by_neon_network(keys: [u32; 8], links: [u32; 8]) -> [[u32; 8]; 2] {
+    use std::arch::aarch64::*;
+    // SAFETY: every CPU of this kind has NEON, and a vector is four plain words.
+    unsafe {
+        let vectors = |words: [u32; 8]| std::mem::transmute::<[u32; 8], [uint32x4_t; 2]>(words);
+        let child_bits = vdupq_n_u32(CHILD_BITS);
+        let children = vectors(std::array::from_fn(|child| (child as u32) << CHILD_SHIFT));
+        let keys = vectors(keys);
+        let tag = |half: usize| {
+            vandq_u32(vbslq_u32(child_bits, children[half], keys[half]), vtstq_u32(keys[half], keys[half]))
+        };
+        // Each lane meets its partner, and those of the mask keep the lesser.
+        let [odd, upper] = vectors([0, !0, 0, !0, 0, 0, !0, !0]);
+        let exchange = |own, partners, mask| vbslq_u32(mask, vminq_u32(own, partners), vmaxq_u32(own, partners));
+        let with_neighbour = |own| exchange(own, vrev64q_u32(own), odd);
+        let swapped_pairs = |own| vextq_u32::<2>(own, own);
+        let reversed = |own| swapped_pairs(vrev64q_u32(own));
+        let [left, right] =
+            [tag(0), tag(1)].map(with_neighbour).map(|own| with_neighbour(exchange(own, reversed(own), upper)));
+        let merged = [vmaxq_u32(left, reversed(right)), vminq_u32(left, reversed(right))];
+        let all = merged.map(|own| with_neighbour(exchange(own, swapped_pairs(own), upper)));
+        let all = std::mem::transmute::<[uint32x4_t; 2], [u32; 8]>(all);
+        [all.map(|key| key & !CHILD_BITS), all.map(|key| links[(key >> CHILD_SHIFT & 7) as usize])]
+    }
 }
 
 fn by_comparison(keys: [u32; 8], links: [u32; 8]) -> [[u32; 8]; 2] {
@@ -57,5 +90,33 @@ unsafe fn by_network(keys: [u32; 8], links: [u32; 8]) -> [[u32; 8]; 2] {
         }
         let links = _mm256_permutevar8x32_epi32(links, _mm256_srli_epi32::<{ CHILD_SHIFT as i32 }>(all));
         std::mem::transmute([_mm256_andnot_si256(child_bits, all), links])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::{Kernel, dispatch};
+    use fearless_simd::prelude::*;
+    use rand::prelude::*;
+
+    struct Sort([u32; 8], [u32; 8]);
+
+    impl Kernel for Sort {
+        type Output = [[u32; 8]; 2];
+
+        fn run<S: Simd>(self, simd: S) -> Self::Output {
+            sorted(u32x8::load_array(simd, self.0), self.1)
+        }
+    }
+
+    #[test]
+    fn the_network_sorts_as_comparisons_do() {
+        let mut rng = SmallRng::seed_from_u64(1);
+        for _ in 0..2000 {
+            let keys = [(); 8].map(|()| rng.random_range(0..5u32) * rng.random_range(1 << 12..1 << 28));
+            let links = rng.random();
+            assert_eq!(dispatch(false, Sort(keys, links)), by_comparison(keys, links), "{keys:?}");
+        }
     }
 }

@@ -13,7 +13,7 @@ use v_jsonescape::escape_fmt;
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::fs::File;
-use std::os::unix::fs::FileExt;
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -43,13 +43,17 @@ struct Tracer {
     costs: FxHashMap<u64, (Label, f64)>,
 }
 
-/// Where events go on in `file`, and what comes before them.
-fn tail(file: &File) -> std::io::Result<(u64, &'static str)> {
-    let (size, mut end) = (file.metadata()?.len(), [0; END.len()]);
-    let place = size.saturating_sub(end.len() as u64);
+/// Moves to where events go on in `file`, and gives what comes before them.
+fn seek_tail(mut file: &File) -> std::io::Result<&'static str> {
+    let size = file.metadata()?.len();
+    let place = SeekFrom::Start(size.saturating_sub(END.len() as u64));
+    let mut end = Vec::new();
+    file.seek(place)?;
+    file.read_to_end(&mut end)?;
+    file.seek(place)?;
     match size {
-        0 => Ok((0, "[")),
-        _ if file.read_at(&mut end, place)? == end.len() && end == END.as_bytes() => Ok((place, ",")),
+        0 => Ok("["),
+        _ if end == END.as_bytes() => Ok(","),
         _ => Err(std::io::Error::other("it holds something other than a trace")),
     }
 }
@@ -63,7 +67,7 @@ fn locked<T>(file: &File, work: impl FnOnce() -> std::io::Result<T>) -> std::io:
 /// Starts to trace the whole process, unless that has begun. An earlier trace in the file is continued.
 pub fn start(path: &Path) -> Result<()> {
     let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
-    let file = file.and_then(|file| locked(&file, || tail(&file)).map(|_| file));
+    let file = file.and_then(|file| locked(&file, || seek_tail(&file)).map(|_| file));
     let file = file.map_err(|error| Error::Invalid(format!("cannot write a trace to {path:?}: {error}")))?;
     if TRACER.set(Tracer { file: Some(file), events: String::new(), costs: Default::default() }.into()).is_ok() {
         name_track(LABEL_TRACK, "debug labels");
@@ -191,7 +195,8 @@ fn write(tracer: &Mutex<Tracer>) {
     let mut tracer = tracer.lock();
     let events = std::mem::take(&mut tracer.events);
     let (Some(file), Some(events)) = (&tracer.file, events.strip_prefix(',')) else { return };
-    let append = || tail(file).and_then(|(at, lead)| file.write_all_at([lead, events, END].concat().as_bytes(), at));
+    let append =
+        || seek_tail(file).and_then(|lead| Write::write_all(&mut &*file, [lead, events, END].concat().as_bytes()));
     if let Err(error) = locked(file, append) {
         gpu_core::report::warn(&format!("the trace ends here: {error}"));
         tracer.file = None;

@@ -48,13 +48,13 @@ impl Routine {
         };
         let call = Call { argument, table, zeroed, zeroed_bytes: self.zeroed_bytes, stop, pulse };
         let draw = (self.serial, table.addr());
-        #[cfg_attr(not(all(target_arch = "x86_64", unix)), expect(unused_variables, reason = "it has no preambles"))]
+        #[cfg_attr(not(has_jit), expect(unused_variables, reason = "it has no preambles"))]
         let is_same_draw = frame.last_draw.replace(draw) == Some(draw);
         // SAFETY: the caller's promise. The memory of a suspended frame is large enough already, and so stays in place.
         frame.position = unsafe {
             match &self.code {
                 Code::Interpreted(program) => program.advance(&call, rows, frame.position),
-                #[cfg(all(target_arch = "x86_64", unix))]
+                #[cfg(has_jit)]
                 Code::Native(program) => program.advance(&call, rows, frame.position, is_same_draw),
             }
         };

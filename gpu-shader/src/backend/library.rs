@@ -2,8 +2,8 @@
 
 use super::interpreter;
 use super::style::Style;
-#[cfg(all(target_arch = "x86_64", unix))]
-use super::{native, x86::X86 as Host};
+#[cfg(has_jit)]
+use super::{Host, native};
 use crate::ir::{Family, Function};
 use crate::passes::{self, Phase};
 use parking_lot::Mutex;
@@ -51,7 +51,7 @@ type Shelf<T> = Mutex<FxHashMap<(String, bool), Arc<T>>>;
 #[derive(Default)]
 pub struct Library {
     interpreted: Shelf<Members<interpreter::Program>>,
-    #[cfg(all(target_arch = "x86_64", unix))]
+    #[cfg(has_jit)]
     native: Shelf<native::Switchboard>,
 }
 
@@ -67,7 +67,7 @@ impl Library {
         self.interpreted.lock().entry((family.name.clone(), style.optimize)).or_insert_with(new).clone()
     }
 
-    #[cfg(all(target_arch = "x86_64", unix))]
+    #[cfg(has_jit)]
     pub(super) fn native(&self, family: &Arc<Family>, style: Style) -> Arc<native::Switchboard> {
         let new = || {
             let members = Members { family: family.clone(), style, made: Mutex::default() };

@@ -1,12 +1,14 @@
 //! A linked function, made ready to call.
 
 use super::call::{Call, Workspace};
+use super::interpreter;
 use super::library::Library;
-#[cfg(all(target_arch = "x86_64", unix))]
+#[cfg(has_jit)]
 use super::native::target::Target;
 use super::pulse::Pulse;
 use super::style::Style;
-use super::{interpreter, native, x86};
+#[cfg(has_jit)]
+use super::{Host, native};
 use crate::ir::{Function, Op};
 use crate::passes;
 use crate::passes::Phase;
@@ -14,14 +16,10 @@ use gpu_core::Result;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-/// The target of this CPU.
-#[cfg(all(target_arch = "x86_64", unix))]
-pub(super) type Host = x86::X86;
-
 /// What runs shaders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Backend {
-    /// Machine code: x86-64 with AVX2, FMA, F16C and BMI2.
+    /// Machine code: for x86-64 with AVX2, FMA, F16C and BMI2, or for 64-bit Arm.
     Jit,
     /// A subgroup at a time, on any CPU, with the same results.
     Interpreter,
@@ -30,7 +28,7 @@ pub enum Backend {
 impl Backend {
     /// The fastest that this CPU can run.
     pub fn best() -> Self {
-        #[cfg(all(target_arch = "x86_64", unix))]
+        #[cfg(has_jit)]
         if Host::is_supported() {
             return Self::Jit;
         }
@@ -59,7 +57,7 @@ impl Options {
 
     /// Whether two interleaved subgroups share their instructions, and so cost little more than one.
     pub fn has_wide_registers(&self) -> bool {
-        #[cfg(all(target_arch = "x86_64", unix))]
+        #[cfg(has_jit)]
         if self.backend == Backend::Jit {
             return Host::has_wide_registers(self.style);
         }
@@ -94,19 +92,16 @@ impl Scratch {
 
 pub(super) enum Code {
     Interpreted(interpreter::Program),
-    #[cfg(all(target_arch = "x86_64", unix))]
+    #[cfg(has_jit)]
     Native(native::Program),
 }
 
 impl Code {
-    #[cfg_attr(
-        not(all(target_arch = "x86_64", unix)),
-        expect(unused_variables, reason = "only machine code has a name")
-    )]
+    #[cfg_attr(not(has_jit), expect(unused_variables, reason = "only machine code has a name"))]
     pub(super) fn new(function: &Function, name: &str, options: &Options) -> Self {
         let Options { style, ref library, .. } = *options;
         let families = function.storage.callees.iter();
-        #[cfg(all(target_arch = "x86_64", unix))]
+        #[cfg(has_jit)]
         if options.backend == Backend::Jit && Host::is_supported() {
             let callees = families.clone().map(|family| library.native(family, style)).collect();
             match native::Program::new::<Host>(function, callees, name, style) {
@@ -153,7 +148,7 @@ impl Routine {
         let code = Code::new(&function, name, options);
         let frame_rows = match &code {
             Code::Interpreted(program) => program.frame_rows,
-            #[cfg(all(target_arch = "x86_64", unix))]
+            #[cfg(has_jit)]
             Code::Native(program) => program.frame_rows,
         };
         let serial = SERIALS.fetch_add(1, Ordering::Relaxed);
@@ -204,13 +199,13 @@ impl Routine {
         };
         let call = Call { argument, table, zeroed, zeroed_bytes: self.zeroed_bytes, stop, pulse };
         let draw = (self.serial, table.addr());
-        #[cfg_attr(not(all(target_arch = "x86_64", unix)), expect(unused_variables, reason = "it has no preambles"))]
+        #[cfg_attr(not(has_jit), expect(unused_variables, reason = "it has no preambles"))]
         let is_same_draw = last_draw.replace(draw) == Some(draw) && *has_job;
         // SAFETY: `argument` and `table` are what the function's pointers and unchecked accesses expect.
         unsafe {
             match &self.code {
                 Code::Interpreted(program) => program.call(&call, subgroups, rows),
-                #[cfg(all(target_arch = "x86_64", unix))]
+                #[cfg(has_jit)]
                 Code::Native(program) => program.call(&call, subgroups, rows, is_same_draw),
             }
         }

@@ -1,7 +1,8 @@
 //! The one table of lane-wise operations. Constant folding and the interpreter both run these definitions, and the
 //! JIT is tested against them.
 //!
-//! NaNs follow one rule on every host: a result is the first NaN operand made quiet, or else the default NaN.
+//! NaNs follow one rule on every host: a result is the first NaN operand made quiet, or else the default NaN. Only where
+//! several NaNs meet in a fused operation does the host choose among them.
 
 use super::{LANES, Lanes};
 use half::f16;
@@ -20,6 +21,23 @@ pub(super) fn float<const N: usize>(result: f32, operands: [u32; N]) -> u32 {
         return result.to_bits();
     }
     operands.into_iter().find(|&x| f(x).is_nan()).map_or(DEFAULT_NAN, |nan| nan | QUIET)
+}
+
+/// `x * y + z`. The C library of MinGW rounds twice. Elsewhere the method is right, and can become vector code.
+#[inline(always)]
+#[expect(clippy::disallowed_methods, reason = "Windows does not reach it")]
+fn rounded_once(x: f32, y: f32, z: f32) -> f32 {
+    if cfg!(windows) { libm::fmaf(x, y, z) } else { x.mul_add(y, z) }
+}
+
+/// Arm looks at the sum first, and a product of zero and infinity hides that.
+#[inline(always)]
+fn fused(result: f32, [x, y, z]: [u32; 3]) -> u32 {
+    if !cfg!(target_arch = "aarch64") {
+        return float(result, [x, y, z]);
+    }
+    let makes_nan = (f(x) * f(y)).is_nan() && !f(x).is_nan() && !f(y).is_nan();
+    if makes_nan { DEFAULT_NAN } else { float(result, [z, x, y]) }
 }
 
 fn mask(holds: bool) -> u32 {
@@ -188,11 +206,11 @@ macro_rules! tables {
             /// A product and a sum with one rounding.
             Fused (x, y, z) {
                 /// `x * y + z`.
-                MulAdd mul_add => float(f(x).mul_add(f(y), f(z)), [x, y, z]),
+                MulAdd mul_add => fused(rounded_once(f(x), f(y), f(z)), [x, y, z]),
                 /// `x * y - z`.
-                MulSub mul_sub => float(f(x).mul_add(f(y), -f(z)), [x, y, z]),
+                MulSub mul_sub => fused(rounded_once(f(x), f(y), -f(z)), [x, y, z]),
                 /// `z - x * y`.
-                NegMulAdd neg_mul_add => float((-f(x)).mul_add(f(y), f(z)), [x, y, z]),
+                NegMulAdd neg_mul_add => fused(rounded_once(-f(x), f(y), f(z)), [x, y, z]),
             }
         }
     };

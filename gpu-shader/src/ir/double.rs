@@ -92,11 +92,11 @@ doubles! {
     /// `x <= y`; false for NaN.
     Le(x, y: Double) -> Mask = mask(real(x) <= real(y)),
     /// `x * y + z`, rounded once.
-    MulAdd(x, y, z: Double) -> Double = double(real(x).mul_add(real(y), real(z)), [x, y, z]),
+    MulAdd(x, y, z: Double) -> Double = fused(rounded_once(real(x), real(y), real(z)), [x, y, z]),
     /// `x * y - z`, rounded once.
-    MulSub(x, y, z: Double) -> Double = double(real(x).mul_add(real(y), -real(z)), [x, y, z]),
+    MulSub(x, y, z: Double) -> Double = fused(rounded_once(real(x), real(y), -real(z)), [x, y, z]),
     /// `z - x * y`, rounded once.
-    NegMulAdd(x, y, z: Double) -> Double = double((-real(x)).mul_add(real(y), real(z)), [x, y, z]),
+    NegMulAdd(x, y, z: Double) -> Double = fused(rounded_once(-real(x), real(y), real(z)), [x, y, z]),
 }
 
 fn real(bits: u64) -> f64 {
@@ -114,6 +114,23 @@ pub(super) fn double<const N: usize>(result: f64, operands: [u64; N]) -> u64 {
         return result.to_bits();
     }
     operands.into_iter().find(|&x| real(x).is_nan()).map_or(DEFAULT_NAN, |nan| nan | QUIET)
+}
+
+/// `x * y + z`, which the C library of MinGW rounds twice.
+#[inline(always)]
+#[expect(clippy::disallowed_methods, reason = "Windows does not reach it")]
+fn rounded_once(x: f64, y: f64, z: f64) -> f64 {
+    if cfg!(windows) { libm::fma(x, y, z) } else { x.mul_add(y, z) }
+}
+
+/// As for floats.
+#[inline(always)]
+fn fused(result: f64, [x, y, z]: [u64; 3]) -> u64 {
+    if !cfg!(target_arch = "aarch64") {
+        return double(result, [x, y, z]);
+    }
+    let makes_nan = (real(x) * real(y)).is_nan() && !real(x).is_nan() && !real(y).is_nan();
+    if makes_nan { DEFAULT_NAN } else { double(result, [z, x, y]) }
 }
 
 fn widen(bits: u32) -> u64 {

@@ -29,7 +29,7 @@ fn a_record_of_every_width_is_read_computed_and_written() {
         let halves = r.halves.map(f16::from_bits);
         Record {
             big: records[..=i].iter().map(|r| r.big.rem_euclid(1_000_003) + BIAS).sum(),
-            real: r.real.mul_add(r.big as f64, -1.0) / f64::from(halves[2]).sqrt(),
+            real: libm::fma(r.real, r.big as f64, -1.0) / f64::from(halves[2]).sqrt(),
             halves: [1, 2, 0].map(|axis| (halves[axis] / f16::from_f32(3.0)).to_bits()),
             tiny: records[..i].iter().map(|r| r.tiny).min().unwrap_or(i8::MAX),
             kind: if r.big >> 40 == 0 { records[7 - i].kind.wrapping_add(200) } else { (r.tiny / -3) as u8 },

@@ -1,7 +1,7 @@
 //! Finds an entry point by its name.
 
 use super::row::{Row, Scope, erase};
-use super::{addresses, binding, commands, debug, draws, images, launches, memory, structures, windows};
+use super::{addresses, binding, commands, debug, draws, images, launches, memory, presentation, structures};
 use crate::abi::{EntryPoint, Object};
 use ash::vk;
 use ash::vk::Handle;
@@ -34,7 +34,7 @@ pub unsafe extern "system" fn negotiate(version: *mut u32) -> vk::Result {
     vk::Result::SUCCESS
 }
 
-const TABLES: [&[Row]; 11] = [
+const TABLES: &[&[Row]] = &[
     TABLE,
     addresses::TABLE,
     binding::TABLE,
@@ -45,7 +45,11 @@ const TABLES: [&[Row]; 11] = [
     images::TABLE,
     launches::TABLE,
     structures::TABLE,
-    windows::TABLE,
+    presentation::TABLE,
+    #[cfg(target_os = "linux")]
+    super::linux::TABLE,
+    #[cfg(windows)]
+    super::win32::TABLE,
 ];
 
 const ROW_COUNT: usize = {
@@ -60,7 +64,7 @@ const ROW_COUNT: usize = {
 /// Every row, by name. A program starts by asking for thousands of names. This is not on the heap, which would leak when
 /// the library is unloaded.
 static ROWS: LazyLock<[&Row; ROW_COUNT]> = LazyLock::new(|| {
-    let mut all = TABLES.into_iter().flatten();
+    let mut all = TABLES.iter().copied().flatten();
     let mut rows = std::array::from_fn(|_| all.next().expect("the rows are counted"));
     rows.sort_unstable_by_key(|row| order(row.name));
     rows

@@ -13,10 +13,14 @@ mod debug;
 mod draws;
 mod images;
 mod launches;
+#[cfg(target_os = "linux")]
+mod linux;
 mod lookup;
 mod memory;
+mod presentation;
 mod row;
 mod structures;
-mod windows;
+#[cfg(windows)]
+mod win32;
 
 pub use lookup::{for_instance, for_physical_device, negotiate};

@@ -75,7 +75,7 @@ fn heaps() -> DescriptorHeapProperties {
         max_push_data_size: MAX_PUSH_CONSTANT_BYTES as u64,
         max_embedded_samplers: SetLayout::MAX_DESCRIPTORS,
         sampler_ycbcr_conversion_count: 1,
-        sparse_descriptor_heaps: vk::TRUE,
+        sparse_descriptor_heaps: gpu_core::os::CAN_SHARE_PAGES.into(),
         ..Default::default()
     }
 }

@@ -1,9 +1,8 @@
-//! Memory that is sparse, shared, or named by its address.
+//! Memory that is mapped, imported from the host, or named by its address.
 
 use super::area::Offer;
 use super::extensions;
 use crate::abi::fill_extension;
-use crate::physical::limits::Properties;
 use crate::registry::properties::CopyMemoryIndirectProperties;
 use ash::vk::{self, QueueFlags};
 use gpu_core::memory::ALIGNMENT;
@@ -13,9 +12,6 @@ pub const OFFER: Offer = Offer {
     device_extensions: extensions![
         khr::copy_memory_indirect,
         khr::device_address_commands,
-        khr::external_fence_fd,
-        khr::external_memory_fd,
-        khr::external_semaphore_fd,
         khr::map_memory2,
         ext::external_memory_host,
         ext::memory_budget,
@@ -24,17 +20,11 @@ pub const OFFER: Offer = Offer {
         ext::queue_family_foreign,
         ext::zero_initialize_device_memory,
     ],
-    features: "sparse_binding sparse_residency_buffer sparse_residency_aliased device_address_commands
-        indirect_memory_copy indirect_memory_to_image_copy memory_priority pageable_device_local_memory
-        zero_initialize_device_memory",
-    properties,
+    features: "device_address_commands indirect_memory_copy indirect_memory_to_image_copy memory_priority
+        pageable_device_local_memory zero_initialize_device_memory",
     extension_properties,
     ..Offer::NOTHING
 };
-
-fn properties(all: &mut Properties) {
-    all.limits.sparse_address_space_size = 1 << 40;
-}
 
 unsafe fn extension_properties(next: *mut c_void) {
     let supported_queues = QueueFlags::GRAPHICS | QueueFlags::COMPUTE | QueueFlags::TRANSFER;

@@ -5,18 +5,20 @@ mod binding;
 mod commands;
 mod images;
 mod launches;
-#[cfg(test)]
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(all(test, target_os = "linux"))]
 mod manual;
 mod memory;
+mod presentation;
 mod raster;
 mod shaders;
 mod stages;
 mod structures;
-mod windows;
 
 use area::{Extension, Offer, extensions};
 
-pub const ALL: [&Offer; 10] = [
+pub const ALL: &[&Offer] = &[
     &binding::OFFER,
     &memory::OFFER,
     &commands::OFFER,
@@ -26,17 +28,21 @@ pub const ALL: [&Offer; 10] = [
     &stages::OFFER,
     &structures::OFFER,
     &launches::OFFER,
-    &windows::OFFER,
+    &presentation::OFFER,
+    #[cfg(target_os = "linux")]
+    &linux::OFFER,
+    #[cfg(windows)]
+    &Offer { instance_extensions: extensions![khr::win32_surface], ..Offer::NOTHING },
 ];
 
 pub fn instance_extensions() -> impl Iterator<Item = Extension> + Clone {
-    ALL.into_iter().flat_map(|offer| offer.instance_extensions).copied()
+    ALL.iter().flat_map(|offer| offer.instance_extensions).copied()
 }
 
 pub fn device_extensions() -> impl Iterator<Item = Extension> + Clone {
-    ALL.into_iter().flat_map(|offer| offer.device_extensions).copied()
+    ALL.iter().flat_map(|offer| offer.device_extensions).copied()
 }
 
 pub fn features() -> impl Iterator<Item = &'static str> {
-    ALL.into_iter().flat_map(|offer| offer.features.split_ascii_whitespace())
+    ALL.iter().flat_map(|offer| offer.features.split_ascii_whitespace())
 }

@@ -1,6 +1,7 @@
 //! What can be shared with other devices and processes: all that has an opaque file descriptor, and host memory.
 
 use ash::vk;
+use gpu_core::os::CAN_SHARE_PAGES;
 
 /// The properties of memory with a handle of `kind`, which no feature is set in unless it can be shared.
 pub fn memory(kind: vk::ExternalMemoryHandleTypeFlags, is_sparse: bool) -> vk::ExternalMemoryProperties {
@@ -9,7 +10,7 @@ pub fn memory(kind: vk::ExternalMemoryHandleTypeFlags, is_sparse: bool) -> vk::E
     match kind {
         _ if is_sparse => properties,
         vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT => properties.external_memory_features(importable),
-        vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD => properties
+        vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD if CAN_SHARE_PAGES => properties
             .external_memory_features(importable | vk::ExternalMemoryFeatureFlags::EXPORTABLE)
             .export_from_imported_handle_types(kind),
         _ => properties,
@@ -27,7 +28,7 @@ pub fn buffer(
 
 pub fn fence(_: vk::PhysicalDevice, info: &vk::PhysicalDeviceExternalFenceInfo, out: &mut vk::ExternalFenceProperties) {
     *out = vk::ExternalFenceProperties { p_next: out.p_next, ..Default::default() };
-    if info.handle_type == vk::ExternalFenceHandleTypeFlags::OPAQUE_FD {
+    if CAN_SHARE_PAGES && info.handle_type == vk::ExternalFenceHandleTypeFlags::OPAQUE_FD {
         out.external_fence_features =
             vk::ExternalFenceFeatureFlags::EXPORTABLE | vk::ExternalFenceFeatureFlags::IMPORTABLE;
         out.compatible_handle_types = info.handle_type;
@@ -42,7 +43,7 @@ pub fn semaphore(
 ) {
     use vk::ExternalSemaphoreFeatureFlags as Features;
     *out = vk::ExternalSemaphoreProperties { p_next: out.p_next, ..Default::default() };
-    if info.handle_type == vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD {
+    if CAN_SHARE_PAGES && info.handle_type == vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD {
         out.external_semaphore_features = Features::EXPORTABLE | Features::IMPORTABLE;
         out.compatible_handle_types = info.handle_type;
         out.export_from_imported_handle_types = info.handle_type;

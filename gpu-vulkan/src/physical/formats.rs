@@ -35,8 +35,8 @@ pub fn unsupported_flags(flags: Flags) -> Flags {
     let formats = Flags::MUTABLE_FORMAT | Flags::BLOCK_TEXEL_VIEW_COMPATIBLE | Flags::EXTENDED_USAGE;
     let shapes = Flags::CUBE_COMPATIBLE | Flags::TYPE_2D_ARRAY_COMPATIBLE | Flags::TYPE_2D_VIEW_COMPATIBLE_EXT;
     // The planes of a sparse image share its address space.
-    let sparse =
-        if flags.contains(Flags::DISJOINT) { Flags::empty() } else { Flags::SPARSE_BINDING | Flags::SPARSE_ALIASED };
+    let can_be_sparse = gpu_core::os::CAN_SHARE_PAGES && !flags.contains(Flags::DISJOINT);
+    let sparse = if can_be_sparse { Flags::SPARSE_BINDING | Flags::SPARSE_ALIASED } else { Flags::empty() };
     let samples = Flags::SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_EXT | Flags::MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_EXT;
     flags & !(formats | shapes | sparse | samples | Flags::ALIAS | Flags::DISJOINT | ALIAS_SINGLE_LAYER_DESCRIPTOR)
 }

@@ -1,12 +1,13 @@
-//! The one heap, its two types of memory, and its budget.
+//! The one heap, its types of memory, and its budget.
 
 use super::limits::heap_bytes;
 use crate::abi::{Out, extension, fill_extension};
 use ash::vk::{self, MemoryPropertyFlags as Flags};
+use gpu_core::os::CAN_SHARE_PAGES;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// They have the same properties, so a program takes the first that a resource allows.
-pub const MEMORY_TYPES: u32 = 2;
+pub const MEMORY_TYPES: u32 = if CAN_SHARE_PAGES { 2 } else { 1 };
 /// The type whose pages lie in a file, so that a sparse resource can show them too. They are slower to touch first.
 pub const SHARED_TYPE: u32 = 1;
 

@@ -20,6 +20,7 @@ use crate::registry::khr;
 use crate::registry::properties::{OwnershipTransferProperties, TransferGranularityProperties};
 use crate::{extensions, offer};
 use ash::vk;
+use gpu_core::os::CAN_SHARE_PAGES;
 use gpu_runtime::QueueFamily;
 use std::ffi::c_char;
 
@@ -36,8 +37,9 @@ pub struct PhysicalDevice {
 
 fn describe(family: QueueFamily) -> vk::QueueFamilyProperties {
     let graphics = if family == QueueFamily::Graphics { vk::QueueFlags::GRAPHICS } else { vk::QueueFlags::empty() };
+    let sparse = if CAN_SHARE_PAGES { vk::QueueFlags::SPARSE_BINDING } else { vk::QueueFlags::empty() };
     vk::QueueFamilyProperties {
-        queue_flags: graphics | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER | vk::QueueFlags::SPARSE_BINDING,
+        queue_flags: graphics | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER | sparse,
         queue_count: 1,
         timestamp_valid_bits: 64,
         min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },

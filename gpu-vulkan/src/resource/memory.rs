@@ -11,8 +11,8 @@ use gpu_core::memory::{ALIGNMENT, Backing, SPARSE_BLOCK_BYTES, Span};
 use gpu_core::os::pages;
 use gpu_runtime::{self as raw, Memory};
 use std::ffi::c_void;
+use std::fs::File;
 use std::ops::RangeInclusive;
-use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -25,13 +25,14 @@ const UPLOAD_BYTES: RangeInclusive<usize> = 512 << 10..=32 << 20;
 pub struct DeviceMemory {
     pub(super) bytes: Arc<Memory>,
     /// The file of memory that is exported or imported.
-    pub file: Option<OwnedFd>,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux shares memory"))]
+    pub file: Option<File>,
     /// Whether a buffer has been bound that fills it, since it was last mapped.
     is_one_buffer: AtomicBool,
 }
 
 impl DeviceMemory {
-    fn new(bytes: Memory, file: Option<OwnedFd>) -> Self {
+    fn new(bytes: Memory, file: Option<File>) -> Self {
         ALLOCATED_BYTES.fetch_add(bytes.span().len() as u64, Relaxed);
         Self { bytes: bytes.into(), file, is_one_buffer: AtomicBool::new(false) }
     }
@@ -64,15 +65,12 @@ impl Drop for DeviceMemory {
 /// # Safety
 /// `fd` is an open descriptor, which the driver owns if this succeeds.
 unsafe fn import(device: &raw::Device, fd: i32, size: u64) -> Result<DeviceMemory> {
-    let refused = |cause: &dyn ToString| Error::new(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE, cause.to_string());
-    if fd < 0 {
-        return Err(refused(&format!("memory is imported from the file descriptor {fd}")));
-    }
-    // SAFETY: the descriptor is open.
-    let bytes = Memory::of_file(unsafe { BorrowedFd::borrow_raw(fd) }, size).map_err(|error| refused(&error))?;
-    device.directory().allow_aliases();
-    // SAFETY: the import has succeeded, so the descriptor is ours.
-    Ok(DeviceMemory::new(bytes, Some(unsafe { OwnedFd::from_raw_fd(fd) })))
+    let accept = |file| Ok(DeviceMemory::new(Memory::of_file(&file, size).map_err(std::io::Error::other)?, Some(file)));
+    // SAFETY: the descriptor is negative or open, and the application gives it up.
+    let memory = unsafe { pages::import(fd, accept) };
+    memory
+        .inspect(|_| device.directory().allow_aliases())
+        .map_err(|error| Error::new(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE, error))
 }
 
 fn check_host_pointer(kind: vk::ExternalMemoryHandleTypeFlags, pointer: *const c_void) -> Result {
@@ -130,7 +128,7 @@ pub unsafe fn allocate_memory(
     let file = pages::new_file(size).map_err(|error| {
         Error::new(vk::Result::ERROR_TOO_MANY_OBJECTS, format!("no file for shared memory: {error}"))
     })?;
-    out.create(allocator, DeviceMemory::new(Memory::of_file(file.as_fd(), size)?, is_exported.then_some(file)))
+    out.create(allocator, DeviceMemory::new(Memory::of_file(&file, size)?, is_exported.then_some(file)))
 }
 
 pub fn map_memory(

@@ -1,14 +1,22 @@
 //! Presentation. Surfaces and swapchains are written once, over two traits that each window system implements.
 //!
 //! A window system's library is loaded when its first surface is made. No thread is started for presentation.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "the other systems need less of a frame"))]
 
 mod headless;
+#[cfg(target_os = "linux")]
+pub mod linux;
 mod pace;
+#[cfg(target_os = "linux")]
 mod pages;
 pub mod present;
 pub mod surface;
 pub mod swapchain;
+#[cfg(target_os = "linux")]
 mod wayland;
+#[cfg(windows)]
+pub mod win32;
+#[cfg(target_os = "linux")]
 mod x11;
 
 use crate::error::{Error, Result};
@@ -19,6 +27,9 @@ use std::time::{Duration, Instant};
 
 /// Every image has blue, green, red and alpha bytes.
 const PIXEL_BYTES: u32 = 4;
+
+/// For a display that names no rate, as Xvfb does.
+const DEFAULT_REFRESH_PERIOD: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
 fn lost(cause: impl std::fmt::Display) -> Error {
     Error::new(vk::Result::ERROR_SURFACE_LOST_KHR, format!("the surface is lost: {cause}"))

@@ -5,16 +5,18 @@ use ash::vk::{self, BufferUsageFlags as Usage, ExternalMemoryHandleTypeFlags as 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
-const BLOCK: u64 = 64 << 10;
 const COPIES: Usage = Usage::from_raw(Usage::TRANSFER_SRC.as_raw() | Usage::TRANSFER_DST.as_raw());
 
+#[cfg(target_os = "linux")]
 fn first_word(gpu: &Gpu, memory: vk::DeviceMemory) -> *mut u32 {
     unsafe { gpu.vk.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()).unwrap().cast() }
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_sparse_buffer_shows_the_blocks_that_are_bound_to_it() {
     let gpu = Gpu::new();
+    const BLOCK: u64 = 64 << 10;
     let flags = vk::BufferCreateFlags::SPARSE_BINDING | vk::BufferCreateFlags::SPARSE_RESIDENCY;
     unsafe {
         let sparse = make!(
@@ -58,6 +60,7 @@ fn a_sparse_buffer_shows_the_blocks_that_are_bound_to_it() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn two_devices_share_memory_and_a_semaphore_by_descriptor() {
     let [giver, taker] = [Gpu::new(), Gpu::new()];
     let size = vk::MemoryAllocateInfo::default().allocation_size(64);
@@ -139,6 +142,7 @@ fn a_host_pointer_takes_copies_to_its_end_but_leaves_shaders_room_to_read_on() {
 #[test]
 fn objects_come_from_the_allocation_callbacks_and_go_back_to_them() {
     static ALLOWED: AtomicI32 = AtomicI32::new(1);
+    const ROOM: std::alloc::Layout = std::alloc::Layout::new::<[u128; 64]>();
     unsafe extern "system" fn allocate(
         _: *mut c_void,
         size: usize,
@@ -149,11 +153,12 @@ fn objects_come_from_the_allocation_callbacks_and_go_back_to_them() {
             return std::ptr::null_mut();
         }
         ALLOWED.fetch_sub(1, Relaxed);
-        unsafe { libc::aligned_alloc(alignment, size) }
+        assert!(size <= ROOM.size() && alignment <= ROOM.align());
+        unsafe { std::alloc::alloc(ROOM).cast() }
     }
     unsafe extern "system" fn free(_: *mut c_void, memory: *mut c_void) {
         ALLOWED.fetch_add(1, Relaxed);
-        unsafe { libc::free(memory) }
+        unsafe { std::alloc::dealloc(memory.cast(), ROOM) }
     }
     let gpu = Gpu::new();
     let callbacks = vk::AllocationCallbacks::default().pfn_allocation(Some(allocate)).pfn_free(Some(free));

@@ -4,12 +4,14 @@ use super::{WILD_FLOATS, WILD_WORDS};
 use crate::harness::*;
 use gpu_core::memory::{OVERREAD_BYTES, Span};
 use gpu_runtime::Backend;
+use region::Protection;
 
 /// A multiple of every system's page size.
 const GUARD_BYTES: usize = 64 << 10;
 
 /// An allocation that starts right after an unmapped page, or whose padding ends right before one.
 pub struct Guarded {
+    _whole: region::Allocation,
     /// All that is mapped between the guards.
     pages: Span,
     pub span: Span,
@@ -18,14 +20,16 @@ pub struct Guarded {
 impl Guarded {
     pub fn new(rng: &mut SmallRng, bytes: u64) -> Self {
         let padded = (bytes as usize + OVERREAD_BYTES).next_multiple_of(16);
-        let (len, flags) = (padded.next_multiple_of(GUARD_BYTES), libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: a new mapping, of which the middle is made usable.
+        let len = padded.next_multiple_of(GUARD_BYTES);
+        let mut whole = region::alloc(len + 2 * GUARD_BYTES, Protection::NONE).unwrap();
+        // SAFETY: the middle of a new mapping is made usable, and the mapping lives as long as the spans.
         let pages = unsafe {
-            let whole = libc::mmap(std::ptr::null_mut(), len + 2 * GUARD_BYTES, libc::PROT_NONE, flags, -1, 0);
-            assert_eq!(libc::mprotect(whole.byte_add(GUARD_BYTES), len, libc::PROT_READ | libc::PROT_WRITE), 0);
-            Span::from_raw(whole.byte_add(GUARD_BYTES).cast(), len)
+            let middle = whole.as_mut_ptr::<u8>().add(GUARD_BYTES);
+            region::protect(middle, len, Protection::READ_WRITE).unwrap();
+            Span::from_raw(middle, len)
         };
-        Self { pages, span: pages.clamped(if rng.random() { 0 } else { (len - padded) as u64 }, bytes) }
+        let span = pages.clamped(if rng.random() { 0 } else { (len - padded) as u64 }, bytes);
+        Self { _whole: whole, pages, span }
     }
 
     /// Panics if `work` changes a byte outside `own`, or if its result depends on one.
@@ -48,13 +52,6 @@ impl Guarded {
             result
         });
         assert_same(&first, &second, format!("{case}: read outside its resource"));
-    }
-}
-
-impl Drop for Guarded {
-    fn drop(&mut self) {
-        // SAFETY: `new` mapped this range, and the work on it is over.
-        unsafe { libc::munmap(self.pages.start().sub(GUARD_BYTES).cast(), self.pages.len() + 2 * GUARD_BYTES) };
     }
 }
 

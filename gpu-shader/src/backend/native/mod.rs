@@ -16,6 +16,7 @@ mod moves;
 mod pressure;
 mod registers;
 mod slots;
+pub mod survey;
 pub mod switchboard;
 pub mod target;
 mod webs;
@@ -27,7 +28,7 @@ use super::style::Style;
 use crate::ir::{Function, ROW_BYTES};
 use crate::passes::{self, Phase};
 use frame::{FrameLayout, Header, callee_bytes};
-use memmap2::{Mmap, MmapMut};
+use gpu_core::os::code::CodePages;
 use std::io::Write;
 use std::sync::Arc;
 use target::{Encoded, Kind, Links, Target};
@@ -35,8 +36,8 @@ use target::{Encoded, Kind, Links, Target};
 type Entry = extern "C" fn(*mut Header, u32, *const u8);
 
 pub struct Program {
-    /// The constants and then the code. They are never writable and executable at once.
-    pages: Mmap,
+    /// The constants and then the code.
+    pages: CodePages,
     body: usize,
     entry: usize,
     exit: usize,
@@ -49,7 +50,7 @@ pub struct Program {
 }
 
 /// Adds a line to the file where `perf` looks for the names of generated code.
-fn announce_to_perf(pages: &Mmap, name: &str) {
+fn announce_to_perf(pages: &[u8], name: &str) {
     let path = format!("/tmp/perf-{}.map", std::process::id());
     let line = format!("{:x} {:x} {}\n", pages.as_ptr().addr(), pages.len(), name.escape_debug());
     let file = std::fs::OpenOptions::new().create(true).append(true).open(&path);
@@ -92,15 +93,13 @@ impl Program {
         let (selection, code) = T::select(&function, &Links { frame, callees: &callees }, style);
         let allocation = allocate::allocate(selection);
         let order = layout::lay_out(&allocation);
-        let Encoded { bytes, body, entry, exit, listing } =
+        let Encoded { bytes, body, entry, exit, unwinding, listing } =
             T::encode(&code, &allocation, &order, kind, style.print_code);
         if style.print_code {
             eprintln!("tilepipe: machine code of {name}\n{listing}");
         }
 
-        let mut pages = MmapMut::map_anon(bytes.len())?;
-        pages.copy_from_slice(&bytes);
-        let pages = pages.make_exec()?;
+        let pages = CodePages::new(&bytes, unwinding)?;
         if style.perf_map {
             announce_to_perf(&pages, name);
         }

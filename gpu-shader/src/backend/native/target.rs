@@ -34,6 +34,8 @@ pub struct Encoded {
     pub entry: usize,
     /// Where to jump for that function to return.
     pub exit: usize,
+    /// Where Windows finds how to unwind through the code.
+    pub unwinding: Option<usize>,
     /// The instructions as text, if that was asked for.
     pub listing: String,
 }

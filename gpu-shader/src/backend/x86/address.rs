@@ -75,12 +75,13 @@ impl Lowerer<'_> {
             (rest, lanes) if lanes.iter().all(|&lane| lane < MAX_DISPLACEMENT) => (rest, lanes),
             _ => (Some(offset), [0; LANES]),
         };
-        let is_signed = rest.is_some_and(|rest| rest != offset && self.facts[rest.index()].max > i32::MAX as u32);
-        let mut is_varying = rest.is_some_and(|rest| self.uniformity.is_varying(rest));
+        let is_signed =
+            rest.is_some_and(|rest| rest != offset && self.survey.facts[rest.index()].max > i32::MAX as u32);
+        let mut is_varying = rest.is_some_and(|rest| self.survey.uniformity.is_varying(rest));
         if rest.is_none() && function[base].op == Op::Offset && !self.is_from_afar(base) {
             (base, rest, is_varying) = (function[base].args[0], Some(function[base].args[1]), false);
         }
-        let is_scattered = self.uniformity.is_scattered(function, base);
+        let is_scattered = self.survey.uniformity.is_scattered(function, base);
         let index = match rest {
             None => Index::None,
             Some(_) if is_varying && is_scattered => Index::None,
@@ -276,7 +277,7 @@ impl Lowerer<'_> {
     /// One instruction that runs `body` for each lane of an access's mask, with the lane in `rcx`.
     /// `body` gets the base and the lane's offset, and may use `rax` and labels from 2.
     pub fn each_lane(&mut self, args: &[Value], body: impl FnOnce(&mut Self, Place, Place)) {
-        let is_scattered = self.uniformity.is_scattered(self.function, args[0]);
+        let is_scattered = self.survey.uniformity.is_scattered(self.function, args[0]);
         let base_words = is_scattered.then(|| [0, 1].map(|half| self.current_lane(self.function[args[0]].args[half])));
         let base = if is_scattered { self.temp(Class::Scalar) } else { self.read_scalar(args[0]) };
         let offsets = self.current_lane(args[1]);

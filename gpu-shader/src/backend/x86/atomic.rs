@@ -51,7 +51,7 @@ impl Lowerer<'_> {
         let [offsets, operands] = [args[1], args[4]].map(|arg| self.vector(arg));
         let offsets = self.read(offsets);
         let operands = self.operand(operands, Access::ReadMemory);
-        let is_uniform = !self.uniformity.is_varying(args[4]);
+        let is_uniform = !self.survey.uniformity.is_varying(args[4]);
         let upper = self.temp(Class::Vector);
         self.step(VEX_Vextractf128_xmmm128_ymm_imm8, &[Arg::Xmm(upper), Arg::Ymm(offsets), Arg::Imm(1)]);
         let step = if memory == Memory::Shared { Step::Locked } else { Step::Plain };
@@ -76,8 +76,8 @@ impl Lowerer<'_> {
         let wanted = self.wanted_results(value);
         let is_wide = inst.results() == 2;
         let is_used = wanted.iter().any(Option::is_some);
-        let is_whole =
-            self.function.constant(args[3]) == Some(TRUE) && !self.uniformity.is_scattered(self.function, args[0]);
+        let is_whole = self.function.constant(args[3]) == Some(TRUE)
+            && !self.survey.uniformity.is_scattered(self.function, args[0]);
         if !is_used && !is_wide && atomic.op == AtomicOp::Add && is_whole {
             return self.add_in_all_lanes(args, atomic.memory);
         }

@@ -1,7 +1,8 @@
 //! Branches, calls, barriers, and the words with the watchdog.
 
+use super::convention::ARGUMENTS;
 use super::lower::Lowerer;
-use super::step::{Arg, Condition, RAX, RBP, RCX, RDI, RDX, RSI, Step, Test, frame};
+use super::step::{Arg, Condition, RAX, RBP, RCX, RDX, Step, Test, frame};
 use crate::Pulse;
 use crate::backend::native::frame::Header;
 use crate::backend::native::machine::{Class, Item};
@@ -80,10 +81,11 @@ impl Lowerer<'_> {
     pub fn call_host(&mut self, addresses: [usize; 2], pointers: &[Value]) {
         let [first, second] = [pointers[0], pointers[1]].map(|pointer| self.read_scalar(pointer));
         let [function, context] = addresses.map(|address| self.pooled_address(address));
-        self.step(Mov_r64_rm64, &[Arg::R64(RDX), Arg::R64(second)]);
-        self.step(Mov_r64_rm64, &[Arg::R64(RSI), Arg::R64(first)]);
-        self.step(Mov_r64_rm64, &[Arg::R64(RDI), context]);
-        self.step(Mov_r32_imm32, &[Arg::R32(RCX), Arg::Imm(1)]);
+        self.step(Mov_r64_rm64, &[Arg::R64(RAX), Arg::R64(second)]);
+        for (argument, source) in [(1, Arg::R64(first)), (2, Arg::R64(RAX)), (0, context)] {
+            self.step(Mov_r64_rm64, &[Arg::R64(ARGUMENTS[argument]), source]);
+        }
+        self.step(Mov_r32_imm32, &[Arg::R32(ARGUMENTS[3]), Arg::Imm(1)]);
         self.step(VEX_Vzeroupper, &[]);
         self.step(Call_rm64, &[function]);
         self.commit_clobbering();
@@ -133,9 +135,9 @@ impl Lowerer<'_> {
         self.step(Jmp_rel32_64, &[Arg::Label(0)]);
 
         self.push_step(Step::Label(1));
-        self.step(Mov_r64_rm64, &[Arg::R64(RDI), own]);
-        self.step(Mov_r64_rm64, &[Arg::R64(RSI), key]);
-        self.step(Mov_r64_rm64, &[Arg::R64(RDX), Arg::R64(RBP)]);
+        for (argument, source) in ARGUMENTS.into_iter().zip([own, key, Arg::R64(RBP)]) {
+            self.step(Mov_r64_rm64, &[Arg::R64(argument), source]);
+        }
         self.step(VEX_Vzeroupper, &[]);
         self.step(Call_rm64, &[connect]);
         self.step(Mov_r64_rm64, &[line, Arg::R64(RAX)]);
@@ -149,11 +151,9 @@ impl Lowerer<'_> {
         let (key, parameters) = self.function[call].args.split_at(2);
         self.pass_in_rows(parameters, callee_frame);
         self.find_line(&self.links.callees[usize::from(callee)], key);
-        // The push also leaves the stack aligned for any call of Rust that the callee makes.
-        self.step(Push_r64, &[Arg::R64(RBP)]);
         self.step(Lea_r64_m, &[Arg::R64(RBP), frame(callee_frame)]);
         self.step(Call_rm64, &[Arg::Mem(RDX, None, offset_of!(Line, code) as i32)]);
-        self.step(Pop_r64, &[Arg::R64(RBP)]);
+        self.step(Lea_r64_m, &[Arg::R64(RBP), frame(callee_frame.wrapping_neg())]);
         self.commit_clobbering();
         for (row, forms) in (0..).zip(self.wanted_results(call)) {
             let Some(forms) = forms else { continue };

@@ -3,8 +3,9 @@
 pub(super) use crate::backend::native::allocation::{Allocation, Line};
 
 use super::control::switch_subgroup;
+use super::convention::{self, ARGUMENTS, KEPT_SCALARS, KEPT_VECTORS, Saving, UNFINISHED, vector_place};
 use super::cpu::{LOW_REGISTERS, SCRATCH_VECTORS};
-use super::step::{Arg, Condition, Listing, Place, RBP, RCX, RDI, RDX, RSI, RSP, Step, frame};
+use super::step::{Arg, Condition, Listing, Place, RBP, RCX, RSP, Step, frame};
 use super::{bytes, evex};
 use crate::backend::native::layout::Placed;
 use crate::backend::native::machine::{Class, Location, Move};
@@ -14,8 +15,6 @@ use iced_x86::Code::{self, *};
 use iced_x86::{FastFormatter, Instruction, OpKind, Register};
 use smallvec::SmallVec;
 
-/// `rbx`, `rbp` and `r12` to `r15`.
-const CALLEE_SAVED: [u8; 6] = [3, 5, 12, 13, 14, 15];
 /// How many labels one instruction may have.
 const LOCAL_LABELS: usize = 4;
 
@@ -33,7 +32,6 @@ struct Assembler<'a> {
 
 pub fn encode(code: &Listing, allocation: &Allocation, order: &[Placed], kind: Kind, lists: bool) -> Encoded {
     let exit_label = allocation.blocks.len();
-    let body = code.pool.len() * ROW_BYTES as usize;
     let mut a = Assembler {
         code,
         bytes: bytemuck::cast_slice(&code.pool).to_vec(),
@@ -43,17 +41,28 @@ pub fn encode(code: &Listing, allocation: &Allocation, order: &[Placed], kind: K
         jumps: Vec::new(),
         listing: lists.then(Vec::new),
     };
-    order.iter().for_each(|placed| a.block(allocation, placed, kind));
     let entry = a.bytes.len();
-    a.entry();
+    let prologue = a.enter(kind);
+    let body = if kind == Kind::Callee { entry } else { a.bytes.len() };
+    order.iter().for_each(|placed| a.block(allocation, placed, kind));
     let exit = a.bytes.len();
-    a.exit();
+    a.leave(kind);
 
     let mut bytes = std::mem::take(&mut a.bytes);
     for &(end, label) in &a.jumps {
         bytes[end - 4..end].copy_from_slice(&(a.labels[label] as i32 - end as i32).to_le_bytes());
     }
-    Encoded { bytes, body, entry, exit, listing: a.format() }
+    let unwinding = cfg!(windows).then(|| convention::append_unwinding(&mut bytes, entry, &prologue));
+    Encoded { bytes, body, entry, exit, unwinding, listing: a.format() }
+}
+
+/// What the prologue does, in order.
+fn savings(kind: Kind) -> Vec<Saving> {
+    if kind == Kind::Callee {
+        return vec![Saving::Take(convention::CALLEE_STACK_BYTES)];
+    }
+    let pushes = KEPT_SCALARS.iter().copied().map(Saving::Push);
+    pushes.chain([Saving::Take(convention::ROUTINE_STACK_BYTES)]).chain(KEPT_VECTORS.map(Saving::Vector)).collect()
 }
 
 /// The memory that `arg` means, if it names an operand that is there.
@@ -126,6 +135,9 @@ fn set_immediate(instruction: &mut Instruction, operand: u32, immediate: i32) {
     {
         instruction.set_op_kind(operand, OpKind::Immediate32);
         instruction.set_immediate32(immediate as u32);
+    } else if matches!(code, Add_rm64_imm32 | Sub_rm64_imm32) {
+        instruction.set_op_kind(operand, OpKind::Immediate32to64);
+        instruction.set_immediate32to64(immediate.into());
     } else {
         instruction.set_op_kind(operand, OpKind::Immediate8);
         instruction.set_immediate8(immediate as u8);
@@ -133,19 +145,44 @@ fn set_immediate(instruction: &mut Instruction, operand: u32, immediate: i32) {
 }
 
 impl Assembler<'_> {
-    fn entry(&mut self) {
-        CALLEE_SAVED.iter().for_each(|&number| self.plain(Push_r64, &[Arg::R64(Place::Fixed(number))]));
-        // The number of subgroups that have not finished stays on top of the stack.
-        self.plain(Push_r64, &[Arg::R64(RSI)]);
-        self.plain(Mov_r64_rm64, &[Arg::R64(RBP), Arg::R64(RDI)]);
-        self.plain(Jmp_rm64, &[Arg::R64(RDX)]);
+    /// Gives the end of each instruction that moves the stack or saves a register.
+    fn enter(&mut self, kind: Kind) -> Vec<(usize, Saving)> {
+        let mut prologue = Vec::new();
+        for saving in savings(kind) {
+            match saving {
+                Saving::Push(number) => self.plain(Push_r64, &[Arg::R64(Place::Fixed(number))]),
+                Saving::Take(bytes) => self.plain(Sub_rm64_imm32, &[Arg::R64(RSP), Arg::Imm(bytes)]),
+                Saving::Vector(number) => {
+                    let place = Arg::Mem(RSP, None, vector_place(number));
+                    self.plain(VEX_Vmovaps_xmmm128_xmm, &[place, Arg::Xmm(Place::Fixed(number))]);
+                }
+            }
+            prologue.push((self.bytes.len(), saving));
+        }
+        if kind == Kind::Routine {
+            let [frame, subgroups, start, _] = ARGUMENTS;
+            self.plain(Mov_rm32_r32, &[Arg::Mem(RSP, None, UNFINISHED), Arg::R32(subgroups)]);
+            self.plain(Mov_r64_rm64, &[Arg::R64(RBP), Arg::R64(frame)]);
+            self.plain(Jmp_rm64, &[Arg::R64(start)]);
+        }
+        prologue
     }
 
-    fn exit(&mut self) {
+    fn leave(&mut self, kind: Kind) {
         self.labels[self.exit_label] = self.bytes.len();
-        self.plain(Pop_r64, &[Arg::R64(RSI)]);
-        CALLEE_SAVED.iter().rev().for_each(|&number| self.plain(Pop_r64, &[Arg::R64(Place::Fixed(number))]));
-        self.plain(VEX_Vzeroupper, &[]);
+        if kind == Kind::Routine {
+            self.plain(VEX_Vzeroupper, &[]);
+        }
+        for saving in savings(kind).into_iter().rev() {
+            match saving {
+                Saving::Push(number) => self.plain(Pop_r64, &[Arg::R64(Place::Fixed(number))]),
+                Saving::Take(bytes) => self.plain(Add_rm64_imm32, &[Arg::R64(RSP), Arg::Imm(bytes)]),
+                Saving::Vector(number) => {
+                    let place = Arg::Mem(RSP, None, vector_place(number));
+                    self.plain(VEX_Vmovaps_xmm_xmmm128, &[Arg::Xmm(Place::Fixed(number)), place]);
+                }
+            }
+        }
         self.plain(Retnq, &[]);
     }
 
@@ -171,9 +208,9 @@ impl Assembler<'_> {
         }
         match kind {
             _ if !placed.returns => {}
-            Kind::Callee => self.plain(Retnq, &[]),
+            Kind::Callee => self.plain(Jmp_rel32_64, &[Arg::Exit]),
             Kind::Routine => {
-                self.plain(Dec_rm32, &[Arg::Mem(RSP, None, 0)]);
+                self.plain(Dec_rm32, &[Arg::Mem(RSP, None, UNFINISHED)]);
                 self.plain(Je_rel32_64, &[Arg::Exit]);
                 self.steps(&switch_subgroup(0), &[]);
             }

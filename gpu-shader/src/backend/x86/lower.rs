@@ -1,14 +1,13 @@
 //! Chooses instructions, walking backwards so that each value is made only in the forms that its users asked for.
 
 use super::cpu::Cpu;
-use super::forms::{counts, has_scalar_form, is_only_scalar};
 use super::pairs::{Role, find_roles};
 use super::step::{Arg, Condition, Listing, Place, Sequence, Step};
 use super::twins::find_twins;
 use crate::backend::native::machine::{Access, Class, Inst, Item, Operand, Selection, VReg};
+use crate::backend::native::survey::{Survey, has_scalar_form, is_only_scalar};
 use crate::backend::native::target::Links;
-use crate::ir::{Facts, Function, LANES, Lanes, MAX_RESULTS, Odds, Op, Type, Unary, Value, Var};
-use crate::passes::{Phis, Uniformity};
+use crate::ir::{Function, LANES, Lanes, MAX_RESULTS, Op, Type, Unary, Value, Var};
 use iced_x86::Code::{self, *};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -53,9 +52,7 @@ pub struct Lowerer<'a> {
     pub function: &'a Function,
     pub links: &'a Links<'a>,
     pub cpu: Cpu,
-    pub uniformity: Uniformity,
-    pub phis: Phis,
-    pub facts: Vec<Facts>,
+    pub survey: Survey,
     pub forms: Vec<Forms>,
     pub twins: FxHashMap<Value, Value>,
     /// It is empty unless vectors have sixteen lanes.
@@ -64,17 +61,10 @@ pub struct Lowerer<'a> {
     pub packs: FxHashMap<Value, SmallVec<[Pack; 2]>>,
     /// Whether the operation that is being selected has sixteen lanes.
     pub is_operation_wide: bool,
-    /// The first `Part` for each later word of each load. Repeats share its forms.
-    parts: FxHashMap<(Value, u8), Value>,
     /// The innermost loop or preamble around each instruction.
     homes: Vec<Value>,
-    /// Whether each instruction stands on the rare side of a branch.
-    is_rare: Vec<bool>,
     /// How often each value is used, up to many.
     uses: Vec<u8>,
-    scalar_phis: Vec<bool>,
-    /// The `Get` of each variable.
-    gets: Vec<Value>,
     at: Value,
     current: Unfinished,
     /// In reverse order.
@@ -123,76 +113,44 @@ pub fn lower(function: &Function, links: &Links, cpu: Cpu) -> (Selection, Listin
     (Selection { items: l.items, pool_rows: l.pool_rows, frame_bytes: links.frame.spills, banks }, l.listing)
 }
 
-fn rare_instructions(function: &Function) -> Vec<bool> {
-    // For each open construct, whether its present side is rare and whether its second will be.
-    let mut open = vec![[false; 2]];
-    let is_rare = |inst: &crate::ir::Inst| {
-        let [outer, second] = open[open.len() - 1];
-        match inst.op {
-            Op::If(odds) => open.push([Odds::Unlikely, Odds::Likely].map(|rare| outer || odds == rare)),
-            op if op.opens() => open.push([outer; 2]),
-            Op::Else => *open.last_mut().expect("an Else is inside an If") = [second; 2],
-            Op::End => _ = open.pop(),
-            _ => {}
-        }
-        outer
-    };
-    function.insts.iter().map(is_rare).collect()
-}
-
 impl<'a> Lowerer<'a> {
     fn new(function: &'a Function, links: &'a Links, cpu: Cpu) -> Self {
-        let uniformity = Uniformity::of(function);
+        let survey = Survey::of(function);
+        let is_wide = cpu.has_avx512 && function.storage.is_wide;
         let mut l = Self {
             function,
             links,
-            twins: find_twins(function, &uniformity),
+            twins: find_twins(function, &survey.uniformity),
+            roles: if is_wide { find_roles(function, &survey) } else { Vec::new() },
             cpu,
-            uniformity,
-            phis: Phis::of(function),
-            roles: Vec::new(),
+            survey,
             packs: FxHashMap::default(),
             is_operation_wide: false,
             uses: vec![0; function.insts.len()],
-            gets: vec![Value::default(); function.var_types.len()],
-            facts: Vec::with_capacity(function.insts.len()),
             forms: vec![Forms::default(); function.insts.len()],
-            parts: FxHashMap::default(),
             homes: Vec::with_capacity(function.insts.len()),
-            is_rare: rare_instructions(function),
-            scalar_phis: vec![false; function.var_types.len()],
             at: Value::default(),
             current: Unfinished::default(),
             items: Vec::with_capacity(function.insts.len()),
-            listing: Listing { is_wide: cpu.has_avx512 && function.storage.is_wide, ..Listing::default() },
+            listing: Listing { is_wide, ..Listing::default() },
             pool_rows: Vec::new(),
             constants: FxHashMap::default(),
         };
-        l.survey();
-        if l.is_wide() {
-            l.roles = find_roles(function, &l.uniformity, &l.phis, &l.scalar_phis);
-        }
+        l.find_homes_and_uses();
         l
     }
 
-    fn survey(&mut self) {
+    fn find_homes_and_uses(&mut self) {
         let function = self.function;
         let mut open = vec![Value::default()];
         for (at, inst) in function.iter() {
             let home = open[open.len() - 1];
-            self.facts.push(Facts::of(inst, &self.facts));
             self.homes.push(home);
             inst.args.iter().for_each(|arg| self.uses[arg.index()] = self.uses[arg.index()].saturating_add(1));
             match inst.op {
                 Op::Loop { .. } | Op::Once(_) => open.push(at),
                 Op::If(_) | Op::Scope => open.push(home),
                 Op::End => _ = open.pop(),
-                Op::Part(word) => _ = self.parts.entry((inst.args[0], word)).or_insert(at),
-                Op::Get(var) => {
-                    self.gets[var.index()] = at;
-                    let mut sources = self.phis.sets[var.index()].iter().map(|&set| function[function[set].args[0]].op);
-                    self.scalar_phis[var.index()] = !self.uniformity.is_varying(at) && sources.any(counts);
-                }
                 _ => {}
             }
         }
@@ -254,20 +212,15 @@ impl<'a> Lowerer<'a> {
         self.function.constant_lanes(value).or((self.function[value].op == Op::Undefined).then_some([0; LANES]))
     }
 
-    /// The value whose registers stand for `value`. A mask is its own word.
     pub fn canonical(&self, value: Value) -> Value {
-        let inst = &self.function[value];
-        match inst.op {
-            Op::Part(word) => self.parts[&(inst.args[0], word)],
-            Op::Unary(Unary::MaskToWord) => inst.args[0],
-            _ => value,
-        }
+        self.survey.canonical(self.function, value)
     }
 
     /// The forms that are wanted of each result of an instruction that has several, if any are.
     pub fn wanted_results(&self, first: Value) -> [Option<Forms>; MAX_RESULTS] {
-        let word = |word: u8| if word == 0 { Some(first) } else { self.parts.get(&(first, word)).copied() };
-        std::array::from_fn(|i| word(i as u8).map(|value| self.forms[value.index()]).filter(Forms::is_wanted))
+        std::array::from_fn(|i| {
+            self.survey.result(first, i as u8).map(|value| self.forms[value.index()]).filter(Forms::is_wanted)
+        })
     }
 
     pub fn ask(&mut self, value: Value, class: Class, form: fn(&mut Forms) -> &mut Option<VReg>) -> VReg {
@@ -289,22 +242,16 @@ impl<'a> Lowerer<'a> {
 
     /// Lane 0 of `value`, which is no constant, sign-extended.
     pub fn wide(&mut self, value: Value) -> VReg {
-        match (self.facts[value.index()].max as i32) >= 0 {
+        match (self.survey.facts[value.index()].max as i32) >= 0 {
             true => self.scalar(value),
             false => self.ask(value, Class::Scalar, |forms| &mut forms.wide),
         }
     }
 
-    /// Whether `value` is a uniform integer of the usual path, which should not pay for the vector that a rare one wants.
-    fn is_spread_where_rare(&self, value: Value) -> bool {
-        let is_count = counts(self.function[value].op) && !self.uniformity.is_varying(value);
-        is_count && self.is_rare[self.at.index()] && !self.is_rare[value.index()] && !self.is_wide()
-    }
-
     pub fn vector(&mut self, value: Value) -> VReg {
         match self.constant_lanes(value) {
             Some(lanes) => self.pooled(lanes),
-            None if self.is_spread_where_rare(value) => self.aside(|l| {
+            None if !self.is_wide() && self.survey.is_spread_at_use(self.function, value, self.at) => self.aside(|l| {
                 let scalar = l.scalar(value);
                 let vector = l.vreg(Class::Vector);
                 l.spread_scalar(scalar, Forms { vector: Some(vector), ..Forms::default() });
@@ -463,7 +410,7 @@ impl<'a> Lowerer<'a> {
         if !forms.is_wanted() || matches!(inst.op, Op::Part(_)) {
             return;
         }
-        let prefers_scalar = forms.wants_scalar() && !self.uniformity.is_varying(value);
+        let prefers_scalar = forms.wants_scalar() && !self.survey.uniformity.is_varying(value);
         if inst.ty == Type::Double {
             let results = [forms.vector, forms.second].map(|form| self.or_new(form, Class::Vector));
             self.define_double(value, results);
@@ -487,7 +434,7 @@ impl<'a> Lowerer<'a> {
         let forms = self.forms[self.at.index()];
         if let Some((both, vars)) = self.pair_of_phi(self.at) {
             self.get_pair(self.at, both, vars);
-        } else if self.scalar_phis[var.index()] {
+        } else if self.survey.scalar_phis[var.index()] {
             let phi = self.or_new(forms.scalar, Class::Scalar);
             self.items.push(Item::Get(var, phi));
             self.spread_scalar(phi, forms);
@@ -499,10 +446,10 @@ impl<'a> Lowerer<'a> {
     }
 
     fn set(&mut self, var: Var, x: Value) {
-        if let Some((_, vars)) = self.pair_of_phi(self.gets[var.index()]) {
+        if let Some((_, vars)) = self.pair_of_phi(self.survey.gets[var.index()]) {
             return self.set_pair((self.at, var), vars);
         }
-        let vreg = if self.scalar_phis[var.index()] { self.scalar(x) } else { self.vector(x) };
+        let vreg = if self.survey.scalar_phis[var.index()] { self.scalar(x) } else { self.vector(x) };
         self.items.push(Item::Set(var, vreg));
     }
 }

@@ -3,9 +3,9 @@
 //! A *pair* is a value of the first subgroup and its counterpart in the second, which one instruction computes, where
 //! the first stands. A *doubled* value has the same eight lanes in both halves, so it serves either subgroup.
 
-use super::forms::{has_wide_form, is_only_scalar};
-use crate::ir::{Function, Op, Unary, Value};
-use crate::passes::{Phis, Uniformity};
+use crate::backend::native::survey::{Survey, is_only_scalar, without_conversion};
+use crate::ir::{Binary, Function, Inst, Op, Unary, Value};
+use crate::passes::Phis;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -27,8 +27,9 @@ struct Search<'a> {
     roles: Vec<Role>,
 }
 
-/// The role of each value. `scalar_phis` says which variables live in general registers.
-pub fn find_roles(function: &Function, uniformity: &Uniformity, phis: &Phis, scalar_phis: &[bool]) -> Vec<Role> {
+/// The role of each value.
+pub fn find_roles(function: &Function, survey: &Survey) -> Vec<Role> {
+    let Survey { uniformity, phis, scalar_phis, .. } = survey;
     let mut search = Search { function, phis, roles: vec![Role::Alone; function.insts.len()] };
     // A loop may lead from a pair to a later phi, so these have to be known ahead.
     for (at, _) in function.iter().filter(|(_, inst)| matches!(inst.op, Op::Get(var) if scalar_phis[var.index()])) {
@@ -67,9 +68,13 @@ pub fn place_of(function: &Function, roles: &[Role], value: Value) -> Value {
     }
 }
 
-/// The mask that `value` is the word of, or else `value`.
-pub fn without_conversion(function: &Function, value: Value) -> Value {
-    if function[value].op == Op::Unary(Unary::MaskToWord) { function[value].args[0] } else { value }
+fn has_wide_form(function: &Function, inst: &Inst) -> bool {
+    match inst.op {
+        Op::Unary(Unary::MaskToWord) | Op::Binary(Binary::UMulHigh) => false,
+        Op::Unary(_) | Op::Binary(_) | Op::Fused(_) | Op::Select => true,
+        Op::Permute => function.constant_lanes(inst.args[1]).is_some(),
+        _ => false,
+    }
 }
 
 /// The arguments of two instructions with one operation.

@@ -67,7 +67,7 @@ impl Lowerer<'_> {
     }
 
     fn max(&self, x: Both) -> u32 {
-        self.facts[x[0].index()].max.max(self.facts[x[1].index()].max)
+        self.survey.facts[x[0].index()].max.max(self.survey.facts[x[1].index()].max)
     }
 
     pub fn compute(&mut self, form: Form) -> VReg {

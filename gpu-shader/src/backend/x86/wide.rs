@@ -141,8 +141,8 @@ impl Lowerer<'_> {
 
     /// The later of the two `Set`s on an edge stands for both.
     pub fn set_pair(&mut self, (at, var): (Value, Var), vars: [Var; 2]) {
-        let edge = self.phis.sets[var.index()].partition_point(|&set| set < at);
-        let sets = vars.map(|var| self.phis.sets[var.index()][edge]);
+        let edge = self.survey.phis.sets[var.index()].partition_point(|&set| set < at);
+        let sets = vars.map(|var| self.survey.phis.sets[var.index()][edge]);
         if at == sets[0].max(sets[1]) {
             let pair = self.both(sets.map(|set| self.function[set].args[0]));
             self.push_item(Item::Set(vars[0], pair));

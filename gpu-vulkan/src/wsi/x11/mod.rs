@@ -6,14 +6,14 @@ mod frame;
 mod visual;
 pub(super) mod window;
 
-use super::{Abilities, Frame, FrameShape, Window, lost};
+use super::{Abilities, DEFAULT_REFRESH_PERIOD, Frame, FrameShape, Window, lost};
 use crate::error::Result;
 use ash::vk;
 use libloading::Library;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use visual::PixelLayout;
-use window::{DEFAULT_REFRESH_PERIOD, X11Window, borrow};
+use window::{X11Window, borrow};
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::GetGeometryReply;
 

@@ -57,9 +57,6 @@ impl X11Window {
     }
 }
 
-/// For servers that name no rate, as Xvfb does.
-pub(super) const DEFAULT_REFRESH_PERIOD: Duration = Duration::from_nanos(1_000_000_000 / 60);
-
 /// # Safety
 /// `connection` is an xcb connection that outlives every use of the result.
 pub(super) unsafe fn borrow(connection: *mut vk::xcb_connection_t) -> Result<XCBConnection> {

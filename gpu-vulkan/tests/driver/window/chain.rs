@@ -1,11 +1,13 @@
 //! A surface and its swapchains, with short ways to show a colour.
 
-use super::servers::Rgb;
 use crate::gpu::*;
 use ash::prelude::VkResult;
 use ash::{khr, vk};
 
+pub type Rgb = [u8; 3];
+
 pub const ORANGE: Rgb = [255, 102, 0];
+#[cfg(any(target_os = "linux", windows))]
 pub const VIOLET: Rgb = [153, 0, 255];
 pub const FOR_EVER: u64 = u64::MAX;
 

@@ -1,6 +1,7 @@
 //! Real programs, unchanged, through the real loader.
 
-use super::servers::{Rgb, Running, Server, Weston, Xvfb, eventually};
+use super::chain::Rgb;
+use super::servers::{Running, Server, Weston, Xvfb, eventually};
 use std::fs::File;
 use std::process::Command;
 use tempfile::TempDir;

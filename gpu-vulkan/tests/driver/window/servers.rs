@@ -1,5 +1,6 @@
 //! Window systems that need no display, and pictures of their screens.
 
+use super::chain::Rgb;
 use std::ffi::{CString, c_void};
 use std::io::{BufRead, BufReader};
 use std::os::fd::{IntoRawFd, RawFd};
@@ -10,8 +11,6 @@ use tempfile::TempDir;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
 use x11rb::xcb_ffi::XCBConnection;
-
-pub type Rgb = [u8; 3];
 
 const SCREEN_SIZE: [u16; 2] = [800, 600];
 

@@ -7,9 +7,6 @@ use ash::vk;
 super::row::entry_points! {
     Instance {
         PFN_vkDestroySurfaceKHR: destroy::<vk::Instance, vk::SurfaceKHR>, Only(khr::surface);
-        PFN_vkCreateXcbSurfaceKHR: [unsafe 4] surface::create_xcb, Only(khr::xcb_surface);
-        PFN_vkCreateXlibSurfaceKHR: [unsafe 4] surface::create_xlib, Only(khr::xlib_surface);
-        PFN_vkCreateWaylandSurfaceKHR: [unsafe 4] surface::create_wayland, Only(khr::wayland_surface);
         PFN_vkCreateHeadlessSurfaceEXT: surface::create_headless, Only(ext::headless_surface);
     }
     PhysicalDevice {
@@ -19,9 +16,6 @@ super::row::entry_points! {
         PFN_vkGetPhysicalDeviceSurfacePresentModesKHR: [unsafe 4] surface::present_modes, Only(khr::surface);
         PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR: [unsafe 3] surface::capabilities2, Only(khr::get_surface_capabilities2);
         PFN_vkGetPhysicalDeviceSurfaceFormats2KHR: [unsafe 4] surface::formats2, Only(khr::get_surface_capabilities2);
-        PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR: [unsafe 4] surface::xcb_support, Only(khr::xcb_surface);
-        PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR: [unsafe 4] surface::xlib_support, Only(khr::xlib_surface);
-        PFN_vkGetPhysicalDeviceWaylandPresentationSupportKHR: surface::wayland_support, Only(khr::wayland_surface);
         PFN_vkGetPhysicalDevicePresentRectanglesKHR: [unsafe 4] surface::present_rectangles, Only(khr::swapchain);
     }
     Device {
