@@ -3,6 +3,7 @@
 mod contention;
 mod dispatch;
 mod executor;
+mod halving;
 mod job;
 mod passes;
 mod transfer;

@@ -1,5 +1,6 @@
 //! Copies, fills, clears, blits and resolves, each cut into bands of bytes or of rows.
 
+use super::halving;
 use crate::engine::Engine;
 use crate::schedule::Pace;
 use gpu_core::descriptor::{Sampler, Texture};
@@ -20,6 +21,7 @@ const BAND_BYTES: usize = 128 << 10;
 const MIN_SHARED_BANDS: u64 = 4;
 /// Converting a texel takes about this many times as long as copying it.
 const CONVERSION_COST: usize = 8;
+const HALVING_COST: usize = 4;
 /// A shorter row may fill no whole cache line, and streaming part of one is slow.
 const MIN_STREAMED_ROW_BYTES: usize = 1024;
 
@@ -36,6 +38,27 @@ pub struct Blit {
     pub to_corners: [[i32; 3]; 2],
     /// Whether to filter linearly.
     pub linear: bool,
+}
+
+impl Blit {
+    /// The parts of `from` and of `to`, if this is a blit that [`halving`] does.
+    fn halves(&self) -> Option<[Surface; 2]> {
+        let part = |surface: &Surface, [start, end]: [[i32; 3]; 2]| {
+            let runs_forward = (0..3).all(|axis| 0 <= start[axis] && start[axis] < end[axis]);
+            let extent = [0, 1, 2].map(|axis| end[axis].abs_diff(start[axis]));
+            surface
+                .region(start.map(i32::cast_unsigned), extent)
+                .ok()
+                .filter(|_| runs_forward && surface.samples() == 1)
+        };
+        if !(self.linear && self.from.format() == self.to.format() && halving::suits(self.to.format())) {
+            return None;
+        }
+        let from = part(&self.from, self.from_corners)?;
+        let to = part(&self.to, self.to_corners)?;
+        let [width, height, depth] = to.extent();
+        (from.extent() == [2 * width, 2 * height, depth] && are_apart(&from, &to)).then_some([from, to])
+    }
 }
 
 /// Where along one axis of its source each texel of a conversion comes from.
@@ -73,6 +96,7 @@ pub enum Bytes {
 pub enum Texels {
     Copy(Surface),
     Words([u32; 4]),
+    Halved(Surface),
     Converted(Box<Conversion>),
 }
 
@@ -107,6 +131,9 @@ impl Transfer {
     pub fn blit(context: &Context, blit: &Blit) -> Result<Option<Self>> {
         let Blit { mut from, mut to, linear, .. } = *blit;
         require(from.format().is_plain(), "blit", &from, &to)?;
+        if let Some([from, to]) = blit.halves() {
+            return Ok(Some(Self::Texels(to, Texels::Halved(from))));
+        }
         // Texels that need neither filtering nor conversion keep their bits.
         let is_drawable = to.format().image_features().contains(vk::FormatFeatureFlags::BLIT_DST);
         if let Some(bits) = from.format().as_bits().filter(|_| is_drawable && !linear && from.format() == to.format()) {
@@ -156,7 +183,7 @@ impl Transfer {
     pub fn footprint(&self) -> Footprint {
         let read = match self {
             Self::Bytes(_, Bytes::Copy(from)) => from.addresses(),
-            Self::Texels(_, Texels::Copy(from)) => from.addresses(),
+            Self::Texels(_, Texels::Copy(from) | Texels::Halved(from)) => from.addresses(),
             Self::Texels(_, Texels::Converted(conversion)) => conversion.from.addresses.clone(),
             Self::Bytes(_, Bytes::Word(_)) | Self::Texels(_, Texels::Words(_)) => 0..0,
         };
@@ -172,7 +199,11 @@ impl Transfer {
             Self::Bytes(to, _) => [to.len() as u64, BAND_BYTES as u64],
             Self::Texels(to, texels) => {
                 let [_, height, layers] = to.extent();
-                let cost = if matches!(texels, Texels::Converted(_)) { CONVERSION_COST } else { 1 };
+                let cost = match texels {
+                    Texels::Converted(_) => CONVERSION_COST,
+                    Texels::Halved(_) => HALVING_COST,
+                    Texels::Copy(_) | Texels::Words(_) => 1,
+                };
                 [(height * layers * to.samples()).into(), BAND_BYTES.div_ceil(cost * to.row(0, 0).len()) as u64]
             }
         }
@@ -213,11 +244,14 @@ impl Transfer {
     }
 }
 
+fn are_apart(from: &Surface, to: &Surface) -> bool {
+    let [from_bytes, to_bytes] = [from, to].map(Surface::addresses);
+    from_bytes.end <= to_bytes.start || to_bytes.end <= from_bytes.start
+}
+
 /// Only the pages of a compressed image that are sampled are ever read.
 fn is_worth_streaming(from: &Surface, to: &Surface) -> bool {
-    let [from_bytes, to_bytes] = [from, to].map(Surface::addresses);
-    let are_apart = from_bytes.end <= to_bytes.start || to_bytes.end <= from_bytes.start;
-    to.format().codec().is_some() && to.row(0, 0).len() >= MIN_STREAMED_ROW_BYTES && are_apart
+    to.format().codec().is_some() && to.row(0, 0).len() >= MIN_STREAMED_ROW_BYTES && are_apart(from, to)
 }
 
 impl Texels {
@@ -251,6 +285,15 @@ impl Texels {
                         Some(pattern) => pattern.fill(row),
                         None => row.chunks_exact_mut(texel.len()).for_each(|place| place.copy_from_slice(texel)),
                     }
+                }
+            }
+            Self::Halved(from) => {
+                for (y, slice) in rows {
+                    // SAFETY: the source has twice the rows and lies apart, and nothing else uses this row.
+                    let (sources, row) = unsafe {
+                        ([2 * y, 2 * y + 1].map(|y| from.row(y, slice).bytes()), to.row(y, slice).bytes_mut())
+                    };
+                    halving::halve(to.format(), sources, row);
                 }
             }
             Self::Converted(conversion) => {

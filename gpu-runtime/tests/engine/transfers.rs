@@ -78,6 +78,26 @@ fn blits_scale_and_flip_along_every_axis() {
 }
 
 #[test]
+fn halved_bytes_are_the_mean_of_four_with_ties_to_even() {
+    let mut gpu = Gpu::new();
+    let mut rng = seeded(3);
+    for (format, bytes) in [(vk::Format::R8_UNORM, 1), (vk::Format::R8G8_UNORM, 2), (vk::Format::B8G8R8A8_UNORM, 4)] {
+        let from = Image::shaped(format, [77, 11, 1], 1, 1, 1);
+        let to = Image::shaped(format, [37, 4, 1], 1, 1, 1);
+        let codes: Vec<u8> = (0..77 * 11 * bytes).map(|_| if rng.random() { 255 } else { rng.random() }).collect();
+        upload(from.surface(), &codes);
+        gpu.blit(&Blit { from_corners: [[1, 3, 0], [75, 11, 1]], ..whole_blit(from.surface(), to.surface(), true) })
+            .unwrap();
+        let mean = |[x, y]: [u32; 2], byte: u32| {
+            let code = |[i, j]: [u32; 2]| codes[(((3 + 2 * y + j) * 77 + 1 + 2 * x + i) * bytes + byte) as usize];
+            (pixels([2, 2]).map(code).map(f64::from).sum::<f64>() / 4.0).round_ties_even() as u8
+        };
+        let expected: Vec<u8> = pixels([37, 4]).flat_map(|at| (0..bytes).map(move |byte| mean(at, byte))).collect();
+        assert_same(&to.read::<u8>(), &expected, format!("{format:?}"));
+    }
+}
+
+#[test]
 fn each_layer_gets_its_own_mip_level() {
     let (mut gpu, texture) = (Gpu::new(), Texture::random(&mut seeded(2), RGBA8, [38, 10, 1], 2, 5));
     gpu.blit(&whole_blit(texture.image.level(0), texture.image.level(1), true)).unwrap();

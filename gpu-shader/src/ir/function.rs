@@ -135,6 +135,8 @@ pub struct Storage {
     /// Whether it runs both subgroups of a batch. A member of a family then takes each parameter twice in a row, and
     /// returns the words of one subgroup after those of the other.
     pub is_wide: bool,
+    /// Whether it has run so much that a longer compile pays.
+    pub is_hot: bool,
     /// How many rows of flags [`Op::Once`] uses.
     pub flag_rows: u32,
     /// How many of those, from the first on, the caller lowers when a new draw begins.

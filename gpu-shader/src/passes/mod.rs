@@ -21,6 +21,7 @@ mod predicate;
 mod progress;
 mod promote_locals;
 mod rates;
+mod schedule;
 mod simplify;
 mod sink;
 mod slots;
@@ -119,6 +120,7 @@ const PASSES: &[Pass] = {
         Pass(Machine, "hoist",              ForSpeed, Loose, Any(|f, _| hoist::hoist(f))),
         Pass(Machine, "sink",               ForSpeed, Phi,   Any(|f, _| sink::sink(f))),
         Pass(Machine, "make_preambles",     ForSpeed, Phi,   Any(|f, _| preambles::make_preambles(f))),
+        Pass(Machine, "schedule",           ForSpeed, Phi,   Any(|f, _| schedule::schedule(f))),
     ]
 };
 

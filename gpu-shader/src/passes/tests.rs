@@ -25,7 +25,8 @@ fn each_pass_gives_what_its_file_says() {
         let input: Vec<&str> = head.lines().filter(|line| !line.starts_with('#')).collect();
         let function: Function = input.join("\n").parse().unwrap_or_else(|why| panic!("{path:?}: {why}"));
         // Every later pass relies on the form that this one gives.
-        let function = if pass.1 == "simplify" { function } else { super::simplify::simplify(&function) };
+        let mut function = if pass.1 == "simplify" { function } else { super::simplify::simplify(&function) };
+        function.storage.is_hot = true;
         let changed = pass.apply_to_kernel(&function, &objects()).unwrap();
         let found = changed.unwrap_or_else(|| panic!("{path:?} gives its pass no work")).to_string();
         if std::env::var_os("TILEPIPE_TEST_REWRITE").is_some() {

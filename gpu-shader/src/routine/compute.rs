@@ -118,6 +118,7 @@ impl ComputeRoutine {
         let lanes_each = shader.invocations().next_power_of_two();
         let workgroups_per_call = if can_share_batch(shader) { width * LANES as u32 / lanes_each } else { 1 };
         let page_shift = page_shift(shader);
+        b.with_storage(|storage| storage.is_hot = classes.is_hot);
         let tally = Tally::of(shader).filter(|_| classes.is_hot);
         let subgroups_per_call = each_subgroup(b, shader, shader.subgroups().div_ceil(width), |batch| {
             let within = if width == 1 { b.word(0) } else { b.umin(b.emit(Op::Batch, &[]), 1) };

@@ -123,6 +123,7 @@ impl FragmentRoutine {
         let b = Builder::new();
         let group =
             if key.interleaved && shader.is_none_or(|(shader, _)| shader.can_interleave()) { MAX_GROUP } else { 2 };
+        b.with_storage(|storage| storage.is_hot = key.interleaved);
         let classes = shader.map(|(_, classes)| classes.with_heat(key.interleaved));
         build(&b, shader.map(|(shader, _)| shader).zip(classes.as_ref()), key, group);
         let name =
