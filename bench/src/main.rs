@@ -6,6 +6,7 @@ mod child;
 mod compare;
 mod device;
 mod difference;
+mod estimate;
 mod feature;
 mod image;
 mod latency;
@@ -47,6 +48,10 @@ enum Cli {
     SameBits(same_bits::Args),
     /// Print the hash of one scene on the driver named by VK_DRIVER_FILES.
     Hash(same_bits::HashArgs),
+    /// Count the instructions of a frame with NEON and with AVX2 under QEMU, and estimate their cycles.
+    Estimate(estimate::Args),
+    /// Draw the frame that `estimate` counts, and print its hash.
+    Counted { scene: std::path::PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -61,6 +66,8 @@ fn main() -> ExitCode {
         Cli::Recording { scene } => scaling::recording(&scene),
         Cli::SameBits(args) => same_bits::run(&args),
         Cli::Hash(args) => same_bits::hash(&args),
+        Cli::Estimate(args) => estimate::run(&args),
+        Cli::Counted { scene } => estimate::counted(&scene),
     };
     result.inspect_err(|error| eprintln!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -15,15 +15,19 @@ pub fn require(bytes: usize) -> Result<()> {
     }
 }
 
-/// Whether the process has been given a limit on what it may map.
+/// Whether the process, or Linux with strict overcommit, has a limit on what may be mapped.
 #[cfg(unix)]
 pub fn is_limited() -> bool {
-    [libc::RLIMIT_AS, libc::RLIMIT_DATA].into_iter().any(|resource| {
-        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-        // SAFETY: the result has a place. A failure leaves it at zero, which counts as a limit.
-        unsafe { libc::getrlimit(resource, &mut limit) };
-        limit.rlim_cur != libc::RLIM_INFINITY
-    })
+    static IS_STRICT: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        std::fs::read("/proc/sys/vm/overcommit_memory").is_ok_and(|mode| mode.starts_with(b"2"))
+    });
+    *IS_STRICT
+        || [libc::RLIMIT_AS, libc::RLIMIT_DATA].into_iter().any(|resource| {
+            let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+            // SAFETY: the result has a place. A failure leaves it at zero, which counts as a limit.
+            unsafe { libc::getrlimit(resource, &mut limit) };
+            limit.rlim_cur != libc::RLIM_INFINITY
+        })
 }
 
 /// Whether the process has been given a limit on what it may map. This system sets none.

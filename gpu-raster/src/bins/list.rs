@@ -62,8 +62,10 @@ impl List {
         if self.room == 0 {
             return false;
         }
+        // A copy of the whole would read in one load what the caller has just stored in several, which stalls.
+        let Triangle { corners: [first, second, third], id, primitive } = triangle;
         // SAFETY: `end` is in the last block, which has room there.
-        unsafe { self.end.write(triangle) };
+        unsafe { self.end.write(Triangle { corners: [first, second, third], id, primitive }) };
         self.end = self.end.wrapping_add(1);
         prefetch(self.end.wrapping_add(WRITTEN_AHEAD));
         self.room -= 1;

@@ -23,7 +23,7 @@ pub(super) fn float<const N: usize>(result: f32, operands: [u32; N]) -> u32 {
     operands.into_iter().find(|&x| f(x).is_nan()).map_or(DEFAULT_NAN, |nan| nan | QUIET)
 }
 
-/// `x * y + z`. The C library of MinGW rounds twice. Elsewhere the method is right, and can become vector code.
+/// `x * y + z`. That of MinGW's C library can be wrong in its last bit. Elsewhere the method is right, and can become vector code.
 #[inline(always)]
 #[expect(clippy::disallowed_methods, reason = "Windows does not reach it")]
 fn rounded_once(x: f32, y: f32, z: f32) -> f32 {
@@ -60,6 +60,13 @@ fn dot_of_bytes(unsigned: u16, signed: u16) -> u16 {
 
 fn signed_product(x: u16, y: u16) -> i32 {
     i32::from(x as i16) * i32::from(y as i16)
+}
+
+/// The square of the least number has no result. x86 wraps it and Arm saturates it, and this follows the machine code.
+#[inline(always)]
+fn product_of_fractions(x: u16, y: u16) -> u16 {
+    let product = (signed_product(x, y) + 0x4000) >> 15;
+    (if cfg!(target_arch = "aarch64") { product.min(i16::MAX.into()) } else { product }) as u16
 }
 
 macro_rules! operations {
@@ -191,8 +198,8 @@ macro_rules! tables {
                 Excess16 excess16 => halves(x, y, u16::saturating_sub),
                 /// Wrapping products of the 16-bit halves.
                 Mul16 mul16 => halves(x, y, u16::wrapping_mul),
-                /// Signed products of the 16-bit halves over 2^15, rounded.
-                MulFraction16 mul_fraction16 => halves(x, y, |x, y| ((signed_product(x, y) + 0x4000) >> 15) as u16),
+                /// Signed products of the 16-bit halves over 2^15, rounded. Two halves are never both the least number.
+                MulFraction16 mul_fraction16 => halves(x, y, product_of_fractions),
                 /// The sum of the signed products of the 16-bit halves.
                 Dot16 dot16 => signed_product(x as u16, y as u16).wrapping_add(signed_product((x >> 16) as u16, (y >> 16) as u16)) as u32,
                 /// In each half, the saturated sum of the products of the unsigned bytes of `x` and the signed ones of `y`.

@@ -116,7 +116,7 @@ pub(super) fn double<const N: usize>(result: f64, operands: [u64; N]) -> u64 {
     operands.into_iter().find(|&x| real(x).is_nan()).map_or(DEFAULT_NAN, |nan| nan | QUIET)
 }
 
-/// `x * y + z`, which the C library of MinGW rounds twice.
+/// `x * y + z`, whose last bit the C library of MinGW can get wrong.
 #[inline(always)]
 #[expect(clippy::disallowed_methods, reason = "Windows does not reach it")]
 fn rounded_once(x: f64, y: f64, z: f64) -> f64 {

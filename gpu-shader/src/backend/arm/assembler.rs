@@ -1,5 +1,7 @@
 //! Encodes instructions, and reaches the numbers, addresses and labels that one instruction cannot.
 
+use super::HALF_BYTES;
+use crate::backend::native::condition::{Condition, Test};
 use dynasmrt::aarch64::Aarch64Relocation;
 use dynasmrt::{DynamicLabel, VecAssembler};
 
@@ -22,28 +24,8 @@ pub const POOL: u8 = 27;
 const FAR: u8 = 17;
 /// An immediate of a sum, a load or a store has twelve bits.
 pub const IMMEDIATES: u32 = 1 << 12;
-
-/// The flags on which a branch is taken.
-#[derive(Clone, Copy, Debug)]
-pub struct Condition {
-    pub test: Test,
-    pub negated: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Test {
-    Equal,
-    Less,
-    Below,
-}
-
-impl Condition {
-    pub const EQUAL: Self = Self { test: Test::Equal, negated: false };
-
-    pub fn not(self) -> Self {
-        Self { negated: !self.negated, ..self }
-    }
-}
+/// A load can hold an offset below this that is no multiple of its size.
+const UNSCALED_OFFSETS: u32 = 1 << 8;
 
 pub struct Assembler {
     pub code: VecAssembler<Aarch64Relocation>,
@@ -103,6 +85,9 @@ impl Assembler {
 
     /// Loads 4, 8 or 16 bytes into a vector register.
     pub fn load(&mut self, vector: u8, bytes: u32, base: u8, offset: u32) {
+        if bytes == HALF_BYTES && !offset.is_multiple_of(bytes) && offset < UNSCALED_OFFSETS {
+            return arm!(self; ldur Q(vector), [X(base), offset as i32]);
+        }
         let (base, offset) = self.reach(base, offset, bytes);
         match bytes {
             4 => arm!(self; ldr S(vector), [X(base), offset]),
@@ -156,6 +141,8 @@ impl Assembler {
             (Test::Less, true) => arm!(self; b.ge =>target),
             (Test::Below, false) => arm!(self; b.lo =>target),
             (Test::Below, true) => arm!(self; b.hs =>target),
+            (Test::Sign, false) => arm!(self; b.mi =>target),
+            (Test::Sign, true) => arm!(self; b.pl =>target),
         }
     }
 
@@ -165,6 +152,7 @@ impl Assembler {
             Test::Equal => arm!(self; csel X(result), X(first), X(second), eq),
             Test::Less => arm!(self; csel X(result), X(first), X(second), lt),
             Test::Below => arm!(self; csel X(result), X(first), X(second), lo),
+            Test::Sign => arm!(self; csel X(result), X(first), X(second), mi),
         }
     }
 }

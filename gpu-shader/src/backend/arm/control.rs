@@ -1,10 +1,11 @@
 //! Branches, calls, barriers, and the words with the watchdog.
 
-use super::assembler::{Assembler, Condition, FRAME};
+use super::assembler::{Assembler, FRAME};
 use super::lower::Lowerer;
 use super::step::{read, write};
 use super::{HALF_BYTES, HALVES};
 use crate::Pulse;
+use crate::backend::native::condition::Condition;
 use crate::backend::native::frame::Header;
 use crate::backend::native::machine::{Item, VReg};
 use crate::backend::native::switchboard::{Line, Switchboard};

@@ -1,10 +1,11 @@
 //! Encodes the blocks, after the constant pool.
 
 use super::HALF_BYTES;
-use super::assembler::{Assembler, Condition, FRAME, POOL};
+use super::assembler::{Assembler, FRAME, POOL};
 use super::control::switch_subgroup;
 use super::step::Listing;
 use crate::backend::native::allocation::{Allocation, Line};
+use crate::backend::native::condition::Condition;
 use crate::backend::native::layout::Placed;
 use crate::backend::native::machine::{Class, Location, Move};
 use crate::backend::native::target::{Encoded, Kind};

@@ -73,8 +73,23 @@ impl Lowerer<'_> {
         self.combine_into(result, on_two!(bsl B16), takes_x, [x, y]);
     }
 
-    /// `fmls` and `fneg` would change the sign of a NaN, so they serve only for numbers.
+    /// Whether `arg` would be flipped each time that `user` runs, and for nothing else.
+    fn is_flipped_only_for(&self, arg: Value, user: Value) -> bool {
+        let needs_flip = self.nans.own_form(arg) == Form::Plain && !self.nans.is_number(arg);
+        let is_made_here = !self.function[arg].op.is_constant() && self.survey.home(arg) == self.survey.home(user);
+        needs_flip && is_made_here && self.is_varying(arg) && self.survey.has_one_use(arg)
+    }
+
+    /// `fmls` and `fneg` would change the sign of a NaN, so they serve only for numbers, or to flip it.
     pub fn fused(&mut self, op: Fused, made: (Value, Form), half: usize, result: VReg) {
+        let first = self.function[made.0].args[0];
+        if op == Fused::MulAdd && self.is_flipped_only_for(first, made.0) {
+            // `fmls` negates its first factor, which is the second half of flipping it.
+            let plain = self.half(first, half);
+            let [y, z] = [1, 2].map(|position| self.argument(made, position, half));
+            let negated = self.negate_numbers(plain);
+            return self.combine_into(result, on_two!(fmls S4), z, [negated, y]);
+        }
         let is_number: [bool; 3] = std::array::from_fn(|i| self.nans.is_number(self.function[made.0].args[i]));
         let [x, y, z] = [0, 1, 2].map(|position| self.argument(made, position, half));
         let (op, factors, sum): (OnTwo, _, _) = match op {

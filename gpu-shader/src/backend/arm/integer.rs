@@ -4,14 +4,13 @@ use super::lower::Lowerer;
 use super::nans::{Form, SIGN};
 use super::step::{Half, OnTwo, on_one, on_two, read, write};
 use crate::backend::native::machine::VReg;
-use crate::ir::{Binary, Op, Value};
+use crate::ir::{Binary, Value};
 use std::array::from_fn;
 
 /// What makes `PickBytes`' choices relative to each lane, as `tbl` counts from the start of a register.
 const LANE_BYTES: Half = [0, 0x0404_0404, 0x0808_0808, 0x0c0c_0c0c];
 const PICK_BITS: u32 = 0x8383_8383;
 const LOW_BYTES: u32 = 0x00ff_00ff;
-const SIGNS_OF_HALVES: u32 = 0x8000_8000;
 
 pub const LOOK_UP: OnTwo = |a, result, table, order| arm!(a; tbl V(result).B16, {V(table).B16 * 1}, V(order).B16);
 
@@ -75,15 +74,7 @@ impl Lowerer<'_> {
             Sub16 => (on_two!(sub H8), x, y),
             Excess16 => (on_two!(uqsub H8), x, y),
             Mul16 => (on_two!(mul H8), x, y),
-            // It saturates where both are the least number, and should wrap.
-            MulFraction16 if args.iter().any(|&arg| self.possible_bits(arg) & SIGNS_OF_HALVES == 0) => {
-                (on_two!(sqrdmulh H8), x, y)
-            }
-            MulFraction16 => {
-                let least = self.splat(SIGNS_OF_HALVES);
-                let greater = self.two(on_two!(smax H8), x, y);
-                (on_two!(sub H8), self.two(on_two!(sqrdmulh H8), x, y), self.two(on_two!(cmeq H8), greater, least))
-            }
+            MulFraction16 => (on_two!(sqrdmulh H8), x, y),
             Dot16 => (on_two!(addp S4), self.two(on_two!(smull S4 H4), x, y), self.two(on_two!(smull2 S4 H8), x, y)),
             Dot8 => {
                 let raised = self.one(|a, result, x| arm!(a; shl V(result).H8, V(x).H8, 8), y);
@@ -115,22 +106,6 @@ impl Lowerer<'_> {
             count = self.two(on_two!(and B16), count, low_bits);
         }
         if is_to_right { self.one(on_one!(neg S4), count) } else { count }
-    }
-
-    /// As `Facts::possible_bits`, and through the bytes that the weights of a filter are picked from.
-    fn possible_bits(&self, value: Value) -> u32 {
-        let inst = &self.function[value];
-        let constant = inst.args.get(1).and_then(|&arg| self.function.constant(arg));
-        match (inst.op, constant) {
-            (Op::Const(word), _) => word,
-            (Op::Binary(Binary::IMul), Some(factor)) if factor.is_power_of_two() => {
-                self.possible_bits(inst.args[0]) << factor.ilog2()
-            }
-            (Op::Binary(Binary::PickBytes), Some(picks)) => {
-                u32::from_le_bytes(picks.to_le_bytes().map(|pick| if pick < 0x80 { 0xff } else { 0 }))
-            }
-            _ => self.survey.facts[value.index()].possible_bits(),
-        }
     }
 
     /// The low or the high byte of each 16 bits.

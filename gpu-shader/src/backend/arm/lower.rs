@@ -1,10 +1,11 @@
 //! Chooses instructions, walking backwards so that each value is made only in the forms that its users asked for.
 
-use super::assembler::{Assembler, Condition};
+use super::assembler::Assembler;
 use super::nans::{Form, Nans, Need, SIGN, need};
 use super::ranges::{Range, find_ranges};
 use super::step::{Half, Listing, OnOne, OnTwo, Step, on_one, on_two, read, write};
 use super::{HALF_BYTES, HALF_LANES, HALVES};
+use crate::backend::native::condition::Condition;
 use crate::backend::native::machine::{Bank, Class, Inst, Item, Operand, Selection, VReg};
 use crate::backend::native::survey::{Survey, has_scalar_form, is_only_scalar};
 use crate::backend::native::target::Links;

@@ -1,9 +1,10 @@
 //! Uniform integers, pointers and conditions, in general registers.
 
 use super::HALVES;
-use super::assembler::{Assembler, Condition, FRAME, IMMEDIATES, Test};
+use super::assembler::{Assembler, FRAME, IMMEDIATES};
 use super::lower::Lowerer;
 use super::step::{OnTwo, on_two, read, write};
+use crate::backend::native::condition::{Condition, Test};
 use crate::backend::native::frame::Header;
 use crate::backend::native::machine::{Class, VReg};
 use crate::ir::{ALL_LANES, Binary, LANES, Op, ROW_BYTES, TRUE, Unary, Value};
@@ -72,7 +73,7 @@ impl Lowerer<'_> {
             }
             (Op::Binary(op @ (Binary::IEq | Binary::SLt | Binary::ULt)), &[x, y]) => self.compare(op, x, y),
             _ => {
-                let is_negative = Condition { test: Test::Less, negated: false };
+                let is_negative = Condition { test: Test::Sign, negated: false };
                 Comparison {
                     operands: [self.scalar(condition); 2],
                     constant: Some(0),
@@ -169,12 +170,15 @@ impl Lowerer<'_> {
             (IAdd, Some(word @ ..IMMEDIATES)) => Some((op, word)),
             (IMul, Some(word)) if word.is_power_of_two() => Some((Shl, word.ilog2())),
             (Shr | Sar, Some(count)) => Some((op, count % 32)),
+            // An instruction can hold a run of low bits.
+            (And, Some(kept @ 1..)) if kept.wrapping_add(1).is_power_of_two() => Some((op, kept)),
             _ => None,
         };
         if let Some((op, word)) = with_constant {
             let x = self.scalar(x);
             return self.emit([read(x), write(result)], move |a, [x, result]| match op {
                 IAdd => arm!(a; add WSP(result), WSP(x), word),
+                And => arm!(a; and WSP(result), W(x), word),
                 Shl => arm!(a; lsl W(result), W(x), word),
                 Shr => arm!(a; lsr W(result), W(x), word),
                 _ => arm!(a; asr W(result), W(x), word),

@@ -1,7 +1,8 @@
 //! What one instruction of the allocator stands for: a few of Arm's, which are encoded once it has its registers.
 
 use super::HALF_LANES;
-use super::assembler::{Assembler, Condition};
+use super::assembler::Assembler;
+use crate::backend::native::condition::Condition;
 use crate::backend::native::machine::{Access, Operand, VReg};
 
 /// The words of one register.

@@ -45,6 +45,10 @@ impl VReg {
 pub enum Access {
     Read,
     /// A register or memory will do.
+    #[cfg_attr(
+        not(any(target_arch = "x86_64", debug_assertions)),
+        expect(dead_code, reason = "only x86 computes from memory")
+    )]
     ReadAny,
     ReadMemory,
     /// A register that is written once all inputs are read, and so may be one of theirs.

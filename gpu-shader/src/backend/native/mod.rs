@@ -5,6 +5,7 @@ pub(super) mod allocation;
 mod assign;
 #[cfg(debug_assertions)]
 mod check;
+pub mod condition;
 mod draft;
 pub mod frame;
 mod graph;

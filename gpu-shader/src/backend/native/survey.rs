@@ -37,6 +37,10 @@ pub struct Survey {
     pub gets: Vec<Value>,
     /// Whether each instruction stands on the rare side of a branch.
     is_rare: Vec<bool>,
+    /// The innermost loop or preamble around each instruction.
+    homes: Vec<Value>,
+    /// How often each value is used, up to many.
+    uses: Vec<u8>,
     /// The first `Part` for each later word of an instruction. Repeats share its registers.
     parts: FxHashMap<(Value, u8), Value>,
 }
@@ -50,6 +54,8 @@ impl Survey {
             scalar_phis: vec![false; function.var_types.len()],
             gets: vec![Value::default(); function.var_types.len()],
             is_rare: rare_instructions(function),
+            homes: find_homes(function),
+            uses: count_uses(function),
             parts: FxHashMap::default(),
         };
         for (at, inst) in function.iter() {
@@ -74,6 +80,15 @@ impl Survey {
             Op::Part(word) => self.parts[&(function[value].args[0], word)],
             _ => without_conversion(function, value),
         }
+    }
+
+    /// The innermost loop or preamble around `value`.
+    pub fn home(&self, value: Value) -> Value {
+        self.homes[value.index()]
+    }
+
+    pub fn has_one_use(&self, value: Value) -> bool {
+        self.uses[value.index()] == 1
     }
 
     /// One word of an instruction that has several, if the function names it.
@@ -103,4 +118,28 @@ fn rare_instructions(function: &Function) -> Vec<bool> {
         outer
     };
     function.insts.iter().map(is_rare).collect()
+}
+
+fn find_homes(function: &Function) -> Vec<Value> {
+    let mut open = vec![Value::default()];
+    let mut homes = Vec::with_capacity(function.insts.len());
+    for (at, inst) in function.iter() {
+        let home = open[open.len() - 1];
+        homes.push(home);
+        match inst.op {
+            Op::Loop { .. } | Op::Once(_) => open.push(at),
+            Op::If(_) | Op::Scope => open.push(home),
+            Op::End => _ = open.pop(),
+            _ => {}
+        }
+    }
+    homes
+}
+
+fn count_uses(function: &Function) -> Vec<u8> {
+    let mut uses = vec![0u8; function.insts.len()];
+    for arg in function.insts.iter().flat_map(|inst| &inst.args) {
+        uses[arg.index()] = uses[arg.index()].saturating_add(1);
+    }
+    uses
 }

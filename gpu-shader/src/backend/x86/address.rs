@@ -13,7 +13,7 @@ use iced_x86::Code::*;
 use std::array::from_fn;
 
 /// Below this a constant becomes a displacement. The rest of the offset may then be negative, but fits 32 signed bits.
-const MAX_DISPLACEMENT: u32 = 1 << 30;
+pub const MAX_DISPLACEMENT: u32 = 1 << 30;
 
 #[derive(Clone, Copy)]
 enum Base {

@@ -2,8 +2,9 @@
 
 use super::convention::ARGUMENTS;
 use super::lower::Lowerer;
-use super::step::{Arg, Condition, RAX, RBP, RCX, RDX, Step, Test, frame};
+use super::step::{Arg, RAX, RBP, RCX, RDX, Step, frame};
 use crate::Pulse;
+use crate::backend::native::condition::Condition;
 use crate::backend::native::frame::Header;
 use crate::backend::native::machine::{Class, Item};
 use crate::backend::native::switchboard::{Line, Switchboard};
@@ -40,7 +41,7 @@ impl Lowerer<'_> {
 
     pub fn once(&mut self, flag: u32) {
         self.step(Cmp_rm8_imm8, &[self.flag(flag), Arg::Imm(0)]);
-        self.commit_deciding(Condition { test: Test::Equal, negated: false }, Item::Once);
+        self.commit_deciding(Condition::EQUAL, Item::Once);
         self.finish(Mov_rm8_imm8, &[self.flag(flag), Arg::Imm(1)]);
     }
 

@@ -4,14 +4,14 @@
 //! for the same loads, and does not depend on microcode.
 
 use super::HALF_LANES;
-use super::address::{Addresses, Opened};
+use super::address::{Addresses, MAX_DISPLACEMENT, Opened};
 use super::cpu::SCRATCH_VECTORS;
 use super::lower::{Forms, Lowerer};
 use super::pairs::Role;
 use super::step::Arg;
 use super::vector::Form;
 use crate::backend::native::machine::{Class, VReg};
-use crate::ir::{LANES, Memory, Op, Value};
+use crate::ir::{Inst, LANES, Memory, Op, Value};
 use iced_x86::Code::*;
 use smallvec::SmallVec;
 use std::array::from_fn;
@@ -19,8 +19,32 @@ use std::array::from_fn;
 /// What follows a row in a buffer or an image is asked for this far ahead. A later subgroup mostly wants it, and the CPU
 /// cannot see that coming, since the rows of one subgroup lie far apart.
 const ROW_AHEAD_BYTES: i32 = 128;
+/// A load is left to its user only if that comes within this many instructions.
+const MAX_FOLDED_DISTANCE: usize = 16;
 
 impl Lowerer<'_> {
+    /// Whether `value` is a row of workgroup or private memory that the current instruction, its only user, can read itself.
+    /// A product of tiles then has two fifths fewer instructions, and the core sees the next subgroup's sooner.
+    pub fn can_stay_in_memory(&self, value: Value) -> bool {
+        let function = self.function;
+        let (Op::Load { bytes: 4, memory: Memory::Exclusive }, &[base, offset, _]) =
+            (function[value].op, &function[value].args[..])
+        else {
+            return false;
+        };
+        let distance = self.distance_to(value) as usize;
+        if self.is_wide() || distance > MAX_FOLDED_DISTANCE || !self.survey.has_one_use(value) {
+            return false;
+        }
+        let (rest, lanes) = function.split_constant(offset);
+        let uniformity = &self.survey.uniformity;
+        let has_one_start =
+            !uniformity.is_scattered(function, base) && rest.is_none_or(|rest| !uniformity.is_varying(rest));
+        let is_row = lanes[0] < MAX_DISPLACEMENT / 2 && lanes == from_fn(|lane| lanes[0] + 4 * lane as u32);
+        let changes_nothing = |inst: &Inst| inst.op.is_pure() || matches!(inst.op, Op::Load { .. });
+        has_one_start && is_row && function.insts[value.index()..][..distance].iter().all(changes_nothing)
+    }
+
     pub fn load(&mut self, load: Value) {
         match self.twins.get(&load) {
             Some(&second) if load < second => return self.load_twins([load, second]),

@@ -2,8 +2,9 @@
 
 use super::cpu::Cpu;
 use super::pairs::{Role, find_roles};
-use super::step::{Arg, Condition, Listing, Place, Sequence, Step};
+use super::step::{Arg, Listing, Place, Sequence, Step};
 use super::twins::find_twins;
+use crate::backend::native::condition::Condition;
 use crate::backend::native::machine::{Access, Class, Inst, Item, Operand, Selection, VReg};
 use crate::backend::native::survey::{Survey, has_scalar_form, is_only_scalar};
 use crate::backend::native::target::Links;
@@ -61,10 +62,6 @@ pub struct Lowerer<'a> {
     pub packs: FxHashMap<Value, SmallVec<[Pack; 2]>>,
     /// Whether the operation that is being selected has sixteen lanes.
     pub is_operation_wide: bool,
-    /// The innermost loop or preamble around each instruction.
-    homes: Vec<Value>,
-    /// How often each value is used, up to many.
-    uses: Vec<u8>,
     at: Value,
     current: Unfinished,
     /// In reverse order.
@@ -117,7 +114,7 @@ impl<'a> Lowerer<'a> {
     fn new(function: &'a Function, links: &'a Links, cpu: Cpu) -> Self {
         let survey = Survey::of(function);
         let is_wide = cpu.has_avx512 && function.storage.is_wide;
-        let mut l = Self {
+        Self {
             function,
             links,
             twins: find_twins(function, &survey.uniformity),
@@ -126,48 +123,19 @@ impl<'a> Lowerer<'a> {
             survey,
             packs: FxHashMap::default(),
             is_operation_wide: false,
-            uses: vec![0; function.insts.len()],
             forms: vec![Forms::default(); function.insts.len()],
-            homes: Vec::with_capacity(function.insts.len()),
             at: Value::default(),
             current: Unfinished::default(),
             items: Vec::with_capacity(function.insts.len()),
             listing: Listing { is_wide, ..Listing::default() },
             pool_rows: Vec::new(),
             constants: FxHashMap::default(),
-        };
-        l.find_homes_and_uses();
-        l
-    }
-
-    fn find_homes_and_uses(&mut self) {
-        let function = self.function;
-        let mut open = vec![Value::default()];
-        for (at, inst) in function.iter() {
-            let home = open[open.len() - 1];
-            self.homes.push(home);
-            inst.args.iter().for_each(|arg| self.uses[arg.index()] = self.uses[arg.index()].saturating_add(1));
-            match inst.op {
-                Op::Loop { .. } | Op::Once(_) => open.push(at),
-                Op::If(_) | Op::Scope => open.push(home),
-                Op::End => _ = open.pop(),
-                _ => {}
-            }
         }
     }
 
     /// Whether vectors have sixteen lanes.
     pub fn is_wide(&self) -> bool {
         self.listing.is_wide
-    }
-
-    /// The innermost loop or preamble around `value`.
-    pub fn home(&self, value: Value) -> Value {
-        self.homes[value.index()]
-    }
-
-    pub fn has_one_use(&self, value: Value) -> bool {
-        self.uses[value.index()] == 1
     }
 
     /// How many instructions lie between `value` and the current one.
@@ -269,7 +237,7 @@ impl<'a> Lowerer<'a> {
 
     /// Whether `value` is a constant, or comes from outside the present loop, and so is likely to be in memory.
     pub fn is_from_afar(&self, value: Value) -> bool {
-        self.function[value].op.is_constant() || self.home(self.canonical(value)) != self.home(self.at)
+        self.function[value].op.is_constant() || self.survey.home(self.canonical(value)) != self.survey.home(self.at)
     }
 
     /// Whether the current instruction, which has not asked for `value` yet, is the last to need its register.

@@ -2,7 +2,8 @@
 
 use super::control::header;
 use super::lower::Lowerer;
-use super::step::{Arg, Condition, Place, RAX, RCX, Test, frame};
+use super::step::{Arg, Place, RAX, RCX, frame};
+use crate::backend::native::condition::{Condition, Test};
 use crate::backend::native::frame::Header;
 use crate::backend::native::machine::{Access, VReg};
 use crate::ir::{Binary, LANES, Op, ROW_BYTES, TRUE, Unary, Value};

@@ -64,7 +64,9 @@ impl Lowerer<'_> {
     fn is_fresh_comparison(&self, condition: Both) -> bool {
         let op = self.function[condition[0]].op;
         let is_fresh = |&value| {
-            self.has_one_use(value) && !self.is_from_afar(value) && self.distance_to(value) <= MAX_COMPARISON_DISTANCE
+            self.survey.has_one_use(value)
+                && !self.is_from_afar(value)
+                && self.distance_to(value) <= MAX_COMPARISON_DISTANCE
         };
         matches!(op, Op::Binary(op) if op.compares())
             && self.made_by(condition, op).is_some()

@@ -1,5 +1,6 @@
 //! The x86 instructions that one instruction of the allocator stands for, with its operands in the place of registers.
 
+use crate::backend::native::condition::{Condition, Test};
 use crate::ir::Lanes;
 use iced_x86::Code;
 use smallvec::SmallVec;
@@ -75,26 +76,7 @@ pub enum Step {
     Label(u8),
 }
 
-/// The flags on which a branch is taken.
-#[derive(Clone, Copy, Debug)]
-pub struct Condition {
-    pub test: Test,
-    pub negated: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Test {
-    Equal,
-    Less,
-    Below,
-    Sign,
-}
-
 impl Condition {
-    pub fn not(self) -> Self {
-        Self { negated: !self.negated, ..self }
-    }
-
     /// The jump, and the 64-bit conditional move.
     pub fn codes(self) -> (Code, Code) {
         match (self.test, self.negated) {

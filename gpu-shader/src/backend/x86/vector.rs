@@ -1,4 +1,4 @@
-//! Lane-wise operations. Float operands are never swapped here: their order decides which NaN comes out.
+//! Lane-wise operations. The order of float operands decides which of two NaNs comes out, so it is changed only to save a load.
 
 use super::lower::Lowerer;
 use super::pairs::{Both, arguments};
@@ -101,6 +101,11 @@ impl Lowerer<'_> {
             (Op::Unary(op), &[x]) => self.unary(op, x),
             (Op::Binary(op), &[x, y]) => self.binary(op, x, y),
             (Op::Fused(op), &[x, y, z]) => {
+                if let Some([factor, row]) =
+                    [[x, y], [y, x]].into_iter().find(|[_, row]| self.can_stay_in_memory(row[0]))
+                {
+                    return self.fused_with_row(op, [factor[0], row[0], z[0]], result);
+                }
                 let shape = self.fused_shape([x[0], y[0], z[0]]);
                 let args = [x, y, z].map(|arg| self.input(arg));
                 return self.fused(fused_codes(op), shape, args, result);
@@ -302,6 +307,21 @@ impl Lowerer<'_> {
         let last = self.read_any(last);
         let result = self.overwrite(result, target);
         self.finish(code, &[self.view(result), self.view(second), last]);
+    }
+
+    /// `factor * row + sum`, where the row [can stay in memory](Self::can_stay_in_memory).
+    fn fused_with_row(&mut self, op: Fused, [factor, row, sum]: [Value; 3], result: VReg) {
+        let [over_factor, _, over_sum] = fused_codes(op);
+        let (code, target, second) = match self.dies_here(factor) && !self.dies_here(sum) {
+            true => (over_factor, factor, sum),
+            false => (over_sum, sum, factor),
+        };
+        let [target, second] = [target, second].map(|arg| self.vector(arg));
+        let load = &self.function[row].args;
+        let row = self.uniform_address(load[0], load[1]);
+        let second = self.read(second);
+        let result = self.overwrite(result, target);
+        self.finish(code, &[Arg::Ymm(result), Arg::Ymm(second), row]);
     }
 
     fn permute(&mut self, x: Both, lane: Both, result: VReg) {

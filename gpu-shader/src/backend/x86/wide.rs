@@ -5,7 +5,8 @@
 
 use super::lower::{Lowerer, Pack};
 use super::pairs::{Both, Role, place_of};
-use super::step::{Arg, Condition, Place, Test};
+use super::step::{Arg, Place};
+use crate::backend::native::condition::{Condition, Test};
 use crate::backend::native::machine::{Access, Class, Item, VReg};
 use crate::ir::{ALL_LANES, Binary, Op, Unary, Value, Var};
 use iced_x86::Code::*;
@@ -43,7 +44,7 @@ impl Lowerer<'_> {
         let places = computed.map(|value| place_of(self.function, &self.roles, value));
         let (earlier, later) = (places.clone().min(), places.max());
         // Packing where the halves are made serves all users, and runs no more often than they change.
-        match earlier.zip(later).filter(|&(earlier, later)| self.home(earlier) == self.home(later)) {
+        match earlier.zip(later).filter(|&(earlier, later)| self.survey.home(earlier) == self.survey.home(later)) {
             Some((_, later)) => self.pack_after(later, halves),
             None => {
                 let result = self.vreg(Class::Vector);
