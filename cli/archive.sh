@@ -6,13 +6,20 @@ out=${1:-$root/target}
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
+case $(uname -s) in
+Linux) system=linux ;;
+Darwin) system=macos ;;
+*) system=windows ;;
+esac
 cargo install --locked --no-track --path "$root/cli" --root "$stage" >&2
-# The command unpacks the very library that it carries, beside a manifest that names it by a relative path.
-manifest=$(XDG_CACHE_HOME="$stage/cache" "$stage/bin/tilepipe" manifest)
-name=$("$stage/bin/tilepipe" --version | tr ' ' -)-$(uname -m)-linux
+name=$("$stage/bin/tilepipe" --version | tr ' ' -)-$(uname -m)-$system
 
-mkdir -p "$stage/$name" "$out"
-install -m 755 "$stage/bin/tilepipe" "$stage/$name"
-install -m 644 "$(dirname "$manifest")"/* "$root"/LICENSE-* "$stage/$name"
+mkdir -p "$out"
+mv "$stage/bin" "$stage/$name"
+"$stage/$name/tilepipe" manifest --into "$stage/$name" >/dev/null
+cp "$root"/LICENSE-* "$stage/$name"
+# Our own crates are those that Cargo shows with a path.
+cargo tree --locked --manifest-path "$root/cli/Cargo.toml" --edges normal,no-proc-macro --prefix none --format '{p}: {l}' |
+  grep -v -e '(\*)' -e '[/\\].*):' | sort -u >"$stage/$name/DEPENDENCIES"
 tar -C "$stage" --owner=0 --group=0 -czf - "$name" >"$out/$name.tar.gz"
 printf '%s\n' "$out/$name.tar.gz"

@@ -2,11 +2,12 @@
 
 mod driver;
 mod info;
+mod install;
 mod process;
 mod run;
 mod show;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, Subcommand};
 use demos::DEMOS;
@@ -54,7 +55,15 @@ enum Command {
         command: Vec<OsString>,
     },
     /// Print the path of the driver's manifest, for VK_DRIVER_FILES
-    Manifest,
+    Manifest {
+        /// Unpack the library and its manifest into this folder, to ship them, and not into the cache
+        #[arg(long, value_name = "FOLDER")]
+        into: Option<PathBuf>,
+    },
+    /// Register the driver, so that all Vulkan programs find it beside any real GPU
+    Install,
+    /// Undo `install`
+    Uninstall,
     /// Describe the device, and check that Vulkan programs can reach it
     Info,
 }
@@ -77,9 +86,17 @@ fn execute(command: Option<Command>) -> Result<ExitCode> {
             show::show(&title, &options, |device| demos::load_model(device, &model))?;
         }
         Some(Command::Run { options, command }) => return run::run(&options, &command[0], &command[1..]),
-        Some(Command::Manifest) => {
-            out.write_all(&[driver::manifest()?.as_os_str().as_encoded_bytes(), b"\n"].concat())?
+        Some(Command::Manifest { into }) => {
+            let manifest = match into {
+                Some(folder) => {
+                    driver::unpack(&folder).with_context(|| format!("cannot write to {}", folder.display()))?
+                }
+                None => driver::manifest()?,
+            };
+            out.write_all(&[manifest.as_os_str().as_encoded_bytes(), b"\n"].concat())?
         }
+        Some(Command::Install) => install::install(&mut out)?,
+        Some(Command::Uninstall) => install::uninstall(&mut out)?,
         Some(Command::Info) => info::describe(&mut out)?,
     }
     Ok(ExitCode::SUCCESS)

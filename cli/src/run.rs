@@ -10,9 +10,19 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 const COSTLIEST: usize = 10;
+/// What makes Mesa the OpenGL of a program, and Zink its driver. Zink takes a CPU device only if software is asked for.
+const ZINK: [(&str, &str); 4] = [
+    ("__GLX_VENDOR_LIBRARY_NAME", "mesa"),
+    ("MESA_LOADER_DRIVER_OVERRIDE", "zink"),
+    ("GALLIUM_DRIVER", "zink"),
+    ("LIBGL_ALWAYS_SOFTWARE", "1"),
+];
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// Run OpenGL on it too, through Mesa's Zink
+    #[arg(long)]
+    gl: bool,
     /// Report the bad accesses of shaders, and fail if there is one or if the program never uses tilepipe
     #[arg(long)]
     check: bool,
@@ -33,6 +43,13 @@ pub fn run(options: &Options, program: &OsStr, arguments: &[OsString]) -> Result
     // Loaders before 1.3.207 know only the second name.
     command.args(arguments).env("VK_DRIVER_FILES", &manifest).env("VK_ICD_FILENAMES", &manifest);
     command.env_remove("VK_LOADER_DRIVERS_SELECT").env_remove("VK_LOADER_DRIVERS_DISABLE");
+    // The loader refuses an extension that we lack before the driver hears of it, and names it only if asked to.
+    if std::env::var_os("VK_LOADER_DEBUG").is_none() {
+        command.env("VK_LOADER_DEBUG", "error");
+    }
+    if options.gl {
+        command.envs(ZINK);
+    }
     if !options.check && options.trace.is_none() {
         return Ok(not_run(program, process::hand_over(&mut command)));
     }

@@ -1,6 +1,6 @@
 //! A golden-image test of a fragment shader. tilepipe draws the same bits everywhere, so it needs no tolerance.
 //!
-//! `UPDATE_GOLDEN=1` rewrites the picture.
+//! `TILEPIPE_ACCEPT=1` rewrites the picture.
 
 use gpu_api::{Attachment, Device, GraphicsPipelineDesc, ImageDesc, RenderPassDesc, ShaderModule, vk};
 
@@ -28,11 +28,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     })?;
     device.submit(&recorder.finish()?)?;
 
-    if std::env::var_os("UPDATE_GOLDEN").is_some() {
-        image.save_png(GOLDEN)?;
-    }
-    let mut expected = vec![0; 32 * 32 * 4];
-    png::Decoder::new(std::io::Cursor::new(std::fs::read(GOLDEN)?)).read_info()?.next_frame(&mut expected)?;
-    assert!(image.read::<u8>()? == expected, "the picture differs from {GOLDEN}");
+    image.check_golden(GOLDEN)?;
     Ok(())
 }

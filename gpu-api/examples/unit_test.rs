@@ -1,6 +1,6 @@
 //! Tests a fragment shader with no device, pipeline or image.
 
-use gpu_api::pixel::{Register, SampleRequest};
+use gpu_api::pixel::{SampleRequest, to_register};
 use gpu_api::{PixelShader, Result, ShaderModule};
 
 const SHADER: &str = "
@@ -14,21 +14,17 @@ const SHADER: &str = "
         return texel * tint;
     }";
 
-fn floats(components: [f32; 4]) -> Register {
-    components.map(f32::to_bits)
-}
-
 fn main() -> Result<()> {
     let shader = ShaderModule::from_wgsl(SHADER)?.fragment("cut_out")?.to_program()?;
-    let tint = [floats([0.5, 1.0, 0.25, 1.0])];
+    let tint = [to_register([0.5f32, 1.0, 0.25, 1.0])];
     // A white texture that fades in from left to right.
-    let mut texture = |request: &SampleRequest| Ok(floats([1.0, 1.0, 1.0, request.coordinates[0]]));
+    let mut texture = |request: &SampleRequest| Ok(to_register([1.0, 1.0, 1.0, request.coordinates[0]]));
 
-    let left = shader.execute(&[floats([0.25, 0.5, 0.0, 0.0])], &[(0, &tint)], &mut texture)?;
+    let left = shader.execute(&[to_register([0.25f32, 0.5])], &[(0, &tint)], &mut texture)?;
     assert!(left.discarded);
 
-    let right = shader.execute(&[floats([0.75, 0.5, 0.0, 0.0])], &[(0, &tint)], &mut texture)?;
-    assert_eq!(right.outputs, [floats([0.5, 1.0, 0.25, 0.75])]);
+    let right = shader.execute(&[to_register([0.75f32, 0.5])], &[(0, &tint)], &mut texture)?;
+    assert_eq!(right.outputs, [to_register([0.5f32, 1.0, 0.25, 0.75])]);
     println!("{} instructions and {} sample", right.instructions, right.samples);
     Ok(())
 }

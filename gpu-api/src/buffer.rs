@@ -2,6 +2,7 @@
 
 use crate::device::Guarded;
 use crate::hazard::Region;
+use crate::name::{Name, about};
 use crate::{Device, Result, ensure, raw};
 use bytemuck::{NoUninit, Pod};
 use std::fmt;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 pub struct Buffer {
     pub(crate) device: Device,
     pub(crate) memory: Arc<Guarded<raw::Memory>>,
+    pub(crate) name: Name,
     pub(crate) offset: u64,
     pub(crate) raw: raw::Buffer,
 }
@@ -39,7 +41,7 @@ impl Device {
         let mut raw = raw::Buffer::new(size, false)?;
         let memory = Guarded::new(raw::Memory::with_headroom(size)?);
         raw.bind(self.directory(), &memory.backing(), 0)?;
-        Ok(Buffer { device: self.clone(), memory, offset: 0, raw })
+        Ok(Buffer { device: self.clone(), memory, name: Name::new("buffer"), offset: 0, raw })
     }
 
     /// A buffer that holds a copy of `items`.
@@ -51,6 +53,13 @@ impl Device {
 }
 
 impl Buffer {
+    /// Gives it, its clones and its slices a label, which errors and the sanitizer show.
+    #[must_use]
+    pub fn labelled(self, label: &str) -> Self {
+        self.device.label_memory(&self.memory, &self.name, label);
+        self
+    }
+
     /// The size in bytes.
     pub fn size(&self) -> u64 {
         self.raw.size()
@@ -68,8 +77,13 @@ impl Buffer {
             Bound::Excluded(&end) => end,
             Bound::Unbounded => self.size(),
         };
-        ensure!(start <= end && end <= self.size(), "the bytes {start}..{end} are not in a buffer of {}", self.size());
-        ensure!(start.is_multiple_of(4), "a slice starts at byte {start}, which is not a multiple of 4");
+        ensure!(
+            start <= end && end <= self.size(),
+            "the bytes {start}..{end} are not in a buffer of {}{}",
+            self.size(),
+            self.name
+        );
+        ensure!(start.is_multiple_of(4), "a slice starts at byte {start}, which is not a multiple of 4{}", self.name);
         Ok(Self { offset: self.offset + start, raw: self.raw.slice(start, end - start)?, ..self.clone() })
     }
 
@@ -77,14 +91,14 @@ impl Buffer {
     ///
     /// [`Recorder::update_buffer`](crate::Recorder::update_buffer) does the same in order with other commands.
     pub fn write<T: NoUninit>(&self, items: &[T]) -> Result<()> {
-        let span = self.raw.memory().range(0, size_of_val(items) as u64)?;
+        let span = about(&[&self.name], || self.raw.memory().range(0, size_of_val(items) as u64))?;
         // SAFETY: `self` keeps the memory alive, and `access` keeps all others off it.
         self.device.access(&self.memory, |_| unsafe { span.bytes_mut() }.copy_from_slice(bytemuck::cast_slice(items)))
     }
 
     /// Fills `items` from its start, once submitted work is done with it.
     pub fn read_into<T: Pod>(&self, items: &mut [T]) -> Result<()> {
-        let span = self.raw.memory().range(0, size_of_val(items) as u64)?;
+        let span = about(&[&self.name], || self.raw.memory().range(0, size_of_val(items) as u64))?;
         // SAFETY: `self` keeps the memory alive, and `access` keeps all others off it.
         self.device.access(&self.memory, |_| bytemuck::cast_slice_mut(items).copy_from_slice(unsafe { span.bytes() }))
     }
@@ -92,13 +106,17 @@ impl Buffer {
     /// All its contents, once submitted work is done with it.
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
         let (size, item) = (self.size() as usize, size_of::<T>());
-        ensure!(item > 0 && size.is_multiple_of(item), "{size} bytes are not a whole number of items of {item} bytes");
+        ensure!(
+            item > 0 && size.is_multiple_of(item),
+            "{size} bytes are not a whole number of items of {item} bytes{}",
+            self.name
+        );
         let mut items = raw::try_collect(std::iter::repeat_n(T::zeroed(), size / item))?;
         self.read_into(&mut items)?;
         Ok(items)
     }
 
     pub(crate) fn region(&self) -> Region {
-        Region { allocation: Arc::as_ptr(&self.memory).addr(), axes: [self.offset..self.offset + self.size(), 0..1] }
+        Region { allocation: self.name.clone(), axes: [self.offset..self.offset + self.size(), 0..1] }
     }
 }

@@ -20,3 +20,12 @@ macro_rules! constants {
 }
 
 constants!(bool => u32::from, u32 => u32::from, i32 => i32::cast_unsigned, f32 => f32::to_bits);
+
+/// What a module knows a constant by.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Key {
+    Id(u32),
+    /// That of an `override` of WGSL that has no id.
+    #[cfg(feature = "wgsl")]
+    Name(String),
+}

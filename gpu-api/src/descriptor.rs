@@ -245,7 +245,16 @@ impl Contents {
 }
 
 impl Held {
-    fn name(&self) -> &'static str {
+    fn blame(&self, error: Error) -> Error {
+        match self {
+            Self::Buffer { region, .. } | Self::TexelBuffer { region, .. } | Self::Image { region, .. } => {
+                region.allocation.blame(error)
+            }
+            Self::Sampler | Self::TopLevel { .. } => error,
+        }
+    }
+
+    fn kind(&self) -> &'static str {
         match self {
             Self::Buffer { .. } => "a buffer",
             Self::TexelBuffer { .. } => "a texel buffer",
@@ -284,7 +293,7 @@ pub(crate) fn check_binding(
     let Some(elements) = elements.get(..if need.count == 0 { elements.len() } else { need.count as usize }) else {
         return refuse(format!("the set has {} of its {} elements", elements.len(), need.count));
     };
-    elements.iter().try_for_each(|held| match (need.kind, held) {
+    let mut check = |held: &Held| match (need.kind, held) {
         (Kind::UniformBuffer | Kind::StorageBuffer, Held::Buffer { size, .. }) if *size < need.min_bytes.into() => {
             refuse(format!("the buffer has {size} of its {} bytes", need.min_bytes))
         }
@@ -318,6 +327,7 @@ pub(crate) fn check_binding(
             scope.add(region.clone(), role)
         }
         (Kind::InputAttachment, _) => refuse("only the Vulkan driver has those".into()),
-        _ => refuse(format!("the set has {}", held.name())),
-    })
+        _ => refuse(format!("the set has {}", held.kind())),
+    };
+    elements.iter().try_for_each(|held| check(held).map_err(|error| held.blame(error)))
 }

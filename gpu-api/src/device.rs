@@ -5,6 +5,7 @@
 //!
 //! Only the handles that programs hold refer to the device. What a submission retains does not, so there is no cycle.
 
+use crate::name::{Name, Places};
 use crate::teardown::WaitsOnDrop;
 use crate::{Error, Result, ensure, raw};
 use gpu_core::limits::MAX_THREADS;
@@ -12,7 +13,7 @@ use gpu_core::owner::Owner;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 /// What runs shaders. Both give the same bits.
@@ -100,6 +101,7 @@ struct Shared {
     threads: usize,
     backend: Backend,
     shaders: Arc<raw::ShaderReader>,
+    places: Arc<Places>,
 }
 
 /// A software GPU with one queue.
@@ -141,10 +143,15 @@ impl Device {
         };
         let owner = Owner::unique();
         config.owner = Some(owner);
+        let places = Arc::<Places>::default();
+        let mut shaders = raw::ShaderReader::new(&config);
+        let known = places.clone();
+        shaders.name_resource = Box::new(move |address| known.name_at(address));
         Ok(Self(Arc::new(WaitsOnDrop::new(Shared {
             owner,
             threads: config.threads,
-            shaders: raw::ShaderReader::new(&config).into(),
+            shaders: shaders.into(),
+            places,
             backend: if config.backend == raw::Backend::Jit { Backend::Jit } else { Backend::Interpreter },
             raw: raw::Device::new(config)?,
             finished: raw::Semaphore::timeline(0),
@@ -163,8 +170,8 @@ impl Device {
         self.0.backend
     }
 
-    /// Waits for all work, and gives the bad accesses that [`DeviceDesc::check`] has found since the last call. Each shader
-    /// of a pipeline reports the first of each kind.
+    /// Waits for all work, and gives the bad accesses that [`DeviceDesc::check`] has found since the last call. Each
+    /// instruction of a pipeline reports its first.
     pub fn take_findings(&self) -> Result<Vec<String>> {
         self.wait_idle().map(|()| self.0.shaders.take_findings())
     }
@@ -258,6 +265,16 @@ impl Device {
 
     pub(crate) fn shader_reader(&self) -> &Arc<raw::ShaderReader> {
         &self.0.shaders
+    }
+
+    pub(crate) fn label_memory(&self, memory: &Arc<Guarded<raw::Memory>>, name: &Name, label: &str) {
+        name.set(label);
+        if self.0.shaders.checks() {
+            let span = memory.value.span();
+            let start = span.start().addr();
+            let memory: Weak<Guarded<raw::Memory>> = Arc::downgrade(memory);
+            self.0.places.add(start..start + span.len(), memory, name.clone());
+        }
     }
 
     pub(crate) fn raw(&self) -> &raw::Device {

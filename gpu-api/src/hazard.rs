@@ -3,6 +3,7 @@
 //! The draws of a pass run in any order, and the engine relies on indices, uniforms and textures holding still while
 //! they do. Storage resources may alias each other: races among those are the shader's own.
 
+use crate::name::Name;
 use crate::{Result, ensure};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
@@ -10,7 +11,7 @@ use std::ops::Range;
 /// A part of one allocation: bytes of a buffer, or levels and layers of an image.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Region {
-    pub allocation: usize,
+    pub allocation: Name,
     pub axes: [Range<u64>; 2],
 }
 
@@ -71,9 +72,10 @@ impl Scope {
         for (earlier, earlier_role) in self.written.iter().chain(readers) {
             ensure!(
                 !earlier.overlaps(&usage.0) || (role.is_storage() && earlier_role.is_storage()),
-                "one pass or dispatch uses the same memory as {} and as {}",
+                "one pass or dispatch uses the same memory as {} and as {}{}",
                 earlier_role.name(),
-                role.name()
+                role.name(),
+                earlier.allocation
             );
         }
         if role.writes() { &mut self.written } else { &mut self.read }.insert(usage);

@@ -2,6 +2,7 @@
 
 use crate::device::Guarded;
 use crate::hazard::Region;
+use crate::name::{Name, about};
 use crate::{Device, Result, ensure, raw, vk};
 use bytemuck::{NoUninit, Pod};
 use gpu_core::descriptor::ViewDesc;
@@ -105,6 +106,7 @@ impl TexelBox {
 pub struct Image {
     pub(crate) device: Device,
     pub(crate) memory: Arc<Guarded<raw::Memory>>,
+    pub(crate) name: Name,
     pub(crate) raw: Arc<raw::Image>,
     pub(crate) range: vk::ImageSubresourceRange,
 }
@@ -134,6 +136,7 @@ impl Device {
         Ok(Image {
             device: self.clone(),
             memory,
+            name: Name::new("image"),
             raw: raw.into(),
             range: range.level_count(levels).layer_count(layers),
         })
@@ -146,6 +149,13 @@ fn check_part(what: &str, part: &Range<u32>, count: u32) -> Result<()> {
 }
 
 impl Image {
+    /// Gives it, its clones and its views a label, which errors and the sanitizer show.
+    #[must_use]
+    pub fn labelled(self, label: &str) -> Self {
+        self.device.label_memory(&self.memory, &self.name, label);
+        self
+    }
+
     /// The format of its texels.
     pub fn format(&self) -> vk::Format {
         self.table_format().vk()
@@ -173,21 +183,26 @@ impl Image {
 
     /// A view of some of its mip levels.
     pub fn levels(&self, levels: Range<u32>) -> Result<Self> {
-        check_part("levels", &levels, self.level_count())?;
+        about(&[&self.name], || check_part("levels", &levels, self.level_count()))?;
         let range = self.range.base_mip_level(self.range.base_mip_level + levels.start);
         Ok(Self { range: range.level_count(levels.end - levels.start), ..self.clone() })
     }
 
     /// A view of some of its layers.
     pub fn layers(&self, layers: Range<u32>) -> Result<Self> {
-        check_part("layers", &layers, self.layer_count())?;
+        about(&[&self.name], || check_part("layers", &layers, self.layer_count()))?;
         let range = self.range.base_array_layer(self.range.base_array_layer + layers.start);
         Ok(Self { range: range.layer_count(layers.end - layers.start), ..self.clone() })
     }
 
     /// A view of only the depth or only the stencil, to sample or copy an image that has both.
     pub fn aspect(&self, aspect: vk::ImageAspectFlags) -> Result<Self> {
-        ensure!(self.table_format().plane(aspect).is_some(), "{:?} has no single aspect {aspect:?}", self.format());
+        ensure!(
+            self.table_format().plane(aspect).is_some(),
+            "{:?} has no single aspect {aspect:?}{}",
+            self.format(),
+            self.name
+        );
         Ok(Self { range: self.range.aspect_mask(aspect), ..self.clone() })
     }
 
@@ -200,7 +215,13 @@ impl Image {
     pub fn write_box<T: NoUninit>(&self, part: TexelBox, texels: &[T]) -> Result<()> {
         let given = size_of_val(texels) as u64;
         let needed = self.packed_size(part)?;
-        ensure!(given == needed, "{:?} texels of {:?} take {needed} bytes, not {given}", part.extent, self.format());
+        ensure!(
+            given == needed,
+            "{:?} texels of {:?} take {needed} bytes, not {given}{}",
+            part.extent,
+            self.format(),
+            self.name
+        );
         let mut recorder = self.device.record();
         recorder.copy_buffer_to_box(&self.device.create_buffer_from(texels)?, self, part)?;
         self.device.submit(&recorder.finish()?).map(drop)
@@ -254,8 +275,7 @@ impl Image {
     }
 
     fn packed_size(&self, part: TexelBox) -> Result<u64> {
-        self.check_box(part)?;
-        let format = self.plane_format()?;
+        let format = about(&[&self.name], || self.check_box(part).and_then(|()| self.plane_format()))?;
         let [across, down] = format.block();
         let [width, height, depth] = part.extent;
         let factors = [width.div_ceil(across), height.div_ceil(down), depth, self.layer_count(), format.bytes()];
@@ -282,8 +302,8 @@ impl Image {
 
     pub(crate) fn region(&self) -> Region {
         let axis = |first: u32, count: u32| u64::from(first)..u64::from(first + count);
-        let (range, allocation) = (self.range, Arc::as_ptr(&self.memory).addr());
+        let range = self.range;
         let axes = [axis(range.base_mip_level, range.level_count), axis(range.base_array_layer, range.layer_count)];
-        Region { allocation, axes }
+        Region { allocation: self.name.clone(), axes }
     }
 }

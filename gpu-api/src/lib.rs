@@ -39,9 +39,10 @@ mod hazard;
 mod image;
 mod image_type;
 mod kernel;
-mod pipeline;
+mod name;
 #[cfg(feature = "png")]
-mod png_file;
+mod picture;
+mod pipeline;
 mod query;
 mod ray_pipeline;
 mod record;

@@ -1,5 +1,6 @@
 //! Pipelines. They name no attachment formats: code is made for those of the pass at the first draw.
 
+use crate::name::Name;
 use crate::stages::Stages;
 use crate::{Device, Error, Result, Shader, ensure, raw, vk};
 use gpu_core::format::{Format, Numeric};
@@ -298,6 +299,7 @@ pub(crate) fn scalar_of(format: Format) -> Scalar {
 
 pub(crate) struct Graphics {
     pub raw: raw::GraphicsPipeline,
+    pub name: Name,
     pub stages: Stages,
     pub state: FixedState,
     /// That of vertex buffer 0; zero if there is none.
@@ -311,6 +313,16 @@ pub struct GraphicsPipeline {
     pub(crate) inner: Arc<Graphics>,
 }
 
+impl GraphicsPipeline {
+    /// Gives it and its clones a label, which errors, the sanitizer and the trace show.
+    #[must_use]
+    pub fn labelled(self, label: &str) -> Self {
+        self.inner.name.set(label);
+        self.inner.raw.label().rename(Some(label.into()));
+        self
+    }
+}
+
 impl fmt::Debug for GraphicsPipeline {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("GraphicsPipeline").finish_non_exhaustive()
@@ -322,7 +334,18 @@ impl fmt::Debug for GraphicsPipeline {
 pub struct ComputePipeline {
     pub(crate) device: Device,
     pub(crate) raw: Arc<raw::ComputePipeline>,
+    pub(crate) name: Name,
     pub(crate) shader: raw::Shader,
+}
+
+impl ComputePipeline {
+    /// Gives it and its clones a label, which errors, the sanitizer and the trace show.
+    #[must_use]
+    pub fn labelled(self, label: &str) -> Self {
+        self.name.set(label);
+        self.raw.label.rename(Some(label.into()));
+        self
+    }
 }
 
 impl fmt::Debug for ComputePipeline {
@@ -351,7 +374,10 @@ impl Device {
         )?;
         let stages = Stages::new(shaders().map(|shader| shader.0.clone()).collect(), &state)?;
         let first_stride = desc.buffers.first().map_or(0, |layout| layout.stride as u32);
-        Ok(GraphicsPipeline { device: self.clone(), inner: Graphics { raw, stages, state, first_stride }.into() })
+        Ok(GraphicsPipeline {
+            device: self.clone(),
+            inner: Graphics { raw, name: Name::new("pipeline"), stages, state, first_stride }.into(),
+        })
     }
 
     /// A compute pipeline.
@@ -359,6 +385,6 @@ impl Device {
         let label = raw::Label::default();
         let raw =
             raw::ComputePipeline::labelled(label.clone(), shader.for_pipeline(self.shader_reader(), &label)?)?.into();
-        Ok(ComputePipeline { device: self.clone(), raw, shader: shader.0.clone() })
+        Ok(ComputePipeline { device: self.clone(), raw, name: Name::new("pipeline"), shader: shader.0.clone() })
     }
 }

@@ -1,5 +1,6 @@
 //! Ray-tracing pipelines. Each has a binding table of its own, which is written once and can be bound as nothing else.
 
+use crate::name::Name;
 use crate::raw::rays::{self, BindingTable, Group, HANDLE_BYTES, HitGroup, MAX_RECURSION_DEPTH, TableRegion};
 use crate::raw::{self, Stage};
 use crate::{Device, Result, Shader, ensure};
@@ -140,6 +141,7 @@ impl RayPipelineDesc {
 
 pub(crate) struct Rays {
     pub raw: rays::RayPipeline,
+    pub name: Name,
     pub table: BindingTable,
     _memory: Vec<raw::Buffer>,
 }
@@ -149,6 +151,16 @@ pub(crate) struct Rays {
 pub struct RayPipeline {
     pub(crate) device: Device,
     pub(crate) inner: Arc<Rays>,
+}
+
+impl RayPipeline {
+    /// Gives it and its clones a label, which errors, the sanitizer and the trace show.
+    #[must_use]
+    pub fn labelled(self, label: &str) -> Self {
+        self.inner.name.set(label);
+        self.inner.raw.label.rename(Some(label.into()));
+        self
+    }
 }
 
 impl fmt::Debug for RayPipeline {
@@ -191,6 +203,9 @@ impl Device {
         }
         let [generation, miss, hit, callable] = regions;
         let table = BindingTable { generation: generation.address, miss, hit, callable };
-        Ok(RayPipeline { device: self.clone(), inner: Rays { raw, table, _memory: memory }.into() })
+        Ok(RayPipeline {
+            device: self.clone(),
+            inner: Rays { raw, name: Name::new("pipeline"), table, _memory: memory }.into(),
+        })
     }
 }

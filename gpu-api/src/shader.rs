@@ -1,6 +1,6 @@
 //! Shader modules, their entry points, and what those need from a pipeline.
 
-use crate::constant::Constant;
+use crate::constant::{Constant, Key};
 use crate::raw::{self, Stage};
 use crate::{Error, PixelShader, ProgramShader, Result, ensure, vk};
 use gpu_core::float_mode;
@@ -21,7 +21,7 @@ enum Source {
 #[derive(Clone)]
 pub struct ShaderModule {
     source: Arc<Source>,
-    constants: Vec<(u32, Constant)>,
+    constants: Vec<(Key, Constant)>,
 }
 
 impl fmt::Debug for ShaderModule {
@@ -52,8 +52,29 @@ impl ShaderModule {
     /// The same code with a value for `constant_id = id`, or for `@id(id) override`.
     #[must_use]
     pub fn specialize(&self, id: u32, value: impl Into<Constant>) -> Self {
-        let others = self.constants.iter().copied().filter(|constant| constant.0 != id);
-        Self { source: self.source.clone(), constants: others.chain([(id, value.into())]).collect() }
+        self.with_constant(Key::Id(id), value.into())
+    }
+
+    /// As [`Self::specialize`], for the constant that the source calls `name`. SPIR-V must have kept its names.
+    pub fn specialize_by_name(&self, name: &str, value: impl Into<Constant>) -> Result<Self> {
+        let known: Vec<_> = match &*self.source {
+            Source::Spirv(words) => {
+                gpu_shader::reader::named_constants(words)?.into_iter().map(|(name, id)| (name, Key::Id(id))).collect()
+            }
+            #[cfg(feature = "wgsl")]
+            Source::Wgsl(wgsl) => wgsl.overrides(),
+        };
+        let (names, keys): (Vec<String>, Vec<Key>) = known.into_iter().unzip();
+        let unknown = || Error::Invalid(format!("the module has no constant called {name:?}; it has {names:?}"));
+        let position = names.iter().position(|own| own == name).ok_or_else(unknown)?;
+        Ok(self.with_constant(keys[position].clone(), value.into()))
+    }
+
+    fn with_constant(&self, key: Key, value: Constant) -> Self {
+        let mut constants = self.constants.clone();
+        constants.retain(|(other, _)| *other != key);
+        constants.push((key, value));
+        Self { source: self.source.clone(), constants }
     }
 
     /// The vertex shader called `entry`.
@@ -133,7 +154,12 @@ impl ShaderModule {
     }
 
     fn constant_bits(&self) -> Vec<(u32, u64)> {
-        self.constants.iter().map(|(id, value)| (*id, value.bits.into())).collect()
+        let bits = |(key, value): &(Key, Constant)| match key {
+            Key::Id(id) => (*id, value.bits.into()),
+            #[cfg(feature = "wgsl")]
+            Key::Name(_) => unreachable!("each constant of SPIR-V has an id"),
+        };
+        self.constants.iter().map(bits).collect()
     }
 
     /// Reads it as a module of kernels.

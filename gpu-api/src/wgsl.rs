@@ -1,5 +1,6 @@
 //! WGSL, translated to SPIR-V by naga one entry point at a time.
 
+use crate::constant::Key;
 use crate::raw::Stage;
 use crate::{Constant, Error, Result, ensure};
 use naga::back::spv;
@@ -24,11 +25,17 @@ impl Wgsl {
         Ok(Self { module, info, source: source.into() })
     }
 
+    /// The name of each `override`, and what it is set by.
+    pub fn overrides(&self) -> Vec<(String, Key)> {
+        let named = self.module.overrides.iter().filter_map(|(_, one)| Some((one.name.clone()?, one.id)));
+        named.map(|(name, id)| (name.clone(), id.map_or(Key::Name(name), |id| Key::Id(id.into())))).collect()
+    }
+
     pub fn to_spirv(
         &self,
         stage: Stage,
         entry: &str,
-        constants: &[(u32, Constant)],
+        constants: &[(Key, Constant)],
         with_lines: bool,
     ) -> Result<Vec<u32>> {
         let shader_stage = match stage {
@@ -46,7 +53,11 @@ impl Wgsl {
         let exists = self.module.entry_points.iter().any(|point| point.stage == shader_stage && point.name == entry);
         ensure!(exists, "the module has no {stage:?} entry point called {entry:?}");
         let failed = |error: &dyn std::error::Error| Error::Invalid(format!("the entry point {entry:?}: {error}"));
-        let overrides = constants.iter().map(|(id, constant)| (id.to_string(), constant.number)).collect();
+        let text = |key: &Key| match key {
+            Key::Id(id) => id.to_string(),
+            Key::Name(name) => name.clone(),
+        };
+        let overrides = constants.iter().map(|(key, constant)| (text(key), constant.number)).collect();
         let point = Some((shader_stage, entry));
         let resolved = naga::back::pipeline_constants::process_overrides(&self.module, &self.info, point, &overrides);
         let (module, info) = resolved.map_err(|error| failed(&error))?;

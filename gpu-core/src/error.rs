@@ -1,7 +1,7 @@
 //! The error that every crate of tilepipe returns.
 
 /// Why the engine refused a request.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// Valid Vulkan that tilepipe does not offer. The text names it.
@@ -16,6 +16,13 @@ pub enum Error {
     /// Work was abandoned. The text says why.
     #[error("the device is lost: {0}")]
     DeviceLost(String),
+}
+
+/// `main` and `unwrap` show an error in this form, so it is the message, with its lines as lines.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }
 
 /// The result of an engine call.

@@ -3,11 +3,10 @@
 use super::{Bounds, Config, Label, Shader, Stage, trace};
 use gpu_core::Result;
 use gpu_core::report::{self, Level};
-use gpu_shader::observe::{Access, Event, Finding, Observer};
+use gpu_shader::observe::{Event, Finding, Observer};
 use parking_lot::Mutex;
 use std::collections::HashSet;
 use std::io::Write;
-use std::mem::{Discriminant, discriminant};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -21,22 +20,10 @@ pub struct ShaderReader {
     /// Whether a descriptor that holds nothing may be used.
     pub allows_null: bool,
     /// What the program calls the resource at an address.
-    pub name_resource: fn(usize) -> Option<String>,
+    pub name_resource: Box<dyn Fn(usize) -> Option<String> + Send + Sync>,
     checks: bool,
     log: Option<PathBuf>,
     findings: Mutex<Vec<String>>,
-}
-
-/// What makes two bad accesses of one shader alike.
-fn kind(event: &Event) -> (Discriminant<Event>, Option<Access>) {
-    use Event::*;
-    let access = match *event {
-        Buffer { access, .. } | DeviceAddress { access, .. } | Texel { access, .. } | Index { access, .. } => {
-            Some(access)
-        }
-        _ => None,
-    };
-    (discriminant(event), access)
 }
 
 impl ShaderReader {
@@ -50,7 +37,7 @@ impl ShaderReader {
         Self {
             bounds,
             allows_null: false,
-            name_resource: |_| None,
+            name_resource: Box::new(|_| None),
             checks: config.check,
             log: config.check_log.clone(),
             findings,
@@ -89,21 +76,23 @@ impl ShaderReader {
         bounds: Bounds,
     ) -> Result<Shader> {
         let _span = trace::named("compile", || format!("read a shader of {pipeline}").into());
-        let (own, pipeline, seen) = (self.clone(), pipeline.clone(), Mutex::new(HashSet::new()));
+        let print = |text: &str| report::say(Level::Output, &text.trim_end_matches('\n'));
+        Shader::observed(words, stage, entry, constants, bounds, &self.observer(pipeline, print))
+    }
+
+    /// What tells of the bad accesses of one shader of `pipeline`, and hands its prints to `print`.
+    pub fn observer(self: &Arc<Self>, pipeline: &Label, print: impl Fn(&str) + Send + Sync + 'static) -> Observer {
+        let own = self.clone();
+        let pipeline = pipeline.clone();
+        // Two instructions of one line may make the very same access.
+        let seen = Mutex::new(HashSet::new());
         let sink = move |finding: Finding| match &finding.event {
-            Event::Print(text) => report::say(Level::Output, &text.trim_end_matches('\n')),
-            Event::NoDescriptor { .. } if own.allows_null => {}
-            event if seen.lock().insert(kind(event)) => own.tell(&pipeline, &finding),
+            Event::Print(text) => print(text),
+            Event::NoDescriptor { .. } | Event::Attribute { size: 0, .. } if own.allows_null => {}
+            _ if seen.lock().insert(finding.to_string()) => own.tell(&pipeline, &finding),
             _ => {}
         };
-        Shader::observed(
-            words,
-            stage,
-            entry,
-            constants,
-            bounds,
-            &Observer { checks: self.checks, sink: Arc::new(sink) },
-        )
+        Observer { checks: self.checks, sink: Arc::new(sink) }
     }
 
     fn tell(&self, pipeline: &Label, finding: &Finding) {

@@ -102,8 +102,8 @@ pub unsafe fn create(
     let mut config = raw::Config::from_env().map_err(|error| failed(error.to_string()))?;
     config.unrestricted_depth = extensions.contains(&ext::depth_range_unrestricted::NAME);
     let mut shaders = raw::ShaderReader::new(&config);
-    (shaders.allows_null, shaders.name_resource) =
-        (features.contains(&"null_descriptor"), crate::debug::names::resource_at);
+    shaders.allows_null = features.contains(&"null_descriptor");
+    shaders.name_resource = Box::new(crate::debug::names::resource_at);
     let device = Arc::new(raw::Device::new(config)?);
     let queue =
         |family| Queue { loader: Default::default(), device: device.clone(), raw: device.queue(family).clone() };

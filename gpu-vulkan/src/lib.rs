@@ -15,6 +15,8 @@ mod exports;
 mod extensions;
 #[cfg(target_os = "linux")]
 mod external;
+#[cfg(feature = "wgpu")]
+mod for_wgpu;
 mod generated;
 mod instance;
 mod linked;
@@ -36,5 +38,7 @@ mod wsi;
 pub use exports::{
     vk_icdGetInstanceProcAddr, vk_icdGetPhysicalDeviceProcAddr, vk_icdNegotiateLoaderICDInterfaceVersion,
 };
+#[cfg(feature = "wgpu")]
+pub use for_wgpu::wgpu_adapter;
 pub use linked::entry;
 pub use physical::API_VERSION;

@@ -1,4 +1,4 @@
-//! `manifest`, `info` and `run`.
+//! `manifest`, `install`, `info` and `run`.
 
 use super::*;
 use std::os::unix::process::ExitStatusExt;
@@ -92,4 +92,52 @@ fn a_trace_has_the_phases_of_each_thread_and_the_costs_are_listed() {
     };
     assert!(["pass", "compile", "binning"].map(threads).iter().all(|&count| count > 0) && threads("tiles") == 2);
     assert_fails(&mut folder.tilepipe(&["run", "--trace", "no/such/folder.json", "true"]), 1, "cannot write a trace");
+}
+
+#[test]
+fn a_driver_to_ship_is_unpacked_where_it_is_asked_for() {
+    let folder = Folder::new();
+    assert_eq!(output_of(&mut folder.tilepipe(&["manifest", "--into", "app/gpu"])), "app/gpu/tilepipe_icd.json\n");
+    let [library, plain] = ["app/gpu/libvulkan_tilepipe.so", "plain"].map(|name| folder.path().join(name));
+    assert!(std::fs::read(&library).unwrap().starts_with(b"\x7fELF"));
+    std::fs::write(&plain, "").unwrap();
+    assert_eq!(library.metadata().unwrap().permissions(), plain.metadata().unwrap().permissions());
+}
+
+#[test]
+#[ignore = "needs libvulkan1 and vulkan-tools"]
+fn an_installed_driver_is_found_with_no_variable_until_it_is_uninstalled() {
+    let folder = Folder::new();
+    let tilepipe = |verb| output_of(folder.tilepipe(&[verb]).env("XDG_DATA_HOME", folder.path()));
+    let is_found = || {
+        let mut info = Command::new("vulkaninfo");
+        info.arg("--summary").env("XDG_DATA_HOME", folder.path()).env("XDG_DATA_DIRS", folder.path().join("none"));
+        String::from_utf8_lossy(&info.env_remove("DISPLAY").output().unwrap().stdout).contains("= tilepipe")
+    };
+    for _ in 0..2 {
+        assert!(tilepipe("install").starts_with("registered") && is_found());
+    }
+    assert_eq!(tilepipe("uninstall"), "removed the driver\n");
+    assert!(!is_found() && !folder.path().join("tilepipe").exists());
+    assert_eq!(tilepipe("uninstall"), "the driver was not installed\n");
+}
+
+#[test]
+#[ignore = "needs glmark2-x11, libgl1-mesa-dri and xvfb"]
+fn opengl_runs_on_zink() {
+    let program = ["xvfb-run", "--auto-servernum", "glmark2", "--validate", "--benchmark", "build"];
+    let report = output_of(Folder::new().tilepipe(&["run", "--gl", "--"]).args(program));
+    assert!(report.contains("zink (tilepipe") && report.contains("Validation: Success"), "{report}");
+}
+
+#[test]
+#[ignore = "needs libvulkan1 and Python"]
+fn an_extension_that_the_loader_refuses_is_named() {
+    let script = "
+from ctypes import *
+class Info(Structure):
+    _fields_ = [('type', c_int), ('unused', c_void_p * 5), ('count', c_uint), ('names', POINTER(c_char_p))]
+info = Info(type=1, count=1, names=(c_char_p * 1)(b'VK_KHR_android_surface'))
+exit(-CDLL('libvulkan.so.1').vkCreateInstance(byref(info), None, byref(c_void_p())))";
+    assert_fails(&mut Folder::new().tilepipe(&["run", "python3", "-c", script]), 7, "VK_KHR_android_surface");
 }

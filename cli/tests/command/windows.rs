@@ -21,3 +21,17 @@ fn the_status_passes_through() {
     assert_fails(&mut folder.tilepipe(&["run", "--check", "cmd", "/c", "exit 256"]), 255, "nothing was checked");
     assert_fails(&mut folder.tilepipe(&["run", "--", "./absent"]), 127, "cannot run \"./absent\"");
 }
+
+#[test]
+#[ignore = "changes the machine's registry"]
+fn installing_registers_the_manifest() {
+    let folder = Folder::new();
+    let tilepipe = |verb| output_of(folder.tilepipe(&[verb]).env("XDG_DATA_HOME", folder.path()));
+    let is_registered = || {
+        let listed = Command::new("reg").args(["query", r"HKLM\SOFTWARE\Khronos\Vulkan\Drivers"]).output().unwrap();
+        String::from_utf8_lossy(&listed.stdout).contains(r"tilepipe\x86_64\tilepipe_icd.json")
+    };
+    assert!(tilepipe("install").starts_with("registered") && is_registered());
+    assert_eq!(tilepipe("uninstall"), "removed the driver\n");
+    assert!(!is_registered());
+}

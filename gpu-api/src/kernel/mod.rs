@@ -11,7 +11,6 @@ use crate::teardown::WaitsOnDrop;
 use crate::{Buffer, Device, Error, ExecutionMode, Result, ShaderModule, ensure, raw};
 use gpu_core::float_mode;
 use gpu_shader::interface::ExecutionMode as Mode;
-use gpu_shader::observe::{Event, Finding, Observer};
 use gpu_shader::reader::kernel::{Program, Signature, Variant};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -37,7 +36,7 @@ pub(crate) struct Loaded {
     program: Program,
     pub constants: raw::Buffer,
     pub globals: Buffer,
-    observer: Observer,
+    print: Printer,
     variants: Mutex<FxHashMap<(usize, Variant), Code>>,
 }
 
@@ -47,10 +46,13 @@ impl Loaded {
         if let Some(code) = self.variants.lock().get(&key) {
             return Ok(code.clone());
         }
-        let compiled = float_mode::with_default(|| self.program.compile(index, &key.1, &self.observer))?;
-        let (label, sees_groups) = (raw::Label::default(), compiled.sees_groups);
-        let habits = range::Habits { sees_groups, is_brief: !sees_groups && !compiled.shader.has_loops() };
+        let label = raw::Label::default();
         label.rename(Some(self.program.kernels[index].name.clone()));
+        let print = self.print.clone();
+        let observer = self.globals.device.shader_reader().observer(&label, move |text| print(text));
+        let compiled = float_mode::with_default(|| self.program.compile(index, &key.1, &observer))?;
+        let sees_groups = compiled.sees_groups;
+        let habits = range::Habits { sees_groups, is_brief: !sees_groups && !compiled.shader.has_loops() };
         let pipeline = raw::ComputePipeline::labelled(label, compiled.shader)?.into();
         let (code, mut variants) = (Code { pipeline, habits, local_bytes: compiled.local_bytes }, self.variants.lock());
         if variants.len() == MAX_VARIANTS {
@@ -114,8 +116,8 @@ impl Device {
         let program = module.kernels()?;
         let globals = self.create_buffer_from(&program.globals)?;
         let constants = raw::Buffer::holding(self.directory(), &program.constants)?;
-        let (observer, variants) = (observer(Arc::new(print)), Mutex::default());
-        let loaded = Arc::new(Loaded { program, constants, globals, observer, variants });
+        let loaded =
+            Arc::new(Loaded { program, constants, globals, print: Arc::new(print), variants: Mutex::default() });
         // A finalizer could not tell of its errors later.
         for (index, _) in
             loaded.program.kernels.iter().enumerate().filter(|(_, kernel)| kernel.mode(Mode::Finalizer).is_some())
@@ -125,15 +127,6 @@ impl Device {
         loaded.run_all(Mode::Initializer)?;
         Ok(KernelProgram(WaitsOnDrop::new(Finalizer { loaded }).into()))
     }
-}
-
-fn observer(print: Printer) -> Observer {
-    let sink = move |finding: Finding| {
-        if let Event::Print(text) = finding.event {
-            print(&text);
-        }
-    };
-    Observer { checks: false, sink: Arc::new(sink) }
 }
 
 impl KernelProgram {

@@ -2,6 +2,7 @@
 
 use super::Recorder;
 use crate::hazard::{Role, Scope};
+use crate::name::about;
 use crate::pipeline::scalar_of;
 use crate::{Error, Image, Result, ensure, raw, vk};
 use gpu_core::format::Format;
@@ -96,6 +97,7 @@ impl Attachment {
 pub struct RenderPassDesc {
     colors: Vec<Attachment>,
     depth_stencil: Option<Attachment>,
+    pub(super) label: Option<String>,
 }
 
 impl RenderPassDesc {
@@ -108,6 +110,11 @@ impl RenderPassDesc {
     pub fn color(mut self, attachment: Attachment) -> Self {
         self.colors.push(attachment);
         self
+    }
+
+    /// Gives the pass a label, which errors and the trace show.
+    pub fn labelled(self, label: &str) -> Self {
+        Self { label: Some(label.into()), ..self }
     }
 
     /// The depth and stencil attachment.
@@ -131,9 +138,17 @@ impl Recorder {
         let (mut views, mut descs, mut clears) = (Vec::new(), Vec::new(), Vec::new());
         let mut add = |image: &Image, clear: Option<raw::ClearValue>, store: bool| {
             self.use_image(image)?;
-            let (size, own) = (image.extent(), image.layer_count());
-            ensure!(own == layers, "one pass has attachments of {layers} and of {own} layers; see `Image::layers`");
-            ensure!(size == [width, height, 1], "an attachment of {size:?} texels is in a pass of {width}x{height}");
+            let size = image.extent();
+            let own = image.layer_count();
+            let name = &image.name;
+            ensure!(
+                own == layers,
+                "one pass has attachments of {layers} and of {own} layers; see `Image::layers`{name}"
+            );
+            ensure!(
+                size == [width, height, 1],
+                "an attachment of {size:?} texels is in a pass of {width}x{height}{name}"
+            );
             scope.add(image.region(), Role::Attachment)?;
             views.push(image.raw_view()?);
             clears.push(clear.unwrap_or_default());
@@ -144,8 +159,10 @@ impl Recorder {
         let mut subpass = raw::SubpassDesc::default();
         for (location, attachment) in attachments().enumerate() {
             let is_color = location < desc.colors.len();
-            attachment.check(is_color, first.image.samples())?;
-            let clear = attachment.clear.and(Some(attachment.clear_value()?));
+            let clear = about(&[&attachment.image.name], || {
+                attachment.check(is_color, first.image.samples())?;
+                Ok(attachment.clear.and(Some(attachment.clear_value()?)))
+            })?;
             let index = Some(add(&attachment.image, clear, attachment.store)?);
             if is_color {
                 subpass.colors.push(index);

@@ -3,6 +3,7 @@
 use super::attachment::Targets;
 use super::{Recorder, RenderPassDesc, check_workgroups};
 use crate::hazard::{Role, Scope};
+use crate::name::{Name, about};
 use crate::pipeline::{Graphics, scalar_of};
 use crate::{Buffer, DescriptorSet, Error, GraphicsPipeline, Result, ensure, raw, vk};
 use bytemuck::NoUninit;
@@ -19,8 +20,9 @@ pub struct RenderPass<'a> {
     pipeline: Option<Arc<Graphics>>,
     /// Whether the bound sets, and the capture, are known to fit the pipeline.
     pub(super) is_checked: bool,
-    vertex_bytes: [Option<u64>; MAX_VERTEX_BUFFERS],
-    index_count: Option<u64>,
+    /// The bytes of each vertex buffer, and the indices of the index buffer.
+    vertex_bytes: [Option<(u64, Name)>; MAX_VERTEX_BUFFERS],
+    index_count: Option<(u64, Name)>,
     /// The kind and the stream of each query that has begun.
     pub(super) counting: Vec<(raw::QueryKind, u32)>,
     /// How many buffers vertices are being captured to.
@@ -40,6 +42,16 @@ impl Recorder {
         desc: &RenderPassDesc,
         draws: impl FnOnce(&mut RenderPass) -> Result<T>,
     ) -> Result<T> {
+        let Some(label) = &desc.label else { return self.record_pass(desc, draws) };
+        let name = Name::new("pass");
+        name.set(label);
+        self.recording.commands.mark(|| raw::trace::Mark::Begin(label.clone()))?;
+        let result = about(&[&name], || self.record_pass(desc, draws));
+        self.recording.commands.mark(|| raw::trace::Mark::End)?;
+        result
+    }
+
+    fn record_pass<T>(&mut self, desc: &RenderPassDesc, draws: impl FnOnce(&mut RenderPass) -> Result<T>) -> Result<T> {
         let mut scope = Scope::default();
         let targets = self.begin_pass(desc, &mut scope)?;
         let vk::Extent2D { width, height } = targets.extent;
@@ -92,7 +104,7 @@ impl RenderPass<'_> {
     /// Picks the pipeline of later draws, if it fits the attachments.
     pub fn bind_pipeline(&mut self, pipeline: &GraphicsPipeline) -> Result<()> {
         self.recorder.device.check_owns(&pipeline.device, "the pipeline")?;
-        self.check_targets(&pipeline.inner)?;
+        about(&[&pipeline.inner.name], || self.check_targets(&pipeline.inner))?;
         self.recorder.recording.retain(&pipeline.inner);
         self.commands().bind_graphics_pipeline(&pipeline.inner.raw)?;
         (self.pipeline, self.is_checked) = (Some(pipeline.inner.clone()), false);
@@ -114,7 +126,7 @@ impl RenderPass<'_> {
     pub fn bind_vertex_buffer(&mut self, index: u32, buffer: &Buffer) -> Result<()> {
         self.use_buffer(buffer, Role::Input("vertices"))?;
         self.commands().bind_vertex_buffer(index, Some(&buffer.raw), 0, vk::WHOLE_SIZE)?;
-        self.vertex_bytes[index as usize] = Some(buffer.size());
+        self.vertex_bytes[index as usize] = Some((buffer.size(), buffer.name.clone()));
         Ok(())
     }
 
@@ -127,7 +139,7 @@ impl RenderPass<'_> {
         };
         self.use_buffer(buffer, Role::Input("indices"))?;
         self.commands().bind_index_buffer(Some(&buffer.raw), 0, vk::WHOLE_SIZE, index_type)?;
-        self.index_count = Some(buffer.size() / index_bytes);
+        self.index_count = Some((buffer.size() / index_bytes, buffer.name.clone()));
         Ok(())
     }
 
@@ -165,8 +177,12 @@ impl RenderPass<'_> {
 
     /// Draws these indices, each plus `vertex_offset`. A vertex that lies outside its buffer reads as zero.
     pub fn draw_indexed(&mut self, indices: Range<u32>, vertex_offset: i32, instances: Range<u32>) -> Result<()> {
-        let (counts, bound) = ((count("indices", &indices)?, count("instances", &instances)?), self.bound_indices()?);
-        ensure!(u64::from(indices.end) <= bound, "the indices {indices:?} run past the end of a buffer of {bound}");
+        let counts = (count("indices", &indices)?, count("instances", &instances)?);
+        let (bound, name) = self.bound_indices()?;
+        ensure!(
+            u64::from(indices.end) <= *bound,
+            "the indices {indices:?} run past the end of a buffer of {bound}{name}"
+        );
         self.check_draw(0, instances.end)?;
         self.commands().draw_indexed(counts.0, counts.1, indices.start, vertex_offset, instances.start)
     }
@@ -214,8 +230,8 @@ impl RenderPass<'_> {
         self.pipeline.as_ref().ok_or_else(|| Error::Invalid("a draw has no pipeline bound".into()))
     }
 
-    fn bound_indices(&self) -> Result<u64> {
-        self.index_count.ok_or_else(|| Error::Invalid("an indexed draw has no index buffer bound".into()))
+    fn bound_indices(&self) -> Result<&(u64, Name)> {
+        self.index_count.as_ref().ok_or_else(|| Error::Invalid("an indexed draw has no index buffer bound".into()))
     }
 
     fn check_targets(&self, pipeline: &Graphics) -> Result<()> {
@@ -239,14 +255,18 @@ impl RenderPass<'_> {
     /// Checks all but the vertex buffers, for a kind of draw that needs `stage`.
     fn check_pipeline(&mut self, stage: raw::Stage) -> Result<()> {
         let pipeline = self.bound_pipeline()?;
-        ensure!(pipeline.stages.get(stage).is_some(), "this kind of draw needs a pipeline with a {stage} shader");
+        ensure!(
+            pipeline.stages.get(stage).is_some(),
+            "this kind of draw needs a pipeline with a {stage} shader{}",
+            pipeline.name
+        );
         if !self.is_checked {
             let pipeline = pipeline.clone();
             if self.capture_buffers > 0 {
                 check_capture(&pipeline, self.capture_buffers)?;
             }
             for shader in pipeline.stages.all().iter().rev() {
-                self.recorder.check_resources(shader, &mut self.scope)?;
+                about(&[&pipeline.name], || self.recorder.check_resources(shader, &mut self.scope))?;
             }
             self.is_checked = true;
         }
@@ -256,15 +276,19 @@ impl RenderPass<'_> {
     /// Takes the numbers of vertices and of instances that are known to be read.
     pub(super) fn check_draw(&mut self, vertices: u32, instances: u32) -> Result<()> {
         self.check_pipeline(raw::Stage::Vertex)?;
-        for attribute in &self.bound_pipeline()?.state.attributes {
+        let pipeline = self.bound_pipeline()?;
+        for attribute in &pipeline.state.attributes {
             let (binding, count) = (attribute.binding, if attribute.per_instance { instances } else { vertices });
-            let Some(size) = self.vertex_bytes[binding as usize] else {
-                return Err(Error::Invalid(format!("a draw has no vertex buffer {binding} bound")));
+            let Some((size, name)) = &self.vertex_bytes[binding as usize] else {
+                return Err(Error::Invalid(format!("a draw has no vertex buffer {binding} bound{}", pipeline.name)));
             };
             let Some(last) = count.checked_sub(1) else { continue };
             let end =
                 u64::from(last) * u64::from(attribute.stride) + u64::from(attribute.offset + attribute.format.bytes());
-            ensure!(end <= size, "{count} elements need {end} bytes of vertex buffer {binding}, which has {size}");
+            ensure!(
+                end <= *size,
+                "{count} elements need {end} bytes of vertex buffer {binding}, which has {size}{name}"
+            );
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use super::Recorder;
 use crate::hazard::Scope;
+use crate::name::about;
 use crate::raw::Launch;
 use crate::raw::rays::check_launch_size;
 use crate::{RayPipeline, Result};
@@ -14,7 +15,9 @@ impl Recorder {
         self.device.check_owns(&pipeline.device, "the pipeline")?;
         check_launch_size(size)?;
         let (rays, mut scope) = (&pipeline.inner, Scope::default());
-        rays.raw.shaders().iter().try_for_each(|shader| self.check_resources(shader, &mut scope))?;
+        about(&[&rays.name], || {
+            rays.raw.shaders().iter().try_for_each(|shader| self.check_resources(shader, &mut scope))
+        })?;
         self.recording.retain(rays);
         self.recording.commands.bind_ray_pipeline(&rays.raw)?;
         self.recording.commands.trace_rays(Launch::Direct { table: rays.table, size })

@@ -3,6 +3,7 @@
 use crate::descriptor::{Contents, check_binding};
 use crate::device::Guarded;
 use crate::hazard::{Role, Scope};
+use crate::name::about;
 use crate::query::Numbers;
 use crate::{Buffer, ComputePipeline, DescriptorSet, Device, Image, Query, Result, ensure, raw, vk};
 use bytemuck::NoUninit;
@@ -139,7 +140,7 @@ impl Recorder {
 
     pub(super) fn bind_compute(&mut self, pipeline: &ComputePipeline) -> Result<()> {
         self.device.check_owns(&pipeline.device, "the pipeline")?;
-        self.check_resources(&pipeline.shader, &mut Scope::default())?;
+        about(&[&pipeline.name], || self.check_resources(&pipeline.shader, &mut Scope::default()))?;
         self.recording.retain(&pipeline.raw);
         self.recording.commands.bind_compute_pipeline(&pipeline.raw)
     }
@@ -165,13 +166,13 @@ impl Recorder {
     }
 
     pub(super) fn use_buffer(&mut self, buffer: &Buffer) -> Result<()> {
-        self.device.check_owns(&buffer.device, "the buffer")?;
+        about(&[&buffer.name], || self.device.check_owns(&buffer.device, "the buffer"))?;
         self.recording.guard(&buffer.memory);
         Ok(())
     }
 
     pub(super) fn use_image(&mut self, image: &Image) -> Result<()> {
-        self.device.check_owns(&image.device, "the image")?;
+        about(&[&image.name], || self.device.check_owns(&image.device, "the image"))?;
         self.recording.guard(&image.memory);
         Ok(())
     }

@@ -18,7 +18,6 @@ const PROBE: &str = "#version 460
     }";
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_pipeline_that_uses_device_addresses_is_refused() -> Result<()> {
     let store = "#version 460
         #extension GL_EXT_buffer_reference : require
@@ -41,14 +40,12 @@ fn scene(device: &Device, distance: f32) -> Result<TopLevel> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_forged_structure_finds_only_those_of_its_own_device() -> Result<()> {
     // The first words of OpConvertUToAccelerationStructureKHR and OpCopyObject. With the second the module is not valid,
     // and does not declare what it does.
     const CONVERT: u32 = 4 << 16 | 4447;
     const COPY: u32 = 4 << 16 | 83;
-    let mut words: Vec<u32> =
-        glsl_bytes("comp", "vulkan1.2", PROBE).chunks(4).map(bytemuck::pod_read_unaligned).collect();
+    let mut words: Vec<u32> = test_modules::glsl("comp", "--target-env vulkan1.2", PROBE);
     *words.iter_mut().find(|word| **word == CONVERT).unwrap() = COPY;
     let shader = ShaderModule::from_spirv(bytemuck::cast_slice(&words))?.compute("main")?;
 

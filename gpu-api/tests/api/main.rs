@@ -4,8 +4,10 @@ mod callbacks;
 mod compute;
 mod conventions;
 mod draw;
+mod golden;
 mod image_types;
 mod isolation;
+mod labels;
 mod lifetime;
 mod misuse;
 mod pixel_pipeline;
@@ -18,7 +20,6 @@ mod structures;
 mod watchdog;
 
 use gpu_api::*;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const RGBA8: vk::Format = vk::Format::R8G8B8A8_UNORM;
 const SIDE: u32 = 8;
@@ -48,20 +49,8 @@ fn module() -> ShaderModule {
 }
 
 fn compile_glsl(stage: &str, target: &str, source: &str) -> ShaderModule {
-    ShaderModule::from_spirv(&glsl_bytes(stage, target, source)).unwrap()
-}
-
-fn glsl_bytes(stage: &str, target: &str, source: &str) -> Vec<u8> {
-    static COUNT: AtomicU32 = AtomicU32::new(0);
-    let name = format!("{}-{}.{stage}", std::process::id(), COUNT.fetch_add(1, Relaxed));
-    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    std::fs::write(&path, source).unwrap();
-    let mut compile = std::process::Command::new("glslangValidator");
-    let output = compile.args(["--target-env", target, "-o"]).args([&path, &path]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
-    let bytes = std::fs::read(&path).unwrap();
-    std::fs::remove_file(path).unwrap();
-    bytes
+    let words = test_modules::glsl(stage, &format!("--target-env {target}"), source);
+    ShaderModule::from_spirv(bytemuck::cast_slice(&words)).unwrap()
 }
 
 fn stages(vertex: &str, fragment: &str) -> GraphicsPipelineDesc {

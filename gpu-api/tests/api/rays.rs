@@ -67,7 +67,6 @@ fn launch(device: &Device, desc: &RayPipelineDesc, width: u32) -> Result<Vec<f32
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn each_stage_runs_with_the_data_of_its_group() -> Result<()> {
     let (closest, miss) = (shader("rchit", ANSWER), shader("rmiss", ANSWER));
     let skip_first = shader("rahit", "void main() { if (gl_PrimitiveID == 0) ignoreIntersectionEXT; }");
@@ -115,7 +114,6 @@ fn wgsl_has_four_of_the_stages() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn rays_nest_as_deep_as_the_pipeline_says() -> Result<()> {
     let nest = "layout(location = 0) rayPayloadInEXT float value; void main() { if (++value < own) TRACE(0, -50); }";
     let desc = start().miss(group(&shader("rmiss", nest), 3.0));
@@ -125,7 +123,6 @@ fn rays_nest_as_deep_as_the_pipeline_says() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn misuse_of_ray_pipelines_is_refused() -> Result<()> {
     let (device, start, closest) = (Device::new()?, start(), shader("rchit", ANSWER));
     let create = |desc: RayPipelineDesc| device.create_ray_pipeline(&desc);

@@ -89,7 +89,6 @@ fn each_binding_of_a_set_moves_its_dynamic_buffers() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn texel_buffers_convert_their_formats() -> Result<()> {
     let source = "#version 450
         layout(local_size_x = 2) in;

@@ -177,7 +177,6 @@ fn misuse_of_passes_is_named() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_patch_is_tessellated() -> Result<()> {
     let device = Device::new()?;
     let (rows, work) =
@@ -192,7 +191,6 @@ fn a_patch_is_tessellated() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_geometry_shader_picks_layers_and_viewports() -> Result<()> {
     let desc = of_points(
         "layout(points, invocations = 2) in; layout(triangle_strip, max_vertices = 3) out;
@@ -214,7 +212,6 @@ fn a_geometry_shader_picks_layers_and_viewports() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn streams_are_captured_counted_and_drawn_again() -> Result<()> {
     let device = Device::new()?;
     let (every, odd, mut counts) = (device.create_buffer(16)?, device.create_buffer(64)?, Vec::new());
@@ -245,7 +242,6 @@ fn streams_are_captured_counted_and_drawn_again() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn misuse_of_tessellation_and_geometry_shaders_is_named() -> Result<()> {
     let device = Device::new()?;
     let create = |desc: GraphicsPipelineDesc| device.create_graphics_pipeline(&desc);

@@ -8,7 +8,7 @@ use rand::{Rng, SeedableRng};
 const SOURCE: &str = include_str!("sources/programs.cl");
 
 #[test]
-#[ignore = "needs clang-15, llvm-spirv-15 and PoCL"]
+#[ignore = "needs PoCL"]
 fn programs_of_many_shapes_agree() {
     let mut rng = SmallRng::seed_from_u64(1);
     let input = Data::Buffer((0..1024).map(|_| rng.random()).collect());

@@ -4,7 +4,6 @@ use crate::*;
 use std::sync::{Arc, Mutex};
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn each_work_item_knows_its_place() {
     let source = "kernel void k(global ulong4 *out) {
         for (int axis = 0; axis < 3; axis++) {
@@ -28,7 +27,6 @@ fn each_work_item_knows_its_place() {
 }
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn any_range_runs_each_item_once_if_we_choose_the_groups() {
     for sees_groups in ["1", "get_local_id(0) < get_local_size(0)"] {
         each_build(
@@ -45,7 +43,6 @@ fn any_range_runs_each_item_once_if_we_choose_the_groups() {
 }
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn values_arrive_as_opencl_lays_them_out() {
     let source = "typedef struct { char a; double b; short c[200]; } Big;
         kernel void k(global double *out, char a, float3 b, Big big, ulong8 c, constant int *d, global int *none) {
@@ -70,7 +67,6 @@ fn values_arrive_as_opencl_lays_them_out() {
 }
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn buffers_may_be_the_same_or_overlap() {
     let source = "kernel void k(global int *x, global int *same, global int *later) {
         int before = later[0];
@@ -85,7 +81,6 @@ fn buffers_may_be_the_same_or_overlap() {
 }
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn generic_pointers_reach_each_kind_of_memory() {
     let source =
         "void bump(int *p, int by) { *p += by + 10 * !!to_global(p) + 20 * !!to_local(p) + 30 * !!to_private(p); }
@@ -104,7 +99,6 @@ fn generic_pointers_reach_each_kind_of_memory() {
 }
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn groups_and_subgroups_reduce_scan_and_broadcast() {
     let source = "#pragma OPENCL EXTENSION cl_khr_subgroups : enable
         kernel void k(global long8 *out) {
@@ -128,7 +122,6 @@ fn groups_and_subgroups_reduce_scan_and_broadcast() {
 }
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn kernels_share_the_variables_of_their_program() {
     let source = "global int counts[3] = {5, 6, 7}; global int *global next = counts + 1; global atomic_int total;
         kernel void move() { next++; }
@@ -144,7 +137,6 @@ fn kernels_share_the_variables_of_their_program() {
 }
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn printf_formats_as_c_does() {
     let source = r#"kernel void k(float x) {
         if (get_global_id(0) != 1) return;

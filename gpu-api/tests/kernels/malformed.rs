@@ -57,7 +57,6 @@ fn a_cut_or_mutated_module_is_an_error_or_harmless() {
 }
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn so_is_one_with_every_kind_of_instruction() {
     for build in [BUILDS[1], BUILDS[2]] {
         mutate(&opencl::compile(include_str!("sources/everything.cl"), &format!("{build} -cl-std=CL2.0")), 300);
@@ -74,12 +73,11 @@ fn with_blocks(blocks: impl Iterator<Item = String>) -> Result<()> {
         {} %end = OpLabel OpReturn OpFunctionEnd",
         blocks.collect::<String>()
     );
-    let module = ShaderModule::from_spirv(&opencl::filter("spirv-as -o - -", text.as_bytes()))?;
+    let module = ShaderModule::from_spirv(&opencl::assemble(&text))?;
     Device::new()?.create_kernel_program(&module)?.kernel("k").map(drop)
 }
 
 #[test]
-#[ignore = "needs spirv-as"]
 fn long_and_tangled_control_flow_is_read_or_refused_at_once() {
     const COUNT: usize = 30_000;
     let name = |index: usize| if index < COUNT { format!("%b{index}") } else { "%end".into() };

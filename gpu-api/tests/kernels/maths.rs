@@ -63,7 +63,6 @@ fn operands(digits: i32) -> Vec<[f64; 2]> {
 }
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn floats_of_each_width_are_within_their_bounds() {
     let device = Device::new().unwrap();
     for (ty, digits, least) in [("half", 11, -24), ("float", 24, -149), ("double", 53, -1074)] {

@@ -6,7 +6,7 @@ use crate::*;
 /// kernels `first` and `last` add a digit to the variable `digits`.
 fn load(device: &Device, modes: &str) -> Result<KernelProgram> {
     let text = include_str!("sources/modes.spvasm").replace("; MODES", modes);
-    device.create_kernel_program(&ShaderModule::from_spirv(&opencl::filter("spirv-as -o - -", text.as_bytes()))?)
+    device.create_kernel_program(&ShaderModule::from_spirv(&opencl::assemble(&text))?)
 }
 
 /// Runs `k` under a mode, which reflection must show with these numbers.
@@ -31,7 +31,6 @@ fn shape(mode: &str, numbers: &[u32], range: NdRange) -> Result<[u32; 2]> {
 const CANCELLING: [f32; 3] = [1.0 + f32::EPSILON, 1.0 - f32::EPSILON, -1.0];
 
 #[test]
-#[ignore = "needs spirv-as"]
 fn hints_are_reflected_and_change_nothing() {
     let hints: [(_, &[u32]); 5] = [
         ("LocalSizeHint 4 1 1", &[4, 1, 1]),
@@ -47,13 +46,11 @@ fn hints_are_reflected_and_change_nothing() {
 }
 
 #[test]
-#[ignore = "needs spirv-as"]
 fn contraction_off_rounds_a_product_before_its_sum() {
     assert_eq!(sum("ContractionOff", &[], CANCELLING), 0.0);
 }
 
 #[test]
-#[ignore = "needs spirv-as"]
 fn initializers_and_finalizers_run_once_at_each_end() {
     let device = Device::new().unwrap();
     let program = load(&device, "OpExecutionMode %first Initializer\nOpExecutionMode %last Finalizer").unwrap();
@@ -67,7 +64,6 @@ fn initializers_and_finalizers_run_once_at_each_end() {
 }
 
 #[test]
-#[ignore = "needs spirv-as"]
 fn a_required_local_size_is_the_only_one() {
     for mode in ["LocalSize 3 1 1", "LocalSizeId %3 %1 %1"] {
         assert_eq!(shape(mode, &[3, 1, 1], NdRange::new([24])), Ok([3, 1]));
@@ -76,14 +72,12 @@ fn a_required_local_size_is_the_only_one() {
 }
 
 #[test]
-#[ignore = "needs spirv-as"]
 fn a_subgroup_size_other_than_ours_is_refused() {
     assert_eq!(shape("SubgroupSize 8", &[8], NdRange::new([32]).local_size([32])), Ok([32, 4]));
     refused(shape("SubgroupSize 16", &[16], NdRange::new([32])), "SubgroupSize 16");
 }
 
 #[test]
-#[ignore = "needs spirv-as"]
 fn subgroups_per_workgroup_decides_the_local_size() {
     for mode in ["SubgroupsPerWorkgroup 3", "SubgroupsPerWorkgroupId %3"] {
         assert_eq!(shape(mode, &[3], NdRange::new([96])), Ok([24, 3]));
@@ -93,7 +87,6 @@ fn subgroups_per_workgroup_decides_the_local_size() {
 }
 
 #[test]
-#[ignore = "needs spirv-as"]
 fn results_round_toward_either_infinity() {
     let both = |mode, width| [1.0, -1.0].map(|x| sum(mode, &[width], [x, 1.0, x * 1e-20]));
     assert_eq!(both("RoundingModeRTPINTEL 32", 32), [1f32.next_up(), -1.0]);
@@ -102,7 +95,6 @@ fn results_round_toward_either_infinity() {
 }
 
 #[test]
-#[ignore = "needs spirv-as"]
 fn the_alternative_float_mode_has_no_infinities_or_denormals() {
     let extremes = |mode| [[-1e30, 1e30, 0.0], [1e-20, 1e-20, 0.0]].map(|operands| sum(mode, &[32], operands));
     assert_eq!(extremes("FloatingPointModeALTINTEL 32"), [f32::MIN, 0.0]);
@@ -110,7 +102,6 @@ fn the_alternative_float_mode_has_no_infinities_or_denormals() {
 }
 
 #[test]
-#[ignore = "needs spirv-as"]
 fn the_declared_limits_are_checked_at_dispatch() {
     let with_local = |bytes| outcome("SharedLocalMemorySizeINTEL 64", &[64], &NdRange::new([1]), bytes, [0.0; 3]);
     with_local(64).unwrap();
@@ -129,7 +120,6 @@ fn the_declared_limits_are_checked_at_dispatch() {
 }
 
 #[test]
-#[ignore = "needs spirv-as"]
 fn a_printer_may_drop_a_program_with_a_finalizer_and_the_last_device() -> Result<()> {
     let text = "OpCapability Addresses\nOpCapability Kernel\nOpCapability Int8
         %std = OpExtInstImport \"OpenCL.std\"
@@ -150,7 +140,7 @@ fn a_printer_may_drop_a_program_with_a_finalizer_and_the_last_device() -> Result
         )
     };
     let text = [text, &printing("k"), &printing("last")].join("\n");
-    let module = ShaderModule::from_spirv(&opencl::filter("spirv-as -o - -", text.as_bytes()))?;
+    let module = ShaderModule::from_spirv(&opencl::assemble(&text))?;
 
     let (give, given) = std::sync::mpsc::channel::<KernelProgram>();
     let (tell, told) = std::sync::mpsc::channel();

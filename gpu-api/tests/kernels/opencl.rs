@@ -3,25 +3,16 @@
 use gpu_api::{Argument, Buffer, Device};
 use libloading::Library;
 use std::ffi::{CStr, CString, c_void};
-use std::io::Write;
-use std::process::{Command, Stdio};
 use std::ptr::{null, null_mut};
 
-/// What a command makes of `input`.
-pub fn filter(command: &str, input: &[u8]) -> Vec<u8> {
-    let (program, options) = command.split_once(' ').expect("a command has options");
-    let child = Command::new(program).args(options.split(' ')).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-    let mut child = child.unwrap_or_else(|error| panic!("{program}: {error}"));
-    child.stdin.take().expect("it is piped").write_all(input).expect("the tool reads its input");
-    let output = child.wait_with_output().expect("the tool ends");
-    assert!(output.status.success(), "{command} failed");
-    output.stdout
+/// Assembly as SPIR-V.
+pub fn assemble(text: &str) -> Vec<u8> {
+    bytemuck::cast_slice(&test_modules::assembly("", text)).into()
 }
 
 /// OpenCL C as SPIR-V. `options` are those of clang, and name the target.
 pub fn compile(source: &str, options: &str) -> Vec<u8> {
-    let bitcode = filter(&format!("clang-15 -x cl -w -c -emit-llvm {options} -o - -"), source.as_bytes());
-    filter("llvm-spirv-15 -o - -", &bitcode)
+    bytemuck::cast_slice(&test_modules::opencl(options, source)).into()
 }
 
 /// An argument, as the host holds it.

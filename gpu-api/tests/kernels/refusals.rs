@@ -4,7 +4,6 @@ use crate::*;
 use std::time::Duration;
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn wild_pointers_reach_nothing() {
     let source = "constant int table[2] = {1, 2};
         kernel void k(global int *out, global int *small, local int *shared, global ulong *wild, int far) {
@@ -26,7 +25,6 @@ fn wild_pointers_reach_nothing() {
 }
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn the_watchdog_ends_an_endless_kernel() {
     let device = Device::with_desc(&DeviceDesc::new().timeout(Duration::from_millis(50))).unwrap();
     let spin = module("kernel void spin(volatile global int *flag) { while (!*flag); }", BUILDS[1]);
@@ -35,7 +33,6 @@ fn the_watchdog_ends_an_endless_kernel() {
 }
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn a_bad_dispatch_is_refused() {
     let source =
         "kernel void k(global int *out, constant int *in, local int *shared, int n) { out[0] = in[0] + shared[n]; }";
@@ -67,7 +64,6 @@ fn a_bad_dispatch_is_refused() {
 }
 
 #[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
 fn what_is_not_offered_is_named() {
     let device = Device::new().unwrap();
     for (source, name) in [

@@ -36,7 +36,6 @@ fn stream(statistics: &Statistics, stream: usize) -> [u64; 3] {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn only_a_shader_in_xfb_mode_is_captured() {
     let mut module =
         glsl_module(Stage::Vertex, "layout(location = 0, xfb_offset = 0) out uint n; void main() { n = 7; }");
@@ -51,7 +50,6 @@ fn only_a_shader_in_xfb_mode_is_captured() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn captured_primitives_keep_their_winding_and_their_provoking_vertex() {
     let cases: [(_, &[u32], &[u32]); 5] = [
         (Topology::LINE_STRIP, &[0, 1, 1, 2, 2, 3], &[0, 1, 1, 2, 2, 3]),
@@ -70,7 +68,6 @@ fn captured_primitives_keep_their_winding_and_their_provoking_vertex() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_primitive_is_written_only_if_it_fits_every_buffer() {
     let vertex = glsl(
         Stage::Vertex,
@@ -88,7 +85,6 @@ fn a_primitive_is_written_only_if_it_fits_every_buffer() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn streams_fill_their_own_buffers_and_one_of_them_is_drawn() {
     let geometry = glsl(
         Stage::Geometry,
@@ -130,7 +126,6 @@ fn without_a_geometry_shader_only_stream_zero_has_anything_to_draw() {
 
 /// The strips are long and many, so that chunks end at every place in one.
 #[test]
-#[ignore = "needs glslang-tools"]
 fn strips_with_adjacency_find_their_neighbours_across_chunks_and_restarts() {
     let geometry = glsl(
         Stage::Geometry,

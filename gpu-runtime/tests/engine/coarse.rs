@@ -81,7 +81,6 @@ fn a_shader_sees_its_rate_which_a_sample_mask_makes_one_pixel() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_shader_with_an_interlock_runs_for_each_pixel() {
     let source = "#extension GL_ARB_fragment_shader_interlock : require
         layout(pixel_interlock_ordered) in;

@@ -19,7 +19,6 @@ fn shaders(color: &str) -> Shaders {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_weights_mix_the_corners_into_what_is_interpolated_even_after_clipping() {
     let shaders =
         shaders("vec4(mixed(gl_BaryCoordEXT), smooth_color.x, mixed(gl_BaryCoordNoPerspEXT), linear_color.x)");
@@ -42,7 +41,6 @@ fn the_weights_mix_the_corners_into_what_is_interpolated_even_after_clipping() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn corners_come_in_the_order_of_the_specification() {
     let shaders = shaders("vec4(at[0].x, at[1].x, at[int(smooth_color.y)].x, 1)");
     let places = [[2.5, 2.5], [29.5, 3.5], [3.5, 28.5], [28.5, 29.5]];

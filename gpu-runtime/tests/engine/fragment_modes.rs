@@ -25,7 +25,6 @@ fn scattered(seed: u64, count: u32) -> Vec<Vertex> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn early_tests_run_ahead_of_stores_and_of_an_exported_depth() {
     for (mode, runs, depths) in
         [("", 4, [0.25, 0.25, 0.25, 0.25]), ("layout(early_fragment_tests) in;", 2, [0.5, 0.5, 0.3, 0.3])]
@@ -42,7 +41,6 @@ fn early_tests_run_ahead_of_stores_and_of_an_exported_depth() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn post_depth_coverage_leaves_out_the_samples_that_failed() {
     for (mode, expected) in [("early_fragment_tests", 0b1111), ("post_depth_coverage", 0b1010)] {
         let shaders = shaders(&format!(
@@ -82,7 +80,6 @@ fn draw_shifted(gpu: &mut Gpu, promise: &str, shift: f32, op: CompareOp, samples
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_depth_promise_that_is_kept_changes_no_pixel() {
     let mut gpu = Gpu::new();
     for (promise, shift) in [("greater", 0.1), ("less", -0.1), ("unchanged", 0.0)] {
@@ -95,7 +92,6 @@ fn a_depth_promise_that_is_kept_changes_no_pixel() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_broken_depth_promise_shows_the_early_test_and_still_gives_one_image() {
     let (mut fast, mut plain) = (Gpu::new(), Gpu::with(|config| config.fast_paths = false));
     let broken =
@@ -108,7 +104,6 @@ fn a_broken_depth_promise_shows_the_early_test_and_still_gives_one_image() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn every_interlock_runs_overlapping_fragments_one_by_one_in_order() {
     let vertices = scattered(2, 300);
     let mut gpu = Gpu::with(|config| config.warm_up_lists = 0);
@@ -147,7 +142,6 @@ fn every_interlock_runs_overlapping_fragments_one_by_one_in_order() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn an_exported_stencil_reference_replaces_that_of_the_draw() {
     let source = "#extension GL_ARB_shader_stencil_export : require
         void main() { gl_FragStencilRefARB = 10 + int(gl_FragCoord.x); }";
@@ -161,7 +155,6 @@ fn an_exported_stencil_reference_replaces_that_of_the_draw() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn ordered_input_attachments_show_what_earlier_fragments_wrote() {
     let reading = shaders(
         "layout(input_attachment_index = 0, binding = 0) uniform subpassInput own_color;

@@ -60,7 +60,6 @@ fn trilinear() -> vk::SamplerCreateInfo<'static> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn projection_divides_the_coordinates_and_the_reference() {
     let texture = Texture::random(&mut seeded(2), vk::Format::D16_UNORM, [9, 7, 1], 3, 1);
     for point in ["vec3(p.xy, 1.0) * 4.0", "vec4(p.xyz, 1.0) * -0.5"] {
@@ -78,7 +77,6 @@ fn projection_divides_the_coordinates_and_the_reference() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_layer_is_rounded_to_the_nearest() {
     let layered = |axes: usize, query: Query| Lookup {
         layer: query[0][axes].round_ties_even().clamp(0.0, 2.0) as u32,
@@ -93,7 +91,6 @@ fn a_layer_is_rounded_to_the_nearest() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn gathers_and_fetches_take_offsets_of_every_kind() {
     let numbers: Vec<f32> = (0..64).map(|i| i as f32).collect();
     let descriptor = combined(&Image::filled(R32F, [8, 8], &numbers), &trilinear());
@@ -110,7 +107,6 @@ fn gathers_and_fetches_take_offsets_of_every_kind() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_level_query_gives_the_level_and_the_unclamped_detail() {
     let descriptor = combined(&Image::shaped(RGBA8, [64, 64, 1], 5, 1, 1), &trilinear().min_lod(0.5));
     let queries: Vec<Query> = (0..32).map(|i| [[((i / 2) as f32 / 2.0 - 7.0).exp2(); 4]; 3]).collect();
@@ -124,7 +120,6 @@ fn a_level_query_gives_the_level_and_the_unclamped_detail() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn each_combined_sampler_of_an_array_keeps_its_own_sampler() {
     let image = Image::filled(R32F, [2, 1], &[1.0f32, 3.0]);
     let infos = [
@@ -141,7 +136,6 @@ fn each_combined_sampler_of_an_array_keeps_its_own_sampler() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn helpers_fill_the_quads_and_store_nothing() {
     let shaders = shaders(
         "layout(binding = 0) buffer Count { uint count; };
@@ -163,7 +157,6 @@ fn helpers_fill_the_quads_and_store_nothing() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_discarded_fragment_does_not_spin_in_a_later_loop() {
     let shaders = shaders(
         "void main() {
@@ -179,7 +172,6 @@ fn a_discarded_fragment_does_not_spin_in_a_later_loop() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_derivative_group_picks_the_level_of_a_compute_shader() {
     let image = Image::shaped(R32F, [16, 16, 1], 5, 1, 1);
     (0..5).for_each(|level| upload(image.level(level), &vec![level as f32; 256 >> (2 * level)]));
@@ -201,7 +193,6 @@ fn a_derivative_group_picks_the_level_of_a_compute_shader() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_program_shader_cannot_follow_a_device_address() {
     let source = "#extension GL_EXT_buffer_reference : require
         #extension GL_EXT_buffer_reference_uvec2 : require
@@ -214,7 +205,6 @@ fn a_program_shader_cannot_follow_a_device_address() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn samples_give_the_same_bits_in_place_and_through_calls() {
     const SIZE: [u32; 2] = [16; 2];
     let mut rng = seeded(1);
@@ -246,7 +236,6 @@ fn samples_give_the_same_bits_in_place_and_through_calls() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn what_is_worked_out_once_for_a_draw_follows_its_buffer_and_its_constants() {
     const SIZE: [u32; 2] = [130, 4];
     let shader = glsl_fragment(
@@ -272,7 +261,6 @@ fn what_is_worked_out_once_for_a_draw_follows_its_buffer_and_its_constants() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn threads_that_race_to_swap_one_word_lose_nothing() {
     const GROUPS: u32 = 2000;
     let source = "layout(local_size_x = 8) in; layout(binding = 0) buffer B { uint total; };
@@ -289,7 +277,6 @@ fn threads_that_race_to_swap_one_word_lose_nothing() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn atomics_on_halves_leave_their_neighbours_alone() {
     let shader = glsl(
         Stage::Compute,

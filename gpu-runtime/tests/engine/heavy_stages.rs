@@ -85,7 +85,6 @@ fn capped() -> Gpu {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn finest_patches_through_an_instanced_geometry_shader_are_captured_once_in_order_under_the_cap() {
     let (mut gpu, call) = (capped(), patches(2, "quads", "64.0").staged(copying(32, "triangle_strip")));
     let patch = |patch: u32| (0..8192 * 32 * 3).map(move |vertex| 100 * patch + vertex / 3 % 32);
@@ -96,7 +95,6 @@ fn finest_patches_through_an_instanced_geometry_shader_are_captured_once_in_orde
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_many_workgroups_of_few_tasks_are_drawn_in_order_under_the_cap() {
     let pixel = "(vec2(group % 128, group / 128 % 96) + 1.2 * corner) / vec2(64, 48) - 1.0";
     let flat = "layout(location = 0) flat in vec4 color; layout(location = 0) out vec4 result;
@@ -113,7 +111,6 @@ fn the_many_workgroups_of_few_tasks_are_drawn_in_order_under_the_cap() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn workgroups_past_the_limits_are_refused_or_not_launched() {
     let (image, statistics) = (Image::new(RGBA8, SIZE, 1), Arc::<Statistics>::default());
     let call = meshes(2, "task == 0 ? 65536 : 65535, 1 + 65534 * task, 1", "corner");
@@ -125,7 +122,6 @@ fn workgroups_past_the_limits_are_refused_or_not_launched() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_draw_that_would_take_hours_ends_when_the_engine_is_stopped() {
     let (engine, statistics) =
         (Engine::new(Config::from_env().unwrap(), DIRECTORY.clone()), Arc::<Statistics>::default());
@@ -145,7 +141,6 @@ fn a_draw_that_would_take_hours_ends_when_the_engine_is_stopped() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn threads_the_cap_the_interpreter_and_plain_paths_change_no_bit_of_any_stage() {
     let stippled = |call: &mut Call| (call.state.line_stipple_enable, call.values.line_stipple) = (true, [1, 0x3b5d]);
     let plain = Call::new(&Shaders::flat(), SIZE, &rectangle(SIZE, rect(9, 9, 70, 50), 0.0, [0.1; 4])).adding();

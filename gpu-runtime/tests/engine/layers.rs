@@ -100,7 +100,6 @@ fn draws_clears_and_resolves_reach_every_view_and_no_other_layer() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn an_input_attachment_is_read_at_the_view_and_the_sample() {
     let fragment = glsl_fragment(
         "layout(input_attachment_index = 0, binding = 0) uniform subpassInputMS source;

@@ -55,7 +55,6 @@ fn a_shader_that_asks_for_its_sample_runs_for_each() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_shader_interpolates_where_it_likes() {
     let fragment = glsl_fragment(
         "layout(location = 0) in vec2 at;

@@ -70,19 +70,16 @@ fn distinct(points: &[Point]) -> HashSet<[u32; 4]> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn equal_spacing_rounds_up_to_equal_segments() {
     assert_segments(SPACINGS[0], &[(0.2, &[1.0]), (2.5, &[1.0; 3]), (3.5, &[1.0; 4]), (1e9, &[1.0; 64])]);
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn fractional_even_spacing_has_two_short_segments_among_an_even_number() {
     assert_segments(SPACINGS[1], &[(0.2, &[1.0; 2]), (2.5, &[7.0, 1.0, 1.0, 7.0]), (6.0, &[1.0; 6])]);
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn fractional_odd_spacing_has_two_short_segments_among_an_odd_number() {
     assert_segments(SPACINGS[2], &[(1.0, &[1.0]), (3.5, &[6.0, 1.0, 6.0, 1.0, 6.0]), (64.0, &[1.0; 63])]);
     assert_segments(SPACINGS[2], &[(5.5, &[26.0, 5.0, 26.0, 26.0, 26.0, 5.0, 26.0])]);
@@ -100,19 +97,16 @@ fn is_positive(modes: &str) -> [bool; 2] {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn clockwise_order_follows_the_origin() {
     assert_eq!([is_positive("triangles, cw"), is_positive("quads, cw")], [[true, false]; 2]);
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn counter_clockwise_order_follows_the_origin() {
     assert_eq!([is_positive("triangles, ccw"), is_positive("quads, ccw")], [[false, true]; 2]);
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_triangle_domain_is_barycentric_and_has_concentric_rings() {
     let points = divide("triangles, cw", &[[1.0, 1.0, 1.0, -1.0, 3.0, 64.0]]);
     assert_eq!((points.len(), areas(&points).iter().sum::<f64>()), (3 * 7, 0.5));
@@ -122,7 +116,6 @@ fn the_triangle_domain_is_barycentric_and_has_concentric_rings() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_quad_domain_is_a_grid_inside_its_four_edges() {
     let points = divide("quads, cw", &[[1.0, 2.0, 4.0, 8.0, 4.0, 2.0]]);
     assert_eq!(areas(&points).iter().sum::<f64>(), 1.0);
@@ -132,14 +125,12 @@ fn the_quad_domain_is_a_grid_inside_its_four_edges() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_isoline_domain_leaves_out_its_last_line() {
     let ends = [[0.0, 0.0], [0.5, 0.0], [0.5, 0.0], [1.0, 0.0], [0.0, 0.5], [0.5, 0.5], [0.5, 0.5], [1.0, 0.5]];
     assert_eq!(divide("isolines", &[[2.0, 2.0, 0.0, 0.0, 9.0, 9.0]]), ends.map(|[u, v]| [u, v, 0.0, 0.0]));
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn point_mode_gives_each_point_once() {
     let levels = [[1.0; 6], [2.0, 3.0, 1.0, 7.0, 1.0, 5.0], [5.0, 6.0, 7.0, 8.0, 9.0, 4.0], [64.0; 6]];
     for domain in ["triangles", "quads", "isolines"] {
@@ -150,7 +141,6 @@ fn point_mode_gives_each_point_once() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn output_vertices_is_the_size_of_the_patch_that_is_evaluated() {
     let body = "point = vec4(gl_PatchVerticesIn); for (int i = 0; i < gl_PatchVerticesIn; i++) point.y += number[i];";
     for (vertices, sum) in [(1, 1.0), (5, 15.0), (32, 528.0)] {
@@ -160,7 +150,6 @@ fn output_vertices_is_the_size_of_the_patch_that_is_evaluated() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn an_outer_level_that_is_not_positive_discards_its_patch() {
     let levels = [0.0, 1.0, -3.0, f32::NAN, 1e-30].map(|level| [1.0, 1.0, level, 1.0, f32::NAN, -1.0]);
     let patches: Vec<f32> = divide("quads", &levels).iter().map(|point| point[3]).collect();
@@ -168,7 +157,6 @@ fn an_outer_level_that_is_not_positive_discards_its_patch() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn an_inner_level_of_one_has_no_inside_under_odd_spacing() {
     for (domain, triangles, whole) in [("triangles", 13, 0.5), ("quads", 18, 1.0)] {
         let points = divide(&format!("{domain}, fractional_odd_spacing, cw"), &[[3.0, 3.0, 3.0, 3.0, 1.0, 0.0]]);
@@ -181,7 +169,6 @@ fn an_inner_level_of_one_has_no_inside_under_odd_spacing() {
 /// Inside a patch each edge is shared by two triangles, in opposite directions. What is left is the rim, where the
 /// points depend on that side's level alone and are their own mirror image.
 #[test]
-#[ignore = "needs glslang-tools"]
 fn patches_are_watertight_inside_and_along_their_edges() {
     let rng = &mut seeded(1);
     let pool = [1.0, 1.000001, 1.7, 2.0, 2.000001, 3.0, 4.3, 7.0, 12.9, 62.5, 64.0];
@@ -213,7 +200,6 @@ fn patches_are_watertight_inside_and_along_their_edges() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn neighbouring_patches_cover_each_pixel_once() {
     let body = "vec2 at = (vec2(gl_PrimitiveID % 2, gl_PrimitiveID / 2) + gl_TessCoord.xy) * 1.2 - 1.2;
         gl_Position = vec4(at + 0.07 * sin(5.0 * at.yx), 0.0, 1.0);";

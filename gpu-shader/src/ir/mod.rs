@@ -44,6 +44,6 @@ pub(crate) use lanes::{ballot, first_lane, word_offsets};
 pub use memory::{Atomic, AtomicOp, Memory, Ordering, UNCHECKED};
 pub use op::{HostFunction, Local, Odds, Op, Signal, Value, Var};
 pub use requests::ImageArgs;
-pub use stage::{Array, Builtin, Carried, Output, STARTS_STRIP, Shared, StageOp};
+pub use stage::{Array, Builtin, Carried, Fetched, Output, STARTS_STRIP, Shared, StageOp};
 pub use types::Type;
 pub use validate::validate;

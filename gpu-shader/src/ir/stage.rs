@@ -7,6 +7,8 @@ use super::{ImageKind, ImageOp};
 pub enum StageOp {
     /// The attribute or varying in slot `location * 4 + component`.
     Input(u8),
+    /// What the fetch of the attribute at this location reaches, for the sanitizer.
+    Fetched(u8, Fetched),
     /// `x, y`: a fragment's input at this offset from the centre of its pixel.
     InputAt(Carried),
     /// `sample`: this component of a sample's offset from the centre of its pixel.
@@ -70,7 +72,23 @@ impl StageOp {
     pub(super) fn is_pointer(self) -> bool {
         matches!(self, Self::PushConstants | Self::Workgroup | Self::Shared(_) | Self::Pointee { .. })
             || matches!(self, Self::Descriptor(_) | Self::Buffer(_) | Self::Texture(_) | Self::Environment)
+            || matches!(self, Self::Fetched(_, Fetched::Buffer))
     }
+}
+
+/// A fact about the fetch of an attribute. All are zero for a location that the pipeline does not feed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fetched {
+    /// A pointer to the bound range of the vertex buffer.
+    Buffer,
+    /// The size of that.
+    Size,
+    /// The number of the vertex buffer.
+    Binding,
+    /// The first byte that is read.
+    Offset,
+    /// How many are.
+    Bytes,
 }
 
 /// An array of records, through which stages hand on their words.

@@ -42,6 +42,30 @@ pub enum Event {
         /// The size of the buffer; zero if there is none.
         size: u32,
     },
+    /// An attribute passes the end of its vertex buffer.
+    Attribute {
+        /// The attribute.
+        location: u32,
+        /// The number of the vertex buffer.
+        binding: u32,
+        /// The first byte.
+        offset: u32,
+        /// How many bytes.
+        bytes: u32,
+        /// The size of the bound range.
+        size: u32,
+    },
+    /// An access through a kernel's pointer leaves the variable or the buffer that it points into.
+    Object {
+        /// What is done.
+        access: Access,
+        /// The first byte.
+        offset: i32,
+        /// How many bytes.
+        bytes: u32,
+        /// The size of the object; zero if there is none.
+        size: u32,
+    },
     /// An access is outside an image or a texel buffer.
     Texel {
         /// What is done.
@@ -151,6 +175,14 @@ impl Display for Event {
             Self::DeviceAddress { access, address, bytes, size } => {
                 write!(f, "{access} of {bytes} bytes at the device address {address:#x} is ")?;
                 if *size == 0 { write!(f, "in no buffer") } else { write!(f, "outside its buffer of {size} bytes") }
+            }
+            Self::Attribute { location, binding, offset, bytes, size } => {
+                write!(f, "attribute {location}, {bytes} bytes at offset {offset}, ")?;
+                write!(f, "is outside vertex buffer {binding} of {size} bytes")
+            }
+            Self::Object { access, bytes, size: 0, .. } => write!(f, "{access} of {bytes} bytes is in no object"),
+            Self::Object { access, offset, bytes, size } => {
+                write!(f, "{access} of {bytes} bytes at offset {offset} is outside an object of {size} bytes")
             }
             Self::Texel { access, coordinates, size, level, sample } => {
                 write!(f, "{access} of texel {coordinates:?}")?;

@@ -15,6 +15,6 @@ mod stage;
 pub use crate::interface::{Interpolation, Scalar};
 pub use interface::{Input, Interface, Output, PUSH_CONSTANTS, slot};
 pub use program::ProgramShader;
-pub use registers::{ConstantBuffer, Derivative, Execution, Register};
+pub use registers::{ConstantBuffer, Derivative, Execution, Register, from_register, to_register};
 pub use request::{SampleKind, SampleRequest, Sampler};
 pub use shader::PixelShader;

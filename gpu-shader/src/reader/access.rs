@@ -215,7 +215,10 @@ impl Reader<'_> {
     fn read_cell(&self, cell: Cell, element: Value) -> Result<Value> {
         match cell {
             Cell::Local(var) | Cell::Output { var, .. } => Ok(self.b.get(var)),
-            Cell::Input(slot) => Ok(self.b.stage(StageOp::Input(slot), &[])),
+            Cell::Input(slot) => {
+                self.check_attribute(slot / 4);
+                Ok(self.b.stage(StageOp::Input(slot), &[]))
+            }
             Cell::Record(array, word) => Ok(self.read_record(array, word, element)),
             Cell::Builtin(builtin, component) => self.builtin_input(builtin, component),
             Cell::Unsupported(builtin) => unsupported!("the builtin {builtin:?}"),

@@ -10,8 +10,8 @@ use super::sites::{Report, Subject, Trail};
 use super::state::Reader;
 use super::types::{Kind, TypeId};
 use super::words::Words;
-use crate::interface::ResourceKind;
-use crate::ir::{Dim, ImageArgs, ImageKind, ImageOp, StageOp, TRUE, Value};
+use crate::interface::{ResourceKind, Stage};
+use crate::ir::{Dim, Fetched, ImageArgs, ImageKind, ImageOp, StageOp, TRUE, Value};
 use crate::observe::{Access, Event};
 use gpu_core::Result;
 use gpu_core::descriptor::{Texture, ViewClass};
@@ -102,6 +102,31 @@ impl Reader<'_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Checks the fetch behind the input at `location`, if that is an attribute.
+    pub(super) fn check_attribute(&self, location: u8) {
+        if self.stage != Stage::Vertex || !self.has_checks() {
+            return;
+        }
+        let b = self.b;
+        let fact = |fact| b.stage(StageOp::Fetched(location, fact), &[]);
+        let words = [Fetched::Binding, Fetched::Offset, Fetched::Bytes, Fetched::Size].map(fact);
+        let [_, offset, bytes, size] = words;
+        let lanes = b.or(b.ult(size, bytes), b.ult(b.isub(size, bytes), offset));
+        let report = Report {
+            subject: Subject::Attribute(location),
+            lanes,
+            resource: Some(fact(Fetched::Buffer)),
+            words: &words,
+        };
+        self.report(report, move |words| Event::Attribute {
+            location: location.into(),
+            binding: words[0],
+            offset: words[1],
+            bytes: words[2],
+            size: words[3],
+        });
     }
 
     /// Reports an element that its array lacks, or for which `is_empty` holds, and gives the lanes that have a descriptor.

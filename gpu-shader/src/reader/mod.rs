@@ -31,6 +31,7 @@ mod chains;
 mod checks;
 mod clock;
 mod composite;
+mod constant_names;
 mod control;
 mod conversions;
 mod cooperative;
@@ -84,5 +85,6 @@ mod words;
 mod workgroup;
 
 pub use bounds::Bounds;
+pub use constant_names::named_constants;
 pub(crate) use entry::translate;
 pub use entry::{read, read_with};

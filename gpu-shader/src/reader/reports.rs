@@ -20,7 +20,8 @@ impl Reader<'_> {
             return;
         }
         let (words, event) = (report.words.len(), decode(&vec![0; report.words.len()]));
-        let key = (observation.at, report.subject, std::mem::discriminant(&event), words);
+        let at = if matches!(report.subject, Subject::Attribute(_)) { 0 } else { observation.at };
+        let key = (at, report.subject, std::mem::discriminant(&event), words);
         let site = Arc::as_ptr(observation.sites.borrow_mut().entry(key).or_insert_with(|| {
             let observer = observation.observer.clone();
             let template = self.template(observation, report.subject, event);
@@ -43,7 +44,7 @@ impl Reader<'_> {
 
     pub(super) fn template(&self, observation: &Observation, subject: Subject, event: Event) -> Finding {
         let (variable, binding) = match subject {
-            Subject::Unknown => (None, None),
+            Subject::Unknown | Subject::Attribute(_) | Subject::Object(_) => (None, None),
             Subject::Variable(id) => (self.module.name(id), None),
             Subject::Binding(binding) => {
                 let resource = &self.interface.bindings[usize::from(binding)];

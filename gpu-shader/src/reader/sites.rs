@@ -2,7 +2,7 @@
 
 use super::source::Source;
 use crate::ir::Value;
-use crate::observe::{Event, Observer, Site};
+use crate::observe::{Access, Event, Observer, Site};
 use gpu_core::Result;
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
@@ -19,6 +19,10 @@ pub(super) enum Subject {
     Variable(u32),
     /// An entry of `Interface::bindings`.
     Binding(u16),
+    /// The attribute at this location, whose fetch is one access however many instructions read it.
+    Attribute(u8),
+    /// What a kernel reaches in this way. A copy does two things.
+    Object(Access),
 }
 
 /// The instruction, the subject, the kind of event and its number of words. Inlined copies share one site.

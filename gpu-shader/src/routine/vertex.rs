@@ -6,7 +6,7 @@ use super::link::{Linker, Outputs};
 use super::record::Record;
 use super::resources::TextureClasses;
 use crate::fixed::texel;
-use crate::ir::{Address, Builder, Builtin, LANES, Memory, Op, Output, StageOp, TRUE, Value};
+use crate::ir::{Address, Builder, Builtin, Fetched, LANES, Memory, Op, Output, StageOp, TRUE, Value};
 use crate::{Carried, Options, Routine, Scratch, Shader, math};
 use gpu_core::limits::{MAX_CLIP_DISTANCES, SUBPIXEL_BITS};
 use gpu_core::memory::Span;
@@ -174,12 +174,17 @@ impl VertexKey {
 /// A compiled vertex stage.
 pub struct VertexRoutine(Routine);
 
-fn fetch(b: &Builder, key: &VertexKey, inputs: Value, [index, instance]: [Value; 2], slot: u8) -> Value {
+/// Where the attribute at `location` lies and how many bytes it has there, if the pipeline feeds it.
+fn locate<'a>(
+    b: &Builder,
+    key: &'a VertexKey,
+    inputs: Value,
+    [index, instance]: [Value; 2],
+    location: u8,
+) -> Option<(&'a VertexAttribute, Address, u32)> {
     // An attribute of more than 16 bytes goes on in the next location.
-    let skipped = |attribute: &VertexAttribute| u32::from(slot / 4).wrapping_sub(attribute.location).saturating_mul(16);
-    let Some(i) = key.attributes.iter().position(|attribute| skipped(attribute) < attribute.format.bytes()) else {
-        return b.word(0);
-    };
+    let skipped = |attribute: &VertexAttribute| u32::from(location).wrapping_sub(attribute.location).saturating_mul(16);
+    let i = key.attributes.iter().position(|attribute| skipped(attribute) < attribute.format.bytes())?;
     let VertexAttribute { format, offset, stride, per_instance, divisor, .. } = key.attributes[i];
     let (base, limit) = b.span_field(b.pointer_field(inputs, offset_of!(VertexInputs, buffers)), i * size_of::<Span>());
     let first = || b.field(inputs, offset_of!(VertexInputs, base_instance));
@@ -194,8 +199,24 @@ fn fetch(b: &Builder, key: &VertexKey, inputs: Value, [index, instance]: [Value;
     let offset = b.iadd(b.imul(b.umin(element, last), stride), offset);
     let skipped = skipped(&key.attributes[i]);
     let address = Address { base, offset: b.iadd(offset, skipped), limit, memory: Memory::Constant };
-    let words = b.load(address, (format.bytes() - skipped).min(16));
-    texel::decode(b, format, &words)[usize::from(slot % 4)]
+    Some((&key.attributes[i], address, (format.bytes() - skipped).min(16)))
+}
+
+fn fetch(b: &Builder, key: &VertexKey, inputs: Value, vertex: [Value; 2], slot: u8) -> Value {
+    let Some((attribute, address, bytes)) = locate(b, key, inputs, vertex, slot / 4) else { return b.word(0) };
+    texel::decode(b, attribute.format, &b.load(address, bytes))[usize::from(slot % 4)]
+}
+
+fn describe_fetch(b: &Builder, located: Option<(&VertexAttribute, Address, u32)>, fact: Fetched) -> Value {
+    match (located, fact) {
+        (None, Fetched::Buffer) => b.emit(Op::Zeros, &[]),
+        (None, _) => b.word(0),
+        (Some((_, address, _)), Fetched::Buffer) => address.base,
+        (Some((_, address, _)), Fetched::Size) => address.limit,
+        (Some((_, address, _)), Fetched::Offset) => address.offset,
+        (Some((attribute, ..)), Fetched::Binding) => b.word(attribute.binding),
+        (Some((.., bytes)), Fetched::Bytes) => b.word(bytes),
+    }
 }
 
 /// The layer or the viewport that the shader has picked, if it has, out of the count at `field`.
@@ -328,6 +349,9 @@ impl VertexRoutine {
             let linker = Linker { b, shader, table: b.emit(Op::Table, &[]), classes };
             let provide = |op, _: &[Value]| match op {
                 StageOp::Input(slot) => fetch(b, key, inputs, [index, instance], slot),
+                StageOp::Fetched(location, fact) => {
+                    describe_fetch(b, locate(b, key, inputs, [index, instance], location), fact)
+                }
                 StageOp::Builtin(Builtin::VertexIndex) => index,
                 StageOp::Builtin(Builtin::InstanceIndex) => instance,
                 _ => of_draw(b, inputs, op),

@@ -12,7 +12,6 @@ fn cost(module: &[u32]) -> usize {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_table_of_any_size_is_one_load() {
     let entry = |index: u32| index.wrapping_mul(2_654_435_761);
     for size in [3, 40, 40_000] {
@@ -31,7 +30,6 @@ fn a_table_of_any_size_is_one_load() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn an_array_that_starts_as_a_table_may_change() {
     let entries: Vec<String> = (0..100).map(|index| format!("{index}u")).collect();
     let source = format!(
@@ -49,7 +47,6 @@ fn an_array_that_starts_as_a_table_may_change() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn each_invocation_finds_zeros_in_an_array_of_any_size() {
     for size in [8, 200, 1 << 18] {
         let source = format!(
@@ -81,7 +78,6 @@ fn a_declaration_in_a_loop_gives_zeros_on_each_trip() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn an_array_of_a_uniform_buffer_is_not_copied_to_be_indexed() {
     let source = format!(
         "{HEADER} struct Light {{ uint kind; uvec2 place; }}; layout(binding = 1) uniform U {{ Light lights[256]; }};

@@ -76,7 +76,6 @@ fn a_workgroup_of_one_may_wait_for_the_one_before() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn each_workgroup_finds_zeros_wherever_the_last_one_wrote() {
     // With the loop, two subgroups run in step.
     for write in

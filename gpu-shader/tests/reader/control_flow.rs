@@ -114,7 +114,6 @@ fn wgsl_leaves_nested_loops_lane_by_lane() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn glsl_leaves_nested_loops_lane_by_lane() {
     let source = "uint f(uint x) {
         uint sum = 0;
@@ -133,7 +132,6 @@ fn glsl_leaves_nested_loops_lane_by_lane() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn cases_fall_through_and_past_the_default() {
     let source = "uint f(uint x) {
         uint sum = 0;
@@ -168,7 +166,6 @@ fn cases_fall_through_and_past_the_default() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn arguments_and_results_of_every_shape_pass_through_calls() {
     let source = "
         struct Pair { uint low; uvec2 high; };
@@ -190,7 +187,6 @@ fn arguments_and_results_of_every_shape_pass_through_calls() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn phis_of_a_single_block_loop_swap_in_parallel() {
     let body = "
         OpBranch %loop
@@ -209,7 +205,6 @@ fn phis_of_a_single_block_loop_swap_in_parallel() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn the_sides_of_a_selection_may_meet_before_its_merge() {
     let body = "
         %small = OpULessThan %bool %x %u5
@@ -232,7 +227,6 @@ fn the_sides_of_a_selection_may_meet_before_its_merge() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn cases_fall_through_whatever_the_order_of_their_blocks() {
     let body = "
         OpSelectionMerge %merge None

@@ -174,7 +174,6 @@ fn directions(width: Width, result: &str) -> [(&'static str, String); 3] {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn arithmetic_rounds_in_each_direction_over_the_whole_range() {
     let mut rng = SmallRng::seed_from_u64(1);
     for (width, (code, exact)) in WIDTHS.into_iter().flat_map(|width| OPERATIONS.map(|op| (width, op))) {
@@ -197,7 +196,6 @@ fn arithmetic_rounds_in_each_direction_over_the_whole_range() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn conversions_round_in_each_direction() {
     let mut rng = SmallRng::seed_from_u64(2);
     let floats: Vec<_> =
@@ -225,7 +223,6 @@ fn conversions_round_in_each_direction() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn each_width_rounds_by_its_own_mode() {
     for width in WIDTHS {
         let (step, add) = (width.after(1.0) - 1.0, "%r = OpFAdd %T %x %y");
@@ -242,7 +239,6 @@ fn each_width_rounds_by_its_own_mode() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn each_width_flushes_or_keeps_denormals_by_its_own_mode() {
     for width in WIDTHS {
         let least = width.decode(1 << width.1);
@@ -257,7 +253,6 @@ fn each_width_flushes_or_keeps_denormals_by_its_own_mode() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn a_denormal_compares_with_a_constant_zero_as_with_any_other() {
     let least = f64::from(f32::MIN_POSITIVE);
     let below = f64::from(f32::MIN_POSITIVE.next_down());
@@ -275,7 +270,6 @@ fn a_denormal_compares_with_a_constant_zero_as_with_any_other() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn comparisons_agree_with_each_other_on_denormals() {
     let least = f64::from(f32::MIN_POSITIVE);
     let pairs = [[least / 4.0, least / 2.0], [least / 2.0, 0.0], [least / 2.0, least / 2.0], [0.0, least]];
@@ -295,7 +289,6 @@ fn comparisons_agree_with_each_other_on_denormals() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn any_two_floats_are_ordered_as_if_denormals_were_zero() {
     let least = f32::MIN_POSITIVE;
     let sizes = [0.0, least / 4.0, least.next_down(), least, 1.0, f32::INFINITY, f32::NAN];
@@ -322,7 +315,6 @@ fn any_two_floats_are_ordered_as_if_denormals_were_zero() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn constants_are_folded_under_the_same_modes() {
     let constants = "%tenth = OpSpecConstant %f64 0.1\n%narrow = OpSpecConstantOp %f32 FConvert %tenth
         %tiny = OpConstant %f32 0x1p-126";
@@ -335,7 +327,6 @@ fn constants_are_folded_under_the_same_modes() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn infinities_and_the_sign_of_zero_are_preserved_on_request() {
     for width in WIDTHS {
         let modes = width.mode("SignedZeroInfNanPreserve");
@@ -349,7 +340,6 @@ fn infinities_and_the_sign_of_zero_are_preserved_on_request() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn functions_that_preserve_infinities_and_nans_agree_with_rust_on_them() {
     type Function = fn(f64, f64) -> f64;
     let functions: [(&str, Function); 15] = [
@@ -384,7 +374,6 @@ fn functions_that_preserve_infinities_and_nans_agree_with_rust_on_them() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn fast_math_flags_decide_whether_a_product_is_fused() {
     let (step, code) = (f64::from(f32::EPSILON), "%product = OpFMul %T %x %y\n%r = OpFSub %T %product %z");
     let is_fused = |modes: &str| {

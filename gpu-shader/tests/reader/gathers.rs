@@ -61,7 +61,6 @@ fn condition() -> String {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn each_gather_moves_every_type_of_spirv() {
     let types: [Type; 12] = [
         ["bool", "bvec#", "N % 2u == 1u", "uint(X)"],

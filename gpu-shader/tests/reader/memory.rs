@@ -85,7 +85,6 @@ fn a_workgroup_scans_through_barriers_and_atomics() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn blocks_follow_their_strides_and_majorness() {
     let source = "
         struct Item { float weight; vec3 place; };
@@ -116,7 +115,6 @@ fn blocks_follow_their_strides_and_majorness() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn every_atomic_gives_the_old_word() {
     let source = "
         layout(local_size_x = 12) in;
@@ -139,7 +137,6 @@ fn every_atomic_gives_the_old_word() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn wild_indices_touch_nothing_else() {
     let source = "
         layout(local_size_x = 8) in;
@@ -158,7 +155,6 @@ fn wild_indices_touch_nothing_else() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn specialization_sets_sizes_branches_and_expressions() {
     let source = "
         layout(local_size_x_id = 0) in;
@@ -182,7 +178,6 @@ fn specialization_sets_sizes_branches_and_expressions() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn results_in_two_parts_reach_their_variables() {
     let source = "
         layout(binding = 0) buffer Words { float x; uint big; float f[4]; uint u[7]; };
@@ -204,7 +199,6 @@ fn results_in_two_parts_reach_their_variables() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn each_extended_instruction_reaches_its_function() {
     let (x, y) = (0.6f32, 1.7f32);
     #[rustfmt::skip]
@@ -231,7 +225,6 @@ fn each_extended_instruction_reaches_its_function() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn a_constant_table_is_filled_once_unless_it_changes() {
     let squares: Vec<String> = (0..40).map(|x| format!("{}", x * x)).collect();
     let source = format!(

@@ -26,7 +26,6 @@ fn tells(module: &[u32], checks: bool, expected: &[&str]) {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn each_active_lane_prints() {
     let source = r#"
         #extension GL_EXT_debug_printf : require
@@ -41,7 +40,6 @@ fn each_active_lane_prints() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_first_bad_access_of_each_instruction_names_its_line() {
     let source = "layout(local_size_x = 8) in;
         layout(binding = 0) buffer Words { uint words[]; } data;
@@ -66,13 +64,13 @@ fn the_first_bad_access_of_each_instruction_names_its_line() {
         (11, "descriptor 1 is null or was never written: \"others\" (set 0, binding 1)", 10),
         (12, "index 11 is outside 2 descriptors: \"others\" (set 0, binding 1)", 11),
     ];
-    let lines = expected
-        .map(|(line, text, i)| format!("stdin:{line}: {text}, in compute shader \"main\", invocation [{i}, 0, 0]"));
+    let lines = expected.map(|(line, text, i)| {
+        format!("shader.comp:{line}: {text}, in compute shader \"main\", invocation [{i}, 0, 0]")
+    });
     tells(&glsl_with(&["-g"], "comp", source), true, &lines.each_ref().map(String::as_str));
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_wild_address_is_found() {
     let source = "#extension GL_EXT_buffer_reference_uvec2 : require
         #extension GL_EXT_buffer_reference : require
@@ -84,19 +82,17 @@ fn a_wild_address_is_found() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn lines_also_come_from_non_semantic_information() {
     let source = "layout(binding = 1) buffer Small { uint first; uint second; };
         void main() {
             second = 1;
         }";
-    let line = "stdin:4: store of 4 bytes at offset 4 is outside a buffer of 4 bytes: \"Small\" (set 0, binding 1), \
+    let line = "shader.comp:4: store of 4 bytes at offset 4 is outside a buffer of 4 bytes: \"Small\" (set 0, binding 1), \
         in compute shader \"main\", invocation [0, 0, 0]";
     tells(&glsl_with(&["-gV"], "comp", source), true, &[line]);
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_shader_with_nothing_to_tell_is_unchanged() {
     let module =
         glsl("comp", "layout(binding = 0) buffer B { uint words[]; }; void main() { words[words[0] + 9] = 1; }");

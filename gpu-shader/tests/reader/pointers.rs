@@ -11,7 +11,6 @@ use gpu_shader::{Shader, Stage};
 use std::sync::Arc;
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn each_lane_follows_its_own_address_and_a_wild_one_finds_zeros() {
     let memory = [(); 3].map(|()| Arc::new(Allocation::new(32).unwrap()));
     let [first, second, gone] =
@@ -37,14 +36,12 @@ fn each_lane_follows_its_own_address_and_a_wild_one_finds_zeros() {
 }
 
 #[test]
-#[ignore = "needs spirv-tools"]
 fn a_variable_pointer_picks_its_buffer_in_each_lane() {
     let found = run(&assembly(include_str!("../shaders/pointers.spvasm")), 1, [vec![9; 6], vec![9; 8]]);
     assert_eq!(found, [vec![9, 1, 9, 3, 9, 5], vec![0, 9, 9, 9, 4, 9, 6, 9]]);
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_non_uniform_index_reaches_each_buffer_of_an_array() {
     for module in each_form_of(include_str!("../shaders/buffers.comp")) {
         let found = run(&module, 1, [vec![100, 0, 0, 0], vec![200, 0], vec![300, 0, 0, 0, 0]]);

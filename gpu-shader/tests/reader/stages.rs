@@ -63,7 +63,6 @@ fn shader(stage: Stage) -> Shader {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn reflection_shows_the_modes() {
     let control = shader(Stage::TessellationControl);
     assert_eq!(control.interface().modes, [Mode { mode: ExecutionMode::OutputVertices, operands: vec![5] }]);
@@ -78,7 +77,6 @@ fn reflection_shows_the_modes() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn captured_words_follow_their_offsets_and_alignments() {
     let geometry = shader(Stage::Geometry);
     let words = geometry.interface().captured.iter();
@@ -97,7 +95,6 @@ fn captured_words_follow_their_offsets_and_alignments() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_record_holds_only_what_is_read() {
     let [control, evaluation] = [Stage::TessellationControl, Stage::TessellationEvaluation].map(shader);
     let vertex = control.record(Array::VerticesOut, evaluation.reads(Array::VerticesIn));
@@ -108,7 +105,6 @@ fn a_record_holds_only_what_is_read() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn mutated_modules_give_valid_ir_or_an_error() {
     let mut rng = SmallRng::seed_from_u64(2);
     for stage in [Stage::TessellationControl, Stage::TessellationEvaluation, Stage::Geometry, Stage::Mesh] {

@@ -97,7 +97,6 @@ fn wgsl_sees_only_the_active_lanes() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn votes_and_ballots_see_only_the_active_lanes() {
     let cases: &[Case] = &[
         ("subgroupElect()", |v| (v.lane == v.active[0]).into()),
@@ -123,7 +122,6 @@ fn votes_and_ballots_see_only_the_active_lanes() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn arithmetic_sees_only_the_active_lanes() {
     let cases: &[Case] = &[
         ("subgroupAdd(vec2(1, x)).y", |v| v.all().sum()),
@@ -143,7 +141,6 @@ fn arithmetic_sees_only_the_active_lanes() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn shuffles_read_the_lane_that_they_name() {
     let cases: &[Case] = &[
         ("subgroupBroadcast(x, 2)", |v| v.x[2]),
@@ -160,7 +157,6 @@ fn shuffles_read_the_lane_that_they_name() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_clocks_run_forward_and_are_one_for_a_subgroup() {
     let module = crate::sources::glsl(
         "comp",

@@ -62,7 +62,6 @@ fn the_interface_lists_what_the_entry_point_uses() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn varyings_follow_locations_and_components() {
     let source = "
         layout(location = 1) in mat2 turn;
@@ -85,7 +84,6 @@ fn varyings_follow_locations_and_components() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn products_fuse_unless_precise() {
     let fused = |body: &str| {
         let source =
@@ -101,7 +99,6 @@ fn products_fuse_unless_precise() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn contiguous_words_are_one_access_of_the_right_kind() {
     let source = "
         layout(binding = 0, row_major) uniform U { mat2x3 rows; };
@@ -118,7 +115,6 @@ fn contiguous_words_are_one_access_of_the_right_kind() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn derivatives_subtract_lanes_of_a_quad() {
     let lanes = |call: &str| {
         let source = format!(
@@ -135,7 +131,6 @@ fn derivatives_subtract_lanes_of_a_quad() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn image_operands_reach_their_arguments() {
     let source = "
         layout(binding = 0) uniform sampler2DShadow shadow;

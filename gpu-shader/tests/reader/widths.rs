@@ -14,7 +14,6 @@ struct Record {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_record_of_every_width_is_read_computed_and_written() {
     const BIAS: i64 = -5 << 36;
     let record = |i: i64| Record {
@@ -43,7 +42,6 @@ fn a_record_of_every_width_is_read_computed_and_written() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn atomics_work_on_64_bits_and_on_floats() {
     let longs = [2 * 12 * (12 * 0xf000_0000 + 12), (-11i64 << 32) as u64, 6f64.to_bits()];
     let expected = [bytemuck::cast_slice(&longs), &[132f32, 10.0].map(f32::to_bits)[..]].concat();
@@ -53,7 +51,6 @@ fn atomics_work_on_64_bits_and_on_floats() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn narrow_numbers_keep_their_bits_through_casts() {
     let source = "#version 460
         #extension GL_EXT_shader_explicit_arithmetic_types : require

@@ -33,7 +33,6 @@ fn check_derivatives(group: &str, size @ [width, height, depth]: [u32; 3], down:
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn derivatives_in_quads_span_two_rows_of_a_workgroup() {
     for size @ [width, ..] in [[2, 2, 1], [8, 8, 1], [6, 2, 3], [2, 6, 2], [4, 4, 2]] {
         check_derivatives("quads", size, width, |i| i - i % 2 - i / width % 2 * width);
@@ -41,13 +40,11 @@ fn derivatives_in_quads_span_two_rows_of_a_workgroup() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn linear_derivatives_span_four_invocations_in_a_row() {
     [[4, 1, 1], [8, 8, 1], [3, 2, 2]].into_iter().for_each(|size| check_derivatives("linear", size, 2, |i| i & !3));
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_workgroup_that_is_no_whole_number_of_quads_is_refused() {
     for (group, cause) in [("quads", "cut into quads"), ("linear", "cut into lines")] {
         let source = deriving(group, [2, 2, 1]).replace("local_size_x = 2", "local_size_x = 2, local_size_x_id = 0");
@@ -57,7 +54,6 @@ fn a_workgroup_that_is_no_whole_number_of_quads_is_refused() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools and spirv-tools"]
 fn a_subgroup_meets_again_while_its_workgroup_is_divided() {
     let source = "#extension GL_EXT_subgroup_uniform_control_flow : require
         #extension GL_KHR_shader_subgroup_ballot : require

@@ -90,7 +90,6 @@ fn an_indirect_dispatch_reads_a_set_written_by_template() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn texel_buffers_convert_and_stay_inside_their_views() {
     let source = "
         layout(local_size_x = 4) in;

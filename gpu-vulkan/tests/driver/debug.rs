@@ -101,7 +101,6 @@ fn overrun_with_names() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn findings_prints_and_traces_carry_the_programs_names() {
     if std::env::var_os("TILEPIPE_CHECK_LOG").is_some() {
         return overrun_with_names();

@@ -140,7 +140,6 @@ fn an_inline_block_is_a_uniform_buffer() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_run_time_array_written_after_its_bind_ends_at_its_count() {
     let source = "#extension GL_EXT_nonuniform_qualifier : require
         layout(local_size_x = 8) in;
@@ -168,7 +167,6 @@ fn a_run_time_array_written_after_its_bind_ends_at_its_count() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_index_of_a_buffer_may_vary_without_saying_so() {
     let source = "layout(local_size_x = 3) in;
         layout(binding = 0) buffer Word { uint word; } words[3];
@@ -187,7 +185,6 @@ fn the_index_of_a_buffer_may_vary_without_saying_so() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_device_address_reaches_its_buffer() {
     let source = "#extension GL_EXT_buffer_reference : require
         layout(local_size_x = 4) in;
@@ -230,7 +227,6 @@ fn counter(gpu: &Gpu, layout: vk::PipelineLayout, count: u32) -> vk::Pipeline {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn threads_write_different_elements_of_a_new_set() {
     // A long array makes the first write slow, so that the other thread's falls into it.
     const COUNT: u32 = 100_000;
@@ -262,7 +258,6 @@ fn threads_write_different_elements_of_a_new_set() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn unused_elements_are_written_while_the_queue_runs() {
     const DISPATCHES: u32 = 500;
     let gpu = Gpu::new();

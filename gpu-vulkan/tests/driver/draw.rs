@@ -144,7 +144,6 @@ fn a_second_subpass_keeps_the_samples_of_the_first_and_resolves_them() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_second_subpass_reads_the_unstored_output_of_the_first() {
     let [first, second, resolve] = [0, 1, 2].map(reference);
     let writing = vk::SubpassDescription::default().color_attachments(&first);
@@ -165,7 +164,6 @@ fn a_second_subpass_reads_the_unstored_output_of_the_first() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_subpass_reads_its_own_clear_and_after_a_barrier_its_own_draws() {
     let own = reference(0);
     let scene = Scene::new(&[1], &[vk::SubpassDescription::default().color_attachments(&own).input_attachments(&own)]);

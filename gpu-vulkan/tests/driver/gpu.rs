@@ -174,17 +174,7 @@ impl Gpu {
 
     /// For what WGSL cannot say. `stage` is the ending of such a file, as `frag` is.
     pub fn glsl(&self, stage: &str, source: &str) -> vk::ShaderModule {
-        let name = format!("{}-{:?}", std::process::id(), std::thread::current().id());
-        let [from, to] = [stage, "spv"].map(|ending| format!("{}/{name}.{ending}", env!("CARGO_TARGET_TMPDIR")));
-        std::fs::write(&from, format!("#version 450\n{source}")).unwrap();
-        let run = std::process::Command::new("glslangValidator")
-            .args(["-V", "-g", "--target-env", "vulkan1.2", &from, "-o", &to])
-            .output()
-            .unwrap();
-        assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stdout));
-        let words = ash::util::read_spv(&mut std::fs::File::open(&to).unwrap()).unwrap();
-        [from, to].into_iter().for_each(|path| std::fs::remove_file(path).unwrap());
-        self.module(&words)
+        self.module(&test_modules::glsl(stage, "-g --target-env vulkan1.2", &format!("#version 450\n{source}")))
     }
 
     fn module(&self, words: &[u32]) -> vk::ShaderModule {

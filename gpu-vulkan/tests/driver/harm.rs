@@ -70,7 +70,6 @@ fn a_partially_bound_set_outlives_what_it_names() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn wild_device_addresses_stay_inside_the_buffer_that_they_name() {
     let source = "
         #extension GL_EXT_buffer_reference : require

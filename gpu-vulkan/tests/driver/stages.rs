@@ -40,7 +40,6 @@ fn overlapping_queries_count_their_own_draws() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_capture_resumes_at_its_counter_and_is_drawn_by_it() {
     let scene = Scene::simple();
     let source = "layout(location = 0) in vec2 at;
@@ -74,7 +73,6 @@ fn a_capture_resumes_at_its_counter_and_is_drawn_by_it() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_command_sets_the_size_of_patches() {
     let (scene, dynamic) =
         (Scene::simple(), [State::SCISSOR, State::PRIMITIVE_TOPOLOGY, State::PATCH_CONTROL_POINTS_EXT]);

@@ -15,7 +15,7 @@ fn path() -> PathBuf {
 fn load() -> (Library, Gpu) {
     unsafe {
         let library = Library::new(path()).unwrap();
-        let get_instance_proc_addr = *library.get("vk_icdGetInstanceProcAddr").unwrap();
+        let get_instance_proc_addr = *library.get(b"vk_icdGetInstanceProcAddr").unwrap();
         (library, Gpu::of(ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr })))
     }
 }

@@ -28,39 +28,33 @@ fn corners_seen(mode: &str, topology: Topology, vertices: u32) -> String {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn input_points_are_one_vertex() {
     assert_eq!(corners_seen("points", Topology::POINT_LIST, 4), "1....... .1...... ..1..... ...1....");
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn input_lines_are_two_vertices() {
     assert_eq!(corners_seen("lines", Topology::LINE_LIST, 8), "12...... ..12.... ....12.. ......12");
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn input_lines_with_adjacency_are_four_vertices() {
     let found = corners_seen("lines_adjacency", Topology::LINE_STRIP_WITH_ADJACENCY, 6);
     assert_eq!(found, "1234.... .1234... ..1234.. ........");
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn input_triangles_are_three_vertices() {
     assert_eq!(corners_seen("triangles", Topology::TRIANGLE_LIST, 8), "123..... ...123.. ........ ........");
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn input_triangles_with_adjacency_are_six_vertices() {
     let found = corners_seen("triangles_adjacency", Topology::TRIANGLE_LIST_WITH_ADJACENCY, 8);
     assert_eq!(found, "123456.. ........ ........ ........");
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn invocations_run_each_primitive_that_often() {
     let modes = "layout(points, invocations = 5) in; layout(points, max_vertices = 1) out;";
     let call =
@@ -69,7 +63,6 @@ fn invocations_run_each_primitive_that_often() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn vertices_past_the_declared_maximum_are_dropped() {
     let modes = "layout(points) in; layout(points, max_vertices = 5) out;";
     let main = "for (int i = 0; i < 300 * color[0].x * (color[0].x - 1) + color[0].x * 2; i++)
@@ -84,27 +77,23 @@ fn zigzag(mode: &str, after_each: &str) -> String {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn output_points_are_drawn_as_points() {
     assert_eq!(zigzag("points", ""), plain_zigzag(Topology::POINT_LIST));
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn an_output_line_strip_runs_until_it_is_ended() {
     assert_eq!(zigzag("line_strip", ""), plain_zigzag(Topology::LINE_STRIP));
     assert_eq!(zigzag("line_strip", "if (i == 1) EndPrimitive();"), plain_zigzag(Topology::LINE_LIST));
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn an_output_triangle_strip_runs_until_it_is_ended() {
     assert_eq!(zigzag("triangle_strip", ""), plain_zigzag(Topology::TRIANGLE_STRIP));
     assert_eq!(zigzag("triangle_strip", "if (i == 2) EndPrimitive();"), plain_zigzag(Topology::TRIANGLE_LIST));
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn only_the_first_stream_is_drawn() {
     let modes = "layout(points) in; layout(points, max_vertices = 3) out;";
     let main = "put(pixel(0, 0), 1); gl_Position = pixel(1, 0); EmitStreamVertex(1); put(pixel(2, 0), 3);";
@@ -112,7 +101,6 @@ fn only_the_first_stream_is_drawn() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn indices_may_differ_between_lanes_and_pass_their_arrays() {
     let vertex = "layout(location = 0) out vec4 color;
         layout(location = 1) out Block { float table[3]; dvec3 wide; } block;
@@ -131,7 +119,6 @@ fn indices_may_differ_between_lanes_and_pass_their_arrays() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_fragment_shader_sees_the_primitive_id_that_was_written() {
     let modes = "layout(points) in; layout(points, max_vertices = 1) out;";
     let main = "gl_PrimitiveID = 9 - gl_PrimitiveIDIn; put(pixel(gl_PrimitiveIDIn, 0), 0);";

@@ -55,19 +55,16 @@ fn assert_zigzag(mode: &str, corners: u32, topology: Topology) {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn output_points_have_one_corner() {
     assert_zigzag("points", 1, Topology::POINT_LIST);
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn output_lines_have_two_corners() {
     assert_zigzag("lines", 2, Topology::LINE_STRIP);
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn output_triangles_have_three_corners() {
     assert_zigzag("triangles", 3, Topology::TRIANGLE_STRIP);
 }
@@ -82,19 +79,16 @@ fn points_within(form: &str, vertices: u32, primitives: u32) -> String {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn primitives_past_the_declared_maximum_are_dropped() {
     FORMS.iter().for_each(|form| assert_eq!(points_within(form, 20, 11), "12345678 9ab..... ........ ........"));
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn vertices_past_the_declared_maximum_are_dropped() {
     FORMS.iter().for_each(|form| assert_eq!(points_within(form, 10, 20), "12345678 9a...... ........ ........"));
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_task_starts_workgroups_and_hands_them_its_payload() {
     let task = "layout(local_size_x = 12) in;
         PAYLOAD(out, uint row; float worths[12];)
@@ -116,7 +110,6 @@ fn a_task_starts_workgroups_and_hands_them_its_payload() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn primitives_that_share_vertices_have_outputs_of_their_own() {
     let declarations = "layout(local_size_x = 2) in; layout(triangles, max_vertices = 4, max_primitives = 2) out;
         layout(location = 1) PER_PRIMITIVE out float shade[];";
@@ -134,7 +127,6 @@ fn primitives_that_share_vertices_have_outputs_of_their_own() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_culled_primitive_is_not_drawn() {
     let modes = "layout(local_size_x = 8) in; layout(points, max_vertices = 8, max_primitives = 8) out;";
     let main = "COUNT(8, 8); put(own, pixel(own, 0), 1); JOIN1(own, uvec3(own));
@@ -143,7 +135,6 @@ fn a_culled_primitive_is_not_drawn() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_older_form_packs_corners_and_reads_outputs_back() {
     let modes = "layout(local_size_x = 16) in; layout(points, max_vertices = 16, max_primitives = 6) out;";
     let main = "COUNT(16, 6); put(own, pixel(own % 8, own / 8), own);
@@ -156,7 +147,6 @@ fn the_older_form_packs_corners_and_reads_outputs_back() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_first_invocation_gives_the_counts() {
     let modes = "layout(local_size_x = 20) in; layout(points, max_vertices = 4, max_primitives = 4) out;";
     let main = "uint count = own == 0 ? 4 : own % 3;

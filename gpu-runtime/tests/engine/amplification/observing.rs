@@ -53,7 +53,6 @@ fn draw(gpu: &mut Gpu, own: Shader) -> gpu_core::Result<()> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn each_stage_prints_and_reports_its_bad_accesses() {
     for (stage, run, name) in STAGES {
         let told = Arc::new(Mutex::new(Vec::new()));
@@ -71,7 +70,6 @@ fn each_stage_prints_and_reports_its_bad_accesses() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_watchdog_ends_a_loop_in_each_stage() {
     for (stage, run, _) in STAGES {
         let body = format!("while ({run} == 1 && atomicOr(data.words[0], 0) == 0) {{}}");

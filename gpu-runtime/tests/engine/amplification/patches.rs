@@ -36,7 +36,6 @@ fn ends(level: u32) -> String {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn invocations_share_a_patch_whether_or_not_batches_span_patches() {
     for level in [1, 40] {
         assert_eq!(ends(level), "1296ha.. 23a7ib.. 54d8.... 65e9....", "level {level}");

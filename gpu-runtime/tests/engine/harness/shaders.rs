@@ -46,16 +46,8 @@ pub fn glsl_module(stage: Stage, source: &str) -> Vec<u32> {
         Stage::Miss => ("rmiss", "vulkan1.2"),
         Stage::Callable => ("rcall", "vulkan1.2"),
     };
-    let name = format!("{}-{:?}", std::process::id(), std::thread::current().id());
-    let [from, to] = [ending, "spv"].map(|ending| format!("{}/{name}.{ending}", env!("CARGO_TARGET_TMPDIR")));
     let (version, target) = if source.contains("GL_EXT_ray") { (460, "vulkan1.2") } else { (450, target) };
-    std::fs::write(&from, format!("#version {version}\n{source}")).unwrap();
-    let arguments = ["--target-env", target, &from, "-o", &to];
-    let run = std::process::Command::new("glslangValidator").args(arguments).output().unwrap();
-    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stdout));
-    let words: Vec<u32> = std::fs::read(&to).unwrap().chunks(4).map(bytemuck::pod_read_unaligned).collect();
-    [from, to].into_iter().for_each(|path| std::fs::remove_file(path).unwrap());
-    words
+    test_modules::glsl(ending, &format!("--target-env {target}"), &format!("#version {version}\n{source}"))
 }
 
 pub fn shader(spirv: &[u32], stage: Stage, entry: &str) -> Shader {

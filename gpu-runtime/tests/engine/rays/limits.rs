@@ -21,7 +21,6 @@ fn sums(depth: u32) -> Vec<[f32; 4]> {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn rays_nest_to_the_limit_and_no_further() {
     let run = |depth| nesting(depth, Stage::Miss, "", "TRACE(0, 0, HERE)");
     assert_eq!(run(MAX_RECURSION_DEPTH).unwrap(), sums(MAX_RECURSION_DEPTH));
@@ -30,7 +29,6 @@ fn rays_nest_to_the_limit_and_no_further() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn callable_shaders_nest_to_the_limit_and_no_further() {
     let data = "layout(location = 1) callableDataEXT vec4 data;";
     let run = |depth| nesting(depth, Stage::Callable, data, "executeCallableEXT(0, 0)");
@@ -40,7 +38,6 @@ fn callable_shaders_nest_to_the_limit_and_no_further() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn the_watchdog_ends_an_endless_loop_and_a_vast_tree_of_rays() {
     let fork = "if (++payload.x < 31) { TRACE(0, 0, HERE); TRACE(0, 0, HERE); TRACE(0, 0, HERE); } payload.x--;";
     let endless = Program::new("", "while (payload.x == 0) TRACE(0, 0, HERE);");
@@ -52,7 +49,6 @@ fn the_watchdog_ends_an_endless_loop_and_a_vast_tree_of_rays() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_damaged_binding_table_names_no_shader_or_one_of_the_right_stage() {
     let program = Program::new(
         "layout(location = 1) callableDataEXT vec4 data;",
@@ -89,7 +85,6 @@ fn a_damaged_binding_table_names_no_shader_or_one_of_the_right_stage() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_miss_shader_prints_and_reports_a_bad_store() {
     let found = Arc::new(parking_lot::Mutex::new(Vec::<Finding>::new()));
     let sink = found.clone();
@@ -106,7 +101,6 @@ fn a_miss_shader_prints_and_reports_a_bad_store() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_damaged_module_is_refused_or_runs_harmlessly() {
     let declarations = "#extension GL_EXT_ray_query : require
         RECORD hitAttributeEXT vec2 weights; layout(location = 1) callableDataEXT vec4 data;";

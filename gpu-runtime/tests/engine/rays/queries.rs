@@ -37,7 +37,6 @@ fn query(declarations: &str, body: &str, scenes: &[u64], width: usize) -> Vec<[f
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn opaque_triangles_are_committed_with_no_candidate() {
     let body = "rayQueryEXT q; START(q, scenes[0], 0);
         if (rayQueryProceedEXT(q)) return vec4(-1);
@@ -48,7 +47,6 @@ fn opaque_triangles_are_committed_with_no_candidate() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn candidates_are_confirmed_generated_or_passed_over() {
     let body = "rayQueryEXT q; START(q, scenes[0], 0); float met = 0;
         while (rayQueryProceedEXT(q)) {
@@ -65,7 +63,6 @@ fn candidates_are_confirmed_generated_or_passed_over() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn lanes_pick_their_own_queries_and_structures() {
     let scenes = [2.0, 3.0, 4.0].map(|z| scene(&[wall(0, 12, z)]));
     let body = format!(
@@ -83,7 +80,6 @@ fn lanes_pick_their_own_queries_and_structures() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_wild_address_is_an_empty_scene() {
     let body = "rayQueryEXT q; START(q, accelerationStructureEXT(uvec2(x * 0x3fffff01, x * x * x * 0x01010101)), 0);
         return vec4(rayQueryProceedEXT(q), KIND(q), 1, 1);";
@@ -91,7 +87,6 @@ fn a_wild_address_is_an_empty_scene() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_fragment_shader_asks() {
     let source = format!(
         "{HEADER} layout(location = 0) out vec4 color;

@@ -3,7 +3,6 @@
 use super::*;
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn scattered_hits_run_in_full_batches() {
     let count = "payload.x = subgroupBallotBitCount(subgroupBallot(true));";
     let program = (0..4).fold(Program::tracing("0"), |program, _| program.hit("", [count, "", ""]));
@@ -15,7 +14,6 @@ fn scattered_hits_run_in_full_batches() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn random_paths_are_the_same_without_regrouping_and_on_any_threads() {
     let mix = "payload.x = fract(payload.x * 7.3 + gl_RayTmaxEXT * 0.37 + record * 0.11); payload.y += 1;";
     let bounce = format!(

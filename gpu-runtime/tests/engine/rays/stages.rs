@@ -3,7 +3,6 @@
 use super::*;
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_ray_generation_shader_runs_once_for_each_point() {
     let program = Program::new("RECORD", "RESULT += vec4(gl_LaunchIDEXT, record);");
     let all = (0..3).flat_map(|z| pixels([37, 21]).map(move |[x, y]| [x, y, z, 10].map(|n| n as f32)));
@@ -11,7 +10,6 @@ fn a_ray_generation_shader_runs_once_for_each_point() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_miss_shader_is_picked_by_its_index_and_sees_its_ray() {
     let results =
         Program::new("", "payload = vec4(1); TRACE(gl_RayFlagsOpaqueEXT, gl_LaunchIDEXT.x, HERE); RESULT = payload;")
@@ -30,7 +28,6 @@ fn a_miss_shader_is_picked_by_its_index_and_sees_its_ray() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_closest_hit_shader_sees_the_nearest_hit() {
     let identity = "payload = vec4(gl_HitTEXT, gl_InstanceID, gl_InstanceCustomIndexEXT, record);";
     let place =
@@ -45,7 +42,6 @@ fn a_closest_hit_shader_sees_the_nearest_hit() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn an_any_hit_shader_ignores_accepts_and_terminates() {
     let any = "payload.y += 1;
         if (gl_LaunchIDEXT.x == 0 || (gl_LaunchIDEXT.x == 1 && gl_HitTEXT < 4)) ignoreIntersectionEXT;
@@ -61,7 +57,6 @@ fn an_any_hit_shader_ignores_accepts_and_terminates() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn an_intersection_shader_reports_hits_with_attributes() {
     let intersection = "float accepted = 0;
         for (int i = 0; i < 4; i++) {
@@ -85,7 +80,6 @@ fn an_intersection_shader_reports_hits_with_attributes() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_callable_shader_changes_its_data_and_the_caller_keeps_its_own() {
     let caller = "float kept[40];
         for (uint i = 0; i < 40; i++) kept[(i + gl_LaunchIDEXT.x) % 40] = i;
@@ -100,7 +94,6 @@ fn a_callable_shader_changes_its_data_and_the_caller_keeps_its_own() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_library_adds_its_groups_after_those_of_the_pipeline() {
     let library = Program::default().general(Stage::Miss, "", "payload = vec4(5);").link().0;
     let own = Program::tracing("0");
@@ -112,7 +105,6 @@ fn a_library_adds_its_groups_after_those_of_the_pipeline() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_group_of_a_library_keeps_its_handle_wherever_it_is_linked() {
     let library = |id: u64| {
         let miss = Program::default().general(Stage::Miss, "", &format!("payload = vec4({id});"));
@@ -128,7 +120,6 @@ fn a_group_of_a_library_keeps_its_handle_wherever_it_is_linked() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_group_may_name_a_shader_of_a_library() {
     let library = Program::default().general(Stage::Miss, "", "payload = vec4(5);").link().0;
     let link = |shader| {
@@ -144,7 +135,6 @@ fn a_group_may_name_a_shader_of_a_library() {
 }
 
 #[test]
-#[ignore = "needs glslang-tools"]
 fn a_second_incoming_payload_is_a_local_variable() {
     let miss = "payload.x += 1; spare += vec2(7, 8); payload.yz = spare;";
     let program = Program::new("", "payload = vec4(1); TRACE(0, 0, HERE); RESULT = payload;");

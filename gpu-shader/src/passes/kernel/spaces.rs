@@ -18,6 +18,8 @@ use std::sync::Arc;
 /// The first word of a pointer to the start of an object. It keeps a pointer just before the start below the start,
 /// and puts null out of every object's range.
 pub const BIAS: u32 = 1 << 31;
+/// The tag of a 32-bit pointer that was made from an integer. No object has it, and neither has null.
+pub const LOST: u32 = 1;
 /// The addresses that buffers may have.
 pub const BUFFER_ADDRESSES: Range<u32> = 0x1000_0000..0xffff_0000;
 /// The element of the kernel's binding that holds its first buffer.
@@ -163,8 +165,6 @@ impl Map {
 
     /// An integer as a pointer.
     pub fn pointer(&self, b: &Builder, address: Number) -> [Value; 2] {
-        /// No object has this tag, and neither has null.
-        const LOST: u32 = 1;
         if self.is_wide { address.pair(b) } else { [b.isub(address.low(), LOST), b.word(LOST)] }
     }
 

@@ -81,7 +81,10 @@ impl Kernel<'_> {
                 let is_local = pointer.reach == crate::passes::kernel::spaces::reach::LOCAL;
                 pointer.moved(b, if is_local { index } else { b.imul(index, stride) }, bytes)
             };
-            b.when(b.ult(index, count), || element(target).copy_from(b, element(source), bytes));
+            b.when(b.ult(index, count), || {
+                self.check_copy(r, element(target), element(source), b.word(bytes));
+                element(target).copy_from(b, element(source), bytes);
+            });
         });
         r.define_zero(inst)
     }

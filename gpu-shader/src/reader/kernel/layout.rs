@@ -28,6 +28,13 @@ pub(super) struct Placement {
     pub pointers: Vec<usize>,
 }
 
+impl Placement {
+    /// The byte after its last.
+    pub fn end(&self) -> u32 {
+        self.pieces.last().map_or(0, |piece| piece.end())
+    }
+}
+
 fn round_up(bytes: u32, alignment: u32) -> u32 {
     bytes.checked_next_multiple_of(alignment).unwrap_or(u32::MAX)
 }

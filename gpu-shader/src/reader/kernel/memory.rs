@@ -5,6 +5,7 @@ use super::state::Kernel;
 use crate::ir::{self, Address, AtomicOp, Builder, Memory, StageOp, Value};
 use crate::math::Number::{self, Word};
 use crate::math::integer;
+use crate::observe::Access;
 use crate::passes::kernel::spaces::{BIAS, Space, reach};
 use crate::reader::items::Item;
 use crate::reader::layout::Layout;
@@ -197,7 +198,9 @@ impl Kernel<'_> {
         Ok(words)
     }
 
-    pub(super) fn load_placed(&self, b: &Builder, pointer: Pointer, placement: &Placement) -> Words {
+    pub(super) fn load_placed(&self, r: &Reader, pointer: Pointer, placement: &Placement) -> Words {
+        let b = r.b;
+        self.check(r, pointer, Access::Load, b.word(placement.end()));
         let mut words: Words = smallvec![b.word(0); placement.words];
         for run in runs(&placement.pieces, false) {
             run.unpack(b, &b.load(pointer.address(b, run.offset()), run.bytes()), &mut words);
@@ -210,12 +213,14 @@ impl Kernel<'_> {
 
     pub(super) fn store_placed(
         &self,
-        b: &Builder,
+        r: &Reader,
         pointer: Pointer,
         placement: &Placement,
         words: &[Value],
     ) -> Result<()> {
         ensure!(pointer.reach != reach::CONSTANT, "it writes to constant memory");
+        let b = r.b;
+        self.check(r, pointer, Access::Store, b.word(placement.end()));
         let words = self.stored_words(b, placement, words)?;
         for run in runs(&placement.pieces, true) {
             b.store(pointer.address(b, run.offset()), run.bytes(), b.active(), &run.pack(b, &words));
@@ -224,11 +229,13 @@ impl Kernel<'_> {
     }
 
     pub(super) fn load(&self, r: &mut Reader, pointer: Pointer) -> Result<Words> {
-        Ok(self.load_placed(r.b, pointer, &self.layouts.place(r, pointer.ty)?))
+        let placement = self.layouts.place(r, pointer.ty)?;
+        Ok(self.load_placed(r, pointer, &placement))
     }
 
     pub(super) fn store(&self, r: &mut Reader, pointer: Pointer, words: &[Value]) -> Result<()> {
-        self.store_placed(r.b, pointer, &self.layouts.place(r, pointer.ty)?, words)
+        let placement = self.layouts.place(r, pointer.ty)?;
+        self.store_placed(r, pointer, &placement, words)
     }
 
     pub(super) fn load_instruction(&self, r: &mut Reader, inst: Instruction) -> Result<()> {
@@ -263,6 +270,7 @@ impl Kernel<'_> {
     pub(super) fn copy(&self, r: &mut Reader, target: Pointer, source: Pointer, bytes: Value) -> Result<()> {
         ensure!(target.reach != reach::CONSTANT, "it writes to constant memory");
         let b = r.b;
+        self.check_copy(r, target, source, bytes);
         let copy_at =
             |offset, unit, bytes| target.moved(b, offset, unit).copy_from(b, source.moved(b, offset, unit), bytes);
         match b.constant(bytes) {
@@ -282,6 +290,7 @@ impl Kernel<'_> {
     pub(super) fn atomic(&self, r: &mut Reader, inst: Instruction) -> Result<()> {
         let pointer = self.pointer(r, inst.word(if inst.op == Op::AtomicStore { 0 } else { 2 })?)?;
         ensure!(self.map.is_wide || !is_pointer(r, pointer.ty), "the pointer is not to a number");
+        self.check(r, pointer, Access::Atomic, r.b.word(self.layouts.of(pointer.ty).bytes));
         let region = Region::Pointee { reach: pointer.reach, tag: pointer.words[1] };
         let at = Location::new(region, pointer.words[0], Layout::BLOCK, Memory::Shared);
         r.atomic_through(inst, &pointer::Pointer { ty: pointer.ty, place: Place::Memory(at) })
@@ -290,7 +299,9 @@ impl Kernel<'_> {
     pub(super) fn atomic_flag(&self, r: &mut Reader, inst: Instruction) -> Result<()> {
         let b = r.b;
         let sets = inst.op == Op::AtomicFlagTestAndSet;
-        let at = self.pointer(r, inst.word(if sets { 2 } else { 0 })?)?.address(b, 0);
+        let pointer = self.pointer(r, inst.word(if sets { 2 } else { 0 })?)?;
+        self.check(r, pointer, Access::Atomic, b.word(4));
+        let at = pointer.address(b, 0);
         let ordering = r.ordering(inst.word(if sets { 4 } else { 2 })?);
         let old = b.atomic(AtomicOp::Exchange, ordering, at, b.active(), [&[b.word(sets.into())], &[b.word(0)]])[0];
         if sets { r.define(inst, &[b.not(b.ieq(old, 0))]) } else { Ok(()) }

@@ -4,6 +4,7 @@
 //! module from a program that runs no kernel.
 
 mod builtins;
+mod checks;
 mod conversions;
 mod declarations;
 mod flow;

@@ -40,7 +40,6 @@ impl Kernel<'_> {
             words.extend(own);
             ensure!(words.len() <= MAX_PRINTED_WORDS, "its arguments pass the limit of {MAX_PRINTED_WORDS} words");
         }
-        r.observation.iter_mut().for_each(|observation| observation.at = inst.at);
         let report = Report { subject: Subject::Unknown, lanes: r.b.word(TRUE), resource: None, words: &words };
         let strings = self.map.strings();
         r.report(report, move |words| Event::Print(format(&arguments, words, &strings)));

@@ -71,7 +71,7 @@ impl Program {
         })
     }
 
-    /// Translates entry `index` of [`Self::kernels`]. `observer` gets what it prints.
+    /// Translates entry `index` of [`Self::kernels`]. `observer` gets its prints and its bad accesses.
     pub fn compile(&self, index: usize, variant: &Variant, observer: &Observer) -> Result<Compiled> {
         let signature = &self.kernels[index];
         let items = variant.local_size.into_iter().fold(1, u32::saturating_mul);
@@ -124,6 +124,7 @@ impl Program {
 impl Kernel<'_> {
     /// Translates an instruction that does not change the flow of control.
     pub(super) fn execute(&mut self, r: &mut Reader, inst: Instruction) -> Result<()> {
+        r.observation.iter_mut().for_each(|observation| observation.at = inst.at);
         match inst.op {
             Op::Variable => self.declare_private(r, inst),
             Op::FunctionParameter => self.copy_if_by_value(r, inst),

@@ -39,7 +39,7 @@ impl Kernel<'_> {
         let pointer = self.pointer(r, inst.word(first + 1)?)?.moved(b, r.index(inst.word(first)?)?, stride);
         let placement = side_by_side(element, count);
         if loads {
-            let mut words = self.load_placed(b, pointer, &placement);
+            let mut words = self.load_placed(r, pointer, &placement);
             if is_half && numeric.is_pair() {
                 words = words.into_iter().flat_map(|x| b.float_to_double(x)).collect();
             }
@@ -51,7 +51,7 @@ impl Kernel<'_> {
                 if has_rounding(op) { rounding_mode(inst.word(first + 2)?)? } else { r.floats.of(HALF).rounding };
             words = words.chunks(numeric.words()).map(|x| rounding.to_half(b, Number::from_words(x))).collect();
         }
-        self.store_placed(b, pointer, &placement, &words)
+        self.store_placed(r, pointer, &placement, &words)
     }
 }
 

@@ -28,7 +28,7 @@ pub unsafe fn connection_of(display: *mut vk::Display) -> Result<*mut vk::xcb_co
     let bridge = BRIDGE.as_ref().map_err(|error| lost(format_args!("libX11-xcb.so.1: {error}")))?;
     type GetConnection = unsafe extern "C" fn(*mut vk::Display) -> *mut vk::xcb_connection_t;
     // SAFETY: that is the function's signature in `Xlib-xcb.h`, and the caller vouches for its argument.
-    unsafe { Ok(bridge.get::<GetConnection>("XGetXCBConnection").map_err(lost)?(display)) }
+    unsafe { Ok(bridge.get::<GetConnection>(b"XGetXCBConnection").map_err(lost)?(display)) }
 }
 
 /// Whether windows of this visual can be presented to.

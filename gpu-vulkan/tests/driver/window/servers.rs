@@ -90,7 +90,7 @@ impl Xvfb {
         }
         unsafe {
             let xcb = libloading::Library::new("libxcb.so.1").unwrap();
-            let connect = xcb.get::<extern "C" fn(RawFd, *const c_void) -> *mut c_void>("xcb_connect_to_fd").unwrap();
+            let connect = xcb.get::<extern "C" fn(RawFd, *const c_void) -> *mut c_void>(b"xcb_connect_to_fd").unwrap();
             let connection = connect(client.into_raw_fd(), std::ptr::null());
             self.connection = XCBConnection::from_raw_xcb_connection(connection, true).unwrap();
         }

@@ -113,14 +113,14 @@ fn xlib() {
     let (window, maker) = (open_window(&server), khr::xlib_surface::Instance::new(&gpu.entry, &gpu.instance));
     unsafe {
         let xlib = libloading::Library::new("libX11.so.6").unwrap();
-        xlib.get::<extern "C" fn() -> c_int>("XInitThreads").unwrap()();
-        let open = xlib.get::<extern "C" fn(*const c_char) -> *mut vk::Display>("XOpenDisplay").unwrap();
+        xlib.get::<extern "C" fn() -> c_int>(b"XInitThreads").unwrap()();
+        let open = xlib.get::<extern "C" fn(*const c_char) -> *mut vk::Display>(b"XOpenDisplay").unwrap();
         let (display, visual) = (open(server.display.as_ptr()), server.connection.setup().roots[0].root_visual);
         assert!(maker.get_physical_device_xlib_presentation_support(gpu.physical, 0, display, visual));
         let info = vk::XlibSurfaceCreateInfoKHR::default().dpy(display).window(window.into());
         show_resize_and_destroy(&server, &Surface::new(&gpu, maker.create_xlib_surface(&info, None)), window);
         // Xlib would end the process here if an error of the driver's reached it.
-        xlib.get::<extern "C" fn(*mut vk::Display) -> c_int>("XCloseDisplay").unwrap()(display);
+        xlib.get::<extern "C" fn(*mut vk::Display) -> c_int>(b"XCloseDisplay").unwrap()(display);
     }
 }
 
