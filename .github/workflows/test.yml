@@ -14,6 +14,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: cargo test --workspace --exclude bench --locked
-      - name: Present to a window
+      - name: Present to a window, and register the driver
         if: runner.os == 'Windows'
-        run: cargo test --workspace --exclude bench --locked --tests -- --ignored window::win32
+        run: cargo test --workspace --exclude bench --locked --tests -- --ignored window::win32 installing_registers
