@@ -1,6 +1,6 @@
 //! Hands the loader a driver that is part of the program, with `VK_LUNARG_direct_driver_loading`.
 //!
-//! The machine's own devices and layers stay, and tilepipe joins them. It needs a loader from 1.3.238 on.
+//! The machine's own devices and layers stay, and tilepipe joins them. An older loader lacks the extension.
 
 use ash::vk;
 
