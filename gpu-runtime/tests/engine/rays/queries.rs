@@ -12,9 +12,10 @@ const HEADER: &str = "
     #define DISTANCE(query) rayQueryGetIntersectionTEXT(query, true)
 ";
 
+/// Each result starts as the address of the last scene. That differs from run to run, so no source may hold it.
 fn dispatch(shader: &Shader, scenes: &[u64], width: usize) -> Vec<[f32; 4]> {
     let [native, interpreted] = [Backend::best(), Backend::Interpreter].map(|backend| {
-        let results = buffer(&vec![[0f32; 4]; width]);
+        let results = buffer(&vec![[scenes.last().copied().unwrap_or(0), 0]; width]);
         let mut resources = Resources::of(&[Descriptor::default(), storage(results)]);
         resources.bindings[0] = scenes.iter().copied().map(descriptor_of).map(Into::into).collect();
         let _running = DIRECTORY.begin_work();
@@ -65,15 +66,12 @@ fn candidates_are_confirmed_generated_or_passed_over() {
 #[test]
 fn lanes_pick_their_own_queries_and_structures() {
     let scenes = [2.0, 3.0, 4.0].map(|z| scene(&[wall(0, 12, z)]));
-    let body = format!(
-        "rayQueryEXT all[3];
+    let body = "rayQueryEXT all[3];
         START(all[x % 3], scenes[nonuniformEXT(x & 1)], 0);
-        START(all[(x + 1) % 3], accelerationStructureEXT(uvec2(0, {})), 0);
-        return vec4(finish(all[0]), finish(all[1]), finish(all[2]), 0);",
-        scenes[2] >> 32
-    );
+        START(all[(x + 1) % 3], accelerationStructureEXT(floatBitsToUint(results[x].xy)), 0);
+        return vec4(finish(all[0]), finish(all[1]), finish(all[2]), 0);";
     let finish = "float finish(rayQueryEXT q) { while (rayQueryProceedEXT(q)) {} return DISTANCE(q); }";
-    for (x, result) in query(finish, &body, &scenes[..2], 12).into_iter().enumerate() {
+    for (x, result) in query(finish, body, &scenes, 12).into_iter().enumerate() {
         // The third query was never started, and has nothing.
         assert_eq!([0, 1, 2].map(|i| result[(x + i) % 3]), [2.0 + (x & 1) as f32, 4.0, 0.0], "column {x}");
     }
