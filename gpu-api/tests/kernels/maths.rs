@@ -9,9 +9,10 @@ use std::f64::consts::PI;
 type Case = (&'static str, f64, fn(f64, f64) -> f64);
 
 const CASES: &[Case] = &[
-    ("sin(x)", 4.0, |x, _| x.sin()),
-    ("cos(x)", 4.0, |x, _| x.cos()),
-    ("tan(x)", 5.0, |x, _| x.tan()),
+    // MinGW's own sines are wrong for large angles.
+    ("sin(x)", 4.0, |x, _| libm::sin(x)),
+    ("cos(x)", 4.0, |x, _| libm::cos(x)),
+    ("tan(x)", 5.0, |x, _| libm::tan(x)),
     ("asin(x)", 4.0, |x, _| x.asin()),
     ("acos(x)", 4.0, |x, _| x.acos()),
     ("atan(x)", 5.0, |x, _| x.atan()),
