@@ -3,25 +3,43 @@
 mod driver;
 mod info;
 mod install;
+mod options;
 mod process;
 mod run;
 mod show;
 
-use anyhow::{Context, Result};
-use clap::builder::PossibleValuesParser;
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
-use demos::DEMOS;
+use demos::{BadChoice, DEMOS};
+use options::{ModelOptions, ShowOptions};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// A software GPU. With no command, it shows its first demo.
+/// The status of a bad command line, as clap has it.
+const USAGE_STATUS: u8 = 2;
+
+/// A software GPU. With no command, it shows MODEL, or its first demo.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, args_conflicts_with_subcommands = true)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
+    /// A .gltf or .glb file
+    #[arg(value_parser = PathBufValueParser::new().try_map(check_is_model))]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    options: ShowOptions,
+    #[command(flatten)]
+    choices: ModelOptions,
+}
+
+/// Tells a model from a mistyped command.
+fn check_is_model(path: PathBuf) -> Result<PathBuf> {
+    ensure!(path.extension().is_some() || path.is_file(), "it is neither a command nor a file");
+    Ok(path)
 }
 
 #[derive(Subcommand)]
@@ -36,7 +54,7 @@ enum Command {
         #[arg(long)]
         list: bool,
         #[command(flatten)]
-        options: show::Options,
+        options: ShowOptions,
     },
     /// Show a glTF 2.0 model
     #[command(after_help = show::CONTROLS)]
@@ -44,7 +62,9 @@ enum Command {
         /// A .gltf or .glb file
         model: PathBuf,
         #[command(flatten)]
-        options: show::Options,
+        options: ShowOptions,
+        #[command(flatten)]
+        choices: ModelOptions,
     },
     /// Run a Vulkan program with tilepipe as its only driver
     Run {
@@ -68,23 +88,20 @@ enum Command {
     Info,
 }
 
-fn demo(name: &str, options: &show::Options) -> Result<()> {
-    let demo = DEMOS.iter().find(|demo| demo.name == name).expect("clap has checked the name");
-    show::show(demo.name, options, |device| Ok((demo.create)(device)?))
-}
-
-fn execute(command: Option<Command>) -> Result<ExitCode> {
+fn execute(Arguments { command, model, options, choices }: Arguments) -> Result<ExitCode> {
     let mut out = std::io::stdout();
     match command {
-        None => demo(DEMOS[0].name, &show::Options::default())?,
+        None => match model {
+            Some(model) => show::model(&model, &options, &choices.into())?,
+            None => show::demo(0, &options)?,
+        },
         Some(Command::Demo { list: true, .. }) => {
             DEMOS.iter().try_for_each(|demo| writeln!(out, "{:<11}{}", demo.name, demo.about))?;
         }
-        Some(Command::Demo { name, options, .. }) => demo(&name, &options)?,
-        Some(Command::View { model, options }) => {
-            let title = model.file_name().unwrap_or_default().to_string_lossy();
-            show::show(&title, &options, |device| demos::load_model(device, &model))?;
+        Some(Command::Demo { name, options, .. }) => {
+            show::demo(DEMOS.iter().position(|demo| demo.name == name).expect("clap has checked the name"), &options)?;
         }
+        Some(Command::View { model, options, choices }) => show::model(&model, &options, &choices.into())?,
         Some(Command::Run { options, command }) => return run::run(&options, &command[0], &command[1..]),
         Some(Command::Manifest { into }) => {
             let manifest = match into {
@@ -103,8 +120,8 @@ fn execute(command: Option<Command>) -> Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
-    execute(Arguments::parse().command).unwrap_or_else(|error| {
+    execute(Arguments::parse()).unwrap_or_else(|error| {
         eprintln!("tilepipe: {error:#}");
-        ExitCode::FAILURE
+        if error.is::<BadChoice>() { USAGE_STATUS.into() } else { ExitCode::FAILURE }
     })
 }

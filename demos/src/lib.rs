@@ -3,18 +3,18 @@
 //! This crate serves the `tilepipe` command and has no stable interface.
 
 mod camera;
-mod caption;
-mod heat;
 mod mesh;
 mod model;
+mod picture;
 mod player;
 mod scene;
 mod scenes;
 mod sun;
 mod window;
 
-pub use model::load_model;
+pub use model::{Background, BadChoice, Choices, load_model};
+pub use picture::PictureFile;
 pub use player::Player;
 pub use scene::Scene;
 pub use scenes::{DEMOS, Demo};
-pub use window::Display;
+pub use window::{Display, Subject};

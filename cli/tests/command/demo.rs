@@ -58,9 +58,59 @@ fn with_no_display_it_says_where_the_picture_went() {
 #[test]
 fn bad_options_are_named() {
     let folder = Folder::new();
-    assert_fails(&mut folder.tilepipe(&["demo", "teapot"]), 2, "showcase");
-    assert_fails(&mut folder.tilepipe(&["demo", "--size", "big"]), 2, "1280x720");
-    assert_fails(&mut folder.tilepipe(&["demo", "--size", "99999x1"]), 1, "width is 99999");
-    assert_fails(&mut folder.tilepipe(&["demo", "--threads", "0"]), 1, "1 to 1024 threads");
-    assert_fails(&mut folder.tilepipe(&["demo", "--size", "8x8", "--out", "no/a.png"]), 1, "cannot write no/a.png");
+    for (words, cause) in [
+        ("demo teapot", "showcase"),
+        ("dmeo", "neither a command nor a file"),
+        ("--camera 0", "MODEL"),
+        ("demo --size big", "1280x720"),
+        ("demo --size 99999x1", "1 to 16384"),
+        ("demo --size 0x0", "1 to 16384"),
+        ("demo --threads 0", "1..=1024"),
+        ("demo --frames 0", "--frames"),
+        ("demo --time -1", "0 to 3600"),
+        ("demo --time nan", "0 to 3600"),
+        ("demo --orbit 0,91", "pitch"),
+        ("demo --zoom 0", "above 0"),
+        ("demo --out a.gif", ".png, .jpg or .webp"),
+    ] {
+        assert_fails(&mut folder.tilepipe(&Vec::from_iter(words.split(' '))), 2, cause);
+    }
+    // It must fail before it has drawn them all.
+    let mut endless = folder.tilepipe(&["demo", "--frames", "4000000000", "--out", "no/a.png"]);
+    assert_fails(&mut endless, 1, "cannot write no/a.png");
+}
+
+#[test]
+fn a_long_render_logs_its_progress() {
+    let folder = Folder::new();
+    let mut command = folder.tilepipe(&["demo", "--frames", "4000000000", "--size", "8x8", "--out", "a.png"]);
+    let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let line = std::io::BufRead::lines(std::io::BufReader::new(child.stderr.take().unwrap())).next();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(line.unwrap().unwrap().contains(" of 4000000000 frames"));
+}
+
+#[test]
+fn paths_is_converged_by_default() {
+    let folder = Folder::new();
+    let draw = |options: &[&str]| {
+        output_of(folder.tilepipe(&["demo", "paths", "--size", "16x8", "--out", "a.png"]).args(options));
+        folder.picture("a.png")
+    };
+    assert!(draw(&[]) == draw(&["--frames", "512"]));
+}
+
+#[test]
+fn no_demo_is_black_at_either_end_of_the_zoom() {
+    let folder = Folder::new();
+    let list = output_of(&mut folder.tilepipe(&["demo", "--list"]));
+    for name in list.lines().map(|line| line.split(' ').next().unwrap()) {
+        for zoom in ["1e-9", "1e9"] {
+            let mut command = folder.tilepipe(&["demo", name, "--out", "a.png", "--size", "64x36", "--frames", "1"]);
+            output_of(command.args(["--zoom", zoom]));
+            let bright =
+                folder.picture("a.png").pixels.iter().filter(|pixel| pixel[..3].iter().any(|code| *code > 60)).count();
+            assert!(bright > 30, "{name} has {bright} bright pixels at a zoom of {zoom}");
+        }
+    }
 }

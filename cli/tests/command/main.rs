@@ -37,6 +37,7 @@ impl Folder {
         let mut command = Command::new(words.remove(0));
         command.args(words);
         command.args(arguments).current_dir(self.path()).env("XDG_CACHE_HOME", self.path()).env_remove("DISPLAY");
+        command.env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
         command
     }
 
@@ -50,7 +51,7 @@ impl Folder {
     }
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct Picture {
     size: (u32, u32),
     pixels: Vec<[u8; 4]>,

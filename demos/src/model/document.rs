@@ -1,81 +1,147 @@
-//! A glTF file with its buffers, and checked ways into it.
+//! A glTF file with its buffers.
 
-use anyhow::{Context, Result, bail, ensure};
-use base64::Engine;
-use gltf::json::validation::Checked;
-use gltf::json::{self, Index};
-use std::borrow::Cow;
+use super::budget::Budget;
+use super::field::Field;
+use super::properties::LAYERS;
+use super::{container, files, meshopt};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-const EXTENSIONS: [&str; 3] = ["KHR_materials_unlit", "KHR_mesh_quantization", "KHR_texture_transform"];
-const GLB_HEADER_BYTES: usize = 12;
+/// The supported extensions, besides the layers of materials.
+const EXTENSIONS: [&str; 19] = [
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_animation_pointer",
+    "KHR_draco_mesh_compression",
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_specular",
+    "KHR_materials_variants",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_node_visibility",
+    "KHR_texture_basisu",
+    "KHR_texture_transform",
+    // These change no picture.
+    "EXT_mesh_manifold",
+    "GODOT_single_root",
+    "KHR_xmp",
+    "KHR_xmp_json_ld",
+];
+
+fn is_supported(extension: &str) -> bool {
+    EXTENSIONS.contains(&extension) || LAYERS.iter().any(|layer| layer.extension == extension)
+}
+
+fn check_version(root: &Field) -> Result<()> {
+    let version = root.at("asset/version").text().context("it is not glTF 2.0")?;
+    ensure!(version.split('.').next() == Some("2"), "glTF {version:?} is not supported");
+    let least = root.at("asset/minVersion").text_or("2.0")?;
+    ensure!(least == "2.0", "it needs glTF {least:?}, and only 2.0 is supported");
+    for extension in root.at("extensionsRequired").items()? {
+        let name = extension.text()?;
+        ensure!(is_supported(name), "it needs the extension {name:?}, which is not supported");
+    }
+    Ok(())
+}
 
 pub struct Document {
-    pub root: json::Root,
+    json: Value,
     folder: PathBuf,
     buffers: Vec<Vec<u8>>,
-}
-
-/// Item `index` of the list of `what`s.
-pub fn item<'a, T, U>(items: &'a [T], index: Index<U>, what: &str) -> Result<&'a T> {
-    items.get(index.value()).with_context(|| format!("there is no {what} {index}"))
-}
-
-pub fn known<T: Copy>(value: Checked<T>, what: &str) -> Result<T> {
-    let Checked::Valid(value) = value else { bail!("the {what} is none that glTF has") };
-    Ok(value)
-}
-
-/// The JSON and the binary chunk.
-fn split(bytes: &[u8]) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
-    if !bytes.starts_with(b"glTF") {
-        return Ok((bytes.into(), None));
-    }
-    let stated = bytes.get(8..GLB_HEADER_BYTES).map(|word| bytemuck::pod_read_unaligned::<u32>(word) as usize);
-    let stated = stated.filter(|stated| (GLB_HEADER_BYTES..=bytes.len()).contains(stated));
-    let glb = gltf::Glb::from_slice(&bytes[..stated.context("the file is cut short")?])?;
-    Ok((glb.json.into_owned(), glb.bin.map(Cow::into_owned)))
+    /// The content of each compressed buffer view, by its index.
+    unpacked: HashMap<usize, Vec<u8>>,
+    warnings: RefCell<BTreeSet<String>>,
+    pub budget: Budget,
 }
 
 impl Document {
     pub fn open(path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path)?;
-        let (text, mut binary) = split(&bytes)?;
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
-        let root = json::Root::from_slice(text).context("it is not glTF 2.0")?;
-        ensure!(root.asset.version.starts_with("2."), "glTF {:?} is not supported", root.asset.version);
-        if let Some(name) = root.extensions_required.iter().find(|name| !EXTENSIONS.contains(&name.as_str())) {
-            bail!("it needs the extension {name:?}, which is not supported");
-        }
-        let mut document = Self { root, folder: path.parent().unwrap_or(path).into(), buffers: Vec::new() };
-        let read = |buffer: &json::Buffer| match &buffer.uri {
-            Some(uri) => document.read_uri(uri),
-            None => binary.take().context("a buffer has neither a URI nor a binary chunk"),
+        let (json, binary) = container::split(&bytes)?;
+        check_version(&Field::root(&json))?;
+        let mut document = Self {
+            json,
+            folder: std::path::absolute(path)?.parent().unwrap_or(path).into(),
+            buffers: Vec::new(),
+            unpacked: HashMap::new(),
+            warnings: RefCell::default(),
+            budget: Budget::default(),
         };
-        document.buffers = document.root.buffers.iter().map(read).collect::<Result<_>>()?;
+        document.buffers = document.read_buffers(binary)?;
+        document.unpacked = document.unpack_views()?;
+        for extension in document.root().at("extensionsUsed").items()? {
+            let name = extension.text()?;
+            if !is_supported(name) {
+                document.warn(format!("the extension {name:?} is not supported, and is left out"));
+            }
+        }
         Ok(document)
     }
 
-    pub fn read_uri(&self, uri: &str) -> Result<Vec<u8>> {
-        if let Some(data) = uri.strip_prefix("data:") {
-            let (_, encoded) = data.split_once(";base64,").context("a data URI is not base64")?;
-            return base64::prelude::BASE64_STANDARD.decode(encoded).context("a data URI is damaged");
-        }
-        let path = self.folder.join(&*percent_encoding::percent_decode_str(uri).decode_utf8()?);
-        let read = || {
-            // A device or a pipe might never end.
-            ensure!(path.metadata()?.is_file(), "it is not a file");
-            Ok(std::fs::read(&path)?)
+    fn read_buffers(&self, mut binary: Option<&[u8]>) -> Result<Vec<Vec<u8>>> {
+        let mut read = |buffer: &Field| {
+            if meshopt::extension_of(buffer).map_or(Ok(false), |extension| extension.at("fallback").flag_or(false))? {
+                return Ok(Vec::new());
+            }
+            match buffer.find("uri") {
+                Some(uri) => self.read_uri(uri.text()?),
+                // A buffer with no data is a fault only once something reads it.
+                None => Ok(binary.take().unwrap_or_default().to_vec()),
+            }
         };
-        read().with_context(|| format!("cannot read {path:?}"))
+        let buffers = self.root().at("buffers").items()?;
+        buffers.iter().map(|buffer| read(buffer).with_context(|| buffer.to_string())).collect()
     }
 
-    /// The bytes of a buffer view, and its stride if it has one.
-    pub fn view(&self, index: Index<json::buffer::View>) -> Result<(&[u8], Option<usize>)> {
-        let view = item(&self.root.buffer_views, index, "buffer view")?;
-        let rest = item(&self.buffers, view.buffer, "buffer")?.get(view.byte_offset.unwrap_or_default().0 as usize..);
-        let bytes = rest.and_then(|rest| rest.get(..view.byte_length.0 as usize));
-        let bytes = bytes.with_context(|| format!("buffer view {index} runs past the end of its buffer"))?;
-        Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|stride| *stride > 0)))
+    fn unpack_views(&self) -> Result<HashMap<usize, Vec<u8>>> {
+        let mut unpacked = HashMap::new();
+        for (index, view) in self.root().at("bufferViews").items()?.iter().enumerate() {
+            let Some(extension) = meshopt::extension_of(view) else { continue };
+            let (count, stride) = (extension.at("count").integer()?, extension.at("byteStride").integer()?);
+            self.budget.spend(count, stride)?;
+            unpacked.insert(index, meshopt::unpack(&extension, self.range(&extension)?, count, stride)?);
+        }
+        Ok(unpacked)
+    }
+
+    pub fn root(&self) -> Field<'_> {
+        Field::root(&self.json)
+    }
+
+    pub fn read_uri(&self, uri: &str) -> Result<Vec<u8>> {
+        let bytes = files::read(&self.folder, uri)?;
+        self.budget.spend(bytes.len(), 1)?;
+        Ok(bytes)
+    }
+
+    fn range(&self, view: &Field) -> Result<&[u8]> {
+        let buffer = &self.buffers[view.at("buffer").index_in("buffers")?];
+        let (offset, length) = (view.at("byteOffset").integer_or(0)?, view.at("byteLength").integer()?);
+        let bytes = buffer.get(offset..offset + length);
+        bytes.with_context(|| format!("{view} runs past the end of its buffer, which has {} bytes", buffer.len()))
+    }
+
+    /// The bytes of the buffer view that `owner` names.
+    pub fn view(&self, owner: &Field) -> Result<&[u8]> {
+        let index = owner.at("bufferView");
+        match self.unpacked.get(&index.integer()?) {
+            Some(bytes) => Ok(bytes),
+            None => self.range(&index.follow("bufferViews")?),
+        }
+    }
+
+    /// Says that something is left out. The same words are said once.
+    pub fn warn(&self, warning: String) {
+        self.warnings.borrow_mut().insert(warning);
+    }
+
+    pub fn into_warnings(self) -> Vec<String> {
+        self.warnings.into_inner().into_iter().collect()
     }
 }

@@ -1,180 +1,120 @@
-//! Turns materials and their textures into descriptor sets.
+//! Turns materials into descriptor sets.
 
-use super::document::{Document, item, known};
-use anyhow::{Context, Result};
-use glam::{Affine2, Vec2, Vec3, Vec4};
-use gltf::json::material::AlphaMode;
-use gltf::json::texture::{MagFilter, MinFilter, WrappingMode};
-use gltf::json::{self, Index};
-use gpu_api::{DescriptorSet, Device, Image, ImageDesc, Sampler, SamplerDesc, vk};
-use std::collections::HashMap;
-
-const MAX_IMAGE_SIDE: u32 = 8192;
-const COLOR: vk::Format = vk::Format::R8G8B8A8_SRGB;
-const DATA: vk::Format = vk::Format::R8G8B8A8_UNORM;
+use super::document::Document;
+use super::field::Field;
+use super::properties::{FACTORS, Factor, LAYERS, MAPS, Map, layer_bit};
+use super::texture::Textures;
+use anyhow::Result;
+use glam::{DAffine2, DVec4, Vec4};
+use gpu_api::{Buffer, DescriptorSet, Device, Recorder};
 
 /// What shapes a material's pipeline.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Traits {
-    /// One bit for each texture that it has, numbered as in `model.wgsl`.
-    pub textures: u32,
+    /// One bit for each of `LAYERS` that it has.
+    pub layers: u32,
+    /// One bit for each of `MAPS` that it has.
+    pub maps: u32,
+    /// The maps that take a vertex's second texture coordinates.
+    pub second_maps: u32,
     pub is_masked: bool,
     pub is_blended: bool,
-    pub is_unlit: bool,
     pub is_double_sided: bool,
 }
 
-#[derive(Clone)]
+impl Traits {
+    pub fn has(self, layer: &str) -> bool {
+        self.layers & layer_bit(layer) != 0
+    }
+}
+
+fn read_factor(material: &Field, factor: &Factor) -> Result<Vec4> {
+    let field = material.at(factor.path);
+    let numbers = match *factor.default {
+        [x, y, z, w] => field.numbers_or([x, y, z, w])?.into(),
+        [x, y, z] => glam::DVec3::from(field.numbers_or([x, y, z])?).extend(0.0),
+        _ => DVec4::splat(field.number_or(factor.default[0])?),
+    };
+    Ok(numbers.as_vec4())
+}
+
+/// The two rows of a map's transform.
+fn read_transform(material: &Field, map: &Map) -> Result<[Vec4; 2]> {
+    let transform = material.at(map.path).at("extensions/KHR_texture_transform");
+    let (scale, offset) = (transform.at("scale").numbers_or([1.0; 2])?, transform.at("offset").numbers_or([0.0; 2])?);
+    let angle = -transform.at("rotation").number_or(0.0)?;
+    let affine = DAffine2::from_scale_angle_translation(scale.into(), angle, offset.into());
+    Ok([0, 1].map(|row| affine.matrix2.row(row).extend(affine.translation[row]).extend(0.0).as_vec4()))
+}
+
+/// `Material` of `surface.wgsl`.
+fn uniforms(material: &Field) -> Result<Vec<Vec4>> {
+    let mut uniforms: Vec<_> = FACTORS.iter().map(|factor| read_factor(material, factor)).collect::<Result<_>>()?;
+    for map in &MAPS {
+        uniforms.extend(read_transform(material, map)?);
+    }
+    Ok(uniforms)
+}
+
 pub struct Material {
+    /// Its index in the file. The default material has none.
+    index: Option<usize>,
     pub traits: Traits,
-    /// Set 2 of `model.wgsl`.
+    /// The file's numbers for the texture coordinates of a vertex, of which there are at most two.
+    pub coordinate_sets: Vec<usize>,
+    uniforms: Buffer,
+    /// Set 2 of `surface.wgsl`.
     pub set: DescriptorSet,
 }
 
-#[derive(Clone, Copy)]
-struct TextureUse {
-    texture: Index<json::Texture>,
-    coordinates: u32,
-    transform: Affine2,
-}
-
-impl TextureUse {
-    fn of(info: &json::texture::Info) -> Self {
-        let change = info.extensions.as_ref().and_then(|all| all.texture_transform.clone()).unwrap_or_default();
-        let transform =
-            Affine2::from_scale_angle_translation(change.scale.0.into(), -change.rotation.0, change.offset.0.into());
-        Self { texture: info.index, coordinates: change.tex_coord.unwrap_or(info.tex_coord), transform }
-    }
-
-    /// The rows of the map from both sets of coordinates to the texture's, and its offset.
-    fn uniforms(self) -> [Vec4; 3] {
-        let row = |i| {
-            let (row, none) = (self.transform.matrix2.row(i), Vec2::ZERO);
-            let (first, second) = if self.coordinates == 0 { (row, none) } else { (none, row) };
-            first.extend(second.x).extend(second.y)
+impl Material {
+    pub fn new(device: &Device, document: &Document, textures: &mut Textures, index: Option<usize>) -> Result<Self> {
+        // No list has an item at the last index, so every property takes its default.
+        let source = document.root().at("materials").item(index.unwrap_or(usize::MAX));
+        let alpha = source.at("alphaMode");
+        let (is_masked, is_blended) = match alpha.text_or("OPAQUE")? {
+            "OPAQUE" => (false, false),
+            "MASK" => (true, false),
+            "BLEND" => (false, true),
+            _ => return Err(alpha.unknown()),
         };
-        [row(0), row(1), self.transform.translation.extend(0.0).extend(0.0)]
-    }
-}
+        let layers = LAYERS.iter().filter(|layer| source.at("extensions").at(layer.extension).exists());
+        let layers = layers.map(|layer| layer_bit(layer.name)).sum();
+        let is_double_sided = source.at("doubleSided").flag_or(false)?;
+        let mut traits = Traits { layers, maps: 0, second_maps: 0, is_masked, is_blended, is_double_sided };
 
-/// Loads each material and each image once.
-pub struct Materials<'a> {
-    device: &'a Device,
-    document: &'a Document,
-    images: HashMap<(usize, vk::Format), Image>,
-    materials: HashMap<Option<usize>, Material>,
-}
-
-impl<'a> Materials<'a> {
-    pub fn new(device: &'a Device, document: &'a Document) -> Self {
-        Self { device, document, images: HashMap::new(), materials: HashMap::new() }
-    }
-
-    pub fn get(&mut self, index: Option<Index<json::Material>>) -> Result<Material> {
-        let key = index.map(|index| index.value());
-        if !self.materials.contains_key(&key) {
-            let source = index.map(|index| item(&self.document.root.materials, index, "material")).transpose()?;
-            let material = self.load(source.unwrap_or(&json::Material::default()))?;
-            self.materials.insert(key, material);
-        }
-        Ok(self.materials[&key].clone())
-    }
-
-    fn load(&mut self, source: &json::Material) -> Result<Material> {
-        let (pbr, normal, occlusion) =
-            (&source.pbr_metallic_roughness, &source.normal_texture, &source.occlusion_texture);
-        let base = pbr.base_color_texture.as_ref().map(TextureUse::of);
-        // The parser drops the transforms of normal and occlusion textures. They nearly always equal the base colour's.
-        let like_base = |texture, coordinates| {
-            let transform = base.filter(|base| base.coordinates == coordinates).map(|base| base.transform);
-            TextureUse { texture, coordinates, transform: transform.unwrap_or_default() }
-        };
-        let uses = [
-            (base, COLOR),
-            (pbr.metallic_roughness_texture.as_ref().map(TextureUse::of), DATA),
-            (normal.as_ref().map(|info| like_base(info.index, info.tex_coord)), DATA),
-            (occlusion.as_ref().map(|info| like_base(info.index, info.tex_coord)), DATA),
-            (source.emissive_texture.as_ref().map(TextureUse::of), COLOR),
-        ];
-        let mut uniforms = vec![
-            pbr.base_color_factor.0.into(),
-            Vec3::from(source.emissive_factor.0).extend(source.alpha_cutoff.unwrap_or_default().0),
-            Vec4::new(
-                pbr.metallic_factor.0,
-                pbr.roughness_factor.0,
-                normal.as_ref().map_or(1.0, |info| info.scale),
-                occlusion.as_ref().map_or(1.0, |info| info.strength.0),
-            ),
-        ];
-        let (mut set, mut textures) = (self.device.descriptor_set(), 0);
-        for (slot, (used, format)) in (0..).zip(uses) {
-            let (image, sampler) = match used {
-                Some(used) => self.texture(used.texture, format)?,
-                None => {
-                    (self.device.create_image(&ImageDesc::new_2d(format, 1, 1))?, self.sampler(&Default::default())?)
+        let uniforms = device.create_buffer_from(&uniforms(&source)?)?;
+        let (mut set, mut coordinate_sets) = (device.descriptor_set().buffer(0, &uniforms), Vec::new());
+        for (slot, map) in MAPS.iter().enumerate() {
+            let is_replaced = traits.has("GLOSSY") && map.path.starts_with("pbrMetallicRoughness");
+            let mut texture = textures.unused.clone();
+            if let Some(usage) = source.find(map.path).filter(|_| !is_replaced) {
+                let moved = usage.find("extensions/KHR_texture_transform/texCoord");
+                let coordinates = moved.unwrap_or(usage.at("texCoord")).integer_or(0)?;
+                if coordinate_sets.len() < 2 && !coordinate_sets.contains(&coordinates) {
+                    coordinate_sets.push(coordinates);
                 }
-            };
-            set = set.image(1 + 2 * slot, &image).sampler(2 + 2 * slot, &sampler);
-            uniforms.extend(used.map(TextureUse::uniforms).unwrap_or_default());
-            textures |= u32::from(used.is_some()) << slot;
+                match coordinate_sets.iter().position(|set| *set == coordinates) {
+                    Some(place) => {
+                        texture = textures.get(&usage.at("index").follow("textures")?, map)?;
+                        traits.maps |= 1 << slot;
+                        traits.second_maps |= (place as u32) << slot;
+                    }
+                    None => document.warn(format!("{usage} is left out: a material may use two sets of coordinates")),
+                }
+            }
+            set = set.image(1, &texture.image).sampler(2, &texture.sampler);
         }
-        let alpha = known(source.alpha_mode, "alpha mode")?;
-        let traits = Traits {
-            textures,
-            is_masked: alpha == AlphaMode::Mask,
-            is_blended: alpha == AlphaMode::Blend,
-            is_unlit: source.extensions.as_ref().is_some_and(|all| all.unlit.is_some()),
-            is_double_sided: source.double_sided,
-        };
-        Ok(Material { traits, set: set.buffer(0, &self.device.create_buffer_from(&uniforms)?).build()? })
-    }
-
-    fn texture(&mut self, index: Index<json::Texture>, format: vk::Format) -> Result<(Image, Sampler)> {
-        let root = &self.document.root;
-        let texture = item(&root.textures, index, "texture")?;
-        let (source, key) = (item(&root.images, texture.source, "image")?, (texture.source.value(), format));
-        if !self.images.contains_key(&key) {
-            let image = self.image(source, format).with_context(|| format!("image {}", texture.source))?;
-            self.images.insert(key, image);
+        // With no tangents in the mesh, the grain runs along the first coordinates.
+        if coordinate_sets.is_empty() && traits.has("ANISOTROPY") {
+            coordinate_sets.push(0);
         }
-        let sampler = texture.sampler.map(|index| item(&root.samplers, index, "sampler")).transpose()?;
-        Ok((self.images[&key].clone(), self.sampler(sampler.unwrap_or(&Default::default()))?))
+        Ok(Self { index, traits, coordinate_sets, uniforms, set: set.build()? })
     }
 
-    fn image(&self, source: &json::Image, format: vk::Format) -> Result<Image> {
-        let bytes = match &source.uri {
-            Some(uri) => self.document.read_uri(uri)?,
-            None => self.document.view(source.buffer_view.context("it has no data")?)?.0.to_vec(),
-        };
-        let reader = || image::ImageReader::new(std::io::Cursor::new(&bytes)).with_guessed_format();
-        let (width, height) = reader()?.into_dimensions()?;
-        anyhow::ensure!(
-            width.max(height) <= MAX_IMAGE_SIDE,
-            "it is {width}x{height}; the limit is {MAX_IMAGE_SIDE} a side"
-        );
-        let texels = reader()?.decode()?.into_rgba8();
-        let image = self.device.create_image(&ImageDesc::new_2d(format, width, height).all_levels())?;
-        image.write(&texels)?;
-        let mut recorder = self.device.record();
-        recorder.generate_mipmaps(&image)?;
-        self.device.submit(&recorder.finish()?)?;
-        Ok(image)
-    }
-
-    fn sampler(&self, source: &json::texture::Sampler) -> Result<Sampler> {
-        let address = |mode| {
-            known(mode, "wrapping mode").map(|mode| match mode {
-                WrappingMode::ClampToEdge => vk::SamplerAddressMode::CLAMP_TO_EDGE,
-                WrappingMode::MirroredRepeat => vk::SamplerAddressMode::MIRRORED_REPEAT,
-                WrappingMode::Repeat => vk::SamplerAddressMode::REPEAT,
-            })
-        };
-        let filter = |is_nearest| if is_nearest { vk::Filter::NEAREST } else { vk::Filter::LINEAR };
-        let mag = source.mag_filter.map(|filter| known(filter, "filter")).transpose()?;
-        let min = source.min_filter.map(|filter| known(filter, "filter")).transpose()?;
-        let (mag, mipmap) = (filter(mag == Some(MagFilter::Nearest)), vk::SamplerMipmapMode::LINEAR);
-        let desc = SamplerDesc::linear().filters(mag, filter(min == Some(MinFilter::Nearest)), mipmap);
-        let modes = [address(source.wrap_s)?, address(source.wrap_t)?, vk::SamplerAddressMode::REPEAT];
-        Ok(self.device.create_sampler(&desc.address_modes(modes))?)
+    /// Takes its numbers anew, after an animation has changed them.
+    pub fn update(&self, recorder: &mut Recorder, looks: &Field) -> Result<()> {
+        let Some(index) = self.index else { return Ok(()) };
+        Ok(recorder.update_buffer(&self.uniforms, &uniforms(&looks.at("materials").item(index))?)?)
     }
 }

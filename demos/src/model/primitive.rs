@@ -1,46 +1,126 @@
 //! Turns a mesh's primitives into vertex and index buffers of one layout.
 
-use super::document::{Document, known};
+use super::accessor::{Accessors, Numbers};
+use super::draco;
+use super::field::Field;
+use super::shape::{Attribute, Enclosure, Influences, Shape, Vertex, outline};
 use anyhow::{Context, Result, ensure};
-use glam::{Mat4, Vec3};
-use gltf::json::mesh::{Mode, Semantic};
-use gltf::json::validation::Checked;
-use gpu_api::{Buffer, Device, RenderPass, VertexLayout, vk};
+use glam::Vec3;
+use gpu_api::{Buffer, Device, VertexLayout, vk};
 use std::mem::offset_of;
+use std::ops::Range;
+use std::rc::Rc;
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-struct Vertex {
-    position: [f32; 3],
-    /// Zero where the file has none.
-    normal: [f32; 3],
-    coordinates: [[f32; 2]; 2],
-    color: [f32; 4],
-    joints: [f32; 4],
-    weights: [f32; 4],
+/// The attributes of one primitive, wherever they are kept.
+struct Source<'a, 'b> {
+    accessors: &'b mut Accessors<'a>,
+    primitive: &'b Field<'a>,
+    unpacked: Option<draco::Unpacked<'a>>,
+    /// The vertices that each attribute must have.
+    count: usize,
+}
+
+impl Source<'_, '_> {
+    fn checked(&self, index: &Field, values: Rc<Numbers>) -> Result<Option<Rc<Numbers>>> {
+        ensure!(values.count() >= self.count, "{index} has {} of {} vertices", values.count(), self.count);
+        Ok(Some(values))
+    }
+
+    fn attribute(&mut self, name: &str) -> Result<Option<Rc<Numbers>>> {
+        let Some(index) = self.primitive.at("attributes").find(name) else { return Ok(None) };
+        let accessor = index.follow("accessors")?;
+        let unpacked = self.unpacked.as_ref().map_or(Ok(None), |unpacked| unpacked.attribute(name, &accessor))?;
+        let values = unpacked.map_or_else(|| self.accessors.numbers(&index), |values| Ok(Rc::new(values)))?;
+        self.checked(&index, values)
+    }
+
+    fn change(&mut self, target: &Field, name: &str) -> Result<Option<Rc<Numbers>>> {
+        let Some(index) = target.find(name) else { return Ok(None) };
+        let values = self.accessors.numbers(&index)?;
+        self.checked(&index, values)
+    }
+
+    fn influences(&mut self) -> Result<Vec<Influences>> {
+        let mut all = Vec::new();
+        loop {
+            let joints = self.attribute(&format!("JOINTS_{}", all.len()))?;
+            let weights = self.attribute(&format!("WEIGHTS_{}", all.len()))?;
+            let Some((joints, weights)) = joints.zip(weights) else { return Ok(all) };
+            all.push(Influences { joints, weights });
+        }
+    }
+
+    fn indices(&self) -> Result<(vk::PrimitiveTopology, Vec<u32>)> {
+        if let Some(unpacked) = &self.unpacked {
+            return Ok((vk::PrimitiveTopology::TRIANGLE_LIST, unpacked.indices()));
+        }
+        let mut indices = match self.primitive.find("indices") {
+            Some(index) => self.accessors.integers(&index)?,
+            None => (0..self.count as u32).collect(),
+        };
+        let mode = self.primitive.at("mode");
+        let topology = match mode.integer_or(4)? {
+            0 => vk::PrimitiveTopology::POINT_LIST,
+            1 => vk::PrimitiveTopology::LINE_LIST,
+            2 => {
+                // A loop is a strip that returns to its start.
+                indices.extend(indices.first().copied());
+                vk::PrimitiveTopology::LINE_STRIP
+            }
+            3 => vk::PrimitiveTopology::LINE_STRIP,
+            4 => vk::PrimitiveTopology::TRIANGLE_LIST,
+            5 => vk::PrimitiveTopology::TRIANGLE_STRIP,
+            6 => vk::PrimitiveTopology::TRIANGLE_FAN,
+            _ => return Err(mode.unknown()),
+        };
+        Ok((topology, indices))
+    }
+}
+
+/// The file's name for each part of a [`Vertex`], and the numbers of that part.
+fn places(coordinate_sets: &[usize]) -> Vec<(String, Range<usize>)> {
+    let place = |offset: usize, width: usize| offset / size_of::<f32>()..offset / size_of::<f32>() + width;
+    let mut places = vec![
+        ("POSITION".into(), place(offset_of!(Vertex, position), 3)),
+        ("NORMAL".into(), place(offset_of!(Vertex, normal), 3)),
+        ("TANGENT".into(), place(offset_of!(Vertex, tangent), 4)),
+        ("COLOR_0".into(), place(offset_of!(Vertex, color), 4)),
+    ];
+    for (i, set) in coordinate_sets.iter().enumerate() {
+        places.push((format!("TEXCOORD_{set}"), place(offset_of!(Vertex, coordinates) + i * size_of::<[f32; 2]>(), 2)));
+    }
+    places
+}
+
+/// Numbers the vertices anew in the order of their use, and gives each one's old number.
+///
+/// Many primitives may share one long accessor, and each must pay only for its own vertices.
+fn compact(indices: &mut [u32], count: usize) -> Option<Vec<usize>> {
+    let (mut origins, mut numbers_from_one) = (Vec::new(), vec![0u32; count]);
+    for index in indices {
+        let number = numbers_from_one.get_mut(*index as usize)?;
+        if *number == 0 {
+            origins.push(*index as usize);
+            *number = origins.len() as u32;
+        }
+        *index = *number - 1;
+    }
+    Some(origins)
 }
 
 pub struct Primitive {
     pub topology: vk::PrimitiveTopology,
     pub has_normals: bool,
-    pub has_joints: bool,
+    pub has_tangents: bool,
+    /// Kept only if it has morph targets or joints.
+    pub shape: Option<Shape>,
+    pub outline: Vec<Vec3>,
+    /// The middle of its box.
     pub centre: Vec3,
-    vertices: Buffer,
-    indices: Buffer,
-    index_count: u32,
-}
-
-fn fill<const N: usize>(
-    (document, source): (&Document, &gltf::json::mesh::Primitive),
-    vertices: &mut [Vertex],
-    semantic: Semantic,
-    field: fn(&mut Vertex) -> &mut [f32; N],
-) -> Result<bool> {
-    let Some(&index) = source.attributes.get(&Checked::Valid(semantic)) else { return Ok(false) };
-    let values = document.floats(index)?;
-    ensure!(values.len() >= vertices.len(), "accessor {index} has {} of {} vertices", values.len(), vertices.len());
-    vertices.iter_mut().zip(values).for_each(|(vertex, value)| *field(vertex) = value);
-    Ok(true)
+    pub enclosure: Enclosure,
+    pub vertices: Buffer,
+    pub indices: Buffer,
+    pub index_count: u32,
 }
 
 impl Primitive {
@@ -49,68 +129,63 @@ impl Primitive {
         VertexLayout::per_vertex(size_of::<Vertex>())
             .attribute(0, three, offset_of!(Vertex, position))
             .attribute(1, three, offset_of!(Vertex, normal))
-            .attribute(2, four, offset_of!(Vertex, coordinates))
-            .attribute(3, four, offset_of!(Vertex, color))
-            .attribute(4, four, offset_of!(Vertex, joints))
-            .attribute(5, four, offset_of!(Vertex, weights))
+            .attribute(2, four, offset_of!(Vertex, tangent))
+            .attribute(3, four, offset_of!(Vertex, coordinates))
+            .attribute(4, four, offset_of!(Vertex, color))
     }
 
-    pub fn new(device: &Device, document: &Document, source: &gltf::json::mesh::Primitive) -> Result<Self> {
-        let positions = source.attributes.get(&Checked::Valid(Semantic::Positions)).context("it has no positions")?;
-        let blank = Vertex { color: [1.0; 4], ..bytemuck::Zeroable::zeroed() };
-        let mut vertices: Vec<_> =
-            document.floats(*positions)?.into_iter().map(|position| Vertex { position, ..blank }).collect();
-        let (from, to) = ((document, source), &mut vertices);
-        let has_normals = fill(from, to, Semantic::Normals, |vertex| &mut vertex.normal)?;
-        fill(from, to, Semantic::TexCoords(0), |vertex| &mut vertex.coordinates[0])?;
-        fill(from, to, Semantic::TexCoords(1), |vertex| &mut vertex.coordinates[1])?;
-        fill(from, to, Semantic::Colors(0), |vertex| &mut vertex.color)?;
-        let has_joints = fill(from, to, Semantic::Joints(0), |vertex| &mut vertex.joints)?
-            && fill(from, to, Semantic::Weights(0), |vertex| &mut vertex.weights)?;
+    /// Nothing, if it has no vertices. `coordinate_sets` are those of its material.
+    pub fn new<'a>(
+        device: &Device,
+        accessors: &mut Accessors<'a>,
+        primitive: &Field<'a>,
+        coordinate_sets: &[usize],
+    ) -> Result<Option<Self>> {
+        let document = accessors.document;
+        let mut source = Source { accessors, primitive, unpacked: draco::Unpacked::of(document, primitive)?, count: 0 };
+        source.count = source.attribute("POSITION")?.map_or(0, |positions| positions.count());
+        let (topology, mut indices) = source.indices()?;
+        if source.count == 0 || indices.is_empty() {
+            document.warn(format!("{primitive} has no vertices, and is left out"));
+            return Ok(None);
+        }
+        let origins = compact(&mut indices, source.count);
+        let origins =
+            origins.with_context(|| format!("an index of {primitive} runs past its {} vertices", source.count))?;
+        document.budget.spend(origins.len(), size_of::<Vertex>())?;
 
-        let count = vertices.len() as u32;
-        let mut indices = source.indices.map_or_else(|| Ok((0..count).collect()), |index| document.integers(index))?;
-        ensure!(indices.iter().all(|index| *index < count), "an index runs past its {count} vertices");
-        let topology = match known(source.mode, "primitive mode")? {
-            Mode::Points => vk::PrimitiveTopology::POINT_LIST,
-            Mode::Lines => vk::PrimitiveTopology::LINE_LIST,
-            Mode::LineLoop => {
-                indices.extend(indices.first().copied());
-                vk::PrimitiveTopology::LINE_STRIP
+        let mut vertices = vec![Vertex { color: [1.0; 4], ..bytemuck::Zeroable::zeroed() }; origins.len()];
+        let changes = primitive.at("targets").items()?;
+        let mut targets = Vec::from_iter(changes.iter().map(|_| Vec::new()));
+        for (name, place) in places(coordinate_sets) {
+            let Some(values) = source.attribute(&name)? else { continue };
+            Attribute { place: place.clone(), values }.apply(&mut vertices, &origins, |number, given| *number = given);
+            for (target, change) in targets.iter_mut().zip(&changes) {
+                target.extend(source.change(change, &name)?.map(|values| Attribute { place: place.clone(), values }));
             }
-            Mode::LineStrip => vk::PrimitiveTopology::LINE_STRIP,
-            Mode::Triangles => vk::PrimitiveTopology::TRIANGLE_LIST,
-            Mode::TriangleStrip => vk::PrimitiveTopology::TRIANGLE_STRIP,
-            Mode::TriangleFan => vk::PrimitiveTopology::TRIANGLE_FAN,
-        };
-        Ok(Self {
+        }
+        let shape = Shape { vertices, origins, targets, influences: source.influences()? };
+
+        let outline = outline(&shape.vertices);
+        let low = outline.iter().copied().reduce(Vec3::min).unwrap_or_default();
+        let high = outline.iter().copied().reduce(Vec3::max).unwrap_or_default();
+        let is_list = topology == vk::PrimitiveTopology::TRIANGLE_LIST;
+        let has = |name| primitive.at("attributes").at(name).exists();
+        Ok(Some(Self {
             topology,
-            has_normals,
-            has_joints,
-            centre: vertices.iter().map(|vertex| Vec3::from(vertex.position) / count as f32).sum(),
-            vertices: device.create_buffer_from(&vertices)?,
+            has_normals: has("NORMAL"),
+            has_tangents: has("NORMAL") && has("TANGENT"),
+            outline,
+            centre: low.midpoint(high),
+            enclosure: Enclosure::of(&shape.vertices, if is_list { &indices } else { &[] }),
+            vertices: device.create_buffer_from(&shape.vertices)?,
             indices: device.create_buffer_from(&indices)?,
             index_count: indices.len() as u32,
-        })
+            shape: Some(shape).filter(|shape| !shape.targets.is_empty() || !shape.influences.is_empty()),
+        }))
     }
 
     pub fn has_faces(&self) -> bool {
         self.topology >= vk::PrimitiveTopology::TRIANGLE_LIST
-    }
-
-    /// Where its vertices are in the world, as the vertex shader will find.
-    pub fn positions(&self, joints: &[Mat4], is_skinned: bool) -> Result<impl Iterator<Item = Vec3>> {
-        Ok(self.vertices.read::<Vertex>()?.into_iter().map(move |vertex| {
-            let moved = |joint: f32| {
-                joints.get(joint as usize).map_or(Vec3::ZERO, |m| m.transform_point3(vertex.position.into()))
-            };
-            if is_skinned { (0..4).map(|i| moved(vertex.joints[i]) * vertex.weights[i]).sum() } else { moved(0.0) }
-        }))
-    }
-
-    pub fn draw(&self, pass: &mut RenderPass) -> gpu_api::Result<()> {
-        pass.bind_vertex_buffer(0, &self.vertices)?;
-        pass.bind_index_buffer(&self.indices, vk::IndexType::UINT32)?;
-        pass.draw_indexed(0..self.index_count, 0, 0..1)
     }
 }

@@ -1,209 +1,259 @@
-//! A loaded model as a scene. It is moved and scaled into the unit ball, so one camera and one sun suit every model.
+//! A loaded model as a scene.
 
-use super::animation::Animation;
-use super::document::{Document, item};
-use super::material::{Material, Materials, Traits};
-use super::nodes::{Joints, Tree};
-use super::primitive::Primitive;
-use crate::camera::Camera;
-use crate::scene::{Frame, Scene, backdrop, shaders};
-use crate::sun::{LIGHTING, Sun};
-use anyhow::{Context, Result, ensure};
-use glam::{Mat4, Vec3};
-use gpu_api::{Blend, Buffer, DescriptorSet, Device, GraphicsPipeline, GraphicsPipelineDesc, Recorder, RenderPass};
-use gpu_api::{ShaderModule, vk};
-use std::collections::HashMap;
-use std::rc::Rc;
+use super::cameras::Cameras;
+use super::choice::{Background, Choices};
+use super::document::Document;
+use super::environment;
+use super::fit::Fit;
+use super::lights::{Light, Lights};
+use super::parts::Part;
+use super::pipelines::Pipelines;
+use super::world::World;
+use crate::camera::{Camera, Viewpoint};
+use crate::picture::srgb_to_linear;
+use crate::scene::{Frame, OwnCameras, Scene};
+use anyhow::Result;
+use glam::{Mat4, Vec3, Vec4};
+use gpu_api::{Attachment, Buffer, DescriptorSet, DescriptorSetBuilder, Device, Image, ImageDesc};
+use gpu_api::{Recorder, RenderPass, RenderPassDesc, vk};
 
-/// The camera frames the model as it stands at this many moments of its animation.
-const FRAMED_MOMENTS: u32 = 8;
+const LIGHT_FORMAT: vk::Format = vk::Format::R16G16B16A16_SFLOAT;
 
-/// All that shapes a part's pipelines.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Variant {
-    traits: Traits,
-    topology: vk::PrimitiveTopology,
-    is_skinned: bool,
-    /// A transform that mirrors turns the winding round.
+/// `Stage` of `model.wgsl`.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Stage {
+    background: [f32; 4],
+    has_background: u32,
+    light_count: u32,
+    ambient: f32,
+    scale: f32,
+    is_behind_glass: u32,
+    padding: [u32; 3],
+}
+
+/// One instance of a part.
+#[derive(Clone, Copy)]
+struct Draw {
+    part: usize,
+    matrix: Mat4,
     is_mirrored: bool,
+    is_glass: bool,
+    /// How far off it is, if it is blended. The others come first, in the file's order.
+    distance: Option<f32>,
 }
 
-#[derive(Clone)]
-struct Pipelines {
-    caster: GraphicsPipeline,
-    shaded: GraphicsPipeline,
+/// What glass shows: the scene without glass, in linear light, with blurred levels for rough glass.
+struct Behind {
+    size: [u32; 2],
+    image: Image,
+    targets: RenderPassDesc,
+    set: DescriptorSet,
 }
 
-impl Variant {
-    fn pipelines(self, device: &Device, module: &ShaderModule) -> gpu_api::Result<Pipelines> {
-        let Traits { textures, is_masked, is_blended, is_unlit, is_double_sided } = self.traits;
-        let switches = (1..).zip([is_masked, is_blended, is_unlit, self.is_skinned]);
-        let module = switches.fold(module.specialize(0, textures), |module, (id, is_on)| module.specialize(id, is_on));
-        let cull = if is_double_sided { vk::CullModeFlags::NONE } else { vk::CullModeFlags::BACK };
-        let front = if self.is_mirrored { vk::FrontFace::CLOCKWISE } else { vk::FrontFace::COUNTER_CLOCKWISE };
-        let stages = |vertex| -> gpu_api::Result<_> {
-            let desc = GraphicsPipelineDesc::new(&module.vertex(vertex)?).vertex_buffer(Primitive::layout());
-            Ok(desc.topology(self.topology).cull(cull, front).depth_test(vk::CompareOp::LESS, !is_blended))
-        };
-        let caster = stages("caster")?.depth_bias(1.0, 1.5);
-        let caster = if is_masked { caster.fragment(&module.fragment("cut_out")?) } else { caster };
-        let shaded = stages("place")?.fragment(&module.fragment("paint")?);
-        let shaded = if is_blended { shaded.blend(0, Blend::ALPHA) } else { shaded };
-        Ok(Pipelines {
-            caster: device.create_graphics_pipeline(&caster)?,
-            shaded: device.create_graphics_pipeline(&shaded)?,
-        })
+impl Behind {
+    fn new(device: &Device, bindings: &DescriptorSetBuilder, size @ [width, height]: [u32; 2]) -> Result<Self> {
+        let image = device.create_image(&ImageDesc::new_2d(LIGHT_FORMAT, width, height).all_levels())?;
+        let depth = device.create_image(&ImageDesc::new_2d(vk::Format::D32_SFLOAT, width, height))?;
+        let targets = RenderPassDesc::new()
+            .color(Attachment::new(&image.levels(0..1)?).clear(Vec4::ZERO))
+            .depth_stencil(Attachment::new(&depth).clear_depth_stencil(1.0, 0).discard());
+        Ok(Self { size, targets, set: bindings.clone().image(5, &image).build()?, image })
     }
-}
-
-/// One primitive at one node.
-struct Part {
-    primitive: Rc<Primitive>,
-    material: Material,
-    pipelines: Pipelines,
-    /// Where its joints start among the matrices of the model.
-    first_joint: u32,
-    is_skinned: bool,
-}
-
-impl Part {
-    fn draw(&self, pass: &mut RenderPass, pipeline: &GraphicsPipeline) -> gpu_api::Result<()> {
-        pass.bind_pipeline(pipeline)?;
-        pass.bind_set(2, &self.material.set)?;
-        pass.push_constants(0, &self.first_joint)?;
-        self.primitive.draw(pass)
-    }
-}
-
-/// What moves.
-struct Rig {
-    tree: Tree,
-    animation: Animation,
-    joints: Vec<Joints>,
-    joint_count: u32,
-}
-
-impl Rig {
-    fn add(&mut self, joints: Joints) -> u32 {
-        let first = self.joint_count;
-        self.joint_count += joints.count() as u32;
-        self.joints.push(joints);
-        first
-    }
-
-    fn matrices(&self, seconds: f32) -> Vec<Mat4> {
-        let mut poses = self.tree.rest.clone();
-        self.animation.apply(seconds, &mut poses);
-        let world = self.tree.place(&poses);
-        self.joints.iter().flat_map(|joints| joints.matrices(&world)).collect()
-    }
-}
-
-fn load_parts(device: &Device, document: &Document, module: &ShaderModule, rig: &mut Rig) -> Result<Vec<Part>> {
-    let (root, world, mut materials) =
-        (&document.root, rig.tree.place(&rig.tree.rest), Materials::new(device, document));
-    let skins =
-        root.skins.iter().map(|skin| Ok(rig.add(Joints::of_skin(document, skin)?))).collect::<Result<Vec<_>>>()?;
-    let (mut parts, mut primitives, mut variants) = (Vec::new(), HashMap::new(), HashMap::new());
-    for (node, _) in rig.tree.order.clone() {
-        let Some(mesh) = root.nodes[node].mesh else { continue };
-        let skin = root.nodes[node].skin.map(|skin| item(&skins, skin, "skin")).transpose()?;
-        let own_joint = rig.add(Joints::rigid(node));
-        for (i, source) in item(&root.meshes, mesh, "mesh")?.primitives.iter().enumerate() {
-            let key = (mesh.value(), i);
-            let load =
-                || Primitive::new(device, document, source).with_context(|| format!("mesh {mesh}, primitive {i}"));
-            let primitive: Rc<Primitive> = primitives.get(&key).cloned().map_or_else(|| load().map(Rc::new), Ok)?;
-            primitives.insert(key, primitive.clone());
-
-            let (material, skin) = (materials.get(source.material)?, skin.filter(|_| primitive.has_joints));
-            let is_unlit = material.traits.is_unlit || !(primitive.has_normals || primitive.has_faces());
-            let (traits, is_skinned) = (Traits { is_unlit, ..material.traits }, skin.is_some());
-            let is_mirrored = !is_skinned && world[node].determinant() < 0.0;
-            let variant = Variant { traits, topology: primitive.topology, is_skinned, is_mirrored };
-            let pipelines = variants.get(&variant).cloned().map_or_else(|| variant.pipelines(device, module), Ok)?;
-            variants.insert(variant, pipelines.clone());
-            parts.push(Part { primitive, material, pipelines, first_joint: *skin.unwrap_or(&own_joint), is_skinned });
-        }
-    }
-    Ok(parts)
-}
-
-/// The transform that brings the model into the unit ball.
-fn fit(parts: &[Part], rig: &Rig) -> Result<Mat4> {
-    let (mut min, mut max, duration) = (Vec3::INFINITY, Vec3::NEG_INFINITY, rig.animation.duration());
-    for moment in 0..if duration > 0.0 { FRAMED_MOMENTS } else { 1 } {
-        let matrices = rig.matrices(duration * moment as f32 / FRAMED_MOMENTS as f32);
-        for part in parts {
-            let positions = part.primitive.positions(&matrices[part.first_joint as usize..], part.is_skinned)?;
-            positions.filter(|at| at.is_finite()).for_each(|at| (min, max) = (min.min(at), max.max(at)));
-        }
-    }
-    ensure!(min.x <= max.x, "its scene has nothing to draw");
-    let scale = Some(2.0 / min.distance(max)).filter(|scale| scale.is_finite()).unwrap_or(1.0);
-    Ok(Mat4::from_scale(Vec3::splat(scale)) * Mat4::from_translation(-min.midpoint(max)))
 }
 
 pub struct Model {
-    parts: Vec<Part>,
-    rig: Rig,
-    fit: Mat4,
-    matrices: Buffer,
-    matrix_set: DescriptorSet,
-    sun: Sun,
-    backdrop: GraphicsPipeline,
+    device: Device,
+    world: World,
+    fit: Fit,
+    lights: Lights,
+    cameras: Cameras,
+    first_camera: Option<usize>,
+    background: Background,
+    pipelines: Pipelines,
+    light_buffer: Buffer,
+    matrix_buffer: Buffer,
+    /// All of set 1 but what is behind glass.
+    bindings: DescriptorSetBuilder,
+    /// Set 1 for a pass that has no glass.
+    plain_set: DescriptorSet,
+    behind: Option<Behind>,
+    /// The time that the vertices and the materials in the device are for.
+    uploaded: Option<f32>,
 }
 
 impl Model {
-    pub fn new(device: &Device, document: &Document) -> Result<Self> {
-        let module = shaders(&[LIGHTING, include_str!("../shaders/model.wgsl")])?;
-        let (tree, animation) = (Tree::new(document)?, Animation::first_of(document)?);
-        let mut rig = Rig { tree, animation, joints: Vec::new(), joint_count: 0 };
-        let parts = load_parts(device, document, &module, &mut rig)?;
-        let matrices = device.create_buffer_from(&rig.matrices(0.0))?;
-        let model = Self {
-            fit: fit(&parts, &rig)?,
-            parts,
-            rig,
-            matrix_set: device.descriptor_set().buffer(0, &matrices).build()?,
-            matrices,
-            sun: Sun::new(device, Vec3::ZERO, 1.1)?,
-            backdrop: backdrop(device, &module, "studio")?,
-        };
-        if document.root.meshes.iter().flat_map(|mesh| &mesh.primitives).any(|primitive| primitive.targets.is_some()) {
-            eprintln!("tilepipe: morph targets are not supported, so meshes keep their base shape");
+    pub fn new(device: &Device, document: &Document, choices: &Choices) -> Result<Self> {
+        let environment = environment::create(device)?;
+        let (root, mut world) = (document.root(), World::new(device, document, choices)?);
+        let fit = Fit::new(&mut world)?;
+        let (lights, cameras) = (Lights::new(&root, &mut world, &fit)?, Cameras::new(&root, &world)?);
+        world.set_time(0.0);
+        let instances: usize = world.parts.iter().map(Part::instance_count).sum();
+        let light_buffer = device.create_buffer((lights.count().max(1) * size_of::<Light>()) as u64)?;
+        let matrix_buffer = device.create_buffer((instances * size_of::<Mat4>()) as u64)?;
+        let bindings = environment.buffer(3, &light_buffer).buffer(4, &matrix_buffer);
+        Ok(Self {
+            device: device.clone(),
+            first_camera: cameras.first(choices.camera.as_deref(), &root, &world, &fit)?,
+            world,
+            fit,
+            lights,
+            cameras,
+            background: choices.background,
+            pipelines: Pipelines::new(device)?,
+            light_buffer,
+            matrix_buffer,
+            plain_set: Behind::new(device, &bindings, [1, 1])?.set,
+            bindings,
+            behind: None,
+            uploaded: None,
+        })
+    }
+
+    /// Brings the shapes and the materials to the world's moment.
+    fn upload(&self, recorder: &mut Recorder) -> Result<()> {
+        for part in &self.world.parts {
+            if let Some(vertices) = part.posed(&self.world.tree) {
+                part.vertices.write(&vertices)?;
+            }
         }
-        Ok(model)
+        if self.world.animation.changes_looks {
+            self.world.materials.iter().try_for_each(|material| material.update(recorder, &self.world.looks()))?;
+        }
+        Ok(())
+    }
+
+    /// The visible instances, in the order of drawing.
+    fn draws(&self, eye: Vec3) -> Vec<Draw> {
+        let (tree, mut draws) = (&self.world.tree, Vec::new());
+        for (index, part) in self.world.parts.iter().enumerate() {
+            let (is_blended, is_glass) = (part.material.traits.is_blended, part.material.traits.has("TRANSMISSION"));
+            for (to_world, is_mirrored) in part.placements(tree).filter(|_| tree.placements[part.node].is_visible) {
+                let matrix = (self.fit.matrix * to_world).as_mat4();
+                let distance = is_blended.then(|| matrix.transform_point3(part.primitive.centre).distance(eye));
+                draws.push(Draw { part: index, matrix, is_mirrored, is_glass, distance });
+            }
+        }
+        let key = |draw: &Draw| draw.distance.map_or(f32::NEG_INFINITY, |distance| -distance);
+        draws.sort_by(|a, b| key(a).total_cmp(&key(b)));
+        draws
+    }
+
+    fn stage(&self, light_count: usize, is_behind_glass: bool) -> Stage {
+        let background = match self.background {
+            Background::Plain(color) => Some(Vec3::from(color.map(srgb_to_linear)).extend(1.0)),
+            // Glass has to show something.
+            Background::Transparent => (!is_behind_glass).then_some(Vec4::ZERO),
+            Background::Studio => None,
+        };
+        Stage {
+            background: background.unwrap_or_default().into(),
+            has_background: background.is_some().into(),
+            light_count: light_count as u32,
+            ambient: self.lights.ambient,
+            scale: self.fit.scale as f32,
+            is_behind_glass: is_behind_glass.into(),
+            padding: [0; 3],
+        }
+    }
+
+    /// `first` is the index of the first of `draws` among the matrices.
+    fn draw_all(&mut self, pass: &mut RenderPass, draws: &[Draw], mut first: u32, stage: Stage) -> gpu_api::Result<()> {
+        for run in draws.chunk_by(|a, b| (a.part, a.is_mirrored) == (b.part, b.is_mirrored)) {
+            let (part, instances) = (&self.world.parts[run[0].part], first..first + run.len() as u32);
+            first = instances.end;
+            if run[0].is_glass && stage.is_behind_glass != 0 {
+                continue;
+            }
+            pass.bind_set(2, &part.material.set)?;
+            pass.bind_vertex_buffer(0, &part.vertices)?;
+            pass.bind_index_buffer(&part.primitive.indices, vk::IndexType::UINT32)?;
+            for pipeline in self.pipelines.of(part, run[0].is_mirrored)? {
+                pass.bind_pipeline(&pipeline)?;
+                pass.draw_indexed(0..part.primitive.index_count, 0, instances.clone())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn fill(
+        &mut self,
+        pass: &mut RenderPass,
+        set: &DescriptorSet,
+        draws: &[Draw],
+        stage: Stage,
+    ) -> gpu_api::Result<()> {
+        let (opaque, blended) = draws.split_at(draws.partition_point(|draw| draw.distance.is_none()));
+        pass.bind_set(1, set)?;
+        pass.push_constants(0, &stage)?;
+        self.draw_all(pass, opaque, 0, stage)?;
+        pass.bind_pipeline(&self.pipelines.backdrop)?;
+        pass.draw(0..3, 0..1)?;
+        self.draw_all(pass, blended, opaque.len() as u32, stage)
+    }
+}
+
+impl OwnCameras for Model {
+    fn count(&self) -> usize {
+        self.cameras.count()
+    }
+
+    fn first(&self) -> Option<usize> {
+        self.first_camera
+    }
+
+    fn viewpoint(&mut self, camera: usize, seconds: f32, aspect: f32) -> Result<Viewpoint> {
+        self.world.set_time(seconds);
+        self.cameras.viewpoint(camera, &self.world, &self.fit, aspect)
     }
 }
 
 impl Scene for Model {
     fn camera(&self) -> Camera {
-        Camera::new(Vec3::ZERO, 3.0, -0.45, 0.25)
+        Camera::new(Vec3::ZERO, 3.2, -0.45, 0.25).free()
+    }
+
+    fn outline(&self) -> &[Vec3] {
+        &self.fit.samples
     }
 
     fn samples(&self) -> u32 {
         4
     }
 
-    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> gpu_api::Result<()> {
-        let matrices: Vec<_> = self.rig.matrices(frame.seconds).into_iter().map(|matrix| self.fit * matrix).collect();
-        recorder.update_buffer(&self.matrices, &matrices)?;
-        recorder.bind_set(3, &self.matrix_set)?;
-        let (mut blended, opaque): (Vec<_>, Vec<_>) =
-            self.parts.iter().partition(|part| part.material.traits.is_blended);
-        let distance = |part: &Part| {
-            let matrix = matrices.get(part.first_joint as usize).unwrap_or(&self.fit);
-            matrix.transform_point3(part.primitive.centre).distance(frame.eye)
-        };
-        blended.sort_by(|a, b| distance(b).total_cmp(&distance(a)));
+    fn color_format(&self) -> vk::Format {
+        vk::Format::B8G8R8A8_SRGB
+    }
 
-        self.sun.cast(recorder, |pass| opaque.iter().try_for_each(|part| part.draw(pass, &part.pipelines.caster)))?;
-        recorder.render_pass(frame.targets, |pass| {
-            opaque.iter().try_for_each(|part| part.draw(pass, &part.pipelines.shaded))?;
-            pass.bind_pipeline(&self.backdrop)?;
-            pass.draw(0..3, 0..1)?;
-            blended.iter().try_for_each(|part| part.draw(pass, &part.pipelines.shaded))
-        })
+    fn is_changing(&self) -> bool {
+        self.world.animation.duration > 0.0
+    }
+
+    fn own_cameras(&mut self) -> Option<&mut dyn OwnCameras> {
+        Some(self)
+    }
+
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()> {
+        let seconds = if self.is_changing() { frame.seconds } else { 0.0 };
+        if self.uploaded.replace(seconds) != Some(seconds) {
+            self.world.set_time(seconds);
+            self.upload(recorder)?;
+        }
+        let (draws, lights) = (self.draws(frame.eye), self.lights.placed(&self.world, &self.fit)?);
+        self.matrix_buffer.write(&Vec::from_iter(draws.iter().map(|draw| draw.matrix)))?;
+        self.light_buffer.write(&lights)?;
+
+        let mut set = self.plain_set.clone();
+        if draws.iter().any(|draw| draw.is_glass) {
+            let kept = self.behind.take().filter(|behind| behind.size == frame.size);
+            let behind = kept.map_or_else(|| Behind::new(&self.device, &self.bindings, frame.size), Ok)?;
+            let stage = self.stage(lights.len(), true);
+            recorder.render_pass(&behind.targets, |pass| self.fill(pass, &set, &draws, stage))?;
+            recorder.generate_mipmaps(&behind.image)?;
+            set = self.behind.insert(behind).set.clone();
+        }
+        let stage = self.stage(lights.len(), false);
+        Ok(recorder.render_pass(frame.targets, |pass| self.fill(pass, &set, &draws, stage))?)
     }
 }

@@ -31,14 +31,14 @@ pub fn create(device: &Device) -> Result<Box<dyn Scene>> {
 
 impl Scene for Meadow {
     fn camera(&self) -> Camera {
-        Camera::new(Vec3::Y * 1.5, 6.0, 0.0, 0.12).above_ground()
+        Camera::new(Vec3::Y * 1.5, 6.0, 0.0, 0.12).above(1.5)
     }
 
     fn samples(&self) -> u32 {
         4
     }
 
-    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()> {
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> anyhow::Result<()> {
         recorder.render_pass(frame.targets, |pass| {
             pass.bind_pipeline(&self.plants)?;
             pass.draw_mesh_tasks([SIDE / PLOTS_PER_TASK, SIDE, 1])?;
@@ -46,6 +46,7 @@ impl Scene for Meadow {
             pass.draw(0..6 * SIDE * SIDE, 0..1)?;
             pass.bind_pipeline(&self.sky)?;
             pass.draw(0..3, 0..1)
-        })
+        })?;
+        Ok(())
     }
 }

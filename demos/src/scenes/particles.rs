@@ -9,6 +9,8 @@ use gpu_api::{Recorder, Result, VertexLayout, vk};
 const COUNT: u32 = 1 << 17;
 /// How many sparks one invocation of `scatter` leaves along its line.
 const TRAIL: u32 = 32;
+/// A longer step would throw the sparks off their lines.
+const MAX_STEP_SECONDS: f32 = 0.1;
 const WORKGROUPS: [u32; 3] = [COUNT / 64, 1, 1];
 
 struct Particles {
@@ -41,17 +43,21 @@ pub fn create(device: &Device) -> Result<Box<dyn Scene>> {
 
 impl Scene for Particles {
     fn camera(&self) -> Camera {
-        Camera::new(Vec3::Y * 0.7, 4.6, 0.0, 0.35)
+        Camera::new(Vec3::Y * 0.7, 4.6, 0.0, 0.35).no_nearer_than(2.0)
     }
 
-    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()> {
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> anyhow::Result<()> {
         recorder.bind_set(1, &self.set)?;
-        recorder.push_constants(0, &frame.step)?;
-        recorder.dispatch(&self.advance, WORKGROUPS)?;
+        let steps = (frame.step / MAX_STEP_SECONDS).ceil();
+        for _ in 0..steps as u32 {
+            recorder.push_constants(0, &(frame.step / steps))?;
+            recorder.dispatch(&self.advance, WORKGROUPS)?;
+        }
         recorder.render_pass(frame.targets, |pass| {
             pass.bind_pipeline(&self.glow)?;
             pass.bind_vertex_buffer(0, &self.sparks)?;
             pass.draw(0..COUNT, 0..1)
-        })
+        })?;
+        Ok(())
     }
 }

@@ -8,6 +8,8 @@ use gpu_api::{BottomLevel, DescriptorSet, DescriptorSetBuilder, Device, Geometry
 use gpu_api::{Instance, RayPipeline, RayPipelineDesc, Recorder, Result, ShaderGroup, ShaderModule, TopLevel, vk};
 
 const GOLDEN_ANGLE: f32 = 2.399_963;
+/// A frame adds a path to a quarter of the pixels, so this is 128 for each.
+const SETTLED_FRAMES: u32 = 512;
 const MARBLES: u32 = 110;
 /// As `0xRRGGBB`, with a gamma of 2.
 const PAINTS: [u32; 7] = [0xe03c30, 0xf4f0e8, 0x1888a8, 0xf8b030, 0x283860, 0x58a860, 0xf07850];
@@ -116,10 +118,18 @@ impl Paths {
 
 impl Scene for Paths {
     fn camera(&self) -> Camera {
-        Camera::new(Vec3::Y * 0.95, 6.2, 0.15, 0.27).above_ground()
+        Camera::new(Vec3::Y * 0.95, 6.2, 0.15, 0.27).above(1.8).no_nearer_than(2.2)
     }
 
-    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()> {
+    fn is_changing(&self) -> bool {
+        self.exposure.as_ref().is_none_or(|exposure| exposure.frames + 1 < SETTLED_FRAMES)
+    }
+
+    fn frames_to_settle(&self) -> u32 {
+        SETTLED_FRAMES
+    }
+
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> anyhow::Result<()> {
         let exposure = match self.exposure.take().filter(|old| old.size == frame.size) {
             Some(old) if old.to_clip == frame.to_clip => Exposure { frames: old.frames + 1, ..old },
             Some(old) => Exposure { to_clip: frame.to_clip, frames: 0, ..old },
@@ -132,7 +142,8 @@ impl Scene for Paths {
         recorder.render_pass(frame.targets, |pass| {
             pass.bind_pipeline(&self.show)?;
             pass.draw(0..3, 0..1)
-        })
+        })?;
+        Ok(())
     }
 }
 
@@ -143,14 +154,15 @@ mod tests {
 
     const SIZE: [u32; 2] = [33, 19];
 
-    fn after(player: &mut Player, frames: u32) -> Result<Vec<u32>> {
+    fn after(player: &mut Player, frames: u32) -> anyhow::Result<Vec<u32>> {
         let mut pixels = vec![0; (SIZE[0] * SIZE[1]) as usize];
         (0..frames).try_for_each(|_| player.draw(0.1))?;
-        player.read_pixels(&mut pixels).map(|()| pixels)
+        player.read_pixels(&mut pixels)?;
+        Ok(pixels)
     }
 
     #[test]
-    fn the_picture_settles_and_starts_again_when_the_camera_moves() -> Result<()> {
+    fn the_picture_settles_and_starts_again_when_the_camera_moves() -> anyhow::Result<()> {
         let device = Device::new()?;
         let mut player = Player::new(&device, create(&device)?, SIZE)?;
         let [first, rough, fine, finest] = [1, 3, 60, 64].map(|frames| after(&mut player, frames).unwrap());
@@ -158,10 +170,12 @@ mod tests {
             pixels.iter().zip(&finest).map(|(a, b)| u32::from((*a as u8).abs_diff(*b as u8))).sum()
         };
         assert!(3 * error(&fine) < error(&rough), "{} after {}", error(&fine), error(&rough));
-        let resting = player.camera;
-        player.camera.orbit(Vec2::X);
+        after(&mut player, SETTLED_FRAMES)?;
+        assert!(!player.is_changing());
+        player.camera().orbit(Vec2::X);
         after(&mut player, 5)?;
-        player.camera = resting;
+        assert!(player.is_changing());
+        player.reset_camera();
         assert!(after(&mut player, 1)? == first && after(&mut player, 3)? == rough);
         Ok(())
     }

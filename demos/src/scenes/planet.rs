@@ -30,12 +30,13 @@ impl Scene for Planet {
         Camera::new(Vec3::ZERO, 3.3, 0.0, 0.3).no_nearer_than(1.25)
     }
 
-    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()> {
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> anyhow::Result<()> {
         recorder.render_pass(frame.targets, |pass| {
             pass.bind_pipeline(&self.ground)?;
             pass.draw(0..6 * SIDE * SIDE * 4, 0..1)?;
             pass.bind_pipeline(&self.space)?;
             pass.draw(0..3, 0..1)
-        })
+        })?;
+        Ok(())
     }
 }

@@ -25,10 +25,10 @@ pub fn create(device: &Device) -> Result<Box<dyn Scene>> {
 
 impl Scene for Raymarch {
     fn camera(&self) -> Camera {
-        Camera::new(CENTRE * 0.85, 6.0, 0.4, 0.14).above_ground()
+        Camera::new(CENTRE * 0.85, 6.0, 0.4, 0.14).above(1.0).no_nearer_than(2.4)
     }
 
-    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()> {
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> anyhow::Result<()> {
         let drops: Drops = std::array::from_fn(|i| {
             let (i, seconds) = (i as f32, frame.seconds * (0.6 + 0.11 * i as f32));
             let sway = Vec3::new(sinf(seconds + i * 1.3), sinf(seconds * 1.3 + i * 2.4), cosf(seconds * 0.7 + i * 3.7));
@@ -39,6 +39,7 @@ impl Scene for Raymarch {
         recorder.render_pass(frame.targets, |pass| {
             pass.bind_pipeline(&self.pipeline)?;
             pass.draw(0..3, 0..1)
-        })
+        })?;
+        Ok(())
     }
 }

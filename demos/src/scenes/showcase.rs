@@ -91,14 +91,14 @@ impl Showcase {
 
 impl Scene for Showcase {
     fn camera(&self) -> Camera {
-        Camera::new(Vec3::Y * 1.05, 7.2, 0.45, 0.25).above_ground()
+        Camera::new(Vec3::Y * 1.05, 7.2, 0.45, 0.25).above(1.0).no_nearer_than(1.6)
     }
 
     fn samples(&self) -> u32 {
         4
     }
 
-    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()> {
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> anyhow::Result<()> {
         self.sun.cast(recorder, |pass| self.draw_things(pass, &self.caster, frame.seconds))?;
         recorder.render_pass(frame.targets, |pass| {
             self.draw_things(pass, &self.solid, frame.seconds)?;
@@ -107,6 +107,7 @@ impl Scene for Showcase {
             draw(pass, &self.floor, Mat4::from_scale(Vec3::splat(FLOOR_RADIUS)), Material::default())?;
             pass.bind_pipeline(&self.sky)?;
             pass.draw(0..3, 0..1)
-        })
+        })?;
+        Ok(())
     }
 }

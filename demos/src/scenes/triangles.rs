@@ -26,13 +26,14 @@ pub fn create(device: &Device) -> Result<Box<dyn Scene>> {
 
 impl Scene for Triangles {
     fn camera(&self) -> Camera {
-        Camera::new(Vec3::Y * -5.0, 52.0, 0.6, 0.6)
+        Camera::new(Vec3::Y * -5.0, 52.0, 0.6, 0.6).no_nearer_than(16.0)
     }
 
-    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()> {
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> anyhow::Result<()> {
         recorder.render_pass(frame.targets, |pass| {
             pass.bind_pipeline(&self.pipeline)?;
             self.knot.draw(pass, SIDE * SIDE)
-        })
+        })?;
+        Ok(())
     }
 }
