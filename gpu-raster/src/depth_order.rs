@@ -3,7 +3,7 @@
 use fearless_simd::{Simd, i32x4, prelude::*};
 use gpu_core::format::{Format, Numeric};
 use gpu_core::vk::CompareOp;
-use gpu_shader::routine::tile::{PLANE_QUADS, Quad};
+use gpu_shader::routine::tile::{PLANE_QUADS, Quad, TILE_QUADS};
 
 /// The way in which a depth test lets depth move.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,24 +49,26 @@ impl DepthOrder {
     /// Drops the quads whose covered samples are all nearer than `nearest`, and gives the number of the rest.
     /// This has no branch, where the routine's own test would take one that cannot be predicted.
     #[inline(always)]
-    pub fn drop_hidden<S: Simd, const SAMPLES: usize>(
+    pub fn drop_hidden<S: Simd, const SAMPLES: usize, const ROOM: usize>(
         self,
         simd: S,
         nearest: i32,
         planes: &[[u32; 4]],
-        quads: &mut [Quad],
+        (room, given): (&mut [Quad; ROOM], usize),
     ) -> usize {
+        // With these lengths known, masks take the place of all bounds checks.
+        let planes = &planes[..SAMPLES * PLANE_QUADS];
+        let room: &mut [u64; ROOM] = bytemuck::cast_mut(room);
         let mut count = 0;
-        for i in 0..quads.len() {
-            let (quad, mut open) = (quads[i], 0);
+        for i in 0..given.min(ROOM) {
+            let (bits, mut open) = (room[i], 0);
+            let quad: Quad = bytemuck::cast(bits);
             for sample in 0..SAMPLES {
-                let stored = i32x4::load_array(
-                    simd,
-                    bytemuck::cast(planes[sample * PLANE_QUADS + usize::from(quad.offset / 16)]),
-                );
+                let stored = planes[sample * PLANE_QUADS + usize::from(quad.offset / 16) % TILE_QUADS];
+                let stored = i32x4::load_array(simd, bytemuck::cast(stored));
                 open |= ((stored ^ self.flip).simd_ge(nearest).to_bitmask() as u32) << Quad::first_bit(sample);
             }
-            quads[count] = quad;
+            room[count % ROOM] = bits;
             count += usize::from(open & quad.coverage != 0);
         }
         count

@@ -27,5 +27,5 @@ macro_rules! with_simd {
     }};
 }
 
-pub use gpu_core::memory::prefetch;
+pub use gpu_core::memory::{prefetch, prefetch_to_write};
 pub(crate) use with_simd;

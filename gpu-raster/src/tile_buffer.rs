@@ -1,7 +1,7 @@
 //! The tile buffer, and the copies between its quad order and the rows of an image.
 
 use crate::rect::Rect;
-use crate::simd::{prefetch, with_simd};
+use crate::simd::{prefetch, prefetch_to_write, with_simd};
 use fearless_simd::{Simd, prelude::*, u32x8, u64x4};
 use gpu_core::image::Surface;
 use gpu_core::memory::Span;
@@ -67,7 +67,7 @@ impl Window {
                     continue;
                 }
                 let ahead = self.row(sample, y + ROWS_AHEAD).clamped(0, PREFETCHED_BYTES);
-                (0..ahead.len()).step_by(64).for_each(|line| prefetch(ahead.start().wrapping_add(line)));
+                (0..ahead.len()).step_by(64).for_each(|line| prefetch_to_write(ahead.start().wrapping_add(line)));
                 pattern.fill(row);
             }
         }
@@ -149,6 +149,11 @@ fn load_texels<S: Simd, const WORDS: usize>(simd: S, texels: &[[u8; 32]; WORDS])
         _ => {}
     }
     words
+}
+
+#[inline(always)]
+fn fetch<const STORE: bool>(line: *const u8) {
+    if STORE { prefetch_to_write(line) } else { prefetch(line) }
 }
 
 impl TileBuffer {
@@ -263,7 +268,7 @@ impl TileBuffer {
             let row = |y: usize| window.row(sample, y).start().cast::<[[u8; 32]; WORDS]>();
             for y in (0..height).step_by(2) {
                 for ahead in (y + ROWS_AHEAD..height).take(rows_to_fetch).map(row) {
-                    (0..4 * WORDS).for_each(|line| prefetch(ahead.wrapping_byte_add(64 * line)));
+                    (0..4 * WORDS).for_each(|line| fetch::<STORE>(ahead.wrapping_byte_add(64 * line).cast()));
                 }
                 // SAFETY: the caller's promise; these rows span the tile.
                 let [upper, lower] =
@@ -315,7 +320,7 @@ impl TileBuffer {
                 }
                 for y in (2 * quad_row).max(top)..(2 * quad_row + 2).min(bottom + 1) {
                     let ahead = window.row(sample, y - top + ROWS_AHEAD);
-                    (0..ahead.len()).step_by(64).for_each(|line| prefetch(ahead.start().wrapping_add(line)));
+                    (0..ahead.len()).step_by(64).for_each(|line| fetch::<STORE>(ahead.start().wrapping_add(line)));
                     // SAFETY: the row lies in the window, whose pixels nothing else touches.
                     let row = unsafe { window.row(sample, y - top).bytes_mut() };
                     match row.first_chunk_mut::<{ TILE_SIZE as usize }>() {

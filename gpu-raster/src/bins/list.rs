@@ -1,6 +1,6 @@
 //! One thread's triangles for one tile, in blocks of an arena that grow as the list does.
 
-use crate::simd::prefetch;
+use crate::simd::{prefetch, prefetch_to_write};
 use gpu_core::Result;
 use gpu_core::arena::{Arena, Cursor};
 use gpu_shader::routine::fragment::Triangle;
@@ -67,7 +67,7 @@ impl List {
         // SAFETY: `end` is in the last block, which has room there.
         unsafe { self.end.write(Triangle { corners: [first, second, third], id, primitive }) };
         self.end = self.end.wrapping_add(1);
-        prefetch(self.end.wrapping_add(WRITTEN_AHEAD));
+        prefetch_to_write(self.end.wrapping_add(WRITTEN_AHEAD));
         self.room -= 1;
         true
     }
@@ -87,6 +87,8 @@ impl List {
         let block = cursor.reserve::<Triangle>(arena, 1 + capacity)?.cast::<Header>();
         // SAFETY: the block is new, and a header is no larger than a triangle.
         unsafe { block.write(Header { next: null_mut(), capacity }) };
+        // The next block of any list will start here.
+        (0..3).for_each(|line| prefetch_to_write(triangles_of(block).wrapping_add(capacity).wrapping_byte_add(64 * line)));
         match last {
             Some(last) => last.next = block,
             None => self.first = block,

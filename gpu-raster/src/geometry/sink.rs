@@ -8,7 +8,7 @@ use crate::bins::id::{CHUNK_SHIFT, DRAW_BITS};
 use crate::bins::place::TileBox;
 use crate::bins::{Bins, Slab};
 use crate::draws::{DrawList, DrawState};
-use crate::simd::prefetch;
+use crate::simd::prefetch_to_write;
 use crate::stroke::Stroke;
 use gpu_core::Result;
 use gpu_core::arena::{Arena, Cursor};
@@ -77,7 +77,7 @@ impl<'a> Sink<'a> {
             4 => to[..4].copy_from_slice(&groups[..4]),
             _ => to.copy_from_slice(groups),
         }
-        prefetch(copy.wrapping_byte_add(WRITE_AHEAD_BYTES));
+        prefetch_to_write(copy.wrapping_byte_add(WRITE_AHEAD_BYTES));
         Ok(to.as_flattened_mut())
     }
 

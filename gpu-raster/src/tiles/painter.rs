@@ -271,7 +271,7 @@ impl<'a> Painter<'a> {
         self.coarse_depth.missed(count);
         if let Some((order, nearest)) = nearest.filter(|_| current.routines.shade() || current.defers) {
             let planes = buffer.quads_from(self.format.depth_planes().plane(0, 0));
-            count = order.drop_hidden::<S, SAMPLES>(simd, nearest, planes, &mut room[..count]);
+            count = order.drop_hidden::<S, SAMPLES, _>(simd, nearest, planes, (room, count));
         }
         if count == 0 {
             return;

@@ -291,7 +291,17 @@ impl<'a> Access<'a> {
         let counts =
             self.optimize && self.bytes == 4 && matches!(inst.op, Op::Atomic(atomic) if atomic.op == AtomicOp::Add);
         let is_whole = if counts { b.all(mask) } else { b.word(0) };
-        b.branch(is_whole, || atomic(b.word(TRUE)), || atomic(mask))
+        let lane_by_lane = || b.branch(is_whole, || atomic(b.word(TRUE)), || atomic(mask));
+        // No other thread sees such a row, and no two lanes meet in it.
+        let is_own_row = self.at.memory == Memory::Exclusive
+            && matches!(self.shape, Shape::Affine(first, spread) if spread == word_offsets() && b.facts(first).zeros >= 2);
+        let Some((holds, row)) = (counts && is_own_row).then(|| self.affine()).flatten() else { return lane_by_lane() };
+        let at_once = || {
+            let old = b.load(row, 4);
+            b.store(row, 4, TRUE, &[b.iadd(old[0], args[4])]);
+            old
+        };
+        b.branch(b.and(holds, b.all(args[3])), at_once, lane_by_lane)
     }
 
     /// An affine access is seldom out of range, but nothing says whether another is contiguous.
