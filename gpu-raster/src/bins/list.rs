@@ -88,7 +88,9 @@ impl List {
         // SAFETY: the block is new, and a header is no larger than a triangle.
         unsafe { block.write(Header { next: null_mut(), capacity }) };
         // The next block of any list will start here.
-        (0..3).for_each(|line| prefetch_to_write(triangles_of(block).wrapping_add(capacity).wrapping_byte_add(64 * line)));
+        (0..3).for_each(|line| {
+            prefetch_to_write(triangles_of(block).wrapping_add(capacity).wrapping_byte_add(64 * line))
+        });
         match last {
             Some(last) => last.next = block,
             None => self.first = block,

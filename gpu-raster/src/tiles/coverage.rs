@@ -56,6 +56,14 @@ impl Shape {
         }
     }
 
+    /// Whether it is a triangle with every sample of the tile inside.
+    #[inline(never)]
+    pub fn covers_tile<const SAMPLES: usize>(&self) -> bool {
+        let Self::Triangle(corners) = *self else { return false };
+        let edges = Edges::<3, SAMPLES>::new(triangle(corners), sample_positions(SAMPLES as u32));
+        edges.0.iter().all(|edge| edge.range(&Rect::of_tile([0, 0]))[0] >= 0)
+    }
+
     /// As [`Self::quads`], with any probe.
     #[inline(never)]
     pub fn probed_quads<const SAMPLES: usize>(&self, probe: &Probe, area: &Area, room: &mut Room) -> usize {
@@ -289,6 +297,9 @@ mod tests {
                 triangles.iter().any(|&corners| covers(corners, at))
             };
             let all = (0..scissor.area() * SAMPLES).map(|i| (scissor.point_at(i / SAMPLES), i % SAMPLES));
+            if scissor == tile && matches!(shape, Shape::Triangle(_)) {
+                assert_eq!(shape.covers_tile::<SAMPLES>(), found.len() == tile.area() * SAMPLES, "{shape:?}");
+            }
             assert_eq!(found, all.filter(is_covered).collect(), "{shape:?} in {scissor:?}");
         }
     }

@@ -25,7 +25,7 @@ use gpu_core::state::FragmentSize;
 use gpu_shader::Scratch;
 use gpu_shader::context::{Context, Table};
 use gpu_shader::routine::fragment::{Figure, FragmentCall, FragmentRoutine, Triangle};
-use gpu_shader::routine::tile::{PLANE_QUADS, TileFormat};
+use gpu_shader::routine::tile::{PLANE_QUADS, TILE_QUADS, TileFormat};
 use gpu_shader::routine::vertex::{SUBPIXELS, ScreenVertex};
 use std::sync::atomic::Ordering;
 
@@ -261,6 +261,14 @@ impl<'a> Painter<'a> {
             self.counters.hidden += 1;
             return;
         }
+        let is_plain = nearest.is_none() && !current.defers && current.probe.is_none();
+        if pixels == Rect::of_tile([0, 0])
+            && is_plain
+            && shape.covers_tile::<SAMPLES>()
+            && self.fill::<SAMPLES>(current, triangle)
+        {
+            return;
+        }
         let Canvas { list, deferred, buffer, .. } = &mut *self.canvas;
         let room = list.room();
         let area = Area { pixels, is_cut: pixels != bounds };
@@ -282,6 +290,23 @@ impl<'a> Painter<'a> {
         if self.canvas.list.is_empty() && self.canvas.deferred.is_full() {
             self.shade_deferred();
         }
+    }
+
+    /// Runs a triangle that covers the tile on a ready list of quads, and says whether it could.
+    #[inline(never)]
+    fn fill<const SAMPLES: usize>(&mut self, current: &mut Current<'a>, triangle: &Triangle) -> bool {
+        if !self.canvas.list.is_empty() || !self.context.fast_paths() {
+            return false;
+        }
+        let quads_each = (self.quads_each + TILE_QUADS) / 2;
+        let routine = current.routines.choose(self.context, quads_each);
+        if routine.fragment_size() != FragmentSize::PIXEL {
+            return false;
+        }
+        (self.quads_each, current.routine) = (quads_each, routine);
+        self.canvas.list.commit_whole_tile::<SAMPLES>(triangle, triangle.id);
+        self.run(current);
+        true
     }
 
     /// Keeps the quads in the list's room, and runs the list if it is full.
@@ -312,7 +337,7 @@ impl<'a> Painter<'a> {
         let mut call = FragmentCall {
             tile: buffer.quads_from(0).as_mut_ptr(),
             runs: list.runs.as_ptr(),
-            quads: list.quads.as_ptr(),
+            quads: list.quads().as_ptr(),
             table: current.table.0,
             values: &current.state.values,
             attachments: &self.targets.starts,
@@ -333,11 +358,7 @@ impl<'a> Painter<'a> {
         }
         if let Some(statistics) = current.state.statistics().filter(|_| !current.defers && pipeline.fragment.is_some())
         {
-            statistics.count_fragments(
-                &list.quads[..quads as usize],
-                pipeline.shades_samples(),
-                current.routine.fragment_size(),
-            );
+            statistics.count_fragments(list.quads(), pipeline.shades_samples(), current.routine.fragment_size());
         }
         list.clear();
         if let Some(order) = current.skips {

@@ -4,7 +4,7 @@
 //! groups too.
 
 use gpu_shader::routine::fragment::{MAX_GROUP, Run, Triangle};
-use gpu_shader::routine::tile::{Quad, TILE_QUADS};
+use gpu_shader::routine::tile::{QUADS_ACROSS, Quad, TILE_QUADS};
 
 /// A list this long is run before more is added, while it is still in the nearest cache.
 const FULL: usize = 512;
@@ -15,9 +15,23 @@ pub const ROOM: usize = 2 * TILE_QUADS;
 /// Room for the quads of one triangle in one tile.
 pub type Room = [Quad; ROOM];
 
+/// Every quad of a tile, with all its samples covered.
+const fn whole_tile(samples: usize) -> [Quad; TILE_QUADS] {
+    let mut quads = [Quad::at(0, 0, 0); TILE_QUADS];
+    let mut i = 0;
+    while i < TILE_QUADS {
+        let (x, y) = (i % QUADS_ACROSS * 2, i / QUADS_ACROSS * 2);
+        quads[i] = Quad::at(x as u32, y as u32, Quad::of_samples((1 << samples) - 1));
+        i += 1;
+    }
+    quads
+}
+
 #[derive(Default)]
 pub struct QuadList {
-    pub quads: Vec<Quad>,
+    quads: Vec<Quad>,
+    /// It stands in for `quads` while the list is one triangle that covers the tile.
+    whole_tile: Option<&'static [Quad]>,
     /// While the last group is not full, the last run is that group alone.
     pub runs: Vec<Run>,
     len: usize,
@@ -79,6 +93,18 @@ impl QuadList {
         self.len = end;
     }
 
+    /// Fills an empty list with a triangle that covers the tile. No quad has to be written for that.
+    #[inline(always)]
+    pub fn commit_whole_tile<const SAMPLES: usize>(&mut self, triangle: *const Triangle, id: u32) {
+        self.whole_tile = Some(&const { whole_tile(SAMPLES) });
+        self.commit(triangle, id, TILE_QUADS, MAX_GROUP);
+    }
+
+    #[inline]
+    pub fn quads(&self) -> &[Quad] {
+        self.whole_tile.unwrap_or(&self.quads[..self.len])
+    }
+
     /// Completes the last group, and gives the number of quads. The caller runs them, and then calls `clear`.
     pub fn seal(&mut self, group: usize) -> usize {
         while self.len & (group - 1) != 0 {
@@ -90,6 +116,7 @@ impl QuadList {
 
     pub fn clear(&mut self) {
         self.runs.clear();
+        self.whole_tile = None;
         self.len = 0;
     }
 }
