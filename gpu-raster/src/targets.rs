@@ -6,7 +6,7 @@
 use crate::attachments::{Attachment, ClearValue, Load, Pass, Target};
 use crate::rect::Rect;
 use crate::resolve::{Resolve, StandIn};
-use crate::tile_buffer::{TileBuffer, Window};
+use crate::tile_buffer::{Destination, TileBuffer, Window};
 use gpu_core::footprint::Footprint;
 use gpu_core::image::Surface;
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_LAYERS, SAMPLE_COUNTS, check_color_count};
@@ -391,6 +391,15 @@ impl Targets {
                 _ => {}
             }
         }
+    }
+
+    /// Where the visit will store an attachment that it has not loaded.
+    pub(crate) fn destination(&self, visit: &Visit) -> Option<Destination> {
+        let is_written_anew = |bound: &&Bound| {
+            bound.store && visit.writes & bound.target.bit() != 0 && self.pending_clear(visit, bound).is_some()
+        };
+        let bound = self.attachments.iter().find(is_written_anew).filter(|_| !self.outgrows_caches())?;
+        Some(self.window(visit, &bound.surface).destination())
     }
 
     /// Puts in memory what the visit has to leave there.

@@ -32,7 +32,36 @@ pub struct Window {
     pub is_cold: bool,
 }
 
+/// The rows of a window that a tile will be stored to, and that no cache is likely to hold.
+///
+/// They are asked for a few at a time while the tile is painted, so that storing it need not wait for memory.
+pub struct Destination {
+    next: *const u8,
+    row_bytes: usize,
+    pitch: usize,
+    rows_left: usize,
+}
+
+impl Destination {
+    /// A core can wait for about this many bytes at once, and stalls on any more.
+    const BYTES_AT_A_TIME: usize = 1024;
+
+    pub fn fetch_some(&mut self) {
+        let rows = (Self::BYTES_AT_A_TIME / self.row_bytes.max(1)).min(self.rows_left);
+        for _ in 0..rows {
+            (0..self.row_bytes).step_by(64).for_each(|line| prefetch_to_write(self.next.wrapping_add(line)));
+            self.next = self.next.wrapping_add(self.pitch);
+        }
+        self.rows_left -= rows;
+    }
+}
+
 impl Window {
+    pub fn destination(&self) -> Destination {
+        let (row, pitch) = (self.row(0, 0), self.surface.row_pitch() as usize);
+        Destination { next: row.start(), row_bytes: row.len(), pitch, rows_left: self.pixels.size()[1] }
+    }
+
     /// The bytes of the window's row `y`, counted from its first.
     #[inline(always)]
     fn row(&self, sample: usize, y: usize) -> Span {

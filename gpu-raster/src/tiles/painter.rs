@@ -19,7 +19,7 @@ use crate::simd::{prefetch, with_simd};
 use crate::stroke::Stroke;
 use crate::targets::{Targets, Visit};
 use crate::tiers::Routines;
-use crate::tile_buffer::TileBuffer;
+use crate::tile_buffer::{Destination, TileBuffer};
 use fearless_simd::Simd;
 use gpu_core::state::FragmentSize;
 use gpu_shader::Scratch;
@@ -78,6 +78,7 @@ pub struct Painter<'a> {
     /// A running mean of the quads in a shaded triangle.
     quads_each: usize,
     coarse_depth: CoarseDepth,
+    destination: Option<Destination>,
     canvas: &'a mut Canvas,
     scratch: &'a mut Scratch,
     counters: &'a mut Counters,
@@ -107,6 +108,7 @@ impl<'a> Painter<'a> {
             view: if targets.has_views { visit.layer } else { 0 },
             quads_each: 0,
             coarse_depth: CoarseDepth::unknown(),
+            destination: targets.destination(visit),
             canvas,
             scratch,
             counters,
@@ -334,6 +336,7 @@ impl<'a> Painter<'a> {
         }
         *if current.routines.shade() { &mut self.counters.shaded_quads } else { &mut self.counters.tested_quads } +=
             quads;
+        self.destination.iter_mut().for_each(Destination::fetch_some);
         let mut call = FragmentCall {
             tile: buffer.quads_from(0).as_mut_ptr(),
             runs: list.runs.as_ptr(),

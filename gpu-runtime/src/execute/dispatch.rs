@@ -26,9 +26,10 @@ const INSTRUCTIONS_IN_A_NANO: u64 = 3;
 /// One claim takes workgroups of about this many instructions, so that threads seldom meet at the counter.
 const CLAIM: u64 = 20_000;
 /// One that ends by handing in its sums takes more.
-const TALLYING_CLAIM: u64 = 100_000;
+const TALLYING_CLAIM: u64 = 400_000;
 /// Where loops make the work uneven, each thread gets at least this many claims, so that all finish together.
 const CLAIMS_FOR_A_THREAD: u64 = 64;
+const TALLYING_CLAIMS_FOR_A_THREAD: u64 = 32;
 
 /// A shader is hot once it has run this many batches for each list of quads that warms up a fragment shader.
 const HOT_BATCHES: u64 = 1024;
@@ -111,12 +112,13 @@ fn add_saturating(total: &AtomicU64, more: u64) -> u64 {
 
 fn calls_per_claim(pipeline: &ComputePipeline, routine: &ComputeRoutine, total: u64, threads: u64) -> u64 {
     let shader = &pipeline.shader;
-    let claim = if routine.has_tally() { TALLYING_CLAIM } else { CLAIM };
+    let (claim, claims) =
+        if routine.has_tally() { (TALLYING_CLAIM, TALLYING_CLAIMS_FOR_A_THREAD) } else { (CLAIM, CLAIMS_FOR_A_THREAD) };
     // A claim starts by clearing all workgroup memory.
     let calls = (claim + u64::from(shader.interface().workgroup_bytes)) / pipeline.workgroup_cost;
     match (shader.has_loops(), shader.never_waits()) {
         (false, _) => calls.max(1),
-        (true, true) => calls.min(total / (threads * CLAIMS_FOR_A_THREAD)).max(1),
+        (true, true) => calls.min(total / (threads * claims)).max(1),
         (true, false) => 1,
     }
 }
