@@ -126,7 +126,7 @@ fn the_window_turns_zooms_pans_resets_resizes_and_closes() {
 
 #[test]
 #[ignore = "needs xvfb and xdotool"]
-fn a_still_or_hidden_window_sleeps() {
+fn the_window_sleeps_while_it_is_still_or_hidden() {
     let show = |model: Model| {
         let folder = Folder::new();
         let file = model.save(&folder);
@@ -147,7 +147,7 @@ fn a_still_or_hidden_window_sleeps() {
 
 #[test]
 #[ignore = "needs weston"]
-fn frames_are_shown_on_wayland_with_no_x_server() {
+fn the_window_opens_on_wayland_with_no_x_server() {
     let (folder, runtime) = (Folder::new(), TempDir::new().unwrap());
     let mut weston = Command::new("weston");
     weston.args(["--backend=headless-backend.so", "--use-pixman", "--socket=screen", "--no-config", "--idle-time=0"]);

@@ -85,6 +85,22 @@ fn a_workgroup_scans_through_barriers_and_atomics() {
 }
 
 #[test]
+fn additions_to_a_row_of_workgroup_memory_reach_only_the_active_lanes_inside_it() {
+    let source = "
+        @group(0) @binding(0) var<storage, read_write> words: array<u32>;
+        var<workgroup> counts: array<atomic<u32>, 20>;
+        @compute @workgroup_size(20) fn main(@builtin(local_invocation_index) i: u32) {
+            atomicAdd(&counts[i], i);
+            if i != 10 { words[i] = atomicAdd(&counts[i], 100); }
+            words[20 + i] = atomicLoad(&counts[i]);
+        }";
+    let [words] = run(&wgsl(source), 1, [vec![7; 40]]);
+    let (before, after) =
+        ((0..20).map(|i| if i == 10 { 7 } else { i }), (0..20).map(|i| if i == 10 { i } else { i + 100 }));
+    assert_eq!(words, before.chain(after).collect::<Vec<u32>>());
+}
+
+#[test]
 fn blocks_follow_their_strides_and_majorness() {
     let source = "
         struct Item { float weight; vec3 place; };
