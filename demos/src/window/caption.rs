@@ -4,6 +4,8 @@ const GLYPH_ROWS: usize = 5;
 /// Three columns and a gap.
 const ADVANCE: usize = 4;
 const MARGIN: usize = 2;
+/// Some compositors take the top byte of a pixel as its alpha.
+pub const OPAQUE: u32 = 0xff00_0000;
 
 /// One octal digit for each row, from the top.
 fn glyph(character: char) -> u32 {
@@ -28,7 +30,7 @@ pub fn draw_milliseconds(pixels: &mut [u32], width: usize, scale: usize, millise
     let size = [glyphs.len() * ADVANCE - 1, GLYPH_ROWS].map(|dots| (dots + 2 * MARGIN) * scale);
     for (y, row) in pixels.chunks_exact_mut(width).take(size[1]).enumerate() {
         for (x, pixel) in row.iter_mut().take(size[0]).enumerate() {
-            *pixel = if is_lit(x, y) == Some(true) { 0xffffff } else { *pixel >> 2 & 0x3f3f3f };
+            *pixel = if is_lit(x, y) == Some(true) { u32::MAX } else { OPAQUE | (*pixel >> 2 & 0x3f3f3f) };
         }
     }
 }

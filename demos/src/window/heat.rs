@@ -1,5 +1,6 @@
 //! Lays the tiles over a window's pixels, each as red as it was slow.
 
+use super::caption::OPAQUE;
 use gpu_api::{TileCost, vk};
 use std::collections::BTreeMap;
 
@@ -17,7 +18,7 @@ pub fn draw_tiles(pixels: &mut [u32], [width, height]: [u32; 2], costs: &[TileCo
         let tint = (heat << 16) | ((127 - heat) / 2);
         for (x, y) in (0..down).flat_map(|y| (0..across).map(move |x| (x, y))) {
             let pixel = &mut pixels[((top + y) * width + left + x) as usize];
-            *pixel = if x == 0 || y == 0 { 0 } else { (*pixel >> 1 & 0x7f7f7f) + tint };
+            *pixel = OPAQUE | if x == 0 || y == 0 { 0 } else { (*pixel >> 1 & 0x7f7f7f) + tint };
         }
     }
 }
