@@ -3,9 +3,9 @@
 use crate::attachments::Target;
 use crate::depth_order::DepthOrder;
 use crate::tiers::{TestTiers, Tiers};
-use gpu_core::Result;
-use gpu_core::format::Numeric;
+use gpu_core::format::{Format, Numeric};
 use gpu_core::state::{ColorState, FixedState, FragmentSize};
+use gpu_core::{Result, vk};
 use gpu_shader::Shader;
 use gpu_shader::context::{Context, Heat, Label};
 use gpu_shader::fixed::texel::channel_bits;
@@ -55,6 +55,8 @@ pub struct FragmentStage {
     /// The attachments that it reads or writes, and those that it writes, as sums of [`Target::bit`].
     pub uses: u32,
     pub writes: u32,
+    /// Those of which nothing is left wherever a triangle lies.
+    pub replaces: u32,
     /// The way in which its depth test lets depth move, if it has one.
     pub depth_order: Option<DepthOrder>,
     /// Whether what lies behind a triangle's nearest corner can be skipped with no routine's help.
@@ -86,6 +88,7 @@ impl FragmentStage {
             shading: shading(context, pipeline, key, classes)?,
             uses: if key.reads_tile { u32::MAX } else { without_depth | bit(Target::Depth, reads_depth) },
             writes: without_depth | bit(Target::Depth, tests.depth_write),
+            replaces: if context.fast_paths() { replaced_colors(pipeline, &key) } else { 0 },
             depth_order: tests.depth_test.zip(key.tile.depth).and_then(|(op, format)| DepthOrder::new(op, format)),
             skips_hidden,
             keeps_nearest: skips_hidden && can_be_sorted && leaves_no_trace_when_covered(shader, &key),
@@ -110,6 +113,25 @@ fn leaves_no_trace_when_covered(shader: Option<&Shader>, key: &FragmentKey) -> b
     let reads_colors = key.reads_tile || key.logic_op.is_some() || key.colors.iter().any(|color| color.blend.is_some());
     let tests = key.depth_stencil;
     tests.depth_write && !tests.depth_bounds && !key.counts_samples && !reads_colors && shader.is_none_or(is_plain)
+}
+
+/// The colour attachments in which each covered sample gets a value that owes nothing to the one before it.
+fn replaced_colors(pipeline: Description, key: &FragmentKey) -> u32 {
+    let tests = key.depth_stencil;
+    let may_fail = tests.depth_test.is_some_and(|op| op != vk::CompareOp::ALWAYS)
+        || tests.depth_bounds
+        || tests.stencil.is_some()
+        || key.masked_samples != 0
+        || pipeline.shader.is_none_or(|shader| affects_tests(shader, key));
+    let is_filled = pipeline.has_polygons && pipeline.state.polygon_mode == vk::PolygonMode::FILL;
+    if may_fail || !is_filled || key.reads_tile || key.sample_locations.is_some() {
+        return 0;
+    }
+    // The bits that belong to no channel stay as they are.
+    let is_dense =
+        |format: Format| channel_bits(format, 0xf).map(u32::count_ones).iter().sum::<u32>() == 8 * format.bytes();
+    let is_replaced = |&i: &usize| key.tile.colors[i].is_some_and(is_dense) && overwrites_color(key, i);
+    (0..key.colors.len()).filter(is_replaced).map(|i| Target::Color(i).bit()).sum()
 }
 
 fn affects_tests(shader: &Shader, key: &FragmentKey) -> bool {
@@ -174,13 +196,13 @@ fn key(context: &Context, pipeline: Description, surroundings: Surroundings) -> 
     }
 }
 
-fn overwrites_every_color(key: &FragmentKey) -> bool {
-    key.tile.colors.into_iter().zip(key.colors).all(|(format, ColorState { blend, write_mask })| {
-        format.is_none_or(|format| {
-            blend.is_none()
-                && key.logic_op.is_none()
-                && channel_bits(format, write_mask.as_raw()) == channel_bits(format, 0xf)
-        })
+/// Whether a fragment sets every channel of this attachment without reading it, or there is no such attachment.
+fn overwrites_color(key: &FragmentKey, index: usize) -> bool {
+    let ColorState { blend, write_mask } = key.colors[index];
+    key.tile.colors[index].is_none_or(|format| {
+        blend.is_none()
+            && key.logic_op.is_none()
+            && channel_bits(format, write_mask.as_raw()) == channel_bits(format, 0xf)
     })
 }
 
@@ -208,7 +230,7 @@ fn shading(context: &Context, pipeline: Description, key: FragmentKey, classes: 
         return tests(false).map(Shading::Tests);
     }
     let stands_alone = !shader.crosses_quads() && !shader.reads_coverage() && !key.reads_tile;
-    let can_defer = only_colors && overwrites_every_color(&key) && stands_alone;
+    let can_defer = only_colors && (0..key.colors.len()).all(|i| overwrites_color(&key, i)) && stands_alone;
     let is_worth_it = key.depth_stencil.depth_write && (shader.cost() >= MIN_DEFERRED_COST || shader.has_loops());
     if can_defer && is_worth_it {
         let untested =

@@ -361,6 +361,10 @@ impl Targets {
         bound.clear.filter(|_| !self.is_stored[visit.index].load(Ordering::Relaxed))
     }
 
+    fn is_not_loaded(&self, visit: &Visit, bound: &Bound) -> bool {
+        visit.overwritten & bound.target.bit() != 0 || self.pending_clear(visit, bound).is_some()
+    }
+
     /// The attachment of one sample that this tile has still to be filled from.
     fn pending_original<'a>(&self, visit: &Visit, bound: &'a Bound) -> Option<&'a Surface> {
         let stand_in = bound.stand_in.as_ref().filter(|_| bound.clear.is_none())?;
@@ -395,9 +399,8 @@ impl Targets {
 
     /// Where the visit will store an attachment that it has not loaded.
     pub(crate) fn destination(&self, visit: &Visit) -> Option<Destination> {
-        let is_written_anew = |bound: &&Bound| {
-            bound.store && visit.writes & bound.target.bit() != 0 && self.pending_clear(visit, bound).is_some()
-        };
+        let is_written_anew =
+            |bound: &&Bound| bound.store && visit.writes & bound.target.bit() != 0 && self.is_not_loaded(visit, bound);
         let bound = self.attachments.iter().find(is_written_anew).filter(|_| !self.outgrows_caches())?;
         Some(self.window(visit, &bound.surface).destination())
     }
@@ -415,7 +418,7 @@ impl Targets {
                 continue;
             }
             // A load has brought the lines into the cache, and a later round of the pass would want them there.
-            let is_cold = is_last && clear.is_some() && self.outgrows_caches();
+            let is_cold = is_last && self.is_not_loaded(visit, bound) && self.outgrows_caches();
             let own = || Window { is_cold, ..self.window(visit, &bound.surface) };
             // SAFETY: as in `open`.
             unsafe {

@@ -56,12 +56,12 @@ impl Shape {
         }
     }
 
-    /// Whether it is a triangle with every sample of the tile inside.
+    /// Whether it is a triangle with every sample of these pixels inside.
     #[inline(never)]
-    pub fn covers_tile<const SAMPLES: usize>(&self) -> bool {
+    pub fn covers<const SAMPLES: usize>(&self, pixels: &Rect) -> bool {
         let Self::Triangle(corners) = *self else { return false };
         let edges = Edges::<3, SAMPLES>::new(triangle(corners), sample_positions(SAMPLES as u32));
-        edges.0.iter().all(|edge| edge.range(&Rect::of_tile([0, 0]))[0] >= 0)
+        edges.0.iter().all(|edge| edge.range(pixels)[0] >= 0)
     }
 
     /// As [`Self::quads`], with any probe.
@@ -298,7 +298,7 @@ mod tests {
             };
             let all = (0..scissor.area() * SAMPLES).map(|i| (scissor.point_at(i / SAMPLES), i % SAMPLES));
             if scissor == tile && matches!(shape, Shape::Triangle(_)) {
-                assert_eq!(shape.covers_tile::<SAMPLES>(), found.len() == tile.area() * SAMPLES, "{shape:?}");
+                assert_eq!(shape.covers::<SAMPLES>(&tile), found.len() == tile.area() * SAMPLES, "{shape:?}");
             }
             assert_eq!(found, all.filter(is_covered).collect(), "{shape:?} in {scissor:?}");
         }

@@ -9,6 +9,7 @@ mod coverage;
 mod deferred;
 mod edges;
 mod near_first;
+mod overwritten;
 mod painter;
 mod quads;
 mod spans;

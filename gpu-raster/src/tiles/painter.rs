@@ -266,7 +266,7 @@ impl<'a> Painter<'a> {
         let is_plain = nearest.is_none() && !current.defers && current.probe.is_none();
         if pixels == Rect::of_tile([0, 0])
             && is_plain
-            && shape.covers_tile::<SAMPLES>()
+            && shape.covers::<SAMPLES>(&pixels)
             && self.fill::<SAMPLES>(current, triangle)
         {
             return;

@@ -1,10 +1,10 @@
 //! One thread's turn at one tile.
 
 use super::near_first::NearFirst;
+use super::overwritten::overwritten;
 use super::painter::{Canvas, Painter, Scene};
 use super::worklist::Worklist;
 use crate::bins::Bins;
-use crate::bins::id::{CLEAR, DRAW_BITS};
 use crate::bins::place::Place;
 use crate::counters::Counters;
 use crate::targets::Visit;
@@ -49,10 +49,8 @@ impl TileWorker {
             visit.uses = 0;
             visit.writes = 0;
         }
-        for entry in triangles.iter().take_while(|entry| entry.id & DRAW_BITS == CLEAR) {
-            let (_, clear) = &draws.clears[entry.primitive as usize];
-            visit.overwritten |= u32::from(targets.covers(clear, &visit.pixels)) * clear.target.bit();
-        }
+        // SAFETY: the arena holds their vertices too.
+        visit.overwritten = unsafe { overwritten(targets, draws, triangles, &visit.pixels) };
         targets.open(&visit, &mut self.canvas.buffer);
         if !triangles.is_empty() {
             // SAFETY: the arena holds their vertices too.

@@ -179,3 +179,45 @@ fn a_hot_shader_that_only_adds_loses_no_addition() {
         assert_same(&read::<u32>(counts), &expected, words);
     }
 }
+
+/// A tile that is wrongly not loaded shows the texels of the one that its thread painted before.
+#[test]
+fn a_tile_is_loaded_unless_its_first_triangle_replaces_all_of_it() {
+    const SIZE: [u32; 2] = [200, 150];
+    let cut_out = Shaders::fragment(
+        "@fragment fn fragment(in: In) -> @location(0) vec4f {
+            if fract(in.position.x * in.flat_color.x) < 0.3 { discard; }
+            return in.flat_color;
+        }",
+    );
+    let changes: [&dyn Fn(&mut Call); 10] = [
+        &|_| {},
+        &|call| call.shaders = cut_out.clone(),
+        &|call| call.values.scissor = rect(3, 0, 150, 140),
+        &|call| call.state.colors[0].write_mask = vk::ColorComponentFlags::G,
+        &|call| call.state.colors[0] = blended(vk::BlendFactor::ONE, vk::BlendFactor::SRC_ALPHA),
+        &|call| call.state.logic_op = Some(vk::LogicOp::XOR),
+        &|call| call.state.sample_mask = 0b0110,
+        &|call| call.state.alpha_to_coverage_enable = true,
+        &|call| call.state.polygon_mode = vk::PolygonMode::LINE,
+        &|call| call.state.depth_stencil.depth_test = Some(vk::CompareOp::LESS),
+    ];
+    for seed in 0..40 {
+        let rng = &mut seeded(seed);
+        let samples = *[1, 4].choose(rng).unwrap();
+        let corners = [[-90.0, -20.0], [400.0, -40.0], [10.0, 300.0]];
+        let corners = corners.map(|at: [f64; 2]| at.map(|c| c + rng.random_range(-60.0..60.0)));
+        let triangle = corners.map(|at| vertex(SIZE, at, 0.5, [0.2, 0.4, 0.6, 0.5]));
+        let call = Call::new(&Shaders::flat(), SIZE, &triangle).with(|call| call.state.samples = samples);
+        let call = call.with(changes[seed as usize % changes.len()]);
+        let before: Vec<u32> = (0..SIZE[0] * SIZE[1] * samples).map(|_| rng.random()).collect();
+        let [fast, plain] = [true, false].map(|fast_paths| {
+            let [color, depth] = [RGBA8, D32].map(|format| Image::new(format, SIZE, samples));
+            upload(color.surface(), &before);
+            let pass = pass(&[color.kept()], Some(depth.cleared([0.25; 4])), None);
+            Gpu::with(|config| config.fast_paths = fast_paths).render(&pass, [call.clone()]);
+            color.read::<u32>()
+        });
+        assert_same(&fast, &plain, seed);
+    }
+}

@@ -131,6 +131,12 @@ impl Axis<'_> {
         b.ieq(self.first(), b.umax(self.coordinate.last(), 1))
     }
 
+    /// Whether the border stands in the place of both texels.
+    pub fn is_in_border(&self) -> Value {
+        let Coordinate { b, size, mode, .. } = self.coordinate;
+        if mode == Mode::CLAMP_TO_BORDER { b.ult(size, b.iadd(self.start, 1)) } else { b.word(0) }
+    }
+
     /// Whether the second texel has no weight at an edge.
     pub fn is_clamped(&self) -> bool {
         self.reach == Reach::Clamped

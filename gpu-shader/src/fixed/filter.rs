@@ -9,7 +9,7 @@ use super::texel::{self, Color, Words};
 use super::texels::{Neighbours, Row, Texels};
 use super::view::Level;
 use super::{compare, cube};
-use crate::ir::{Builder, Odds, Value};
+use crate::ir::{Builder, Odds, TRUE, Value};
 use gpu_core::descriptor::SamplerClass;
 use gpu_core::format::Numeric;
 use gpu_core::vk::{self, CompareOp, SamplerAddressMode as Mode, SamplerReductionMode as Reduction};
@@ -90,14 +90,19 @@ impl<'a> Filter<'a> {
         self.texels.row(level, outer.first().copied().unwrap_or(b.word(0)), slice)
     }
 
-    /// The texel at wrapped coordinates. A fixed border colour is exact in every format, and so is a texel like any other.
+    /// The texel at wrapped coordinates.
     fn load_one(&self, level: &Level, point: &Point, at: &[Wrapped], is_coherent: bool) -> Loaded {
         let b = self.b();
         let row = self.row(level, point, &at[1..].iter().map(|axis| axis.texel).collect::<Words>());
         let x = at[0].texel;
         self.texels.look_ahead(level, &row, x);
         let words = if is_coherent { self.texels.load_coherent(&row, x) } else { self.texels.load(&row, x) };
-        let is_border = at.iter().fold(b.word(0), |any, axis| b.or(any, axis.is_border));
+        self.or_border(words, at.iter().fold(b.word(0), |any, axis| b.or(any, axis.is_border)))
+    }
+
+    /// A fixed border colour is exact in every format, and so is a texel like any other.
+    fn or_border(&self, words: Words, is_border: Value) -> Loaded {
+        let b = self.b();
         if self.sampler.border().is_none() || b.constant(is_border) == Some(0) {
             return Loaded { words, is_border };
         }
@@ -166,6 +171,13 @@ impl<'a> Filter<'a> {
         let down = axes.get(1).filter(|y| y.wraps_cheaply() && self.texels.has_one_pitch(level));
         let lacks_row_below = down.map_or(b.word(0), Axis::is_last_of_several);
         across.into_iter().chain(others).fold(lacks_row_below, |any, axis| b.or(any, axis.is_at_edge()))
+    }
+
+    /// Whether no lane needs a texel, as where a scene reaches past its shadow map.
+    fn has_only_border(&self, axes: &[Axis]) -> Value {
+        let b = self.b();
+        let lanes = axes.iter().fold(b.word(0), |any, axis| b.or(any, axis.is_in_border()));
+        if self.texels.neighbours.is_some() { b.all(lanes) } else { b.word(0) }
     }
 
     /// The rows of a footprint in which no lane is at an edge. They are found ahead of the test for that, so that taps
@@ -254,9 +266,11 @@ impl<'a> Filter<'a> {
             return b.branch(is_inner, || combine(on_face()), || combine(self.across_faces(level, point, face, axes)));
         }
         let flatten = |texels: Vec<Loaded>| texels.into_iter().flat_map(Loaded::flatten).collect::<Vec<_>>();
-        let wrapped = || self.load_wrapped(level, point, axes);
-        let values = b.branch_with(Odds::Likely, is_inner, || flatten(inner()), || flatten(wrapped()));
         let words = self.mixer.format.words();
+        let border = || (0..1 << axes.len()).map(|_| self.or_border(vec![b.word(0); words].into(), b.word(TRUE)));
+        let wrapped = || flatten(self.load_wrapped(level, point, axes));
+        let outer = || b.branch(self.has_only_border(axes), || flatten(border().collect()), wrapped);
+        let values = b.branch_with(Odds::Likely, is_inner, || flatten(inner()), outer);
         let is_border = |texel: &[Value]| if self.sampler.border().is_none() { texel[words] } else { b.word(0) };
         combine(values.chunks(words + 1).map(|texel| self.prepare(&texel[..words], is_border(texel))).collect())
     }
