@@ -7,7 +7,7 @@ use gpu_core::limits::{MAX_IMAGE_SIZE, MAX_THREADS};
 
 const MAX_SECONDS: f32 = 3600.0;
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct ShowOptions {
     /// Write the last frame to a .png, .jpg or .webp file, and open no window
     #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(PictureFile::new))]

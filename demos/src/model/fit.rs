@@ -1,7 +1,8 @@
 //! Brings the subject of a scene into the unit ball, so that one camera suits every model.
 
+use super::bounds::Bounds;
 use super::shape::outline;
-use super::subject::{self, Bounds, Thing};
+use super::subject::{self, Thing};
 use super::world::World;
 use anyhow::{Result, ensure};
 use glam::{DMat4, DVec3, Vec3};
@@ -31,7 +32,7 @@ fn find_subject(world: &mut World) -> Result<(HashSet<usize>, DVec3)> {
     let things = meshes.map(|parts| Thing { parts, bounds: bounds[parts[0].node] });
     let subject = subject::among(things.filter(|thing| !thing.bounds.is_empty()).collect());
     ensure!(!subject.is_empty(), "its scene has nothing to draw");
-    Ok((subject.iter().map(|thing| thing.parts[0].node).collect(), Bounds::of(&subject).centre()))
+    Ok((subject.iter().map(|thing| thing.parts[0].node).collect(), subject::bounds_of(&subject).centre()))
 }
 
 pub struct Fit {

@@ -84,6 +84,9 @@ impl Lights {
             }
         }
         ensure!(lights.count() <= MAX_LIGHTS, "it has {} lights; the limit is {MAX_LIGHTS}", lights.count());
+        if lights.nodes.is_empty() {
+            return Ok(lights);
+        }
 
         let mut brightest = 0.0;
         for seconds in world.moments() {

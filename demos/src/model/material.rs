@@ -20,12 +20,7 @@ pub struct Traits {
     pub is_masked: bool,
     pub is_blended: bool,
     pub is_double_sided: bool,
-}
-
-impl Traits {
-    pub fn has(self, layer: &str) -> bool {
-        self.layers & layer_bit(layer) != 0
-    }
+    pub is_glass: bool,
 }
 
 fn read_factor(material: &Field, factor: &Factor) -> Result<Vec4> {
@@ -79,14 +74,16 @@ impl Material {
             _ => return Err(alpha.unknown()),
         };
         let layers = LAYERS.iter().filter(|layer| source.at("extensions").at(layer.extension).exists());
-        let layers = layers.map(|layer| layer_bit(layer.name)).sum();
+        let layers: u32 = layers.map(|layer| layer_bit(layer.name)).sum();
+        let has = |layer| layers & layer_bit(layer) != 0;
+        let is_glass = has("TRANSMISSION");
         let is_double_sided = source.at("doubleSided").flag_or(false)?;
-        let mut traits = Traits { layers, maps: 0, second_maps: 0, is_masked, is_blended, is_double_sided };
+        let mut traits = Traits { layers, maps: 0, second_maps: 0, is_masked, is_blended, is_double_sided, is_glass };
 
         let uniforms = device.create_buffer_from(&uniforms(&source)?)?;
         let (mut set, mut coordinate_sets) = (device.descriptor_set().buffer(0, &uniforms), Vec::new());
         for (slot, map) in MAPS.iter().enumerate() {
-            let is_replaced = traits.has("GLOSSY") && map.path.starts_with("pbrMetallicRoughness");
+            let is_replaced = has("GLOSSY") && map.path.starts_with("pbrMetallicRoughness");
             let mut texture = textures.unused.clone();
             if let Some(usage) = source.find(map.path).filter(|_| !is_replaced) {
                 let moved = usage.find("extensions/KHR_texture_transform/texCoord");
@@ -106,7 +103,7 @@ impl Material {
             set = set.image(1, &texture.image).sampler(2, &texture.sampler);
         }
         // With no tangents in the mesh, the grain runs along the first coordinates.
-        if coordinate_sets.is_empty() && traits.has("ANISOTROPY") {
+        if coordinate_sets.is_empty() && has("ANISOTROPY") {
             coordinate_sets.push(0);
         }
         Ok(Self { index, traits, coordinate_sets, uniforms, set: set.build()? })

@@ -1,7 +1,7 @@
 //! Unpacks the buffer views that meshoptimizer has compressed.
 
 use super::field::Field;
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail, ensure};
 use bytemuck::cast_slice_mut;
 use optimesh::{indexcodec, vertexcodec, vertexfilter};
 
@@ -32,7 +32,7 @@ pub fn unpack(extension: &Field, packed: &[u8], count: usize, stride: usize) -> 
         ("INDICES", 4) => indexcodec::decode_index_sequence::<u32>(cast_slice_mut(bytes), packed).is_ok(),
         (mode, _) => bail!("{extension} cannot hold {count} elements of {stride} bytes in the mode {mode:?}"),
     };
-    decoded.then_some(()).ok_or_else(|| anyhow!("the data of {extension} is damaged"))?;
+    ensure!(decoded, "the data of {extension} is damaged");
     match (extension.at("filter").text_or("NONE")?, stride) {
         ("NONE", _) => {}
         ("OCTAHEDRAL", 4) => vertexfilter::decode_filter_oct8(cast_slice_mut(bytes)),

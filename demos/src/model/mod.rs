@@ -4,6 +4,7 @@
 
 mod accessor;
 mod animation;
+mod bounds;
 mod budget;
 mod cameras;
 mod choice;

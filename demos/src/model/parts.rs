@@ -76,7 +76,7 @@ fn read_instances(accessors: &mut Accessors, node: &Field) -> Result<Rc<[DMat4]>
     let counts = Vec::from_iter([&translations, &rotations, &scales].into_iter().flatten().map(|all| all.count()));
     let count = counts.first().copied().unwrap_or(1);
     ensure!(counts.iter().all(|other| *other == count), "{attributes} differ in their counts: {counts:?}");
-    accessors.document.budget.spend(count, INSTANCE_COST)?;
+    accessors.document.budget.spend(count, size_of::<DMat4>())?;
     let instance = |i| {
         let scale = scales.as_ref().map_or(DVec3::ONE, |all| Vec3::from_slice(all.element(i)).as_dvec3());
         let rotation = rotations.as_ref().map_or(Vec4::W, |all| Vec4::from_slice(all.element(i)));

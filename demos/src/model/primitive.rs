@@ -1,6 +1,7 @@
 //! Turns a mesh's primitives into vertex and index buffers of one layout.
 
 use super::accessor::{Accessors, Numbers};
+use super::bounds::Bounds;
 use super::draco;
 use super::field::Field;
 use super::shape::{Attribute, Enclosure, Influences, Shape, Vertex, outline};
@@ -167,8 +168,7 @@ impl Primitive {
         let shape = Shape { vertices, origins, targets, influences: source.influences()? };
 
         let outline = outline(&shape.vertices);
-        let low = outline.iter().copied().reduce(Vec3::min).unwrap_or_default();
-        let high = outline.iter().copied().reduce(Vec3::max).unwrap_or_default();
+        let bounds = Bounds::around(outline.iter().map(|point| point.as_dvec3()));
         let is_list = topology == vk::PrimitiveTopology::TRIANGLE_LIST;
         let has = |name| primitive.at("attributes").at(name).exists();
         Ok(Some(Self {
@@ -176,7 +176,7 @@ impl Primitive {
             has_normals: has("NORMAL"),
             has_tangents: has("NORMAL") && has("TANGENT"),
             outline,
-            centre: low.midpoint(high),
+            centre: if bounds.is_empty() { Vec3::ZERO } else { bounds.centre().as_vec3() },
             enclosure: Enclosure::of(&shape.vertices, if is_list { &indices } else { &[] }),
             vertices: device.create_buffer_from(&shape.vertices)?,
             indices: device.create_buffer_from(&indices)?,

@@ -1,5 +1,6 @@
 //! Tells the subject of a scene from its ground, walls and sky.
 
+use super::bounds::Bounds;
 use super::parts::Part;
 use glam::DVec3;
 
@@ -17,44 +18,14 @@ const SKY_FILL: f64 = 0.3;
 const MIDDLE_SHARE: f64 = 0.8;
 const MIDDLE_RATIO: f64 = 2.0;
 
-#[derive(Clone, Copy)]
-pub struct Bounds {
-    low: DVec3,
-    high: DVec3,
-}
-
-impl Bounds {
-    pub const EMPTY: Self = Self { low: DVec3::INFINITY, high: DVec3::NEG_INFINITY };
-
-    pub fn with(self, point: DVec3) -> Self {
-        Self { low: self.low.min(point), high: self.high.max(point) }
-    }
-
-    pub fn of(things: &[Thing]) -> Self {
-        things.iter().fold(Self::EMPTY, |all, thing| all.with(thing.bounds.low).with(thing.bounds.high))
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.low.x > self.high.x
-    }
-
-    pub fn centre(self) -> DVec3 {
-        self.low.midpoint(self.high)
-    }
-
-    fn extent(self) -> DVec3 {
-        self.high - self.low
-    }
-
-    fn size(self) -> f64 {
-        self.extent().length()
-    }
-}
-
 /// The mesh at one node, and the space that it ever takes in the world.
 pub struct Thing<'a> {
     pub parts: &'a [Part],
     pub bounds: Bounds,
+}
+
+pub fn bounds_of(things: &[Thing]) -> Bounds {
+    Bounds::around(things.iter().flat_map(|thing| [thing.bounds.low, thing.bounds.high]))
 }
 
 impl Thing<'_> {
@@ -65,7 +36,7 @@ impl Thing<'_> {
     /// The share of its own box that it encloses, which is negative if it faces inwards.
     fn fill(&self) -> f64 {
         let points = self.parts.iter().flat_map(|part| &part.primitive.outline);
-        let own = points.fold(Bounds::EMPTY, |own, point| own.with(point.as_dvec3()));
+        let own = Bounds::around(points.map(|point| point.as_dvec3()));
         let volume: f64 = self.parts.iter().map(|part| part.primitive.enclosure.volume_with(own.centre())).sum();
         volume / own.extent().element_product()
     }
@@ -75,7 +46,7 @@ impl Thing<'_> {
         let is_around = offset.cmple(self.bounds.extent() * DVec3::new(0.25, 0.55, 0.25)).all();
         let shows_its_inside = |part: &Part| {
             let traits = part.material.traits;
-            traits.is_double_sided && !traits.is_blended && !traits.has("TRANSMISSION")
+            traits.is_double_sided && !traits.is_blended && !traits.is_glass
         };
         let is_roomy = self.bounds.size() >= subject.size() * WALL_RATIO && self.parts.iter().all(shows_its_inside);
         is_around && (self.fill() <= -SKY_FILL || (is_roomy && self.fill() >= SKY_FILL))
@@ -106,7 +77,7 @@ fn keep_the_middle(things: &mut Vec<Thing>) {
         detail += things[count].detail();
         count += 1;
     }
-    if Bounds::of(&things[..count]).size() * MIDDLE_RATIO < Bounds::of(things).size() {
+    if bounds_of(&things[..count]).size() * MIDDLE_RATIO < bounds_of(things).size() {
         things.truncate(count);
     }
 }
@@ -115,12 +86,12 @@ fn keep_the_middle(things: &mut Vec<Thing>) {
 pub fn among(mut things: Vec<Thing>) -> Vec<Thing> {
     things.sort_by(|a, b| b.bounds.size().total_cmp(&a.bounds.size()));
     let is_scenery_before = |first: &usize| {
-        let subject = Bounds::of(&things[*first..]);
+        let subject = bounds_of(&things[*first..]);
         things[..*first].iter().all(|thing| thing.is_scenery_to(subject))
     };
     let first = (1..things.len().min(MAX_SCENERY + 1)).rfind(is_scenery_before).unwrap_or(0);
     let mut subject = things.split_off(first);
-    if things.iter().any(|scenery| scenery.is_sky_to(Bounds::of(&subject))) {
+    if things.iter().any(|scenery| scenery.is_sky_to(bounds_of(&subject))) {
         keep_the_middle(&mut subject);
     }
     subject

@@ -6,6 +6,7 @@ use super::document::Document;
 use super::environment;
 use super::fit::Fit;
 use super::lights::{Light, Lights};
+use super::material::Traits;
 use super::parts::Part;
 use super::pipelines::Pipelines;
 use super::world::World;
@@ -128,7 +129,7 @@ impl Model {
     fn draws(&self, eye: Vec3) -> Vec<Draw> {
         let (tree, mut draws) = (&self.world.tree, Vec::new());
         for (index, part) in self.world.parts.iter().enumerate() {
-            let (is_blended, is_glass) = (part.material.traits.is_blended, part.material.traits.has("TRANSMISSION"));
+            let Traits { is_blended, is_glass, .. } = part.material.traits;
             for (to_world, is_mirrored) in part.placements(tree).filter(|_| tree.placements[part.node].is_visible) {
                 let matrix = (self.fit.matrix * to_world).as_mat4();
                 let distance = is_blended.then(|| matrix.transform_point3(part.primitive.centre).distance(eye));

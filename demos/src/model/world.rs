@@ -29,6 +29,8 @@ pub struct World {
     pub animation: Animation,
     /// A copy of those members, for the animation to change.
     looks: Value,
+    /// The time that all this is for, once one is set.
+    seconds: Option<f32>,
 }
 
 impl World {
@@ -39,7 +41,7 @@ impl World {
         let nodes = tree.scene(&root, choices.scene.as_deref())?;
         let animation = Animation::new(&mut accessors, choices.animation.as_deref(), &tree.poses, &looks)?;
         let (parts, materials) = parts::load(device, &mut accessors, &nodes, choices.variant.as_deref())?;
-        Ok(Self { tree, nodes, parts, materials, animation, looks })
+        Ok(Self { tree, nodes, parts, materials, animation, looks, seconds: None })
     }
 
     pub fn looks(&self) -> Field<'_> {
@@ -47,8 +49,10 @@ impl World {
     }
 
     pub fn set_time(&mut self, seconds: f32) {
-        self.animation.apply(seconds, &mut self.tree.poses, &mut self.looks);
-        self.tree.place();
+        if self.seconds.replace(seconds) != Some(seconds) {
+            self.animation.apply(seconds, &mut self.tree.poses, &mut self.looks);
+            self.tree.place();
+        }
     }
 
     /// Times that stand for the whole animation.
