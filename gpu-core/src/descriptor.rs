@@ -14,7 +14,7 @@ mod ycbcr;
 
 pub use class::{Swizzle, ViewClass};
 pub use sampler::{Sampler, SamplerClass};
-pub use texture::{Texture, TextureLevel, ViewDesc, Ycbcr};
+pub use texture::{Residency, Texture, TextureLevel, ViewDesc, Ycbcr};
 pub use ycbcr::Conversion;
 
 use crate::memory::Span;

@@ -1,6 +1,7 @@
 //! Images: where their texels lie, and the decoded texels of those that are compressed.
 
 mod blocks;
+mod bricks;
 mod budget;
 mod caches;
 mod decoded;
@@ -9,6 +10,7 @@ mod surface;
 mod writer;
 
 pub use blocks::{BlockRegion, Blocks};
+pub use bricks::Bricks;
 pub use caches::Caches;
 pub use decoded::{Decoded, PAGE_BLOCKS};
 pub use layout::{ImageDesc, ImageLayout, LevelLayout, each_aspect};

@@ -8,7 +8,7 @@ use crate::rect::Rect;
 use crate::resolve::{Resolve, StandIn};
 use crate::tile_buffer::{Destination, TileBuffer, Window};
 use gpu_core::footprint::Footprint;
-use gpu_core::image::Surface;
+use gpu_core::image::{Bricks, Surface};
 use gpu_core::limits::{MAX_COLOR_ATTACHMENTS, MAX_LAYERS, SAMPLE_COUNTS, check_color_count};
 use gpu_core::{Error, Result, vk};
 use gpu_shader::Scratch;
@@ -101,6 +101,10 @@ fn check(target: Target, attachment: &Attachment, area: &Rect, layers: u32, samp
         return Err(Error::Invalid(format!(
             "the attachment {target:?} does not match the samples or format of the others"
         )));
+    }
+    // A tile has to lie in one brick.
+    if resolve.iter().chain([surface]).any(|surface| surface.bricks() == Some(Bricks::Deep)) {
+        return Err(Error::Unsupported(format!("slices of a partly resident volume as the attachment {target:?}")));
     }
     let needed = [area.max[0] + 1, area.max[1] + 1].map(|side| side.max(1) as u32);
     resolve
@@ -255,6 +259,7 @@ impl Targets {
         let is_plain = |bound: &Bound| bound.stand_in.is_none() && (bound.resolve.is_none() || bound.clear.is_some());
         let has_clear = self.attachments.iter().any(|bound| bound.clear.is_some());
         self.has_fast_paths
+            && self.surfaces().all(|surface| surface.bricks().is_none())
             && !self.has_begun.load(Ordering::Relaxed)
             && has_clear
             && self.attachments.iter().all(is_plain)
@@ -348,13 +353,9 @@ impl Targets {
     }
 
     fn window(&self, visit: &Visit, surface: &Surface) -> Window {
-        Window {
-            surface: *surface,
-            layer: visit.layer,
-            origin: visit.pixels.min,
-            pixels: visit.pixels.intersect(&self.area),
-            is_cold: false,
-        }
+        let (origin, pixels) = (visit.pixels.min, visit.pixels.intersect(&self.area));
+        let window = Window { surface: *surface, layer: visit.layer, origin, pixels, is_cold: false };
+        if surface.bricks().is_some() { window.in_its_brick() } else { window }
     }
 
     fn pending_clear(&self, visit: &Visit, bound: &Bound) -> Option<[u32; 4]> {

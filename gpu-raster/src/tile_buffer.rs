@@ -57,6 +57,18 @@ impl Destination {
 }
 
 impl Window {
+    /// The same pixels as a window of the brick that the tile lies in, if the surface has bricks.
+    #[cold]
+    pub fn in_its_brick(self) -> Self {
+        let [left, top] = self.pixels.min;
+        let Some((brick, [x, y, _])) = self.surface.brick_at([left as u32, top as u32, self.layer]) else {
+            return self;
+        };
+        let corner = [left - x as i32, top - y as i32];
+        let origin = [0, 1].map(|axis| self.origin[axis] - corner[axis]);
+        Self { surface: brick, layer: 0, origin, pixels: self.pixels.relative_to(corner), ..self }
+    }
+
     pub fn destination(&self) -> Destination {
         let (row, pitch) = (self.row(0, 0), self.surface.row_pitch() as usize);
         Destination { next: row.start(), row_bytes: row.len(), pitch, rows_left: self.pixels.size()[1] }

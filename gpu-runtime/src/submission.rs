@@ -5,7 +5,7 @@ use crate::fallible::invalid;
 use crate::record::{CommandBuffer, Level};
 use crate::reference::Ref;
 use crate::replay::Replayer;
-use crate::sparse::SparseBind;
+use crate::resource::SparseBind;
 use crate::sync::{Fence, Semaphore};
 use gpu_core::Result;
 use smallvec::SmallVec;

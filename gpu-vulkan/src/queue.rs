@@ -1,10 +1,10 @@
 //! Submission to a queue.
 
 use crate::abi::{Handle, Object, array, extension};
-use crate::error::{Error, Result, refuse};
+use crate::error::Result;
+use crate::resource::sparse;
 use ash::vk;
-use gpu_core::memory::SPARSE_BLOCK_BYTES;
-use gpu_runtime::{SparseBind, Submission};
+use gpu_runtime::Submission;
 use std::ffi::c_void;
 
 /// # Safety
@@ -42,26 +42,11 @@ unsafe fn between(waits: &[vk::Semaphore], signals: &[vk::Semaphore], next: *con
 /// # Safety
 /// `info` follows valid usage.
 unsafe fn sparse_submission(info: &vk::BindSparseInfo) -> Result<Submission> {
-    refuse(&[(info.image_bind_count > 0, "sparse residency of images")])?;
     // SAFETY: `info` has a valid chain, each of its arrays has its count of elements, and all that they name is live.
     unsafe {
         let waits = array(info.p_wait_semaphores, info.wait_semaphore_count);
         let mut batch = between(waits, array(info.p_signal_semaphores, info.signal_semaphore_count), info.p_next);
-        let buffers = array(info.p_buffer_binds, info.buffer_bind_count).iter();
-        let buffers = buffers.map(|own| (&own.buffer.get().sparse, None, array(own.p_binds, own.bind_count)));
-        let images = array(info.p_image_opaque_binds, info.image_opaque_bind_count).iter();
-        let images =
-            images.map(|own| (&own.image.get().sparse, Some(&**own.image.get()), array(own.p_binds, own.bind_count)));
-        for (space, image, binds) in buffers.chain(images) {
-            let space =
-                space.as_ref().ok_or_else(|| Error::invalid("a sparse binding names a resource that is not sparse"))?;
-            for &vk::SparseMemoryBind { resource_offset: offset, size, memory, memory_offset, .. } in binds {
-                // The last block of a resource may be named by the part of it that is used.
-                let size = size.saturating_add(SPARSE_BLOCK_BYTES - 1) & !(SPARSE_BLOCK_BYTES - 1);
-                let source = memory.optional().map(|memory| memory.backing().range(memory_offset, size)).transpose()?;
-                batch.bind(SparseBind { target: space.clone(), offset, size, source, image: image.cloned() });
-            }
-        }
+        sparse::binds(info)?.into_iter().for_each(|bind| batch.bind(bind));
         Ok(batch)
     }
 }

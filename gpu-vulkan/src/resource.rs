@@ -5,19 +5,18 @@ mod memory;
 mod objects;
 mod padding;
 mod sampler;
+pub mod sparse;
 
 pub use memory::*;
-pub use objects::{Buffer, Image};
+pub use objects::{Buffer, Image, new_image};
 pub use sampler::*;
 
 use crate::abi::{Allocator, Bindable, Handle, Object, Out, array, extension, fill_extension};
 use crate::debug::names;
 use crate::error::{Error, Result};
-use crate::physical::formats;
 use ash::vk;
 use gpu_core::descriptor::ViewDesc;
 use gpu_core::format::Format;
-use gpu_core::image::ImageDesc;
 use gpu_runtime::{self as raw, BufferView, ImageView};
 use padding::Padding;
 
@@ -33,29 +32,6 @@ pub unsafe fn create_buffer_view(
         allocator,
         BufferView::new(device.raw().directory(), buffer, Format::new(info.format)?, info.offset, info.range)?,
     )
-}
-
-pub fn new_image(info: &vk::ImageCreateInfo) -> Result<raw::Image> {
-    let (format, flags) = (Format::new(info.format)?, formats::unsupported_flags(info.flags));
-    if !flags.is_empty() {
-        return Err(Error::unsupported(format!("an image with the flags {flags:?}")));
-    }
-    if formats::image_features(format, info.tiling).is_empty() {
-        return Err(Error::unsupported(format!("an image of format {format:?} with the tiling {:?}", info.tiling)));
-    }
-    let usage = info.usage & !formats::image_usages(format, info.flags);
-    if !usage.is_empty() && !info.flags.contains(vk::ImageCreateFlags::EXTENDED_USAGE) {
-        return Err(Error::unsupported(format!("an image of format {format:?} with the usage {usage:?}")));
-    }
-    let desc = ImageDesc {
-        format,
-        extent: [info.extent.width, info.extent.height, info.extent.depth],
-        levels: info.mip_levels,
-        layers: info.array_layers,
-        samples: info.samples.as_raw(),
-        linear: info.tiling == vk::ImageTiling::LINEAR,
-    };
-    Ok(raw::Image::with_flags(info.image_type, desc, info.flags)?)
 }
 
 fn is_sparse(info: &vk::ImageCreateInfo) -> bool {
@@ -143,19 +119,6 @@ pub unsafe fn image_requirements2(
     let (_, size) = image.layout().binding(plane.map_or(Default::default(), |plane| plane.plane_aspect));
     // SAFETY: `out` has a valid, writable chain.
     unsafe { set_requirements(image.padding.added_to(size), image.sparse.is_some(), out) }
-}
-
-pub fn sparse_requirements(_: vk::Device, _: vk::Image, count: Out<u32>, _: *mut vk::SparseImageMemoryRequirements) {
-    count.set(0);
-}
-
-pub fn sparse_requirements2<Info>(
-    _: vk::Device,
-    _: *const Info,
-    count: Out<u32>,
-    _: *mut vk::SparseImageMemoryRequirements2,
-) {
-    count.set(0);
 }
 
 pub fn subresource_layout(

@@ -1,6 +1,7 @@
 //! The classes of views.
 
 use crate::format::Format;
+use crate::image::Bricks;
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
 
@@ -31,6 +32,11 @@ impl ViewClass {
     pub(super) const COSITED: [u32; 2] = [1 << 24, 1 << 25];
     pub(super) const FAR: u32 = 1 << 26;
     const CACHED: u32 = 1 << 27;
+    const FLAT_BRICKS: u32 = 1 << 28;
+    const DEEP_BRICKS: u32 = 1 << 29;
+    pub(super) const PARTLY_RESIDENT: u32 = 1 << 30;
+    /// The flags that say where texels lie.
+    pub(super) const STORAGE: u32 = Self::FAR | Self::FLAT_BRICKS | Self::DEEP_BRICKS | Self::PARTLY_RESIDENT;
 
     /// `format` is the view's own, and so may be compressed.
     pub(super) fn new(format: Format, levels: usize, components: vk::ComponentMapping) -> Self {
@@ -57,6 +63,43 @@ impl ViewClass {
 
     pub(super) fn with(self, flags: u32) -> Self {
         Self(self.0 | flags)
+    }
+
+    pub(super) fn in_bricks(self, bricks: Option<Bricks>) -> Self {
+        self.with(match bricks {
+            Some(Bricks::Flat) => Self::FLAT_BRICKS,
+            Some(Bricks::Deep) => Self::DEEP_BRICKS,
+            None => 0,
+        })
+    }
+
+    /// That of the map in every [`Residency`](super::Residency).
+    pub fn of_brick_map() -> Self {
+        Self::of_one_channel(vk::Format::R8_UINT).with(Self::MIPMAPPED)
+    }
+
+    /// That of a view with the same levels, and one float in each texel.
+    #[must_use]
+    pub fn with_float_texels(self) -> Self {
+        Self::of_one_channel(vk::Format::R32_SFLOAT).with(self.0 & (Self::MIPMAPPED | Self::MIN_LOD))
+    }
+
+    fn of_one_channel(format: vk::Format) -> Self {
+        Self::new(Format::new(format).expect("the format is in the table"), 1, Default::default())
+    }
+
+    /// The kind of bricks in which shaders find its texels, unless they lie row by row.
+    pub fn bricks(self) -> Option<Bricks> {
+        match self.0 & (Self::FLAT_BRICKS | Self::DEEP_BRICKS) {
+            0 => None,
+            Self::FLAT_BRICKS => Some(Bricks::Flat),
+            _ => Some(Bricks::Deep),
+        }
+    }
+
+    /// Whether some of its texels may have no memory.
+    pub fn is_partly_resident(self) -> bool {
+        self.0 & Self::PARTLY_RESIDENT != 0
     }
 
     /// The word that its slot holds.

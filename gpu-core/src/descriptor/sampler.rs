@@ -74,6 +74,12 @@ impl SamplerClass {
         self.field(21, 1) != 0
     }
 
+    /// The class of a sampler that reads the same texels and averages them, with zeros for a border.
+    #[must_use]
+    pub fn averaging_with_no_border(self) -> Self {
+        Self(self.0 & !(0b111 << 7 | 0b11 << 19))
+    }
+
     /// The address mode of axis 0, 1 or 2.
     pub fn address(self, axis: usize) -> vk::SamplerAddressMode {
         vk::SamplerAddressMode::from_raw(self.field(10 + 3 * axis, 3))

@@ -6,7 +6,7 @@ use crate::footprint::{Addresses, EVERYWHERE};
 use crate::format::{Component, Format, PLANE_ASPECTS};
 use crate::image::{BlockWriter, Decoded, ImageLayout, Surface};
 use crate::limits::{MAX_LEVELS, MAX_SIGNED_RANGE, MAX_TEXEL_BUFFER_ELEMENTS};
-use crate::memory::{Hold, Span};
+use crate::memory::{Backing, Hold, Span};
 use crate::{Error, Result};
 use ash::vk;
 use std::hash::{Hash, Hasher};
@@ -112,11 +112,14 @@ pub struct Texture {
     pub level_table: [TextureLevel; MAX_LEVELS + 1],
     /// The first level and the first slice of the view, in its cache.
     pub origin_in_cache: [u32; 2],
+    /// How many slices of its first bricks come before its own.
+    pub skipped_slices: u32,
     texels: Pointer,
     stored: Pointer,
     cache: Pointer,
     ycbcr: Pointer,
     marks: Pointer,
+    residency: Pointer,
     /// The memory of the program that it shows.
     pub addresses: Addresses,
     /// What the pointers lead into.
@@ -132,6 +135,15 @@ pub struct Ycbcr {
     pub chroma: [Texture; 2],
 }
 
+/// What generated code reads of a [`Texture`] that is partly resident.
+#[repr(C)]
+pub struct Residency {
+    /// A texel for each brick, which is zero if that has no memory.
+    pub map: Texture,
+    /// The logarithms of a brick's sides, in the texels of the view.
+    pub shifts: [u32; 4],
+}
+
 /// Points at something that its [`Texture`] keeps alive.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -143,9 +155,11 @@ unsafe impl Send for Pointer {}
 unsafe impl Sync for Pointer {}
 
 static BLANK_YCBCR: Ycbcr = Ycbcr { matrix: [[0.0; 4]; 3], chroma: [Texture::NONE; 2] };
+static BLANK_RESIDENCY: Residency = Residency { map: Texture::NONE, shifts: [0; 4] };
 static BLANK: Texture = {
     let mut texture = Texture::NONE;
     texture.ycbcr = Pointer((&raw const BLANK_YCBCR).cast());
+    texture.residency = Pointer((&raw const BLANK_RESIDENCY).cast());
     texture
 };
 
@@ -160,11 +174,13 @@ impl Texture {
         min_lod: 0.0,
         level_table: [TextureLevel::BLANK; MAX_LEVELS + 1],
         origin_in_cache: [0; 2],
+        skipped_slices: 0,
         texels: Pointer(Span::EMPTY.start()),
         stored: Pointer(std::ptr::null()),
         cache: Pointer(std::ptr::null()),
         ycbcr: Pointer(std::ptr::null()),
         marks: Pointer(Span::EMPTY.start()),
+        residency: Pointer(std::ptr::null()),
         addresses: 0..0,
         holds: Vec::new(),
     };
@@ -178,6 +194,8 @@ impl Texture {
     pub const YCBCR_OFFSET: usize = offset_of!(Self, ycbcr);
     /// Where it finds the address of the marks of a [`BlockWriter`].
     pub const MARKS_OFFSET: usize = offset_of!(Self, marks);
+    /// Where it finds the address of the [`Residency`].
+    pub const RESIDENCY_OFFSET: usize = offset_of!(Self, residency);
 
     /// What stands for a view that is absent. The code for any class can run on it, and writes nothing.
     pub fn blank() -> &'static Self {
@@ -193,14 +211,15 @@ impl Texture {
             )));
         }
         let level = TextureLevel { depth: count.min(depth - first), ..self.level_table[0] };
-        let skipped_bytes = first as usize * level.slice_rows as usize * level.row_pitch as usize;
-        Ok(Self {
-            extent: [width, height, level.depth],
-            levels: 1,
-            level_table: [level; _],
-            texels: Pointer(self.texels.0.wrapping_add(skipped_bytes)),
-            ..self.clone()
-        })
+        let mut sliced =
+            Self { extent: [width, height, level.depth], levels: 1, level_table: [level; _], ..self.clone() };
+        if self.class.bricks().is_some() {
+            sliced.skipped_slices += first;
+        } else {
+            let skipped_bytes = first as usize * level.slice_rows as usize * level.row_pitch as usize;
+            sliced.texels = Pointer(self.texels.0.wrapping_add(skipped_bytes));
+        }
+        Ok(sliced)
     }
 
     /// `levels` follow each other in memory, and each has half the size of the last. Their third axis is depth or layers.
@@ -229,7 +248,8 @@ impl Texture {
             levels: levels.len() as u32,
             layers,
             samples: first.samples(),
-            class: class.with(u32::from(is_far) * ViewClass::FAR),
+            class: class.with(u32::from(is_far) * ViewClass::FAR).in_bricks(first.bricks()),
+            skipped_slices: first.skipped_slices(),
             level_table: std::array::from_fn(describe),
             texels: Pointer(start),
             stored: Pointer(start),
@@ -333,8 +353,8 @@ impl Texture {
     pub fn convert_whole(&mut self, conversion: &Conversion) {
         let is_whole = |format: &Format| format.components().is_none() && !self.class.is_cached();
         if let Some(format) = self.class.format().filter(is_whole) {
-            let far = self.class.bits() & ViewClass::FAR;
-            self.class = ViewClass::new(format, self.levels as usize, conversion.components).with(far);
+            let storage = self.class.bits() & ViewClass::STORAGE;
+            self.class = ViewClass::new(format, self.levels as usize, conversion.components).with(storage);
             self.convert(format, conversion, [Self::NONE; 2]);
         }
     }
@@ -367,6 +387,33 @@ impl Texture {
         self.class = self.class.with(ViewClass::WRITES_BLOCKS);
         self.marks = Pointer(writer.marks());
         self.holds.push(writer);
+    }
+
+    /// Lets shaders ask which texels have memory, if the image lies in bricks. The view is of `range` of that image,
+    /// which is stored in `space`, and `map` has a byte for each sparse block of that.
+    pub fn set_residency(
+        &mut self,
+        (layout, space): (&ImageLayout, Span),
+        range: vk::ImageSubresourceRange,
+        as_depth: bool,
+        map: Backing,
+    ) -> Result<()> {
+        let class = ViewClass::of_brick_map();
+        let Some((bricks, map_format)) = layout.bricks().zip(class.format()) else { return Ok(()) };
+        let stored = |level, slices| layout.surface(space, range.aspect_mask, level, range.base_array_layer, slices);
+        let levels = Self::levels_of(layout, range, as_depth, stored)?;
+        let maps: Vec<Surface> =
+            levels.iter().map(|level| level.brick_map(bricks, space, map.span, map_format)).collect();
+        let format = layout.desc().format;
+        let sides = if self.class.is_cached() { bricks.texel_sides(format) } else { bricks.sides(format.bytes()) };
+        let [x, y, z] = sides.map(u32::ilog2);
+        let map = Self::of_levels(&maps, class, true).holding([map.hold]);
+        let residency = Arc::new(Residency { map, shifts: [x, y, z, 0] });
+        self.class = self.class.with(ViewClass::PARTLY_RESIDENT);
+        self.skipped_slices = levels[0].skipped_slices();
+        self.residency = Pointer(Arc::as_ptr(&residency).cast());
+        self.holds.push(residency);
+        Ok(())
     }
 
     /// A texel buffer over as many whole texels as `memory` holds.

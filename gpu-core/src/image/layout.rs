@@ -1,14 +1,17 @@
 //! Where the texels of an image lie in memory.
 //!
 //! A layout is a pure function of the creation parameters. Depth and stencil are separate planes. A plane holds its
-//! levels in turn, a level its slices (layers, depth or samples), and a slice its rows.
+//! levels in turn, a level its slices (layers, depth or samples), and a slice its rows. With [`Bricks`], each level is
+//! padded to whole ones.
 
+use super::bricks::Bricks;
 use super::surface::Surface;
 use crate::format::{Format, PLANE_ASPECTS};
 use crate::limits::{MAX_IMAGE_SIZE, MAX_IMAGE_SIZE_3D, MAX_LAYERS, SAMPLE_COUNTS};
 use crate::memory::{ALIGNMENT, Span};
 use crate::{Error, Result};
 use ash::vk;
+use std::ops::Range;
 
 /// The creation parameters of an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +53,7 @@ pub struct ImageLayout {
     levels: Vec<LevelLayout>,
     /// The bytes of each binding: one, or one for each plane of a disjoint image.
     sizes: Vec<u64>,
+    bricks: Option<Bricks>,
 }
 
 const ASPECTS: [vk::ImageAspectFlags; 6] = {
@@ -115,7 +119,7 @@ impl ImageLayout {
     /// As [`Self::new`]. Of `flags`, only `DISJOINT` counts.
     pub fn with_flags(desc: ImageDesc, flags: vk::ImageCreateFlags) -> Result<Self> {
         desc.check()?;
-        let mut layout = Self { desc, levels: Vec::new(), sizes: vec![0] };
+        let mut layout = Self { desc, levels: Vec::new(), sizes: vec![0], bricks: None };
         for aspect in each_aspect(desc.format.aspects()) {
             if flags.contains(vk::ImageCreateFlags::DISJOINT) && PLANE_ASPECTS[1..].contains(&aspect) {
                 layout.sizes.push(0);
@@ -126,10 +130,52 @@ impl ImageLayout {
         Ok(layout)
     }
 
+    /// The layout of an image that may be partly resident.
+    pub fn in_bricks(image_type: vk::ImageType, desc: ImageDesc) -> Result<Self> {
+        desc.check()?;
+        let ImageDesc { format, samples, linear, .. } = desc;
+        let Some(bricks) = Bricks::of(image_type, format).filter(|_| samples == 1 && !linear) else {
+            let tiling = if linear { "linear" } else { "optimal" };
+            return Err(Error::Unsupported(format!(
+                "a partly resident {image_type:?} image of {format:?}, with {samples} samples and {tiling} tiling"
+            )));
+        };
+        let mut layout = Self { desc, levels: Vec::new(), sizes: vec![0], bricks: Some(bricks) };
+        for level in 0..desc.levels {
+            let extent = desc.stored_extent(vk::ImageAspectFlags::COLOR, level);
+            let [width, height, depth] = layout.padded(extent);
+            let row_pitch = width * format.bytes();
+            let slice_pitch = u64::from(row_pitch) * u64::from(height);
+            layout.levels.push(LevelLayout { format, offset: layout.sizes[0], extent, row_pitch, slice_pitch });
+            layout.sizes[0] += slice_pitch * u64::from(depth * desc.layers);
+        }
+        Ok(layout)
+    }
+
+    /// The extent of a level, in whole bricks if it has those.
+    fn padded(&self, extent: [u32; 3]) -> [u32; 3] {
+        let sides = self.bricks.map_or([1; 3], |bricks| bricks.sides(self.desc.format.bytes()));
+        [0, 1, 2].map(|axis| extent[axis].next_multiple_of(sides[axis]))
+    }
+
+    /// The kind of its bricks, unless it lies row by row.
+    pub fn bricks(&self) -> Option<Bricks> {
+        self.bricks
+    }
+
+    /// The first level that is smaller than one of `bricks`, and the bytes of it and of all later ones.
+    pub fn mip_tail(&self, bricks: Bricks) -> (u32, Range<u64>) {
+        let sides = bricks.texel_sides(self.desc.format);
+        let is_large =
+            |&level: &u32| self.desc.level_extent(level).into_iter().zip(sides).all(|(own, side)| own >= side);
+        let first = (0..self.desc.levels).take_while(is_large).count();
+        (first as u32, self.levels.get(first).map_or(self.size(), |level| level.offset)..self.size())
+    }
+
     /// The layout of the texels that this compressed image decodes to as `format`, in whole blocks.
     pub(super) fn decoded(&self, format: Format) -> Self {
         let desc = ImageDesc { format: format.decoded(), linear: false, ..self.desc };
-        let mut layout = Self { desc, levels: Vec::new(), sizes: vec![0] };
+        let mut layout = Self { desc, levels: Vec::new(), sizes: vec![0], bricks: None };
         let [across, down] = format.block();
         layout.add_plane(desc.format, |level| {
             let [width, height, depth] = self.levels[level as usize].extent;
@@ -189,9 +235,9 @@ impl ImageLayout {
         let LevelLayout { format, offset, extent: [width, height, depth], row_pitch, slice_pitch } =
             self.level(aspect, level)?;
         let ImageDesc { layers, samples, .. } = self.desc;
-        let memory = memory.range(offset, slice_pitch * u64::from(layers * depth * samples))?;
+        let memory = memory.range(offset, slice_pitch * u64::from(layers * self.padded([1, 1, depth])[2] * samples))?;
         let whole = Surface::new(memory, format, [width, height, layers * depth], samples, (row_pitch, slice_pitch));
-        whole.region([0, 0, first_layer], [width, height, count])
+        whole.in_bricks(self.bricks).region([0, 0, first_layer], [width, height, count])
     }
 }
 
@@ -221,6 +267,30 @@ mod tests {
         }
         rows.sort();
         assert!(rows.windows(2).all(|pair| pair[0].0 + pair[0].1 <= pair[1].0));
+    }
+
+    #[test]
+    fn the_runs_of_an_image_in_bricks_are_disjoint_and_lie_in_its_reach() {
+        let shapes = [(vk::ImageType::TYPE_2D, [300, 140, 1], 3), (vk::ImageType::TYPE_3D, [70, 40, 20], 1)];
+        for (image_type, extent, layers) in shapes {
+            let layout = ImageLayout::in_bricks(image_type, desc(vk::Format::R32_UINT, extent, 4, layers)).unwrap();
+            let memory = Allocation::new(layout.size()).unwrap();
+            let mut runs = Vec::new();
+            for level in 0..4 {
+                let slices = layers * layout.desc().level_extent(level)[2];
+                let whole = layout.surface(memory.span(), vk::ImageAspectFlags::COLOR, level, 0, slices).unwrap();
+                let part = whole.region([3, 2, 1], [0, 1, 2].map(|i| whole.extent()[i] - [3, 2, 1][i])).unwrap();
+                for (y, slice) in part.rows() {
+                    let row: Vec<_> = part.runs(y, slice).collect();
+                    assert_eq!(row.iter().map(|(_, run)| run.len() as u32).sum::<u32>(), 4 * part.extent()[0]);
+                    assert!(row.iter().all(|&(x, run)| run == whole.run(x + 3, y + 2, slice + 1)));
+                    assert!(row.iter().all(|(_, run)| run.addresses().end <= part.addresses().end));
+                    runs.extend(row.iter().map(|(_, run)| run.addresses()));
+                }
+            }
+            runs.sort_by_key(|run| run.start);
+            assert!(runs.windows(2).all(|pair| pair[0].end <= pair[1].start));
+        }
     }
 
     #[test]

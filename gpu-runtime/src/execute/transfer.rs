@@ -49,7 +49,7 @@ impl Blit {
             surface
                 .region(start.map(i32::cast_unsigned), extent)
                 .ok()
-                .filter(|_| runs_forward && surface.samples() == 1)
+                .filter(|_| runs_forward && surface.samples() == 1 && surface.bricks().is_none())
         };
         if !(self.linear && self.from.format() == self.to.format() && halving::suits(self.to.format())) {
             return None;
@@ -198,13 +198,14 @@ impl Transfer {
         match self {
             Self::Bytes(to, _) => [to.len() as u64, BAND_BYTES as u64],
             Self::Texels(to, texels) => {
-                let [_, height, layers] = to.extent();
+                let [width, height, layers] = to.extent();
                 let cost = match texels {
                     Texels::Converted(_) => CONVERSION_COST,
                     Texels::Halved(_) => HALVING_COST,
                     Texels::Copy(_) | Texels::Words(_) => 1,
                 };
-                [(height * layers * to.samples()).into(), BAND_BYTES.div_ceil(cost * to.row(0, 0).len()) as u64]
+                let row_bytes = (width * to.format().bytes()) as usize;
+                [(height * layers * to.samples()).into(), BAND_BYTES.div_ceil(cost * row_bytes) as u64]
             }
         }
     }
@@ -251,7 +252,8 @@ fn are_apart(from: &Surface, to: &Surface) -> bool {
 
 /// Only the pages of a compressed image that are sampled are ever read.
 fn is_worth_streaming(from: &Surface, to: &Surface) -> bool {
-    to.format().codec().is_some() && to.row(0, 0).len() >= MIN_STREAMED_ROW_BYTES && are_apart(from, to)
+    let has_rows = from.bricks().is_none() && to.bricks().is_none();
+    to.format().codec().is_some() && has_rows && to.row(0, 0).len() >= MIN_STREAMED_ROW_BYTES && are_apart(from, to)
 }
 
 impl Texels {
@@ -278,12 +280,12 @@ impl Texels {
                 let bytes = to.format().bytes();
                 let pattern = bytes.is_power_of_two().then(|| Pattern::new(*words, bytes));
                 let texel = &bytemuck::bytes_of(words)[..bytes as usize];
-                for (y, slice) in rows {
+                for (_, run) in rows.flat_map(|(y, slice)| to.runs(y, slice)) {
                     // SAFETY: nothing else uses this row.
-                    let row = unsafe { to.row(y, slice).bytes_mut() };
+                    let run = unsafe { run.bytes_mut() };
                     match &pattern {
-                        Some(pattern) => pattern.fill(row),
-                        None => row.chunks_exact_mut(texel.len()).for_each(|place| place.copy_from_slice(texel)),
+                        Some(pattern) => pattern.fill(run),
+                        None => run.chunks_exact_mut(texel.len()).for_each(|place| place.copy_from_slice(texel)),
                     }
                 }
             }
@@ -299,12 +301,13 @@ impl Texels {
             Self::Converted(conversion) => {
                 let Conversion { ref routine, ref from, sampler, mappings: [across, down, deep] } = **conversion;
                 for (y, z) in rows {
-                    let start = [across.source_of(0), down.source_of(y), deep.source_of(z)];
-                    let to_row = to.row(y, z).start();
-                    let row =
-                        Row { from, to: to_row, sampler, width: to.extent()[0], start, step: across.scale as f32 };
-                    // SAFETY: the routine was made for the class of `from`, and the row has `width` texels.
-                    unsafe { routine.run(&row, scratch, engine.context.stop_flag()) };
+                    for (x, run) in to.runs(y, z) {
+                        let start = [across.source_of(x), down.source_of(y), deep.source_of(z)];
+                        let width = run.len() as u32 / to.format().bytes();
+                        let row = Row { from, to: run.start(), sampler, width, start, step: across.scale as f32 };
+                        // SAFETY: the routine was made for the class of `from`, and the run has `width` texels.
+                        unsafe { routine.run(&row, scratch, engine.context.stop_flag()) };
+                    }
                 }
             }
         }

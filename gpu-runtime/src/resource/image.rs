@@ -3,7 +3,7 @@
 use crate::invalid;
 use gpu_core::directory::Directory;
 use gpu_core::image::{BlockRegion, Blocks, ImageDesc, ImageLayout, Surface, each_aspect};
-use gpu_core::memory::{Backing, Span};
+use gpu_core::memory::{Allocation, Backing, SPARSE_BLOCK_BYTES, Span};
 use gpu_core::{Result, vk};
 use std::sync::Arc;
 
@@ -15,6 +15,8 @@ pub struct Image {
     pub(super) memory: [Option<Backing>; 3],
     /// It is none unless the image is compressed and bound.
     pub(super) blocks: Option<Arc<Blocks>>,
+    /// A byte for each brick, which is zero while that has no memory. It is none unless the image has bricks and is bound.
+    pub(super) residency: Option<Backing>,
     pub(super) is_3d: bool,
 }
 
@@ -24,13 +26,17 @@ impl Image {
         Self::with_flags(image_type, desc, vk::ImageCreateFlags::empty())
     }
 
-    /// An unbound image that may be disjoint.
+    /// An unbound image that may be disjoint or partly resident.
     pub fn with_flags(image_type: vk::ImageType, desc: ImageDesc, flags: vk::ImageCreateFlags) -> Result<Self> {
         let is_3d = image_type == vk::ImageType::TYPE_3D;
         if if is_3d { desc.layers > 1 } else { desc.extent[2] > 1 } {
             return invalid(format!("a {image_type:?} image of depth {} with {} layers", desc.extent[2], desc.layers));
         }
-        Ok(Self { layout: ImageLayout::with_flags(desc, flags)?, memory: Default::default(), blocks: None, is_3d })
+        let layout = match flags.contains(vk::ImageCreateFlags::SPARSE_RESIDENCY) {
+            true => ImageLayout::in_bricks(image_type, desc)?,
+            false => ImageLayout::with_flags(desc, flags)?,
+        };
+        Ok(Self { layout, memory: Default::default(), blocks: None, residency: None, is_3d })
     }
 
     /// Where its texels lie.
@@ -54,6 +60,8 @@ impl Image {
         let (index, size) = self.layout.binding(aspect);
         let memory = memory.range(offset, size)?;
         self.blocks = self.layout.desc().format.codec().map(|_| directory.caches.blocks(&self.layout, &memory));
+        self.residency =
+            self.layout.bricks().map(|_| Allocation::new(size / SPARSE_BLOCK_BYTES).map(Backing::from)).transpose()?;
         self.memory[index] = Some(memory);
         Ok(())
     }
@@ -70,17 +78,6 @@ impl Image {
         let size = depth_pitch * u64::from(level.extent[2] * self.layout.desc().samples);
         let offset = level.offset + size * u64::from(at.array_layer);
         Ok(vk::SubresourceLayout { offset, size, row_pitch: level.row_pitch.into(), array_pitch: size, depth_pitch })
-    }
-
-    /// Drops what was decoded of it, since any of its blocks may have changed.
-    pub(crate) fn forget_decoded(&self) {
-        let (Some(blocks), desc) = (&self.blocks, self.layout.desc()) else { return };
-        let [across, down] = desc.format.block();
-        for level in 0..desc.levels {
-            let [width, height, depth] = desc.level_extent(level);
-            let extent = [width.div_ceil(across), height.div_ceil(down), depth * desc.layers];
-            blocks.written(BlockRegion { level, offset: [0; 3], extent });
-        }
     }
 
     /// Whether it is a volume.

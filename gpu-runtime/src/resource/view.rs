@@ -57,6 +57,9 @@ impl Image {
             }
             _ => Texture::of_image(&self.layout, self.memory(range.aspect_mask), format, range, components, as_depth)?,
         };
+        if let Some(map) = &self.residency {
+            texture.set_residency((&self.layout, self.memory(range.aspect_mask)), range, as_depth, map.clone())?;
+        }
         conversion.inspect(|conversion| texture.convert_whole(conversion));
         texture.set_min_lod(min_lod - level as f32);
         if let Some(blocks) = self.blocks.as_ref().filter(|_| format.is_plain()) {

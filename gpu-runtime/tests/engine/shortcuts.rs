@@ -208,8 +208,7 @@ fn a_tile_is_loaded_unless_its_first_triangle_replaces_all_of_it() {
         let corners = [[-90.0, -20.0], [400.0, -40.0], [10.0, 300.0]];
         let corners = corners.map(|at: [f64; 2]| at.map(|c| c + rng.random_range(-60.0..60.0)));
         let triangle = corners.map(|at| vertex(SIZE, at, 0.5, [0.2, 0.4, 0.6, 0.5]));
-        let call = Call::new(&Shaders::flat(), SIZE, &triangle).with(|call| call.state.samples = samples);
-        let call = call.with(changes[seed as usize % changes.len()]);
+        let call = Call::new(&Shaders::flat(), SIZE, &triangle).with(changes[seed as usize % changes.len()]);
         let before: Vec<u32> = (0..SIZE[0] * SIZE[1] * samples).map(|_| rng.random()).collect();
         let [fast, plain] = [true, false].map(|fast_paths| {
             let [color, depth] = [RGBA8, D32].map(|format| Image::new(format, SIZE, samples));

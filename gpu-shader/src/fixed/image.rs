@@ -70,6 +70,9 @@ pub fn expand_or(sampling: &Sampling, if_missing: impl FnOnce() -> Color) -> Col
     let View { b, class, .. } = sampling.texels.view;
     let reads =
         matches!(sampling.op.kind, ImageKind::Sample(_) | ImageKind::Gather(_) | ImageKind::Fetch | ImageKind::Read);
+    if sampling.op.asks_residency {
+        return missing_texels(sampling);
+    }
     if !class.is_cached() || !reads {
         return results(sampling);
     }
@@ -78,8 +81,27 @@ pub fn expand_or(sampling: &Sampling, if_missing: impl FnOnce() -> Color) -> Col
     b.branch_with(Odds::Likely, b.none(b.ieq(b.get(least), 0)), || found, if_missing)
 }
 
+/// Runs the instruction on a view whose texels are 1 where they have no memory, and else 0. So exactly those texels
+/// count that have a weight in the real result.
+fn missing_texels(sampling: &Sampling) -> Color {
+    let view = sampling.texels.view;
+    let b = view.b;
+    let marks = View::new(b, view.texture, view.class.with_float_texels());
+    let Some(marks) = marks.filter(|_| view.class.is_partly_resident()) else { return [b.word(0); 4] };
+    let texels = Texels { view: marks, source: Source::Residency, neighbours: None, looks_ahead: false };
+    let class = sampling.class.averaging_with_no_border();
+    let found = results(&Sampling { texels, class, is_hot: false, ..*sampling });
+    let is_gather = matches!(sampling.op.kind, ImageKind::Gather(_));
+    std::array::from_fn(|i| b.flt(0.0, found[if is_gather { i } else { 0 }]))
+}
+
 fn results(sampling: &Sampling) -> Color {
-    let Sampling { texels, op, args, .. } = *sampling;
+    let Sampling { mut texels, op, args, .. } = *sampling;
+    if texels.view.class.bricks().is_some() {
+        // The fast paths count on a row's texels lying side by side.
+        (texels.neighbours, texels.looks_ahead) = (None, false);
+    }
+    let sampling = &Sampling { texels, ..*sampling };
     if let (ImageKind::Sample(lod), Some(cosited)) = (op.kind, texels.view.class.cosited_chroma()) {
         return ycbcr::sample(sampling, lod, cosited);
     }

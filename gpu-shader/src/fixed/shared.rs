@@ -37,8 +37,13 @@ struct Shape {
 
 impl Shape {
     fn name(&self) -> String {
-        let ImageOp { kind, dim, arrayed, compare, is_scattered, .. } = self.op;
-        let flags = [(arrayed, " array"), (compare, " of depths"), (is_scattered, " in each lane")];
+        let ImageOp { kind, dim, arrayed, compare, is_scattered, asks_residency, .. } = self.op;
+        let flags = [
+            (arrayed, " array"),
+            (compare, " of depths"),
+            (is_scattered, " in each lane"),
+            (asks_residency, " for residency"),
+        ];
         let flags: String = flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1).collect();
         let letter = |constant: &Option<u32>| constant.map_or('x', |word| if word == 0 { '0' } else { '1' });
         let arguments: String = self.constants.iter().map(letter).collect();

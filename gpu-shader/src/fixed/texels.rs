@@ -30,6 +30,8 @@ pub enum Source {
     Cache(Var),
     /// The same, but through Rust, which decodes what is missing. It uses the rows at this offset in private memory.
     Decoder(u32),
+    /// The map of a partly resident one. A texel is the float 1 if it has no memory, and else 0.
+    Residency,
 }
 
 /// One row of texels in each lane.
@@ -59,10 +61,11 @@ impl Texels<'_> {
     pub fn row(&self, level: &Level, y: Value, slice: Value) -> Row {
         let View { b, class, .. } = self.view;
         let place = [level.number, y, slice];
+        let ([y, slice], in_brick) = self.in_bricks(y, slice);
         if !class.is_far() {
             // Taps of one layer share its start.
             let slice_start = b.iadd(b.imul(slice, b.imul(level.slice_rows, level.row_pitch)), level.offset[0]);
-            let offset = b.iadd(b.imul(y, level.row_pitch), slice_start);
+            let offset = b.iadd(b.iadd(b.imul(y, level.row_pitch), slice_start), in_brick);
             return Row { base: self.view.pointer(Texture::TEXELS_OFFSET), offset, place };
         }
         let index = b.iadd(y, b.imul(slice, level.slice_rows));
@@ -70,7 +73,18 @@ impl Texels<'_> {
         let first = Number::Pair(self.view.pointer_words(Texture::TEXELS_OFFSET));
         let level_start = integer::add(b, first, Number::Pair(level.offset));
         let start = integer::add(b, level_start, Number::Pair([low, b.umul_high(index, level.row_pitch)]));
-        Row { base: b.pointer(&start.words()), offset: b.word(0), place }
+        Row { base: b.pointer(&start.words()), offset: in_brick, place }
+    }
+
+    /// How many pitches of rows and of slices lie before the bricks of a row, and how many bytes before it in each.
+    fn in_bricks(&self, y: Value, slice: Value) -> ([Value; 2], Value) {
+        let View { b, class, format, .. } = self.view;
+        let Some(bricks) = class.bricks() else { return ([y, slice], b.word(0)) };
+        let [width, height, depth] = bricks.sides(format.bytes());
+        let slice = b.iadd(slice, self.view.skipped_slices());
+        let rows_before = b.iadd(b.imul(b.and(slice, depth - 1), height), b.and(y, height - 1));
+        let corner = [b.imul(b.and(y, !(height - 1)), depth), b.and(slice, !(depth - 1))];
+        (corner, b.imul(rows_before, width * format.bytes()))
     }
 
     /// Whether [`Self::row_below`] can serve in this level. Two rows with the same offsets are quicker to gather.
@@ -89,8 +103,12 @@ impl Texels<'_> {
 
     /// Where texel `x` of a row lies.
     pub fn address(&self, row: &Row, x: Value, memory: Memory) -> Address {
-        let b = self.view.b;
-        b.trusted(row.base, b.iadd(row.offset, b.imul(x, self.view.format.bytes())), memory)
+        let View { b, class, format, .. } = self.view;
+        let along = match class.bricks().map(|bricks| bricks.sides(format.bytes())) {
+            Some([width, height, depth]) => b.iadd(b.imul(b.and(x, !(width - 1)), height * depth), b.and(x, width - 1)),
+            None => x,
+        };
+        b.trusted(row.base, b.iadd(row.offset, b.imul(along, format.bytes())), memory)
     }
 
     /// Starts to fetch what the next row of quads wants, if it reads pixel for pixel. The CPU cannot see that coming, since
@@ -140,8 +158,18 @@ impl Texels<'_> {
     fn load_from(&self, row: &Row, x: Value, memory: Memory) -> Words {
         match self.source {
             Source::Decoder(rows) => cache::ask(&self.view, rows, row.place, x),
+            Source::Residency => [self.is_missing(row.place, x)][..].into(),
             _ => self.load_at(self.address(row, x, memory)),
         }
+    }
+
+    fn is_missing(&self, [level, y, slice]: [Value; 3], x: Value) -> Value {
+        let b = self.view.b;
+        let (map, shifts) = self.view.brick_map();
+        let bricks = Texels { view: map, source: Source::Memory, neighbours: None, looks_ahead: false };
+        let slice = b.iadd(slice, self.view.skipped_slices());
+        let row = bricks.row(&map.level(level, false), b.shr(y, shifts[1]), b.shr(slice, shifts[2]));
+        b.and(b.ieq(b.and(bricks.load(&row, b.shr(x, shifts[0]))[0], 0xff), 0), 1.0)
     }
 
     /// Texel `x` of a row, in an image that does not change.

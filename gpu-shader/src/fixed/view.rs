@@ -2,7 +2,7 @@
 
 use super::texel::{self, Color};
 use crate::ir::{Builder, Memory, Op, TRUE, Value};
-use gpu_core::descriptor::{Swizzle, Texture, TextureLevel, ViewClass};
+use gpu_core::descriptor::{Residency, Swizzle, Texture, TextureLevel, ViewClass};
 use gpu_core::format::Format;
 use gpu_core::limits::MAX_LEVELS;
 use std::mem::offset_of;
@@ -86,6 +86,19 @@ impl<'a> View<'a> {
     /// The number of samples.
     pub fn samples(&self) -> Value {
         self.field(self.texture, offset_of!(Texture, samples))
+    }
+
+    /// How many slices of its first bricks come before its own.
+    pub fn skipped_slices(&self) -> Value {
+        self.field(self.texture, offset_of!(Texture, skipped_slices))
+    }
+
+    /// The map of a partly resident view, and the shifts that turn its coordinates into those of the map.
+    pub fn brick_map(&self) -> (Self, [Value; 3]) {
+        const { assert!(offset_of!(Residency, map) == 0) };
+        let residency = self.pointer(Texture::RESIDENCY_OFFSET);
+        let map = Self::new(self.b, residency, ViewClass::of_brick_map()).expect("the class has a format");
+        (map, [0, 4, 8].map(|axis| self.field(residency, offset_of!(Residency, shifts) + axis)))
     }
 
     /// The lowest level that sampling reads, with a fraction.

@@ -68,4 +68,6 @@ pub struct ImageOp {
     pub sampler: Option<u16>,
     /// Whether the array elements may differ between lanes.
     pub is_scattered: bool,
+    /// Whether each result, instead of what is read, is a mask of the lanes in which some of that has no memory.
+    pub asks_residency: bool,
 }

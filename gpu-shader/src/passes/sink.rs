@@ -30,15 +30,17 @@ pub fn sink(function: &Function) -> Option<Function> {
         best
     };
     let mut anchors: Vec<Value> = function.iter().map(|(at, _)| at).collect();
-    let mut uses: Vec<Option<(Value, Value)>> = vec![None; function.insts.len()];
+    // The first and the last use of each value. The first lies after the last until there is one.
+    let mut uses = vec![(Value(u32::MAX), Value(0)); function.insts.len()];
     for (at, inst) in function.iter().rev() {
-        if let Some((first, last)) = uses[at.index()].filter(|_| is_movable(inst.op)) {
+        let (first, last) = uses[at.index()];
+        if first <= last && is_movable(inst.op) {
             anchors[at.index()] = best_place(at, first, last).unwrap_or(at);
         }
         let place = anchors[at.index()];
         for arg in &inst.args {
-            let (first, last) = uses[arg.index()].unwrap_or((place, place));
-            uses[arg.index()] = Some((first.min(place), last.max(place)));
+            let (first, last) = uses[arg.index()];
+            uses[arg.index()] = (first.min(place), last.max(place));
         }
     }
     move_to_anchors(function, &anchors)

@@ -243,6 +243,7 @@ impl Sampler for Textures<'_> {
             image: 0,
             sampler: None,
             is_scattered: false,
+            asks_residency: false,
         };
         let key = (op, texture.class, sampler.sampler.class, self.backend);
         let routines = &self.host.routines;

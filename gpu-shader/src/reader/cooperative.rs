@@ -115,7 +115,7 @@ impl Reader<'_> {
         Ok(Sequence { shape: Shape::Vector, element, count: rows * columns / WIDTH, array_stride: None })
     }
 
-    fn cooperative_size(&self, ty: TypeId) -> Result<[u32; 2]> {
+    pub(super) fn cooperative_size(&self, ty: TypeId) -> Result<[u32; 2]> {
         let Some(&size) = self.cooperative_sizes.get(&ty) else { invalid!("a type is no cooperative matrix") };
         Ok(size)
     }
@@ -187,6 +187,24 @@ impl Reader<'_> {
             Words::new()
         });
         Ok(())
+    }
+
+    /// Each lane takes its element of a row from the row that has its own number.
+    pub(super) fn transpose_cooperative(&mut self, inst: Instruction) -> Result<()> {
+        let (b, id) = (self.b, inst.word(2)?);
+        let [rows, columns] = self.cooperative_size(self.data(id)?.ty)?;
+        self.charge((rows * columns) as usize)?;
+        let numbers = self.numbers(id, None)?;
+        let element = |row: u32, column: u32| {
+            b.permute(numbers[((row * columns + column) / WIDTH) as usize].low(), column % WIDTH)
+        };
+        let stretch = |column: u32, first: u32| {
+            let pick =
+                |others, lane: u32| b.select(b.ieq(b.lanes(|own| own), lane), element(first + lane, column), others);
+            Number::Word((1..WIDTH).fold(element(first, column), pick))
+        };
+        let turned = (0..columns).flat_map(|column| (0..rows).step_by(LANES).map(move |first| stretch(column, first)));
+        self.define_numbers(inst, &turned.collect::<Numbers>())
     }
 
     /// Each element of the first factor is spread over the lanes, and multiplies a row of the second.

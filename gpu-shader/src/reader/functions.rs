@@ -1,6 +1,7 @@
 //! Cuts the code into functions and blocks, and orders the blocks of those that the entry point can call.
 
 use super::module::Module;
+use super::opcodes::callee_of;
 use super::parse::{IdMap, Instruction};
 use gpu_core::Result;
 use rustc_hash::FxHashSet;
@@ -163,8 +164,7 @@ impl<'a> Functions<'a> {
             }
             self.reachable.push(function);
             self.order_blocks(self.all[function].blocks.start)?;
-            for &call in self.all[function].code.iter().filter(|inst| inst.op == Op::FunctionCall) {
-                let id = call.blame(call.word(2))?;
+            for (call, id) in self.all[function].code.iter().filter_map(|&inst| Some((inst, callee_of(inst)?))) {
                 if let (None, Some(name)) =
                     (self.positions.get(id), module.is_kernel.then(|| module.name(id)).flatten())
                 {

@@ -14,6 +14,7 @@ use gpu_core::Result;
 use spirv::{ImageOperands, Op};
 
 /// An image instruction in the making.
+#[derive(Clone, Copy)]
 struct Request {
     image: Image,
     sampler: Option<Handle>,
@@ -22,6 +23,27 @@ struct Request {
     args: ImageArgs,
     /// The id of an offset for each texel of a gather.
     gather_offsets: Option<u32>,
+    asks_residency: bool,
+}
+
+/// Whether it gives or reads a residency code.
+pub(super) fn is_sparse(inst: Instruction) -> bool {
+    inst.is_in(Op::ImageSparseSampleImplicitLod, Op::ImageSparseTexelsResident) || inst.op == Op::ImageSparseRead
+}
+
+/// The instruction that a sparse one adds a residency code to.
+fn without_residency(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::ImageSparseSampleImplicitLod => Op::ImageSampleImplicitLod,
+        Op::ImageSparseSampleExplicitLod => Op::ImageSampleExplicitLod,
+        Op::ImageSparseSampleDrefImplicitLod => Op::ImageSampleDrefImplicitLod,
+        Op::ImageSparseSampleDrefExplicitLod => Op::ImageSampleDrefExplicitLod,
+        Op::ImageSparseFetch => Op::ImageFetch,
+        Op::ImageSparseGather => Op::ImageGather,
+        Op::ImageSparseDrefGather => Op::ImageDrefGather,
+        Op::ImageSparseRead => Op::ImageRead,
+        _ => return None,
+    })
 }
 
 impl ImageType {
@@ -106,7 +128,15 @@ impl Reader<'_> {
     }
 
     fn request(&self, image: Image, kind: ImageKind) -> Request {
-        Request { image, sampler: None, kind, compare: false, args: ImageArgs::zero(self.b), gather_offsets: None }
+        Request {
+            image,
+            sampler: None,
+            kind,
+            compare: false,
+            args: ImageArgs::zero(self.b),
+            gather_offsets: None,
+            asks_residency: false,
+        }
     }
 
     pub(super) fn image_instruction(&mut self, inst: Instruction) -> Result<()> {
@@ -116,12 +146,43 @@ impl Reader<'_> {
                 return self.bind(inst, Item::Handles(Handles { image: Some(self.image(inst.word(2)?)?), sampler }));
             }
             Op::ImageWrite => return self.submit(self.write_request(inst)?).map(drop),
+            Op::ImageSparseTexelsResident => return self.texels_resident(inst),
+            _ if is_sparse(inst) => return self.sparse_read(inst),
             Op::ImageFetch | Op::ImageRead => self.read_request(inst)?,
             _ if inst.is_in(Op::ImageQueryFormat, Op::ImageQuerySamples) => self.query_request(inst)?,
             _ => self.sample_request(inst)?,
         };
+        let words = self.results(request, self.result_type(inst)?)?;
+        self.define(inst, &words)
+    }
+
+    /// An instruction that gives a residency code beside its texel. The code is zero if all is resident.
+    fn sparse_read(&mut self, inst: Instruction) -> Result<()> {
+        let Some(plain) = without_residency(inst.op) else { unsupported!("Op{:?}", inst.op) };
+        let request = match plain {
+            Op::ImageFetch | Op::ImageRead => self.read_request(Instruction { op: plain, ..inst })?,
+            _ => self.sample_request(Instruction { op: plain, ..inst })?,
+        };
+        let texel_type = match &self.types[self.result_type(inst)?].kind {
+            Kind::Struct(both) if both.members.len() == 2 => both.members[1].ty,
+            _ => invalid!("its type is no struct of a code and a texel"),
+        };
+        let kind = if let ImageKind::Gather(_) = request.kind { ImageKind::Gather(0) } else { request.kind };
+        let missing = self.submit(Request { kind, compare: false, asks_residency: true, ..request })?;
+        let code = missing.into_iter().fold(self.b.word(0), |any, lanes| self.b.or(any, lanes));
+        let words: Words = [code].into_iter().chain(self.results(request, texel_type)?).collect();
+        self.define(inst, &words)
+    }
+
+    fn texels_resident(&mut self, inst: Instruction) -> Result<()> {
+        let code = self.index(inst.word(2)?)?;
+        self.define(inst, &[self.b.ieq(code, 0)])
+    }
+
+    /// What a request gives, as the words of a value of this type.
+    fn results(&self, request: Request, ty: TypeId) -> Result<Words> {
         let (reads, mut results) = (matches!(request.kind, ImageKind::Read | ImageKind::Fetch), self.submit(request)?);
-        if self.numeric(self.result_type(inst)?)?.is_pair() {
+        if self.numeric(ty)?.is_pair() {
             // A texel of 64 bits has only red, and the alpha that stands in. A query's answers are small.
             let zero = self.b.word(0);
             results = match reads {
@@ -129,8 +190,8 @@ impl Reader<'_> {
                 false => results.iter().flat_map(|&word| [word, zero]).collect(),
             };
         }
-        let count = self.types.value_words(self.result_type(inst)?)?.min(results.len());
-        self.define(inst, &results[..count])
+        results.truncate(self.types.value_words(ty)?);
+        Ok(results)
     }
 
     fn sample_request(&self, inst: Instruction) -> Result<Request> {
@@ -246,7 +307,8 @@ impl Reader<'_> {
     }
 
     fn submit(&self, request: Request) -> Result<Words> {
-        let Request { image: Image { handle, ty }, sampler, kind, compare, mut args, gather_offsets } = request;
+        let Request { image: Image { handle, ty }, sampler, kind, compare, mut args, gather_offsets, asks_residency } =
+            request;
         ensure!(ty.allows(kind), "this image of {:?} does not allow {kind:?}", ty.dim);
         match kind {
             ImageKind::Sample(Lod::Implicit) | ImageKind::LevelOfDetail => {
@@ -263,9 +325,18 @@ impl Reader<'_> {
         }
         let sampler = sampler.map(|sampler| sampler.binding);
         let image = handle.binding;
-        let op = ImageOp { kind, dim: ty.shape(), arrayed: ty.arrayed, compare, image, sampler, is_scattered };
+        let op = ImageOp {
+            kind,
+            dim: ty.shape(),
+            arrayed: ty.arrayed,
+            compare,
+            image,
+            sampler,
+            is_scattered,
+            asks_residency,
+        };
         let at = |elements: &[Value]| ImageArgs { image_element: elements[0], sampler_element: elements[1], ..args };
-        if self.has_checks() {
+        if self.has_checks() && !asks_residency {
             b.for_each_distinct(&elements, 0, |elements, lanes| {
                 self.check_image(ImageOp { is_scattered: false, ..op }, &at(elements), lanes);
                 Words::new()

@@ -1,5 +1,6 @@
 //! Hands each instruction to the part that translates it.
 
+use super::image::is_sparse;
 use super::opcodes::{is_atomic, is_ray_query};
 use super::parse::Instruction;
 use super::state::Reader;
@@ -33,6 +34,9 @@ impl Reader<'_> {
             Op::CooperativeMatrixLoadKHR => self.load_cooperative(inst),
             Op::CooperativeMatrixStoreKHR => self.store_cooperative(inst),
             Op::CooperativeMatrixMulAddKHR => self.multiply_cooperative(inst),
+            Op::CooperativeMatrixTransposeNV => self.transpose_cooperative(inst),
+            // The lanes hold every use of a matrix alike.
+            Op::CooperativeMatrixConvertNV => self.define_numbers(inst, &self.numbers(inst.word(2)?, None)?),
             Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => self.quad_vote(inst),
             Op::GroupNonUniformRotateKHR => self.subgroup(inst),
             Op::AssumeTrueKHR => Ok(()),
@@ -61,7 +65,7 @@ impl Reader<'_> {
             }
             _ if is_ray_query(inst) => self.ray_query(inst),
             Op::ImageTexelPointer | Op::UntypedImageTexelPointerEXT => self.texel_pointer(inst),
-            _ if inst.is_in(Op::SampledImage, Op::ImageQuerySamples) => self.image_instruction(inst),
+            _ if inst.is_in(Op::SampledImage, Op::ImageQuerySamples) || is_sparse(inst) => self.image_instruction(inst),
             _ if inst.is_in(Op::DPdx, Op::FwidthCoarse) => self.derivative(inst),
             _ if is_atomic(inst) => self.atomic(inst),
             _ if inst.is_in(Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap) => self.subgroup(inst),

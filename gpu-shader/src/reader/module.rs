@@ -205,16 +205,17 @@ fn check_capability(capability: Capability) -> Result<()> {
         Sampled1D | Image1D | SampledBuffer | ImageBuffer | SampledCubeArray | ImageCubeArray | InputAttachment => {}
         RayQueryKHR | RayTracingKHR | RayTraversalPrimitiveCullingKHR | RayCullMaskKHR => {}
         RayTracingPositionFetchKHR | RayQueryPositionFetchKHR => {}
-        Int64ImageEXT => {}
+        Int64ImageEXT | SparseResidency => {}
         ImageQuery | ImageGatherExtended | StorageImageMultisample | ImageMSArray | StorageImageExtendedFormats => {}
         StorageImageReadWithoutFormat | StorageImageWriteWithoutFormat => {}
         GroupNonUniform | GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => {}
         GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered | GroupNonUniformQuad => {}
         GroupNonUniformRotateKHR | QuadControlKHR | CooperativeMatrixKHR | ReplicatedCompositesEXT => {}
+        CooperativeMatrixConversionsNV | CooperativeMatrixPerElementOperationsNV | CooperativeMatrixReductionsNV => {}
         UntypedPointersKHR | DescriptorHeapEXT | FragmentBarycentricKHR | FragmentShadingRateKHR => {}
         // Compilers declare these for code that the entry point never reaches. Each use of one is an instruction, a
         // builtin or a mode, which is refused by its own name.
-        FragmentDensityEXT | FragmentFullyCoveredEXT | SparseResidency | Groups | Linkage => {}
+        FragmentDensityEXT | FragmentFullyCoveredEXT | Groups | Linkage => {}
         other => unsupported!("the capability {other:?}"),
     }
     Ok(())

@@ -43,3 +43,14 @@ pub(super) fn base_operand(inst: Instruction) -> usize {
         2
     }
 }
+
+/// The id of the function that an instruction calls, if it calls one.
+pub(super) fn callee_of(inst: Instruction) -> Option<u32> {
+    let operand = match inst.op {
+        Op::FunctionCall => 2,
+        Op::CooperativeMatrixPerElementOpNV => 3,
+        Op::CooperativeMatrixReduceNV => 4,
+        _ => return None,
+    };
+    inst.operands.get(operand).copied()
+}

@@ -116,6 +116,12 @@ impl Usage {
                     self.derive(parameter.word(1)?, argument, false)?;
                 }
             }
+            Op::CooperativeMatrixPerElementOpNV => {
+                let callee = &functions.all[functions.named(inst.word(3)?)?];
+                for (parameter, &operand) in callee.parameters.iter().skip(3).zip(inst.rest(4)) {
+                    self.derive(parameter.word(1)?, operand, false)?;
+                }
+            }
             Op::ExtInst => {
                 if let Some(GlslStd450Op::Modf | GlslStd450Op::Frexp) = GlslStd450Op::from_u32(inst.word(3)?) {
                     self.write(inst.word(5)?, None)?;

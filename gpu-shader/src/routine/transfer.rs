@@ -106,6 +106,7 @@ impl RowRoutine {
                         image: 0,
                         sampler: Some(0),
                         is_scattered: false,
+                        asks_residency: false,
                     };
                     let args = ImageArgs { coordinates: [s, start[1], third, third], ..ImageArgs::zero(b) };
                     let at = b.trusted(row, offset_of!(Row, sampler) as u32, Memory::Constant);

@@ -276,7 +276,7 @@ fn mutated_modules_give_valid_ir_or_an_error() {
 #[test]
 fn what_is_declared_but_never_used_is_accepted() {
     let mut module = Module::new();
-    module.op(Op::Capability, &[Capability::SparseResidency as u32]);
+    module.op(Op::Capability, &[Capability::FragmentDensityEXT as u32]);
     module.op(Op::ExtInstImport, &[FREE, u32::from_le_bytes(*b"AMD\0")]);
     let mut unused = Module(module.0.clone());
     assert_eq!(unused.begin(MAIN).end().read(), Ok(()));

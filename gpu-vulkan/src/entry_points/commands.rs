@@ -42,6 +42,8 @@ super::row::entry_points! {
         PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR as vkGetPhysicalDeviceCalibrateableTimeDomainsEXT:
             [unsafe 3] query::time_domains, Only(ext::calibrated_timestamps);
         PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR: [unsafe 3] physical::matrices::list, Only(khr::cooperative_matrix);
+        Newer as vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV:
+            physical::matrices::list_flexible, Only(nv::cooperative_matrix2);
         PFN_vkGetPhysicalDeviceToolProperties: physical::tools, Since(3, ext::tooling_info);
     }
     Device {

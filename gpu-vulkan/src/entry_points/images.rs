@@ -12,9 +12,9 @@ super::row::entry_points! {
         PFN_vkGetPhysicalDeviceFormatProperties2: [unsafe 3] formats::get2, Since(1, khr::get_physical_device_properties2);
         PFN_vkGetPhysicalDeviceImageFormatProperties: formats::image;
         PFN_vkGetPhysicalDeviceImageFormatProperties2: [unsafe 3] formats::image2, Since(1, khr::get_physical_device_properties2);
-        PFN_vkGetPhysicalDeviceSparseImageFormatProperties: formats::sparse;
+        PFN_vkGetPhysicalDeviceSparseImageFormatProperties: [unsafe 8] formats::sparse;
         PFN_vkGetPhysicalDeviceSparseImageFormatProperties2:
-            formats::sparse2, Since(1, khr::get_physical_device_properties2);
+            [unsafe 4] formats::sparse2, Since(1, khr::get_physical_device_properties2);
     }
     Device {
         PFN_vkCreateBufferView: [unsafe 4] resource::create_buffer_view;
@@ -25,10 +25,9 @@ super::row::entry_points! {
         PFN_vkDestroyImageView: destroy::<vk::Device, vk::ImageView>;
         PFN_vkGetImageMemoryRequirements: resource::image_requirements;
         PFN_vkGetImageMemoryRequirements2: [unsafe 3] resource::image_requirements2, Since(1, khr::get_memory_requirements2);
-        PFN_vkGetImageSparseMemoryRequirements: resource::sparse_requirements;
+        PFN_vkGetImageSparseMemoryRequirements: [unsafe 4] resource::sparse::requirements;
         PFN_vkGetImageSparseMemoryRequirements2:
-            resource::sparse_requirements2::<vk::ImageSparseMemoryRequirementsInfo2>,
-            Since(1, khr::get_memory_requirements2);
+            [unsafe 4] resource::sparse::requirements2, Since(1, khr::get_memory_requirements2);
         PFN_vkGetImageSubresourceLayout: resource::subresource_layout;
         PFN_vkGetImageSubresourceLayout2KHR as vkGetImageSubresourceLayout2:
             [unsafe 4] resource::subresource_layout2, Since(4, khr::maintenance5);
@@ -36,7 +35,7 @@ super::row::entry_points! {
             [unsafe 3] resource::device_subresource_layout, Since(4, khr::maintenance5);
         PFN_vkGetDeviceImageMemoryRequirements: [unsafe 3] resource::device_image_requirements, Since(3, khr::maintenance4);
         PFN_vkGetDeviceImageSparseMemoryRequirements:
-            resource::sparse_requirements2::<vk::DeviceImageMemoryRequirements>, Since(3, khr::maintenance4);
+            [unsafe 4] resource::sparse::device_requirements, Since(3, khr::maintenance4);
         PFN_vkBindImageMemory: [unsafe 4] resource::bind_image;
         PFN_vkBindImageMemory2: [unsafe 3] resource::bind_images, Since(1, khr::bind_memory2);
         PFN_vkGetImageSubresourceLayout2KHR as vkGetImageSubresourceLayout2EXT:

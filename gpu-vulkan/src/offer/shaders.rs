@@ -4,7 +4,7 @@ use super::area::Offer;
 use super::extensions;
 use crate::abi::fill_extension;
 use crate::physical::limits::Properties;
-use crate::registry::properties::DerivativeProperties;
+use crate::registry::properties::{CooperativeMatrix2Properties, DerivativeProperties};
 use ash::vk;
 use gpu_core::limits::*;
 use std::ffi::c_void;
@@ -54,6 +54,7 @@ pub const OFFER: Offer = Offer {
         google::hlsl_functionality1,
         google::user_type,
         nv::compute_shader_derivatives,
+        nv::cooperative_matrix2,
     ],
     features: "robust_buffer_access vertex_pipeline_stores_and_atomics fragment_stores_and_atomics
         shader_uniform_buffer_array_dynamic_indexing shader_sampled_image_array_dynamic_indexing
@@ -86,7 +87,8 @@ pub const OFFER: Offer = Offer {
         shader_subgroup_uniform_control_flow shader_float_controls2 advanced_blend_coherent_operations
         shader_expect_assume shader_subgroup_rotate shader_subgroup_rotate_clustered shader_maximal_reconvergence
         shader_quad_control shader_relaxed_extended_instruction shader_untyped_pointers shader_replicated_composites
-        cooperative_matrix cooperative_matrix_robust_buffer_access",
+        cooperative_matrix cooperative_matrix_robust_buffer_access cooperative_matrix_reductions
+        cooperative_matrix_conversions cooperative_matrix_per_element_operations",
     properties,
     extension_properties,
     ..Offer::NOTHING
@@ -143,6 +145,7 @@ unsafe fn extension_properties(next: *mut c_void) {
     // SAFETY: the chain is valid and writable.
     unsafe {
         fill_extension(next, blend);
+        fill_extension(next, CooperativeMatrix2Properties::default());
         fill_extension(next, derivatives);
         fill_extension(next, matrices);
     }

@@ -246,6 +246,12 @@ pub const NEWER: &[(i32, &str)] = &[
     (1_000_572_000, "device_generated_commands dynamic_generated_pipeline_layout"),
     (1_000_574_000, "maintenance8"),
     (1_000_584_000, "maintenance9"),
+    (
+        1_000_593_000,
+        "cooperative_matrix_workgroup_scope cooperative_matrix_flexible_dimensions cooperative_matrix_reductions
+        cooperative_matrix_conversions cooperative_matrix_per_element_operations cooperative_matrix_tensor_addressing
+        cooperative_matrix_block_loads",
+    ),
     (1_000_616_000, "multisampled_render_to_swapchain"),
     (1_000_620_000, "zero_initialize_device_memory"),
     (1_000_630_000, "maintenance10"),

@@ -1,13 +1,14 @@
 //! Answers queries about formats from the format table. "Not supported" is an ordinary answer here, and prints nothing.
 
 use super::limits::sample_counts;
-use crate::abi::{Out, extension, fill_extension};
+use crate::abi::{Out, enumerate, enumerate_with, extension, fill_extension};
 use crate::error::Result;
 use crate::registry::addresses::COPY_IMAGE_INDIRECT_DST;
 use crate::registry::images::{ALIAS_SINGLE_LAYER_DESCRIPTOR, DEPTH_COPY_ON_ANY_QUEUE, STENCIL_COPY_ON_ANY_QUEUE};
 use ash::vk::FormatFeatureFlags2 as Feature2;
 use ash::vk::{self, FormatFeatureFlags as Feature, ImageCreateFlags as Flags, ImageUsageFlags as Usage};
 use gpu_core::format::Format;
+use gpu_core::image::Bricks;
 use gpu_core::limits::{MAX_IMAGE_SIZE, MAX_IMAGE_SIZE_3D, MAX_LAYERS};
 
 const ATTACHMENT: Feature =
@@ -36,7 +37,10 @@ pub fn unsupported_flags(flags: Flags) -> Flags {
     let shapes = Flags::CUBE_COMPATIBLE | Flags::TYPE_2D_ARRAY_COMPATIBLE | Flags::TYPE_2D_VIEW_COMPATIBLE_EXT;
     // The planes of a sparse image share its address space.
     let can_be_sparse = gpu_core::os::CAN_SHARE_PAGES && !flags.contains(Flags::DISJOINT);
-    let sparse = if can_be_sparse { Flags::SPARSE_BINDING | Flags::SPARSE_ALIASED } else { Flags::empty() };
+    let mut sparse = if can_be_sparse { Flags::SPARSE_BINDING | Flags::SPARSE_ALIASED } else { Flags::empty() };
+    if can_be_sparse && flags.contains(Flags::SPARSE_BINDING) {
+        sparse |= Flags::SPARSE_RESIDENCY;
+    }
     let samples = Flags::SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_EXT | Flags::MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_EXT;
     flags & !(formats | shapes | sparse | samples | Flags::ALIAS | Flags::DISJOINT | ALIAS_SINGLE_LAYER_DESCRIPTOR)
 }
@@ -116,6 +120,10 @@ fn image_limits(info: &vk::PhysicalDeviceImageFormatInfo2, usage: Usage) -> Opti
     {
         return None;
     }
+    let is_partly_resident = info.flags.contains(Flags::SPARSE_RESIDENCY);
+    if is_partly_resident && (info.tiling != vk::ImageTiling::OPTIMAL || Bricks::of(info.ty, format).is_none()) {
+        return None;
+    }
     let ([width, height, depth], max_array_layers) = match info.ty {
         vk::ImageType::TYPE_2D => ([MAX_IMAGE_SIZE, MAX_IMAGE_SIZE, 1], MAX_LAYERS),
         _ if format.is_ycbcr() => return None,
@@ -125,7 +133,8 @@ fn image_limits(info: &vk::PhysicalDeviceImageFormatInfo2, usage: Usage) -> Opti
     };
     let multisampled = (info.ty, info.tiling) == (vk::ImageType::TYPE_2D, vk::ImageTiling::OPTIMAL)
         && features.intersects(ATTACHMENT)
-        && !info.flags.contains(Flags::CUBE_COMPATIBLE);
+        && !info.flags.contains(Flags::CUBE_COMPATIBLE)
+        && !is_partly_resident;
     Some(vk::ImageFormatProperties {
         max_extent: vk::Extent3D { width, height, depth },
         max_mip_levels: if format.is_ycbcr() { 1 } else { width.ilog2() + 1 },
@@ -185,25 +194,49 @@ pub unsafe fn image2(
     limits.map(drop).ok_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED.into())
 }
 
-#[expect(clippy::too_many_arguments, reason = "Vulkan's signature")]
-pub fn sparse(
-    _: vk::PhysicalDevice,
-    _: vk::Format,
-    _: vk::ImageType,
-    _: vk::SampleCountFlags,
-    _: Usage,
-    _: vk::ImageTiling,
-    count: Out<u32>,
-    _: *mut vk::SparseImageFormatProperties,
-) {
-    count.set(0);
+/// What a program has to know of the bricks of an image.
+pub fn brick_properties(bricks: Bricks, format: Format) -> vk::SparseImageFormatProperties {
+    let [width, height, depth] = bricks.texel_sides(format);
+    vk::SparseImageFormatProperties {
+        aspect_mask: vk::ImageAspectFlags::COLOR,
+        image_granularity: vk::Extent3D { width, height, depth },
+        // A level holds all its layers, so the small levels of all layers lie together.
+        flags: vk::SparseImageFormatFlags::SINGLE_MIPTAIL,
+    }
 }
 
-pub fn sparse2(
+fn sparse_properties(info: &vk::PhysicalDeviceSparseImageFormatInfo2) -> Option<vk::SparseImageFormatProperties> {
+    let vk::PhysicalDeviceSparseImageFormatInfo2 { format, ty, samples, usage, tiling, .. } = *info;
+    let flags = Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY;
+    let image = vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() };
+    let is_allowed = image_limits(&image, usage)?.sample_counts.contains(samples);
+    let format = Format::new(format).ok()?;
+    is_allowed.then_some(brick_properties(Bricks::of(ty, format)?, format))
+}
+
+#[expect(clippy::too_many_arguments, reason = "Vulkan's signature")]
+pub unsafe fn sparse(
     _: vk::PhysicalDevice,
-    _: &vk::PhysicalDeviceSparseImageFormatInfo2,
-    count: Out<u32>,
-    _: *mut vk::SparseImageFormatProperties2,
+    format: vk::Format,
+    ty: vk::ImageType,
+    samples: vk::SampleCountFlags,
+    usage: Usage,
+    tiling: vk::ImageTiling,
+    count: &mut u32,
+    out: *mut vk::SparseImageFormatProperties,
 ) {
-    count.set(0);
+    let info = vk::PhysicalDeviceSparseImageFormatInfo2 { format, ty, samples, usage, tiling, ..Default::default() };
+    // SAFETY: `out` is null or has room for `count` values.
+    let _ = unsafe { enumerate(sparse_properties(&info).as_slice(), count, out) };
+}
+
+pub unsafe fn sparse2(
+    _: vk::PhysicalDevice,
+    info: &vk::PhysicalDeviceSparseImageFormatInfo2,
+    count: &mut u32,
+    out: *mut vk::SparseImageFormatProperties2,
+) {
+    // SAFETY: `out` is null or has room for `count` values.
+    let _ =
+        unsafe { enumerate_with(sparse_properties(info).as_slice(), count, out, |place, own| place.properties = own) };
 }

@@ -18,6 +18,7 @@ pub fn sample_counts() -> vk::SampleCountFlags {
 #[derive(Default)]
 pub struct Properties {
     pub limits: vk::PhysicalDeviceLimits,
+    pub sparse: vk::PhysicalDeviceSparseProperties,
     pub v11: vk::PhysicalDeviceVulkan11Properties<'static>,
     pub v12: vk::PhysicalDeviceVulkan12Properties<'static>,
     pub v13: vk::PhysicalDeviceVulkan13Properties<'static>,

@@ -29,3 +29,9 @@ pub unsafe fn list(
     // SAFETY: `out` is null or has room for `count` elements.
     Ok(unsafe { enumerate_with(&TYPES, count, out, describe) })
 }
+
+/// Flexible sizes are not offered, since they must reach 256 by 256, and a matrix is held in values and not in memory.
+pub fn list_flexible(_: vk::PhysicalDevice, count: &mut u32, _: *mut std::ffi::c_void) -> Result {
+    *count = 0;
+    Ok(())
+}

@@ -66,6 +66,7 @@ pub unsafe fn get2(physical: Object<vk::PhysicalDevice>, out: &mut vk::PhysicalD
         device_type: vk::PhysicalDeviceType::CPU,
         pipeline_cache_uuid: driver_uuid(),
         limits: all.limits,
+        sparse_properties: all.sparse,
         ..Default::default()
     };
     out.properties = properties.device_name(c"tilepipe").expect("the name is short");

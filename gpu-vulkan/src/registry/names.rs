@@ -19,7 +19,7 @@ macro_rules! vendor {
 
 vendor!(arm);
 vendor!(google);
-vendor!(nv);
+vendor!(nv "VK_NV_": cooperative_matrix2 1);
 vendor! {
     khr "VK_KHR_": compute_shader_derivatives 1, copy_memory_indirect 1, device_address_commands 1, maintenance7 1,
     maintenance8 1, maintenance9 1, maintenance10 1, maintenance11 1, robustness2 1,

@@ -30,6 +30,9 @@ tagged! {
     LayeredApiPropertiesList = 1_000_562_002 { layered_api_count: u32, p_layered_apis: *mut c_void }
     Maintenance9Properties = 1_000_584_001 { image_2d_view_of_3d_sparse: Bool32, default_vertex_attribute_value: u32 }
     OwnershipTransferProperties = 1_000_584_002 { optimal_image_transfer_to_queue_families: u32 }
+    CooperativeMatrix2Properties = 1_000_593_002 {
+        max_workgroup_size: u32, max_flexible_dimension: u32, reserved_shared_memory: u32,
+    }
     SwapchainFlagsCapabilities = 1_000_616_001 { supported_flags: vk::SwapchainCreateFlagsKHR }
     Maintenance10Properties = 1_000_630_001 {
         rgba4_opaque_black_swizzled: Bool32, resolve_srgb_format_applies_transfer_function: Bool32,

@@ -1,8 +1,12 @@
 //! Buffers and images, as their handles have them.
 
 use super::padding::Padding;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::physical::formats;
+use ash::vk;
 use gpu_core::descriptor::{Descriptor, ViewDesc};
+use gpu_core::format::Format;
+use gpu_core::image::ImageDesc;
 use gpu_core::memory::SPARSE_BLOCK_BYTES;
 use gpu_runtime::{self as raw, Directory, ImageView, Memory, Resource};
 use parking_lot::Mutex;
@@ -13,6 +17,29 @@ use std::sync::Arc;
 /// The address space for a sparse resource of `size` bytes.
 pub(super) fn sparse_space(size: u64) -> Result<Arc<Memory>> {
     Ok(Memory::reserved(size.next_multiple_of(SPARSE_BLOCK_BYTES))?.into())
+}
+
+pub fn new_image(info: &vk::ImageCreateInfo) -> Result<raw::Image> {
+    let (format, flags) = (Format::new(info.format)?, formats::unsupported_flags(info.flags));
+    if !flags.is_empty() {
+        return Err(Error::unsupported(format!("an image with the flags {flags:?}")));
+    }
+    if formats::image_features(format, info.tiling).is_empty() {
+        return Err(Error::unsupported(format!("an image of format {format:?} with the tiling {:?}", info.tiling)));
+    }
+    let usage = info.usage & !formats::image_usages(format, info.flags);
+    if !usage.is_empty() && !info.flags.contains(vk::ImageCreateFlags::EXTENDED_USAGE) {
+        return Err(Error::unsupported(format!("an image of format {format:?} with the usage {usage:?}")));
+    }
+    let desc = ImageDesc {
+        format,
+        extent: [info.extent.width, info.extent.height, info.extent.depth],
+        levels: info.mip_levels,
+        layers: info.array_layers,
+        samples: info.samples.as_raw(),
+        linear: info.tiling == vk::ImageTiling::LINEAR,
+    };
+    Ok(raw::Image::with_flags(info.image_type, desc, info.flags)?)
 }
 
 pub struct Buffer {

@@ -17,6 +17,8 @@ mod refusals;
 #[allow(dead_code, unused_imports, reason = "the tests need only some of the structures that ash lacks")]
 #[path = "../../src/registry/mod.rs"]
 mod registry;
+#[cfg(target_os = "linux")]
+mod residency;
 mod stages;
 mod structures;
 mod sync;

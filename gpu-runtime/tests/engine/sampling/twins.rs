@@ -1,10 +1,10 @@
 //! Every way to reach a texel gives the bits of the plain one: in place or shared, in rows or lane by lane, from a full
-//! cache or from none, and near or far.
+//! cache or from none, in bricks or not, and near or far.
 
 use crate::harness::*;
 use gpu_core::descriptor::{Descriptor, Texture};
 use gpu_core::format::Format;
-use gpu_core::image::{BlockRegion, Caches, ImageDesc, ImageLayout};
+use gpu_core::image::{BlockRegion, Bricks, Caches, ImageDesc, ImageLayout};
 use gpu_core::memory::Allocation;
 use gpu_runtime::Backend;
 
@@ -165,6 +165,33 @@ fn lanes_with_textures_of_their_own_get_what_each_would_alone() {
         for gpu in &mut gpus {
             assert_same(&case.run_scattered(gpu, &views, &samplers), &expected, case.name(seed, &first));
         }
+    }
+}
+
+#[test]
+fn an_image_in_bricks_reads_as_one_in_rows() {
+    let mut gpu = Gpu::new();
+    for seed in seeds() {
+        let rng = &mut seeded(seed);
+        let (ty, instruction) = *INSTRUCTIONS.choose(rng).unwrap();
+        let (image_type, extent, layers) = match ty.starts_with("3d") {
+            true => (vk::ImageType::TYPE_3D, [70, 40, 35], 1),
+            false => (vk::ImageType::TYPE_2D, [270, 270, 1], LAYERS),
+        };
+        let mut formats = std::iter::repeat_with(|| random_format(rng, seed % 4 == 0));
+        let vk = formats.find(|&vk| Bricks::of(image_type, format(vk)).is_some()).unwrap();
+        let in_rows = Image::shaped(vk, extent, 3, layers, 1);
+        scramble(rng, &in_rows);
+        let layout = ImageLayout::in_bricks(image_type, *in_rows.layout.desc()).unwrap();
+        let in_bricks = Image { memory: buffer(&vec![0u8; layout.size() as usize]), layout };
+        for [from, to] in (0..3).map(|level| [&in_rows, &in_bricks].map(|image| image.level(level))) {
+            // SAFETY: memory is never freed, and no work is running.
+            to.rows().for_each(|(y, slice)| unsafe { from.copy_row(&to, y, slice) });
+        }
+        let case = Case { ty, instruction, sampler: random_sampler(rng), queries: random_queries(rng, &in_rows) };
+        let [expected, found] = [&in_rows, &in_bricks].map(|image| case.run(&mut gpu, image.view()));
+        assert_same(&found, &expected, case.name(seed, &in_rows));
+        assert_fenced(in_bricks.memory);
     }
 }
 

@@ -8,6 +8,7 @@
 
 mod calls;
 mod dispatchers;
+mod elements;
 mod switches;
 
 use super::functions::{Functions, Label};
@@ -94,6 +95,8 @@ struct Inliner<'r, 'a> {
     exit: Label,
     /// The value of a function that has just returned from its only return.
     returned: Option<Item>,
+    /// Whether it is in a function that is called for the elements of a matrix.
+    is_at_element: bool,
 }
 
 pub(super) fn inline_entry_point<'r, 'a>(
@@ -117,11 +120,10 @@ pub(super) fn inline_entry_point<'r, 'a>(
         depth: 0,
         exit,
         returned: None,
+        is_at_element: false,
     };
     entry_point.blame(inliner.start_function(entry))?;
-    while let Some(task) = inliner.tasks.pop() {
-        inliner.perform(task)?;
-    }
+    inliner.perform_all()?;
     inliner.close_scope_of(exit);
     Ok(())
 }
@@ -131,6 +133,13 @@ fn consecutive((first, count): (Var, usize)) -> impl Iterator<Item = Var> {
 }
 
 impl Inliner<'_, '_> {
+    fn perform_all(&mut self) -> Result<()> {
+        while let Some(task) = self.tasks.pop() {
+            self.perform(task)?;
+        }
+        Ok(())
+    }
+
     fn perform(&mut self, task: Task) -> Result<()> {
         let blocks = &self.functions.blocks;
         match task {
@@ -254,14 +263,13 @@ impl Inliner<'_, '_> {
         let block = &self.functions.blocks[at.block];
         for (done, &inst) in (at.done..).zip(&block.body[at.done..]) {
             inst.blame(self.reader.charge(1 + inst.operands.len()))?;
-            if inst.op == Op::FunctionCall {
-                return inst.blame(self.call(inst, Cursor { done, ..at }));
-            }
-            if inst.op == Op::ReportIntersectionKHR {
-                inst.blame(self.report(inst))?;
-                continue;
-            }
-            inst.blame((self.execute)(self.reader, inst))?;
+            inst.blame(match inst.op {
+                Op::FunctionCall => return inst.blame(self.call(inst, Cursor { done, ..at })),
+                Op::ReportIntersectionKHR => self.report(inst),
+                Op::CooperativeMatrixPerElementOpNV => self.map_elements(inst),
+                Op::CooperativeMatrixReduceNV => self.reduce_elements(inst),
+                _ => (self.execute)(self.reader, inst),
+            })?;
         }
         block.terminator.blame(self.terminate(block.terminator, at))
     }
