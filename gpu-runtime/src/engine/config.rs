@@ -55,7 +55,7 @@ impl Default for Config {
             backend: Backend::best(),
             fast_paths: true,
             keeps_to_avx2: false,
-            bin_cap_bytes: (2 * threads).max(24) << 20,
+            bin_cap_bytes: (2 * threads).max(48) << 20,
             warm_up_lists: 64,
             unrestricted_depth: false,
             timeout: None,
