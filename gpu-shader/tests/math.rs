@@ -246,6 +246,13 @@ fn bit_fields_of_every_size_and_place() {
 }
 
 #[test]
+fn a_float_far_outside_a_word_gives_the_nearest_limit() {
+    let inputs = [4_294_967_296.0, 1e30, f32::INFINITY, -3e9, f32::NEG_INFINITY, f32::NAN, -2.5];
+    let converted: Vec<u32> = floats(math::float_to_uint, &inputs).into_iter().map(f32::to_bits).collect();
+    assert_eq!(converted, [u32::MAX, u32::MAX, u32::MAX, 0, 0, 0, -2i32 as u32]);
+}
+
+#[test]
 fn floats_convert_and_come_apart() {
     let inputs = by_exponent(0.1, 4_294_967_040.0);
     let converted: Vec<u32> = floats(math::float_to_uint, &inputs).into_iter().map(f32::to_bits).collect();

@@ -103,6 +103,15 @@ fn conversions_round_once() {
 }
 
 #[test]
+fn a_double_far_outside_a_word_gives_the_nearest_limit() {
+    let b = &Builder::new();
+    for x in [2_147_483_647.9, 2_147_483_648.0, 4_294_967_296.5, 1e200, f64::INFINITY, -5e9, -1e200] {
+        let word = |signed| math::float_to_integer(b, Number::constant(b, true, x.to_bits()), false, signed).low();
+        assert_eq!([true, false].map(|signed| b.constant(word(signed))), [Some(x as i32 as u32), Some(x as u32)]);
+    }
+}
+
+#[test]
 fn a_double_becomes_the_nearest_half_or_the_next_toward_zero() {
     use Rounding::{Nearest, TowardZero};
     let (b, step) = (&Builder::new(), f64::from(f16::EPSILON));

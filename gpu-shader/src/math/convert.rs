@@ -20,11 +20,13 @@ pub fn uint_to_float(b: &Builder, x: Value) -> Value {
     b.mul_add(b.int_to_float(b.shr(x, 16)), 65536f32, b.int_to_float(b.and(x, 0xffff)))
 }
 
-/// Float to unsigned integer, toward zero. A negative number wraps, and what is far out of range gives 2^31.
+/// Float to unsigned integer, toward zero. A negative number wraps if it fits a signed word, and any other that is out
+/// of range gives the nearest limit.
 pub fn float_to_uint(b: &Builder, x: Value) -> Value {
-    // From 2^31 on the signed conversion gives just the top bit, and the second one supplies the rest.
-    let signed = b.trunc_to_int(x);
-    b.or(signed, b.and(b.sar(signed, 31), b.trunc_to_int(b.fsub(x, SIGN_BIT as f32))))
+    let top_bit = SIGN_BIT as f32;
+    // A word with its top bit set is also the signed number that is 2^32 less.
+    let large = b.trunc_to_int(b.fmin(b.fsub(x, WORD_RANGE as f32), -1.0));
+    b.select(b.fle(top_bit, x), large, b.and(b.trunc_to_int(x), b.fle(-top_bit, x)))
 }
 
 /// An integer as a double, correctly rounded.
@@ -68,7 +70,9 @@ pub fn float_to_integer(b: &Builder, x: Number, to_pair: bool, signed: bool) -> 
     let constant = |value| floats.constant(whole, value);
     let low_word = |x| floats.add(x, constant(1.5 * COUNTER)).low();
     if !to_pair {
-        return Word(low_word(whole));
+        // The lower limit of an unsigned word wraps to zero.
+        let [least, most] = if signed { [i32::MIN.into(), i32::MAX.into()] } else { [-WORD_RANGE, u32::MAX.into()] };
+        return Word(low_word(floats.clamp(whole, constant(least), constant(most))));
     }
     let high = floats.floor(floats.mul(whole, constant(1.0 / WORD_RANGE)));
     Pair([low_word(floats.neg_mul_add(high, constant(WORD_RANGE), whole)), low_word(high)])
