@@ -36,7 +36,9 @@ fn mutate(module: &[u32], rng: &mut SmallRng) -> Option<Vec<u32>> {
 
 libfuzzer_sys::fuzz_mutator!(|bytes: &mut [u8], size: usize, max_size: usize, seed: u32| {
     let mut rng = SmallRng::seed_from_u64(seed.into());
-    match mutate(&words(&bytes[..size]), &mut rng).filter(|module| 4 * module.len() <= max_size && seed % 8 != 0) {
+    match mutate(&words(&bytes[..size]), &mut rng)
+        .filter(|module| 4 * module.len() <= max_size && !seed.is_multiple_of(8))
+    {
         Some(module) => {
             bytes[..4 * module.len()].copy_from_slice(bytemuck::cast_slice(&module));
             4 * module.len()
