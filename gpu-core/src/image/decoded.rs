@@ -152,7 +152,9 @@ impl Decoded {
     /// Nothing writes the block of this texel meanwhile.
     pub unsafe fn texel(&self, level: u32, [x, y, slice]: [u32; 3]) -> [u32; 2] {
         let [across, down] = self.format.block();
-        let Some((level, block)) = self.block_of(level, [x, y, slice]) else { return [0; 2] };
+        let block = [x / across, y / down, slice];
+        let is_inside = |level: &&Level| (0..3).all(|axis| block[axis] < level.blocks.extent()[axis]);
+        let Some(level) = self.levels.get(level as usize).filter(is_inside) else { return [0; 2] };
         let Some(storage) = &self.storage else {
             // SAFETY: the block is inside the level, and the caller keeps writers off it.
             return unsafe { self.decode_alone(level, block, [x % across, y % down]) };
@@ -173,21 +175,6 @@ impl Decoded {
         }
         let key = Self::key(level.texels.format);
         [words[0] ^ key[0], words[1] ^ key[1]]
-    }
-
-    /// Starts to fetch the block of a texel. [`Self::texel`] has an atomic, behind which no later load can start.
-    pub fn prefetch(&self, level: u32, [x, y, slice]: [u32; 3]) {
-        if let Some((level, [column, row, slice])) = self.block_of(level, [x, y, slice]) {
-            crate::memory::prefetch(level.blocks.run(column, row, slice).start());
-        }
-    }
-
-    /// The level and the block of a texel, unless it is outside the image.
-    fn block_of(&self, level: u32, [x, y, slice]: [u32; 3]) -> Option<(&Level, [u32; 3])> {
-        let [across, down] = self.format.block();
-        let block = [x / across, y / down, slice];
-        let level = self.levels.get(level as usize)?;
-        (0..3).all(|axis| block[axis] < level.blocks.extent()[axis]).then_some((level, block))
     }
 
     /// Counts a miss of the page with this state, unless it has had enough.
@@ -240,7 +227,8 @@ impl Decoded {
         let source = level.blocks.run(columns.start, y, slice);
         let mut copy = [0; PAGE_BLOCKS as usize * 16];
         let blocks = &mut copy[..columns.len() * block_bytes as usize];
-        // SAFETY: the run has these blocks, since no page spans two bricks, and `self` holds their memory. No reference into it is made.
+        // SAFETY: no page spans two bricks, so the run has these blocks. `self` holds their memory, into which no
+        // reference is made.
         unsafe { source.start().copy_to_nonoverlapping(blocks.as_mut_ptr(), blocks.len()) };
         let pitch =
             (columns.len() * (self.format.block()[0] * level.texels.format.bytes()) as usize).next_multiple_of(8);

@@ -52,18 +52,13 @@ pub fn ask(view: &View, start: u32, [level, y, slice]: [Value; 3], x: Value) -> 
 unsafe extern "C" fn answer(_: usize, request: *mut u8, _: *mut u8, _: bool) {
     // SAFETY: it lies in the calling subgroup's private memory, whose rows are aligned.
     let request = unsafe { &mut *request.cast::<Request>() };
-    let caches: [Option<&Decoded>; LANES] = std::array::from_fn(|lane| {
+    for lane in 0..LANES {
         let address = u64::from(request.cache[1][lane]) << 32 | u64::from(request.cache[0][lane]);
         // SAFETY: the address is null, or was read from a texture, which holds its cache.
-        unsafe { std::ptr::with_exposed_provenance::<Decoded>(address as usize).as_ref() }
-    });
-    let place = |lane: usize| request.place.map(|row| row[lane]);
-    for (lane, cache) in caches.into_iter().enumerate() {
-        cache.inspect(|cache| cache.prefetch(request.level[lane], place(lane)));
-    }
-    for (lane, cache) in caches.into_iter().enumerate() {
+        let cache = unsafe { std::ptr::with_exposed_provenance::<Decoded>(address as usize).as_ref() };
+        let place = request.place.map(|row| row[lane]);
         // SAFETY: work may sample only what nothing writes meanwhile.
-        let words = cache.map_or([0; 2], |cache| unsafe { cache.texel(request.level[lane], place(lane)) });
+        let words = cache.map_or([0; 2], |cache| unsafe { cache.texel(request.level[lane], place) });
         request.words[0][lane] = words[0];
         request.words[1][lane] = words[1];
     }
