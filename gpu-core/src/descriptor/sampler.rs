@@ -3,11 +3,16 @@
 use crate::{Error, Result};
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
+use std::ops::Range;
 
 /// Follows the numbers of the fixed border colours.
 const CUSTOM_BORDER: i32 = 6;
 /// A class counts anisotropy in steps of one over this.
 const ANISOTROPY_STEPS: f32 = 16.0;
+
+/// The bits of a class that hold its border colour, and its reduction mode.
+const BORDER_BITS: Range<usize> = 7..10;
+const REDUCTION_BITS: Range<usize> = 19..21;
 
 /// The part of a sampler that shapes code. The default is nearest filtering that repeats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Pod, Zeroable)]
@@ -20,43 +25,47 @@ impl SamplerClass {
         self.0
     }
 
-    fn field(self, shift: usize, bits: u32) -> i32 {
-        (self.0 >> shift & ((1 << bits) - 1)) as i32
+    fn mask(bits: &Range<usize>) -> u32 {
+        (1 << bits.end) - (1 << bits.start)
+    }
+
+    fn field(self, bits: Range<usize>) -> i32 {
+        ((self.0 & Self::mask(&bits)) >> bits.start) as i32
     }
 
     /// Whether magnification is linear.
     pub fn linear_mag(self) -> bool {
-        self.field(0, 1) != 0
+        self.field(0..1) != 0
     }
 
     /// Whether minification is linear.
     pub fn linear_min(self) -> bool {
-        self.field(1, 1) != 0
+        self.field(1..2) != 0
     }
 
     /// Whether two levels are blended.
     pub fn linear_mip(self) -> bool {
-        self.field(2, 1) != 0
+        self.field(2..3) != 0
     }
 
     /// Whether coordinates are in texels.
     pub fn is_unnormalized(self) -> bool {
-        self.field(3, 1) != 0
+        self.field(3..4) != 0
     }
 
     /// The depth comparison.
     pub fn compare(self) -> vk::CompareOp {
-        vk::CompareOp::from_raw(self.field(4, 3))
+        vk::CompareOp::from_raw(self.field(4..7))
     }
 
     /// The colour outside the image, unless it is [`Sampler::border`].
     pub fn border(self) -> Option<vk::BorderColor> {
-        Some(self.field(7, 3)).filter(|&code| code != CUSTOM_BORDER).map(vk::BorderColor::from_raw)
+        Some(self.field(BORDER_BITS)).filter(|&code| code != CUSTOM_BORDER).map(vk::BorderColor::from_raw)
     }
 
     /// How the texels of a footprint are combined.
     pub fn reduction(self) -> vk::SamplerReductionMode {
-        vk::SamplerReductionMode::from_raw(self.field(19, 2))
+        vk::SamplerReductionMode::from_raw(self.field(REDUCTION_BITS))
     }
 
     /// Whether a footprint may take several probes.
@@ -66,23 +75,24 @@ impl SamplerClass {
 
     /// The most probes along a footprint.
     pub fn max_anisotropy(self) -> f32 {
-        (1.0 + self.field(22, 8) as f32 / ANISOTROPY_STEPS).min(Sampler::MAX_ANISOTROPY)
+        (1.0 + self.field(22..30) as f32 / ANISOTROPY_STEPS).min(Sampler::MAX_ANISOTROPY)
     }
 
     /// Whether each face of a cube is filtered alone, with the address modes.
     pub fn has_seams(self) -> bool {
-        self.field(21, 1) != 0
+        self.field(21..22) != 0
     }
 
     /// The class of a sampler that reads the same texels and averages them, with zeros for a border.
     #[must_use]
     pub fn averaging_with_no_border(self) -> Self {
-        Self(self.0 & !(0b111 << 7 | 0b11 << 19))
+        Self(self.0 & !Self::mask(&BORDER_BITS) & !Self::mask(&REDUCTION_BITS))
     }
 
     /// The address mode of axis 0, 1 or 2.
     pub fn address(self, axis: usize) -> vk::SamplerAddressMode {
-        vk::SamplerAddressMode::from_raw(self.field(10 + 3 * axis, 3))
+        let first = 10 + 3 * axis;
+        vk::SamplerAddressMode::from_raw(self.field(first..first + 3))
     }
 }
 

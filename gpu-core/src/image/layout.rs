@@ -141,14 +141,7 @@ impl ImageLayout {
             )));
         };
         let mut layout = Self { desc, levels: Vec::new(), sizes: vec![0], bricks: Some(bricks) };
-        for level in 0..desc.levels {
-            let extent = desc.stored_extent(vk::ImageAspectFlags::COLOR, level);
-            let [width, height, depth] = layout.padded(extent);
-            let row_pitch = width * format.bytes();
-            let slice_pitch = u64::from(row_pitch) * u64::from(height);
-            layout.levels.push(LevelLayout { format, offset: layout.sizes[0], extent, row_pitch, slice_pitch });
-            layout.sizes[0] += slice_pitch * u64::from(depth * desc.layers);
-        }
+        layout.add_plane(format, |level| desc.stored_extent(vk::ImageAspectFlags::COLOR, level));
         Ok(layout)
     }
 
@@ -163,13 +156,13 @@ impl ImageLayout {
         self.bricks
     }
 
-    /// The first level that is smaller than one of `bricks`, and the bytes of it and of all later ones.
-    pub fn mip_tail(&self, bricks: Bricks) -> (u32, Range<u64>) {
-        let sides = bricks.texel_sides(self.desc.format);
+    /// If it has bricks, the first level that is smaller than one, and the bytes of that and of all later levels.
+    pub fn mip_tail(&self) -> Option<(u32, Range<u64>)> {
+        let sides = self.bricks?.texel_sides(self.desc.format);
         let is_large =
             |&level: &u32| self.desc.level_extent(level).into_iter().zip(sides).all(|(own, side)| own >= side);
         let first = (0..self.desc.levels).take_while(is_large).count();
-        (first as u32, self.levels.get(first).map_or(self.size(), |level| level.offset)..self.size())
+        Some((first as u32, self.levels.get(first).map_or(self.size(), |level| level.offset)..self.size()))
     }
 
     /// The layout of the texels that this compressed image decodes to as `format`, in whole blocks.
@@ -186,12 +179,15 @@ impl ImageLayout {
     }
 
     fn add_plane(&mut self, format: Format, extent_of: impl Fn(u32) -> [u32; 3]) {
-        let (desc, size) = (&self.desc, self.sizes.last_mut().expect("there is a binding"));
+        let desc = self.desc;
         for extent in (0..desc.levels).map(extent_of) {
-            let row_pitch = desc.row_pitch(extent[0] * format.bytes());
-            let slice_pitch = u64::from(row_pitch) * u64::from(extent[1]);
+            let [width, height, depth] = self.padded(extent);
+            let row_bytes = width * format.bytes();
+            let row_pitch = if self.bricks.is_some() { row_bytes } else { desc.row_pitch(row_bytes) };
+            let slice_pitch = u64::from(row_pitch) * u64::from(height);
+            let size = self.sizes.last_mut().expect("there is a binding");
             let offset = size.next_multiple_of(ALIGNMENT as u64);
-            *size = offset + slice_pitch * u64::from(extent[2] * desc.layers * desc.samples);
+            *size = offset + slice_pitch * u64::from(depth * desc.layers * desc.samples);
             self.levels.push(LevelLayout { format, offset, extent, row_pitch, slice_pitch });
         }
     }

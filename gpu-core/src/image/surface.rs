@@ -191,13 +191,14 @@ impl Surface {
     /// Both rows are live, and nothing else writes the first or uses the second.
     #[inline]
     pub unsafe fn copy_row(&self, to: &Self, y: u32, slice: u32) {
+        let is_one_run = self.bricks.is_none() && to.bricks.is_none();
         let mut x = 0;
         while x < self.extent[0] {
             let (from, to) = (self.run(x, y, slice), to.run(x, y, slice));
             let len = from.len().min(to.len());
             // SAFETY: the caller's promise; neither length is passed, and they may overlap.
             unsafe { to.start().copy_from(from.start(), len) }
-            x += len as u32 / self.format.bytes();
+            x = if is_one_run { self.extent[0] } else { x + len as u32 / self.format.bytes() };
         }
     }
 

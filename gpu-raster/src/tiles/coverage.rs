@@ -9,6 +9,7 @@ use crate::simd::with_simd;
 use crate::stroke::Stroke;
 use fearless_simd::{Simd, i32x8, prelude::*};
 use gpu_shader::routine::tile::{Quad, TILE_SIZE, sample_positions};
+use gpu_shader::routine::vertex::{SUBPIXELS, ScreenVertex};
 
 /// A box of more pixels than this is quicker to cover by spans.
 const MAX_TESTED_PIXELS: usize = 160;
@@ -31,6 +32,13 @@ pub struct Area {
     pub pixels: Rect,
     /// Whether the shape may have samples in the pixels of the tile beside those.
     pub is_cut: bool,
+}
+
+/// The places of these vertices, in subpixels from the first pixel of `tile`.
+#[inline(always)]
+pub fn corners_in(tile: &Rect, [a, b, c]: [ScreenVertex; 3]) -> [[i32; 2]; 3] {
+    let [x, y] = [tile.min[0] * SUBPIXELS, tile.min[1] * SUBPIXELS];
+    [[a.x - x, a.y - y], [b.x - x, b.y - y], [c.x - x, c.y - y]]
 }
 
 impl Shape {
@@ -209,7 +217,7 @@ mod tests {
     use crate::bounds::sample_reach;
     use crate::stroke::Pen;
     use gpu_core::vk::LineRasterizationModeKHR as Mode;
-    use gpu_shader::routine::vertex::{GUARD_BAND, SUBPIXELS};
+    use gpu_shader::routine::vertex::GUARD_BAND;
     use rand::rngs::SmallRng;
     use rand::{Rng, SeedableRng};
     use std::collections::BTreeSet;

@@ -1,12 +1,12 @@
 //! Finds the attachments that a tile need not load, because its first work leaves nothing of them.
 
-use super::coverage::Shape;
+use super::coverage::{Shape, corners_in};
 use crate::bins::id::{CLEAR, DRAW_BITS};
 use crate::draws::DrawList;
 use crate::rect::Rect;
 use crate::targets::Targets;
 use gpu_shader::routine::fragment::Triangle;
-use gpu_shader::routine::vertex::{SUBPIXELS, ScreenVertex};
+use gpu_shader::routine::vertex::ScreenVertex;
 
 /// Those that the clears at the start of `list` replace in `tile`, or the triangle after them, as a sum of their bits.
 ///
@@ -33,9 +33,8 @@ unsafe fn replaced_by(targets: &Targets, draws: &DrawList, triangle: &Triangle, 
         return 0;
     }
     // SAFETY: every vertex starts with a `ScreenVertex`.
-    let corners = triangle.corners.map(|vertex| unsafe { *vertex.cast::<ScreenVertex>() });
-    let [left, top] = tile.min.map(|pixel| pixel * SUBPIXELS);
-    let shape = Shape::Triangle(corners.map(|corner| [corner.x - left, corner.y - top]));
+    let vertices = triangle.corners.map(|vertex| unsafe { *vertex.cast::<ScreenVertex>() });
+    let shape = Shape::Triangle(corners_in(tile, vertices));
     let pixels = pixels.relative_to(tile.min);
     let is_covered = match targets.samples() {
         1 => shape.covers::<1>(&pixels),

@@ -2,7 +2,7 @@
 
 use super::blocks::Blocks;
 use super::coarse_depth::CoarseDepth;
-use super::coverage::{Area, Shape};
+use super::coverage::{Area, Shape, corners_in};
 use super::deferred::Deferred;
 use super::near_first::{Cluster, Extent};
 use super::quads::QuadList;
@@ -26,7 +26,7 @@ use gpu_shader::Scratch;
 use gpu_shader::context::{Context, Table};
 use gpu_shader::routine::fragment::{Figure, FragmentCall, FragmentRoutine, Triangle};
 use gpu_shader::routine::tile::{PLANE_QUADS, TILE_QUADS, TileFormat};
-use gpu_shader::routine::vertex::{SUBPIXELS, ScreenVertex};
+use gpu_shader::routine::vertex::ScreenVertex;
 use std::sync::atomic::Ordering;
 
 /// How many triangles ahead vertices are fetched, and how many of their words.
@@ -242,8 +242,7 @@ impl<'a> Painter<'a> {
     ) {
         // SAFETY: the arena holds the vertices for as long as their chunk is in use.
         let [a, b, c] = unsafe { triangle.corners.map(|vertex| *vertex.cast::<ScreenVertex>()) };
-        let [x, y] = [self.pixels.min[0] * SUBPIXELS, self.pixels.min[1] * SUBPIXELS];
-        let corners = [[a.x - x, a.y - y], [b.x - x, b.y - y], [c.x - x, c.y - y]];
+        let corners = corners_in(&self.pixels, [a, b, c]);
         let shape = match current.figure {
             Figure::Triangle => Shape::Triangle(corners),
             Figure::Line => Shape::Line(Stroke::new([corners[0], corners[1]], current.state.pen)),

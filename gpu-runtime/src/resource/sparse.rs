@@ -31,7 +31,7 @@ impl SparseBind {
         source: Option<Backing>,
     ) -> Result<Self> {
         // The last block of a resource may be named by the part of it that is used.
-        let size = size.saturating_add(SPARSE_BLOCK_BYTES - 1) & !(SPARSE_BLOCK_BYTES - 1);
+        let size = size.checked_next_multiple_of(SPARSE_BLOCK_BYTES).unwrap_or(size);
         space.span().range(offset, size)?;
         let range = offset..offset + size;
         let blocks = image.map_or(Ok(Vec::new()), |image| image.levels_of_blocks_in(&range))?;

@@ -11,10 +11,9 @@ use std::sync::Arc;
 
 fn requirements_of(image: &raw::Image) -> Option<vk::SparseImageMemoryRequirements> {
     let layout = image.layout();
-    let bricks = layout.bricks()?;
-    let (first_level, bytes) = layout.mip_tail(bricks);
+    let (first_level, bytes) = layout.mip_tail()?;
     Some(vk::SparseImageMemoryRequirements {
-        format_properties: brick_properties(bricks, layout.desc().format),
+        format_properties: brick_properties(layout.bricks()?, layout.desc().format),
         image_mip_tail_first_lod: first_level,
         image_mip_tail_size: bytes.end - bytes.start,
         image_mip_tail_offset: bytes.start,
