@@ -196,6 +196,21 @@ fn advanced_operations_weigh_the_parts_of_a_pixel() {
 }
 
 #[test]
+fn a_hard_mix_of_bytes_is_white_where_the_colours_add_up_to_one() {
+    let mut gpu = Gpu::new();
+    let blend = Some([BlendEquation { src: Factor::ZERO, dst: Factor::ZERO, op: vk::BlendOp::HARDMIX_EXT }; 2]);
+    for code in 0..255 {
+        // The three channels add up to one, to one code less, and to one but for the rounding of the stored 0.75.
+        let [own, rest, less] = [code, 255 - code, 254 - code].map(|code| code as f32 / 255.0);
+        let mut call = Call::new(&Shaders::flat(), [1, 1], &whole_screen(0.0, [own, own, 0.25, 1.0]));
+        call.state.colors = vec![ColorState { blend, ..OVERWRITE }];
+        let image = Image::new(RGBA8, [1, 1], 1);
+        gpu.render(&pass(&[image.cleared([rest, less, 0.75, 1.0])], None, None), [call]);
+        assert_eq!(image.read::<u8>(), [255, 0, 255, 255], "code {code}");
+    }
+}
+
+#[test]
 fn the_usual_blends_of_bytes_have_their_precision() {
     const FACTORS: [Factor; 4] = [Factor::ZERO, Factor::ONE, Factor::SRC_ALPHA, Factor::ONE_MINUS_SRC_ALPHA];
     let (gpu, rng) = (&mut Gpu::new(), &mut seeded(7));

@@ -5,6 +5,7 @@
 
 use super::texel::Color;
 use crate::ir::{Builder, Value};
+use gpu_core::format::{Format, Numeric};
 use gpu_core::state::AdvancedBlend;
 use gpu_core::vk::{BlendOp as Op, BlendOverlapEXT as Overlap};
 use std::array::from_fn;
@@ -72,8 +73,15 @@ fn mix_channel(b: &Builder, op: Op, s: Value, d: Value) -> Value {
         Op::VIVIDLIGHT_EXT => b.select(b.flt(s, 0.5), burn(twice(s)), dodge(twice(rest(s)))),
         Op::LINEARLIGHT_EXT => b.fclamp(b.fadd(signed, d), 0.0, 1.0),
         Op::PINLIGHT_EXT => b.select(b.flt(d, signed), b.fmax(signed, 0.0), b.fmin(twice(s), d)),
-        Op::HARDMIX_EXT => b.select(b.flt(b.fadd(s, d), 1.0), 0.0, 1.0),
         _ => d,
+    }
+}
+
+/// The sum at which a hard mix turns from zero to one. A stored colour may be half a code below the one that was drawn.
+fn hard_mix_threshold(format: Format, channel: usize) -> f32 {
+    match (format.numeric(), format.channels()[channel]) {
+        (Numeric::Unorm, Some(channel)) => 1.0 - 0.5 / ((1u32 << channel.bits) - 1) as f32,
+        _ => 1.0,
     }
 }
 
@@ -106,20 +114,21 @@ fn with_saturation(b: &Builder, color: Rgb, model: Rgb) -> Rgb {
     color.map(|c| b.fmul(b.fsub(c, least), scale))
 }
 
-fn mix(b: &Builder, op: Op, s: Rgb, d: Rgb) -> Rgb {
+fn mix(b: &Builder, format: Format, op: Op, s: Rgb, d: Rgb) -> Rgb {
     match op {
         Op::HSL_HUE_EXT => with_luminosity(b, with_saturation(b, s, d), d),
         Op::HSL_SATURATION_EXT => with_luminosity(b, with_saturation(b, d, s), d),
         Op::HSL_COLOR_EXT => with_luminosity(b, s, d),
         Op::HSL_LUMINOSITY_EXT => with_luminosity(b, d, s),
+        Op::HARDMIX_EXT => from_fn(|i| b.select(b.flt(b.fadd(s[i], d[i]), hard_mix_threshold(format, i)), 0.0, 1.0)),
         _ => from_fn(|i| mix_channel(b, op, s[i], d[i])),
     }
 }
 
 /// Takes colours that are not premultiplied.
-fn by_parts(b: &Builder, op: Op, overlap: Overlap, src: Color, dst: Color) -> Color {
+fn by_parts(b: &Builder, format: Format, op: Op, overlap: Overlap, src: Color, dst: Color) -> Color {
     let [s, d] = [src, dst].map(|[red, green, blue, _]| [red, green, blue]);
-    let colors = [mix(b, op, s, d), s, d];
+    let colors = [mix(b, format, op, s, d), s, d];
     let areas = areas(b, overlap, src[3], dst[3]);
     let shown = shown_parts(op);
     from_fn(|i| {
@@ -161,14 +170,14 @@ fn convert(b: &Builder, color: Color, is_premultiplied: bool, premultiplied: boo
     })
 }
 
-/// `src` blended over `dst`.
-pub fn blend(b: &Builder, op: Op, how: AdvancedBlend, src: Color, dst: Color) -> Color {
+/// `src` blended over `dst`, which is a texel of `format`.
+pub fn blend(b: &Builder, format: Format, op: Op, how: AdvancedBlend, src: Color, dst: Color) -> Color {
     let premultiplied = op.as_raw() >= Op::PLUS_EXT.as_raw();
     let src = convert(b, src, how.src_premultiplied, premultiplied);
     let dst = convert(b, dst, how.dst_premultiplied, premultiplied);
     let result = match premultiplied {
         true => from_fn(|i| by_channel(b, op, src, dst, i)),
-        false => by_parts(b, op, how.overlap, src, dst),
+        false => by_parts(b, format, op, how.overlap, src, dst),
     };
     convert(b, result, true, how.dst_premultiplied)
 }

@@ -100,7 +100,7 @@ pub fn blend(
     }
     let inputs = Inputs { b, src, second, dst: texel::decode(b, format, old), constant: constant.map(clamp) };
     if is_advanced(equations[0].op) {
-        let blended = advanced_blend::blend(b, equations[0].op, advanced, src, inputs.dst);
+        let blended = advanced_blend::blend(b, format, equations[0].op, advanced, src, inputs.dst);
         return texel::encode(b, format, blended.map(clamp), true);
     }
     let blended = from_fn(|i| {

@@ -131,12 +131,11 @@ fn properties(all: &mut Properties) {
 }
 
 unsafe fn extension_properties(next: *mut c_void) {
-    // A destination that is not premultiplied works, but is not offered: the Khronos tests expect HARDMIX to see it
-    // before it was rounded to eight bits.
     let blend = vk::PhysicalDeviceBlendOperationAdvancedPropertiesEXT::default()
         .advanced_blend_max_color_attachments(MAX_COLOR_ATTACHMENTS as u32)
         .advanced_blend_independent_blend(true)
         .advanced_blend_non_premultiplied_src_color(true)
+        .advanced_blend_non_premultiplied_dst_color(true)
         .advanced_blend_correlated_overlap(true)
         .advanced_blend_all_operations(true);
     let derivatives = DerivativeProperties { mesh_and_task_shader_derivatives: vk::TRUE, ..Default::default() };
