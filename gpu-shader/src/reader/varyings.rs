@@ -160,6 +160,15 @@ impl Reader<'_> {
             }
         }
     }
+
+    /// Nothing reads the outputs of lanes that end discarded, so those of the others need not be merged with them.
+    pub(super) fn abandon_outputs(&self) {
+        for cell in &self.cells {
+            if let Cell::Output { var, .. } = *cell {
+                self.b.set(var, self.b.emit(Op::Undefined, &[]));
+            }
+        }
+    }
 }
 
 fn is_second_color(decorations: Decorations) -> bool {

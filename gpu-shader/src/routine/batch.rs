@@ -241,12 +241,16 @@ impl Batch<'_> {
 
     /// Makes the other tests, and writes what passes.
     pub fn after_shader(&self, shader: &Shader, admitted: Admitted, mut outputs: Outputs) {
+        let b = self.b;
         self.fade(&mut outputs);
         let mut covered = self.narrow(shader, &outputs, &admitted.live);
-        if !admitted.is_committed {
-            covered = self.commit(&admitted.tested.unwrap_or_else(|| self.test(&outputs)), &covered);
-        }
-        self.target.write_colors(&outputs, &covered);
+        let is_any_left = if shader.writes(Output::Alive) { b.any(any_sample(b, &covered)) } else { b.word(TRUE) };
+        b.when(is_any_left, || {
+            if !admitted.is_committed {
+                covered = self.commit(&admitted.tested.unwrap_or_else(|| self.test(&outputs)), &covered);
+            }
+            self.target.write_colors(&outputs, &covered);
+        });
     }
 
     pub fn shade(&self, linker: &Linker, rasterized: &[Value]) {

@@ -309,6 +309,7 @@ impl Inliner<'_, '_> {
             Op::Return | Op::ReturnValue => self.leave_function(inst, at)?,
             Op::Kill | Op::TerminateInvocation => {
                 self.reader.discard()?;
+                self.reader.abandon_outputs();
                 self.jump(at, self.exit);
             }
             Op::EmitMeshTasksEXT => {
