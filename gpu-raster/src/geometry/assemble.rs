@@ -2,6 +2,7 @@
 
 use super::piece::{Piece, read_indices};
 use crate::draws::{DrawList, Elements};
+use crate::simd::with_simd;
 use crate::topology::Topology;
 use gpu_shader::ir::LANES;
 use std::ops::Range;
@@ -215,14 +216,14 @@ impl Assembly {
 
     /// Fills `vertices`, and turns `corners` into positions in it.
     fn find_vertices(&mut self, may_shade_unused: bool) {
-        let (low, high) =
-            self.corners.iter().fold((u32::MAX, 0), |(low, high), &index| (low.min(index), high.max(index)));
+        let widen = |(low, high): (u32, u32), &index: &u32| (low.min(index), high.max(index));
+        let (low, high) = with_simd!(_simd => self.corners.iter().fold((u32::MAX, 0), widen));
         // Most meshes use their vertices about in order, and then the whole range is cheaper than finding repeats.
         if may_shade_unused
             && high.checked_sub(low).is_some_and(|spread| (spread as usize) < self.corners.len() / 3 + LANES)
         {
             self.vertices.extend(low..=high);
-            return self.corners.iter_mut().for_each(|index| *index -= low);
+            return with_simd!(_simd => self.corners.iter_mut().for_each(move |index| *index -= low));
         }
         self.recent.resize(RECENT, 0);
         self.corners.iter().for_each(|&index| self.recent[index as usize % RECENT] = u16::MAX);

@@ -174,6 +174,12 @@ fn binary(b: &Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
             let (rest, low) = with_low_constant(b, x)?;
             b.iadd(b.and(rest, y), low & kept)
         }
+        (PickBytes, Some(order)) => {
+            let (rest, kept) = as_binary(b, And, x)?;
+            let kept = b.constant(kept)?.to_le_bytes();
+            let is_untouched = |&byte: &u8| byte >= 0x80 || kept[usize::from(byte & 3)] == u8::MAX;
+            order.to_le_bytes().iter().all(is_untouched).then(|| b.pick_bytes(rest, y))?
+        }
         (Sar, Some(31)) => b.is_negative(x),
         (Shl, Some(count)) => b.imul(x, 1u32.wrapping_shl(count)),
         (ISub, _) if y_is_constant => b.iadd(x, b.isub(0, y)),

@@ -5,7 +5,7 @@
 
 use super::copier::Copier;
 use super::uniformity::Uniformity;
-use crate::ir::{Binary, Builder, Family, Function, Inst, Op, Origin, Type, Value};
+use crate::ir::{Binary, Builder, Family, Function, Inst, Op, Origin, Type, Unary, Value};
 use std::sync::Arc;
 
 /// Takes a predicated function. `Op::Batch` tells the copies apart, or else their parameters do. No other use of a
@@ -25,6 +25,13 @@ pub fn interleave(old: &Function) -> Option<Function> {
         let shared = match inst.op {
             Op::Binary(Binary::IEq) if old[inst.args[0]].op == Op::Ballot => {
                 let [first, second] = copies.each_ref().map(|copy| copy.value(old[inst.args[0]].args[0]));
+                // Words can be combined before their signs become masks, which a ballot then does without.
+                let [first, second] = match [first, second].map(|mask| b.inst(mask)) {
+                    both if both.iter().all(|mask| mask.op == Op::Unary(Unary::IsNegative)) => {
+                        both.map(|mask| mask.args[0])
+                    }
+                    _ => [first, second],
+                };
                 if old.constant(inst.args[1]) == Some(0) {
                     b.none(b.or(first, second))
                 } else {
