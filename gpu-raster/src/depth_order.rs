@@ -1,6 +1,6 @@
 //! Tells from the corners of a triangle where it cannot pass the depth test.
 
-use fearless_simd::{Simd, i32x4, prelude::*};
+use fearless_simd::{Simd, f32x8, i32x4, i32x8, prelude::*};
 use gpu_core::format::{Format, Numeric};
 use gpu_core::vk::CompareOp;
 use gpu_shader::routine::tile::{PLANE_QUADS, Quad, TILE_QUADS};
@@ -36,6 +36,19 @@ impl DepthOrder {
             // A stored -0.0 is the least of all integers, but no nearer than 0.
             None if nearest == 0 => i32::MIN,
             None => nearest,
+        }
+    }
+
+    /// As [`Self::nearest`], from the bits of the depths of eight triangles.
+    #[inline(always)]
+    pub fn nearest_of_eight<S: Simd>(self, simd: S, mut depths: [i32x8<S>; 3]) -> i32x8<S> {
+        for depth in &mut depths {
+            *depth = (*depth).max(0).min(1f32.to_bits() as i32) ^ self.flip;
+        }
+        let nearest = depths[0].min(depths[1]).min(depths[2]);
+        match self.scale {
+            Some(scale) => (((nearest ^ self.flip).bitcast::<f32x8<S>>() * scale).to_int::<i32x8<S>>() ^ self.flip) - 2,
+            None => nearest.simd_eq(0).select(i32x8::splat(simd, i32::MIN), nearest),
         }
     }
 

@@ -2,10 +2,12 @@
 //!
 //! - Unless these are the first textures that the pipeline has met, it starts with the routine that suits any.
 //! - The routine for their own classes is made once they have been used a lot.
-//! - The last interleaves two batches, which is up to 1.4 times as fast on large triangles but slower on small ones,
+//! - The next interleaves two batches, which is up to 1.4 times as fast on large triangles but slower on small ones,
 //!   and takes twice as long to compile. So it is made only once large triangles add up.
+//! - The last is for a triangle that covers whole rows of a tile, and reads no list of quads. That saves a few cycles for
+//!   each quad, so the longer a shader takes to compile, the later it is made. A shader with loops also saves some trips.
 //!
-//! Tests without a shader have only the first and the last.
+//! Tests without a shader have only the first and the last two.
 
 use gpu_core::Result;
 use gpu_shader::context::{Context, Heat, Label};
@@ -21,6 +23,8 @@ const MAX_LARGE_QUADS: usize = 16;
 
 /// A routine of its own for a choice of textures takes this many times the lists of an interleaved one.
 const LISTS_FOR_OWN_CLASSES: usize = 16;
+/// One for whole rows takes this many times those lists, and once more for each four instructions of a shader without loops.
+const LISTS_FOR_FILLING: usize = 16;
 
 /// A routine that is compiled once enough lists would have used it.
 #[derive(Default)]
@@ -57,6 +61,7 @@ pub struct TestTiers {
     first: Arc<FragmentRoutine>,
     /// It is none without wide registers, since tests have little latency to hide.
     interleaved: Option<Later>,
+    filling: Later,
 }
 
 fn compile_tests(context: &Context, key: FragmentKey) -> Result<Arc<FragmentRoutine>> {
@@ -66,7 +71,7 @@ fn compile_tests(context: &Context, key: FragmentKey) -> Result<Arc<FragmentRout
 impl TestTiers {
     pub fn new(context: &Context, key: FragmentKey) -> Result<Self> {
         let interleaved = context.options.has_wide_registers().then(Later::default);
-        Ok(Self { key, first: compile_tests(context, key)?, interleaved })
+        Ok(Self { key, first: compile_tests(context, key)?, interleaved, filling: Later::default() })
     }
 
     /// As [`Tiers::choose`].
@@ -75,6 +80,13 @@ impl TestTiers {
         let compile = || compile_tests(context, FragmentKey { interleaved: true, ..self.key });
         let later = self.interleaved.as_ref().filter(|_| quads_each >= MAX_LARGE_QUADS);
         later.and_then(|later| later.after(context.warm_up_lists, compile)).unwrap_or(&self.first)
+    }
+
+    /// As [`Tiers::choose_filling`].
+    fn choose_filling(&self, context: &Context) -> Option<&FragmentRoutine> {
+        let key = FragmentKey { interleaved: true, fills_rows: true, ..self.key };
+        let lists = context.warm_up_lists.saturating_mul(LISTS_FOR_FILLING);
+        self.filling.after(lists, || compile_tests(context, key)).map(Arc::as_ref)
     }
 }
 
@@ -90,6 +102,7 @@ pub struct Tiers {
     specialized: Option<Later>,
     /// It is none if there is never to be such a routine.
     interleaved: Option<Later>,
+    filling: Later,
 }
 
 fn compile(
@@ -123,6 +136,7 @@ impl Tiers {
             large_quads: (LARGE_TRIANGLE_COST / shader.cost().max(1)).min(MAX_LARGE_QUADS),
             specialized: (admitted != *classes).then(Later::default),
             interleaved: may_interleave.then(Later::default),
+            filling: Later::default(),
         })
     }
 
@@ -142,6 +156,15 @@ impl Tiers {
         let later = self.interleaved.as_ref().filter(|_| quads_each >= self.large_quads);
         later.and_then(|later| later.after(lists, compile)).unwrap_or(single)
     }
+
+    /// The routine for a triangle that covers whole rows of a tile, once it has been earned.
+    fn choose_filling(&self, context: &Context) -> Option<&FragmentRoutine> {
+        self.interleaved.as_ref()?.routine.get()?;
+        let key = FragmentKey { interleaved: true, fills_rows: true, ..self.key };
+        let delay = if self.shader.has_loops() { 0 } else { self.shader.cost() / 4 };
+        let lists = context.warm_up_lists.saturating_mul(LISTS_FOR_FILLING + delay);
+        self.filling.after(lists, || compile((context, &self.label), &self.shader, key, &self.classes)).map(Arc::as_ref)
+    }
 }
 
 /// The tiers of either kind.
@@ -157,6 +180,14 @@ impl<'a> Routines<'a> {
         match self {
             Self::Tests(tiers) => tiers.choose(context, quads_each),
             Self::Shader(tiers) => tiers.choose(context, quads_each),
+        }
+    }
+
+    /// As [`Tiers::choose_filling`].
+    pub fn choose_filling(self, context: &Context) -> Option<&'a FragmentRoutine> {
+        match self {
+            Self::Tests(tiers) => tiers.choose_filling(context),
+            Self::Shader(tiers) => tiers.choose_filling(context),
         }
     }
 

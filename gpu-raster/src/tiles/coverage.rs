@@ -150,7 +150,7 @@ fn cut(quads: &mut [Quad], pixels: &Rect) -> usize {
 
 impl<const SIDES: usize, const SAMPLES: usize> Edges<SIDES, SAMPLES> {
     #[inline(always)]
-    fn quads<S: Simd>(&self, simd: S, area: &Area, room: &mut Room) -> usize {
+    pub fn quads<S: Simd>(&self, simd: S, area: &Area, room: &mut Room) -> usize {
         let quads = Rect { min: area.pixels.min.map(|c| c & !1), max: area.pixels.max.map(|c| c | 1) };
         if quads.area() > MAX_TESTED_PIXELS {
             return self.walk(&area.pixels, room);

@@ -1,14 +1,11 @@
-//! Draws the triangles of one tile, in order.
+//! Runs the quads of one tile through the routines of their draws, in order.
 
 use super::blocks::Blocks;
 use super::coarse_depth::CoarseDepth;
-use super::coverage::{Area, Shape, corners_in};
 use super::deferred::Deferred;
-use super::near_first::{Cluster, Extent};
 use super::quads::QuadList;
 use crate::attachments::Target;
-use crate::bins::id::{CLEAR, DRAW_BITS, SOURCE_BITS};
-use crate::bounds::{box_bounds, sample_reach};
+use crate::bins::id::{DRAW_BITS, SOURCE_BITS};
 use crate::counters::Counters;
 use crate::depth_order::DepthOrder;
 use crate::draws::{DrawList, DrawState};
@@ -16,7 +13,6 @@ use crate::fragment_stage::{FragmentStage, Shading};
 use crate::probe::Probe;
 use crate::rect::Rect;
 use crate::simd::{prefetch, with_simd};
-use crate::stroke::Stroke;
 use crate::targets::{Targets, Visit};
 use crate::tiers::Routines;
 use crate::tile_buffer::{Destination, TileBuffer};
@@ -25,13 +21,8 @@ use gpu_core::state::FragmentSize;
 use gpu_shader::Scratch;
 use gpu_shader::context::{Context, Table};
 use gpu_shader::routine::fragment::{Figure, FragmentCall, FragmentRoutine, Triangle};
-use gpu_shader::routine::tile::{PLANE_QUADS, TILE_QUADS, TileFormat};
-use gpu_shader::routine::vertex::ScreenVertex;
+use gpu_shader::routine::tile::{PLANE_QUADS, TileFormat};
 use std::sync::atomic::Ordering;
-
-/// How many triangles ahead vertices are fetched, and how many of their words.
-const LOOKAHEAD: usize = 8;
-const PREFETCHED_WORDS: usize = 12;
 
 /// What all the tiles of a round share.
 pub type Scene<'a> = (&'a Context, &'a Targets, &'a DrawList);
@@ -41,47 +32,47 @@ pub type Scene<'a> = (&'a Context, &'a Targets, &'a DrawList);
 pub struct Canvas {
     pub buffer: TileBuffer,
     pub deferred: Deferred,
-    list: QuadList,
+    pub list: QuadList,
     blocks: Blocks,
 }
 
 /// Whose quads are in the list, and what is to be done with them.
 #[derive(Clone, Copy)]
-struct Current<'a> {
+pub struct Current<'a> {
     /// The draw and the chunk.
     source: u32,
     table: Table,
-    state: &'a DrawState,
+    pub state: &'a DrawState,
     /// What the list is being filled for.
-    routine: &'a FragmentRoutine,
+    pub routine: &'a FragmentRoutine,
     /// What `routine` is chosen from. One without a shader serves all draws of a state at once.
-    routines: Routines<'a>,
-    defers: bool,
-    figure: Figure,
+    pub routines: Routines<'a>,
+    pub defers: bool,
+    pub figure: Figure,
     /// It is none where the standard locations give the same.
-    probe: Option<&'a Probe>,
+    pub probe: Option<&'a Probe>,
     /// The order of the depth test, if hidden triangles can be skipped.
-    skips: Option<DepthOrder>,
+    pub skips: Option<DepthOrder>,
     /// In the tile's pixels.
-    scissor: Rect,
+    pub scissor: Rect,
 }
 
 pub struct Painter<'a> {
-    context: &'a Context,
-    draws: &'a DrawList,
+    pub context: &'a Context,
+    pub draws: &'a DrawList,
     targets: &'a Targets,
-    format: &'a TileFormat,
-    pixels: Rect,
+    pub format: &'a TileFormat,
+    pub pixels: Rect,
     last_row: u32,
     layer: u32,
     view: u32,
     /// A running mean of the quads in a shaded triangle.
-    quads_each: usize,
-    coarse_depth: CoarseDepth,
+    pub quads_each: usize,
+    pub coarse_depth: CoarseDepth,
     destination: Option<Destination>,
-    canvas: &'a mut Canvas,
+    pub canvas: &'a mut Canvas,
     scratch: &'a mut Scratch,
-    counters: &'a mut Counters,
+    pub counters: &'a mut Counters,
 }
 
 fn stage(state: &DrawState) -> &FragmentStage {
@@ -115,26 +106,7 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// Draws the clusters of `list`.
-    ///
-    /// # Safety
-    /// The vertices of the triangles are alive.
-    pub unsafe fn paint(&mut self, list: &[&Triangle], clusters: &[Cluster]) {
-        let has_clears = |cluster: &Cluster| list[cluster.triangles.start].id & DRAW_BITS == CLEAR;
-        for clusters in clusters.chunk_by(|last, next| !has_clears(last) && !has_clears(next)) {
-            match self.format.samples {
-                _ if has_clears(&clusters[0]) => {
-                    list[clusters[0].triangles.clone()].iter().for_each(|entry| self.clear(entry.primitive));
-                }
-                1 => with_simd!(simd => self.paint_with::<_, 1>(simd, list, clusters)),
-                2 => with_simd!(simd => self.paint_with::<_, 2>(simd, list, clusters)),
-                4 => with_simd!(simd => self.paint_with::<_, 4>(simd, list, clusters)),
-                _ => with_simd!(simd => self.paint_with::<_, 8>(simd, list, clusters)),
-            }
-        }
-    }
-
-    fn clear(&mut self, index: u32) {
+    pub fn clear(&mut self, index: u32) {
         let (_, clear) = &self.draws.clears[index as usize];
         self.targets.clear_in_tile(clear, &self.pixels, &mut self.canvas.buffer);
         if clear.target == Target::Depth {
@@ -142,47 +114,12 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// Paints clusters that have no clears.
+    /// Makes the draw of this triangle the current one.
     #[inline(always)]
-    fn paint_with<S: Simd, const SAMPLES: usize>(&mut self, simd: S, list: &[&Triangle], clusters: &[Cluster]) {
-        let mut current = self.begin(list[clusters[0].triangles.start].id & SOURCE_BITS);
-        let reach = sample_reach(SAMPLES as u32);
-        for cluster in clusters {
-            if cluster.extent.is_some_and(|extent| self.is_hidden(extent, reach)) {
-                self.counters.hidden += cluster.triangles.len() as u64;
-                continue;
-            }
-            let triangles = &list[cluster.triangles.clone()];
-            // Sorting has just read the vertices.
-            let unread = if cluster.extent.is_none() { &list[cluster.triangles.start..] } else { &[] };
-            unread.iter().take(LOOKAHEAD).for_each(|triangle| self.prefetch_vertices(triangle));
-            for (i, triangle) in triangles.iter().enumerate() {
-                if let Some(later) = unread.get(i + LOOKAHEAD) {
-                    self.prefetch_vertices(later);
-                }
-                if triangle.id & SOURCE_BITS != current.source {
-                    self.switch(&mut current, triangle.id & SOURCE_BITS);
-                }
-                self.triangle::<S, SAMPLES>(simd, &mut current, triangle, reach);
-            }
+    pub fn turn_to(&mut self, current: &mut Current<'a>, triangle: &Triangle) {
+        if triangle.id & SOURCE_BITS != current.source {
+            self.switch(current, triangle.id & SOURCE_BITS);
         }
-        self.run(&current);
-        self.shade_deferred();
-    }
-
-    #[inline(always)]
-    fn is_hidden(&self, Extent { low, high, order, nearest }: Extent, reach: [i32; 2]) -> bool {
-        let pixels = box_bounds(low, high, reach).intersect(&self.pixels).relative_to(self.pixels.min);
-        pixels.is_empty() || self.coarse_depth.hides(order, nearest, &pixels)
-    }
-
-    #[inline(always)]
-    fn prefetch_vertices(&self, triangle: &Triangle) {
-        for vertex in triangle.corners {
-            prefetch(vertex);
-            prefetch(vertex.wrapping_add(PREFETCHED_WORDS - 1));
-        }
-        prefetch(self.draws.fragment_sides.as_ptr().wrapping_add((triangle.id & DRAW_BITS) as usize));
     }
 
     /// Where a round ends depends on the threads, so no batch that a shader sees spans two chunks.
@@ -200,7 +137,7 @@ impl<'a> Painter<'a> {
         }
     }
 
-    fn begin(&mut self, source: u32) -> Current<'a> {
+    pub fn begin(&mut self, source: u32) -> Current<'a> {
         let (state, table) =
             (self.draws.state_of(source & DRAW_BITS), self.draws.fragment_sides[(source & DRAW_BITS) as usize].table);
         let (routines, defers) = match &stage(state).shading {
@@ -232,87 +169,9 @@ impl<'a> Painter<'a> {
         }
     }
 
-    #[inline(always)]
-    fn triangle<S: Simd, const SAMPLES: usize>(
-        &mut self,
-        simd: S,
-        current: &mut Current<'a>,
-        triangle: &Triangle,
-        reach: [i32; 2],
-    ) {
-        // SAFETY: the arena holds the vertices for as long as their chunk is in use.
-        let [a, b, c] = unsafe { triangle.corners.map(|vertex| *vertex.cast::<ScreenVertex>()) };
-        let corners = corners_in(&self.pixels, [a, b, c]);
-        let shape = match current.figure {
-            Figure::Triangle => Shape::Triangle(corners),
-            Figure::Line => Shape::Line(Stroke::new([corners[0], corners[1]], current.state.pen)),
-            Figure::Point => {
-                // SAFETY: the vertex of a point has this word.
-                Shape::Point(corners[0], unsafe { *triangle.corners[0].add(Figure::HALF_SIDE_WORD) } as i32)
-            }
-        };
-        let reach = current.probe.map_or(reach, |probe| probe.reach(SAMPLES as u32));
-        let bounds = shape.bounds(reach).intersect(&Rect::of_tile([0, 0]));
-        let pixels = bounds.intersect(&current.scissor);
-        if pixels.is_empty() {
-            return;
-        }
-        let nearest = current.skips.map(|order| (order, order.nearest([a.z, b.z, c.z])));
-        if nearest.is_some_and(|(order, nearest)| self.coarse_depth.hides(order, nearest, &pixels)) {
-            self.counters.hidden += 1;
-            return;
-        }
-        let is_plain = nearest.is_none() && !current.defers && current.probe.is_none();
-        if pixels == Rect::of_tile([0, 0])
-            && is_plain
-            && shape.covers::<SAMPLES>(&pixels)
-            && self.fill::<SAMPLES>(current, triangle)
-        {
-            return;
-        }
-        let Canvas { list, deferred, buffer, .. } = &mut *self.canvas;
-        let room = list.room();
-        let area = Area { pixels, is_cut: pixels != bounds };
-        let mut count = match current.probe {
-            Some(probe) => shape.probed_quads::<SAMPLES>(probe, &area, room),
-            None => shape.quads::<S, SAMPLES>(simd, &area, room),
-        };
-        self.coarse_depth.missed(count);
-        if let Some((order, nearest)) = nearest.filter(|_| current.routines.shade() || current.defers) {
-            let planes = buffer.quads_from(self.format.depth_planes().plane(0, 0));
-            count = order.drop_hidden::<S, SAMPLES, _>(simd, nearest, planes, (room, count));
-        }
-        if count == 0 {
-            return;
-        }
-        let id =
-            if current.defers { deferred.push(triangle, &room[..count], self.format, buffer) } else { triangle.id };
-        self.commit(current, triangle, id, count);
-        if self.canvas.list.is_empty() && self.canvas.deferred.is_full() {
-            self.shade_deferred();
-        }
-    }
-
-    /// Runs a triangle that covers the tile on a ready list of quads, and says whether it could.
-    #[inline(never)]
-    fn fill<const SAMPLES: usize>(&mut self, current: &mut Current<'a>, triangle: &Triangle) -> bool {
-        if !self.canvas.list.is_empty() || !self.context.fast_paths() {
-            return false;
-        }
-        let quads_each = (self.quads_each + TILE_QUADS) / 2;
-        let routine = current.routines.choose(self.context, quads_each);
-        if routine.fragment_size() != FragmentSize::PIXEL {
-            return false;
-        }
-        (self.quads_each, current.routine) = (quads_each, routine);
-        self.canvas.list.commit_whole_tile::<SAMPLES>(triangle, triangle.id);
-        self.run(current);
-        true
-    }
-
     /// Keeps the quads in the list's room, and runs the list if it is full.
     #[inline(always)]
-    fn commit(&mut self, current: &mut Current<'a>, triangle: *const Triangle, id: u32, mut count: usize) {
+    pub fn commit(&mut self, current: &mut Current<'a>, triangle: *const Triangle, id: u32, mut count: usize) {
         self.quads_each = (self.quads_each + count) / 2;
         if self.canvas.list.is_empty() {
             current.routine = current.routines.choose(self.context, self.quads_each);
@@ -320,14 +179,14 @@ impl<'a> Painter<'a> {
         if current.routine.fragment_size() != FragmentSize::PIXEL {
             count = self.canvas.blocks.group(current.routine.fragment_size(), self.canvas.list.room(), count);
         }
-        self.canvas.list.commit(triangle, id, count, current.routine.group());
+        self.canvas.list.commit(triangle, id, count, current.routine.group(), current.routine.prefers_padding());
         if self.canvas.list.is_full() {
             self.run(current);
         }
     }
 
     /// Runs the list through the current routine, and empties it.
-    fn run(&mut self, current: &Current) {
+    pub fn run(&mut self, current: &Current) {
         let Canvas { list, buffer, .. } = &mut *self.canvas;
         let quads = list.seal(current.routine.group()) as u64;
         if quads == 0 {
@@ -371,7 +230,7 @@ impl<'a> Painter<'a> {
     }
 
     /// The list is empty before and after.
-    fn shade_deferred(&mut self) {
+    pub fn shade_deferred(&mut self) {
         match self.format.samples {
             _ if self.canvas.deferred.triangles.is_empty() => {}
             1 => with_simd!(simd => self.shade_visible::<_, 1>(simd)),

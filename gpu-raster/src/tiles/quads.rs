@@ -30,8 +30,8 @@ const fn whole_tile(samples: usize) -> [Quad; TILE_QUADS] {
 #[derive(Default)]
 pub struct QuadList {
     quads: Vec<Quad>,
-    /// It stands in for `quads` while the list is one triangle that covers the tile.
-    whole_tile: Option<&'static [Quad]>,
+    /// It stands in for `quads` while the list is one triangle that covers whole rows.
+    whole_rows: Option<&'static [Quad]>,
     /// While the last group is not full, the last run is that group alone.
     pub runs: Vec<Run>,
     len: usize,
@@ -59,8 +59,10 @@ impl QuadList {
     }
 
     /// Keeps the first `count` quads of the room, which is not zero. `group` is the routine's, a power of two.
+    ///
+    /// If it `pads`, a triangle that has a run to itself takes its last few quads into that.
     #[inline(always)]
-    pub fn commit(&mut self, triangle: *const Triangle, id: u32, count: usize, group: usize) {
+    pub fn commit(&mut self, triangle: *const Triangle, id: u32, count: usize, group: usize, pads: bool) {
         let (first, mut end) = (self.len & !(group - 1), self.len + count);
         let mut start = first;
         if let Some(open) = self.runs.last_mut().filter(|_| first < self.len) {
@@ -83,6 +85,11 @@ impl QuadList {
             start: start as u32,
             end: end as u32,
         };
+        if pads && end > start + group {
+            let padding = self.quads[end - 1].padding();
+            self.quads[end..][..MAX_GROUP].fill(padding);
+            end = (end + group - 1) & !(group - 1);
+        }
         let whole = end & !(group - 1);
         if whole > start {
             self.runs.push(run(start, whole));
@@ -93,16 +100,18 @@ impl QuadList {
         self.len = end;
     }
 
-    /// Fills an empty list with a triangle that covers the tile. No quad has to be written for that.
+    /// Fills an empty list with a triangle that covers the first `count` quads of the tile, which are whole rows. No quad
+    /// has to be written for that.
     #[inline(always)]
-    pub fn commit_whole_tile<const SAMPLES: usize>(&mut self, triangle: *const Triangle, id: u32) {
-        self.whole_tile = Some(&const { whole_tile(SAMPLES) });
-        self.commit(triangle, id, TILE_QUADS, MAX_GROUP);
+    pub fn commit_whole_rows<const SAMPLES: usize>(&mut self, triangle: &Triangle, count: usize) {
+        let all: &'static [Quad] = &const { whole_tile(SAMPLES) };
+        self.whole_rows = Some(&all[..count]);
+        self.commit(triangle, triangle.id, count, MAX_GROUP, false);
     }
 
     #[inline]
     pub fn quads(&self) -> &[Quad] {
-        self.whole_tile.unwrap_or(&self.quads[..self.len])
+        self.whole_rows.unwrap_or(&self.quads[..self.len])
     }
 
     /// Completes the last group, and gives the number of quads. The caller runs them, and then calls `clear`.
@@ -116,7 +125,7 @@ impl QuadList {
 
     pub fn clear(&mut self) {
         self.runs.clear();
-        self.whole_tile = None;
+        self.whole_rows = None;
         self.len = 0;
     }
 }

@@ -196,7 +196,7 @@ fn fast_paths_change_no_bit() {
 
 #[test]
 fn the_paths_that_a_heavy_scene_earns_change_no_bit() {
-    assert_same_bits(layered, 40..52, &[|c| c.fast_paths = false, |c| c.threads = 7]);
+    assert_same_bits(layered, 40..52, &[|c| c.fast_paths = false, |c| c.threads = 7, |c| c.warm_up_lists = 0]);
 }
 
 #[test]

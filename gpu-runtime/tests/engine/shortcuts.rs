@@ -5,6 +5,8 @@ use crate::reference::texture::Texture;
 use gpu_raster::Draw;
 use gpu_runtime::Config;
 use rand::rngs::SmallRng;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 const SIZE: [u32; 2] = [96, 80];
 
@@ -218,5 +220,52 @@ fn a_tile_is_loaded_unless_its_first_triangle_replaces_all_of_it() {
             color.read::<u32>()
         });
         assert_same(&fast, &plain, seed);
+    }
+}
+
+/// The image ends inside its last row of tiles, and the scissor at any row of pixels.
+#[test]
+fn triangles_that_cover_whole_rows_of_a_tile_get_the_bits_of_any_other() {
+    const SIZE: [u32; 2] = [150, 104];
+    let placed = Shaders::fragment(
+        "@fragment fn fragment(in: In) -> @location(0) vec4f { return fract(in.position * 0.037 + in.color); }",
+    );
+    let changes: [&dyn Fn(&mut Call); 6] = [
+        &|_| {},
+        &|call| call.state.colors[0] = blended(vk::BlendFactor::SRC_ALPHA, vk::BlendFactor::ONE_MINUS_SRC_ALPHA),
+        &|call| call.state.sample_mask = 0b0101,
+        &|call| call.state.shaded_samples = Some(4),
+        &|call| *call = call.clone().depth_tested(vk::CompareOp::LESS),
+        &|call| {
+            *call = call.clone().depth_tested(vk::CompareOp::LESS);
+            call.state.colors[0].write_mask = vk::ColorComponentFlags::empty();
+        },
+    ];
+    for seed in 0..24 {
+        let rng = &mut seeded(seed);
+        let samples = *[1, 4].choose(rng).unwrap();
+        let mut triangle = || {
+            let corners = [[-90.0, -20.0], [400.0, -40.0], [10.0, 300.0]];
+            corners.map(|at: [f64; 2]| {
+                let w = *[1.0, 1.0, 1.7].choose(rng).unwrap();
+                let [position, color] =
+                    vertex(SIZE, at.map(|c| c + rng.random_range(-60.0..60.0)), rng.random(), rng.random());
+                [position.map(|c| c * w), color]
+            })
+        };
+        let vertices: Vec<Vertex> = (0..6).flat_map(|_| triangle()).collect();
+        let mut call = Call::new(&placed, SIZE, &vertices).with(changes[seed as usize % changes.len()]);
+        call.values.scissor = rect(0, 0, SIZE[0], *[SIZE[1], SIZE[1], 100, 102, 103].choose(rng).unwrap());
+        let drawn = |change: fn(&mut Config)| {
+            let [color, depth] = [RGBA8, D32].map(|format| Image::new(format, SIZE, samples));
+            let counter = Arc::new(AtomicU64::new(0));
+            let pass = pass(&[color.cleared([0.5; 4])], Some(depth.cleared([1.0; 4])), None);
+            Gpu::with(change).render(&pass, [Call { occlusion: Some(counter.clone()), ..call.clone() }]);
+            let passed = counter.load(Ordering::Relaxed);
+            assert!(passed > 0);
+            [color.read::<u32>(), depth.read(), vec![passed as u32]].concat()
+        };
+        let plain = drawn(|config| config.fast_paths = false);
+        assert_same(&drawn(|config| config.warm_up_lists = 0), &plain, seed);
     }
 }

@@ -22,6 +22,8 @@ pub struct Coordinate<'a> {
     pub size: Value,
     pub scale: Value,
     pub mode: Mode,
+    /// Whether the level is known only at run time. Results do not depend on it.
+    pub has_chosen_level: bool,
 }
 
 /// What has been done already to keep the first texel of an [`Axis`] near the image.
@@ -99,8 +101,12 @@ impl<'a> Coordinate<'a> {
     /// `wants_both`, even a texel that has no weight is the one that the specification names.
     pub fn linear(self, nearest: Value, wants_both: bool) -> Axis<'a> {
         let Self { b, value, scale, .. } = self;
-        let fixed =
-            |s| b.select(nearest, b.fmul(b.floor(b.fmul(s, scale)), ONE), b.mul_add(s, b.fmul(scale, ONE), -ONE / 2.0));
+        let between = |s| match self.has_chosen_level {
+            // The scale comes late, and two levels share the other factor.
+            true => b.mul_add(b.fmul(s, ONE), scale, -ONE / 2.0),
+            false => b.mul_add(s, b.fmul(scale, ONE), -ONE / 2.0),
+        };
+        let fixed = |s| b.select(nearest, b.fmul(b.floor(b.fmul(s, scale)), ONE), between(s));
         let (reach, position) = match self.mode {
             Mode::REPEAT if !self.has_offset() => (Reach::Repeated, fixed(b.fsub(value, b.floor(value)))),
             Mode::CLAMP_TO_EDGE if !self.has_offset() && !wants_both => {

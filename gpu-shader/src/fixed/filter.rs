@@ -72,7 +72,16 @@ impl<'a> Filter<'a> {
         let size = if point.face.is_some() { self.side(level) } else { level.extent[axis] };
         let scale = if self.sampler.is_unnormalized() { b.float(1.0) } else { b.int_to_float(size) };
         let mode = if point.face.is_some() { Mode::CLAMP_TO_EDGE } else { self.sampler.address(axis) };
-        Coordinate { b, value: point.coordinates[axis], offset: point.offset[axis], size, scale, mode }
+        let has_chosen_level = b.constant(level.number).is_none();
+        Coordinate {
+            b,
+            value: point.coordinates[axis],
+            offset: point.offset[axis],
+            size,
+            scale,
+            mode,
+            has_chosen_level,
+        }
     }
 
     fn axes(&self, level: &Level, point: &Point, nearest: Value) -> Vec<Axis<'a>> {
@@ -210,7 +219,7 @@ impl<'a> Filter<'a> {
         let load = |corner: usize| {
             let at: Vec<Wrapped> =
                 axes.iter().enumerate().map(|(bit, axis)| axis.wrapped()[corner >> bit & 1]).collect();
-            Filter { texels: Texels { looks_ahead: false, ..self.texels }, ..*self }.load_one(level, point, &at, false)
+            Filter { texels: Texels { rows_ahead: None, ..self.texels }, ..*self }.load_one(level, point, &at, false)
         };
         (0..1 << axes.len()).map(load).collect()
     }

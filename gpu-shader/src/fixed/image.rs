@@ -88,7 +88,7 @@ fn missing_texels(sampling: &Sampling) -> Color {
     let b = view.b;
     let marks = View::new(b, view.texture, view.class.with_float_texels());
     let Some(marks) = marks.filter(|_| view.class.is_partly_resident()) else { return [b.word(0); 4] };
-    let texels = Texels { view: marks, source: Source::Residency, neighbours: None, looks_ahead: false };
+    let texels = Texels { view: marks, source: Source::Residency, neighbours: None, rows_ahead: None };
     let class = sampling.class.averaging_with_no_border();
     let found = results(&Sampling { texels, class, is_hot: false, ..*sampling });
     let is_gather = matches!(sampling.op.kind, ImageKind::Gather(_));
@@ -99,7 +99,7 @@ fn results(sampling: &Sampling) -> Color {
     let Sampling { mut texels, op, args, .. } = *sampling;
     if texels.view.class.bricks().is_some() {
         // The fast paths count on a row's texels lying side by side.
-        (texels.neighbours, texels.looks_ahead) = (None, false);
+        (texels.neighbours, texels.rows_ahead) = (None, None);
     }
     let sampling = &Sampling { texels, ..*sampling };
     if let (ImageKind::Sample(lod), Some(cosited)) = (op.kind, texels.view.class.cosited_chroma()) {

@@ -62,7 +62,7 @@ impl Shape {
         let args = self.constants.map(|constant| constant.map_or_else(|| next(Op::Parameter), |word| b.word(word)));
         let results = View::new(b, texture, bytemuck::cast(view_class)).map_or([b.word(0); 4], |view| {
             image::expand(&Sampling {
-                texels: Texels { view, source: Source::Memory, neighbours: self.neighbours, looks_ahead: false },
+                texels: Texels { view, source: Source::Memory, neighbours: self.neighbours, rows_ahead: None },
                 class: bytemuck::cast(sampler_class),
                 sampler: b.trusted(sampler, sampler_offset, Memory::Constant),
                 op: self.op,

@@ -52,8 +52,9 @@ pub struct Texels<'a> {
     pub source: Source,
     /// With none, no fast path is taken. Results do not depend on it.
     pub neighbours: Option<Neighbours>,
-    /// Whether the quads below these are likely to want the texels below theirs, and nothing else would fetch them.
-    pub looks_ahead: bool,
+    /// How far below these the next quads lie, if they are likely to want the texels as far below, and nothing else would
+    /// fetch those.
+    pub rows_ahead: Option<u32>,
 }
 
 impl Texels<'_> {
@@ -116,9 +117,12 @@ impl Texels<'_> {
     pub fn look_ahead(&self, level: &Level, row: &Row, x: Value) {
         let View { b, class, is_scattered, .. } = self.view;
         let is_plain = matches!(self.source, Source::Memory) && !class.is_far() && !is_scattered;
-        if self.looks_ahead && is_plain && b.constant(level.number).is_some() {
+        if let Some(ahead) = self.rows_ahead
+            && is_plain
+            && b.constant(level.number).is_some()
+        {
             let offset = self.address(row, x, Memory::Guarded).offset;
-            for rows in [2u32, 3] {
+            for rows in [ahead, ahead + 1] {
                 b.emit(Op::Prefetch, &[b.offset(row.base, b.imul(level.row_pitch, rows)), offset]);
             }
         }
@@ -166,7 +170,7 @@ impl Texels<'_> {
     fn is_missing(&self, [level, y, slice]: [Value; 3], x: Value) -> Value {
         let b = self.view.b;
         let (map, shifts) = self.view.brick_map();
-        let bricks = Texels { view: map, source: Source::Memory, neighbours: None, looks_ahead: false };
+        let bricks = Texels { view: map, source: Source::Memory, neighbours: None, rows_ahead: None };
         let slice = b.iadd(slice, self.view.skipped_slices());
         let row = bricks.row(&map.level(level, false), b.shr(y, shifts[1]), b.shr(slice, shifts[2]));
         b.and(b.ieq(b.and(bricks.load(&row, b.shr(x, shifts[0]))[0], 0xff), 0), 1.0)

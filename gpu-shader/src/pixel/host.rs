@@ -161,7 +161,7 @@ fn compile((op, class, sampler_class, backend): SampleKey) -> Result<Routine> {
     let sampler = b.trusted(call, offset_of!(SampleCall, sampler) as u32, Memory::Constant);
     let view = View::new(b, b.pointer_field(call, offset_of!(SampleCall, texture)), class);
     let color = view.map_or([b.word(0); 4], |view| {
-        let texels = Texels { view, source: Source::Memory, neighbours: None, looks_ahead: false };
+        let texels = Texels { view, source: Source::Memory, neighbours: None, rows_ahead: None };
         image::expand(&Sampling { texels, class: sampler_class, sampler, op, args: &args, is_hot: false })
     });
     color.into_iter().enumerate().for_each(|(row, x)| store_row(b, call, row, x));

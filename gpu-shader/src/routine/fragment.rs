@@ -3,7 +3,7 @@
 //! A batch is two quads, which may belong to different triangles of a draw. A [`Run`] is a stretch of batches with the
 //! same two triangles: a large triangle is one long run, and small ones share batches.
 
-pub use super::fragment_call::{FragmentCall, FragmentKey, MAX_GROUP, Outline, Rate, Run, Triangle};
+pub use super::fragment_call::{FILLED_ROWS, FragmentCall, FragmentKey, MAX_GROUP, Outline, Rate, Run, Triangle};
 pub use super::interpolate::Figure;
 
 use super::batch::{Batch, Sample, look_up};
@@ -11,6 +11,7 @@ use super::coarse;
 use super::interpolate::Triangles;
 use super::link::Linker;
 use super::output::{PerSample, Target};
+use super::places::{Place, Walk};
 use super::resources::TextureClasses;
 use super::tile::{PLANE_QUADS, Quad};
 use crate::ir::{Builder, Memory, Op, TRUE, Value};
@@ -20,10 +21,14 @@ use gpu_core::state::FragmentSize;
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
 
+/// A longer shader takes more time for a group that is partly empty than for the start of a run.
+const MAX_PADDED_COST: usize = 300;
+
 /// A compiled fragment stage.
 pub struct FragmentRoutine {
     routine: Routine,
     group: usize,
+    prefers_padding: bool,
     fragment_size: FragmentSize,
 }
 
@@ -42,7 +47,6 @@ fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &Fragment
     let pointer = |offset| b.pointer_field(call, offset);
     let origin = [0, 4].map(|axis| b.field(call, offset_of!(FragmentCall, origin) + axis));
     let run_bytes = size_of::<Run>() as u32;
-    let quad_bytes = size_of::<Quad>() as u32;
     let passed = b.var(0);
     b.repeat(0, b.imul(b.field(call, offset_of!(FragmentCall, run_count)), run_bytes), run_bytes, |run| {
         let run = b.offset(pointer(offset_of!(FragmentCall, runs)), run);
@@ -52,24 +56,14 @@ fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &Fragment
         let triangles = &Triangles::new(b, key.outline.figure, [0, 1, 2].map(corner), provoking);
         let [low, high] = [0, 4].map(|half| b.field(own(run, 4), offset_of!(Run, ids) + half));
         let ids = b.select(b.lanes(|lane| lane << 29), high, low);
-        let [start, end] =
-            [offset_of!(Run, start), offset_of!(Run, end)].map(|at| b.imul(b.field(run, at), quad_bytes));
-        let parts = key.fragment_size.pixels();
-        b.repeat(start, end, parts * group as u32 * quad_bytes, |at| {
-            let pair = own(b.offset(pointer(offset_of!(FragmentCall, quads)), at), quad_bytes);
+        Walk { b, key, call, run, group: group as u32, batch }.for_each_batch(|places| {
             let tile = pointer(offset_of!(FragmentCall, tile));
             let values = pointer(offset_of!(FragmentCall, values));
-            // The quads of a block follow each other, and a quad of single pixels is a block of its own.
-            let part = |part: u32| {
-                let places = [part, parts + part].map(|quad| quad * quad_bytes);
-                let quads = places.map(|quad| b.and(b.field(pair, quad as usize + offset_of!(Quad, offset)), 0xffff));
-                let records = b.load_halves(places.map(|quad| (pair, b.word(quad))), Memory::Constant);
-                let corners = b.iadd(b.quad_lane(records, 0), b.lanes(|lane| (lane & 1) << 16 | (lane & 2) << 23));
-                let local = [b.pick_bytes(corners, 0x8080_8002u32), b.shr(corners, 24)];
-                let coverage = b.and(b.quad_lane(records, 1), !Quad::of_samples(key.masked_samples));
-                let pixel = [0, 1].map(|axis| b.iadd(local[axis], origin[axis]));
-                let centre = triangles.position(origin, local);
-                let target = Target { b, key, tile, quads, values, is_front: ids };
+            let part = |place: &Place| {
+                let coverage = b.and(place.coverage, !Quad::of_samples(key.masked_samples));
+                let pixel = [0, 1].map(|axis| b.iadd(place.pixel[axis], origin[axis]));
+                let centre = triangles.position(origin, place.pixel_as_floats);
+                let target = Target { b, key, tile, quads: place.quads, values, is_front: ids };
                 (Batch { b, key, call, halves, target, triangles, pixel, centre, samples: &[], passed }, coverage)
             };
             let covers = |coverage, first_bit| b.shl(coverage, b.isub(b.lanes(|lane| 31 - lane % 4), first_bit));
@@ -93,9 +87,9 @@ fn build(b: &Builder, shader: Option<(&Shader, &TextureClasses)>, key: &Fragment
                         all.clone().map(|s| covers(coverage, b.word(Quad::first_bit(s)))).collect();
                     (batch, batch.stipple(&covered))
                 };
-                return draw(&(0..parts).map(part).map(with_all_samples).collect::<Vec<_>>());
+                return draw(&places.iter().map(part).map(with_all_samples).collect::<Vec<_>>());
             }
-            let (batch, coverage) = part(0);
+            let (batch, coverage) = part(&places[0]);
             b.repeat(0, key.tile.samples, 1, |sample| {
                 let covered = covers(coverage, b.shl(look_up(b, sample, |s| Quad::first_bit(s) / 4), 2));
                 // The planes of a word's samples follow each other, so a tile that starts later shows a later sample.
@@ -124,18 +118,26 @@ impl FragmentRoutine {
         let group =
             if key.interleaved && shader.is_none_or(|(shader, _)| shader.can_interleave()) { MAX_GROUP } else { 2 };
         b.with_storage(|storage| storage.is_hot = key.interleaved);
-        let classes = shader.map(|(_, classes)| classes.with_heat(key.interleaved));
+        let classes = shader.map(|(_, classes)| classes.with_heat(key.interleaved).with_filling(key.fills_rows));
         build(&b, shader.map(|(shader, _)| shader).zip(classes.as_ref()), key, group);
         let name =
             shader.map_or("depth and stencil tests".into(), |(shader, _)| format!("fragment shader {}", shader.0.name));
         let routine = Routine::new(&b.finish(), &name, options)?;
-        Ok(Self { routine, group, fragment_size: key.fragment_size })
+        let is_brief = shader.is_none_or(|(shader, _)| shader.can_interleave() && shader.cost() <= MAX_PADDED_COST);
+        let prefers_padding = is_brief && key.fragment_size == FragmentSize::PIXEL;
+        Ok(Self { routine, group, prefers_padding, fragment_size: key.fragment_size })
     }
 
     /// How many quads it takes at a time: those of one batch, or of two that are interleaved.
     #[inline]
     pub fn group(&self) -> usize {
         self.group
+    }
+
+    /// Whether a group that is partly empty costs it less than one more run does, and its shader cannot tell.
+    #[inline]
+    pub fn prefers_padding(&self) -> bool {
+        self.prefers_padding
     }
 
     /// The pixels that share an invocation. If they are several, the routine takes whole blocks of quads, two at a time.

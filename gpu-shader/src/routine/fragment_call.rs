@@ -103,6 +103,9 @@ pub struct FragmentKey {
     pub writes_ids: bool,
     /// Whether to run two batches at a time, if the shader allows it. That is quicker on long runs only.
     pub interleaved: bool,
+    /// Whether a call is one run of the tile's first rows, a multiple of [`FILLED_ROWS`], with every sample covered. The
+    /// routine then counts its way through them, and reads no list. Fragments have one pixel.
+    pub fills_rows: bool,
 }
 
 impl FragmentKey {
@@ -145,6 +148,9 @@ impl Triangle {
 
 /// The most quads that a routine takes at a time: two batches.
 pub const MAX_GROUP: usize = 4;
+
+/// The rows of pixels that a routine with [`FragmentKey::fills_rows`] takes at a time.
+pub const FILLED_ROWS: u32 = 4;
 
 /// One or more groups that follow each other in the list of quads.
 #[derive(Clone, Copy, Debug)]

@@ -4,6 +4,7 @@
 //! suits only its own classes.
 
 use super::bindings::Bindings;
+use super::fragment_call::FILLED_ROWS;
 use super::resources::TextureClasses;
 use crate::Stage;
 use crate::fixed::image;
@@ -108,7 +109,8 @@ impl Site<'_> {
         let Some(view) = View::new(b, texture, view) else { return [b.word(0); 4] };
         let neighbours = self.neighbours();
         let looks_ahead = self.is_first_read && neighbours == Some(Neighbours::Pairs);
-        let texels = Texels { view, source: Source::Memory, neighbours, looks_ahead };
+        let rows_ahead = looks_ahead.then_some(if self.classes.fills_rows { FILLED_ROWS } else { 2 });
+        let texels = Texels { view, source: Source::Memory, neighbours, rows_ahead };
         let is_hot = self.classes.is_hot && self.bindings.shader.cost() <= MAX_COST_FOR_SECOND_COPIES;
         let at = b.trusted(sampler, 0, Memory::Constant);
         let sampling = Sampling { texels, class, sampler: at, op: self.op, args: &self.args, is_hot };

@@ -109,12 +109,12 @@ impl<'a> Triangles<'a> {
         [1, 2].map(|corner| b.quad_lane(b.fsub(self.group(corner, word), self.group(0, word)), word as u32 % 4))
     }
 
-    /// The centre of the pixel at `pixel` in a tile whose corner is the pixel `origin`. It is exact.
+    /// The centre of the pixel at the floats `pixel` in a tile whose corner is the pixel `origin`. It is exact.
     pub fn position(&self, origin: [Value; 2], pixel: [Value; 2]) -> Position {
         let b = self.b;
         [0, 1].map(|axis| {
             let first = b.isub(b.iadd(b.imul(origin[axis], SUBPIXELS), SUBPIXELS / 2), self.word(0, axis));
-            b.fadd(b.int_to_float(pixel[axis]), b.fmul(b.int_to_float(first), 1.0 / SUBPIXELS as f32))
+            b.fadd(pixel[axis], b.fmul(b.int_to_float(first), 1.0 / SUBPIXELS as f32))
         })
     }
 

@@ -15,6 +15,7 @@ mod interpolate;
 mod link;
 pub mod mesh;
 mod output;
+mod places;
 pub mod project;
 pub mod rays;
 pub mod record;

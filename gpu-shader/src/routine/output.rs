@@ -5,7 +5,7 @@ use super::link::Outputs;
 use super::tile::{PLANE_QUADS, Planes};
 use crate::fixed::depth_stencil::Stencil;
 use crate::fixed::{blend, compare, texel};
-use crate::ir::{Builder, Memory, Output, TRUE, Value};
+use crate::ir::{Address, Builder, Memory, Output, TRUE, Value};
 use gpu_core::format::{Format, Numeric};
 use gpu_core::state::DynamicValues;
 use gpu_core::vk::CompareOp;
@@ -42,12 +42,24 @@ impl Target<'_> {
         self.quads.map(|quad| (self.tile, self.b.iadd(quad, (plane * PLANE_QUADS * 16) as u32)))
     }
 
+    /// Both quads as one row, if the second follows the first.
+    fn row(&self, plane: usize) -> Option<Address> {
+        let [(tile, first), _] = self.halves(plane);
+        self.key.fills_rows.then(|| self.b.row(tile, first, Memory::Exclusive))
+    }
+
     fn load(&self, plane: usize) -> Value {
-        self.b.load_halves(self.halves(plane), Memory::Exclusive)
+        match self.row(plane) {
+            Some(row) => self.b.load(row, 4)[0],
+            None => self.b.load_halves(self.halves(plane), Memory::Exclusive),
+        }
     }
 
     fn store(&self, plane: usize, x: Value) {
-        self.b.store_halves(self.halves(plane), x);
+        match self.row(plane) {
+            Some(row) => self.b.store(row, 4, TRUE, &[x]),
+            None => self.b.store_halves(self.halves(plane), x),
+        }
     }
 
     /// What an attachment holds at `sample`, or at its first if it has no such sample.

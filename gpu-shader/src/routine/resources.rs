@@ -71,6 +71,8 @@ pub struct TextureClasses {
     is_plain: bool,
     /// Whether the routine replaces one that has run a lot.
     pub(crate) is_hot: bool,
+    /// Whether it is a fragment routine that fills whole rows.
+    pub(crate) fills_rows: bool,
 }
 
 impl TextureClasses {
@@ -83,6 +85,11 @@ impl TextureClasses {
     #[must_use]
     pub fn with_heat(&self, is_hot: bool) -> Self {
         Self { is_hot, ..self.clone() }
+    }
+
+    /// The same classes, for a fragment routine that `fills_rows`.
+    pub(crate) fn with_filling(self, fills_rows: bool) -> Self {
+        Self { fills_rows, ..self }
     }
 
     /// Whether the code suits any textures.

@@ -84,7 +84,7 @@ impl RowRoutine {
         let view = View::new(b, b.pointer_field(row, offset_of!(Row, from)), key.from).expect("a source has a format");
         let format = view.format;
         let neighbours = options.style.optimize.then_some(Neighbours::Row);
-        let texels = Texels { view, source: texels::Source::Memory, neighbours, looks_ahead: false };
+        let texels = Texels { view, source: texels::Source::Memory, neighbours, rows_ahead: None };
         let (width, start) =
             (b.field(row, offset_of!(Row, width)), [0, 4, 8].map(|i| b.field(row, offset_of!(Row, start) + i)));
         // A filter is one long chain, so two subgroups keep the CPU busier.
